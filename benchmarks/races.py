@@ -1,4 +1,4 @@
-"""Time the race engine against its goals: `python benchmarks/races.py`. It takes two minutes.
+"""Time the race engine against its goals: `python benchmarks/races.py`. It takes three minutes.
 
 Each job runs in a new process with an empty cache, and is timed inside it once kernels are loaded.
 """
@@ -34,6 +34,8 @@ UNTUNED = [
     ("marbles", {"dice": 8, "target": 5000}),
     ("marbles", {"points.5": 25, "target": 5000}),
     ("kingdom-come", {"weights": LOADED}),
+    ("farkle-facebook", {}),
+    ("zilch", {}),
     ("marbles", {"players": 1}),
     ("pig", {"players": 1, "target": 1000}),
 ]
@@ -41,6 +43,7 @@ UNTUNED = [
 
 def solve_here(game, words):
     oddsmith.solve("pig", target=5, cache=False)  # loads the kernels that serve every race
+    oddsmith.solve("zilch", target=300, cache=False)
     started = time.perf_counter()
     solution = oddsmith.solve(game, **words)
     return {

@@ -24,6 +24,7 @@ DEFAULTS = {
     "hot_dice": "optional",
     "finish": "reach",
     "nothing": 0,
+    "streak": {},
 }
 
 
@@ -35,6 +36,10 @@ class BruteForce:
         self.split = cache(self._split)
         self.gathers = cache(self._gathers)
         self.exact = self.finish == "exact"
+        self.counts = self.streak.get("busts", 1)
+        self.lowest = min(self.streak.get("floor", 0), 0)
+        # Negative scores come last, so that a score is its own index.
+        self.scores = [*range(self.target), *range(self.lowest, 0)]
         self.rolls = {left: self._rolls(left) for left in range(1, self.dice + 1)}
 
     def combination(self, dice):
@@ -84,6 +89,19 @@ class BruteForce:
             options = {(p, left - len(k) or self.dice) for k, p in self.keeps(roll).items()}
             chances[self.loss(roll) == "score", frozenset(options)] += chance
         return +chances
+
+    def lost(self, score, busts, floods):
+        """The busts in a row and the score after a bust."""
+        score = 0 if floods and score > 0 else score
+        if not self.streak or busts + 1 < self.streak["busts"]:
+            return busts + bool(self.streak), score
+        floor = self.streak.get("floor", 0)
+        return 0, score if score < floor else max(floor, score - self.streak["penalty"])
+
+    def all_lost(self, floods):
+        """The same as two arrays, by busts and score."""
+        lost = [[self.lost(s, busts, floods) for s in self.scores] for busts in range(self.counts)]
+        return tuple(np.moveaxis(lost, -1, 0))
 
     def least(self, score):
         return max(1, self.min_bank, self.opening if score <= 0 else 0)
@@ -145,54 +163,60 @@ class BruteForce:
         return np.array(fits), np.array(legal)
 
     def win(self, most_steps=20_000):
-        """Return (rolling, bank)[side, score, opponent, left, pot]. The sides start at 0 and 1."""
-        target, dice = self.target, self.dice
-        shape = (2, target, target, dice + 1, self.cap + 1)
+        """Return (rolling, bank)[side, busts, score, their busts, their score, left, pot].
+
+        The sides start at 0 and at 1.
+        """
+        target, dice, scores = self.target, self.dice, self.scores
+        player = self.counts, len(scores)
+        shape = (2, *player, *player, dice + 1, self.cap + 1)
         rolling, bank = np.zeros(shape), np.ones(shape)
         rolling[1] = 1
-        fits, legal = (mask[:, None] for mask in self.masks(range(target)))
-        for need in range(target + 2 * self.cap):
+        fits, legal = (mask[:, None, None] for mask in self.masks(scores))
+        for need in range(len(scores) + 2 * self.cap):
             self.gathers(need, 0, dice)  # from small needs up, to keep the recursion shallow
-        for score, other, left, pot in product(*map(range, shape[1:])):
-            if left and self.final_round and score + pot >= target:
+        for score, other, left, pot in product(scores, scores, range(1, dice + 1), self.pots):
+            if self.final_round and score + pot >= target:
                 starts = [(0, dice), (pot, left)][: 1 + self.takes(other, pot)]
                 caught = max(self.last_turn(other, score + pot, *start) for start in starts)
-                bank[:, score, other, left, pot] = 1 - caught
-        takes = np.array([[[self.takes(s, pot)] for s in range(target)] for pot in range(target)])
+                bank[:, :, score, :, other, left, pot] = 1 - caught
+        takes = np.array([[[self.takes(s, pot)] for s in scores] for pot in range(len(scores))])
+        lost = self.all_lost(False), self.all_lost(True)
 
         def step(rolling):
-            theirs = rolling[::-1]
-            fresh = theirs[:, :, :, dice, 0]
-            for score in range(target):
+            theirs = np.moveaxis(rolling[::-1], (3, 4), (1, 2))  # indexed like mine
+            fresh = theirs[..., dice, 0]
+            for score in scores:
                 for pot in range(1, target - score):
-                    taken = theirs[:, :, score + pot, :, pot] * takes[pot]
-                    bank[:, score, :, :, pot] = 1 - np.maximum(
-                        fresh[:, :, score + pot, None], taken
-                    )
-            losses = 1 - fresh.swapaxes(1, 2), 1 - fresh[:, None, :, 0]
+                    taken = theirs[:, :1, score + pot, ..., pot] * takes[pot]
+                    reply = np.maximum(fresh[:, :1, score + pot, ..., None], taken)
+                    bank[:, :, score, ..., pot] = 1 - reply
+            losses = (1 - fresh[:, busts, left_with] for busts, left_with in lost)
             return self.roll_once(rolling, np.where(legal, bank, -np.inf), *losses, fits)
 
         return iterate(step, rolling, most_steps), bank
 
     def turns(self):
-        """Return (rolling, bank)[score, left, pot], as minus the turns needed after this one."""
-        shape = (self.target, self.dice + 1, self.cap + 1)
-        bank, (fits, legal) = np.zeros(shape), self.masks(range(self.target))
+        """Return (rolling, bank)[busts, score, left, pot], as minus the turns after this one."""
+        shape = (self.counts, len(self.scores), self.dice + 1, self.cap + 1)
+        bank, (fits, legal) = np.zeros(shape), self.masks(self.scores)
+        lost = self.all_lost(False), self.all_lost(True)
 
         def step(rolling):
-            starts = np.concatenate([rolling[:, self.dice, 0] - 1, np.zeros(self.cap)])
-            for score in range(self.target):
-                bank[score] = starts[score : score + self.cap + 1]
+            starts = rolling[:, :, self.dice, 0] - 1
+            for score in self.scores:
+                bank[:, score, :, : self.target - score] = starts[0, range(score, self.target)]
             banks = np.where(legal, bank, -np.inf)
-            return self.roll_once(rolling, banks, starts[: self.target], starts[0], fits)
+            return self.roll_once(rolling, banks, starts[lost[0]], starts[lost[1]], fits)
 
         return iterate(step, np.zeros(shape)), bank
 
-    def one_turn(self, score):
+    def one_turn(self, score, busts=0):
         """Return (rolling, bank)[left, pot], as the expected change in score."""
         self.exact = False  # the target plays no part
         bank = np.where(self.masks([score])[1][0], self.pots, -np.inf)
-        return iterate(lambda r: self.roll_once(r, bank, 0, -score), np.zeros(bank.shape)), bank
+        losses = [self.lost(score, busts, floods)[1] - score for floods in (False, True)]
+        return iterate(lambda r: self.roll_once(r, bank, *losses), np.zeros(bank.shape)), bank
 
 
 def iterate(step, values, most_steps=20_000):

@@ -134,9 +134,9 @@ def odds_split(race: Rules, fields: Words, patterns: bool, options: Options) -> 
     """Return the odds of a race, from what `split` gives."""
     if not isinstance(race, Race):
         raise BadInput(f"odds is for races, and {race.name} is not one. Try solve or table.")
-    if extra := fields.keys() - {"score"}:
+    if extra := fields.keys() - {"score", "busts"}:
         raise BadInput(f"odds covers every roll, so it takes no {min(extra)}. Use advise for that.")
-    return odds_of(race, Points(race, options), race.position(fields).score[0], patterns)
+    return odds_of(race, Points(race, options), race.position(fields), patterns)
 
 
 def rules_for(game: Race | Game) -> Rules:

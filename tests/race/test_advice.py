@@ -178,3 +178,26 @@ def test_games_and_moves_can_be_pickled(marbles):
     move = pickle.loads(pickle.dumps(marbles.advise(roll="123446")[0].move))
     assert (move, move.keep) == ("keep 1, roll", (1,))
     assert pickle.loads(pickle.dumps(marbles.rules)) == marbles.rules
+
+
+@pytest.mark.parametrize(
+    ("game", "words", "message"),
+    [
+        ("zilch", {"busts": (3, 0)}, "must be under 3"),
+        ("zilch", {"busts": 1}, "an entry for each score, as in busts=1,0"),
+        ("zilch", {"score": (-50, 0)}, "at least 0"),
+        ("farkle-facebook", {"score": (-2550, 0)}, "at least -2,500"),
+        ("zilch", {"score": (0, 400), "busts": (0, 1), "passed": 400, "left": 2}, "just banked"),
+        ("farkle", {"busts": (1, 0)}, "do not count busts"),
+    ],
+)
+def test_impossible_streaks_are_refused_before_solving(game, words, message):
+    with pytest.raises(oddsmith.BadInput, match=message):
+        oddsmith.solve(game, **words)
+
+
+def test_a_table_lists_negative_scores_and_busts():
+    best = oddsmith.solve("pig", target=3, streak={"busts": 2, "penalty": 1, "floor": -1})
+    rows = {(row.fields["score"], row.fields["busts"]): row.value for row in best.table(pot=0)}
+    assert len(rows) == (4 * 2) ** 2
+    assert rows[(-1, 2), (1, 0)] == best.advise(score=(-1, 2), busts=(1, 0))[0].value

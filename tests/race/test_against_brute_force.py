@@ -2,7 +2,10 @@
 
 import random
 from contextlib import suppress
+from functools import partial
+from itertools import product
 
+import numpy as np
 import pytest
 from brute_force import BruteForce
 
@@ -10,6 +13,7 @@ import oddsmith
 
 CAP = 260
 HOUSE = 1000  # seeds from here on add house rules
+STREAK = 2000  # and from here on a streak
 SLACK = 2e-12  # for the brute force's own error
 KEYS = ["1", "2", "A", "AA", "AB", "11", "12", "23", "AAA", "ABB", "123", "112", "AABB", "AAAA"]
 
@@ -54,6 +58,16 @@ def house_rules(chooser):
     return {key: value for number in chosen for key, value in rules[number].items()}
 
 
+def streak_rules(chooser):
+    streak = {
+        "busts": chooser.choice([1, 2, 2, 3]),
+        "penalty": chooser.choice([1, 2, 3, 20]),
+        "floor": chooser.choice([-3, -1, 0, 0, 2]),
+    }
+    others = house_rules(chooser) if chooser.random() < 0.5 else {}
+    return others | {"streak": streak, "target": chooser.choice([1, 4, 5, 7])}
+
+
 def can_always_finish(brute):
     """Return whether one turn can gather each amount. If not, the brute force may not settle."""
     seen = [(0, brute.dice)]
@@ -68,7 +82,7 @@ def quick(seed, tmp_path):
     while True:
         race, brute, chooser = playable(seed, tmp_path)
         with suppress(TimeoutError):
-            BruteForce(brute.rules, brute.target + 5).win(most_steps=500)
+            BruteForce(brute.rules, len(brute.scores) + 5).win(most_steps=500)
             return race, brute, chooser
         seed += 10_000
 
@@ -77,11 +91,14 @@ def playable(seed, tmp_path, may_be_long=False):
     """Return random rules both ways, redrawn until the brute force can solve them quickly."""
     chooser = random.Random(seed)
     while True:
-        rules = random_rules(chooser) | (house_rules(chooser) if seed % 10_000 >= HOUSE else {})
+        more = [lambda _: {}, house_rules, streak_rules][seed % 10_000 // 1000]
+        rules = random_rules(chooser) | more(chooser)
         brute = BruteForce(rules, CAP)
-        (tmp_path / "blank.toml").write_text("")
+        # Inherited from a file, a combination is not refused for being one that is always lost.
+        points = (f"{key} = {points}\n" for key, points in rules["points"].items())
+        (tmp_path / "points.toml").write_text("".join(["[points]\n", *points]))
         try:
-            race = oddsmith.load(tmp_path / "blank.toml", **rules)
+            race = oddsmith.load(tmp_path / "points.toml", **rules | {"points": {}})
         except oddsmith.OddsmithError:
             continue
         if brute.exact and not can_always_finish(brute):
@@ -104,7 +121,7 @@ def random_question(chooser, brute, score):
     return {"pot": pot, "roll": chooser.choices(range(1, len(brute.weights) + 1), k=left)}
 
 
-def expected_moves(brute, score, question, rolling, bank, lost):
+def expected_moves(brute, score, busts, question, rolling, bank, lost):
     """Return each legal move's value, from tables by dice left and pot."""
     pot, roll = question["pot"], question.get("roll")
     keeps = (
@@ -113,7 +130,7 @@ def expected_moves(brute, score, question, rolling, bank, lost):
         else {(): 0}
     )
     if not keeps:
-        return {"bust": lost(0 if brute.loss(roll) == "score" else score)}
+        return {"bust": lost(*brute.lost(score, busts, brute.loss(roll) == "score"))}
     moves = {}
     for keep, points in keeps.items():
         left = (len(roll) - len(keep) or brute.dice) if roll else question["left"]
@@ -135,11 +152,13 @@ def check(advice, expected, minimize=False):
         assert ranked.best or cost > 1e-12
 
 
-@pytest.mark.parametrize("seed", [*range(30), *range(HOUSE, HOUSE + 40)])
+@pytest.mark.parametrize(
+    "seed", [*range(30), *range(HOUSE, HOUSE + 40), *range(STREAK, STREAK + 25)]
+)
 def test_win(seed, tmp_path):
     race, brute, chooser = quick(seed, tmp_path)
     rolling, bank = brute.win()
-    low, high = rolling[:, 0, 0, brute.dice, 0]
+    low, high = rolling[:, 0, 0, 0, 0, brute.dice, 0]
     if high - low > 1e-3:
         with pytest.raises(oddsmith.NoAnswer) as refusal:
             oddsmith.solve(race, cache=False)
@@ -150,35 +169,38 @@ def test_win(seed, tmp_path):
     solution = oddsmith.solve(race, cache=False)
     assert abs(solution.value - low) <= solution.error + SLACK <= 1e-9
 
-    def against(score, other, question):
-        def lost(left_with):
-            return 1 - rolling[0, other, left_with, brute.dice, 0]
+    def against(score, busts, question):
+        def lost(*left_with):
+            return 1 - rolling[0, busts[1], score[1], *left_with, brute.dice, 0]
 
-        tables = rolling[0, score, other].item, bank[0, score, other].item
-        return expected_moves(brute, score, question, *tables, lost)
+        turn = 0, busts[0], score[0], busts[1], score[1]
+        tables = rolling[turn].item, bank[turn].item, lost
+        return expected_moves(brute, score[0], busts[0], question, *tables)
 
-    def last_turn(score, mark, question):
+    def last_turn(score, busts, question):
         def rolls(left, pot):
-            return brute.last_turn(score, mark, pot, left)
+            return brute.last_turn(*score, pot, left)
 
-        return expected_moves(
-            brute, score, question, rolls, lambda _, p: brute.result(score + p - mark), lambda _: 0
-        )
+        def banks(left, pot):
+            return brute.result(score[0] + pot - score[1])
+
+        return expected_moves(brute, score[0], busts[0], question, rolls, banks, lambda *_: 0)
 
     for _ in range(150):
-        score = chooser.randrange(brute.target)
-        other = chooser.randrange(brute.target + 8 * brute.final_round)
-        values = against if other < brute.target else last_turn
-        if other < brute.target and abs(rolling[1] - rolling[0])[score, other].max() > SLACK:
+        other = chooser.randrange(brute.lowest, brute.target + 8 * brute.final_round)
+        score = chooser.choice(brute.scores), other
+        busts = chooser.choices(range(brute.counts), k=2)
+        values = partial(against if other < brute.target else last_turn, score, busts)
+        if other < brute.target and np.ptp(rolling[:, :, score[0], :, other], axis=0).max() > SLACK:
             continue
-        question = random_question(chooser, brute, score)
-        check(solution.advise(score=(score, other), **question), values(score, other, question))
-        if other:
-            passed, left = chooser.randint(1, other), chooser.randint(1, brute.dice)
-            expected = {"fresh": values(score, other, {"pot": 0, "left": brute.dice})["roll"]}
-            if brute.takes(score, passed):
-                expected["piggyback"] = values(score, other, {"pot": passed, "left": left})["roll"]
-            check(solution.advise(score=(score, other), passed=passed, left=left), expected)
+        question = random_question(chooser, brute, score[0])
+        check(solution.advise(score=score, busts=busts, **question), values(question))
+        if other > brute.lowest and not busts[1]:
+            passed, left = chooser.randint(1, other - brute.lowest), chooser.randint(1, brute.dice)
+            expected = {"fresh": values({"pot": 0, "left": brute.dice})["roll"]}
+            if brute.takes(score[0], passed):
+                expected["piggyback"] = values({"pot": passed, "left": left})["roll"]
+            check(solution.advise(score=score, busts=busts, passed=passed, left=left), expected)
 
 
 @pytest.mark.parametrize("seed", [27, 143, 253, 311, 501, 581])
@@ -188,27 +210,32 @@ def test_games_that_flood_all_the_time_are_still_precise(seed, tmp_path):
     assert oddsmith.solve(race, cache=False).error <= 1e-9
 
 
-@pytest.mark.parametrize("seed", [*range(100, 115), *range(HOUSE + 100, HOUSE + 120)])
+@pytest.mark.parametrize(
+    "seed", [first + n for first in (0, HOUSE, STREAK) for n in range(100, 118)]
+)
 def test_turns(seed, tmp_path):
     race, brute, chooser = quick(seed, tmp_path)
     rolling, bank = (1 - table for table in brute.turns())
     solution = oddsmith.solve(race, players=1, cache=False)
     for _ in range(60):
-        score = chooser.randrange(brute.target)
+        score, busts = chooser.choice(brute.scores), chooser.randrange(brute.counts)
         question = random_question(chooser, brute, score)
-        tables = rolling[score].item, bank[score].item, lambda s: 1 + rolling[s, brute.dice, 0]
-        expected = expected_moves(brute, score, question, *tables)
-        check(solution.advise(score=score, **question), expected, minimize=True)
+        tables = rolling[busts, score].item, bank[busts, score].item
+        lost = 1 + rolling[..., brute.dice, 0]
+        expected = expected_moves(brute, score, busts, question, *tables, lost.item)
+        check(solution.advise(score=score, busts=busts, **question), expected, minimize=True)
 
 
-@pytest.mark.parametrize("seed", [*range(200, 215), *range(HOUSE + 200, HOUSE + 220)])
+@pytest.mark.parametrize(
+    "seed", [first + n for first in (0, HOUSE, STREAK) for n in range(200, 218)]
+)
 def test_points(seed, tmp_path):
     race, brute, chooser = playable(seed, tmp_path)
     solution = oddsmith.solve(race, "points", cache=False)
-    for score in (0, 1, 30):
-        rolling, bank = brute.one_turn(score)
+    for score, busts in product({brute.lowest, 0, 1, 30}, range(brute.counts)):
+        rolling, bank = brute.one_turn(score, busts)
         for _ in range(30):
             question = random_question(chooser, brute, score)
-            tables = rolling.item, bank.item, lambda left_with, score=score: left_with - score
-            expected = expected_moves(brute, score, question, *tables)
-            check(solution.advise(score=score, **question), expected)
+            tables = rolling.item, bank.item, lambda _, left_with, score=score: left_with - score
+            expected = expected_moves(brute, score, busts, question, *tables)
+            check(solution.advise(score=score, busts=busts, **question), expected)

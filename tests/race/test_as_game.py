@@ -6,6 +6,8 @@ import pytest
 
 from oddsmith import BadInput, solve
 
+STREAK = {"busts": 2, "penalty": 5, "floor": -3}
+
 
 @pytest.mark.parametrize(
     ("game", "words"),
@@ -18,6 +20,11 @@ from oddsmith import BadInput, solve
         ("greed", {"target": 400, "tie": "split", "hot_dice": "forced", "piggyback": "anyone"}),
         ("greed", {"target": 400, "finish": "exact", "final_round": False, "nothing": 100}),
         ("marbles", {"target": 1500, "players": 1}),
+        ("pig", {"target": 14, "streak": STREAK, "score": (-2, 7), "busts": (1, 1)}),
+        ("pig", {"target": 9, "streak": STREAK, "final_round": True, "opening": 4}),
+        ("two-dice-pig", {"target": 18, "streak": STREAK, "piggyback": "anyone"}),
+        ("two-dice-pig", {"target": 40, "streak": STREAK, "players": 1}),
+        ("zilch", {"objective": "points", "score": 300, "busts": 2}),
         ("marbles", {"objective": "points", "score": 6500}),
     ],
 )
@@ -32,6 +39,7 @@ def test_both_engines_agree(game, words):
     [
         ("pig", {"target": 10}),
         ("two-dice-pig", {"target": 10}),
+        ("pig", {"target": 5, "streak": STREAK}),
         ("pig", {"target": 30, "players": 1}),
         ("pig", {"objective": "points", "pot": 100}),
         ("marbles", {"target": 200, "opening": 100, "final_round": False, "roll": "122334"}),

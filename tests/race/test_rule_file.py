@@ -39,6 +39,7 @@ def test_defaults(rule_file):
         "nothing": 0,
         "points": {"1": 1},
         "lose": {},
+        "streak": {},
     }
 
 
@@ -75,6 +76,50 @@ def test_fewer_dice_leave_inherited_combinations_behind():
 def test_printed_rules_read_back(game, rule_file):
     race = load(game, name='Our "own" \\ rules 🎲', lose={"3+": "turn"})
     assert load(rule_file(as_toml(race))) == race
+
+
+def test_a_streak_is_inherited_entry_by_entry(rule_file):
+    race = load(rule_file('extends = "zilch"\n[Streak]\nFloor = "-1,000"'), **{"streak.busts": "2"})
+    assert race.streak == {"busts": 2, "penalty": 500, "floor": -1000}
+    assert "2 busts in a row take 500 off your score, but never below -1,000" in "".join(
+        sentences(race)
+    )
+    assert load("zilch", streak={"busts": 0}).terms.penalty == 0
+
+
+def test_the_unit_counts_what_a_streak_can_take():
+    assert load("zilch", streak={"penalty": 125}).scorer.unit == 25
+    assert load("zilch", streak={"floor": -110}).scorer.unit == 10
+
+
+@pytest.mark.parametrize(
+    ("more", "message"),
+    [
+        ("[streak]\nbusts = 3", "streak.penalty is missing"),
+        ("[streak]\npenalty = 3", "streak.busts is missing"),
+        ("[streak]\nbusts = 3\npenalty = -5", "streak.penalty must be at least 0"),
+        ("[streak]\nbusts = 99\npenalty = 5", "streak.busts must be at most 20"),
+        ("[streak]\nbust = 3", "Did you mean 'busts'"),
+        ('[lose]\n"1+" = "turn"', r"points.1 can never be kept: .* matches lose.1\+"),
+        ('66 = 3\n[lose]\n66 = "score"', "points.66 can never be kept"),
+    ],
+)
+def test_flawed_tables_are_named_with_their_file(rule_file, more, message):
+    with pytest.raises(BadInput, match=f"ours.toml: .*{message}"):
+        load(rule_file(TINY + more))
+
+
+def test_a_combination_needs_enough_dice_that_show_its_faces(rule_file):
+    weights = "weights = [[1, 1, 1], [1, 1, 0]]\n"
+    assert "23" in load(rule_file(weights + TINY + "23 = 4")).points
+    with pytest.raises(BadInput, match=r"points\.33 can never be rolled"):
+        load(rule_file(weights + TINY + "33 = 4"))
+
+
+def test_a_later_lose_entry_leaves_a_combination_behind():
+    race = load("marbles", lose={"5+": "turn"})
+    assert "5" not in race.points
+    assert load(race, target=5000).points == race.points
 
 
 def test_rules_in_words():

@@ -18,6 +18,7 @@ class RaceGame(Game):
     """One turn. Subclasses say what its end leads to."""
 
     score: Each[int]
+    busts: Each[int]
     pot: int
     hand: int
     rolled: int  # the class of the roll to keep from, or 0
@@ -40,9 +41,10 @@ class RaceGame(Game):
     def throw_dice(self) -> None:
         self.rolled = self.draw(self.weights[self.hand])
         if not self.choices():
-            left_with = (
-                referee.after_flood(self.score[0]) if self.rolled == _FLOOD else self.score[0]
+            left_with, busts = referee.after_bust(
+                self.terms, self.score[0], self.busts[0], self.rolled == _FLOOD
             )
+            self.busts[0] = busts
             self.rolled, self.pot, self.hand = 0, 0, self.full
             self.finish_turn(left_with)
 
@@ -57,6 +59,7 @@ class RaceGame(Game):
 
     @move(when=lambda g: not g.rolled and g.may_bank())
     def bank(self) -> None:
+        self.busts[0] = 0
         self.finish_turn(self.score[0] + self.pot)
 
     def may_bank(self) -> bool:
@@ -169,6 +172,6 @@ class Duel(RaceGame):
             if referee.is_out(self.terms, score):
                 self.need = referee.pot_to_overtake(self.terms, self.score[0], score)
                 self.can_tie = referee.can_tie(self.terms, self.score[0], score)
-                self.score[0] = self.score[1] = 0
+                self.score[0] = self.score[1] = self.busts[0] = 0
             if not self.is_offered:
                 self.start_turn()

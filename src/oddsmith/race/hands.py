@@ -46,6 +46,16 @@ class Hands:
         """Return the faces that a die can show."""
         return [face for face, weight in enumerate(self._weights[die], 1) if weight]
 
+    def can_show(self, faces: Dice) -> bool:
+        """Return whether some of the dice can show these faces together (Hall's condition)."""
+        shown = Counter(faces)
+        return all(
+            sum(map(shown.__getitem__, some))
+            <= sum(any(die[face - 1] for face in some) for die in self._weights.values())
+            for size in range(1, len(shown) + 1)
+            for some in combinations(shown, size)
+        )
+
     def selections(self) -> int:
         """Return how many ways there are to roll some of the dice and select some of those."""
         return prod(

@@ -12,7 +12,7 @@ from oddsmith.race import keys, referee, words
 from oddsmith.race.hands import Numbers
 from oddsmith.race.optimum import Points
 from oddsmith.race.play import PlayableRace
-from oddsmith.race.position import read_position
+from oddsmith.race.position import RacePosition, read_position
 from oddsmith.race.turn_table import Hand
 from oddsmith.race.until_bust import gathered
 
@@ -128,10 +128,12 @@ def _as_json(record: HandOdds | Combination | Pattern) -> dict[str, Any]:
     return fields
 
 
-def odds_of(race: PlayableRace, points: Points, score: int, with_patterns: bool) -> Odds:
-    """Return the odds of a race for a player with `score`."""
-    unit = race.scorer.unit
-    flood_cost = (score - referee.after_flood(score)) // unit
+def odds_of(
+    race: PlayableRace, points: Points, position: RacePosition, with_patterns: bool
+) -> Odds:
+    """Return the odds of a race for the mover's score and busts."""
+    unit, score = race.scorer.unit, position.score[0]
+    flood_cost = (score - referee.after_flood(race.terms, score)) // unit
     greedy, best = (gathered(race.table, flood_cost, greedy) for greedy in (True, False))
     hands = [
         HandOdds(
@@ -142,7 +144,7 @@ def odds_of(race: PlayableRace, points: Points, score: int, with_patterns: bool)
             mean=unit * _mean(hand),
             until_bust_greedy=unit * greedy[number],
             until_bust_best=unit * best[number],
-            stop_at=points.stop_at(score, number),
+            stop_at=points.stop_at(position, number),
             combinations=_combinations(race, number),
             patterns=_patterns(race, number),
         )

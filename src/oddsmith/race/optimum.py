@@ -10,7 +10,10 @@ from fractions import Fraction
 from functools import cached_property, lru_cache, partial
 from itertools import product
 from math import inf
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from oddsmith.graph.optimum import GameOptimum
 from oddsmith.graph.rules import GameRules
@@ -23,6 +26,9 @@ from oddsmith.race.play import BANK, PlayableRace, RaceMove
 from oddsmith.race.position import RacePosition, positions_with
 from oddsmith.store.archive import Arrays, Tables
 from oddsmith.store.cache import Cached, key_of
+
+if TYPE_CHECKING:
+    from oddsmith.race.solver.replay import Replayer
 
 
 class RaceOptimum(ABC):
@@ -67,11 +73,17 @@ class RaceOptimum(ABC):
             self._race, self._race.hands, self._unit, fields, self._scores(start)
         ):
             best = rank(self, position)[0][0]
-            yield Row(position.fields(self._race.hands.are_alike), best.move, best.value)
+            named = position.fields(self._race.hands.are_alike, referee.has_streak(self._terms))
+            yield Row(named, best.move, best.value)
 
     def _scores(self, start: RacePosition) -> Iterable[tuple[int, ...]]:
         """Return the scores that a table covers."""
-        return product(range(0, self._race.target, self._unit), repeat=len(self.by_seat(start, 0)))
+        scores = range(self._race.streak_in_force.lowest_score, self._race.target, self._unit)
+        return product(scores, repeat=len(self.by_seat(start, 0)))
+
+    def _steps(self, position: RacePosition) -> list[int]:
+        """Return the scores as the tables count them."""
+        return [score // self._unit + self._terms.zero for score in position.score]
 
     def _hand(self, position: RacePosition) -> int:
         return self._race.hands.number(position.hand)
@@ -80,8 +92,12 @@ class RaceOptimum(ABC):
         return self._by_general_engine(position) if self._is_general else self._rolling(position)
 
     def _by_general_engine(self, position: RacePosition) -> Bounds:
-        score = [score // self._unit for score in position.score]
-        fields = {"score": score, "pot": position.pot // self._unit, "hand": self._hand(position)}
+        fields = {
+            "score": self._steps(position),
+            "busts": list(position.busts),
+            "pot": position.pot // self._unit,
+            "hand": self._hand(position),
+        }
         game = self._as_game(fields)
         if game.cut not in self._general:
             rules = GameRules(game)
@@ -115,10 +131,31 @@ class RaceOptimum(ABC):
         )
 
 
+class _Turn(NamedTuple):
+    """Whose turn it is against whom, as the tables count."""
+
+    score: int
+    opponent: int
+    busts: int
+    their_busts: int
+
+    def after(self, score: int, busts: int) -> "_Turn":
+        """Return the opponent's turn, once the mover is left with these."""
+        return _Turn(self.opponent, score, self.their_busts, busts)
+
+
+def _against(theirs: Bounds) -> Bounds:
+    return Bounds(1 - theirs.high, 1 - theirs.low)
+
+
 class Win(RaceOptimum):
     """The chance of winning against one perfect opponent."""
 
     objective = Objective("win", "chance of winning", is_chance=True)
+
+    def __init__(self, race: PlayableRace, options: Options) -> None:
+        super().__init__(race, options)
+        self._replayed = lru_cache(maxsize=256)(self._replay)
 
     @cached_property
     def _solved(self) -> Cached:
@@ -152,7 +189,7 @@ class Win(RaceOptimum):
         if referee.is_out(terms, opponent):
             need = max(referee.pot_to_overtake(terms, score, opponent) - fields["pot"], 1)
             can_tie = referee.can_tie(terms, score, opponent)
-            fields |= {"score": [0, 0], "pot": 0, "need": need, "can_tie": can_tie}
+            fields |= {"score": [0, 0], "busts": [0, 0], "pot": 0, "need": need, "can_tie": can_tie}
         if not terms.final_round:
             return Duel(terms, self._race.table)
         cut, needs = self._solved.look_up(
@@ -168,7 +205,7 @@ class Win(RaceOptimum):
             return None
         if referee.is_out(self._race.terms, after.score[-1]):
             return 1 - float(self._turn_over(position, after).value)
-        need = referee.pot_to_go_out(self._terms, after.score[0] // self._unit)
+        need = referee.pot_to_go_out(self._terms, self._steps(after)[0])
 
         def chance(tables: Tables, start: RacePosition) -> float:
             more = max(need - start.pot // self._unit, 0)
@@ -182,46 +219,78 @@ class Win(RaceOptimum):
             winners = referee.winners(self._race.terms, after.score)
             return Bounds.around(self._number(1 in winners) / len(winners))
         replies = [self.bounds(after, move) for move in self._race.moves(after)]
-        theirs = best_bounds(self.objective, replies)
-        return Bounds(1 - theirs.high, 1 - theirs.low)
+        return _against(best_bounds(self.objective, replies))
 
     def _rolling(self, position: RacePosition) -> Bounds:
-        score, opponent = (score // self._unit for score in position.score)
-        at = score, opponent, position.pot // self._unit, self._hand(position)
-        low, high = self._solved.look_up(lambda tables: self._read(tables, *at))
+        turn = _Turn(*self._steps(position), *position.busts)
+        at = position.pot // self._unit, self._hand(position)
+        low, high = self._solved.look_up(lambda tables: self._read(tables, turn, *at))
         return Bounds(max(low, 0.0), min(high, 1.0))
 
-    def _read(self, tables: Tables, score: int, opponent: int, pot: int, hand: int) -> Bounds:
+    def _read(self, tables: Tables, turn: _Turn, pot: int, hand: int) -> Bounds:
         terms, table, error = self._terms, self._race.table, tables["end_error"].item()
+        score, opponent, busts, their_busts = turn
         last_need = tables["overtakes"].shape[1] - 1
         if referee.is_out(terms, opponent):
             need = max(referee.pot_to_overtake(terms, score, opponent) - pot, 0)
             at = int(referee.can_tie(terms, score, opponent)), min(need, last_need), hand
             return Bounds.around(tables["overtakes"].item(*at), error)
         if pot == 0 and hand == table.full:
-            low, high = (tables["starts"].item(side, score, opponent) for side in (0, 1))
+            starts = tables["starts"]
+            low, high = (starts.item(side, busts, their_busts, score, opponent) for side in (0, 1))
             return Bounds(low - error, high + error)
 
         pots = tables["pots"].item(score, opponent)
         if pot < pots or referee.may_piggyback(terms, opponent):
-            row = min(pot, pots) * len(table.hands) + hand  # one more row stands for the rest
+            pot = min(pot, pots)  # one more row stands for the rest
+            rolls, layer = tables["rolls"], their_busts * terms.streak + busts
+            if layer >= rolls.shape[1]:
+                low, high = self._replayed(turn)[pot, hand].tolist()
+                return Bounds(low - error, high + error)
+            row = pot * len(table.hands) + hand
             place = tables["places"].item(score, opponent) + row * tables["stride"].item()
-            rolls = tables["rolls"]
-            sides = [rolls.item(side, place) / solver.RESOLUTION for side in range(rolls.shape[0])]
+            sides = [rolls.item(s, layer, place) / solver.RESOLUTION for s in range(rolls.shape[0])]
             error += tables["error"].item() + 0.51 / solver.RESOLUTION
             return Bounds(sides[0] - error, sides[-1] + error)
 
         # So large a pot is banked as soon as the roll allows, so only rolls till then can lose it.
         need = min(referee.pot_to_overtake(terms, opponent, score + pot), last_need)
         low, high = Bounds.around(tables["holds_rolling"].item(need, hand), error)
-        for loss, left_with in enumerate((score, referee.after_flood(score))):
+        for loss, worth in enumerate(self._losses(tables, turn)):
             chance = tables["losses"].item(loss, hand)
-            theirs = self._read(tables, opponent, left_with, 0, table.full)
-            low, high = (
-                low + chance * (1 - theirs.high),
-                high + chance * (1 - theirs.low),
-            )
+            low, high = low + chance * worth.low, high + chance * worth.high
         return Bounds(low, high)
+
+    def _losses(self, tables: Tables, turn: _Turn) -> list[Bounds]:
+        """Return what a bust and a flood are worth."""
+        left = (referee.after_bust(self._terms, turn.score, turn.busts, f) for f in (False, True))
+        full = self._race.table.full
+        return [_against(self._read(tables, turn.after(*each), 0, full)) for each in left]
+
+    def _replay(self, turn: _Turn) -> NDArray[np.float64]:
+        """Return bounds by pot and hand for a turn that is not stored."""
+        terms, table = self._terms, self._race.table
+
+        def replay(tables: Tables) -> NDArray[np.float64]:
+            replies = np.zeros((terms.target - turn.score, len(table.hands), 2))
+            for pot in range(1, len(replies)):
+                reply = turn.after(turn.score + pot, 0)
+                replies[pot] = self._read(tables, reply, 0, table.full)
+                if pot <= referee.most_passed(terms, turn.opponent):
+                    taken = [self._read(tables, reply, pot, h) for h in range(len(table.hands))]
+                    replies[pot] = np.maximum(replies[pot], taken)
+            pots = tables["pots"].item(turn.score, turn.opponent)
+            losses, banks = np.array(self._losses(tables, turn), float), 1.0 - replies[..., ::-1]
+            return self._replayer.replay(turn.score, turn.opponent, pots, losses, banks)
+
+        return self._solved.look_up(replay)
+
+    @cached_property
+    def _replayer(self) -> "Replayer":
+        from oddsmith.race.solver.replay import Replayer
+
+        end = self._solved.look_up(lambda t: (t["overtakes"].copy(), t["holds"].copy()))
+        return Replayer(self._terms, self._race.table, *end, self._progress)
 
 
 class Turns(RaceOptimum):
@@ -248,24 +317,25 @@ class Turns(RaceOptimum):
         return super().moves(position)
 
     def _as_game(self, fields: dict[str, Any]) -> RaceGame:
-        del fields["score"][1:]
+        del fields["score"][1:], fields["busts"][1:]
         return Alone(self._terms, self._race.table)
 
     def _turn_over(self, before: RacePosition, after: RacePosition) -> Bounds:
         if referee.is_out(self._race.terms, after.score[-1]):
             return Bounds.around(self._number(1))
-        low, high = self._about_to_roll(RacePosition(after.score[-1:], self._race.hands.all))
+        start = RacePosition(after.score[-1:], after.busts[-1:], self._race.hands.all)
+        low, high = self._about_to_roll(start)
         return Bounds(1 + low, 1 + high)
 
     def _rolling(self, position: RacePosition) -> Bounds:
-        score = position.score[0] // self._unit
+        score, busts = self._steps(position)[0], position.busts[0]
         pot = min(position.pot // self._unit, referee.pot_to_go_out(self._terms, score))
 
         def read(tables: Tables) -> Bounds:
             if tables["endless"].item(score):
                 return Bounds.around(inf)
-            turns = tables["rolls"].item(tables["places"].item(score) + pot, self._hand(position))
-            return Bounds.around(turns, tables["errors"].item(score))
+            at = busts, tables["places"].item(score) + pot, self._hand(position)
+            return Bounds.around(tables["rolls"].item(*at), tables["errors"].item(busts, score))
 
         return self._solved.look_up(read)
 
@@ -279,25 +349,30 @@ class Points(RaceOptimum):
         super().__init__(race.changed(finish="reach"), options)
         self._solved = lru_cache(maxsize=256)(self._solve)
 
-    def _solve(self, least_bank: int, flood_cost: int) -> Cached:
+    def _solve(self, least_bank: int, costs: tuple[int, int]) -> Cached:
         is_forced = self._terms.forced_hot_dice
 
         def solve() -> Arrays:
             from oddsmith.race.solver.points import solve_points
 
-            return solve_points(self._race.table, least_bank, is_forced, flood_cost, self._progress)
+            return solve_points(self._race.table, least_bank, is_forced, costs, self._progress)
 
-        return self._cached(solve, least_bank, is_forced, flood_cost)
+        return self._cached(solve, least_bank, is_forced, costs)
 
-    def _at(self, score: int) -> Cached:
-        """Return the tables for a score, of which only two things matter."""
-        score //= self._unit
-        flood_cost = score - referee.after_flood(score) if self._race.table.floods else 0
-        return self._solved(referee.least_bank(self._terms, score), flood_cost)
+    def _at(self, score: int, busts: int) -> Cached:
+        """Return the tables for a score as they count it, of which only three things matter."""
+        bust_cost, flood_cost = (
+            score - referee.after_bust(self._terms, score, busts, is_flood)[0]
+            for is_flood in (False, self._race.table.floods)
+        )
+        return self._solved(referee.least_bank(self._terms, score), (bust_cost, flood_cost))
 
-    def stop_at(self, score: int, hand: int) -> int | None:
-        """Return the least pot that is best banked with this hand left, if any is."""
-        pot = self._at(score).look_up(lambda tables: tables["stop_at"].item(hand))
+    def _for(self, position: RacePosition) -> Cached:
+        return self._at(self._steps(position)[0], position.busts[0])
+
+    def stop_at(self, position: RacePosition, hand: int) -> int | None:
+        """Return the least pot that the mover best banks with this hand left, if any is."""
+        pot = self._for(position).look_up(lambda tables: tables["stop_at"].item(hand))
         return int(pot) * self._unit or None
 
     def _turn_over(self, before: RacePosition, after: RacePosition) -> Bounds:
@@ -307,12 +382,12 @@ class Points(RaceOptimum):
         return [start.score[:1]]
 
     def _as_game(self, fields: dict[str, Any]) -> RaceGame:
-        del fields["score"][1:]
+        del fields["score"][1:], fields["busts"][1:]
         if self._terms.forced_hot_dice:
             raise BadInput(
                 "Forced hot dice put no bound on the pot, so points has no exact fraction."
             )
-        rows = self._at(fields["score"][0] * self._unit).look_up(lambda t: t["rolls"].shape[0])
+        rows = self._at(*fields["score"], *fields["busts"]).look_up(lambda t: t["rolls"].shape[0])
         return OneTurn(self._terms, self._race.table, max(rows, fields["pot"]))
 
     def _by_general_engine(self, position: RacePosition) -> Bounds:
@@ -321,7 +396,7 @@ class Points(RaceOptimum):
 
     def _rolling(self, position: RacePosition) -> Bounds:
         read = partial(self._read, pot=position.pot // self._unit, hand=self._hand(position))
-        low, high = self._at(position.score[0]).look_up(read)
+        low, high = self._for(position).look_up(read)
         return Bounds(low * self._unit, high * self._unit)
 
     def _read(self, tables: Tables, pot: int, hand: int) -> Bounds:

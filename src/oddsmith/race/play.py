@@ -69,6 +69,9 @@ class PlayableRace(RaceRules):
             split_ties=self.tie == "split" and self.final_round,
             forced_hot_dice=self.hot_dice == "forced",
             exact_finish=self.finish == "exact",
+            streak=self.streak_in_force.busts or 1,
+            penalty=self.streak_in_force.penalty,
+            floor=self.streak_in_force.floor,
         )
 
     def changed(self, **rules: Any) -> Self:
@@ -106,17 +109,19 @@ class PlayableRace(RaceRules):
 
     def play(self, position: RacePosition, move: RaceMove) -> RacePosition:
         """Return the position that a legal move leads to. When a turn ends, the scores rotate."""
-        (mine, *others), hands = position.score, self.hands
+        (mine, *others), (busts, *their_busts), hands = position.score, position.busts, self.hands
         if move.action == FRESH:
-            return RacePosition(position.score, hands.all, rolling=True)
+            return RacePosition(position.score, position.busts, hands.all, rolling=True)
         if move.action == BUST:
-            mine = referee.after_flood(mine) if self.scorer.floods(position.roll) else mine
-            return RacePosition((*others, mine), hands.all)
+            is_flood = self.scorer.floods(position.roll)
+            mine, busts = referee.after_bust(self.terms, mine, busts, is_flood)
+            return RacePosition((*others, mine), (*their_busts, busts), hands.all)
         pot, hand = position.pot + position.passed + move.points, position.hand
         if move.keep:
             hand = hands.left(hand, move.dice or hands.takings(hand, position.roll, move.keep)[0])
         if move.action != BANK:
-            return RacePosition(position.score, hand, pot, rolling=True)
+            return RacePosition(position.score, position.busts, hand, pot, rolling=True)
+        banked = RacePosition((*others, mine + pot), (*their_busts, 0), hands.all)
         if others and pot <= referee.most_passed(self.terms, others[0]):
-            return RacePosition((*others, mine + pot), hand, passed=pot)
-        return RacePosition((*others, mine + pot), hands.all)
+            return banked._replace(hand=hand, passed=pot)
+        return banked

@@ -1,25 +1,26 @@
 """Positions in a race, and how people give them and read them."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import product
+from itertools import chain, product
 from typing import NamedTuple
 
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, quoted, unknown
-from oddsmith.model.text import dice_count, faces, which_dice
+from oddsmith.model.text import dice_count, faces, listed, which_dice
 from oddsmith.race.hands import Hands, Numbers
 from oddsmith.race.keys import Dice
 from oddsmith.race.rules import MOST_PLAYERS, RaceRules
 
 _COMMAS = "Commas separate players: write 3200, not 3,200."
 
-FIELDS = ("score", "pot", "left", "hand", "roll", "passed")
+FIELDS = ("score", "busts", "pot", "left", "hand", "roll", "passed")
 
 
 class RacePosition(NamedTuple):
     """A moment in a race. Amounts are in points."""
 
     score: tuple[int, ...]  # banked, in turn order, the mover's first
+    busts: tuple[int, ...]  # in a row, likewise; all 0 unless there is a streak rule
     hand: Numbers  # which dice; hot dice are all the dice
     pot: int = 0  # from before `roll`, if there is one
     roll: Dice = ()  # just rolled and not yet kept from, in the order of `hand`
@@ -31,9 +32,10 @@ class RacePosition(NamedTuple):
         """How many dice are in hand."""
         return len(self.hand)
 
-    def fields(self, are_alike: bool) -> dict[str, object]:
+    def fields(self, are_alike: bool, has_streak: bool) -> dict[str, object]:
         """Return the fields that give this position."""
         fields: dict[str, object] = {"score": self.score}
+        fields |= {"busts": self.busts} if has_streak else {}
         fields |= {"passed": self.passed} if self.passed else {"pot": self.pot}
         if not are_alike:
             fields["hand"] = self.hand
@@ -45,6 +47,8 @@ class RacePosition(NamedTuple):
         """Return this position in words."""
         mine, *others = (f"{score:,}" for score in self.score)
         parts = [f"{mine} against {', '.join(others)}" if others else f"score {mine}"]
+        if any(self.busts):
+            parts.append(f"busts in a row {listed(self.busts)}")
         dice = dice_count(self.left) if are_alike else which_dice(self.hand)
         if self.passed:
             parts.append(f"{self.passed:,} passed on with {dice}")
@@ -69,7 +73,8 @@ def read_position(
     given = {typed.plain(name): value for name, value in fields.items() if value is not None}
     for name in given.keys() - FIELDS:
         raise unknown("field of a position", name, FIELDS)
-    score = typed.numbers("score", given.get("score", usual_score))
+    lowest = rules.streak_in_force.lowest_score
+    score = typed.numbers("score", given.get("score", usual_score), lowest)
     if len(score) > MOST_PLAYERS:
         raise BadInput(
             f"score lists {len(score)} players, and the most is {MOST_PLAYERS}. {_COMMAS}"
@@ -82,7 +87,7 @@ def read_position(
                 f"{name} cannot be {amount:,}: all points in this game are multiples of {unit:,}. "
                 f"Did you mean {below:,} or {below + unit:,}?"
                 + f" {_COMMAS}"
-                * (name == "score" and amount < 100)
+                * (name == "score" and abs(amount) < 100)
             )
 
     roll = _read_roll(rules, given["roll"]) if "roll" in given else ()
@@ -103,12 +108,15 @@ def read_position(
         )
     if passed and len(score) == 1:
         raise BadInput("With one player nothing is passed on. Leave passed out.")
-    if passed > score[-1]:
+    busts = _read_busts(rules, given.get("busts", (0,) * len(score)), len(score))
+    if passed and busts[-1]:
+        raise BadInput("The last player has just banked, so their entry of busts must be 0.")
+    if passed > score[-1] - lowest:
         raise BadInput(
             f"The last player has just banked {passed:,}, so their score cannot be "
             f"{score[-1]:,}. Include the passed points in it."
         )
-    return RacePosition(score, hand, pot, roll, passed)
+    return RacePosition(score, busts, hand, pot, roll, passed)
 
 
 def positions_with(
@@ -121,15 +129,42 @@ def positions_with(
     """Yield the positions that have some fields. Pots go as far as the target."""
     given = {typed.plain(name) for name in fields}
     usual = {} if given & {"left", "hand", "roll"} else {"left": rules.dice}
-    richest = (typed.LARGEST // unit * unit,) * 2
+    scores, streak = iter(scores), rules.streak_in_force
+    first = next(scores)
+    richest = (typed.LARGEST // unit * unit,) * len(first)
+    if "passed" in given:
+        richest = richest[:1] * 2
     fixed = read_position(rules, hands, unit, usual | dict(fields), richest)
     held = list(map(hands.dice, range(hands.count))) if usual else [fixed.hand]
-    for score in [fixed.score] if "score" in given else scores:
-        most = max(rules.target - score[0], rules.min_bank, 0 if score[0] else rules.opening)
+    for score in [fixed.score] if "score" in given else chain([first], scores):
+        most = max(rules.target - score[0], rules.min_bank, 0 if score[0] > 0 else rules.opening)
         pots = [fixed.pot] if given & {"pot", "passed"} else range(0, most + unit, unit)
-        for pot, hand in product(pots, held):
-            if (pot or fixed.passed or len(hand) == rules.dice) and fixed.passed <= score[-1]:
-                yield fixed._replace(score=score, pot=pot, hand=hand)
+        counts = product(range(streak.busts or 1), repeat=len(score))
+        for busts, pot, hand in product([fixed.busts] if "busts" in given else counts, pots, held):
+            if fixed.passed:
+                can_arise = fixed.passed <= score[-1] - streak.lowest_score and not busts[-1]
+            else:
+                can_arise = pot > 0 or len(hand) == rules.dice
+            if can_arise:
+                yield fixed._replace(score=score, busts=busts, pot=pot, hand=hand)
+
+
+def _read_busts(rules: RaceRules, value: object, players: int) -> tuple[int, ...]:
+    busts, most = typed.numbers("busts", value), rules.streak_in_force.busts
+    if any(busts) and not most:
+        raise BadInput(
+            "These rules do not count busts. Leave busts out, "
+            "or add the rule, as in streak.busts=3 streak.penalty=500."
+        )
+    if len(busts) != players:
+        example = ",".join("1" + "0" * (players - 1))
+        raise BadInput(f"busts must have an entry for each score, as in busts={example}.")
+    if most and max(busts) >= most:
+        raise BadInput(
+            f"Each entry of busts must be under {most}, where the count starts again. "
+            "streak.busts=N changes the rule."
+        )
+    return busts
 
 
 def _read_hand(

@@ -1,4 +1,4 @@
-"""The referee: who may keep, bank or piggyback, what a flood leaves, and who has won.
+"""The referee: who may keep, bank or piggyback, what a bust leaves, and who has won.
 
 These are plain integer functions, so that advice calls them as they are and kernels compile them.
 Amounts are all in points or all in the game's unit. Scores are in turn order, the mover's first.
@@ -21,11 +21,19 @@ class Terms(NamedTuple):
     split_ties: bool
     forced_hot_dice: bool
     exact_finish: bool
+    streak: int  # the busts in a row that cost `penalty`; 1, for nothing, if there is no such rule
+    penalty: int
+    floor: int
+    zero: int = 0  # the score that players start on
 
     def in_units(self, unit: int) -> "Terms":
-        """Return the same terms counted in units, which no pot or score falls between."""
+        """Return the same terms counted in units, and with scores counted from the lowest."""
+        zero = max(-self.floor, 0) // unit
         return self._replace(
-            target=-(-self.target // unit),
+            zero=zero,
+            penalty=self.penalty // unit,
+            floor=zero + self.floor // unit,
+            target=zero - (-self.target // unit),
             opening=-(-self.opening // unit),
             min_bank=max(1, -(-self.min_bank // unit)),
         )
@@ -33,7 +41,7 @@ class Terms(NamedTuple):
 
 def on_board(terms: Terms, score: int) -> bool:
     """Return whether a player with this score has opened."""
-    return score > 0 or terms.opening == 0
+    return score > terms.zero or terms.opening == 0
 
 
 def most_pot(terms: Terms, score: int) -> int:
@@ -69,9 +77,23 @@ def most_passed(terms: Terms, score: int) -> int:
     return most_pot(terms, score) - 1 if may_piggyback(terms, score) else 0
 
 
-def after_flood(score: int) -> int:
-    """Return the score that a flood leaves."""
-    return min(score, 0)
+def has_streak(terms: Terms) -> bool:
+    """Return whether busts are counted."""
+    return terms.streak > 1 or terms.penalty > 0
+
+
+def after_flood(terms: Terms, score: int) -> int:
+    """Return the score that a flood leaves, before it counts as a bust."""
+    return min(score, terms.zero)
+
+
+def after_bust(terms: Terms, score: int, busts: int, is_flood: bool) -> tuple[int, int]:
+    """Return the score and the busts in a row that one more bust leaves."""
+    if is_flood:
+        score = after_flood(terms, score)
+    if busts + 1 < terms.streak:
+        return score, busts + 1
+    return min(score, max(score - terms.penalty, terms.floor)), 0
 
 
 def is_out(terms: Terms, score: int) -> bool:

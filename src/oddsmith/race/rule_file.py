@@ -5,26 +5,29 @@ import re
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, TooLarge, quoted, unknown
-from oddsmith.model.text import dice_count
+from oddsmith.model.text import dice_count, listed
 from oddsmith.race import keys
 from oddsmith.race.hands import Hands
+from oddsmith.race.possible import always_lost_to, can_show
 from oddsmith.race.rules import MOST_PLAYERS, Points, RaceRules, Weights
 
 MOST_DICE = 12
 MOST_SIDES = 100
 MOST_SELECTIONS = 5_000_000  # of dice from rolls; twelve alike dice fit, or six that all differ
+MOST_BUSTS = 20  # in a streak
 MOST_CHARACTERS = 100_000
 MOST_FILES = 20  # in a chain of `extends`
 
 _BUILT_IN = Path(__file__).parent / "builtin"
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
-_TABLES = ("points", "lose")
+_TABLES = ("points", "lose", "streak")
 
 
 def _name(key: str, value: object) -> str:
@@ -75,15 +78,22 @@ _READERS: dict[str, Callable[[str, object], object]] = {
     "finish": partial(typed.keyword, choices=("reach", "exact")),
     "nothing": typed.number,
 }
+_STREAK_READERS = {
+    "busts": partial(typed.number, most=MOST_BUSTS),
+    "penalty": partial(typed.number),
+    "floor": partial(typed.number, least=-typed.LARGEST),
+}
+_EXAMPLES = {"points": "points.111=1000", "lose": "lose.2222=score", "streak": "streak.busts=0"}
 KEYS = (*_READERS, *_TABLES)
 
 
 class _Entry(NamedTuple):
-    """An entry of `[points]` or `[lose]`."""
+    """An entry of a table."""
 
     key: str
     value: Any
     origin: str  # the file that it came from, or nothing for a NAME=VALUE change
+    step: int  # how many files and sets of changes were laid down before it
     inherited: bool = False  # whether the dice were changed after it was written
 
 
@@ -119,7 +129,7 @@ class _Draft:
     """Rules being gathered, each file or set of changes laid over those before."""
 
     def __init__(self) -> None:
-        self.origin = ""
+        self.origin, self._steps = "", 0
         self._values: dict[str, Any] = {}
         self._tables: dict[str, dict[str, _Entry]] = {table: {} for table in _TABLES}
 
@@ -145,14 +155,17 @@ class _Draft:
                 key, dot, entry = spelt.partition(".")
                 key = typed.plain(key)
                 if key in tables:
-                    _add_entries(tables[key], key, {entry: value} if dot else value, origin)
+                    given = {entry: value} if dot else value
+                    _add_entries(tables[key], key, given, origin, self._steps)
                 elif key not in _READERS or dot:
-                    raise unknown("key", spelt, [*KEYS, *(["extends"] if origin else [])])
+                    streak = (f"streak.{name}" for name in _STREAK_READERS)
+                    raise unknown("key", spelt, [*KEYS, *streak, *(["extends"] if origin else [])])
                 elif key in values:
                     raise BadInput(f"{key} is given twice. Keep one.")
                 else:
                     values[key] = _READERS[key](key, value)
         self._values |= values
+        self._steps += 1
         for table, entries in self._tables.items():
             if "dice" in values or "weights" in values:
                 entries |= {same: e._replace(inherited=True) for same, e in entries.items()}
@@ -178,7 +191,31 @@ class _Draft:
             table: {e.key: e.value for e in entries.values() if _applies(rules, table, e)}
             for table, entries in self._tables.items()
         }
-        return RaceRules(**self._values, **tables)
+        rules = RaceRules(**self._values, **tables)
+        self._check_streak(rules)
+        entries = (e for e in self._tables["points"].values() if e.key in rules.points)
+        return replace(rules, points={e.key: e.value for e in entries if self._can_keep(rules, e)})
+
+    def _check_streak(self, rules: RaceRules) -> None:
+        if rules.streak.get("busts") == 0:
+            return
+        for entry in self._tables["streak"].values():
+            with _blaming(entry.origin):
+                for key, example in (("busts", 3), ("penalty", 500)):
+                    if key not in rules.streak:
+                        raise BadInput(f"streak.{key} is missing. Give it, as in {key} = {example}")
+
+    def _can_keep(self, rules: RaceRules, entry: _Entry) -> bool:
+        """Return whether a combination is ever not lost. Only a later change may make it so."""
+        losers = always_lost_to(rules, entry.key)
+        is_overtaken = any(self._tables["lose"][key].step > entry.step for key in losers)
+        if losers and not (entry.inherited or is_overtaken):
+            with _blaming(entry.origin):
+                raise BadInput(
+                    f"points.{entry.key} can never be kept: every roll that holds it matches "
+                    f"{listed((f'lose.{key}' for key in losers), 'or')}. Take one of them out."
+                )
+        return not losers
 
 
 @contextmanager
@@ -208,10 +245,11 @@ def _parse(path: Path) -> dict[str, Any]:
     raise BadInput(f"A rule file may hold at most {MOST_CHARACTERS:,} characters.")
 
 
-def _add_entries(entries: dict[str, _Entry], table: str, given: object, origin: str) -> None:
+def _add_entries(
+    entries: dict[str, _Entry], table: str, given: object, origin: str, step: int
+) -> None:
     if not isinstance(given, Mapping):
-        example = "points.111=1000" if table == "points" else "lose.2222=score"
-        raise BadInput(f"{table} is a table. Set its entries, as in {example}.")
+        raise BadInput(f"{table} is a table. Set its entries, as in {_EXAMPLES[table]}.")
     for spelt, value in given.items():
         spelt = str(spelt).strip()
         if typed.plain(spelt) in KEYS:
@@ -220,12 +258,19 @@ def _add_entries(entries: dict[str, _Entry], table: str, given: object, origin: 
         if table == "points":
             key = keys.points_key(spelt)
             read = _points(key, value)
+        elif table == "streak":
+            key = typed.plain(spelt)
+            if key not in _STREAK_READERS:
+                raise unknown("key of [streak]", spelt, _STREAK_READERS)
+            read = _STREAK_READERS[key](f"streak.{key}", value)
         else:
             key = keys.lose_key(spelt)
             read = typed.keyword(f"lose.{key}", value, ("turn", "score", "off"))
-        if same := entries.get(keys.identity(key)):
-            raise BadInput(f"{table}.{spelt} and {same.key} name the same dice. Keep one.")
-        entries[keys.identity(key)] = _Entry(key, read, origin)
+        identity = keys.identity(key) if table == "points" else key
+        if same := entries.get(identity):
+            what = "rule" if table == "streak" else "dice"
+            raise BadInput(f"{table}.{spelt} and {same.key} name the same {what}. Keep one.")
+        entries[identity] = _Entry(key, read, origin, step)
 
 
 def _points(key: str, value: object) -> Points:
@@ -238,8 +283,8 @@ def _points(key: str, value: object) -> Points:
 def _applies(rules: RaceRules, table: str, entry: _Entry) -> bool:
     """Return whether an entry is in force. Only an inherited one may be impossible to roll."""
     key, value = entry.key, entry.value
-    if value == "off":
-        return False
+    if table == "streak" or value == "off":
+        return table == "streak"
     with _blaming(entry.origin):
         if keys.size(key) > rules.dice:
             flaw = f"needs {keys.size(key)} dice, and this game has {dice_count(rules.dice)}"
@@ -247,6 +292,8 @@ def _applies(rules: RaceRules, table: str, entry: _Entry) -> bool:
             flaw = f"needs {len(set(key))} different faces, and these dice have {rules.sides}"
         elif lacking := [f for f in key if f.isdigit() and not 1 <= int(f) <= rules.sides]:
             flaw = f"has a {lacking[0]}, and these dice show 1 to {rules.sides}"
+        elif table == "points" and not can_show(rules, key):
+            flaw = "needs a face that too few dice can show"
         elif isinstance(value, tuple) and len(value) != rules.sides:
             raise BadInput(
                 f"{table}.{key} lists {len(value)} amounts. Give one amount, "

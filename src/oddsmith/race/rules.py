@@ -2,12 +2,25 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, NamedTuple
 
 MOST_PLAYERS = 2
 
 Weights = tuple[int, ...]  # by face
 Points = int | tuple[int, ...]  # one amount, or one for each face of the key's first letter
+
+
+class Streak(NamedTuple):
+    """The last of so many busts in a row costs a penalty, which stops at a floor."""
+
+    busts: int = 0
+    penalty: int = 0
+    floor: int = 0
+
+    @property
+    def lowest_score(self) -> int:
+        """The lowest score that anyone can have."""
+        return min(self.floor, 0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +43,12 @@ class RaceRules:
     nothing: int = 0
     points: Mapping[str, Points] = field(default_factory=dict, hash=False)
     lose: Mapping[str, str] = field(default_factory=dict, hash=False)
+    streak: Mapping[str, int] = field(default_factory=dict, hash=False)
+
+    @property
+    def streak_in_force(self) -> Streak:
+        """The `[streak]` table, with nothing in it if it is turned off."""
+        return Streak(**self.streak) if self.streak.get("busts") else Streak()
 
     @property
     def weights_by_die(self) -> tuple[Weights, ...]:

@@ -24,7 +24,8 @@ class Scorer:
                 self.combinations[dice], self.key_of[dice] = points, key
                 if not points:
                     del self.combinations[dice], self.key_of[dice]
-        self.unit = gcd(*self.combinations.values(), rules.nothing)
+        _, penalty, floor = rules.streak_in_force
+        self.unit = gcd(*self.combinations.values(), rules.nothing, penalty, floor)
         """Every pot and score is a multiple of this."""
         self._faces = {face for dice in self.combinations for face in dice}
         self._keeps: dict[Dice, dict[Dice, int]] = {}

@@ -25,6 +25,7 @@ _COMMENTS = {
     "piggyback": '"off", "anyone" or "on-board"',
     "keep": '"any", or "all" to have to keep as many dice as possible',
     "points": "digits are faces and letters any faces; a list goes by the first letter's face",
+    "streak": "so many `busts` in a row cost `penalty`, down to `floor`; busts = 0 turns it off",
     "lose": 'exactly so many of a face ("2222+": or more) lose the "turn" or the "score"',
 }
 
@@ -71,10 +72,13 @@ def sentences(rules: RaceRules) -> list[str]:
         lines.append(
             f"If nothing scores in a roll of all the dice, keep them all for {rules.nothing:,}."
         )
+    if rules.streak_in_force.busts:
+        lines.append(_streak(*rules.streak_in_force))
     if rules.hot_dice == "forced":
         lines.append("When every die has scored, you must roll again before you bank.")
     if rules.opening:
-        lines.append(f"With no score yet, you may bank only {rules.opening:,} or more.")
+        off_board = "a score of 0 or less" if rules.streak_in_force.floor < 0 else "no score yet"
+        lines.append(f"With {off_board}, you may bank only {rules.opening:,} or more.")
     if rules.min_bank:
         lines.append(f"You may never bank less than {rules.min_bank:,}.")
     if rules.piggyback != "off" and rules.players > 1:
@@ -126,6 +130,13 @@ def _scores(key: str, points: Points) -> str:
         if len(set(key)) > 1:
             amount += f", by the face of the {_groups(key.count(key[0]), 1).removeprefix('a ')}"
     return f"{combination(key).capitalize()} {amount}."
+
+
+def _streak(busts: int, penalty: int, floor: int) -> str:
+    loss = f"{penalty:,} off your score, but never below {floor:,}."
+    if busts == 1:
+        return f"Every bust takes {loss}"
+    return f"{busts} busts in a row take {loss} The count then starts again, as it does on banking."
 
 
 def _loses(key: str, what: str) -> str:

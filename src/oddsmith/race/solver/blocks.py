@@ -19,8 +19,9 @@ from oddsmith.race.solver.lanes import (
     store,
     where,
 )
-from oddsmith.race.solver.plan import Floats, Integers, Plan
-from oddsmith.race.solver.turn import BUST, FLOOD, OVERSHOT, optimise
+from oddsmith.race.solver.plan import Floats, Integers, Plan, plan_of
+from oddsmith.race.solver.turn import BUST, FLOOD, OVERSHOT, aligned, optimise
+from oddsmith.race.turn_table import TurnTable
 from oddsmith.store.kernels import helper
 
 for _rule in vars(referee).values():
@@ -37,6 +38,7 @@ class Game(NamedTuple):
     terms: Terms
     plan: Plan
     steady_plan: Plan  # the same rolls with their points left out
+    has_floods: bool
     least_risk: float  # the least chance of losing the pot, among hands that can
     overtakes: Floats  # see `LastTurn`
     holds: Floats
@@ -151,8 +153,16 @@ def fill_banks(
         else:
             for hand in range(hands):
                 store(bank, (pot * hands + hand) * LANES, one - fresh)
-        if terms.forced_hot_dice:
-            store(bank, (pot * hands + hands - 1) * LANES, spread(_NEVER))
+    finish_banks(game, block, pots, bench)
+
+
+@helper
+def finish_banks(game: Game, block: Block, pots: int, bench: Bench) -> None:
+    """Strike out the banks that are not legal, and fill in those that reach the target."""
+    hands, score = len(game.plan.busts), block.first_score
+    if game.terms.forced_hot_dice:
+        for pot in range(1, game.terms.target - score - block.first_lane):
+            store(bench.bank, (pot * hands + hands - 1) * LANES, spread(_NEVER))
     for lane in range(block.first_lane, block.end_lane):
         _fill_ends(game, score + lane, block.diagonal - score - lane, lane, pots, bench)
 
@@ -274,3 +284,19 @@ def make_offers(
                 offer + hand * ring_width(terms, passed),
                 mirror(where(takes, taken, takes)),
             )
+
+
+def game_of(terms: Terms, table: TurnTable, overtakes: Floats, holds: Floats) -> tuple[Game, int]:
+    """Return what the kernels know of a race, and more pots than any block sweeps."""
+    most_pots = max(referee.pot_to_go_out(terms, 0), len(holds)) + terms.target + 2
+    plans = plan_of(table, most_pots, terms.exact_finish), plan_of(table.worth_only(0), 0)
+    hot = (loss[-1] * terms.forced_hot_dice for loss in table.losses(terms.forced_hot_dice))
+    return Game(terms, *plans, table.floods, table.least_risk, overtakes, holds, *hot), most_pots
+
+
+def bench_for(game: Game, pots: int) -> Bench:
+    """Return working arrays for so many pots."""
+    plan, hands = game.plan, len(game.plan.busts)
+    worth = aligned(plan.spare_rows + pots + plan.points[-1], hands)
+    steady = aligned(game.steady_plan.spare_rows + 1, hands)
+    return Bench(aligned(3), aligned(pots, hands), worth, steady, aligned())

@@ -4,16 +4,18 @@ Rounds over all the scores find the values. A last round finds bounds around the
 themselves. `docs/solver.md` says why the true values lie between those.
 """
 
+from functools import partial
+
 import numpy as np
 
 from oddsmith.model.progress import Progress
+from oddsmith.race import referee
 from oddsmith.race.referee import Terms
 from oddsmith.race.solver.blocks import has_piggyback
-from oddsmith.race.solver.floods import FloodGuesser
+from oddsmith.race.solver.guesses import Guesser, enclose, hold, widened
 from oddsmith.race.solver.last_turn import going_out, last_turn
 from oddsmith.race.solver.plan import Floats
 from oddsmith.race.solver.rounds import Rounds, require_room
-from oddsmith.race.solver.turn import HIGH, LOW
 from oddsmith.race.turn_table import TurnTable
 from oddsmith.store.archive import Arrays
 
@@ -26,37 +28,52 @@ _FLOOD_ATTEMPTS = (
     (1e-12, 8e-10, _FINEST_TOLERANCE),
     *((4e-15, width, _FINEST_TOLERANCE) for width in (8e-10, 1e-8, 1e-7, 1e-6, 1e-5, 9e-5)),
 )
+_STREAK_WIDTH = 1e-10  # the first to try; the penalties of a game add these up
+_REHEARSALS = (0.15, 0.15, 0.3)  # shares of the diagonals; together a tenth of a round
+_FINEST_WIDTH = 2e-14
+_ROUNDING = 1e-15  # in adding a guess to its anchor
 _MOST_CLOSING_ROUNDS = 60
+
+Proof = tuple[Floats, float]  # guessed bounds that hold, and the tolerance with which they did
 
 
 def solve_duel(terms: Terms, table: TurnTable, progress: Progress) -> Arrays:
-    """Return the tables of a two-player race."""
-    require_room(terms, table)
+    """Return the tables of a two-player race.
+
+    Those of a streak are too many to keep. Only the turns that a piggyback can start are stored,
+    and the others are replayed when they are asked for.
+    """
+    layers = terms.streak * has_piggyback(terms) if referee.has_streak(terms) else 1
+    require_room(terms, table, layers)
     if not (terms.final_round or terms.exact_finish or has_piggyback(terms)):
         table = table.without_smaller_keeps()  # with more points one can play on as with fewer
     end = last_turn(terms, table, progress)
-    rounds = Rounds(terms, table, end, progress)
-    prove = _prove_with_floods if table.floods else _prove
-    floods, tolerance = prove(rounds, terms.target)
+    rounds = Rounds(terms, table, end, layers, progress)
+    if referee.has_streak(terms):
+        proof = _prove_with_streak(rounds)
+    else:
+        proof = _prove_with_floods(rounds) if table.floods else _prove(rounds)
+    guesses, tolerance = proof or _close_in(rounds)
     error = rounds.gap / 2
     if rounds.gap > _WIDEST_GAP:  # one figure will not do, since some positions may be precise
-        rounds.bound(floods, tolerance, both_sides=True)
+        rounds.bound(guesses, tolerance, both_sides=True)
         error = 0.0
     return {
         **rounds.tables(),
         "error": np.array(error),
         "end_error": np.array(end.error),
         "overtakes": end.overtakes,
+        "holds": end.holds,
         "holds_rolling": end.holds_rolling,
         "losses": np.array(table.losses(terms.forced_hot_dice)),
         "going_out": going_out(terms, table, progress),
     }
 
 
-def _prove(rounds: Rounds, target: int) -> tuple[Floats, float]:
-    """Leave true bounds in `rounds`, and return the flood bounds and tolerance that gave them."""
-    floods = np.ones((2, target))
-    rounds.estimate(floods[LOW], _TOLERANCE, "Solving")
+def _prove(rounds: Rounds) -> Proof:
+    """Leave true bounds in `rounds`, for a game in which nothing has to be guessed."""
+    floods = np.ones((2, len(rounds.first_guess())))
+    rounds.estimate(floods[0], _TOLERANCE, "Solving")
     for tolerance in (_TOLERANCE, _FINEST_TOLERANCE):
         rounds.bound(floods, tolerance)
         if rounds.gap <= _WIDEST_GAP:
@@ -64,21 +81,50 @@ def _prove(rounds: Rounds, target: int) -> tuple[Floats, float]:
     return floods, tolerance
 
 
-def _prove_with_floods(rounds: Rounds, target: int) -> tuple[Floats, float]:
+def _prove_with_floods(rounds: Rounds) -> Proof | None:
     """Do the same where floods are possible, by widening the guess until it holds its result.
 
     A widening comes back narrower, because the game may end without another flood.
     """
-    guesser = FloodGuesser(rounds, target)
+    guesser = Guesser(rounds.first_guess())
     for goal, width, tolerance in _FLOOD_ATTEMPTS:
-        guesser.refine(goal)
-        bounds = np.stack([guesser.guess - width, guesser.guess + width])
-        results = rounds.bound(bounds, tolerance)
-        if np.all(bounds[LOW] <= results[LOW]) and np.all(results[HIGH] <= bounds[HIGH]):
+        guesser.refine(partial(_estimate, rounds, guesser, goal), goal)
+        bounds = widened(guesser.guess, width)
+        if hold(bounds, rounds.bound(bounds, tolerance)):
             return bounds, tolerance
+    return None
 
-    # Play may go on for ever. Close in from 0 and 1: what comes from true bounds is true bounds.
-    results = np.stack([np.zeros(target), np.ones(target)])
+
+def _prove_with_streak(rounds: Rounds) -> Proof | None:
+    """Do the same with a streak. Anchors speed up any game in which scores tend to rise."""
+    for is_anchored in (True, False):
+        guesser, width = Guesser(rounds.first_guess(is_anchored)), _STREAK_WIDTH
+        while guesser.refine(partial(_rehearse_and_estimate, rounds, guesser), 10 * width):
+            bounds = enclose(partial(rounds.bound, tolerance=0), guesser.guess, width, _ROUNDING)
+            if bounds is None:
+                break
+            if rounds.gap <= _WIDEST_GAP or width == _FINEST_WIDTH:
+                return bounds, 0
+            width = max(width * _WIDEST_GAP / rounds.gap / 2, _FINEST_WIDTH)
+    return None
+
+
+def _rehearse_and_estimate(rounds: Rounds, guesser: Guesser, guess: Floats) -> Floats:
+    # Guesses settle slowest where both players are near the target, and turns there are short.
+    for share in _REHEARSALS:
+        guess = rounds.rehearse(guess, share)
+    return _estimate(rounds, guesser, 0, guess)
+
+
+def _estimate(rounds: Rounds, guesser: Guesser, goal: float, guess: Floats) -> Floats:
+    # A round need be only a little more precise than the guess that it is to make.
+    tolerance = max(min(guesser.miss, 1) / 1000, goal / 100, 1e-15)
+    return rounds.estimate(guess, tolerance, f"Solving, round {guesser.rounds + 1}")
+
+
+def _close_in(rounds: Rounds) -> Proof:
+    """Play may go on for ever. Close in from 0 and 1: true bounds lead to true bounds."""
+    results = widened(np.full_like(rounds.first_guess(), 0.5), 0.5)
     for _ in range(_MOST_CLOSING_ROUNDS):
         bounds, results = results, rounds.bound(results, _TOLERANCE).clip(0, 1)
         if np.abs(results - bounds).max() <= 1e-5 * rounds.gap + _TOLERANCE:

@@ -1,95 +1,43 @@
-"""The kernel of a two-player race: it settles pairs of scores, a block of each way round at a time.
+"""The kernel of a two-player race with no streak rule.
 
 A bust hands the turn to the opponent at the same two scores, so a block whose movers are behind
-and the block with the seats swapped need each other. A strip is all the pairs whose lower score
-lies in one run of `LANES` scores. It needs only itself and higher strips, on higher diagonals.
-
-With one side, the tables hold values. With two they hold lower and upper bounds, and each side is
-played against the other: a low estimate of my chance comes from a high estimate of yours.
+and the block with the seats swapped need each other. A search settles the two together.
 """
 
-from typing import Any, NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
-
 from oddsmith.race import referee
-from oddsmith.race.solver import RESOLUTION
-from oddsmith.race.solver.blocks import (
-    Bench,
-    Block,
-    Game,
-    Offers,
-    fill_banks,
-    has_piggyback,
-    make_offers,
-    play,
-    pots_needed,
-)
-from oddsmith.race.solver.lanes import LANES, load, maximum, minimum, multiply_add, spread, store
-from oddsmith.race.solver.plan import Floats, Integers
+from oddsmith.race.solver.blocks import Block, Game
+from oddsmith.race.solver.lanes import LANES
+from oddsmith.race.solver.plan import Floats
 from oddsmith.race.solver.search import begin, settled
-from oddsmith.race.solver.turn import BUST, FLOOD, HIGH, LEAN, LOW
+from oddsmith.race.solver.strips import (
+    AHEAD,
+    BEHIND,
+    Desk,
+    Round,
+    Seat,
+    blocks_of,
+    play_block,
+    publish,
+    record,
+)
+from oddsmith.race.solver.turn import BUST, FLOOD
 from oddsmith.store.kernels import helper
 
-BEHIND, AHEAD = range(2)
 
-
-class Round(NamedTuple):
-    """The tables of one pass over all the scores, which the threads share.
-
-    `starts[side, sum of the scores, opponent's score + LANES]` is the mover's chance with fresh
-    dice. Blocks are indexed by strip, diagonal and `BEHIND` or `AHEAD`.
-    """
-
-    tolerance: float
-    starts: Floats
-    roots: Floats  # where each search was heading when it ended, placed like the leader's start
-    earlier: Floats  # one side of `roots`, from the round before
-    falls: Floats  # what each search learnt of its slope, placed likewise
-    floods: Floats  # by side and score: the guessed chance against an opponent who just flooded
-    offers: Floats  # by side: see `Offers`
-    rings: Integers
-    window: int
-    pots: Integers  # by block: how many pots it sweeps; raised wherever that is too few
-    kept: Integers  # by block: how many pots it writes to `rolls`
-    places: Integers  # by block: where it writes them
-    rolls: NDArray[np.uint32]  # the midpoints of the bounds, or with two rows the bounds
-
-
-class Desk(NamedTuple):
-    """The working arrays of one thread."""
-
-    benches: tuple[Bench, Bench]  # by `BEHIND` or `AHEAD`
-    rolls: Floats  # by side and `BEHIND` or `AHEAD`
-    searches: NDArray[Any]  # by lane of the block that is behind
-    gaps: Floats  # by lane
-    widest: Floats  # one number: the widest gap between bounds so far
-
-
-def sweep_strip(game: Game, round_: Round, desk: Desk, strip: int, top: int, bottom: int) -> None:
+def sweep_pairs(game: Game, round_: Round, desk: Desk, strip: int, top: int, bottom: int) -> None:
     """Solve a strip on the diagonals from `top` down to `bottom`."""
-    lowest, highest = strip * LANES, game.terms.target - 1
     for diagonal in range(top, bottom - 1, -1):
-        first = max(0, diagonal - lowest - highest)
-        end = min(LANES - 1, highest - lowest, diagonal - 2 * lowest) + 1
-        behind = Block(diagonal, lowest, first, end)
-        ahead = Block(diagonal, diagonal - lowest - (LANES - 1), LANES - end, LANES - first)
-        blocks, pots = (behind, ahead), round_.pots[strip, diagonal]
+        blocks = blocks_of(game, strip, diagonal)
         for side in range(len(round_.starts)):
-            _settle(game, round_, desk, blocks, pots, side)
+            _settle(game, round_, desk, blocks, strip, side)
         if len(round_.starts) == 2:
-            for seat in range(2):
-                kept, place = (
-                    round_.kept[strip, diagonal, seat],
-                    round_.places[strip, diagonal, seat],
-                )
-                _record(desk, blocks[seat], seat, kept, round_.rolls, place)
+            for place in range(2):
+                record(round_, desk, blocks[place], strip, place, 0)
 
 
 @helper
 def _settle(
-    game: Game, round_: Round, desk: Desk, blocks: tuple[Block, Block], pots: Integers, side: int
+    game: Game, round_: Round, desk: Desk, blocks: tuple[Block, Block], strip: int, side: int
 ) -> None:
     """Solve `side` of the block that is behind, and the other side of the one that is ahead.
 
@@ -104,25 +52,18 @@ def _settle(
 
     is_first, is_settled = True, False
     while not is_settled:
-        for seat in range(2):
-            block, bench, theirs = blocks[seat], desk.benches[seat], sides[1 - seat]
-            store(bench.stakes, LEAN * LANES, spread(sides[seat] - theirs))
+        for place in range(2):
+            block, stakes, theirs = blocks[place], desk.benches[place].stakes, sides[1 - place]
             for lane in range(block.first_lane, block.end_lane):
-                if seat == BEHIND:
+                if place == BEHIND:
                     bust = 1 - desk.searches[lane].guess
                 else:
                     bust = 1 - desk.rolls[theirs, BEHIND, 0, full, LANES - 1 - lane]
                 score = block.first_score + lane
-                flood = 1 - round_.floods[theirs, block.diagonal - score]
-                bench.stakes[BUST, lane] = bust
-                bench.stakes[FLOOD, lane] = bust if referee.after_flood(score) == score else flood
-            too_few = pots_needed(game, block, bench.stakes, 1.0) > pots[seat]
-            if too_few:  # leave room, so that the next guess fits too
-                pots[seat] = pots_needed(game, block, bench.stakes, 0.9)
-            if is_first or too_few:
-                offers = Offers(round_.offers[theirs], round_.rings, round_.window)
-                fill_banks(game, block, pots[seat], round_.starts[theirs], offers, bench)
-            play(game, block, pots[seat], bench, desk.rolls[sides[seat], seat])
+                flood = 1 - round_.floods[theirs, 0, 0, block.diagonal - score]
+                is_harmless = referee.after_flood(game.terms, score) == score
+                stakes[BUST, lane], stakes[FLOOD, lane] = bust, bust if is_harmless else flood
+            play_block(game, round_, desk, block, Seat(strip, place, sides[place], 0, 0), is_first)
 
         is_first, is_settled, lean = False, True, float(sides[AHEAD] - side)
         for lane in lanes:
@@ -133,14 +74,8 @@ def _settle(
         search, at = desk.searches[lane], behind.first_score + lane + LANES
         round_.roots[sides[AHEAD], behind.diagonal, at] = search.root
         round_.falls[behind.diagonal, at] = search.fall
-    for seat in range(2):
-        block, roll = blocks[seat], desk.rolls[sides[seat], seat]
-        for lane in range(block.first_lane, block.end_lane):
-            opponent = block.diagonal - block.first_score - lane
-            round_.starts[sides[seat], block.diagonal, opponent + LANES] = roll[0, full, lane]
-        if has_piggyback(game.terms):
-            offers = Offers(round_.offers[sides[seat]], round_.rings, round_.window)
-            make_offers(game, block, pots[seat], roll, offers, desk.benches[seat])
+    for place in range(2):
+        publish(game, round_, desk, blocks[place], Seat(strip, place, sides[place], 0, 0))
 
 
 @helper
@@ -166,21 +101,3 @@ def _foreseen(table: Floats, diagonal: int, at: int, room: tuple[bool, bool]) ->
     if room[AHEAD] and room[BEHIND]:
         entry -= table[diagonal + 2, at + 1]
     return entry
-
-
-@helper
-def _record(
-    desk: Desk, block: Block, seat: int, pots: int, rolls: NDArray[np.uint32], place: int
-) -> None:
-    """Write a block's bounds to the large table, and note the widest gap between them."""
-    lows, highs, widest = desk.rolls[LOW, seat], desk.rolls[HIGH, seat], spread(0.0)
-    for at in range(0, pots * lows.shape[1] * LANES, LANES):
-        low, high = load(lows, at), load(highs, at)
-        widest = maximum(widest, high - low)
-        for side in range(len(rolls)):
-            chance = (low + high) * spread(0.5) if len(rolls) == 1 else high if side else low
-            chance = minimum(maximum(chance, spread(0.0)), spread(1.0))
-            store(rolls[side], place + at, multiply_add(chance, spread(RESOLUTION), spread(0.5)))
-    store(desk.gaps, 0, widest)
-    for lane in range(block.first_lane, block.end_lane):
-        desk.widest[0] = max(desk.widest[0], desk.gaps[lane])

@@ -13,14 +13,15 @@ Line = tuple[float, float]  # of a large pot: the chance of losing it, and the p
 
 
 def solve_points(
-    table: TurnTable, least_bank: int, is_forced: bool, flood_cost: int, progress: Progress
+    table: TurnTable, least_bank: int, is_forced: bool, costs: tuple[int, int], progress: Progress
 ) -> Arrays:
     """Return bounds on the worth of rolling, by pot and hand, and the least pots to bank.
 
     From some pot on, the least risk is always best, and every worth is a straight line in the pot.
-    The last row is such a pot.
+    The last row is such a pot. `costs` are what a bust and a flood take off the score.
     """
-    rolling, worths, enough = _large_pots(table, is_forced, flood_cost)
+    bust_cost, flood_cost = costs
+    rolling, worths, enough = _large_pots(table, is_forced, bust_cost, flood_cost)
     pots = max(ceil(enough), least_bank) + 2
     turn = Turn(table, pots, table.most_points, progress)
     # Counting from the score that a flood leaves keeps every value positive, as `Turn` requires.
@@ -33,7 +34,7 @@ def solve_points(
     turn.bank[:least_bank] = -np.inf
     if is_forced:
         turn.bank[:, table.full] = -np.inf
-    turn.solve(pots, bust=flood_cost)
+    turn.solve(pots, bust=flood_cost - bust_cost)
 
     stops = turn.bank[..., HIGH] >= turn.roll.min(axis=-1)
     return {
@@ -44,7 +45,7 @@ def solve_points(
 
 
 def _large_pots(
-    table: TurnTable, is_forced: bool, flood_cost: int
+    table: TurnTable, is_forced: bool, bust_cost: int, flood_cost: int
 ) -> tuple[list[Line], list[Line], float]:
     """Return each hand's line when rolling and at best, and the pot from which on they hold."""
 
@@ -61,7 +62,7 @@ def _large_pots(
     while True:  # hot dice lead back to the start, so go round until nothing changes
         enough, rolling, worths = 0.0, list[Line](), {table.full: hot}
         for index, hand in enumerate(table.hands):
-            risk, gain = float(hand.risk), -float(hand.flood) * flood_cost
+            risk, gain = float(hand.risk), -float(hand.bust * bust_cost + hand.flood * flood_cost)
             for chance, choices in hand.classes:
                 after = [(worths[h][0], worths[h][1] + p * (1 - worths[h][0])) for p, h in choices]
                 later_risk, later_gain = best(after)

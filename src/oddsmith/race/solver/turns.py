@@ -2,9 +2,10 @@
 
 A turn is worth minus the turns that are still needed after it. Scores are solved from the top. A
 bust leads back to the same score and a flood to none, and a search settles each of the two loops.
+With a streak, what follows a penalty or a flood is guessed instead, as it is for two players.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -14,6 +15,7 @@ from oddsmith.model.machine import require_memory
 from oddsmith.model.progress import Progress
 from oddsmith.race import referee
 from oddsmith.race.referee import Terms
+from oddsmith.race.solver.guesses import Guesser, enclose
 from oddsmith.race.solver.plan import Floats
 from oddsmith.race.solver.search import Search, begin, settled
 from oddsmith.race.solver.turn import HIGH, LOW, OVERSHOT, Turn, middle
@@ -23,68 +25,128 @@ from oddsmith.store.archive import Arrays
 _MOST_TURNS = 1e12
 _NEVER = 1e100  # turns, for a bank that is not legal
 _TOLERANCE = 2e-14  # of one search, as a share of its value
+_STREAK_WIDTH = 1e-12  # of a guess, likewise
 
 
 def solve_turns(terms: Terms, table: TurnTable, progress: Progress) -> Arrays:
-    """Return the turns needed when about to roll, by score, pot and hand."""
-    target, hands = terms.target, len(table.hands)
-    require_memory(target * max(target / 2, terms.min_bank) * hands * 8, "Lower the target.")
-    goals = [referee.pot_to_go_out(terms, score) for score in range(target)]
-    places = np.cumsum([0, *(goal + 1 for goal in goals)])
-    rolls, errors = np.empty((places[-1], hands)), np.zeros(target)
-    needed = np.zeros((target + 2, 2))  # bounds, by the score at the start of a turn
-    turn = Turn(table, goals[0] + 1, goals[0] + 1, progress, terms.exact_finish)
-    hot_bust, hot_flood = (loss[table.full] for loss in table.losses(terms.forced_hot_dice))
-    searches, reach = (Search(), Search()), table.most_points
-
-    def play(score: int, flooded: Floats, busted: Floats) -> Floats:
-        # Few turns are worth much, so the low bound of one goes with the high bound of the other.
-        bust, flood = (
-            -busted[::-1],
-            -(busted if referee.after_flood(score) == score else flooded)[::-1],
+    """Return the turns needed when about to roll, by busts, score and pot, and hand."""
+    pots = max(terms.target / 2, terms.min_bank)
+    require_memory(terms.streak * terms.target * pots * len(table.hands) * 8, "Lower the target.")
+    climb = _Climb(terms, table, progress)
+    if referee.has_streak(terms):
+        is_solved = _solve_streak(climb)
+    else:
+        _solve(climb)
+        is_solved = climb.needed[0, terms.zero, HIGH] < _MOST_TURNS
+    if not is_solved:
+        raise NoAnswer(
+            "Reaching the target is impossible, or takes too many turns to count. "
+            "Lower the target, the opening, the least bank or any penalty."
         )
-        if terms.forced_hot_dice and not terms.exact_finish:
-            turn.worth[goals[score] + 1 :][:reach, table.full] = hot_bust * bust + hot_flood * flood
-        turn.solve(goals[score] + 1, bust, flood)
-        return 1 - turn.roll[0, table.full, ::-1]
+    return {
+        "rolls": climb.rolls,
+        "places": climb.places,
+        "errors": climb.errors,
+        # From some scores, an exact finish cannot be reached at all.
+        "endless": climb.needed[0, :, LOW] >= _MOST_TURNS,
+    }
 
-    def fill(score: int) -> None:
-        goal = goals[score]
-        turn.bank[: target - score] = -needed[score:target, None, ::-1]
-        turn.bank[: referee.least_bank(terms, score)] = -_NEVER
-        turn.bank[max(referee.most_bank(terms, score) + 1, 0) :] = -_NEVER
-        if terms.forced_hot_dice:
-            turn.bank[:, table.full] = -_NEVER
-        turn.bank[goal, : table.full + referee.may_bank(terms, score, goal, True)] = 0
-        turn.worth[goal + 1 :][:reach] = OVERSHOT if terms.exact_finish else 0
+
+class _Climb:
+    """The tables of one player's race, filled in a turn at a time."""
+
+    def __init__(self, terms: Terms, table: TurnTable, progress: Progress) -> None:
+        self.terms, self.table, self.progress = terms, table, progress
+        self._goals = [referee.pot_to_go_out(terms, score) for score in range(terms.target)]
+        self.places = np.cumsum([0, *(goal + 1 for goal in self._goals)])
+        self.rolls = np.empty((terms.streak, self.places[-1], len(table.hands)))
+        self.errors = np.zeros((terms.streak, terms.target))
+        self.needed = np.zeros((terms.streak, terms.target + 2, 2))  # bounds, as a turn starts
+        pots, self._reach = self._goals[0] + 1, table.most_points
+        self._turn = Turn(table, pots, pots, progress, terms.exact_finish)
+        self._hot = [loss[table.full] for loss in table.losses(terms.forced_hot_dice)]
+
+    def scores(self) -> Iterator[int]:
+        """Yield the scores from the top, each once its banks are filled in."""
+        terms, turn, full = self.terms, self._turn, self.table.full
+        for score, goal in reversed(list(enumerate(self._goals))):
+            turn.bank[: terms.target - score] = -self.needed[0, score : terms.target, None, ::-1]
+            turn.bank[: referee.least_bank(terms, score)] = -_NEVER
+            turn.bank[max(referee.most_bank(terms, score) + 1, 0) :] = -_NEVER
+            if terms.forced_hot_dice:
+                turn.bank[:, full] = -_NEVER
+            turn.bank[goal, : full + referee.may_bank(terms, score, goal, True)] = 0
+            turn.worth[goal + 1 :][: self._reach] = OVERSHOT if terms.exact_finish else 0
+            yield score
+            self.progress("Solving", (1 - score / terms.target) ** 2)
+
+    def play(self, score: int, flooded: Floats, busted: Floats) -> Floats:
+        """Return bounds on the turns needed, from those after a flood and after a bust."""
+        turn, full, pots = self._turn, self.table.full, self._goals[score] + 1
+        if referee.after_flood(self.terms, score) == score:
+            flooded = busted
+        # Few turns are worth much, so the low bound of one goes with the high bound of the other.
+        bust, flood = -busted[::-1], -flooded[::-1]
+        if self.terms.forced_hot_dice and not self.terms.exact_finish:
+            turn.worth[pots:][: self._reach, full] = self._hot[0] * bust + self._hot[1] * flood
+        turn.solve(pots, bust, flood)
+        return 1 - turn.roll[0, full, ::-1]
+
+    def keep(self, score: int, busts: int, needed: Floats) -> None:
+        """Keep the turn that was played last."""
+        rows = slice(*self.places[score : score + 2])
+        solved = 1 - self._turn.roll[: self._goals[score] + 1, :, ::-1]
+        self.rolls[busts, rows], self.errors[busts, score] = middle(solved)
+        self.needed[busts, score] = needed
+
+
+def _solve(climb: _Climb) -> None:
+    searches, needed = (Search(), Search()), climb.needed[0]
 
     def sweep(flooded: Floats) -> Floats:
-        for score in reversed(range(target)):
-            fill(score)
+        for score in climb.scores():
             guess = 2 * needed[score + 1] - needed[score + 2]
-            needed[score] = _settle(searches, partial(play, score, flooded), guess, lambda _: 1.0)
-            solved = 1 - turn.roll[: goals[score] + 1, :, ::-1]
-            rolls[places[score] : places[score + 1]], errors[score] = middle(solved)
-            progress("Solving", (1 - score / target) ** 2)
+            play = partial(climb.play, score, flooded)
+            climb.keep(score, 0, _settle(searches, play, guess, lambda _: 1.0))
         return np.array(needed[0])
 
-    if table.floods:
+    if climb.table.floods:
         # Each turn adds its own search's slack, so this one must allow for as many as there are.
         _settle((Search(), Search()), sweep, np.zeros(2), lambda turns: 4 * turns)
     else:
         sweep(np.zeros(2))
-    if needed[0, HIGH] >= _MOST_TURNS:
-        raise NoAnswer(
-            "Reaching the target is impossible, or takes too many turns to count. "
-            "Lower the target, the opening or the least bank."
-        )
-    # From some scores, an exact finish cannot be reached at all.
-    return {
-        "rolls": rolls,
-        "places": places,
-        "errors": errors,
-        "endless": needed[:, LOW] >= _MOST_TURNS,
-    }
+
+
+def _solve_streak(climb: _Climb) -> bool:
+    """Guess the turns needed after each flood and penalty, and return whether a guess held."""
+    terms, needed = climb.terms, climb.needed
+    counts = range(terms.streak)
+    setbacks = [referee.after_bust(terms, s, counts[-1], False) for s in range(terms.target)]
+    setbacks += [referee.after_bust(terms, terms.zero, busts, True) for busts in counts]
+    left_with, busts_left = np.transpose(setbacks)
+
+    def sweep(is_anchored: bool, guesses: Floats) -> Floats:
+        guesses = guesses * np.ones((2, 1))
+        for score in climb.scores():
+            after = guesses[:, score] + is_anchored * needed[0, score + 1]
+            for busts in reversed(counts):
+                flooded = guesses[:, terms.target + busts]
+                after = climb.play(score, *np.clip([flooded, after], 0, _MOST_TURNS))
+                climb.keep(score, busts, after)
+        results = needed[busts_left, left_with].T
+        results[:, : terms.target] -= is_anchored * needed[0, 1:-1].T
+        results[:, terms.target :] *= climb.table.floods
+        return np.asarray(results)
+
+    for is_anchored in (True, False):
+        play, guesser = partial(sweep, is_anchored), Guesser(np.zeros(len(setbacks)))
+        for goal in (1e-3, _STREAK_WIDTH):
+            turns = max(needed.max(), 1)
+            guesser.refine(lambda guess: play(guess).mean(axis=0), goal * turns)  # noqa: B023
+        width = max(guesser.miss, _STREAK_WIDTH * turns)
+        if width < 1e-3 and enclose(play, guesser.guess, width, 1e-15 * turns) is not None:
+            return True
+    return False
 
 
 def _settle(

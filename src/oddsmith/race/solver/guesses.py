@@ -1,0 +1,79 @@
+"""Improving guesses at the values after a setback.
+
+A flood or a penalty leads back to scores that a round solves later. So a round takes a guess at
+their values and gives back a better one. Given guessed bounds that hold their own results, it
+proves them.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from oddsmith.race.solver.plan import Floats
+
+_MOST_REMEMBERED = 6_000_000  # numbers; short vectors get a long memory
+_LEAST_MEMORY, _MOST_MEMORY = 15, 100  # rounds that the next guess is mixed from
+_MOST_ROUNDS = 400
+
+
+class Guesser:
+    """Anderson's method: the next guess is the mix of past results whose misses cancel best."""
+
+    def __init__(self, guess: Floats) -> None:
+        self.guess, self.miss, self.rounds = guess, np.inf, 0
+        self._memory = min(max(_MOST_REMEMBERED // guess.size, _LEAST_MEMORY), _MOST_MEMORY)
+        self._results: list[Floats] = []
+        self._misses: list[Floats] = []
+        self._least_miss, self._stalled = np.inf, 0
+
+    @property
+    def is_stuck(self) -> bool:
+        """Whether more rounds are unlikely to help."""
+        return self._stalled >= max(12, self._memory // 2) or self.rounds >= _MOST_ROUNDS
+
+    def learn(self, result: Floats) -> None:
+        """Take in what the guess came to, and make the next."""
+        self._results = [*self._results[1 - self._memory :], result.ravel()]
+        self._misses = [*self._misses[1 - self._memory :], (result - self.guess).ravel()]
+        self.miss = float(np.abs(self._misses[-1]).max())
+        changes = np.diff(self._misses, axis=0)
+        sizes = np.linalg.norm(changes, axis=1) + 1e-300
+        changes /= sizes[:, None]
+        mix = np.linalg.lstsq(changes.T, self._misses[-1], rcond=1e-12)[0] / sizes
+        self.guess = result - (mix @ np.diff(self._results, axis=0)).reshape(result.shape)
+        self.rounds, self._stalled = self.rounds + 1, self._stalled + 1
+        if self.miss < 0.9 * self._least_miss:
+            self._least_miss, self._stalled = self.miss, 0
+
+    def refine(self, play: Callable[[Floats], Floats], goal: float) -> bool:
+        """Play rounds until a guess misses by at most `goal`, and return whether one did."""
+        while self.miss > goal and not self.is_stuck:
+            self.learn(play(self.guess))
+        return self.miss <= goal
+
+
+def widened(guess: Floats, width: float) -> Floats:
+    """Return a lower and an upper bound that far from a guess, or from each of two."""
+    return np.asarray(guess + np.array([[-width], [width]]))
+
+
+def hold(bounds: Floats, results: Floats, margin: float = 0.0) -> bool:
+    """Return whether bounds hold what they came to, with a margin to spare."""
+    low, high = widened(results, margin)
+    return bool(np.all(bounds[0] <= low) and np.all(high <= bounds[1]))
+
+
+def enclose(
+    play: Callable[[Floats], Floats], guess: Floats, width: float, margin: float
+) -> Floats | None:
+    """Return bounds near a good guess that hold their results, if some can be found.
+
+    It seeks those that come back narrower by `width`, and stops at the first that hold.
+    """
+    guesser = Guesser(widened(guess, width))
+    while not guesser.is_stuck:
+        results = play(guesser.guess)
+        if hold(guesser.guess, results, margin):
+            return guesser.guess
+        guesser.learn(widened(results, width))
+    return None

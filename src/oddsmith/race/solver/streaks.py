@@ -1,0 +1,50 @@
+"""The kernel of a two-player race with a streak rule.
+
+A bust adds to a count or brings the penalty, which is guessed. So the turns at one pair of scores
+form no loop: they are solved from the most busts down, with one pass each.
+"""
+
+from oddsmith.race import referee
+from oddsmith.race.solver.blocks import Block, Game
+from oddsmith.race.solver.lanes import LANES
+from oddsmith.race.solver.strips import Desk, Round, Seat, blocks_of, play_block, publish, record
+from oddsmith.race.solver.turn import BUST, FLOOD
+from oddsmith.store.kernels import inlined
+
+
+def sweep_streaks(game: Game, round_: Round, desk: Desk, strip: int, top: int, bottom: int) -> None:
+    """Solve a strip on the diagonals from `top` down to `bottom`."""
+    counts, sides = game.terms.streak, len(round_.starts)
+    for diagonal in range(top, bottom - 1, -1):
+        blocks = blocks_of(game, strip, diagonal)
+        for all_busts in range(2 * counts - 2, -1, -1):
+            for busts in range(max(all_busts - counts + 1, 0), min(all_busts + 1, counts)):
+                layer = (all_busts - busts) * counts + busts
+                for place in range(2):
+                    for side in range(sides):
+                        seat = Seat(strip, place, side, busts, all_busts - busts)
+                        _set_stakes(game, round_, desk, blocks[place], seat)
+                        play_block(game, round_, desk, blocks[place], seat, True)
+                        publish(game, round_, desk, blocks[place], seat)
+                    if sides == 2 and layer < round_.rolls.shape[1]:
+                        record(round_, desk, blocks[place], strip, place, layer)
+
+
+@inlined
+def _set_stakes(game: Game, round_: Round, desk: Desk, block: Block, seat: Seat) -> None:
+    theirs, stakes = len(round_.starts) - 1 - seat.side, desk.benches[seat.place].stakes
+    starts = round_.starts[theirs, seat.their_busts]
+    for lane in range(block.first_lane, block.end_lane):
+        score = block.first_score + lane
+        opponent = block.diagonal - score
+        _, busts = referee.after_bust(game.terms, score, seat.busts, False)
+        if busts:
+            bust = starts[busts, block.diagonal, score + LANES]
+        else:
+            bust = starts[0, round_.anchors[opponent, score, 0], round_.anchors[opponent, score, 1]]
+            bust += round_.penalties[theirs, seat.their_busts, opponent, score]
+        flood = round_.floods[theirs, seat.busts, seat.their_busts, opponent]
+        if not game.has_floods or referee.after_flood(game.terms, score) == score:
+            flood = bust
+        stakes[BUST, lane] = 1 - min(max(bust, 0.0), 1.0)
+        stakes[FLOOD, lane] = 1 - min(max(flood, 0.0), 1.0)
