@@ -99,7 +99,7 @@ def _prove_with_streak(rounds: Rounds) -> Proof | None:
     """Do the same with a streak. Anchors speed up any game in which scores tend to rise."""
     for is_anchored in (True, False):
         guesser, width = Guesser(rounds.first_guess(is_anchored)), _STREAK_WIDTH
-        while guesser.refine(partial(_rehearse_and_estimate, rounds, guesser), 10 * width):
+        while guesser.refine(partial(_rehearse_and_estimate, rounds, guesser), 15 * width):
             bounds = enclose(partial(rounds.bound, tolerance=0), guesser.guess, width, _ROUNDING)
             if bounds is None:
                 break
