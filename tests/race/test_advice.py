@@ -184,7 +184,7 @@ def test_games_and_moves_can_be_pickled(marbles):
     ("game", "words", "message"),
     [
         ("zilch", {"busts": (3, 0)}, "must be under 3"),
-        ("zilch", {"busts": 1}, "an entry for each score, as in busts=1,0"),
+        ("zilch", {"score": (0, 0), "busts": 1}, "an entry for each score, as in busts=1,0"),
         ("zilch", {"score": (-50, 0)}, "at least 0"),
         ("farkle-facebook", {"score": (-2550, 0)}, "at least -2,500"),
         ("zilch", {"score": (0, 400), "busts": (0, 1), "passed": 400, "left": 2}, "just banked"),
@@ -201,3 +201,9 @@ def test_a_table_lists_negative_scores_and_busts():
     rows = {(row.fields["score"], row.fields["busts"]): row.value for row in best.table(pot=0)}
     assert len(rows) == (4 * 2) ** 2
     assert rows[(-1, 2), (1, 0)] == best.advise(score=(-1, 2), busts=(1, 0))[0].value
+
+
+def test_advice_keeps_the_busts_of_the_position_that_was_solved():
+    best = oddsmith.solve("farkle-facebook", target=1000, score=(-500, 200), busts=(2, 0))
+    assert best.advise(pot=300, left=2).position.busts == (2, 0)
+    assert best.advise(score=(0, 0), pot=300, left=2).position.busts == (0, 0)

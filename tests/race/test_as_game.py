@@ -7,6 +7,7 @@ import pytest
 from oddsmith import BadInput, solve
 
 STREAK = {"busts": 2, "penalty": 5, "floor": -3}
+EXACT_ALONE = {"players": 1, "target": 20, "finish": "exact"}
 
 
 @pytest.mark.parametrize(
@@ -24,6 +25,13 @@ STREAK = {"busts": 2, "penalty": 5, "floor": -3}
         ("pig", {"target": 9, "streak": STREAK, "final_round": True, "opening": 4}),
         ("two-dice-pig", {"target": 18, "streak": STREAK, "piggyback": "anyone"}),
         ("two-dice-pig", {"target": 40, "streak": STREAK, "players": 1}),
+        ("pig", {**EXACT_ALONE, "streak": {"busts": 3, "penalty": 5, "floor": 19}}),
+        ("pig", {**EXACT_ALONE, "streak": {"busts": 3, "penalty": 0}}),
+        ("pig", {**EXACT_ALONE, "streak": {"busts": 1, "penalty": 1, "floor": 3}, "min_bank": 4}),
+        (
+            "two-dice-pig",
+            {"players": 1, "target": 20, "streak": {**STREAK, "busts": 1, "penalty": 0}},
+        ),
         ("zilch", {"objective": "points", "score": 300, "busts": 2}),
         ("marbles", {"objective": "points", "score": 6500}),
     ],

@@ -97,7 +97,8 @@ def test_the_unit_counts_what_a_streak_can_take():
     [
         ("[streak]\nbusts = 3", "streak.penalty is missing"),
         ("[streak]\npenalty = 3", "streak.busts is missing"),
-        ("[streak]\nbusts = 3\npenalty = -5", "streak.penalty must be at least 0"),
+        ("[streak]\nbusts = 3\npenalty = -5", "write it with no minus"),
+        ("floor = 500", r"floor is inside \[points\]. Move it under a line \[streak\]"),
         ("[streak]\nbusts = 99\npenalty = 5", "streak.busts must be at most 20"),
         ("[streak]\nbust = 3", "Did you mean 'busts'"),
         ('[lose]\n"1+" = "turn"', r"points.1 can never be kept: .* matches lose.1\+"),

@@ -6,7 +6,19 @@ from typing import Annotated
 
 import typer
 
-from oddsmith.cli import advise, cache, games, odds, rules, solve, table
+from oddsmith.cli import (
+    advise,
+    cache,
+    evaluate,
+    games,
+    odds,
+    rules,
+    simulate,
+    solve,
+    sweep,
+    table,
+    tournament,
+)
 from oddsmith.cli.progress import say
 from oddsmith.model.errors import OddsmithError
 
@@ -24,6 +36,10 @@ for _command in (
     advise.advise,
     table.table,
     odds.odds,
+    evaluate.evaluate,
+    simulate.simulate,
+    tournament.tournament,
+    sweep.sweep,
     cache.cache,
 ):
     app.command()(_command)

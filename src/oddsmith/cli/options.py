@@ -29,6 +29,20 @@ MaxPositions = Annotated[
     int | None,
     typer.Option(help=f"Stop a search after so many positions. [default: {MOST_POSITIONS}]"),
 ]
+Strategies = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[STRATEGY | NAME=VALUE]...",
+        help="optimal, best-reply, random, max-points, pencil, hold:N, MOVE:FIELD:N, a .toml file "
+        "or file.py:function; and rules to change.",
+    ),
+]
+Games = Annotated[
+    str | None, typer.Option(metavar="N", help="Games to simulate. [default: 100,000]")
+]
+Seed = Annotated[str | None, typer.Option(metavar="N", help="The same seed gives the same result.")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on a Dask cluster.")]
+Csv = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Solve afresh, and store nothing.")]
 
@@ -53,6 +67,12 @@ def named(words: list[str] | None) -> dict[str, object]:
             raise BadInput(f"{quoted(name)} is given twice. Keep one.")
         values[name] = value
     return values
+
+
+def seated(words: list[str] | None) -> tuple[list[str], dict[str, object]]:
+    """Return the words that are strategies, and the NAME=VALUE words by name."""
+    settings = [word for word in words or () if re.match(r"[^/\\:=]*=", word)]
+    return [word for word in words or () if word not in settings], named(settings)
 
 
 def show(result: Result, as_json: bool) -> None:

@@ -2,12 +2,10 @@
 
 import sys
 from itertools import chain, islice
-from typing import Annotated
-
-import typer
 
 from oddsmith import api
 from oddsmith.cli.options import (
+    Csv,
     Exact,
     Game,
     Json,
@@ -29,7 +27,7 @@ def table(
     words: Words = None,
     objective: Objective = None,
     exact: Exact = False,
-    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    as_csv: Csv = False,
     as_json: Json = False,
     no_cache: NoCache = False,
     max_positions: MaxPositions = None,

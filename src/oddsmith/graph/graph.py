@@ -29,6 +29,7 @@ class Graph:
     kind_numbers: Indices  # by outcome
     kinds: list[tuple[int, ...]]  # see `Kind`
     find: Callable[[Position], int | None]
+    slots: NDArray[np.int64] | None = None  # what a kernel can find positions by
 
     def position(self, node: int) -> Position:
         """Return a position by its number."""

@@ -3,8 +3,8 @@
 import copy
 import inspect
 import re
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, partial
 from typing import Any
 
 from oddsmith.graph.interpreter import Interpreter
@@ -13,6 +13,7 @@ from oddsmith.graph.schema import DECISION, LARGEST, NUMBER, Position, Schema
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, unknown
 from oddsmith.model.game import Game, rules_of
+from oddsmith.model.match import Match, Player
 from oddsmith.model.rules import Options
 from oddsmith.model.text import listed, spelt
 
@@ -129,6 +130,13 @@ class GameRules:
         if objective and typed.plain(objective) != optimum.objective.name:
             raise BadInput(f"{self.name} has its own objective, so leave the objective out.")
         return optimum
+
+    def venue(self, options: Options) -> Callable[[Sequence[Player], Position], Match]:
+        """Return what makes matches of this game."""
+        from oddsmith.graph.matches.computing import Venue
+        from oddsmith.graph.matches.match import GameMatch
+
+        return partial(GameMatch, Venue(self, options))
 
 
 def _number(name: str, value: object) -> int:

@@ -1,6 +1,7 @@
 """The errors that a user can mend. Each message names the cause and the mend."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -41,3 +42,12 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> BadInput:
         else f"Choose from: {', '.join(names) or 'none'}."
     )
     return BadInput(f"Unknown {kind} {quoted(name)}. {mend}")
+
+
+@contextmanager
+def blaming(origin: str) -> Iterator[None]:
+    """Put a file's name before the message of any bad input."""
+    try:
+        yield
+    except BadInput as error:
+        raise BadInput(f"{origin}: {error}" if origin else str(error)) from None

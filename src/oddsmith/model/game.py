@@ -64,8 +64,7 @@ class Game:
             return die.faces[self.draw(die.weights)]
         if not isinstance(die.sides, int) or die.sides < 1:
             raise BadInput(f"A die needs a whole number of sides, 1 or more, not {die.sides}.")
-        self._weigh(1, die.sides)
-        return self._branch(die.sides) + 1
+        return self._below(die.sides) + 1
 
     def draw(self, weights: Sequence[int]) -> int:
         """Draw from piles of these sizes, and return the place in the list of the pile drawn."""
@@ -102,9 +101,7 @@ class Game:
             raise BadInput(f"A chance must be from 0 to 1, not {times} in {out_of}.")
         if hits == 0 or hits == total:
             return hits == total
-        missed = self._branch(2)
-        self._weigh(total - hits if missed else hits, total)
-        return not missed
+        return self._happens(hits, total)
 
     def gain(self, amount: float | Fraction, over: int = 1) -> None:
         """Add `amount / over` to the total that a lone player is after."""
@@ -168,6 +165,15 @@ class Game:
     def _finish(self, winners: int) -> None:
         if self._winners == PLAYING:
             self._winners = winners
+
+    def _below(self, limit: int) -> int:
+        self._weigh(1, limit)
+        return self._branch(limit)
+
+    def _happens(self, hits: int, total: int) -> bool:
+        missed = self._branch(2)
+        self._weigh(total - hits if missed else hits, total)
+        return not missed
 
     def _branch(self, ways: int) -> int:
         """Return the tape's outcome, from 0, for a throw that can fall so many ways."""

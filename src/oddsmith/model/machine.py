@@ -1,11 +1,19 @@
 """What this machine can take on."""
 
 import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from typing import Any, TypeVar
 
 from oddsmith.model.errors import TooLarge
 from oddsmith.model.typed import number
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
@@ -44,3 +52,30 @@ def in_bytes(size: float) -> str:
             return f"{size:.3g} {name}"
         size /= 1000
     return f"{size:.3g} PB"
+
+
+def in_order(submit: Callable[[Item], Any], items: Iterable[Item], ahead: int) -> Iterator[Any]:
+    """Yield the results of futures in order, with only so many under way, so as to save memory."""
+    pending = deque[Any]()
+    try:
+        for item in items:
+            pending.append(submit(item))
+            if len(pending) >= ahead:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+def in_parallel(
+    work: Callable[[Item], Result], items: Iterable[Item], most: int = 1024
+) -> Iterator[Result]:
+    """Yield the results of work that frees the GIL, done on all the threads or at `most`."""
+    count = min(threads(), most)
+    pool = ThreadPoolExecutor(count, "oddsmith")
+    try:
+        yield from in_order(partial(pool.submit, work), items, 3 * count)
+    finally:
+        pool.shutdown(wait=False)  # so that Ctrl-C does not wait for what is running

@@ -1,6 +1,6 @@
 """What an engine must offer so that everything else can serve any game."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from oddsmith.model.progress import Progress, silent
@@ -116,6 +116,9 @@ class Rules(Protocol):
 
     def solve(self, objective: str | None, position: Position, options: Options) -> Optimum:
         """Return the optimum for an objective, by default the game's usual one."""
+
+    def venue(self, options: Options) -> Callable[[Sequence[Any], Position], Any]:
+        """Return what makes a `Match` of players and a start. Its matches share their tables."""
 
 
 class Strategy(Protocol):

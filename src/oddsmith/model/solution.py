@@ -22,7 +22,7 @@ class Solution(Printed):
         self, rules: Rules, objective: str | None, position: Position, options: Options
     ) -> None:
         self.rules, self.position, self._options = rules, position, options
-        self._optimum = optimum = rules.solve(objective, position, options)
+        self.optimum = optimum = rules.solve(objective, position, options)
         appraised = [optimum.bounds(position, move) for move in optimum.moves(position)]
         bounds = advice.best_bounds(optimum.objective, appraised)
         advice.require_answer(optimum.objective, bounds)
@@ -39,17 +39,17 @@ class Solution(Printed):
 
     def advise(self, /, **fields: object) -> Advice:
         """Return every legal move in the position that `fields` give, best first."""
-        return advice.advise(self.rules, self._optimum, self.rules.position(fields, self.position))
+        return advice.advise(self.rules, self.optimum, self.rules.position(fields, self.position))
 
     def choose(self, position: Position | Mapping[str, object]) -> Move:
         """Return a best move in a position, which may be given by its fields."""
         if isinstance(position, Mapping):
             position = self.rules.position(position, self.position)
-        return advice.rank(self._optimum, position)[0][0].move
+        return advice.rank(self.optimum, position)[0][0].move
 
     def table(self, /, **fields: object) -> Table:
         """Return the value and the best move of every position that has these fields."""
-        return Table(self.rules, self._optimum, self.position, fields)
+        return Table(self.rules, self.optimum, self.position, fields)
 
     def as_json(self) -> dict[str, Any]:
         """Return what `--json` prints."""
@@ -71,7 +71,7 @@ class Solution(Printed):
         return Solution, (self.rules, self.objective, self.position, options)
 
     def __str__(self) -> str:
-        objective = self._optimum.objective
+        objective = self.optimum.objective
         headings = [objective.words, *(f"for player {n}" for n in range(2, len(self.values) + 1))]
         rows = [
             (heading, self._proven_digits(float(value)), figure(value, ".2%") * objective.is_chance)

@@ -1,13 +1,15 @@
 """Readers for values as people type them, in a file, on the command line or in Python."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 
-from oddsmith.model.errors import BadInput, quoted
+from oddsmith.model.errors import BadInput, quoted, unknown
 from oddsmith.model.text import listed
 
 LARGEST = 10**12  # sums of such numbers are still exact in a float
+
+CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 _NUMBER = re.compile(r"[-+]?([0-9]{1,30}(_[0-9]{1,30}){0,9}|[0-9]{1,3}(,[0-9]{3}){1,9})")
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -54,6 +56,28 @@ def numbers(name: str, value: object, least: int = 0) -> tuple[int, ...]:
     if not entries:
         raise BadInput(f"{name} is empty. List at least one number.")
     return tuple(number(f"Each entry of {name}", entry, least) for entry in entries)
+
+
+def line(name: str, value: object) -> str:
+    """Return `value` as one short line of text."""
+    is_short = isinstance(value, str) and value.strip() and len(value) <= 200
+    if not is_short or CONTROL.search(str(value)):
+        raise BadInput(
+            f"{name} must be one short line of plain text in quotes, not {quoted(value)}."
+        )
+    return str(value).strip()
+
+
+def keyed(settings: Mapping[str, object], keys: Sequence[str]) -> dict[str, object]:
+    """Return settings by their plain names, which must be among `keys`."""
+    found: dict[str, object] = {}
+    for spelt, value in settings.items():
+        if plain(spelt) not in keys:
+            raise unknown("key", spelt, keys)
+        if plain(spelt) in found:
+            raise BadInput(f"{plain(spelt)} is given twice. Keep one.")
+        found[plain(spelt)] = value
+    return found
 
 
 def switch(name: str, value: object) -> bool:

@@ -10,13 +10,12 @@ from oddsmith.model.dice import subsets
 from oddsmith.model.text import Printed, columns, dice_count, which_dice
 from oddsmith.race import keys, referee, words
 from oddsmith.race.hands import Numbers
+from oddsmith.race.keys import Dice
 from oddsmith.race.optimum import Points
 from oddsmith.race.play import PlayableRace
 from oddsmith.race.position import RacePosition, read_position
 from oddsmith.race.turn_table import Hand
 from oddsmith.race.until_bust import gathered
-
-_NOTHING = "nothing"  # in place of a key, for the rule of that name
 
 
 class Combination(NamedTuple):
@@ -65,7 +64,8 @@ class Odds(Printed):
         hand = read_position(self.rules, self.rules.hands, 1, {field: dice}, (0,)).hand
         return self.hands[self.rules.hands.number(hand)]
 
-    def _name(self, hand: HandOdds) -> str:
+    def name_of(self, hand: HandOdds) -> str:
+        """Return a hand in words."""
         return dice_count(hand.dice) if self.rules.hands.are_alike else which_dice(hand.hand)
 
     def __iter__(self) -> Iterator[HandOdds]:
@@ -85,7 +85,7 @@ class Odds(Printed):
         for hand in self.hands:
             averages = float(hand.mean), hand.until_bust_greedy, hand.until_bust_best
             stop_at = f"{hand.stop_at:,}" if hand.stop_at else "never"
-            rows.append((self._name(hand), *(f"{figure:,.4f}" for figure in averages), stop_at))  # type: ignore[arg-type]
+            rows.append((self.name_of(hand), *(f"{figure:,.4f}" for figure in averages), stop_at))  # type: ignore[arg-type]
         notes = (
             '"Until a bust" forfeits nothing at the bust, so it is not what a turn is worth.\n'
             '"Bank at" gives the most points a turn, which is not always the way to win.'
@@ -101,13 +101,11 @@ class Odds(Printed):
             chances.append(("flood", "", hand.flood))
         for key, least, most, chance in hand.combinations:
             points = f"{least:,}" if least == most else f"{least:,} to {most:,}"
-            chances.append(
-                ("nothing else" if key == _NOTHING else words.combination(key), points, chance)
-            )
-        blocks = [_block((self._name(hand), "points"), chances)]
+            chances.append((words.combination(key), points, chance))
+        blocks = [_block((self.name_of(hand), "points"), chances)]
         if self.with_patterns:
             shapes = [(shape, f"{ways:,}", chance) for shape, ways, chance in hand.patterns]
-            blocks.append(_block((f"shapes of {self._name(hand)}", "ways"), shapes))
+            blocks.append(_block((f"shapes of {self.name_of(hand)}", "ways"), shapes))
         return "\n\n".join(blocks)
 
 
@@ -157,22 +155,26 @@ def _mean(hand: Hand) -> Fraction:
     return sum((chance * max(choices).points for chance, choices in hand.classes), Fraction())
 
 
+def combinations_in(race: PlayableRace, roll: Dice) -> dict[str, set[int]]:
+    """Return the keys of the combinations in a roll that is not lost, each with its points."""
+    scorer, found = race.scorer, defaultdict[str, set[int]](set)
+    for dice in scorer.combinations.keys() & subsets(roll):
+        found[scorer.key_of[dice]].add(scorer.combinations[dice])
+    if not found and scorer.keeps(roll):
+        return {words.NOTHING: {race.nothing}}
+    return {} if scorer.is_lost(roll) else found
+
+
 def _combinations(race: PlayableRace, hand: int) -> list[Combination]:
-    scorer, total = race.scorer, 0
-    ways_by_key, points_by_key = Counter[str](), defaultdict[str, set[int]](set)
+    total, ways_by_key, points_by_key = 0, Counter[str](), defaultdict[str, set[int]](set)
     for _, faces, _, ways in race.hands.rolls(hand):
-        roll, total = tuple(sorted(faces)), total + ways
-        if not scorer.is_lost(roll):
-            held = scorer.combinations.keys() & subsets(roll)
-            if not held and scorer.keeps(roll):
-                points_by_key[_NOTHING].add(race.nothing)
-                ways_by_key[_NOTHING] += ways
-            for combination in held:
-                points_by_key[scorer.key_of[combination]].add(scorer.combinations[combination])
-            ways_by_key.update(dict.fromkeys(map(scorer.key_of.__getitem__, held), ways))
+        total += ways
+        for key, points in combinations_in(race, tuple(sorted(faces))).items():
+            ways_by_key[key] += ways
+            points_by_key[key] |= points
     return [
         Combination(key, min(points), max(points), Fraction(ways_by_key[key], total))
-        for key in [*race.points, _NOTHING]
+        for key in [*race.points, words.NOTHING]
         if (points := points_by_key[key])
     ]
 

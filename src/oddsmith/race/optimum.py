@@ -166,11 +166,23 @@ class Win(RaceOptimum):
 
         return self._cached(solve, self._terms)
 
+    def tables(self) -> Arrays:
+        """Return the solved tables, but for the large one."""
+        return self._solved.look_up(
+            lambda t: {name: t[name].copy() for name in t.keys() - {"rolls"}}
+        )
+
     def moves(self, position: RacePosition) -> list[RaceMove]:
         if self._options.exact and self._race.final_round:
             raise BadInput(
                 "A final round puts no bound on the pot, so there is no exact fraction. "
                 "Add final_round=false, or solve it in floats."
+            )
+        if len(position.score) > 2:
+            raise BadInput(
+                f"The best play is known for one player or two, not {len(position.score)}. "
+                "More can be simulated with other strategies. Commas separate players' scores: "
+                "write 3200, not 3,200."
             )
         if len(position.score) != 2:
             raise BadInput(
@@ -216,8 +228,8 @@ class Win(RaceOptimum):
 
     def _turn_over(self, before: RacePosition, after: RacePosition) -> Bounds:
         if referee.is_over(self._race.terms, after.score):
-            winners = referee.winners(self._race.terms, after.score)
-            return Bounds.around(self._number(1 in winners) / len(winners))
+            share = referee.share_of_win(self._race.terms, after.score, 1)
+            return Bounds.around(self._number(share))
         replies = [self.bounds(after, move) for move in self._race.moves(after)]
         return _against(best_bounds(self.objective, replies))
 
@@ -300,9 +312,7 @@ class Turns(RaceOptimum):
 
     @cached_property
     def _solved(self) -> Cached:
-        terms = self._terms._replace(
-            final_round=False, piggyback_on_board=False, piggyback_off_board=False, split_ties=False
-        )
+        terms = self._terms.alone()
 
         def solve() -> Arrays:
             from oddsmith.race.solver.turns import solve_turns
@@ -310,6 +320,10 @@ class Turns(RaceOptimum):
             return solve_turns(terms, self._race.table, self._progress)
 
         return self._cached(solve, terms)
+
+    def tables(self) -> Arrays:
+        """Return the solved tables."""
+        return self._solved.look_up(lambda tables: {name: tables[name].copy() for name in tables})
 
     def moves(self, position: RacePosition) -> list[RaceMove]:
         if referee.is_out(self._race.terms, position.score[0]):
@@ -369,6 +383,15 @@ class Points(RaceOptimum):
 
     def _for(self, position: RacePosition) -> Cached:
         return self._at(self._steps(position)[0], position.busts[0])
+
+    def rolling(self, score: int, busts: int, last_pot: int | None) -> NDArray[np.float64]:
+        """Return the worth of rolling by pot and hand, as the tables count, to a pot or far on."""
+        rolls, risks = self._at(score, busts).look_up(
+            lambda t: (t["rolls"].copy(), t["risks"].copy())
+        )
+        pots = np.arange((last_pot or 4 * len(rolls)) + min(self._race.table.most_points, 1000) + 1)
+        rows = np.minimum(pots, len(rolls) - 1)
+        return np.asarray(rolls.mean(axis=-1)[rows] + np.outer(pots - rows, 1 - risks))
 
     def stop_at(self, position: RacePosition, hand: int) -> int | None:
         """Return the least pot that the mover best banks with this hand left, if any is."""

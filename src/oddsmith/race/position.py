@@ -74,7 +74,9 @@ def read_position(
     for name in given.keys() - FIELDS:
         raise unknown("field of a position", name, FIELDS)
     lowest = rules.streak_in_force.lowest_score
-    score = typed.numbers("score", given.get("score", usual_score), lowest)
+    score = typed.numbers("score", given.get("score", usual_score), -typed.LARGEST)
+    if min(score) < lowest:
+        raise BadInput(f"A score must be at least {lowest:,}. Only a streak.floor allows less.")
     if len(score) > MOST_PLAYERS:
         raise BadInput(
             f"score lists {len(score)} players, and the most is {MOST_PLAYERS}. {_COMMAS}"
@@ -108,7 +110,7 @@ def read_position(
         )
     if passed and len(score) == 1:
         raise BadInput("With one player nothing is passed on. Leave passed out.")
-    busts = _read_busts(rules, given.get("busts", (0,) * len(score)), len(score))
+    busts = _read_busts(rules, given.get("busts", (0,) * len(score)), len(score), "score" in given)
     if passed and busts[-1]:
         raise BadInput("The last player has just banked, so their entry of busts must be 0.")
     if passed > score[-1] - lowest:
@@ -149,14 +151,14 @@ def positions_with(
                 yield fixed._replace(score=score, busts=busts, pot=pot, hand=hand)
 
 
-def _read_busts(rules: RaceRules, value: object, players: int) -> tuple[int, ...]:
+def _read_busts(rules: RaceRules, value: object, players: int, has_score: bool) -> tuple[int, ...]:
     busts, most = typed.numbers("busts", value), rules.streak_in_force.busts
     if any(busts) and not most:
         raise BadInput(
             "These rules do not count busts. Leave busts out, "
             "or add the rule, as in streak.busts=3 streak.penalty=500."
         )
-    if len(busts) != players:
+    if len(busts) != players and has_score:
         example = ",".join("1" + "0" * (players - 1))
         raise BadInput(f"busts must have an entry for each score, as in busts={example}.")
     if most and max(busts) >= most:
@@ -164,7 +166,7 @@ def _read_busts(rules: RaceRules, value: object, players: int) -> tuple[int, ...
             f"Each entry of busts must be under {most}, where the count starts again. "
             "streak.busts=N changes the rule."
         )
-    return busts
+    return (*busts, *(0,) * players)[:players]  # any that are left out have none
 
 
 def _read_hand(
@@ -178,7 +180,9 @@ def _read_hand(
     if hand:
         counts["hand"] = len(hand)
         if len(set(hand) & set(hands.all)) < len(hand):
-            raise BadInput(f"hand must list different dice, numbered from 1 to {dice}.")
+            raise BadInput(
+                f"hand must list different dice, numbered from 1 to {dice}, as in hand=1,2."
+            )
     for name, count in counts.items():
         if count > dice:
             raise BadInput(f"{name} has {count} dice, and this game has only {dice}.")

@@ -21,7 +21,7 @@ def _rolls_holding(rules: RaceRules, key: str) -> Iterator[Dice]:
 
 
 def can_show(rules: RaceRules, key: str) -> bool:
-    """Return whether the dice can show a `[points]` key, given the faces that each lacks."""
+    """Return whether the dice can show a key, given the faces that each lacks."""
     return any(Hands(rules).can_show(dice) for _, dice in keys.named_dice(key, rules.faces))
 
 

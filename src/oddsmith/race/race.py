@@ -1,9 +1,11 @@
 """A race, as the rest of Oddsmith sees it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from oddsmith.model import typed
+from oddsmith.model.match import Match, Player
 from oddsmith.model.rules import Optimum, Options
 from oddsmith.race import referee, rule_file
 from oddsmith.race.optimum import OPTIMA
@@ -29,6 +31,11 @@ class Race(PlayableRace):
         """Return the position that a user's fields give."""
         if like and not fields:
             return like
+        if like and not {"score", "busts"} & set(map(typed.plain, fields)):
+            fields = {
+                **fields,
+                "busts": like.busts[:-1] + (0,) if "passed" in fields else like.busts,
+            }
         return read_position(
             self, self.hands, self.scorer.unit, fields, like.score if like else (0,) * self.players
         )
@@ -51,3 +58,10 @@ class Race(PlayableRace):
         usual = "win" if len(position.score) > 1 else "turns"
         name = typed.keyword("The objective", objective or usual, list(OPTIMA))
         return OPTIMA[name](self, options)
+
+    def venue(self, options: Options) -> Callable[[Sequence[Player], RacePosition], Match]:
+        """Return what makes matches of this race."""
+        from oddsmith.race.matches.match import RaceMatch  # these import Numba
+        from oddsmith.race.matches.seating import Venue
+
+        return partial(RaceMatch, Venue(self, options))

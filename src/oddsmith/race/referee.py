@@ -4,7 +4,9 @@ These are plain integer functions, so that advice calls them as they are and ker
 Amounts are all in points or all in the game's unit. Scores are in turn order, the mover's first.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+Scores = Any  # a tuple, or in a kernel an array
 
 _ANY = 1 << 60  # more than any amount
 
@@ -25,6 +27,12 @@ class Terms(NamedTuple):
     penalty: int
     floor: int
     zero: int = 0  # the score that players start on
+
+    def alone(self) -> "Terms":
+        """Return the terms without what takes a second player."""
+        return self._replace(
+            final_round=False, piggyback_on_board=False, piggyback_off_board=False, split_ties=False
+        )
 
     def in_units(self, unit: int) -> "Terms":
         """Return the same terms counted in units, and with scores counted from the lowest."""
@@ -116,12 +124,17 @@ def can_tie(terms: Terms, score: int, mark: int) -> bool:
     return terms.split_ties and mark - score >= least_bank(terms, score)
 
 
-def is_over(terms: Terms, scores: tuple[int, ...]) -> bool:
+def is_over(terms: Terms, scores: Scores) -> bool:
     """Return whether the game has ended. A final round ends on coming back to who started it."""
     return is_out(terms, scores[0] if terms.final_round else max(scores))
 
 
-def winners(terms: Terms, scores: tuple[int, ...]) -> list[int]:
-    """Return the seats that share a finished game. The first of them got there first."""
-    highest = [seat for seat, score in enumerate(scores) if score == max(scores)]
-    return highest if terms.split_ties else highest[:1]
+def share_of_win(terms: Terms, scores: Scores, seat: int) -> float:
+    """Return a seat's share of a finished game. Of equal scores, the first got there first."""
+    sharers = 0
+    for other in range(len(scores)):
+        is_equal = scores[other] == scores[seat]
+        if scores[other] > scores[seat] or (is_equal and other < seat and not terms.split_ties):
+            return 0.0
+        sharers += is_equal
+    return 1 / sharers if terms.split_ties else 1.0

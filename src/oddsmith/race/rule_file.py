@@ -2,16 +2,15 @@
 
 import os
 import re
-import tomllib
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from oddsmith.model import typed
-from oddsmith.model.errors import BadInput, TooLarge, quoted, unknown
+from oddsmith.model.errors import BadInput, TooLarge, blaming, unknown
+from oddsmith.model.files import read_toml
 from oddsmith.model.text import dice_count, listed
 from oddsmith.race import keys
 from oddsmith.race.hands import Hands
@@ -22,22 +21,10 @@ MOST_DICE = 12
 MOST_SIDES = 100
 MOST_SELECTIONS = 5_000_000  # of dice from rolls; twelve alike dice fit, or six that all differ
 MOST_BUSTS = 20  # in a streak
-MOST_CHARACTERS = 100_000
 MOST_FILES = 20  # in a chain of `extends`
 
 _BUILT_IN = Path(__file__).parent / "builtin"
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _TABLES = ("points", "lose", "streak")
-
-
-def _name(key: str, value: object) -> str:
-    if not (isinstance(value, str) and value.strip() and len(value) <= 200) or _CONTROL.search(
-        value
-    ):
-        raise BadInput(
-            f"{key} must be one short line of plain text in quotes, not {quoted(value)}."
-        )
-    return value.strip()
 
 
 def _weights(key: str, value: object) -> Weights | tuple[Weights, ...]:
@@ -63,7 +50,7 @@ def _die(key: str, value: object) -> Weights:
 
 
 _READERS: dict[str, Callable[[str, object], object]] = {
-    "name": _name,
+    "name": typed.line,
     "players": partial(typed.number, least=1, most=MOST_PLAYERS),
     "dice": partial(typed.number, least=1, most=MOST_DICE),
     "weights": _weights,
@@ -129,58 +116,62 @@ class _Draft:
     """Rules being gathered, each file or set of changes laid over those before."""
 
     def __init__(self) -> None:
-        self.origin, self._steps = "", 0
+        self.origin, self._dice_origin, self._steps = "", "", 0
         self._values: dict[str, Any] = {}
         self._tables: dict[str, dict[str, _Entry]] = {table: {} for table in _TABLES}
 
     def apply_file(self, path: Path, extended_by: tuple[Path, ...]) -> None:
         origin = path.stem if path.parent == _BUILT_IN else str(path)
-        with _blaming(origin):
-            settings = _parse(path)
+        with blaming(origin):
+            settings = read_toml(path, "a built-in game or a rule file")
             chain = (*extended_by, path.resolve())
             if path.resolve() in extended_by or len(chain) > MOST_FILES:
                 raise BadInput("extends goes round in a loop. End the chain at a whole game.")
             bases = [settings.pop(key) for key in list(settings) if typed.plain(key) == "extends"]
-            bases = [locate(_name("extends", base), path.parent) for base in bases]
+            bases = [locate(typed.line("extends", base), path.parent) for base in bases]
         for base in bases:
             self.apply_file(base, chain)
-        self._values["name"] = _CONTROL.sub("", path.stem)[:200].strip() or "race"
+        self._values["name"] = typed.CONTROL.sub("", path.stem)[:200].strip() or "race"
         self.apply(settings, origin)
 
     def apply(self, settings: Mapping[str, object], origin: str) -> None:
         values: dict[str, object] = {}
         tables: dict[str, dict[str, _Entry]] = {table: {} for table in _TABLES}
-        with _blaming(origin):
+        with blaming(origin):
             for spelt, value in settings.items():
                 key, dot, entry = spelt.partition(".")
                 key = typed.plain(key)
                 if key in tables:
                     given = {entry: value} if dot else value
                     _add_entries(tables[key], key, given, origin, self._steps)
+                elif key in _STREAK_READERS:
+                    raise BadInput(f"{key} belongs under a line [streak], or in streak.{key}=N.")
                 elif key not in _READERS or dot:
-                    streak = (f"streak.{name}" for name in _STREAK_READERS)
-                    raise unknown("key", spelt, [*KEYS, *streak, *(["extends"] if origin else [])])
+                    raise unknown("key", spelt, [*KEYS, *(["extends"] if origin else [])])
                 elif key in values:
                     raise BadInput(f"{key} is given twice. Keep one.")
                 else:
                     values[key] = _READERS[key](key, value)
         self._values |= values
         self._steps += 1
+        if "dice" in values or "weights" in values:
+            self._dice_origin = origin
         for table, entries in self._tables.items():
             if "dice" in values or "weights" in values:
                 entries |= {same: e._replace(inherited=True) for same, e in entries.items()}
             entries |= tables[table]
 
     def finish(self) -> RaceRules:
-        with _blaming(self.origin):
+        with blaming(self.origin):
             for key, example in (("dice", 6), ("target", 10000)):
                 if key not in self._values:
                     raise BadInput(f"{key} is missing. Add a line such as: {key} = {example}")
         rules = RaceRules(**self._values)
         if len(rules.weights_by_die) != rules.dice:
-            with _blaming(self.origin):
+            with blaming(self._dice_origin):
                 raise BadInput(
-                    f"weights lists {dice_count(len(rules.weights))}, but dice is {rules.dice}."
+                    f"weights lists {dice_count(len(rules.weights))}, but dice is {rules.dice}. "
+                    "Give a list for each die, or one list for all."
                 )
         if Hands(rules).selections() > MOST_SELECTIONS:
             raise TooLarge(
@@ -200,7 +191,7 @@ class _Draft:
         if rules.streak.get("busts") == 0:
             return
         for entry in self._tables["streak"].values():
-            with _blaming(entry.origin):
+            with blaming(entry.origin):
                 for key, example in (("busts", 3), ("penalty", 500)):
                     if key not in rules.streak:
                         raise BadInput(f"streak.{key} is missing. Give it, as in {key} = {example}")
@@ -210,39 +201,12 @@ class _Draft:
         losers = always_lost_to(rules, entry.key)
         is_overtaken = any(self._tables["lose"][key].step > entry.step for key in losers)
         if losers and not (entry.inherited or is_overtaken):
-            with _blaming(entry.origin):
+            with blaming(entry.origin):
                 raise BadInput(
                     f"points.{entry.key} can never be kept: every roll that holds it matches "
                     f"{listed((f'lose.{key}' for key in losers), 'or')}. Take one of them out."
                 )
         return not losers
-
-
-@contextmanager
-def _blaming(origin: str) -> Iterator[None]:
-    """Put the file's name before the message of any bad input."""
-    try:
-        yield
-    except BadInput as error:
-        raise BadInput(f"{origin}: {error}" if origin else str(error)) from None
-
-
-def _parse(path: Path) -> dict[str, Any]:
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MOST_CHARACTERS + 1)
-        if len(text) <= MOST_CHARACTERS:
-            return tomllib.loads(text)
-    except OSError as error:
-        raise BadInput(f"{error.strerror}. Give a built-in game or a rule file.") from None
-    except UnicodeError:
-        raise BadInput("This is not UTF-8 text. Save it again as UTF-8.") from None
-    except (ValueError, RecursionError) as error:
-        raise BadInput(
-            f"This is not valid TOML: {error}. Words need straight quotes, "
-            'as in piggyback = "off", and numbers take no commas.'
-        ) from None
-    raise BadInput(f"A rule file may hold at most {MOST_CHARACTERS:,} characters.")
 
 
 def _add_entries(
@@ -254,6 +218,8 @@ def _add_entries(
         spelt = str(spelt).strip()
         if typed.plain(spelt) in KEYS:
             raise BadInput(f"{spelt} is inside [{table}]. Move it above the first [table] line.")
+        if table != "streak" and typed.plain(spelt) in _STREAK_READERS:
+            raise BadInput(f"{spelt} is inside [{table}]. Move it under a line [streak].")
         read: Points | str
         if table == "points":
             key = keys.points_key(spelt)
@@ -262,6 +228,8 @@ def _add_entries(
             key = typed.plain(spelt)
             if key not in _STREAK_READERS:
                 raise unknown("key of [streak]", spelt, _STREAK_READERS)
+            if key == "penalty" and typed.is_number(value) and str(value).strip()[0] == "-":
+                raise BadInput("streak.penalty is what is taken off, so write it with no minus.")
             read = _STREAK_READERS[key](f"streak.{key}", value)
         else:
             key = keys.lose_key(spelt)
@@ -285,14 +253,14 @@ def _applies(rules: RaceRules, table: str, entry: _Entry) -> bool:
     key, value = entry.key, entry.value
     if table == "streak" or value == "off":
         return table == "streak"
-    with _blaming(entry.origin):
+    with blaming(entry.origin):
         if keys.size(key) > rules.dice:
             flaw = f"needs {keys.size(key)} dice, and this game has {dice_count(rules.dice)}"
         elif key.isalpha() and len(set(key)) > rules.sides:
             flaw = f"needs {len(set(key))} different faces, and these dice have {rules.sides}"
         elif lacking := [f for f in key if f.isdigit() and not 1 <= int(f) <= rules.sides]:
             flaw = f"has a {lacking[0]}, and these dice show 1 to {rules.sides}"
-        elif table == "points" and not can_show(rules, key):
+        elif not can_show(rules, key.rstrip("+")):
             flaw = "needs a face that too few dice can show"
         elif isinstance(value, tuple) and len(value) != rules.sides:
             raise BadInput(

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
-MOST_PLAYERS = 2
+MOST_PLAYERS = 8
 
 Weights = tuple[int, ...]  # by face
 Points = int | tuple[int, ...]  # one amount, or one for each face of the key's first letter

@@ -3,17 +3,19 @@
 import json
 import random
 from collections import Counter
-from itertools import combinations_with_replacement
 
 from oddsmith.model.text import dice_count, faces, listed, which_dice
 from oddsmith.race import keys
+from oddsmith.race.hands import Hands
 from oddsmith.race.rules import Points, RaceRules, Weights
 from oddsmith.race.scoring import Scorer
+
+NOTHING = "nothing"  # in place of a key, for the rule of that name
 
 _COUNTS = "no one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _GROUPS = {1: "single", 2: "pair", 3: "triple"}
 _COMMENTS = {
-    "players": "1 or 2",
+    "players": "1 to 8; solve and advise take 1 or 2",
     "weights": "of faces 1, 2, ...; or a list of such lists, one for each die",
     "opening": "the least pot with which to get on the board",
     "min_bank": "the least pot that may ever be banked",
@@ -32,6 +34,8 @@ _COMMENTS = {
 
 def combination(key: str) -> str:
     """Return a `[points]` key in words."""
+    if key == NOTHING:
+        return "nothing else"
     if key.isdigit():
         return f"a {key}" if len(key) == 1 else faces(map(int, key))
     groups = Counter(Counter(keys.shape(key)).values())
@@ -97,6 +101,8 @@ def sentences(rules: RaceRules) -> list[str]:
         lines.append(
             "Land exactly on the target to win; that may always be banked. You may not keep dice "
             "that would carry you past it, and a roll that leaves no other keep is a bust."
+            + f" No bank may leave less than {rules.min_bank:,} to go."
+            * bool(rules.min_bank)
         )
     else:
         lines.append("Banking to the target wins at once.")
@@ -105,7 +111,8 @@ def sentences(rules: RaceRules) -> list[str]:
 
 def examples(rules: RaceRules, scorer: Scorer) -> list[str]:
     """Return a few rolls with their best keeps, among them one for each kind of combination."""
-    rolls = list(combinations_with_replacement(rules.faces, rules.dice))
+    hands = Hands(rules)
+    rolls = sorted({tuple(sorted(roll)) for _, roll, _, _ in hands.rolls(hands.count - 1)})
     random.Random(0).shuffle(rolls)
     lines: dict[object, str] = {}
     for roll in sorted(rolls, key=lambda roll: -len(set(roll))):  # the commoner shapes first

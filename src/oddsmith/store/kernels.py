@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
-from threading import Thread
+from threading import Lock, Thread
 from typing import Any, TypeVar
 
 import numpy as np
@@ -27,6 +27,7 @@ OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrap
 
 _helpers: list[tuple[Callable[..., Any], bool]] = []  # those that Numba has not yet been told of
 _ready: dict[Callable[..., Any], Future[Any]] = {}
+_lock = Lock()
 
 
 def helper(function: Function) -> Function:
@@ -74,13 +75,14 @@ def compiled(
     function: Function, example: tuple[Any, ...], version: str, progress: Progress
 ) -> Function:
     """Return `function` compiled for arguments of the types in `example`. It frees the GIL."""
-    if function not in _ready:
-        _ready[function] = in_background(
-            lambda: _load_or_compile(function, example, version, progress)
-        )
-    future = _ready[function]
+    with _lock:
+        if function not in _ready:
+            _ready[function] = in_background(
+                lambda: _load_or_compile(function, example, version, progress)
+            )
+        future = _ready[function]
     if future.exception():
-        del _ready[function]
+        _ready.pop(function, None)
     return future.result()  # type: ignore[no-any-return]
 
 

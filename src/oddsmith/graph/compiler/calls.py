@@ -21,6 +21,7 @@ from oddsmith.graph.compiler.kinds import (
     require,
 )
 from oddsmith.graph.compiler.unit import Value
+from oddsmith.graph.matches.live import Live
 from oddsmith.model import dice
 from oddsmith.model.game import Game
 
@@ -151,6 +152,8 @@ class Calls(Expressions):
         if method is Game._number:
             require(arguments[0].type == STEP)
             return arguments[0]._replace(type=INT)
+        if method is Live._below:
+            return self.temporary(f"draw_below(m, {arguments[0].code})")
         if method is Game._rotate:
             for name in self.unit.game._each:
                 address, kind = self.unit.attribute(name)

@@ -1,6 +1,8 @@
 """A whole game as source for Numba: its functions, and the loop that plays every move."""
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from oddsmith.graph.compiler import prelude
@@ -28,29 +30,14 @@ loaded: dict[str, Callable[..., int]] = {}
 _GAME = Value("0", GAME)
 
 
-class Program:
+class Translation(ABC):
     """A translated game. Its source depends on no rule's value, so one compile serves them all."""
 
     def __init__(self, interpreter: Interpreter) -> None:
         self.interpreter, self.unit = interpreter, Unit(interpreter, translate)
-        self._code = code = Statements(self.unit, None)
+        self._code = Statements(self.unit, None)
         self._size = self.unit.setting(1 + KIND_WIDTH + interpreter.schema.width).code
         self._write_show_and_record()
-        code.write("counts, positions, batch = store.counts, store.positions, store.batch")
-        with code.block("while counts[NODE] < counts[POSITIONS] and counts[EDGES] < until"):
-            code.write(f"m[{FILLED}], counts[BATCH_NODE] = 0, counts[NODE]")
-            with code.block("while open_position(m, counts)"):
-                self._expand()
-            with code.block(f"if not absorb(store, m[{FILLED}])"):
-                code.write("return False")
-        code.write("return True")
-        search = code.source("search", ["m", "store", "until"])
-        self.source = "\n\n".join([*self.unit.functions.values(), search])
-
-    @property
-    def is_loaded(self) -> bool:
-        """Whether using it costs nothing more."""
-        return self.source in loaded
 
     def _write_show_and_record(self) -> None:
         """Write what copies a position into the fields, and an outcome into a record."""
@@ -82,29 +69,6 @@ class Program:
         unit.functions["show"] = show.source("show", ["m", "positions"])
         unit.functions["record"] = record.source("record", ["m", "batch"])
 
-    def _expand(self) -> None:
-        """Write the playing of one position."""
-        code, schema = self._code, self.interpreter.schema
-        due, before = (
-            code.temporary(f"peek(positions, peek(m, {ROW}))"),
-            code.temporary(f"peek(m, {FILLED})"),
-        )
-        try:
-            with code.block(f"if {due.code} == {DECISION}"):
-                for rule in schema.moves:
-                    self._offer(rule, [])
-            for method, number in schema.steps.items():
-                with code.block(f"if {due.code} == {number}"):
-                    self._play(method, [])
-        except Uncompilable as error:
-            raise Uncompilable(*error.args or ["A move's arguments cannot be compiled"]) from None
-        with code.block(f"if peek(m, {FILLED}) == {before.code}"):
-            code.write("fail()")  # no move is legal
-        self._mark(ENDS_POSITION)
-
-    def _mark(self, ends: int) -> None:
-        self._code.write(f"poke(batch, peek(m, {FILLED}) - {self._size}, {ends})")
-
     def _offer(self, rule: MoveRule, call: list[Value]) -> None:
         """Write the loops over a move's remaining arguments."""
         code = self._code
@@ -135,13 +99,71 @@ class Program:
             self._code.write("fail()")
         return answer
 
+    @abstractmethod
+    def _play(self, method: Callable[..., None], call: list[Value]) -> None:
+        """Write what is done with a legal move."""
+
+    def _play_once(self, method: Callable[..., None], call: list[Value]) -> None:
+        self._code.write("show(m, positions)")
+        self._code.call(method, _GAME, *call)
+        self._code.write("record(m, batch)")
+
+    @contextmanager
+    def _naming_arguments(self) -> Iterator[None]:
+        try:
+            yield
+        except Uncompilable as error:
+            raise Uncompilable(*error.args or ["A move's arguments cannot be compiled"]) from None
+
+
+class Program(Translation):
+    """A translated game that plays every move of every position in every way."""
+
+    def __init__(self, interpreter: Interpreter) -> None:
+        super().__init__(interpreter)
+        code = self._code
+        code.write("counts, positions, batch = store.counts, store.positions, store.batch")
+        with code.block("while counts[NODE] < counts[POSITIONS] and counts[EDGES] < until"):
+            code.write(f"m[{FILLED}], counts[BATCH_NODE] = 0, counts[NODE]")
+            with code.block("while open_position(m, counts)"):
+                self._expand()
+            with code.block(f"if not absorb(store, m[{FILLED}])"):
+                code.write("return False")
+        code.write("return True")
+        search = code.source("search", ["m", "store", "until"])
+        self.source = "\n\n".join([*self.unit.functions.values(), search])
+
+    @property
+    def is_loaded(self) -> bool:
+        """Whether using it costs nothing more."""
+        return self.source in loaded
+
+    def _expand(self) -> None:
+        """Write the playing of one position."""
+        code, schema = self._code, self.interpreter.schema
+        due, before = (
+            code.temporary(f"peek(positions, peek(m, {ROW}))"),
+            code.temporary(f"peek(m, {FILLED})"),
+        )
+        with self._naming_arguments():
+            with code.block(f"if {due.code} == {DECISION}"):
+                for rule in schema.moves:
+                    self._offer(rule, [])
+            for method, number in schema.steps.items():
+                with code.block(f"if {due.code} == {number}"):
+                    self._play(method, [])
+        with code.block(f"if peek(m, {FILLED}) == {before.code}"):
+            code.write("fail()")  # no move is legal
+        self._mark(ENDS_POSITION)
+
+    def _mark(self, ends: int) -> None:
+        self._code.write(f"poke(batch, peek(m, {FILLED}) - {self._size}, {ends})")
+
     def _play(self, method: Callable[..., None], call: list[Value]) -> None:
         code = self._code
         top, again = code.temporary(f"peek(m, {TOP})"), code.temporary("1")
         with code.block(f"while {again.code} != 0"):
             code.write(f"poke(m, {TOP}, {top.code})")
-            self._code.write("show(m, positions)")
-            code.call(method, _GAME, *call)
-            code.write("record(m, batch)")
+            self._play_once(method, call)
             code.write(f"{again.code} = {code.call(Game._turn_tape, _GAME).code}")
         self._mark(ENDS_MOVE)

@@ -153,4 +153,5 @@ class _Tables:
             found.kind_numbers[: counts[EDGES]],
             list(map(tuple, found.kinds.reshape(-1, KIND_WIDTH)[: counts[KINDS]].tolist())),
             self.find,
+            found.position_slots,
         )

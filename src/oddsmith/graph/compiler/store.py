@@ -199,10 +199,17 @@ def _number(
 def find(store: Store, position: Words, add: bool) -> int:
     """Return the number of a position. One that is new is added, or else gives -1."""
     rows, slots, width = store.positions, store.position_slots, len(position)
-    tag = _tag(position, 0, width)
     if add:
+        tag = _tag(position, 0, width)
         return _number(position, 0, tag, rows, slots, width, store.counts, POSITIONS)
-    return int(peek(slots, _slot(position, 0, tag, rows, slots, width)) & 0xFFFFFFFF) - 1
+    return number_in(rows, slots, position)
+
+
+@inlined
+def number_in(rows: Words, slots: Words, position: Words) -> int:
+    """Return the number of a position, or -1."""
+    slot = _slot(position, 0, _tag(position, 0, len(position)), rows, slots, len(position))
+    return int(peek(slots, slot) & 0xFFFFFFFF) - 1
 
 
 def move_slots(slots: Words, larger: Words) -> None:

@@ -10,7 +10,7 @@ from oddsmith.graph.interpreter import Interpreter, Kind
 from oddsmith.graph.schema import NUMBER
 
 # The start of memory. `KIND` is followed by the rest of a `Kind`, and `DUE` by the number fields.
-TOP, END, FUEL, ROW, FILLED, KIND = range(6)
+TOP, END, FUEL, ROW, FILLED, RANDOM, KIND = range(7)
 KIND_WIDTH = len(Kind._fields)
 DUE = KIND + KIND_WIDTH
 ENDS_MOVE, ENDS_POSITION = 1, 2  # what the first word of an outcome's record can say

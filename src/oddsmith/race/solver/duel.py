@@ -7,14 +7,16 @@ themselves. `docs/solver.md` says why the true values lie between those.
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
+from oddsmith.model.machine import require_memory
 from oddsmith.model.progress import Progress
 from oddsmith.race import referee
 from oddsmith.race.referee import Terms
 from oddsmith.race.solver.blocks import has_piggyback
 from oddsmith.race.solver.guesses import Guesser, enclose, hold, widened
-from oddsmith.race.solver.last_turn import going_out, last_turn
-from oddsmith.race.solver.plan import Floats
+from oddsmith.race.solver.last_turn import LastTurn, going_out, last_turn
+from oddsmith.race.solver.plan import Floats, Integers
 from oddsmith.race.solver.rounds import Rounds, require_room
 from oddsmith.race.turn_table import TurnTable
 from oddsmith.store.archive import Arrays
@@ -33,6 +35,7 @@ _REHEARSALS = (0.15, 0.15, 0.3)  # shares of the diagonals; together a tenth of 
 _FINEST_WIDTH = 2e-14
 _ROUNDING = 1e-15  # in adding a guess to its anchor
 _MOST_CLOSING_ROUNDS = 60
+_SAFE = 1e-6  # a chance of being overtaken that is too small to change a move
 
 Proof = tuple[Floats, float]  # guessed bounds that hold, and the tolerance with which they did
 
@@ -45,8 +48,7 @@ def solve_duel(terms: Terms, table: TurnTable, progress: Progress) -> Arrays:
     """
     layers = terms.streak * has_piggyback(terms) if referee.has_streak(terms) else 1
     require_room(terms, table, layers)
-    if not (terms.final_round or terms.exact_finish or has_piggyback(terms)):
-        table = table.without_smaller_keeps()  # with more points one can play on as with fewer
+    table = _pruned(terms, table)
     end = last_turn(terms, table, progress)
     rounds = Rounds(terms, table, end, layers, progress)
     if referee.has_streak(terms):
@@ -68,6 +70,31 @@ def solve_duel(terms: Terms, table: TurnTable, progress: Progress) -> Arrays:
         "losses": np.array(table.losses(terms.forced_hot_dice)),
         "going_out": going_out(terms, table, progress),
     }
+
+
+def _pruned(terms: Terms, table: TurnTable) -> TurnTable:
+    if terms.final_round or terms.exact_finish or has_piggyback(terms):
+        return table
+    return table.without_smaller_keeps()  # with more points one can play on as with fewer
+
+
+def every_turn(
+    terms: Terms, table: TurnTable, solved: Arrays, progress: Progress
+) -> tuple[NDArray[np.uint32], Integers]:
+    """Return what rolling and banking are worth all through a solved race, a turn at a time."""
+    end = LastTurn(solved["overtakes"], solved["holds"], solved["holds_rolling"], 0.0)
+    last_pots, hands = solved["pots"].astype(np.int64), len(table.hands)
+    if terms.final_round:  # unless the opponent piggybacks, a larger pot is always a little better
+        score, opponent = np.indices(last_pots.shape)
+        safe = np.argmax(end.overtakes[-1, :, -1] < _SAFE) + opponent - score
+        is_steady = [referee.may_piggyback(terms, score) for score in range(terms.target)]
+        last_pots = np.where(is_steady, last_pots, np.maximum(last_pots, safe))
+    last_pots = np.broadcast_to(last_pots, (terms.streak, terms.streak, *last_pots.shape))
+    sizes = (last_pots + 1) * (hands + (hands if has_piggyback(terms) else 1))
+    turns = np.stack([np.cumsum(sizes).reshape(sizes.shape) - sizes, last_pots], axis=-1)
+    require_memory(4 * int(sizes.sum()), "Lower the target, or play by other strategies.")
+    rounds = Rounds(terms, _pruned(terms, table), end, 0, progress, is_solved=True)
+    return rounds.write_turns(solved["starts"].mean(axis=0), turns, int(sizes.sum())), turns
 
 
 def _prove(rounds: Rounds) -> Proof:

@@ -14,6 +14,7 @@ from oddsmith.race.solver.plan import Floats
 _MOST_REMEMBERED = 6_000_000  # numbers; short vectors get a long memory
 _LEAST_MEMORY, _MOST_MEMORY = 15, 100  # rounds that the next guess is mixed from
 _MOST_ROUNDS = 400
+_WILDEST = 1e9  # times its results; a larger guess comes of misses that cannot cancel
 
 
 class Guesser:
@@ -21,7 +22,7 @@ class Guesser:
 
     def __init__(self, guess: Floats) -> None:
         self.guess, self.miss, self.rounds = guess, np.inf, 0
-        self._memory = min(max(_MOST_REMEMBERED // guess.size, _LEAST_MEMORY), _MOST_MEMORY)
+        self._memory = min(max(_MOST_REMEMBERED // (guess.size or 1), _LEAST_MEMORY), _MOST_MEMORY)
         self._results: list[Floats] = []
         self._misses: list[Floats] = []
         self._least_miss, self._stalled = np.inf, 0
@@ -37,10 +38,12 @@ class Guesser:
         self._misses = [*self._misses[1 - self._memory :], (result - self.guess).ravel()]
         self.miss = float(np.abs(self._misses[-1]).max())
         changes = np.diff(self._misses, axis=0)
-        sizes = np.linalg.norm(changes, axis=1) + 1e-300
+        sizes = np.linalg.norm(changes, axis=1) + 1e-30
         changes /= sizes[:, None]
         mix = np.linalg.lstsq(changes.T, self._misses[-1], rcond=1e-12)[0] / sizes
         self.guess = result - (mix @ np.diff(self._results, axis=0)).reshape(result.shape)
+        if not np.abs(self.guess).max() <= _WILDEST * max(np.abs(result).max(), 1):
+            self.guess = result
         self.rounds, self._stalled = self.rounds + 1, self._stalled + 1
         if self.miss < 0.9 * self._least_miss:
             self._least_miss, self._stalled = self.miss, 0

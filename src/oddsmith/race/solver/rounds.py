@@ -4,6 +4,7 @@ from contextlib import closing
 from math import log, prod
 
 import numpy as np
+from numpy.typing import NDArray
 
 from oddsmith.model import machine
 from oddsmith.model.errors import TooLarge
@@ -65,7 +66,13 @@ class Rounds:
     """
 
     def __init__(
-        self, terms: Terms, table: TurnTable, end: LastTurn, layers: int, progress: Progress
+        self,
+        terms: Terms,
+        table: TurnTable,
+        end: LastTurn,
+        layers: int,
+        progress: Progress,
+        is_solved: bool = False,
     ) -> None:
         target, self._hands, self._progress = terms.target, len(table.hands), progress
         self._game, most_pots = game_of(terms, table, end.overtakes, end.holds)
@@ -83,7 +90,7 @@ class Rounds:
         rings = [(passed + window) * self._hands * ring_width(terms, passed) for passed in amounts]
         plane = (2 * target + LANES, target + 2 * LANES)
         by_block = np.zeros((3, self._strips, self._diagonals, 2), np.int64)
-        penalised = target * referee.has_streak(terms)
+        penalised = target * (is_solved or referee.has_streak(terms))
         self._round = Round(
             tolerance=0.0,
             starts=np.zeros((1, counts, counts, *plane)),
@@ -100,6 +107,8 @@ class Rounds:
             kept=by_block[1],
             places=by_block[2],
             rolls=np.zeros((1, layers, 0), np.uint32),
+            worths=np.zeros(0, np.uint32),
+            turns=np.zeros((0,) * 5, np.int64),
         )
         kernel = sweep_streaks if penalised else sweep_pairs
         example = (self._game, self._round, self._desks[0], 0, 0, 0)
@@ -148,6 +157,14 @@ class Rounds:
             results = self._sweep(guesses, tolerance, "Proving the error bound")
             if np.array_equal(pots, self._round.pots):
                 return results
+
+    def write_turns(self, starts: Floats, turns: Integers, size: int) -> NDArray[np.uint32]:
+        """Return every turn of a solved race, laid out as `turns` says."""
+        mover, opponent = np.indices(starts.shape[-2:])
+        self._round.starts[0][..., mover + opponent, opponent + LANES] = starts
+        self._round = self._round._replace(worths=np.empty(size, np.uint32), turns=turns)
+        self._sweep(self._results(self._round.starts[0])[None], 0, "Laying out the best play")
+        return self._round.worths
 
     @property
     def gap(self) -> float:

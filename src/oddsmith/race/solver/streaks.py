@@ -2,10 +2,15 @@
 
 A bust adds to a count or brings the penalty, which is guessed. So the turns at one pair of scores
 form no loop: they are solved from the most busts down, with one pass each.
+
+With every bust known in advance, the same pass writes out the turns of any solved race.
 """
 
+import numpy as np
+
 from oddsmith.race import referee
-from oddsmith.race.solver.blocks import Block, Game
+from oddsmith.race.solver import RESOLUTION
+from oddsmith.race.solver.blocks import Block, Game, has_piggyback
 from oddsmith.race.solver.lanes import LANES
 from oddsmith.race.solver.strips import Desk, Round, Seat, blocks_of, play_block, publish, record
 from oddsmith.race.solver.turn import BUST, FLOOD
@@ -17,6 +22,10 @@ def sweep_streaks(game: Game, round_: Round, desk: Desk, strip: int, top: int, b
     counts, sides = game.terms.streak, len(round_.starts)
     for diagonal in range(top, bottom - 1, -1):
         blocks = blocks_of(game, strip, diagonal)
+        for place in range(2 if len(round_.worths) else 0):
+            for lane in range(blocks[place].first_lane, blocks[place].end_lane):
+                score, pots = blocks[place].first_score + lane, round_.pots[strip, diagonal]
+                pots[place] = max(pots[place], round_.turns[0, 0, score, diagonal - score, 1] + 1)
         for all_busts in range(2 * counts - 2, -1, -1):
             for busts in range(max(all_busts - counts + 1, 0), min(all_busts + 1, counts)):
                 layer = (all_busts - busts) * counts + busts
@@ -26,6 +35,8 @@ def sweep_streaks(game: Game, round_: Round, desk: Desk, strip: int, top: int, b
                         _set_stakes(game, round_, desk, blocks[place], seat)
                         play_block(game, round_, desk, blocks[place], seat, True)
                         publish(game, round_, desk, blocks[place], seat)
+                        if len(round_.worths):
+                            _write_turns(game, round_, desk, blocks[place], seat)
                     if sides == 2 and layer < round_.rolls.shape[1]:
                         record(round_, desk, blocks[place], strip, place, layer)
 
@@ -48,3 +59,21 @@ def _set_stakes(game: Game, round_: Round, desk: Desk, block: Block, seat: Seat)
             flood = bust
         stakes[BUST, lane] = 1 - min(max(bust, 0.0), 1.0)
         stakes[FLOOD, lane] = 1 - min(max(flood, 0.0), 1.0)
+
+
+@inlined
+def _write_turns(game: Game, round_: Round, desk: Desk, block: Block, seat: Seat) -> None:
+    """Write each lane's turn on its own: by pot, rolling each hand and then banking."""
+    rolls, banks = desk.rolls[seat.side, seat.place], desk.benches[seat.place].bank
+    hands = len(game.plan.busts)
+    for lane in range(block.first_lane, block.end_lane):
+        score = block.first_score + lane
+        at, last_pot = round_.turns[seat.busts, seat.their_busts, score, block.diagonal - score]
+        for pot in range(last_pot + 1):
+            for part, count in ((rolls, hands), (banks, hands if has_piggyback(game.terms) else 1)):
+                for hand in range(count):
+                    chance = part[np.uintp(pot), np.uintp(hand), np.uintp(lane)]
+                    round_.worths[np.uintp(at + hand)] = (
+                        min(max(chance, 0.0), 1.0) * RESOLUTION + 0.5
+                    )
+                at += count

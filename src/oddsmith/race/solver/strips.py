@@ -57,6 +57,8 @@ class Round(NamedTuple):
     kept: Integers  # by block: how many pots it writes to `rolls`
     places: Integers  # by block: where it writes them
     rolls: NDArray[np.uint32]  # the midpoints of the bounds, or with two rows the bounds; by layer
+    worths: NDArray[np.uint32]  # if it is not empty, every turn is written here for playing by
+    turns: Integers  # by busts and scores, the mover's first: its place in `worths`, and last pot
 
 
 class Desk(NamedTuple):

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from oddsmith.model.errors import NoAnswer
 from oddsmith.model.machine import require_memory
@@ -23,6 +24,7 @@ from oddsmith.race.turn_table import TurnTable
 from oddsmith.store.archive import Arrays
 
 _MOST_TURNS = 1e12
+_ENDLESS = 1e80  # turns, where a streak leaves no sure way to the target
 _NEVER = 1e100  # turns, for a bank that is not legal
 _TOLERANCE = 2e-14  # of one search, as a share of its value
 _STREAK_WIDTH = 1e-12  # of a guess, likewise
@@ -31,7 +33,8 @@ _STREAK_WIDTH = 1e-12  # of a guess, likewise
 def solve_turns(terms: Terms, table: TurnTable, progress: Progress) -> Arrays:
     """Return the turns needed when about to roll, by busts, score and pot, and hand."""
     pots = max(terms.target / 2, terms.min_bank)
-    require_memory(terms.streak * terms.target * pots * len(table.hands) * 8, "Lower the target.")
+    needed = terms.streak * terms.target * pots * len(table.hands) * 8
+    require_memory(needed, "Lower the target, or raise any floor.")
     climb = _Climb(terms, table, progress)
     if referee.has_streak(terms):
         is_solved = _solve_streak(climb)
@@ -48,7 +51,7 @@ def solve_turns(terms: Terms, table: TurnTable, progress: Progress) -> Arrays:
         "places": climb.places,
         "errors": climb.errors,
         # From some scores, an exact finish cannot be reached at all.
-        "endless": climb.needed[0, :, LOW] >= _MOST_TURNS,
+        "endless": (climb.needed[0, :-2, LOW] >= _MOST_TURNS) & (not referee.has_streak(terms)),
     }
 
 
@@ -96,7 +99,9 @@ class _Climb:
         """Keep the turn that was played last."""
         rows = slice(*self.places[score : score + 2])
         solved = 1 - self._turn.roll[: self._goals[score] + 1, :, ::-1]
-        self.rolls[busts, rows], self.errors[busts, score] = middle(solved)
+        is_endless = solved[..., LOW] > _ENDLESS**0.5
+        turns, self.errors[busts, score] = middle(np.where(is_endless[..., None], 0, solved))
+        self.rolls[busts, rows] = np.where(is_endless, np.inf, turns)
         self.needed[busts, score] = needed
 
 
@@ -108,7 +113,7 @@ def _solve(climb: _Climb) -> None:
             guess = 2 * needed[score + 1] - needed[score + 2]
             play = partial(climb.play, score, flooded)
             climb.keep(score, 0, _settle(searches, play, guess, lambda _: 1.0))
-        return np.array(needed[0])
+        return np.array(needed[climb.terms.zero])
 
     if climb.table.floods:
         # Each turn adds its own search's slack, so this one must allow for as many as there are.
@@ -119,34 +124,67 @@ def _solve(climb: _Climb) -> None:
 
 def _solve_streak(climb: _Climb) -> bool:
     """Guess the turns needed after each flood and penalty, and return whether a guess held."""
-    terms, needed = climb.terms, climb.needed
-    counts = range(terms.streak)
+    terms, needed, counts = climb.terms, climb.needed, range(climb.terms.streak)
     setbacks = [referee.after_bust(terms, s, counts[-1], False) for s in range(terms.target)]
     setbacks += [referee.after_bust(terms, terms.zero, busts, True) for busts in counts]
     left_with, busts_left = np.transpose(setbacks)
+    is_doomed = _doomed(climb) if terms.exact_finish else np.zeros(needed.shape[:2], bool)
+    is_guessed = ~is_doomed[busts_left, left_with]
+    is_guessed[terms.target :] &= climb.table.floods
 
-    def sweep(is_anchored: bool, guesses: Floats) -> Floats:
-        guesses = guesses * np.ones((2, 1))
+    def sweep(is_anchored: Floats, guesses: Floats) -> Floats:
+        guesses = np.where(is_guessed, guesses, 0) * np.ones((2, 1))
         for score in climb.scores():
-            after = guesses[:, score] + is_anchored * needed[0, score + 1]
+            guesses[:, score] += is_anchored[score] * needed[0, score + 1]
+            used = [score, *range(terms.target, len(setbacks))]
+            after, *flooded = np.where(
+                is_guessed[used], guesses[:, used].clip(0, _MOST_TURNS), _ENDLESS
+            ).T
             for busts in reversed(counts):
-                flooded = guesses[:, terms.target + busts]
-                after = climb.play(score, *np.clip([flooded, after], 0, _MOST_TURNS))
+                after = climb.play(score, flooded[busts], after)
+                after = np.where(is_doomed[busts, score], _ENDLESS, after)
                 climb.keep(score, busts, after)
         results = needed[busts_left, left_with].T
         results[:, : terms.target] -= is_anchored * needed[0, 1:-1].T
-        results[:, terms.target :] *= climb.table.floods
-        return np.asarray(results)
+        return np.where(is_guessed, results, 0)
 
-    for is_anchored in (True, False):
-        play, guesser = partial(sweep, is_anchored), Guesser(np.zeros(len(setbacks)))
+    for is_anchored in (~is_doomed[0, 1:-1], np.zeros(terms.target)):
+        play, guesser, turns = partial(sweep, is_anchored), Guesser(np.zeros(len(setbacks))), 1.0
         for goal in (1e-3, _STREAK_WIDTH):
-            turns = max(needed.max(), 1)
-            guesser.refine(lambda guess: play(guess).mean(axis=0), goal * turns)  # noqa: B023
+            guesser.refine(partial(_middle_of, play), goal * turns)
+            turns = needed[~is_doomed].max(initial=1)
         width = max(guesser.miss, _STREAK_WIDTH * turns)
         if width < 1e-3 and enclose(play, guesser.guess, width, 1e-15 * turns) is not None:
-            return True
+            return not is_doomed[0, terms.zero]
     return False
+
+
+def _middle_of(play: Callable[[Floats], Floats], guess: Floats) -> Floats:
+    return np.asarray(play(guess).mean(axis=0))
+
+
+def _doomed(climb: _Climb) -> NDArray[np.bool_]:
+    """Return by busts and score where no play is sure to land on the target in the end.
+
+    A turn is safe if it can lead to a safe one, and need not risk a doomed one. Here `needed` is 0
+    for those that are safe and 1 for those in doubt. Any that stay in doubt are doomed.
+    """
+    terms, needed = climb.terms, climb.needed
+    is_doomed = np.zeros(needed.shape[:2], bool)
+    while True:
+        needed[:, : terms.target] = np.where(is_doomed[:, : terms.target, None], _ENDLESS, 1)
+        in_doubt = np.inf
+        while in_doubt > (in_doubt := np.count_nonzero(needed == 1)):
+            for score in climb.scores():
+                for busts in range(terms.streak):
+                    losses = (
+                        referee.after_bust(terms, score, busts, f)[::-1] for f in (True, False)
+                    )
+                    if climb.play(score, *map(needed.__getitem__, losses))[HIGH] < 2 - 1e-13:
+                        needed[busts, score] *= is_doomed[busts, score]
+        if not in_doubt:
+            return is_doomed
+        is_doomed |= needed[..., LOW] > 0
 
 
 def _settle(

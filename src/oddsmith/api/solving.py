@@ -1,4 +1,4 @@
-"""The public verbs. This is the only place that turns names into games."""
+"""The verbs that load and solve. This is the only place that turns names into games."""
 
 import importlib
 import os
@@ -9,50 +9,16 @@ from oddsmith import games
 from oddsmith.graph.loader import load_class, only_game
 from oddsmith.graph.rules import GameRules
 from oddsmith.model import typed
-from oddsmith.model.advice import Advice, RankedMove
-from oddsmith.model.declarations import Each, Pool, field, move, pool_field, rule, step
-from oddsmith.model.dice import Die, d, subsets
-from oddsmith.model.errors import BadInput, NoAnswer, OddsmithError, TooLarge, quoted, unknown
+from oddsmith.model.errors import BadInput, quoted, unknown
 from oddsmith.model.game import Game, rules_of
 from oddsmith.model.progress import Progress, silent
-from oddsmith.model.rules import Options, Rules, Strategy
+from oddsmith.model.rules import Options, Rules
 from oddsmith.model.solution import Solution
-from oddsmith.model.table import Table
 from oddsmith.race import rule_file
 from oddsmith.race.odds import Odds, odds_of
 from oddsmith.race.optimum import Points
 from oddsmith.race.position import FIELDS
 from oddsmith.race.race import Race
-
-__all__ = [
-    "Advice",
-    "BadInput",
-    "Die",
-    "Each",
-    "Game",
-    "NoAnswer",
-    "Odds",
-    "OddsmithError",
-    "Pool",
-    "Race",
-    "RankedMove",
-    "Rules",
-    "Solution",
-    "Strategy",
-    "Table",
-    "TooLarge",
-    "d",
-    "field",
-    "game_names",
-    "load",
-    "move",
-    "odds",
-    "pool_field",
-    "rule",
-    "solve",
-    "step",
-    "subsets",
-]
 
 GameLike = str | Path | Race | Game | type[Game]
 Words = Mapping[str, object]
@@ -154,7 +120,7 @@ def split(game: GameLike, words: Words) -> tuple[Rules, dict[str, object]]:
         return rules, _fields(words, changes, list(map(typed.plain, rules.fields)), keys)
 
     changes = {w: v for w, v in words.items() if typed.plain(w).partition(".")[0] in rule_file.KEYS}
-    fields = _fields(words, changes, FIELDS, rule_file.KEYS)
+    fields = _fields(words, changes, FIELDS, [*rule_file.KEYS, "streak.penalty", "streak.floor"])
     race = found if isinstance(found, Race) and not changes else Race.read(found, changes)
     players = len(race.position({"score": fields.get("score")}).score)
     if players != race.players:

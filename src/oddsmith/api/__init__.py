@@ -1,0 +1,69 @@
+"""The public names. Those that are imported but not in `__all__` serve the command line."""
+
+from oddsmith.api.measuring import evaluate, sample, simulate, sweep, tournament
+from oddsmith.api.measuring import sample_split as sample_split
+from oddsmith.api.measuring import simulate_stage as simulate_stage
+from oddsmith.api.measuring import stage as stage
+from oddsmith.api.measuring import sweep_split as sweep_split
+from oddsmith.api.measuring import tournament_split as tournament_split
+from oddsmith.api.solving import game_names, load, odds, solve
+from oddsmith.api.solving import odds_split as odds_split
+from oddsmith.api.solving import rules_for as rules_for
+from oddsmith.api.solving import solve_split as solve_split
+from oddsmith.api.solving import split as split
+from oddsmith.arena.evaluation import Evaluation
+from oddsmith.arena.sample import Sample
+from oddsmith.arena.simulation import Interrupted, Simulation
+from oddsmith.arena.sweep import Sweep
+from oddsmith.arena.tournament import Tournament
+from oddsmith.model.advice import Advice, RankedMove
+from oddsmith.model.declarations import Each, Pool, field, move, pool_field, rule, step
+from oddsmith.model.dice import Die, d, subsets
+from oddsmith.model.errors import BadInput, NoAnswer, OddsmithError, TooLarge
+from oddsmith.model.game import Game
+from oddsmith.model.rules import Rules, Strategy
+from oddsmith.model.solution import Solution
+from oddsmith.model.table import Table
+from oddsmith.race.odds import Odds
+from oddsmith.race.race import Race
+
+__all__ = [
+    "Advice",
+    "BadInput",
+    "Die",
+    "Each",
+    "Evaluation",
+    "Game",
+    "Interrupted",
+    "NoAnswer",
+    "Odds",
+    "OddsmithError",
+    "Pool",
+    "Race",
+    "RankedMove",
+    "Rules",
+    "Sample",
+    "Simulation",
+    "Solution",
+    "Strategy",
+    "Sweep",
+    "Table",
+    "TooLarge",
+    "Tournament",
+    "d",
+    "evaluate",
+    "field",
+    "game_names",
+    "load",
+    "move",
+    "odds",
+    "pool_field",
+    "rule",
+    "sample",
+    "simulate",
+    "solve",
+    "step",
+    "subsets",
+    "sweep",
+    "tournament",
+]

@@ -1,0 +1,234 @@
+"""The verbs that measure strategies. Each has a form that takes its words as a mapping."""
+
+import secrets
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from oddsmith.api.solving import GameLike, Words, load, split
+from oddsmith.arena import players, simulation
+from oddsmith.arena import sweep as sweeping
+from oddsmith.arena import tournament as tournaments
+from oddsmith.arena.crew import hired
+from oddsmith.arena.evaluation import Evaluation
+from oddsmith.arena.sample import Sample
+from oddsmith.arena.simulation import Simulation
+from oddsmith.arena.stage import Stage
+from oddsmith.arena.sweep import Sweep
+from oddsmith.arena.tournament import Tournament
+from oddsmith.graph.matches.randomness import MOST_SEED
+from oddsmith.model import typed
+from oddsmith.model.errors import BadInput
+from oddsmith.model.game import Game, rules_of
+from oddsmith.model.match import OPTIMAL
+from oddsmith.model.progress import Progress, silent
+from oddsmith.model.rules import Options, Rules
+from oddsmith.race.race import Race
+from oddsmith.race.rules import MOST_PLAYERS
+
+Strategies = Iterable[object]
+"""Names, paths, functions or solutions. With none, every seat plays `optimal`."""
+
+
+def evaluate(
+    game: GameLike,
+    strategies: Strategies = (),
+    /,
+    *,
+    exact: bool = False,
+    cache: bool = True,
+    progress: Progress = silent,
+    **words: object,
+) -> Evaluation:
+    """Return the computed value of strategies, one a seat. `words` change rules or the start.
+
+    >>> round(evaluate("pig", ["best-reply", "hold:20"]).value, 4)
+    0.5874
+    """
+    staged = stage(game, strategies, words, Options(exact, cache, progress))
+    return Evaluation(staged.match(staged.in_turn))
+
+
+def simulate(
+    game: GameLike,
+    strategies: Strategies = (),
+    /,
+    games: int | None = None,
+    seed: int | None = None,
+    *,
+    check: bool | None = None,
+    scheduler: str | None = None,
+    cache: bool = True,
+    progress: Progress = silent,
+    **words: object,
+) -> Simulation:
+    """Return what strategies get in games with real dice, beside the computed value if `check`.
+
+    >>> simulate("cornhole", games=1000, seed=1).agrees
+    True
+    """
+    staged = stage(game, strategies, words, Options(cache=cache, progress=progress))
+    return simulate_stage(staged, games, seed, check, scheduler)
+
+
+def simulate_stage(
+    staged: Stage, games: object, seed: object, check: bool | None, scheduler: str | None
+) -> Simulation:
+    """Do as `simulate` does, with what `stage` gives."""
+    counted = _games_and_seed(games, seed)
+    with hired(scheduler) as crew:
+        return simulation.simulate(staged, crew, *counted, check)
+
+
+def sample(
+    game: GameLike,
+    what: str = "rolls",
+    /,
+    games: int | None = None,
+    seed: int | None = None,
+    *,
+    cache: bool = True,
+    progress: Progress = silent,
+    **words: object,
+) -> Sample:
+    """Return a race's odds beside samples of `rolls`, `turns` or rolling `until-bust`."""
+    return sample_split(game, what, words, games, seed, Options(cache=cache, progress=progress))
+
+
+def sample_split(
+    game: GameLike, what: str, words: Words, games: object, seed: object, options: Options
+) -> Sample:
+    """Do as `sample` does."""
+    what = typed.keyword("What to sample", what, ("rolls", "turns", "until-bust"))
+    (race, fields), counted = split(game, words), _games_and_seed(games, seed)
+    if not isinstance(race, Race):
+        raise BadInput(f"Only races have rolls and turns to sample, and {race.name} is not one.")
+    from oddsmith.race.matches.samples import Sampler  # it imports Numba
+
+    position = race.position(fields)
+    hands = [race.hands.number(position.hand)] if fields.keys() & {"left", "hand"} else None
+    return Sample(race, Sampler(race, position, *counted, options).figures(what, hands), *counted)
+
+
+def tournament(
+    game: GameLike,
+    strategies: Strategies,
+    /,
+    games: int | None = None,
+    seed: int | None = None,
+    *,
+    scheduler: str | None = None,
+    cache: bool = True,
+    progress: Progress = silent,
+    **words: object,
+) -> Tournament:
+    """Return how strategies rank when each meets the others in every seat of the game.
+
+    >>> tournament("pig", ["hold:5", "hold:20"], target=40).ranking[0].strategy
+    'hold:20'
+    """
+    options = Options(cache=cache, progress=progress)
+    return tournament_split(game, strategies, words, games, seed, scheduler, options)
+
+
+def tournament_split(
+    game: GameLike,
+    strategies: Strategies,
+    words: Words,
+    games: object,
+    seed: object,
+    scheduler: str | None,
+    options: Options,
+) -> Tournament:
+    """Do as `tournament` does."""
+    (rules, fields), counted = split(game, words), _games_and_seed(games, seed)
+    entered = list(map(players.player, _listed(strategies)))
+    staged = Stage(rules, rules.position(fields), entered, options)
+    with hired(scheduler) as crew:
+        return tournaments.tournament(staged, _seats(rules), crew, *counted)
+
+
+def sweep(
+    game: GameLike,
+    strategies: Strategies = (),
+    /,
+    *,
+    vary: Mapping[str, object],
+    games: int | None = None,
+    seed: int | None = None,
+    scheduler: str | None = None,
+    cache: bool = True,
+    progress: Progress = silent,
+    **words: object,
+) -> Sweep:
+    """Return a game's value and length over a grid of rules, or of the strategies' parameters.
+
+    >>> [round(row.value, 1) for row in sweep("cash-king", ["take:face:N"], vary={"N": [17, 18]})]
+    [1757.5, 1773.3]
+    """
+    options = Options(cache=cache, progress=progress)
+    return sweep_split(game, strategies, words, vary, games, seed, scheduler, options)
+
+
+def sweep_split(
+    game: GameLike,
+    strategies: Strategies,
+    words: Words,
+    vary: Mapping[str, object],
+    games: object,
+    seed: object,
+    scheduler: str | None,
+    options: Options,
+) -> Sweep:
+    """Do as `sweep` does."""
+    strategies, counted = _listed(strategies), _games_and_seed(games, seed)
+    if both := set(map(typed.plain, words)) & set(map(typed.plain, vary)):
+        raise BadInput(f"{min(both)} is both given and varied. Keep one.")
+
+    def stage_for(settings: dict[str, object]) -> Stage:
+        seated, rules = strategies, dict(words)
+        for name, value in settings.items():
+            before, seated = seated, [players.with_setting(each, name, value) for each in seated]
+            if seated == before:
+                rules[name] = value
+        return stage(game, seated, rules, options._replace(progress=silent))
+
+    with hired(scheduler) as crew:
+        return sweeping.sweep(stage_for, vary, crew, *counted, options.progress)
+
+
+def stage(game: GameLike, strategies: Strategies, words: Words, options: Options) -> Stage:
+    """Return a game with a strategy in each seat. Unless `words` say how many, they set that."""
+    seated, given = list(map(players.player, _listed(strategies))), set(map(typed.plain, words))
+    rules, fields = split(game, words)
+    if isinstance(rules, Race):
+        if len(seated) > MOST_PLAYERS:
+            raise BadInput(f"A race has at most {MOST_PLAYERS} seats, not {len(seated)}.")
+        if seated and not given & {"players", "score"}:
+            rules = rules.changed(players=len(seated))
+    elif len(seated) > 1 and len(seated) != _seats(rules) and "players" not in given:
+        found = load(game)
+        if isinstance(found, Game) and "players" in rules_of(type(found)):
+            rules, fields = split(found, {**words, "players": len(seated)})
+    if len(seated) <= 1:
+        seated = (seated or [players.player(OPTIMAL)]) * _seats(rules)
+    if len(seated) != _seats(rules):
+        raise BadInput(
+            f"Give a strategy for each seat: {rules.name} has {_seats(rules)} here, not {len(seated)}."
+        )
+    return Stage(rules, rules.position(fields), seated, options)
+
+
+def _seats(rules: Rules) -> int:
+    return int(rules.settings()["players"])
+
+
+def _listed(strategies: Strategies) -> list[object]:
+    is_one = isinstance(strategies, str | Path | Mapping) or not isinstance(strategies, Iterable)
+    return [strategies] if is_one else list(strategies)
+
+
+def _games_and_seed(games: object, seed: object) -> tuple[int, int]:
+    return (
+        simulation.GAMES if games is None else typed.number("games", games, 1),
+        secrets.randbelow(10**6) if seed is None else typed.number("seed", seed, 0, MOST_SEED),
+    )

@@ -1,0 +1,1 @@
+"""Measuring strategies in any game: evaluation, simulation, tournaments and sweeps."""

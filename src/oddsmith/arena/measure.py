@@ -1,0 +1,48 @@
+"""Measuring one seating for a tournament or a sweep: computed if it can be, and else simulated."""
+
+from contextlib import suppress
+from functools import reduce
+from typing import NamedTuple
+
+from oddsmith.arena.crew import here
+from oddsmith.arena.estimates import Estimate
+from oddsmith.arena.simulation import batches, play
+from oddsmith.arena.stage import Seating, Stage
+from oddsmith.model.errors import TooLarge
+from oddsmith.model.match import Tally
+
+
+class Measured(NamedTuple):
+    """Each seat's value and its 95% margin, which is 0 if it was computed, and the mean length."""
+
+    values: tuple[float, ...]
+    margins: tuple[float, ...]
+    length: float | None
+    approximate: bool
+    is_length_sampled: bool = False
+
+
+def measure(stage: Stage, seating: Seating, seed: int, games: range, in_full: bool) -> Measured:
+    """Return a seating's values. `in_full` asks for the length too, and computes even if slowly."""
+    match, computed = stage.match(seating), None
+    with suppress(TooLarge):
+        computed = match.known()
+        if in_full and (match.is_quick or not computed):
+            computed = match.compute()
+    if computed:
+        values = tuple(map(float, computed.values))
+        known = Measured(values, (0.0,) * len(values), computed.length, computed.approximate)
+        if computed.length is not None or not in_full:
+            return known
+
+    tasks = ((stage, seating, seed, batch, len(games)) for batch in batches(games))
+    tally = reduce(Tally.plus, here(play, tasks))
+    length = Estimate.of_counts(tally.counts[f"{match.length_unit} in a game", None]).mean
+    if computed:
+        return known._replace(length=length, is_length_sampled=True)
+    seats = [
+        Estimate.of_seat(tally, seat, match.objective.is_chance) for seat in range(len(seating))
+    ]
+    return Measured(
+        tuple(s.mean for s in seats), tuple(s.margin for s in seats), length, True, True
+    )

@@ -1,0 +1,113 @@
+"""Turning what users give as strategies into players. Each engine reads its own built-in names."""
+
+import inspect
+import os
+import re
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from oddsmith.model import typed
+from oddsmith.model.errors import BadInput, blaming, quoted, unknown
+from oddsmith.model.files import read_toml, run_python
+from oddsmith.model.match import BEST_REPLY, OPTIMAL, Player
+from oddsmith.model.solution import Solution
+
+_WANTED = "a built-in strategy, a .toml file or file.py:function"
+
+
+def player(strategy: object) -> Player:
+    """Return the player for a name, a file, a table of thresholds, a function or a `Strategy`."""
+    if isinstance(strategy, Player):
+        return strategy
+    if isinstance(strategy, str | Path):
+        return _named(str(strategy).strip())
+    if isinstance(strategy, Mapping):
+        return _of_thresholds(strategy, "thresholds")
+    if isinstance(strategy, Solution):
+        return Player(OPTIMAL if strategy.objective != "points" else "most points", strategy)
+    if not (callable(strategy) or hasattr(strategy, "choose")):
+        raise BadInput(
+            f"A strategy is a name, a file, a function or a solution, not {quoted(strategy)}."
+        )
+    return Player(_name_of(strategy), strategy)  # type: ignore[arg-type]
+
+
+def _name_of(strategy: Any) -> str:
+    if isinstance(strategy, partial):
+        return ":".join([_name_of(strategy.func), *map(str, strategy.keywords.values())])
+    return str(getattr(strategy, "__name__", type(strategy).__name__))
+
+
+def _named(name: str) -> Player:
+    if name.lower().endswith(".toml"):
+        path = Path(os.path.expanduser(name))  # noqa: PTH111 (the method can raise)
+        with blaming(name):
+            return _of_thresholds(read_toml(path, _WANTED), path.stem)
+    if not (found := re.fullmatch(r"(.*\.py)(?::([^:]*))?((?::[^:]*)*)", name)):
+        plain = typed.plain(name).replace("_", "-")
+        return Player(name, plain if plain == BEST_REPLY else name)
+    file, wanted, numbers = found[1], found[2], found[3].split(":")[1:]
+    module = run_python(Path(os.path.expanduser(file)), _WANTED)  # noqa: PTH111
+    functions = {
+        n: f
+        for n, f in vars(module).items()
+        if getattr(f, "__module__", None) == module.__name__ and inspect.isfunction(f)
+    }
+    if not wanted and len(functions) != 1:
+        raise BadInput(
+            f"Say which function of {file} to play by, as in {file}:{min(functions, default='mine')}."
+        )
+    function = getattr(module, wanted or min(functions), None)
+    if not callable(function):
+        raise unknown("function", wanted, functions)
+    names = parameters(function)
+    if len(numbers) > len(names):
+        raise BadInput(
+            f"{_name_of(function)} takes {len(names)} numbers after the game, not {len(numbers)}."
+        )
+    given = {
+        n: typed.number(n, text, -typed.LARGEST) for n, text in zip(names, numbers, strict=False)
+    }
+    return Player(
+        ":".join([wanted or min(functions), *numbers]),
+        partial(function, **given) if given else function,
+    )
+
+
+def _of_thresholds(settings: Mapping[str, object], name: str) -> Player:
+    rest = {
+        key: value
+        for key, value in settings.items()
+        if typed.plain(key) != "name" or isinstance(value, Mapping | list)
+    }
+    for key in settings.keys() - rest.keys():
+        name = typed.line("name", settings[key])
+    return Player(name, rest)
+
+
+def parameters(function: Callable[..., Any]) -> list[str]:
+    """Return what a function takes after the game."""
+    try:
+        return list(inspect.signature(function).parameters)[1:]
+    except (TypeError, ValueError):
+        return []
+
+
+def with_setting(strategy: object, name: str, value: object) -> object:
+    """Return a strategy with a value for its parameter `name`, or itself if it has none."""
+    if isinstance(strategy, str):
+        first, *parts = strategy.split(":")
+        if parts and parts[-1].lower() == name.lower() and ".py" not in first:
+            return ":".join([first, *parts[:-1], str(value)])
+        if ".py" not in first:
+            return strategy
+        if name in parts[1:]:
+            return ":".join([first, parts[0], *(str(value) if p == name else p for p in parts[1:])])
+    if isinstance(strategy, str) and not all(map(typed.is_number, parts[1:])):
+        return strategy
+    named, how = player(strategy)
+    if callable(how) and name in parameters(how):
+        return Player(f"{named}:{value}", partial(how, **{name: value}))
+    return strategy

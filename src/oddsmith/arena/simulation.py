@@ -1,0 +1,156 @@
+"""Playing many games, and what they say."""
+
+import csv
+from collections.abc import Iterator
+from typing import Any, TextIO
+
+from oddsmith.arena.crew import Crew
+from oddsmith.arena.estimates import PERCENTILES, Distribution, Estimate
+from oddsmith.arena.stage import Seating, Stage
+from oddsmith.arena.wording import amount, cell, heading, paragraphs
+from oddsmith.model.errors import TooLarge
+from oddsmith.model.match import Computed, Match, Tally
+from oddsmith.model.text import Printed, columns
+
+GAMES = 100_000  # unless told otherwise
+_LEAST_BATCH, _MOST_BATCH = 32, 1 << 15
+
+
+class Simulation(Printed):
+    """What each seat got in some games, beside the computed value if that is known."""
+
+    def __init__(
+        self, match: Match, tally: Tally, seed: int, computed: Computed | None, asked: int
+    ) -> None:
+        self._match, self._asked = match, asked
+        self._estimates = [
+            Estimate.of_seat(tally, seat, match.objective.is_chance)
+            for seat in range(len(match.players))
+        ]
+        self.rules, self.objective = match.rules, match.objective.name
+        self.strategies = tuple(player.name for player in match.players)
+        self.games, self.seed = tally.games, seed
+        self.values = tuple(estimate.mean for estimate in self._estimates)
+        self.intervals = tuple(estimate.interval for estimate in self._estimates)
+        """Each seat's 95% interval."""
+        self.value, self.interval = self.values[0], self.intervals[0]
+        self.distributions = [
+            Distribution(*named, counts) for named, counts in tally.counts.items()
+        ]
+        self.distributions.sort(key=lambda each: (each.seat is not None, each.name))
+        self.computed = computed and tuple(map(float, computed.values))
+        """Each seat's computed value, or None."""
+        self.agrees = self.computed and all(
+            map(Estimate.agrees_with, self._estimates, self.computed)
+        )
+        """Whether those are within 3.9 standard errors, as in all but one sound run in 10,000."""
+
+    def write_log(self, file: TextIO) -> None:
+        """Play the same games again, and write them as CSV with a row for each roll or move."""
+        writer = csv.writer(file, lineterminator="\n")
+        for game in range(self.games):
+            for number, row in enumerate(self._match.log(self.seed, game)):
+                if not game and not number:
+                    writer.writerow(["game", *row])
+                writer.writerow([game + 1, *map(cell, row.values())])
+
+    def as_json(self) -> dict[str, Any]:
+        """Return what `--json` prints."""
+        names = (
+            "strategies",
+            "value",
+            "values",
+            "interval",
+            "intervals",
+            "games",
+            "seed",
+            "computed",
+            "agrees",
+            "objective",
+        )
+        return {
+            "position": self.rules.describe(self._match.start),
+            **{name: getattr(self, name) for name in names},
+            "interrupted": self.games < self._asked,
+            "distributions": [each.as_json() for each in self.distributions],
+            "rules": self.rules.settings(),
+        }
+
+    def __str__(self) -> str:
+        objective, computed = self._match.objective, self.computed or ()
+        rows = [
+            ["seat", "strategy", objective.words, "95% interval", *["computed"] * bool(computed)]
+        ]
+        for seat, estimate in enumerate(self._estimates):
+            figures = estimate.mean, *estimate.interval, *computed[seat : seat + 1]
+            mean, low, high, *known = (amount(objective, figure, 2) for figure in figures)
+            rows.append([str(seat + 1), self.strategies[seat], mean, f"{low} to {high}", *known])
+        spread = [["", "seat", "mean", *(f"{percent}%" for percent in PERCENTILES)]]
+        for each in self.distributions:
+            seat = "" if each.seat is None else str(each.seat + 1)
+            spread.append(
+                [
+                    each.name,
+                    seat,
+                    f"{each.mean:,.2f}",
+                    *(f"{each.percentile(p):,.10g}" for p in PERCENTILES),
+                ]
+            )
+        stopped = f" (stopped, of {self._asked:,})" * (self.games < self._asked)
+        return paragraphs(
+            [heading(self._match), f"{self.games:,} games{stopped}, seed {self.seed}"],
+            columns(rows, "><".ljust(len(rows[0]), ">")),
+            verdict(bool(self.agrees)) * bool(computed),
+            columns(spread, "<".ljust(len(spread[0]), ">")),
+        )
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C during a simulation. `result` has the games so far."""
+
+    def __init__(self, result: Simulation) -> None:
+        super().__init__()
+        self.result = result
+
+
+def verdict(agrees: bool) -> str:
+    """Return the sentence that says whether a sample bears out what was computed."""
+    if agrees:
+        return "The simulated and the computed figures agree."
+    return "The simulated and the computed figures do NOT agree: chance would hardly put them so far apart."
+
+
+def batches(games: range) -> Iterator[range]:
+    """Split games the same way whoever plays them. Small batches come first, for early results."""
+    first = games.start
+    while first < games.stop:
+        size = min(max((first - games.start) // 4, _LEAST_BATCH), _MOST_BATCH)
+        yield range(first, min(first + size, games.stop))
+        first += size
+
+
+def play(stage: Stage, seating: Seating, seed: int, batch: range, games: int) -> Tally:
+    """Play one batch out of so many games."""
+    return stage.match(seating, games).play(seed, batch)
+
+
+def simulate(stage: Stage, crew: Crew, games: int, seed: int, check: bool | None) -> Simulation:
+    """Play games. `check` says whether to compute the value too; by default, if that is quick."""
+    match, tally = stage.match(stage.in_turn), Tally()
+    try:
+        computed = None if check is False else match.known() or (match.compute() if check else None)
+    except TooLarge:
+        if check:
+            raise
+        computed = None
+    try:
+        for played in crew(
+            play, ((stage, stage.in_turn, seed, b, games) for b in batches(range(games)))
+        ):
+            tally = tally.plus(played)  # in one step, whenever Ctrl-C comes
+            stage.options.progress("Playing", tally.games / games)
+    except KeyboardInterrupt:
+        if not tally.games:
+            raise
+        raise Interrupted(Simulation(match, tally, seed, computed, games)) from None
+    return Simulation(match, tally, seed, computed, games)

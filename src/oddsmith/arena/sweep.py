@@ -1,0 +1,160 @@
+"""One game over a grid of rule values, or of a strategy's parameter."""
+
+import csv
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import product
+from math import prod
+from typing import Any, NamedTuple, TextIO
+
+from oddsmith.arena.crew import Crew
+from oddsmith.arena.measure import Measured, measure
+from oddsmith.arena.stage import Stage
+from oddsmith.arena.wording import amount, cell, paragraphs
+from oddsmith.model import typed
+from oddsmith.model.errors import BadInput, NoAnswer, TooLarge, quoted
+from oddsmith.model.progress import Progress
+from oddsmith.model.text import Printed, columns, spelt
+from oddsmith.race.race import Race
+
+MOST_POINTS = 10_000
+
+
+class Point(NamedTuple):
+    """One point of the grid. Where there is no value, `problem` says why."""
+
+    settings: dict[str, object]
+    value: float | None = None
+    values: tuple[float, ...] = ()
+    margin: float = 0.0  # 95%, if the value was simulated
+    length: float | None = None
+    approximate: bool = False
+    is_length_sampled: bool = False
+    problem: str | None = None
+
+
+class Sweep(Printed):
+    """The first seat's value and the length of the game, at each point of a grid."""
+
+    def __init__(self, stage: Stage, rows: list[Point], games: int, seed: int) -> None:
+        self._match, self.rules = stage.match(stage.in_turn), stage.rules
+        self.rows, self.games, self.seed = rows, games, seed
+        self.objective = self._match.objective.name
+
+    def __iter__(self) -> Iterator[Point]:
+        return iter(self.rows)
+
+    def as_json(self) -> dict[str, Any]:
+        """Return what `--json` prints."""
+        about = {"games": self.games, "seed": self.seed, "objective": self.objective}
+        return {
+            "rows": [row._asdict() for row in self],
+            "length_unit": self._match.length_unit,
+            **about,
+            "rules": self.rules.settings(),
+        }
+
+    def write_csv(self, file: TextIO) -> None:
+        """Write a row for each point."""
+        writer, names = (
+            csv.writer(file, lineterminator="\n"),
+            ["value", "margin", "length", "approximate", "is_length_sampled", "problem"],
+        )
+        writer.writerow([*map(cell, self.rows[0].settings), *names])
+        for row in self:
+            settings = (spelt(setting, " ") for setting in row.settings.values())
+            writer.writerow(map(cell, [*settings, *(getattr(row, name) for name in names)]))
+
+    def __str__(self) -> str:
+        objective, unit = self._match.objective, self._match.length_unit
+        lines, notes = [[*self.rows[0].settings, objective.words, f"{unit} a game"]], {}
+        for row in self:
+            figures = ["no answer", ""]
+            if row.value is not None:
+                margin = f" ± {amount(objective, row.margin, 2)}" * bool(row.margin)
+                value = "~" * (row.approximate and not margin) + amount(
+                    objective, row.value, 2 if margin else 4
+                )
+                figures = [value + margin, f"{'~' * row.is_length_sampled}{row.length:,.2f}"]
+            lines.append([*map(spelt, row.settings.values()), *figures])
+            notes[row.problem] = None
+            if row.is_length_sampled:
+                notes[
+                    f"Figures with ± or ~ are from {self.games:,} simulated games, seed {self.seed}."
+                ] = None
+            elif row.approximate:
+                notes["Figures with ~ are approximate, since a field has a limit."] = None
+        return paragraphs(
+            self.rules.name, columns(lines, ">" * len(lines[0])), list(filter(None, notes))
+        )
+
+
+def values_of(name: str, given: object) -> list[object]:
+    """Return the values to try, from a list or from text such as `20,25` or `300..600..50`."""
+    values: list[object] = []
+    for entry in typed.items(given):
+        if not (isinstance(entry, str) and ".." in entry):
+            values.append(
+                int(entry) if isinstance(entry, str) and typed.is_number(entry) else entry
+            )
+            continue
+        first, last, *step = (
+            typed.number(f"Each part of {entry}", part, -typed.LARGEST)
+            for part in entry.split("..", 2)
+        )
+        if step == [0] or not (
+            numbers := range(
+                first, last + (1 if last >= first else -1), *step or [1 if last >= first else -1]
+            )
+        ):
+            raise BadInput(
+                f"{quoted(entry)} holds no numbers. Write FIRST..LAST..STEP, as in 300..600..50."
+            )
+        values += numbers[: MOST_POINTS + 1]
+    if not values or "" in values:
+        raise BadInput(f"{name} needs values to try, as in {name}=1,2,3.")
+    return values
+
+
+def _measure(stage: Stage, seed: int, games: range) -> Measured | str:
+    try:  # a stage of its own lets each point's tables go when it is done
+        return measure(
+            Stage(stage.rules, stage.start, stage.players, stage.options),
+            stage.in_turn,
+            seed,
+            games,
+            True,
+        )
+    except (NoAnswer, TooLarge) as problem:
+        return str(problem)
+
+
+def sweep(
+    stage_for: Callable[[dict[str, object]], Stage],
+    vary: Mapping[str, object],
+    crew: Crew,
+    games: int,
+    seed: int,
+    progress: Progress,
+) -> Sweep:
+    """Measure the stage that `stage_for` makes of each point."""
+    axes: Sequence[list[object]] = [values_of(name, given) for name, given in vary.items()]
+    if not axes:
+        raise BadInput("Say what to vary, as in --vary target=2000,5000.")
+    if prod(map(len, axes)) > MOST_POINTS:
+        raise TooLarge(f"A sweep may have at most {MOST_POINTS:,} points. Try fewer values.")
+    grid = [dict(zip(vary, values, strict=True)) for values in product(*axes)]
+    stages = list(map(stage_for, grid))  # a mistake is reported before any work
+    rows, is_large = list[Point](), isinstance(stages[0].rules, Race)  # a race uses every core
+    for settings, found in zip(
+        grid,
+        crew(_measure, ((stage, seed, range(games)) for stage in stages), is_large),
+        strict=True,
+    ):
+        if isinstance(found, str):
+            rows.append(Point(settings, problem=found))
+        else:
+            rows.append(
+                Point(settings, found.values[0], found.values, found.margins[0], *found[2:])
+            )
+        progress("Sweeping", len(rows) / len(grid))
+    return Sweep(stages[0], rows, games, seed)

@@ -1,0 +1,193 @@
+"""Every strategy against every other, in every seat."""
+
+import random
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import product
+from math import hypot
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from oddsmith.arena.crew import Crew
+from oddsmith.arena.measure import Measured, measure
+from oddsmith.arena.stage import Seating, Stage
+from oddsmith.arena.wording import amount, paragraphs
+from oddsmith.model.errors import BadInput
+from oddsmith.model.match import BEST_REPLY
+from oddsmith.model.text import Printed, columns
+
+MOST_SEATINGS = 400  # with three seats or more; past this they are sampled
+
+
+class Standing(NamedTuple):
+    """A strategy's mean value over its seats, and the 95% margin of any simulated part of it."""
+
+    strategy: str
+    value: float
+    margin: float
+
+
+class Tournament(Printed):
+    """A ranking, who beats whom, and at a larger table what each neighbour is worth."""
+
+    def __init__(
+        self, stage: Stage, results: dict[Seating, Measured], games: int, seed: int
+    ) -> None:
+        self.rules, self.games, self.seed, self._results = stage.rules, games, seed, results
+        self._objective, self._names = (
+            stage.match(min(results)).objective,
+            [p.name for p in stage.players],
+        )
+        self.objective, self.seats = self._objective.name, len(min(results))
+        self.approximate = any(result.approximate for result in results.values())
+        self.ranking = sorted(
+            map(self._standing, stage.in_turn),
+            key=lambda s: s.value if self._objective.minimize else -s.value,
+        )
+        """The standings, best first."""
+
+        beside, after, elsewhere = (
+            defaultdict[tuple[int, int], list[float]](list) for _ in range(3)
+        )
+        for seating, result in results.items():
+            for seat, other in product(range(self.seats), repeat=2):
+                if seating[seat] != seating[other]:
+                    pair = seating[seat], seating[other]
+                    beside[pair].append(result.values[seat])
+                    (after if (seat - other) % self.seats == 1 else elsewhere)[pair].append(
+                        result.values[seat]
+                    )
+        self.against: dict[str, dict[str, float]] = {name: {} for name in self._names}
+        """By two strategies: the first's mean value at tables with the second."""
+        gains = defaultdict[str, list[float]](list)
+        for (one, other), values in sorted(beside.items()):
+            self.against[self._names[one]][self._names[other]] = fmean(values)
+            if after[one, other] and elsewhere[one, other]:
+                gains[self._names[other]].append(
+                    fmean(after[one, other]) - fmean(elsewhere[one, other])
+                )
+        self.sitting_after = {name: fmean(each) for name, each in gains.items()}
+        """By strategy: what others gain by moving right after it, and not elsewhere at its table."""
+
+    def _standing(self, strategy: int) -> Standing:
+        seats = [
+            (r, [s for s, sitter in enumerate(seating) if sitter == strategy])
+            for seating, r in self._results.items()
+        ]
+        values = [result.values[seat] for result, held in seats for seat in held]
+        # Seats at one table are not independent, so their margins add in full.
+        margin = hypot(*(sum(result.margins[seat] for seat in held) for result, held in seats))
+        return Standing(self._names[strategy], fmean(values), margin / len(values))
+
+    def as_json(self) -> dict[str, Any]:
+        """Return what `--json` prints."""
+        seatings = [
+            {
+                "strategies": [self._names[n] for n in seating],
+                "values": r.values,
+                "simulated": any(r.margins),
+            }
+            for seating, r in self._results.items()
+        ]
+        names = "against", "sitting_after", "approximate", "games", "seed", "objective"
+        return {
+            "ranking": [standing._asdict() for standing in self.ranking],
+            **{name: getattr(self, name) for name in names},
+            "seatings": seatings,
+            "rules": self.rules.settings(),
+        }
+
+    def __str__(self) -> str:
+        objective, names = self._objective, [standing.strategy for standing in self.ranking]
+        ranking = [["", "strategy", objective.words, "95% margin", "sitting after it"]]
+        for place, (name, value, margin) in enumerate(self.ranking, 1):
+            after = f"{self.sitting_after[name]:+.2%}" if name in self.sitting_after else ""
+            ranking.append(
+                [
+                    str(place),
+                    name,
+                    amount(objective, value, 2),
+                    amount(objective, margin, 2) * bool(margin),
+                    after,
+                ]
+            )
+        used = [column for column in zip(*ranking, strict=True) if any(column[1:])]
+        grid = [
+            [
+                "",
+                "against" if self.seats == 2 else "at a table with",
+                *(str(n + 1) for n in range(len(names))),
+            ]
+        ]
+        for place, name in enumerate(names, 1):
+            met = self.against[name]
+            grid.append(
+                [
+                    str(place),
+                    name,
+                    *(f"{met[other]:.2%}" if other in met else "" for other in names),
+                ]
+            )
+        simulated = sum(any(result.margins) for result in self._results.values())
+        notes = [f"{len(self._results) - simulated} seatings computed."]
+        if simulated:
+            notes = [
+                f"{notes[0][:-1]}, and {simulated} simulated with {self.games:,} games each, seed {self.seed}."
+            ]
+        elif self.approximate:
+            notes.append("Approximate, since a field has a limit.")
+        if self.sitting_after:
+            notes.append(
+                '"Sitting after it" is what another strategy gains by moving right after it.'
+            )
+        return paragraphs(
+            f"{self.rules.name}: {self.seats} {'seats' if self.seats > 1 else 'seat'}",
+            columns(list(zip(*used, strict=True)), "><".ljust(len(used), ">")),
+            columns(grid, "><".ljust(len(grid[0]), ">")) * (self.seats > 1),
+            notes,
+        )
+
+
+def _seatings(strategies: int, seats: int, seed: int) -> Iterable[Seating]:
+    if seats <= 2 or strategies**seats <= MOST_SEATINGS:
+        return product(range(strategies), repeat=seats)
+    # Each sampled table is played from every seat and both ways round, which keeps it fair.
+    chooser, found = random.Random(seed), dict[Seating, None]()
+    while (
+        len(found) + 2 * seats <= MOST_SEATINGS
+        or len({n for table in found for n in table}) < strategies
+    ):
+        table = tuple(chooser.choices(range(strategies), k=seats))
+        found |= {
+            way[first:] + way[:first]: None
+            for way in (table, table[::-1])
+            for first in range(seats)
+        }
+    return found
+
+
+def tournament(stage: Stage, seats: int, crew: Crew, games: int, seed: int) -> Tournament:
+    """Play a tournament of the stage's strategies, at tables of so many seats."""
+    names: Sequence[str] = [player.name for player in stage.players]
+    if len(names) < 2 or len(set(names)) < len(names):
+        raise BadInput(
+            "A tournament takes two or more strategies, each once, with different names."
+        )
+    for strategy in stage.in_turn:  # a mistake is reported before any work
+        if stage.players[strategy].how != BEST_REPLY:
+            stage.match((strategy,) * seats)
+    seatings = [
+        seating
+        for seating in _seatings(len(names), seats, seed)
+        if (len(set(seating)) > 1 or seats == 1)
+        and [stage.players[n].how for n in seating].count(BEST_REPLY) < 2
+    ]
+    tasks = (
+        (stage, seating, seed, range(n * games, (n + 1) * games), False)
+        for n, seating in enumerate(seatings)
+    )
+    results = {}
+    for seating, result in zip(seatings, crew(measure, tasks, is_large=True), strict=True):
+        results[seating] = result
+        stage.options.progress("Playing the tournament", len(results) / len(seatings))
+    return Tournament(stage, results, games, seed)

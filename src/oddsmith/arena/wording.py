@@ -1,0 +1,32 @@
+"""How measured values are written."""
+
+from collections.abc import Sequence
+
+from oddsmith.model.match import Match
+from oddsmith.model.rules import Number, Objective
+from oddsmith.model.text import figure
+
+
+def amount(objective: Objective, value: Number, decimals: int = 4) -> str:
+    """Return a value, as a percentage if it is a chance."""
+    return figure(value, f".{decimals}%" if objective.is_chance else f",.{decimals}f")
+
+
+def heading(match: Match) -> str:
+    """Return the game and where it starts."""
+    return f"{match.rules.name}: {match.rules.describe(match.start)}"
+
+
+def paragraphs(*parts: str | Sequence[str]) -> str:
+    """Return the parts that are not empty, with blank lines between them."""
+    return "\n\n".join(filter(None, (p if isinstance(p, str) else "\n".join(p) for p in parts)))
+
+
+def cell(value: object) -> object:
+    """Return a value for a CSV file, in which text must not pass for a formula."""
+    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+    return (
+        f"'{value}"
+        if is_formula and not str(value).lstrip("-").replace(" ", "").replace("-", "").isdecimal()
+        else value
+    )

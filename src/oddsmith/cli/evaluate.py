@@ -1,0 +1,32 @@
+"""`oddsmith evaluate`."""
+
+from typing import Annotated
+
+import typer
+
+from oddsmith import api
+from oddsmith.cli.options import Exact, Game, Json, NoCache, Strategies, seated, show
+from oddsmith.cli.progress import working
+from oddsmith.model.rules import Options
+
+
+def evaluate(
+    game: Game,
+    words: Strategies = None,
+    leaks: Annotated[bool, typer.Option(help="List the costliest kinds of mistake.")] = True,
+    exact: Exact = False,
+    as_json: Json = False,
+    no_cache: NoCache = False,
+) -> None:
+    """Compute how good some strategies are, one a seat, and where they lose most.
+
+    \b
+    oddsmith evaluate pig best-reply hold:20
+    oddsmith evaluate marbles optimal pencil
+    oddsmith evaluate cash-king take:face:17
+    """
+    with working() as progress:
+        stage = api.stage(game, *seated(words), Options(exact, not no_cache, progress))
+        result = api.Evaluation(stage.match(stage.in_turn), leaks)
+        _ = result.leaks
+    show(result, as_json)

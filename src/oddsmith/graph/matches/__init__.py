@@ -1,0 +1,1 @@
+"""Strategies playing a `Game`: computed on its graph, or simulated move by move."""

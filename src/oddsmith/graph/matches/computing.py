@@ -1,0 +1,217 @@
+"""The value of given strategies in a `Game`, by the general solver on what they can reach."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from oddsmith.graph.interpreter import Interpreter, Kind
+from oddsmith.graph.matches import chain
+from oddsmith.graph.matches.chain import Chain, Numbers
+from oddsmith.graph.matches.live import RULE
+from oddsmith.graph.matches.memo import FAULT, Memory
+from oddsmith.graph.optimum import GameOptimum, Solved
+from oddsmith.graph.rules import GameRules
+from oddsmith.graph.schema import DECISION, Position
+from oddsmith.model.errors import TooLarge
+from oddsmith.model.match import BEST_REPLY, OPTIMAL, RANDOM, Computed, Leak, Player, never_finishes
+from oddsmith.model.rules import Options
+from oddsmith.model.solution import Solution
+from oddsmith.store.kernels import compiled, in_background
+
+_QUICK = 100_000  # positions that are searched unasked
+_ASKED_IN_PYTHON = 30_000  # positions; more take longer than loading a kernel
+_NAMED = 3000  # of the costliest mistakes; the rest are summed as one
+
+
+class Venue:
+    """A game, with the solved graph that its matches share."""
+
+    def __init__(self, rules: GameRules, options: Options) -> None:
+        self.rules, self.options = rules, options
+        self.optimum: GameOptimum = rules.solve(None, (), options)
+
+    def adopt(self, solution: Solution) -> bool:
+        """Return whether a solution is of this game. If so, its graph is not found again."""
+        other = solution.rules
+        if not (isinstance(other, GameRules) and type(other.game) is type(self.rules.game)):
+            return False
+        if other.settings() == self.rules.settings():
+            self.optimum.share(solution.optimum)  # type: ignore[arg-type]
+        return other.settings() == self.rules.settings()
+
+
+class Computing:
+    """The computed side of one match. `memory` answers for the seats that are functions."""
+
+    def __init__(
+        self, venue: Venue, players: Sequence[Player], start: Position, memory: Memory
+    ) -> None:
+        self._venue, self._players, self._start, self._memory = venue, players, start, memory
+        self._schema, self._interpreter = venue.rules.schema, Interpreter(venue.rules.schema)
+
+    @cached_property
+    def _full(self) -> Solved:
+        return self._venue.optimum.locate(self._start)[0]
+
+    @cached_property
+    def _turns(self) -> Numbers:
+        return np.array([Kind(*kind).turns for kind in self._full.graph.kinds])
+
+    def known(self) -> Computed | None:
+        """Return the values if the game is small, or has been solved for a strategy's sake."""
+        if not any(player.how in (OPTIMAL, BEST_REPLY) for player in self._players):
+            try:
+                self._venue.optimum.locate(self._start, _QUICK)
+            except TooLarge:
+                return None
+        return self._computed if len(self._full.graph.targets) < 300 * _QUICK else None
+
+    def compute(self) -> Computed:
+        """Return the values and the length."""
+        _, owners, times = self._visits
+        is_decision = self._chain.graph.positions[owners, 0] == DECISION
+        return self._computed._replace(length=float(times[is_decision].sum()))
+
+    @cached_property
+    def _computed(self) -> Computed:
+        solved, graph = self._solved, self._chain.graph
+        if not solved.answer.can_end.all():
+            stuck = self._schema.describe(graph.position(int(np.argmin(solved.answer.can_end))))
+            raise never_finishes(f"they can come to {stuck}, and from there none ever ends")
+        values, error = solved.move_values(solved.choice(0) or 0)
+        if not self._venue.options.exact:
+            values, error = list(map(float, values)), error + abs(float(values[0])) * 2.0**-52
+        is_bounded = not self._full.is_limited and (len(values) <= 2 or self._venue.options.exact)
+        return Computed(tuple(values), error if is_bounded else None, None, self._full.is_limited)
+
+    @cached_property
+    def _solved(self) -> Solved:
+        return Solved(self._schema, self._chain.graph, self._venue.options)
+
+    @cached_property
+    def _chain(self) -> Chain:
+        graph, faults = (
+            self._full.graph,
+            np.zeros((len(self._players), len(self._full.reached)), bool),
+        )
+        choices = np.array(
+            [self._choices(seat, faults[seat]) for seat in range(len(self._players))]
+        )
+        restricted = chain.restrict(graph, graph.find(self._start) or 0, choices, self._turns)
+        for seat, node in np.column_stack([restricted.seats, restricted.nodes])[
+            faults[restricted.seats, restricted.nodes]
+        ][:1].tolist():
+            raise self._memory.failure(seat, graph.position(node), self._players[seat])
+        return restricted
+
+    def _choices(self, seat: int, faults: Numbers) -> Numbers:
+        """Return a seat's move at each position, and mark those where it fails to give one."""
+        graph, how, best = self._full.graph, self._players[seat].how, self._best
+        if isinstance(how, str):
+            return (
+                best
+                if how == OPTIMAL
+                else np.full(len(best), chain.ANY if how == RANDOM else chain.BEST)
+            )
+        answers, memory = np.ones(len(best), np.int64), self._memory
+        if len(best) <= _ASKED_IN_PYTHON:
+            for node in np.flatnonzero(graph.positions[:, 0] == DECISION).tolist():
+                answers[node] = memory.recall(seat, graph.position(node))
+        else:
+            from oddsmith.graph.matches.compiled import recall_all, version
+
+            arguments = memory.memo, seat, np.ascontiguousarray(graph.positions), answers
+            kernel = compiled(recall_all, arguments, version(), self._venue.options.progress)
+            self._venue.options.progress(f"Asking {self._players[seat].name}", None)
+            in_background(lambda: kernel(*arguments)).result()
+        faults[:] = answers == FAULT
+        moves = graph.move_starts[:-1] + np.maximum(answers % RULE - 1, 0)
+        # A move that could pass a limit is not in the graph, which makes the answer approximate.
+        return np.where(np.diff(graph.edge_starts)[moves] > 0, moves, best)
+
+    @cached_property
+    def _best(self) -> Numbers:
+        choices = self._full.answer.choices
+        offered = np.flatnonzero(np.diff(self._full.graph.edge_starts))
+        firsts = offered[
+            np.searchsorted(offered, self._full.graph.move_starts[:-1]).clip(max=len(offered) - 1)
+        ]
+        return np.where(choices < 0, firsts, choices)
+
+    @cached_property
+    def _visits(self) -> tuple[Numbers, Numbers, Numbers]:
+        _ = self._computed  # which refuses endless games
+        return chain.visits(self._chain, self._solved.answer.choices)
+
+    @cached_property
+    def _places(self) -> Numbers:
+        """By seat and position: the place of the optimal move or the best reply, or else -1."""
+        graph, hows = self._full.graph, [player.how for player in self._players]
+        places = np.tile(
+            np.where(self._full.reached, self._best - graph.move_starts[:-1], -1), (len(hows), 1)
+        )
+        if BEST_REPLY in hows:
+            restricted, chosen = self._chain, self._solved.answer.choices
+            is_replying = (restricted.seats == hows.index(BEST_REPLY)) & (chosen >= 0)
+            nodes, moves = (
+                restricted.nodes[is_replying],
+                restricted.moves[restricted.graph.edge_starts[chosen[is_replying]]],
+            )
+            places[hows.index(BEST_REPLY), nodes] = moves - graph.move_starts[nodes]
+        return places.astype(np.int32)
+
+    def look_up_tables(self) -> tuple[Numbers, Numbers, Numbers] | None:
+        """Return what a kernel needs to look moves up, if the graph was found by a kernel."""
+        graph, places = self._full.graph, self._places
+        return None if graph.slots is None else (graph.positions.ravel(), graph.slots, places)
+
+    def place(self, seat: int, position: Position) -> int:
+        """Return the place among the legal moves of the optimal one, or of the best reply."""
+        node = self._full.graph.find(position)
+        if node is not None and self._places[seat, node] >= 0:
+            return int(self._places[seat, node])
+        # Another strategy has gone past a limit. There is no best move there, so any will do.
+        return 0
+
+    def leaks(self) -> list[Leak]:
+        """Return the mistakes, by the move made and the move that is best."""
+        full, restricted, (edges, owners, times) = self._full, self._chain, self._visits
+        made, firsts, which = np.unique(
+            restricted.moves[edges] * len(self._players) + restricted.seats[owners], True, True
+        )
+        times, nodes = np.bincount(which, times), restricted.nodes[owners[firsts]]
+        moves, seats = np.divmod(made, len(self._players))
+        payoffs = np.array(
+            [
+                top / bottom
+                for kind in full.graph.kinds
+                for top, bottom in full.scoring.payoffs(Kind(*kind))[:1]
+            ]
+        )
+        values = full.answer.values.reshape(-1, len(self._players))
+        with np.errstate(invalid="ignore"):
+            costs = values[nodes, 0] - chain.move_worths(
+                full.graph, moves, payoffs, self._turns, values
+            )
+        wrong = np.flatnonzero((costs > 1e-11 * (1 + abs(values[nodes, 0]))) & (times > 0))
+        leaks = defaultdict[tuple[int, str], Numbers](lambda: np.zeros(2))
+        for rank, at in enumerate(wrong[np.argsort(-(times * costs)[wrong])].tolist()):
+            what = (
+                self._mistake(nodes[at], moves[at])
+                if rank < _NAMED
+                else "makes other, smaller mistakes"
+            )
+            leaks[int(seats[at]), what] += times[at], times[at] * costs[at]
+        return [Leak(*named, *figures.tolist()) for named, figures in leaks.items()]
+
+    def _mistake(self, node: int, move: int) -> str:
+        graph = self._full.graph
+        moves = self._interpreter.moves(graph.position(node))
+        made, best = (
+            moves[number - graph.move_starts[node]] for number in (move, self._best[node])
+        )
+        if made.method is best.method:
+            return f"plays the wrong {made.method.__name__}"
+        return f"plays {made.method.__name__} when it should {best.method.__name__}"

@@ -1,0 +1,153 @@
+"""The strategies of a `Game`: thresholds on its fields, and functions that look at it."""
+
+import copy
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from oddsmith.graph.interpreter import GameMove, Interpreter
+from oddsmith.graph.matches.memo import Entries, Reading, consult, illegal
+from oddsmith.graph.schema import EACH, LARGEST, NUMBER, POOL, Column, Schema
+from oddsmith.model import typed
+from oddsmith.model.errors import BadInput, unknown
+from oddsmith.model.match import Player
+
+
+class _Wish(NamedTuple):
+    """A move to make wherever it is legal and some fields lie in their ranges."""
+
+    move: str
+    ranges: list[tuple[Column, range]]
+
+
+class Thresholds:
+    """Makes the first move whose thresholds are met, or else the first that has none."""
+
+    def __init__(self, schema: Schema, settings: Mapping[str, Any]) -> None:
+        self._schema = schema
+        self._wishes = [
+            self._wish(move, fields)
+            for move, given in settings.items()
+            for fields in (given if isinstance(given, list) else [given])
+        ]
+        if not self._wishes:
+            raise BadInput(f"It names no move. Add a table such as [{schema.moves[0].name}].")
+
+    @classmethod
+    def from_words(cls, schema: Schema, words: str) -> "Thresholds":
+        """Return the strategy `MOVE:FIELD:N`. The field is `pot` if it is left out."""
+        move, *field, least = words.split(":")
+        return cls(schema, {move: {":".join(field) or "pot": least}})
+
+    def _wish(self, move: str, fields: object) -> _Wish:
+        names = [rule.name for rule in self._schema.moves]
+        if _plain(move).partition(" ")[0] not in map(_plain, names):
+            raise unknown("move", move, names)
+        if not isinstance(fields, Mapping):
+            raise BadInput(f"{move} must be a table of fields, under a line [{move}].")
+        columns = {typed.plain(c.name): c for c in self._schema.columns if c.kind in (NUMBER, EACH)}
+        given = typed.keyed(fields, list(columns))
+        return _Wish(_plain(move), [(columns[name], _range(name, given[name])) for name in given])
+
+    def __call__(self, game: Any, moves: Sequence[GameMove]) -> GameMove:
+        named = {_plain(move): move for move in moves}
+        for wish in self._wishes:
+            move = named.get(wish.move) or next(
+                (m for m in moves if _plain(m.method.__name__) == wish.move), None
+            )
+            if move and all(_mine(game, column) in within for column, within in wish.ranges):
+                return move
+        wished = {wish.move for wish in self._wishes}
+        return min(
+            moves, key=lambda move: bool({_plain(move), _plain(move.method.__name__)} & wished)
+        )
+
+
+def _plain(move: str) -> str:
+    return (
+        " ".join(move.lower().replace(",", " ").split())
+        if " " in move.strip()
+        else typed.plain(move)
+    )
+
+
+def _mine(game: Any, column: Column) -> int:
+    value = getattr(game, column.name)
+    return int(value[0] if column.kind == EACH else value)
+
+
+def _range(name: str, given: object) -> range:
+    ends = typed.keyed(given, ("least", "most")) if isinstance(given, Mapping) else {"least": given}
+    least, most = (
+        typed.number(name, ends.get(end, widest), -LARGEST, LARGEST)
+        for end, widest in (("least", -LARGEST), ("most", LARGEST))
+    )
+    return range(least, most + 1)
+
+
+class Onlooker(Interpreter):
+    """Shows a strategy a game whose fields note when they are read, and cannot be changed."""
+
+    def __init__(self, schema: Schema) -> None:
+        super().__init__(schema)
+        self._plain = Interpreter(schema)
+        self._reading: Sequence[int] = ()
+        fields = {c.attribute: property(self._reader(c), _refuse_change) for c in schema.columns}
+        kind = type(self.game)
+        self.game.__class__ = type(kind.__name__, (kind,), fields)
+        self.game._seat_is_hidden = False
+
+    def _reader(self, column: Column) -> Callable[[Any], Any]:
+        def read(_: Any) -> Any:
+            reading, start = self._reading, column.start
+            if column.kind == NUMBER:
+                return reading[start]
+            if column.kind == EACH:  # often only the mover's entry matters
+                return Entries(lambda place: reading[start + place], column.length)
+            length = reading[start] if column.kind == POOL else column.length
+            return [reading[start + (column.kind == POOL) + place] for place in range(length)]
+
+        return read
+
+    def _show(self, position: Any) -> None:
+        self.game._begin()
+
+    def choose(self, player: Player, seat: int, reading: Reading) -> tuple[int, GameMove]:
+        """Return a strategy's move, after its place among the legal ones."""
+        self._reading, how = reading, player.how
+        vars(self.game)["_seat"] = seat  # unless the game keeps it in a field
+        position = tuple(reading.numbers)
+        try:
+            moves = self.moves(position)
+        except BadInput:  # the game's own code may need real lists, or be at fault
+            reading.read_all()
+            moves = self._plain.moves(position)
+        if len(moves) == 1:
+            return 0, moves[0]
+
+        def ask() -> object:
+            if isinstance(how, Thresholds):
+                return how(self.game, moves)
+            if callable(how):
+                return how(self.game)
+            return how.choose(
+                {c.name: copy.copy(getattr(self.game, c.name)) for c in self.schema.columns}
+            )  # type: ignore[union-attr]
+
+        said = consult(player, ask, lambda: self.schema.describe(position))
+        words = _words(said)
+        for place, move in enumerate(moves):
+            if _plain(move) == _plain(words):
+                return place, move
+        raise illegal(player, said and words, self.schema.describe(position), moves)
+
+
+def _refuse_change(game: Any, value: Any) -> None:
+    raise BadInput("A strategy returns its move, as in `return g.roll`, and changes nothing")
+
+
+def _words(move: Any) -> str:
+    """Return a move that is given as its words, its method, or its method and arguments."""
+    method, *arguments = move if isinstance(move, tuple) and move else (move,)
+    if hasattr(method, "__name__"):
+        return GameMove(method, tuple(arguments))
+    return " ".join(map(str, [method, *arguments]))

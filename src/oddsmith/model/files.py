@@ -1,0 +1,61 @@
+"""Reading users' files: settings in TOML, and code in Python."""
+
+import importlib.util
+import linecache
+import sys
+import tomllib
+import traceback
+from contextlib import redirect_stdout
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from oddsmith.model.errors import BadInput, OddsmithError
+
+MOST_CHARACTERS = 100_000
+MODULE_PREFIX = "oddsmith_file_"
+
+
+def read_toml(path: Path, wanted: str) -> dict[str, Any]:
+    """Return a file's settings. `wanted` says what to give if there is no such file."""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MOST_CHARACTERS + 1)
+        if len(text) <= MOST_CHARACTERS:
+            return tomllib.loads(text)
+    except OSError as error:
+        raise BadInput(f"{error.strerror}. Give {wanted}.") from None
+    except UnicodeError:
+        raise BadInput("This is not UTF-8 text. Save it again as UTF-8.") from None
+    except (ValueError, RecursionError) as error:
+        raise BadInput(
+            f"This is not valid TOML: {error}. Words need straight quotes, "
+            'as in piggyback = "off", and numbers take no commas.'
+        ) from None
+    raise BadInput(f"This file may hold at most {MOST_CHARACTERS:,} characters.")
+
+
+def run_python(path: Path, wanted: str) -> ModuleType:
+    """Return the module that running a file makes. `wanted` is as for `read_toml`."""
+    name, file = MODULE_PREFIX + path.stem, path.resolve()
+    sys.path.insert(0, str(file.parent))  # as for a script, so that it can import its neighbours
+    try:
+        if not path.is_file():
+            raise BadInput(f"No such file. Give {wanted}.")
+        with redirect_stdout(sys.stderr):  # standard output is for the result
+            spec = importlib.util.spec_from_file_location(name, file)
+            assert spec
+            sys.modules[name] = module = importlib.util.module_from_spec(spec)
+            linecache.checkcache(str(file))
+            # From the source itself: cached bytecode can miss an edit made within the same second.
+            exec(compile(path.read_bytes(), file, "exec"), vars(module))
+    except SyntaxError as error:
+        raise BadInput(f"{path}, line {error.lineno}: {error.msg}.") from None
+    except (Exception, SystemExit) as error:
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if Path(f.filename) == file]
+        line = f", line {frames[-1].lineno}" if frames else ""
+        kind = "" if isinstance(error, OddsmithError) else f"{type(error).__name__}: "
+        raise BadInput(f"{path}{line}: {kind}{error}") from error
+    finally:
+        sys.path.remove(str(file.parent))
+    return module

@@ -1,0 +1,127 @@
+"""What an engine must offer so that strategies can be measured in any game."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
+
+from oddsmith.model.errors import NoAnswer
+from oddsmith.model.rules import Number, Objective, Position, Rules, Strategy
+
+OPTIMAL, BEST_REPLY, RANDOM = "optimal", "best-reply", "random"
+MOST_MOVES = 1_000_000  # in one simulated game
+
+
+class Player(NamedTuple):
+    """A named strategy: a built-in's words, a file's thresholds, a function, or an object."""
+
+    name: str
+    how: str | Mapping[str, Any] | Callable[[Any], object] | Strategy
+
+
+class Computed(NamedTuple):
+    """Each seat's value, a bound on their errors if one is known, and the mean length of a game."""
+
+    values: tuple[Number, ...]
+    error: float | None
+    length: float | None = None
+    approximate: bool = False
+
+
+class Leak(NamedTuple):
+    """A kind of mistake, with how often a seat makes it and what it costs, both for one game."""
+
+    seat: int
+    decision: str
+    times: float
+    cost: float
+
+
+class Figure(NamedTuple):
+    """How often each amount came up in a sample of some hand, and what their mean should be."""
+
+    hand: str
+    name: str
+    amounts: Counter[float]
+    computed: float
+    is_chance: bool = False
+
+
+@dataclass
+class Tally:
+    """What some games came to. Its size does not grow with their number."""
+
+    games: int = 0
+    totals: Counter[tuple[str, int]] = field(default_factory=Counter)
+    """By seat, the sums of each game's `value` and of its `square`."""
+    counts: dict[tuple[str, int | None], Counter[float]] = field(default_factory=dict)
+    """How often each amount came up, by what was measured and for which seat, if any."""
+
+    def plus(self, other: "Tally") -> "Tally":
+        """Return the tally of these games and some more."""
+        totals, counts = (
+            self.totals.copy(),
+            {name: each.copy() for name, each in self.counts.items()},
+        )
+        totals.update(other.totals)
+        for name, more in other.counts.items():
+            counts.setdefault(name, Counter()).update(more)
+        return Tally(self.games + other.games, totals, counts)
+
+
+class Match(Protocol):
+    """A game from some position, with a strategy in each seat."""
+
+    @property
+    def rules(self) -> Rules:
+        """The game."""
+
+    @property
+    def start(self) -> Position:
+        """Where play begins, with the first seat to move."""
+
+    @property
+    def players(self) -> Sequence[Player]:
+        """The strategies, in turn order."""
+
+    @property
+    def objective(self) -> Objective:
+        """What the values measure."""
+
+    @property
+    def length_unit(self) -> str:
+        """What the length of a game counts."""
+
+    @property
+    def samples_leaks(self) -> bool:
+        """Whether `leaks` come from simulated games."""
+
+    @property
+    def is_quick(self) -> bool:
+        """Whether `compute` takes no more than a second or two."""
+
+    def known(self) -> Computed | None:
+        """Return the values if they can be had in a second or two."""
+
+    def compute(self) -> Computed:
+        """Return the values and the length, however long that takes, or raise `TooLarge`."""
+
+    def leaks(self) -> list[Leak]:
+        """Return every kind of mistake that is made, against best play from then on."""
+
+    def prepare(self, games: int) -> None:
+        """Do whatever must be done once before so many games are played."""
+
+    def play(self, seed: int, games: range) -> Tally:
+        """Play games by their numbers. Threads may call this at once."""
+
+    def log(self, seed: int, game: int) -> Iterator[dict[str, object]]:
+        """Play one of the same games, and yield a row for each decision."""
+
+
+def never_finishes(where: str) -> NoAnswer:
+    """Return the error for strategies that can play on for ever."""
+    return NoAnswer(
+        f"These strategies may never finish a game: {where}. "
+        "Change one so that it makes the moves that end the game."
+    )

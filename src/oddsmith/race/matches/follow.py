@@ -1,0 +1,364 @@
+"""The sweep that follows written strategies through every turn, or finds the best reply to them.
+
+Each worth is three numbers: one seat's chance of winning, the turns still to come, and the chance
+that this turn busts. A turn is a straight line in what its bust is worth, with the last as its
+slope, so the loop of busts round the table is solved outright.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oddsmith.race import referee
+from oddsmith.race.matches.choices import (
+    BEST_REPLY,
+    BUSTS,
+    FAILED,
+    SCORES,
+    Seats,
+    pass_turn,
+    takes,
+    turn_of,
+)
+from oddsmith.race.matches.plays import (
+    DONE,
+    FAULTY,
+    FIRST,
+    LAST_POT,
+    TOP_POT,
+    Grid,
+    Plays,
+    Scratch,
+    best_play,
+    look,
+    place_of,
+    rank,
+)
+from oddsmith.race.solver import RESOLUTION
+from oddsmith.race.solver.plan import Floats, Integers
+from oddsmith.store.kernels import helper, inlined
+
+WINS, TURNS, BUSTING = range(3)
+ENDLESS = 1e40  # turns, where nobody ever banks
+_MOST_TRIES = 100_000  # for a loop that is iterated
+
+
+class Sweep(NamedTuple):
+    """The tables of one pass over all the turns, which the threads share."""
+
+    hero: int  # the seat whose chance is carried
+    is_replying: bool  # whether the hero's moves are being chosen, and not followed
+    starts: Floats  # by key: `WINS` and `TURNS` with fresh dice
+    guesses: Floats  # the same, for turns that a flood or a penalty leads back to
+    is_guessed: NDArray[np.int8]  # by key: whether its guess was used
+    offers: Floats  # by the banker's turn, pot and hand: the same, for the next player's choice
+    first_offers: Integers  # by key, with the mover's busts left out; -1 if nobody would take them
+    last_turns: Floats  # by seat: see `follow_last_turn`
+
+
+class Desk(NamedTuple):
+    """The working arrays of one thread, by the place of a turn in its loop."""
+
+    worths: Floats  # by pot, hand, and rolling or banking
+    stakes: Floats  # `WINS` and `TURNS` after a bust, the same after a flood, and the bust's shift
+
+
+def follow(
+    grid: Grid,
+    seats: Seats,
+    plays: Plays,
+    sweep: Sweep,
+    scratch: Scratch,
+    desk: Desk,
+    groups: Integers,
+) -> int:
+    """Solve groups of turns at the same scores. With a streak, each needs only those before it."""
+    loop = 1 if referee.has_streak(grid.terms) else len(seats.kinds)
+    for group in groups:
+        for first in range(0, len(group), loop):
+            keys, replier = group[first : first + loop], -1
+            for member in range(loop):
+                if (
+                    _fill_ends(grid, seats, plays, sweep, scratch, desk, keys[member], member)
+                    == FAILED
+                ):
+                    return FAULTY
+                if sweep.is_replying and keys[member] // grid.turns_a_seat == sweep.hero:
+                    replier = member
+            for tries in range(_MOST_TRIES):
+                for member in range(loop):
+                    if member == replier or not tries:
+                        _sweep_turn(
+                            grid, plays, scratch, desk, keys[member], member, member == replier
+                        )
+                if not referee.has_streak(grid.terms):
+                    _close_loop(desk, loop, len(grid.book.counts))
+                # The best reply depends on what its bust is worth, so this is Newton's method.
+                if replier < 0 or abs(desk.stakes[replier, 2, WINS]) < 1e-12 or tries > 50:
+                    break
+                desk.stakes[replier, 0, WINS] += desk.stakes[replier, 2, WINS]
+            for member in range(loop):
+                _publish(
+                    grid,
+                    seats,
+                    plays,
+                    sweep,
+                    scratch.seen,
+                    desk,
+                    keys[member],
+                    member,
+                    member == replier,
+                )
+    return DONE
+
+
+@inlined
+def _key(grid: Grid, seat: int, players: int, view: Integers) -> int:
+    key = seat % players * grid.turns_a_seat
+    for player in range(players):
+        key += view[SCORES + player] * grid.strides[SCORES + player]
+        key += view[BUSTS + player] * grid.strides[BUSTS + player]
+    return key
+
+
+@helper
+def _fill_ends(
+    grid: Grid,
+    seats: Seats,
+    plays: Plays,
+    sweep: Sweep,
+    scratch: Scratch,
+    desk: Desk,
+    key: int,
+    member: int,
+) -> int:
+    """Fill in what each way of ending a turn is worth."""
+    terms, view, players, hands = grid.terms, scratch.seen, len(seats.kinds), len(grid.book.counts)
+    seat = look(grid, key, players, view)
+    score, busts, stakes, worths = (
+        view[SCORES],
+        view[BUSTS],
+        desk.stakes[member],
+        desk.worths[member],
+    )
+    pass_turn(view, players, 0, 0)
+    later = _key(grid, seat + 1, players, view)
+    by_score, by_busts = grid.strides[SCORES + players - 1], grid.strides[BUSTS + players - 1]
+    for is_flood in range(2):
+        left_with, count = referee.after_bust(terms, score, busts, is_flood > 0)
+        after = later + left_with * by_score + count * by_busts
+        is_guessed = left_with < score or (referee.has_streak(terms) and not count)
+        if is_guessed and (grid.has_floods or not is_flood):
+            sweep.is_guessed[after] = 1
+        known = sweep.guesses if is_guessed else sweep.starts
+        stakes[is_flood, WINS], stakes[is_flood, TURNS] = known[after, WINS], known[after, TURNS]
+    if not referee.has_streak(terms):  # then the bust is found later, and this only starts it
+        stakes[0, TURNS] = 0.0
+    stakes[2, WINS] = stakes[2, TURNS] = 0.0
+
+    offers = sweep.first_offers[key - busts * grid.strides[BUSTS]]
+    for pot in range(1, plays.turns[key, TOP_POT] + 1):
+        is_out = referee.is_out(terms, score + pot)
+        for hand in range(hands):
+            if not is_out and offers >= 0:
+                at = np.uintp(offers + pot * hands + hand)
+                wins, turns = sweep.offers[at, WINS], sweep.offers[at, TURNS]
+            elif not is_out:
+                at = np.uintp(later + (score + pot) * by_score)
+                wins, turns = sweep.starts[at, WINS], sweep.starts[at, TURNS]
+            elif terms.final_round:
+                view[SCORES + 1] = score + pot
+                wins, turns = _overtakes(grid, seats, sweep, view, 1 - seat, pot, hand), 1.0
+                if wins == FAILED:
+                    return FAILED
+                wins = 1 - wins if seat == sweep.hero else wins
+            else:
+                wins, turns = 1.0 * (seat == sweep.hero), 0.0
+            place = np.uintp(2 * (pot * hands + hand) + 1)
+            worths[place, WINS], worths[place, TURNS], worths[place, BUSTING] = wins, turns, 0.0
+    return DONE
+
+
+@inlined
+def _overtakes(
+    grid: Grid, seats: Seats, sweep: Sweep, view: Integers, seat: int, passed: int, hand: int
+) -> float:
+    """Return a seat's share of the win as its last turn starts, or `FAILED`."""
+    turn, shares = turn_of(grid.terms, seats, seat, seats.kinds[seat], view), sweep.last_turns[seat]
+    halves = takes(grid.terms, grid.book, seats, turn, view, passed, hand)
+    short, behind = referee.least_bank(grid.terms, turn.score), turn.mark - turn.score + 1
+    fresh = shares[short, min(behind, shares.shape[1] - 1), -1]
+    taken = shares[max(short - passed, 0), min(max(behind - passed, 0), shares.shape[1] - 1), hand]
+    return FAILED if halves == FAILED else float(fresh + (taken - fresh) * halves / 2)
+
+
+@helper
+def _sweep_turn(
+    grid: Grid, plays: Plays, scratch: Scratch, desk: Desk, key: int, member: int, is_replying: bool
+) -> None:
+    """Fill in what rolling is worth, from the highest pot down. The last pot leads to itself."""
+    hands, worths, last_pot = len(grid.book.counts), desk.worths[member], plays.turns[key, LAST_POT]
+    top = plays.turns[key, TOP_POT]
+    for hand in range(hands if top == last_pot else 0):
+        for column in range(3):
+            worths[2 * (top * hands + hand), column] = 0.0
+    for _ in range(_MOST_TRIES):
+        before = worths[2 * (top * hands + hands - 1)]
+        total = before[WINS] + before[TURNS] + before[BUSTING]
+        if is_replying:
+            _rank_pots(grid, scratch, worths, key, top, top + grid.plan.points[-1])
+        _sweep_pots(grid, plays, scratch, desk, key, member, is_replying, top, top)
+        # Hands are solved upwards, so only hot dice look at a row before it is done.
+        if (
+            top < last_pot
+            or abs(before[WINS] + before[TURNS] + before[BUSTING] - total) <= 1e-16 * total
+        ):
+            break
+    if is_replying:
+        _rank_pots(grid, scratch, worths, key, top, top + grid.plan.points[-1])
+    _sweep_pots(grid, plays, scratch, desk, key, member, is_replying, top - 1, 0)
+
+
+@inlined
+def _rank_pots(
+    grid: Grid, scratch: Scratch, worths: Floats, key: int, solved: int, last: int
+) -> None:
+    """Rank the pots from a solved one to `last`, for all of which it stands."""
+    hands, score = len(grid.book.counts), key // grid.strides[SCORES] % grid.terms.target
+    for pot in range(solved, last + 1):
+        for hand in range(hands):
+            place = np.uintp(2 * (solved * hands + hand))
+            ranked = rank(
+                grid, score, pot, hand, worths[place, WINS], worths[place + np.uintp(1), WINS]
+            )
+            scratch.ranks[np.uintp((grid.plan.spare_rows + pot) * hands + hand)] = ranked
+
+
+@helper
+def _sweep_pots(
+    grid: Grid,
+    plays: Plays,
+    scratch: Scratch,
+    desk: Desk,
+    key: int,
+    member: int,
+    is_replying: bool,
+    highest: int,
+    lowest: int,
+) -> None:
+    hands, worths, stakes = len(grid.book.counts), desk.worths[member], desk.stakes[member]
+    entries, last_row = (
+        plays.entries[plays.turns[key, FIRST] :],
+        2 * plays.turns[key, LAST_POT] * hands,
+    )
+    score = key // grid.strides[SCORES] % grid.terms.target
+    is_harmless = referee.after_flood(grid.terms, score) == score
+    for pot in range(highest, lowest - 1, -1):
+        row = 2 * pot * hands
+        for hand in range(hands):
+            wins = turns = busting = 0.0
+            if is_replying:
+                count, bust = best_play(grid, scratch, pot, hand)
+                for at in range(np.uintp(count)):
+                    place, chance = place_of(scratch.places[at]), scratch.chances[at]
+                    to = np.uintp(place if place < last_row else last_row + place % (2 * hands))
+                    wins, turns = (
+                        wins + chance * worths[to, WINS],
+                        turns + chance * worths[to, TURNS],
+                    )
+                    busting += chance * worths[to, BUSTING]
+            else:
+                play = np.intp(entries[np.uintp(pot * hands + hand)] >> 2)
+                if not play:
+                    continue
+                bust = plays.chances[np.uintp(play)]
+                for at in range(
+                    np.uintp(play + 1), np.uintp(play + 1 + plays.places[np.uintp(play)])
+                ):
+                    to, chance = np.uintp(row + plays.places[at]), plays.chances[at]
+                    wins, turns = (
+                        wins + chance * worths[to, WINS],
+                        turns + chance * worths[to, TURNS],
+                    )
+                    busting += chance * worths[to, BUSTING]
+            flood = grid.plan.floods[np.uintp(hand)]
+            bust, flood = (bust + flood, 0.0) if is_harmless else (bust, flood)
+            to = np.uintp(row + 2 * hand)
+            worths[to, WINS] = wins + bust * stakes[0, WINS] + flood * stakes[1, WINS]
+            worths[to, TURNS] = turns + bust * stakes[0, TURNS] + flood * stakes[1, TURNS]
+            worths[to, BUSTING] = busting + bust
+        if is_replying:
+            _rank_pots(grid, scratch, worths, key, pot, pot)
+
+
+@helper
+def _close_loop(desk: Desk, loop: int, hands: int) -> None:
+    """Find how far each turn's bust is from the worth assumed for it, which is the next's start."""
+    fresh = desk.worths[:, 2 * (hands - 1)]
+    for column in range(2):
+        for member in range(loop):
+            shift, carried = 0.0, 1.0
+            for step in range(loop):
+                this, later = (member + step) % loop, (member + step + 1) % loop
+                shift += carried * (fresh[later, column] + column - desk.stakes[this, 0, column])
+                carried *= fresh[later, BUSTING]
+            stuck = ENDLESS if column == TURNS else -desk.stakes[member, 0, WINS]
+            desk.stakes[member, 2, column] = shift / (1 - carried) if carried < 1 - 1e-13 else stuck
+
+
+@helper
+def _publish(
+    grid: Grid,
+    seats: Seats,
+    plays: Plays,
+    sweep: Sweep,
+    view: Integers,
+    desk: Desk,
+    key: int,
+    member: int,
+    is_replying: bool,
+) -> None:
+    """Write a solved turn's start, what it makes of each offer, and any best reply's table."""
+    players, hands, worths = len(seats.kinds), len(grid.book.counts), desk.worths[member]
+    shift, more_turns = desk.stakes[member, 2, WINS], desk.stakes[member, 2, TURNS]
+    seat, last_pot, fresh = (
+        look(grid, key, players, view),
+        plays.turns[key, LAST_POT],
+        worths[2 * (hands - 1)],
+    )
+    fresh_wins, fresh_turns = (
+        fresh[WINS] + fresh[BUSTING] * shift,
+        1 + fresh[TURNS] + fresh[BUSTING] * more_turns,
+    )
+    sweep.starts[key, WINS], sweep.starts[key, TURNS] = fresh_wins, fresh_turns
+    if is_replying:
+        table = seats.worths[BEST_REPLY][seats.turns[BEST_REPLY][key % grid.turns_a_seat, 0] :]
+        for entry in range((last_pot + 1) * hands):
+            for banks in range(2):
+                chance = min(max(worths[2 * entry + banks, WINS], 0.0), 1.0)
+                table[entry + (entry // hands + banks) * hands] = chance * RESOLUTION + 0.5
+
+    banked, most = view[SCORES + players - 1], referee.most_passed(grid.terms, view[SCORES])
+    if view[BUSTS + players - 1]:
+        return
+    for _ in range(players - 1):  # round to the banker's turn
+        pass_turn(view, players, view[SCORES], view[BUSTS])
+    banker, entries = (
+        _key(grid, seat + players - 1, players, view),
+        plays.entries[plays.turns[key, FIRST] :],
+    )
+    for passed in range(1, banked + 1 if sweep.first_offers[banker] >= 0 else 0):
+        offers = sweep.first_offers[banker - passed * grid.strides[SCORES]] + passed * hands
+        for hand in range(hands):
+            entry = np.uintp(min(passed, last_pot) * hands + hand)
+            rolled, wins, turns = worths[entry + entry], fresh_wins, fresh_turns
+            taken = rolled[WINS] + rolled[BUSTING] * shift
+            halves = 2 * (taken > fresh_wins) if is_replying else np.intp(entries[entry] & 3)
+            if halves and passed <= most:
+                wins += (taken - wins) * halves / 2
+                turns += (1 + rolled[TURNS] + rolled[BUSTING] * more_turns - turns) * halves / 2
+            (
+                sweep.offers[np.uintp(offers + hand), WINS],
+                sweep.offers[np.uintp(offers + hand), TURNS],
+            ) = wins, turns

@@ -1,0 +1,110 @@
+"""Strategies that are Python functions: what they see of a race, and what their answers mean."""
+
+from collections.abc import Sequence
+
+from oddsmith.graph.matches.memo import Entries, Reading, consult, illegal
+from oddsmith.model.match import Player
+from oddsmith.race.keys import Dice
+from oddsmith.race.matches import choices
+from oddsmith.race.matches.rolls import FIRST_KEEP, Book, Roll
+from oddsmith.race.play import BANK, FRESH, PIGGYBACK, ROLL, PlayableRace, RaceMove
+from oddsmith.race.position import RacePosition
+
+
+class Question:
+    """A decision in a race. After a roll, `pot` and `left` are as if the most points were kept."""
+
+    def __init__(
+        self, race: PlayableRace, rolls: list[Roll], seat: int, view: Sequence[int]
+    ) -> None:
+        self.rules, self.target, self.seat = race, race.target, seat
+        self._rolls, self._view, self._unit = rolls, view, race.scorer.unit
+
+    @property
+    def score(self) -> Sequence[int]:
+        """The banked scores, the mover's first."""
+        lowest = self.rules.streak_in_force.lowest_score
+        return Entries(
+            lambda n: lowest + self._view[choices.SCORES + n] * self._unit, self.rules.players
+        )
+
+    @property
+    def busts(self) -> Sequence[int]:
+        """The busts in a row, likewise."""
+        return Entries(lambda n: self._view[choices.BUSTS + n], self.rules.players)
+
+    @property
+    def pot(self) -> int:
+        """What banking would add to the score."""
+        return self._view[choices.POT] * self._unit
+
+    @property
+    def left(self) -> int:
+        """How many dice would be rolled next."""
+        return len(self.rules.hands.dice(self._view[choices.LEFT]))
+
+    @property
+    def passed(self) -> int:
+        """The amount on offer if the question is whether to piggyback, and otherwise 0."""
+        return self._view[choices.PASSED] * self._unit
+
+    @property
+    def may_bank(self) -> bool:
+        """Whether banking is legal."""
+        return bool(self._view[choices.MAY_BANK])
+
+    @property
+    def roll(self) -> Dice:
+        """The faces just rolled."""
+        return self._rolls[self._view[choices.ROLL]].faces
+
+    @property
+    def position(self) -> RacePosition:
+        """The position before any keep, as `advise` takes it."""
+        score, busts = tuple(self.score), tuple(self.busts)
+        if self.passed:
+            return RacePosition(
+                score, busts, self.rules.hands.dice(self._view[choices.LEFT]), passed=self.passed
+            )
+        dice, faces, _ = self._rolls[self._view[choices.ROLL]]
+        return RacePosition(score, busts, dice, self._view[choices.POT_BEFORE] * self._unit, faces)
+
+    @property
+    def moves(self) -> list[RaceMove]:
+        """The legal moves, which depend on no other player's score."""
+        if self.passed:
+            return [FRESH, PIGGYBACK]
+        dice, faces, _ = self._rolls[self._view[choices.ROLL]]
+        pot = self._view[choices.POT_BEFORE] * self._unit
+        return self.rules.moves(RacePosition((self.score[0],), (0,), dice, pot, faces))
+
+
+def answer(
+    race: PlayableRace, book: Book, rolls: list[Roll], player: Player, seat: int, view: Reading
+) -> int:
+    """Return a function's move as kernels take it, having read all that its meaning depends on."""
+    question, how = Question(race, rolls, seat, view), player.how
+
+    def where() -> str:
+        return Question(race, rolls, seat, view.numbers).position.words(race.hands.are_alike)
+
+    move = consult(
+        player, lambda: how(question) if callable(how) else how.choose(question.position), where
+    )  # type: ignore[union-attr]
+    words = " ".join(move.lower().replace(",", " ").split()) if isinstance(move, str) else None
+    if race.piggyback != "off" and question.passed:
+        if words in (PIGGYBACK, FRESH, ROLL):  # one that never looks at `passed` rolls fresh dice
+            return choices.SAYS_YES if words == PIGGYBACK else choices.SAYS_NO
+    elif words == ROLL or (words in (BANK, "hold") and question.may_bank):
+        return choices.SAYS_NO if words == ROLL else choices.SAYS_YES
+    else:
+        for legal in question.moves:
+            if legal.replace(",", "") == words:
+                return choices.SAYS_MOVE + _number(race, book, rolls, view[choices.ROLL], legal)
+    raise illegal(player, move, where(), question.moves)
+
+
+def _number(race: PlayableRace, book: Book, rolls: list[Roll], roll: int, move: RaceMove) -> int:
+    keeps = [(faces, () if race.hands.are_alike else dice) for faces, dice in rolls[roll].keeps]
+    keep = book.rolls.item(roll, FIRST_KEEP) + keeps.index((move.keep, move.dice))
+    return int(2 * keep + (move.action == BANK))

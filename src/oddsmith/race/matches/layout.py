@@ -1,0 +1,109 @@
+"""The turns that an evaluation goes through: their keys, their order, and how far their pots go."""
+
+from functools import cached_property
+from itertools import product
+from math import log
+
+import numpy as np
+
+from oddsmith.race import referee
+from oddsmith.race.matches import choices
+from oddsmith.race.matches.choices import BUSTS, NEVER, SCORES, VIEW, Seats
+from oddsmith.race.matches.seating import Seating
+from oddsmith.race.solver.blocks import has_piggyback
+from oddsmith.race.solver.last_turn import gathering
+from oddsmith.race.solver.plan import Integers
+from oddsmith.race.solver.turn import HIGH
+from oddsmith.race.until_bust import gathered
+
+NEGLECTED = 1e-12  # in a turn, the chance of passing the last pot times what that can change
+
+
+class Layout:
+    """A key counts seats, then each player's busts, then each score, the mover's first."""
+
+    def __init__(self, seating: Seating) -> None:
+        self._seating, self._venue, self._terms = seating, seating.venue, seating.venue.terms
+        self.players = players = len(seating.kinds)
+        scores, counts = self._terms.target, self._terms.streak
+        self.turns_a_seat = (scores * counts) ** players
+
+    @cached_property
+    def strides(self) -> Integers:
+        """What each column of a view adds to a key."""
+        players, strides = self.players, np.zeros(VIEW, np.int64)
+        powers = np.arange(players)[::-1]
+        strides[SCORES : SCORES + players] = self._terms.target**powers
+        strides[BUSTS : BUSTS + players] = self._terms.streak**powers * self._terms.target**players
+        return strides
+
+    def column(self, column: int) -> Integers:
+        """Return one number of the view of each of a seat's turns."""
+        size = self._terms.target if column < BUSTS else self._terms.streak
+        return np.asarray(np.arange(self.turns_a_seat) // self.strides[column] % size)
+
+    def diagonals(self) -> list[Integers]:
+        """Return groups of keys by the sum of their scores, from the top. See `follow`."""
+        players, terms = self.players, self._terms
+        scores = np.indices((terms.target,) * players).reshape(players, -1)
+        members = []
+        for busts in sorted(product(range(terms.streak), repeat=players), key=sum, reverse=True):
+            for seat in range(players):
+                key = self.strides[SCORES : SCORES + players] @ np.roll(scores, -seat, axis=0)
+                key += self.strides[BUSTS : BUSTS + players] @ np.roll(busts, -seat)
+                members.append(key + seat * self.turns_a_seat)
+        sums = scores.sum(axis=0)
+        groups = np.column_stack(members)[np.argsort(-sums, kind="stable")]
+        return np.split(groups, np.cumsum(np.bincount(sums)[::-1])[:-1])
+
+    def last_pots(self, seats: Seats, seat: int) -> Integers:
+        """Return for each of a seat's turns a pot that can stand for all the larger ones."""
+        terms, kind, score = self._terms, seats.kinds[seat], self.column(SCORES)
+        goals = np.array([referee.pot_to_go_out(terms, each) for each in range(terms.target)])[
+            score
+        ]
+        if terms.exact_finish:
+            return goals
+        is_steady = kind != choices.FUNCTION and not (
+            kind == choices.MAX_POINTS and terms.forced_hot_dice
+        )
+        steady = np.maximum(goals, min(_largest(seats.take_at[seat]), terms.target))
+        if terms.final_round:
+            steady, is_taken = self._always_taken(seats, seat, steady)
+            is_steady = is_steady & is_taken
+        if np.all(is_steady):
+            return steady
+        # Pots by a table are all swept, so they stop where both factors of what is neglected are small.
+        further = self._out_of_reach(NEGLECTED**0.5 if kind <= choices.BEST_REPLY else NEGLECTED)
+        passed = self.column(SCORES + self.players - 1) * has_piggyback(terms)
+        return np.where(is_steady, steady, np.maximum(goals, passed) + further)
+
+    def _always_taken(self, seats: Seats, seat: int, pots: Integers) -> tuple[Integers, Integers]:
+        """Return whether the opponent piggybacks on every large pot, and from which pots on."""
+        terms, other, kinds = self._terms, 1 - seat, seats.kinds
+        may_take = np.array([referee.may_piggyback(terms, each) for each in range(terms.target)])
+        is_taken = may_take[self.column(SCORES + 1)]
+        if choices.OPTIMAL in kinds or kinds[other] == choices.BEST_REPLY:
+            solved = self._venue.optimal.turns[: terms.target**2, 1]
+            pots = np.maximum(pots, np.resize(solved, self.turns_a_seat))
+        if kinds[other] > choices.BEST_REPLY:
+            least = max(seats.take_at[other].max(), referee.least_bank(terms, terms.zero) + 1)
+            is_taken &= least <= terms.target
+            pots = np.maximum(pots, min(least, terms.target))
+        return pots, is_taken
+
+    def _out_of_reach(self, chance: float) -> int:
+        """Return more points than any play gathers in a turn, but with this chance."""
+        table, terms = self._venue.race.table, self._terms
+        needed = int(-log(chance) * gathered(table)[table.full]) + 1
+        while True:
+            best = gathering(terms, table, needed, self._venue.options.progress)[..., HIGH].max(
+                axis=1
+            )
+            if best[-1] < chance:
+                return int(np.argmax(best < chance))
+            needed *= 2
+
+
+def _largest(thresholds: Integers) -> int:
+    return int(thresholds[thresholds < NEVER].max(initial=0))

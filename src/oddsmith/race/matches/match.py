@@ -1,0 +1,228 @@
+"""Strategies seated at a race. It meets the `Match` protocol."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from oddsmith.graph.matches.tally import counted, totalled
+from oddsmith.model.errors import BadInput
+from oddsmith.model.machine import in_parallel
+from oddsmith.model.match import MOST_MOVES, Computed, Leak, Player, Tally, never_finishes
+from oddsmith.model.solution import Solution
+from oddsmith.model.text import dice_count, faces, spelt, which_dice
+from oddsmith.race import referee
+from oddsmith.race.matches import choices, games, version
+from oddsmith.race.matches.choices import BUSTS, SCORES, VIEW, Seats
+from oddsmith.race.matches.evaluation import Evaluation, is_quick
+from oddsmith.race.matches.games import Notes
+from oddsmith.race.matches.rolls import FIRST_KEEP, IS_FLOOD
+from oddsmith.race.matches.seating import Seating, Venue
+from oddsmith.race.matches.tables import NO_TABLE, Table
+from oddsmith.race.optimum import Turns, Win
+from oddsmith.race.play import BANK, FRESH, PIGGYBACK, ROLL, RaceMove
+from oddsmith.race.position import RacePosition
+from oddsmith.store.kernels import compiled
+
+LEAK_GAMES = 100_000
+_LEAK_BATCH = 2000
+_GAINS = 2048  # changes in score that are counted in place
+_MISTAKES = {
+    games.BANKS: "banks with {} left when it should roll on",
+    games.ROLLS_ON: "rolls on with {} when it should bank",
+    games.KEEPS_MORE: "keeps too many from a roll of {}",
+    games.KEEPS_FEWER: "keeps too few from a roll of {}",
+    games.KEEPS_OTHERS: "keeps the wrong ones from a roll of {}",
+    games.TAKES: "piggybacks on {} when it should start fresh",
+    games.DECLINES: "starts fresh when it should piggyback on {}",
+}
+
+
+class RaceMatch:
+    """A race from the start of some turn, with a strategy in each seat."""
+
+    length_unit, samples_leaks = "turns", True
+
+    def __init__(self, venue: Venue, players: Sequence[Player], start: RacePosition) -> None:
+        self.rules, self.players, self.start = venue.race, players, start
+        self.objective = Win.objective if len(players) > 1 else Turns.objective
+        if start.pot or start.roll or start.passed or start.left < self.rules.dice:
+            raise BadInput(
+                "Strategies are measured from the start of a turn. Give only score and busts."
+            )
+        if referee.is_out(self.rules.terms, max(start.score)):
+            raise BadInput(f"Each score must be under the target of {self.rules.target:,}.")
+        if venue.options.exact:
+            raise BadInput("Strategies in a race are computed in floats. Leave --exact out.")
+        self._venue, self._seating = venue, Seating(venue, players)
+        self._view = np.zeros(VIEW, np.int64)
+        self._view[SCORES:][: len(players)] = [
+            score // venue.unit + venue.terms.zero for score in start.score
+        ]
+        self._view[BUSTS:][: len(players)] = start.busts
+
+    @property
+    def is_quick(self) -> bool:
+        """Whether `compute` takes no more than a second or two."""
+        return is_quick(self._seating)
+
+    def known(self) -> Computed | None:
+        """Return the values if they can be had in a second or two, or come with the strategies."""
+        if set(self._seating.kinds) == {choices.OPTIMAL}:
+            solution = Solution(self.rules, None, self.start, self._venue.options)
+            return Computed(solution.values, solution.error)
+        has_reply = choices.BEST_REPLY in self._seating.kinds
+        return self.compute() if has_reply or self.is_quick else None
+
+    def compute(self) -> Computed:
+        """Return the values and the length."""
+        return self._evaluated[0]
+
+    @cached_property
+    def _evaluated(self) -> tuple[Computed, Table]:
+        evaluation = Evaluation(self._seating, self._view)
+        return evaluation.run(), evaluation.reply
+
+    def _seats(self, is_judged: bool) -> Seats:
+        has_reply = choices.BEST_REPLY in self._seating.kinds
+        return self._seating.seats(self._evaluated[1] if has_reply else NO_TABLE, is_judged)
+
+    @cached_property
+    def _playing(self) -> Seats:
+        return self._seats(is_judged=False)
+
+    def prepare(self, games: int) -> None:
+        """Make the tables and load the kernel."""
+        self.play(0, range(0))
+
+    def play(self, seed: int, games: range) -> Tally:
+        """Play games by their numbers."""
+        notes, unit = self.run(self._playing, seed, games), self._venue.unit
+        tally = totalled(notes.wins if len(self.players) > 1 else notes.lengths[:, None])
+        tally.counts["turns in a game", None] = counted(notes.lengths)
+        for seat in range(len(self.players)):
+            scores = (notes.scores[:, seat] - self._venue.terms.zero) * unit
+            tally.counts["final score", seat] = counted(scores)
+            tally.counts["points a turn", seat] = gains_of(notes, seat, unit)
+        return tally
+
+    def run(
+        self,
+        seats: Seats,
+        seed: int,
+        numbers: range,
+        most_turns: int = MOST_MOVES + 1,
+        **wanted: Any,
+    ) -> Notes:
+        """Return the notes of some games, with more of them if `wanted` gives room."""
+        venue, players, games_ = self._venue, len(self.players), len(numbers)
+        notes = Notes(
+            seen=self._view.copy(),
+            moves=np.zeros(2 * int(np.diff(venue.book.rolls[:, :2]).max()) + 2, np.int64),
+            state=np.zeros(3, np.int64),
+            wins=np.zeros((games_, players)),
+            scores=np.zeros((games_, players), np.int64),
+            lengths=np.zeros(games_, np.int64),
+            gains=np.zeros((players, _GAINS), np.int64),
+            large=np.zeros((64, 2), np.int64),
+            mistakes=np.zeros((0,) * 5),
+            log=np.zeros((0, 0), np.int64),
+        )._replace(**wanted)
+        arguments = (
+            venue.terms,
+            venue.book,
+            seats,
+            self._view,
+            notes,
+            seed,
+            numbers.start,
+            most_turns,
+        )
+        ended = compiled(games.play_games, arguments, version(), venue.options.progress)(*arguments)
+        if ended == games.FAULTY:
+            raise self._seating.failure(notes.seen)
+        if ended == games.ENDLESS:
+            scores = (
+                np.roll(notes.seen[SCORES:][:players] - venue.terms.zero, notes.state[0] + 1)
+                * venue.unit
+            )
+            raise never_finishes(
+                f"one was at score={spelt(scores.tolist())} after {MOST_MOVES:,} rolls"
+            )
+        _, logged, large = notes.state
+        if large > len(notes.large) or logged > len(notes.log):
+            wanted = {name: np.zeros_like(array) for name, array in wanted.items()}
+            wanted |= {
+                "large": np.zeros((large, 2), np.int64),
+                "log": np.zeros((logged, games.LOG_WIDTH), np.int64),
+            }
+            return self.run(seats, seed, numbers, most_turns, **wanted)
+        return notes
+
+    def leaks(self) -> list[Leak]:
+        """Return the mistakes of simulated games, judged by the optimum where that is known."""
+        if len(self.players) > 2 or set(self._seating.kinds) == {choices.OPTIMAL}:
+            return []
+        seats, shape = (
+            self._seats(is_judged=True),
+            (len(self.players), 2, games.MISTAKES, self.rules.dice + 1, 2),
+        )
+        # Long games have as many decisions in fewer of them.
+        count = int(min(LEAK_GAMES, max(LEAK_GAMES * 100 / (self.compute().length or 1), 100)))
+        batches = [
+            range(first, min(first + _LEAK_BATCH, count)) for first in range(0, count, _LEAK_BATCH)
+        ]
+        self._venue.options.progress("Finding the leaks", None)
+        judged = in_parallel(
+            lambda numbers: self.run(seats, 0, numbers, mistakes=np.zeros(shape)).mistakes, batches
+        )
+        mistakes = sum(judged, np.zeros(shape)) / count * (1, self._venue.optimal.scale)
+        return [
+            Leak(
+                seat,
+                _MISTAKES[mistake].format(dice_count(dice)) + ", at the end" * is_end,
+                *mistakes[seat, is_end, mistake, dice].tolist(),
+            )
+            for seat, is_end, mistake, dice in np.argwhere(mistakes[..., 0]).tolist()
+        ]
+
+    def log(self, seed: int, game: int) -> Iterator[dict[str, object]]:
+        """Yield a game roll by roll. Scores are by seat, and the pot is from before the roll."""
+        venue, players, are_alike = self._venue, len(self.players), self.rules.hands.are_alike
+        notes = self.run(
+            self._playing,
+            seed,
+            range(game, game + 1),
+            log=np.zeros((512, games.LOG_WIDTH), np.int64),
+        )
+        for *view, seat, pot, hand, roll, move in notes.log[: notes.state[1]].tolist():
+            scores = [
+                (view[SCORES + (n - seat) % players] - venue.terms.zero) * venue.unit
+                for n in range(players)
+            ]
+            dice, shown, keeps = venue.rolls[roll]
+            said: str = PIGGYBACK if move else FRESH
+            if move == choices.BUST:
+                said = "flood" if venue.book.rolls[roll, IS_FLOOD] else "bust"
+            elif roll:
+                keep, taken = keeps[move // 2 - venue.book.rolls[roll, FIRST_KEEP]]
+                said = RaceMove(BANK if move & 1 else ROLL, keep, 0, () if are_alike else taken)
+            held = dice or self.rules.hands.dice(hand)
+            yield {
+                "seat": seat + 1,
+                **{f"score {n}": score for n, score in enumerate(scores, 1)},
+                "pot": pot * venue.unit,
+                "hand": len(held) if are_alike else which_dice(held),
+                "roll": faces(shown),
+                "move": str(said),
+            }
+
+
+def gains_of(notes: Notes, seat: int, unit: int) -> Counter[float]:
+    """Return how often a seat's turns changed its score by each amount."""
+    (places,), large = np.nonzero(notes.gains[seat]), notes.large[: notes.state[2]]
+    amounts = ((places - _GAINS // 2) * unit).tolist()
+    gains = Counter[float](dict(zip(amounts, notes.gains[seat, places].tolist(), strict=True)))
+    return gains + counted(large[large[:, 0] == seat, 1] * unit)

@@ -1,0 +1,149 @@
+"""Turning named strategies into the data that kernels choose by."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from oddsmith.graph.matches.memo import Memory, Reading
+from oddsmith.model import match, typed
+from oddsmith.model.errors import BadInput, blaming, unknown
+from oddsmith.model.match import Player
+from oddsmith.model.rules import Options
+from oddsmith.model.solution import Solution
+from oddsmith.race.matches import choices, functions, tables, thresholds
+from oddsmith.race.matches.choices import NEVER, Seats
+from oddsmith.race.matches.rolls import FIRST_KEEP, write_book
+from oddsmith.race.matches.tables import NO_TABLE, Table
+from oddsmith.race.matches.thresholds import Thresholds
+from oddsmith.race.race import Race
+from oddsmith.race.solver.last_turn import last_turn
+from oddsmith.race.solver.plan import Floats
+
+_KINDS = {
+    match.OPTIMAL: choices.OPTIMAL,
+    match.BEST_REPLY: choices.BEST_REPLY,
+    "max-points": choices.MAX_POINTS,
+    match.RANDOM: choices.RANDOM,
+}
+
+
+class Venue:
+    """A race, with what its matches share."""
+
+    def __init__(self, race: Race, options: Options) -> None:
+        self.race, self.options, self.unit = race, options, race.scorer.unit
+        terms = race.terms.in_units(self.unit)
+        self.terms = terms if race.players > 1 else terms.alone()
+        self.book, self.rolls = write_book(race)
+
+    @cached_property
+    def optimal(self) -> Table:
+        """The table of the best play."""
+        return tables.optimal(self.race, self.options)
+
+    @cached_property
+    def max_points(self) -> Table:
+        """The table of the most points a turn."""
+        return tables.max_points(self.race, self.options)
+
+    @cached_property
+    def overtakes(self) -> Floats:
+        """The best chances in a last turn."""
+        return last_turn(self.terms, self.race.table, self.options.progress).overtakes
+
+
+class Seating:
+    """The strategies of one match, checked. Their tables are made only when they are asked for."""
+
+    def __init__(self, venue: Venue, players: Sequence[Player]) -> None:
+        self.venue, self.players = venue, players
+        self.kinds, self._thresholds = zip(*map(self._read, players), strict=True)
+        if self.kinds.count(choices.BEST_REPLY) > 1:
+            raise BadInput("best-reply can take one seat at most. Against itself, it is optimal.")
+        self.memory = Memory(len(players), choices.VIEW, self._answer)
+
+    def _read(self, player: Player) -> tuple[int, Thresholds | None]:
+        race, how = self.venue.race, player.how
+        if isinstance(how, Mapping):
+            with blaming(player.name):
+                return choices.THRESHOLDS, thresholds.read_thresholds(how, race.dice)
+        if isinstance(how, Solution) and how.objective != "points" and self._solves_this(how):
+            how = match.OPTIMAL
+        if not isinstance(how, str):
+            return choices.FUNCTION, None
+        name, colon, amount = how.partition(":")
+        name = typed.plain(name).replace("_", "-")
+        if name == "hold" and colon:
+            return choices.THRESHOLDS, thresholds.hold(amount, race.dice)
+        if name == "pencil" and not colon:
+            return choices.THRESHOLDS, thresholds.pencil(race.dice)
+        if name not in _KINDS or colon:
+            raise unknown("strategy", how, [*_KINDS, "hold:N", "pencil"])
+        if name == match.OPTIMAL and race.players > 2:
+            raise BadInput(
+                f"optimal is known for one player or two, not {race.players}. Try max-points."
+            )
+        return _KINDS[
+            match.OPTIMAL if name == match.BEST_REPLY and race.players == 1 else name
+        ], None
+
+    def _solves_this(self, solution: Solution) -> bool:
+        race, other = self.venue.race, solution.rules
+        is_same_goal = (solution.objective == "turns") == (race.players == 1)
+        return (
+            is_same_goal
+            and isinstance(other, Race)
+            and other.changed(name=race.name, players=race.players) == race
+        )
+
+    def _answer(self, seat: int, view: Reading) -> int:
+        venue = self.venue
+        return functions.answer(venue.race, venue.book, venue.rolls, self.players[seat], seat, view)
+
+    def failure(self, view: Any) -> BaseException:
+        """Return what went wrong with a function at this view."""
+        seat = int(view[choices.SEAT])
+        return self.memory.failure(seat, view.tolist(), self.players[seat])
+
+    def seats(self, reply: Table = NO_TABLE, is_judged: bool = False) -> Seats:
+        """Return the strategies as kernels take them, with the optimum if it is to judge them."""
+        venue, kinds = self.venue, self.kinds
+        has_optimum = is_judged or choices.OPTIMAL in kinds
+        needs_end = has_optimum or choices.BEST_REPLY in kinds
+        return self.seats_with(
+            venue.optimal if has_optimum else NO_TABLE,
+            reply,
+            venue.max_points if choices.MAX_POINTS in kinds else NO_TABLE,
+        )._replace(overtakes=venue.overtakes if needs_end else np.zeros((1, 1, 1)))
+
+    def seats_with(self, *by_kind: Table) -> Seats:
+        """Return the strategies with these tables."""
+        venue, book, shape = (
+            self.venue,
+            self.venue.book,
+            (len(self.kinds), len(self.venue.book.counts)),
+        )
+        bank_at, take_at = np.full(shape, NEVER), np.full(shape, NEVER)
+        usual = np.tile(book.rolls[:, FIRST_KEEP], (len(self.kinds), 1))
+        for seat, given in enumerate(self._thresholds):
+            if given:
+                for row, amounts in ((bank_at, given.bank), (take_at, given.piggyback)):
+                    in_units = [a if a == NEVER else -(-a // venue.unit) for a in amounts]
+                    row[seat] = np.array(in_units)[book.counts - 1]
+                for number, (_, faces, options) in enumerate(venue.rolls):
+                    if keeps := [keep for keep, _ in options]:
+                        usual[seat, number] += keeps.index(given.keeper(faces, keeps))
+        return Seats(
+            kinds=np.array(self.kinds),
+            bank_at=bank_at,
+            take_at=take_at,
+            usual=usual,
+            memo=self.memory.memo,
+            worths=tuple(table.worths for table in by_kind),
+            turns=tuple(table.turns for table in by_kind),
+            strides=np.array([table.strides for table in by_kind]),
+            bank_steps=np.array([table.bank_step for table in by_kind]),
+            overtakes=np.zeros((1, 1, 1)),
+        )

@@ -1,0 +1,137 @@
+"""A slow, plain evaluator of strategies in races, which shares no code with Oddsmith.
+
+It lists every position that play can reach, and iterates until nothing changes. A strategy takes
+the brute force, the scores, the pot and a roll's legal moves, each of them (points, left, banks).
+"""
+
+from collections import Counter
+from itertools import product
+from math import prod
+
+import numpy as np
+from scipy import sparse
+
+REPLY = "best-reply"
+
+
+class Simple:
+    """Keeps the most points, and banks and piggybacks by thresholds on the dice left."""
+
+    def __init__(self, bank_at, take_at=None):
+        self.bank_at, self.take_at = bank_at, take_at
+
+    def moves(self, brute, scores, pot, moves):
+        points, left, _ = max(moves)
+        if max(scores) >= brute.target:
+            wants = scores[0] + pot + points > max(scores)
+        else:
+            wants = self.wants(brute, scores, pot + points, left)
+        return [(points, left, wants and (points, left, True) in moves)]
+
+    def wants(self, brute, scores, pot, left):
+        return pot >= self.bank_at[left - 1] or scores[0] + pot >= brute.target
+
+    def takes(self, scores, passed, left):
+        return [bool(self.take_at) and passed >= self.take_at[left - 1]]
+
+
+class Random:
+    def moves(self, brute, scores, pot, moves):
+        return moves
+
+    def takes(self, scores, passed, left):
+        return [False, True]
+
+
+def evaluate(brute, strategies, most_pot):
+    """Return each seat's chance, or a lone player's turns. `REPLY` in a seat plays its best."""
+    seats, dice, numbers, todo = len(strategies), brute.dice, {}, []
+    rolls = {left: Counter() for left in range(1, dice + 1)}
+    for left in rolls:
+        for roll in product(range(1, len(brute.weights) + 1), repeat=left):
+            keeps = tuple(sorted((p, left - len(k) or dice) for k, p in brute.keeps(roll).items()))
+            chance = prod(brute.weights[face - 1] / sum(brute.weights) for face in roll)
+            rolls[left][brute.loss(roll) == "score", keeps] += chance
+
+    def number(*node):
+        if node not in numbers:
+            numbers[node] = len(todo)
+            todo.append(node)
+        return numbers[node]
+
+    def pass_on(seat, scores, busts, score, count, passed=0, left=0):
+        seat, scores, busts = (seat + 1) % seats, (*scores[1:], score), (*busts[1:], count)
+        if (scores[0] if brute.final_round else max(scores)) >= brute.target:
+            best = [(seat + n) % seats for n in range(seats) if scores[n] == max(scores)]
+            return number("over", tuple(best if brute.tie == "split" else best[:1]))
+        offer = (passed, left) if passed and seats > 1 and brute.takes(scores[0], passed) else ()
+        return number("start", seat, scores, busts, offer)
+
+    def options(kind, *node):
+        """Yield each chance with the positions to choose among, and whether to pick the best."""
+        if kind == "over":
+            return
+        seat, scores, busts, rest = node
+        is_reply = strategies[seat] == REPLY
+        strategy = Random() if is_reply else strategies[seat]
+        if kind == "start":
+            starts = [
+                rest if takes else (0, dice)
+                for takes in (strategy.takes(scores, *rest) if rest else [False])
+            ]
+            yield 1, [number("roll", seat, scores, busts, start) for start in starts], is_reply
+            return
+        pot, left = rest
+        for (floods, keeps), chance in rolls[left].items():
+            moves = [
+                (points, n, banks)
+                for (points, n), banks in product(keeps, (False, True))
+                if brute.fits(scores[0], pot + points)
+                and (not banks or brute.may_bank(scores[0], pot + points, n))
+            ]
+            if not moves:
+                yield (
+                    chance,
+                    [pass_on(seat, scores, busts, *brute.lost(scores[0], busts[0], floods)[::-1])],
+                    False,
+                )
+                continue
+            after = [
+                pass_on(seat, scores, busts, scores[0] + more, 0, more, n)
+                if banks
+                else number("roll", seat, scores, busts, (more, n))
+                for points, n, banks in strategy.moves(brute, scores, pot, moves)
+                for more in [min(pot + points, most_pot)]
+            ]
+            yield chance, after, is_reply
+
+    number("start", 0, (0,) * seats, (0,) * seats, ())
+    fixed, chosen = [], []
+    for row, node in enumerate(todo):
+        for chance, after, is_best in options(*node):
+            if is_best:
+                chosen.append((row, chance, after))
+            else:
+                fixed += [(chance / len(after), row, later) for later in after]
+    chances, rows, columns = zip(*fixed, strict=True)
+    onward = sparse.csr_array((chances, (rows, columns)), (len(todo),) * 2)
+    paid = np.zeros((len(todo), seats))
+    for row, (kind, winners, *_) in enumerate(todo):
+        if seats == 1:
+            paid[row] = kind == "start"
+        elif kind == "over":
+            paid[row, list(winners)] = 1 / len(winners)
+    if chosen:
+        rows, chances, afters = zip(*chosen, strict=True)
+        firsts, afters = np.cumsum([0, *map(len, afters)])[:-1], np.concatenate(afters)
+        paid = paid[:, [strategies.index(REPLY)]]
+    values = paid
+    for _ in range(20_000):
+        values, before = paid + onward @ values, values
+        if chosen:
+            values[:, 0] += np.bincount(
+                rows, chances * np.maximum.reduceat(before[afters, 0], firsts), len(todo)
+            )
+        if np.abs(values - before).max() < 1e-14:
+            return values[0].tolist()
+    raise TimeoutError("the brute force did not settle")
