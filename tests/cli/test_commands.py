@@ -171,3 +171,22 @@ def test_piped_output_is_utf8_in_any_locale():
         {"PYTHONIOENCODING": "cp1252"},
     )
     assert "Würfel 骰子" in subprocess.check_output(command, env=os.environ | locale).decode()
+
+
+def test_measuring_commands_have_their_keys():
+    found = result("evaluate pig hold:20 target=100 optimal")
+    assert found["value"] == pytest.approx(0.4916579355, abs=1e-9)
+    assert found.keys() >= {
+        "values",
+        "error",
+        "exact",
+        "approximate",
+        "objective",
+        "rules",
+        "leaks",
+    }
+    found = result("simulate pig hold:20 optimal --games 2_000 --seed 4")
+    assert (found["games"], found["seed"], found["agrees"]) == (2000, 4, True)
+    assert found["interval"][0] < found["value"] == found["values"][0] < found["interval"][1]
+    assert result("tournament piglet random optimal")["ranking"][0]["strategy"] == "optimal"
+    assert len(result("sweep cornhole --vary bags=1..4")["rows"]) == 4

@@ -140,7 +140,7 @@ def tournament_split(
     options: Options,
 ) -> Tournament:
     """Do as `tournament` does."""
-    (rules, fields), counted = split(game, words), _games_and_seed(games, seed)
+    (rules, fields), counted = split(game, words), _games_and_seed(games, seed or 0)
     entered = list(map(players.player, _listed(strategies)))
     staged = Stage(rules, rules.position(fields), entered, options)
     with hired(scheduler) as crew:
@@ -180,7 +180,7 @@ def sweep_split(
     options: Options,
 ) -> Sweep:
     """Do as `sweep` does."""
-    strategies, counted = _listed(strategies), _games_and_seed(games, seed)
+    strategies, counted = _listed(strategies), _games_and_seed(games, seed or 0)
     if both := set(map(typed.plain, words)) & set(map(typed.plain, vary)):
         raise BadInput(f"{min(both)} is both given and varied. Keep one.")
 
@@ -213,7 +213,7 @@ def stage(game: GameLike, strategies: Strategies, words: Words, options: Options
         seated = (seated or [players.player(OPTIMAL)]) * _seats(rules)
     if len(seated) != _seats(rules):
         raise BadInput(
-            f"Give a strategy for each seat: {rules.name} has {_seats(rules)} here, not {len(seated)}."
+            f"{rules.name} takes {_seats(rules)} strategies here, one a seat, not {len(seated)}."
         )
     return Stage(rules, rules.position(fields), seated, options)
 

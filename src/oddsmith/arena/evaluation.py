@@ -63,9 +63,8 @@ class Evaluation(Printed):
         if self.exact is not None:
             notes.insert(0, f"Exactly {ratio(self.exact)}.")
         elif self.error:
-            notes.append(
-                f"{'Approximate: the' if self.approximate else 'The'} error is at most {self.error:.1e}."
-            )
+            notes.append(f"The error is at most {self.error:.1e}.")
+            notes += ["So the values are approximate."] * self.approximate
         elif self.approximate:
             notes.append(
                 "Approximate: moves that could pass a field's limit are replaced by the best."

@@ -25,7 +25,7 @@ class Measured(NamedTuple):
 def measure(stage: Stage, seating: Seating, seed: int, games: range, in_full: bool) -> Measured:
     """Return a seating's values. `in_full` asks for the length too, and computes even if slowly."""
     match, computed = stage.match(seating), None
-    with suppress(TooLarge):
+    with stage.lock, suppress(TooLarge):  # a cluster's worker may have several threads
         computed = match.known()
         if in_full and (match.is_quick or not computed):
             computed = match.compute()

@@ -31,7 +31,7 @@ def player(strategy: object) -> Player:
         raise BadInput(
             f"A strategy is a name, a file, a function or a solution, not {quoted(strategy)}."
         )
-    return Player(_name_of(strategy), strategy)  # type: ignore[arg-type]
+    return Player(_name_of(strategy), strategy)
 
 
 def _name_of(strategy: Any) -> str:
@@ -57,7 +57,7 @@ def _named(name: str) -> Player:
     }
     if not wanted and len(functions) != 1:
         raise BadInput(
-            f"Say which function of {file} to play by, as in {file}:{min(functions, default='mine')}."
+            f"Name the function to play by, as in {file}:{min(functions, default='mine')}."
         )
     function = getattr(module, wanted or min(functions), None)
     if not callable(function):

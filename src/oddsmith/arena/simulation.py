@@ -87,11 +87,11 @@ class Simulation(Printed):
             rows.append([str(seat + 1), self.strategies[seat], mean, f"{low} to {high}", *known])
         spread = [["", "seat", "mean", *(f"{percent}%" for percent in PERCENTILES)]]
         for each in self.distributions:
-            seat = "" if each.seat is None else str(each.seat + 1)
+            whose = "" if each.seat is None else str(each.seat + 1)
             spread.append(
                 [
                     each.name,
-                    seat,
+                    whose,
                     f"{each.mean:,.2f}",
                     *(f"{each.percentile(p):,.10g}" for p in PERCENTILES),
                 ]
@@ -117,7 +117,7 @@ def verdict(agrees: bool) -> str:
     """Return the sentence that says whether a sample bears out what was computed."""
     if agrees:
         return "The simulated and the computed figures agree."
-    return "The simulated and the computed figures do NOT agree: chance would hardly put them so far apart."
+    return "The simulated and the computed figures do NOT agree, beyond what chance explains."
 
 
 def batches(games: range) -> Iterator[range]:

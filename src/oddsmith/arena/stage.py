@@ -21,7 +21,7 @@ class Stage:
         self, rules: Rules, start: Position, players: Sequence[Player], options: Options
     ) -> None:
         self.rules, self.start, self.players, self.options = rules, start, players, options
-        self._matches, self._lock = dict[Seating, Match](), RLock()
+        self._matches, self.lock = dict[Seating, Match](), RLock()
         self._prepared = dict[Seating, Match]()
 
     @cached_property
@@ -35,7 +35,7 @@ class Stage:
 
     def match(self, seating: Seating, games: int = 0) -> Match:
         """Return a seating's match, ready to play so many games."""
-        with self._lock:
+        with self.lock:
             if seating not in self._matches:
                 self._matches[seating] = self._venue([self.players[n] for n in seating], self.start)
                 for old in list(self._matches)[:-_KEPT]:

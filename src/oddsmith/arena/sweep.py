@@ -4,6 +4,7 @@ import csv
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import product
 from math import prod
+from textwrap import fill
 from typing import Any, NamedTuple, TextIO
 
 from oddsmith.arena.crew import Crew
@@ -66,7 +67,8 @@ class Sweep(Printed):
 
     def __str__(self) -> str:
         objective, unit = self._match.objective, self._match.length_unit
-        lines, notes = [[*self.rows[0].settings, objective.words, f"{unit} a game"]], {}
+        lines = [[*self.rows[0].settings, objective.words, f"{unit} a game"]]
+        notes = dict[str | None, None]()
         for row in self:
             figures = ["no answer", ""]
             if row.value is not None:
@@ -78,13 +80,13 @@ class Sweep(Printed):
             lines.append([*map(spelt, row.settings.values()), *figures])
             notes[row.problem] = None
             if row.is_length_sampled:
-                notes[
-                    f"Figures with ± or ~ are from {self.games:,} simulated games, seed {self.seed}."
-                ] = None
+                notes[f"± and ~ are from {self.games:,} simulated games, seed {self.seed}."] = None
             elif row.approximate:
                 notes["Figures with ~ are approximate, since a field has a limit."] = None
         return paragraphs(
-            self.rules.name, columns(lines, ">" * len(lines[0])), list(filter(None, notes))
+            self.rules.name,
+            columns(lines, ">" * len(lines[0])),
+            [fill(note, 79) for note in notes if note],
         )
 
 

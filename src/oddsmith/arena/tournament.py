@@ -12,8 +12,8 @@ from oddsmith.arena.crew import Crew
 from oddsmith.arena.measure import Measured, measure
 from oddsmith.arena.stage import Seating, Stage
 from oddsmith.arena.wording import amount, paragraphs
-from oddsmith.model.errors import BadInput
-from oddsmith.model.match import BEST_REPLY
+from oddsmith.model.errors import BadInput, TooLarge
+from oddsmith.model.match import BEST_REPLY, MOST_STRATEGIES
 from oddsmith.model.text import Printed, columns
 
 MOST_SEATINGS = 400  # with three seats or more; past this they are sampled
@@ -67,7 +67,7 @@ class Tournament(Printed):
                     fmean(after[one, other]) - fmean(elsewhere[one, other])
                 )
         self.sitting_after = {name: fmean(each) for name, each in gains.items()}
-        """By strategy: what others gain by moving right after it, and not elsewhere at its table."""
+        """By strategy: what others gain by moving right after it, over other seats at its table."""
 
     def _standing(self, strategy: int) -> Standing:
         seats = [
@@ -129,11 +129,9 @@ class Tournament(Printed):
                 ]
             )
         simulated = sum(any(result.margins) for result in self._results.values())
-        notes = [f"{len(self._results) - simulated} seatings computed."]
+        notes = [f"Seatings: {len(self._results) - simulated} computed, {simulated} simulated."]
         if simulated:
-            notes = [
-                f"{notes[0][:-1]}, and {simulated} simulated with {self.games:,} games each, seed {self.seed}."
-            ]
+            notes.append(f"Each simulation has {self.games:,} games, with seed {self.seed}.")
         elif self.approximate:
             notes.append("Approximate, since a field has a limit.")
         if self.sitting_after:
@@ -173,6 +171,8 @@ def tournament(stage: Stage, seats: int, crew: Crew, games: int, seed: int) -> T
         raise BadInput(
             "A tournament takes two or more strategies, each once, with different names."
         )
+    if len(names) > MOST_STRATEGIES:
+        raise TooLarge(f"A tournament takes at most {MOST_STRATEGIES} strategies. Try sweep.")
     for strategy in stage.in_turn:  # a mistake is reported before any work
         if stage.players[strategy].how != BEST_REPLY:
             stage.match((strategy,) * seats)

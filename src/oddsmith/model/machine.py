@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -76,6 +75,6 @@ def in_parallel(
     count = min(threads(), most)
     pool = ThreadPoolExecutor(count, "oddsmith")
     try:
-        yield from in_order(partial(pool.submit, work), items, 3 * count)
+        yield from in_order(lambda item: pool.submit(work, item), items, 3 * count)
     finally:
         pool.shutdown(wait=False)  # so that Ctrl-C does not wait for what is running

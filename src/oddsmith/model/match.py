@@ -1,14 +1,15 @@
 """What an engine must offer so that strategies can be measured in any game."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 from oddsmith.model.errors import NoAnswer
-from oddsmith.model.rules import Number, Objective, Position, Rules, Strategy
+from oddsmith.model.rules import Number, Objective, Position, Rules
 
 OPTIMAL, BEST_REPLY, RANDOM = "optimal", "best-reply", "random"
+MOST_STRATEGIES = 100  # in a tournament
 MOST_MOVES = 1_000_000  # in one simulated game
 
 
@@ -16,7 +17,7 @@ class Player(NamedTuple):
     """A named strategy: a built-in's words, a file's thresholds, a function, or an object."""
 
     name: str
-    how: str | Mapping[str, Any] | Callable[[Any], object] | Strategy
+    how: Any
 
 
 class Computed(NamedTuple):

@@ -34,7 +34,7 @@ class Race(PlayableRace):
         if like and not {"score", "busts"} & set(map(typed.plain, fields)):
             fields = {
                 **fields,
-                "busts": like.busts[:-1] + (0,) if "passed" in fields else like.busts,
+                "busts": (*like.busts[:-1], 0) if "passed" in fields else like.busts,
             }
         return read_position(
             self, self.hands, self.scorer.unit, fields, like.score if like else (0,) * self.players

@@ -36,8 +36,12 @@ class Translation(ABC):
     def __init__(self, interpreter: Interpreter) -> None:
         self.interpreter, self.unit = interpreter, Unit(interpreter, translate)
         self._code = Statements(self.unit, None)
-        self._size = self.unit.setting(1 + KIND_WIDTH + interpreter.schema.width).code
+        self._size = self._shape(1 + KIND_WIDTH + interpreter.schema.width).code
         self._write_show_and_record()
+
+    def _shape(self, number: int) -> Value:
+        """Return a number that depends on the lengths of the lists."""
+        return self.unit.setting(number)
 
     def _write_show_and_record(self) -> None:
         """Write what copies a position into the fields, and an outcome into a record."""
@@ -56,9 +60,8 @@ class Translation(ABC):
             record.write(f"poke(batch, at + {1 + word}, peek(m, {KIND + word}))")
         for column in (column for column in columns if column.kind != NUMBER):
             address, is_pool = unit.variables[column.name][0], int(column.kind == POOL)
-            home, start, room = (
-                unit.setting(v).code for v in ([0] * column.length, column.start, column.length)
-            )
+            home = unit.setting([0] * column.length).code
+            start, room = self._shape(column.start).code, self._shape(column.length).code
             shape = f"{start}, {room}, {is_pool}"
             show.write(f"poke(m, {address}, show_list(m, positions, {home}, {shape}))")
             with record.block(f"if peek(m, {DUE - 1}) == {PLAYING}"):

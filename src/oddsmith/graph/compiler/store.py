@@ -54,7 +54,7 @@ def open_position(m: Words, counts: Words) -> bool:
     return True
 
 
-@helper
+@inlined
 def show_list(m: Words, positions: Words, home: int, start: int, room: int, is_pool: int) -> int:
     """Fill a list from the position, and return it."""
     start += peek(m, ROW) + is_pool
@@ -67,7 +67,7 @@ def show_list(m: Words, positions: Words, home: int, start: int, room: int, is_p
     return home
 
 
-@helper
+@inlined
 def record_list(m: Words, batch: Words, handle: int, start: int, room: int, is_pool: int) -> None:
     """Write a list into a record. A pool goes after its length, sorted and padded."""
     length, entries = peek(m, handle), peek(m, handle + 1)

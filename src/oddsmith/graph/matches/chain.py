@@ -20,7 +20,8 @@ _MOST_STEPS = 20_000
 
 def spans(starts: Numbers, counts: Numbers) -> Numbers:
     """Return the numbers of some ranges, one after another."""
-    return np.repeat(starts - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
+    shifts = np.repeat(starts - np.cumsum(counts) + counts, counts)
+    return np.asarray(shifts + np.arange(counts.sum()))
 
 
 class Chain(NamedTuple):

@@ -80,6 +80,9 @@ class LiveProgram(Translation):
         self._source, self._words = "\n\n".join(self.unit.functions.values()), self.unit.memory()
         self._words[END] = len(self._words) + _SCRATCH
 
+    def _shape(self, number: int) -> Value:
+        return self.unit.constant(number)  # so that short lists are copied with no loops
+
     def _play(self, method: Any, call: list[Value]) -> None:
         with self._code.block("if skip == 0"):
             self._play_once(method, call)
@@ -96,7 +99,7 @@ class LiveProgram(Translation):
         memory[TOP] = len(self._words)
         arguments = memory, record, np.array(start), *arguments
         if self._source not in _loaded:
-            names = (
+            names: dict[str, Any] = (
                 checked.OPERATIONS | vars(store) | {"draw_below": draw_below, "__name__": __name__}
             )
             exec(compile(self._source, "<rules>", "exec"), names)

@@ -138,7 +138,7 @@ class Computing:
         firsts = offered[
             np.searchsorted(offered, self._full.graph.move_starts[:-1]).clip(max=len(offered) - 1)
         ]
-        return np.where(choices < 0, firsts, choices)
+        return np.asarray(np.where(choices < 0, firsts, choices))
 
     @cached_property
     def _visits(self) -> tuple[Numbers, Numbers, Numbers]:
@@ -195,7 +195,9 @@ class Computing:
             costs = values[nodes, 0] - chain.move_worths(
                 full.graph, moves, payoffs, self._turns, values
             )
-        wrong = np.flatnonzero((costs > 1e-11 * (1 + abs(values[nodes, 0]))) & (times > 0))
+        is_judged = np.array([player.how not in (OPTIMAL, BEST_REPLY) for player in self._players])
+        wrong = np.flatnonzero((costs > 1e-11 * (1 + abs(values[nodes, 0]))) & is_judged[seats])
+        wrong = wrong[times[wrong] > 0]
         leaks = defaultdict[tuple[int, str], Numbers](lambda: np.zeros(2))
         for rank, at in enumerate(wrong[np.argsort(-(times * costs)[wrong])].tolist()):
             what = (
@@ -214,4 +216,4 @@ class Computing:
         )
         if made.method is best.method:
             return f"plays the wrong {made.method.__name__}"
-        return f"plays {made.method.__name__} when it should {best.method.__name__}"
+        return f"plays {made.method.__name__} when {best.method.__name__} is better"

@@ -38,6 +38,16 @@ class Table(NamedTuple):
     places: Words  # by seat and position: of the move to make, or -1
 
 
+def advance(m: Words, record: Words, answer: int) -> int:
+    """Play the move of an answer, or count the moves. `with_names` binds one that does."""
+    raise NotImplementedError
+
+
+def decide(table: Table, seat: int, record: Words) -> int:
+    """Return a seat's answer. `with_names` binds one that does."""
+    raise NotImplementedError
+
+
 def play_games(
     m: Words,
     record: Words,
@@ -50,7 +60,7 @@ def play_games(
 ) -> int:
     """Play a game for each row of `results`, which takes each seat's value and then the moves.
 
-    `decide` and `advance` are bound by `with_names`. Afterwards `record[0]` is the mover's seat.
+    Afterwards `record[0]` is the mover's seat.
     """
     players, scratch = len(table.ways), m[TOP]
     m[ROW] = POSITION
@@ -65,13 +75,13 @@ def play_games(
             if record[POSITION] == DECISION:
                 moves += 1
                 if table.ways[seat] == AT_RANDOM:
-                    answer = 1 + below(m[RANDOM], advance(m, record, COUNT_MOVES))  # noqa: F821
+                    answer = 1 + below(m[RANDOM], advance(m, record, COUNT_MOVES))
                     m[RANDOM] += 1
                 else:
-                    answer = decide(table, seat, record)  # noqa: F821
+                    answer = decide(table, seat, record)
             if answer == FAULT or steps > most_moves:
                 return FAULTY if answer == FAULT else ENDLESS
-            advance(m, record, answer)  # noqa: F821
+            advance(m, record, answer)
             if record[GAIN]:
                 total += record[GAIN] / record[GAIN_OVER]
             seat += record[TURNS]

@@ -25,7 +25,9 @@ FAULT = 0  # the answer where a strategy fails. Asking it again in Python says h
 _SLOTS = 1 << 22
 _STRIDE = 0x9E3779  # odd, so that probing visits every slot
 _LARGEST = 1 << 38  # of a number that can be remembered
-_COLUMNS = 1 << 20
+_SPREAD = 1_237  # slots between forks; few, so that a small tree lies on a few pages
+_COLUMN_BITS = 20
+_COLUMNS = 1 << _COLUMN_BITS
 _REPEATED = 200  # calls that are made twice, to see whether the answer is the same
 _Ask = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)
 
@@ -89,19 +91,23 @@ class Entries(Sequence[int]):
 class Memo(NamedTuple):
     """A link is 0 if unknown, minus one more than an answer, or a fork's number and its column."""
 
-    roots: NDArray[np.int64]  # by seat: a link
+    roots: NDArray[np.int64]  # by seat, or by whatever else tells strategies apart: a link
     slots: NDArray[np.int64]  # pairs: a fork and the number read there, then a link
     ask: Any
 
 
 @inlined
 def _slot(memo: Memo, fork: int, number: int) -> tuple[int, int]:
-    """Return where a branch is or would go, and its key."""
-    key = (fork // _COLUMNS << 40) + number
-    slot = (fork // _COLUMNS * _STRIDE * 41 + number) & _SLOTS - 1
-    while memo.slots[2 * slot] != key and memo.slots[2 * slot]:
-        slot = (slot + _STRIDE) & _SLOTS - 1
-    return 2 * slot, key
+    """Return where a branch is or would go, and its key. A fork's branches lie side by side."""
+    key, slot = (
+        (fork >> _COLUMN_BITS << 40) + number,
+        2 * ((fork >> _COLUMN_BITS) * _SPREAD + number),
+    )
+    while True:
+        slot &= 2 * _SLOTS - 1
+        if memo.slots[slot] == key or not memo.slots[slot]:
+            return slot, key
+        slot += 2 * _STRIDE
 
 
 @inlined
@@ -111,7 +117,9 @@ def _walk(memo: Memo, seat: int, numbers: Any) -> int:
         number = numbers[link & _COLUMNS - 1]
         slot, key = _slot(memo, link, number)
         # Another thread may just have filled the slot that was empty.
-        link = memo.slots[slot + 1] if memo.slots[slot] == key and abs(number) < _LARGEST else 0
+        if memo.slots[slot] != key or abs(number) >= _LARGEST:
+            return 0
+        link = memo.slots[slot + 1]
     return int(link)
 
 
@@ -119,7 +127,7 @@ def _walk(memo: Memo, seat: int, numbers: Any) -> int:
 def recall(memo: Memo, seat: int, numbers: NDArray[np.int64]) -> int:
     """Return a seat's answer for a position."""
     link = _walk(memo, seat, numbers)
-    return -1 - link if link else memo.ask(seat, numbers.ctypes.data)  # type: ignore[no-any-return]
+    return -1 - link if link else memo.ask(seat, numbers.ctypes.data)
 
 
 class Memory:

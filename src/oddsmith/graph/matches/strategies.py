@@ -131,7 +131,7 @@ class Onlooker(Interpreter):
                 return how(self.game)
             return how.choose(
                 {c.name: copy.copy(getattr(self.game, c.name)) for c in self.schema.columns}
-            )  # type: ignore[union-attr]
+            )
 
         said = consult(player, ask, lambda: self.schema.describe(position))
         words = _words(said)

@@ -17,7 +17,7 @@ def totalled(values: NDArray[Any]) -> Tally:
     for seat, column in enumerate(np.ascontiguousarray(values.T, float)):
         tally.totals.update(
             {("value", seat): float(column.sum()), ("square", seat): float(np.square(column).sum())}
-        )  # type: ignore[dict-item]
+        )
     return tally
 
 

@@ -37,6 +37,7 @@ class Seats(NamedTuple):
     bank_at: Integers  # by seat and hand left: the least pot to bank
     take_at: Integers  # by seat and hand passed: the least amount to piggyback on
     usual: Integers  # by seat and roll: the keep with which to roll on
+    functions: Integers  # by seat: its function's number in the memo
     memo: Memo
     worths: tuple[Worths, ...]
     turns: tuple[Integers, ...]
@@ -63,7 +64,7 @@ def turn_of(terms: Terms, seats: Seats, seat: int, kind: int, view: Integers) ->
     """Return a seat's turn at the scores in a view, for a kind of strategy."""
     players, mark = len(seats.kinds), -NEVER
     for other in range(1, players):
-        mark = max(mark, view[SCORES + other])
+        mark = max(mark, view[np.uintp(SCORES + other)])
     is_last = referee.is_out(terms, mark)
     if kind > MAX_POINTS or is_last:
         return Turn(seat, kind, view[SCORES], mark, is_last, seats.worths[0][:0], 0, 0)
@@ -171,7 +172,7 @@ def choose(
             return 2 * most
         view[POT], view[LEFT], view[PASSED], view[MAY_BANK] = gathered, left, 0, is_legal
         view[ROLL], view[POT_BEFORE], view[SEAT] = roll, pot, turn.seat
-        answer = recall(seats.memo, turn.seat, view)
+        answer = recall(seats.memo, seats.functions[np.uintp(turn.seat)], view)
         if answer == FAULT:
             return FAILED
         return answer - SAYS_MOVE if answer >= SAYS_MOVE else 2 * most + (answer == SAYS_YES)
@@ -181,7 +182,7 @@ def choose(
         return best_move(terms, book, seats, turn, pot, roll)
     if is_legal and gathered >= seats.bank_at[seat, np.uintp(left)]:
         return 2 * most + 1
-    return 2 * max(seats.usual[seat, np.uintp(roll)], most)  # type: ignore[no-any-return]
+    return 2 * max(seats.usual[seat, np.uintp(roll)], most)
 
 
 @inlined
@@ -197,7 +198,7 @@ def takes(
     if turn.kind == FUNCTION:
         view[POT], view[LEFT], view[PASSED], view[MAY_BANK] = 0, hand, passed, 0
         view[ROLL], view[POT_BEFORE], view[SEAT] = 0, 0, turn.seat
-        answer = recall(seats.memo, turn.seat, view)
+        answer = recall(seats.memo, seats.functions[np.uintp(turn.seat)], view)
         return FAILED if answer == FAULT else 2 * (answer == SAYS_YES)
     return 1 if turn.kind == RANDOM else 2 * int(passed >= seats.take_at[turn.seat, hand])
 
@@ -206,5 +207,5 @@ def takes(
 def pass_turn(view: Integers, players: int, score: int, busts: int) -> None:
     """Make the next player the mover, leaving this one with a score and busts."""
     for player in range(players - 1, -1, -1):
-        score, view[SCORES + player] = view[SCORES + player], score
-        busts, view[BUSTS + player] = view[BUSTS + player], busts
+        at, beside = np.uintp(SCORES + player), np.uintp(BUSTS + player)
+        score, view[at], busts, view[beside] = view[at], score, view[beside], busts

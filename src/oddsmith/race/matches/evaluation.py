@@ -6,6 +6,7 @@ Floods and penalties lead back up, so their worths are guessed and improved, as 
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 
 import numpy as np
 
@@ -15,14 +16,15 @@ from oddsmith.model.match import Computed, never_finishes
 from oddsmith.race import referee
 from oddsmith.race.matches import choices, plays, version
 from oddsmith.race.matches.choices import BEST_REPLY, BUSTS, NEVER, SCORES, VIEW
-from oddsmith.race.matches.follow import TURNS, WINS, Desk, Sweep, follow
+from oddsmith.race.matches.follow import COLUMNS, TURNS, Desk, Sweep, follow
 from oddsmith.race.matches.layout import NEGLECTED, Layout
-from oddsmith.race.matches.plays import FIRST, LAST_POT, TOP_POT, Grid, Plays, Scratch
+from oddsmith.race.matches.plays import FIRST, LAST_POT, TOP_POT, Plays, Scratch
 from oddsmith.race.matches.seating import Seating
 from oddsmith.race.matches.tables import NO_TABLE, Table
 from oddsmith.race.solver.blocks import has_piggyback
 from oddsmith.race.solver.guesses import Guesser
-from oddsmith.race.solver.plan import Integers, plan_of
+from oddsmith.race.solver.plan import Floats, Integers
+from oddsmith.race.until_bust import gathered
 from oddsmith.store.kernels import compiled
 
 _MEND = "Use simulate instead, or lower the target."
@@ -30,7 +32,7 @@ _MOST_POSITIONS = 1.5e9
 _MOST_ASKED = 5e8  # rolls that are put to a function which looks at the other scores
 _QUICK = 1.5e8  # steps
 _MOST_TURNS = 1e12
-_GOAL = 4e-10
+_GOAL = 7e-10
 _TURNS_WEIGHT = 1e-3  # beside a chance, when guesses are mixed
 _PLAYS_ROOM = 1 << 27  # numbers for all the threads' plays; pages cost nothing until they are used
 _KEYS_A_CALL = 512
@@ -39,7 +41,12 @@ _KEYS_A_CALL = 512
 def _positions(seating: Seating) -> float:
     terms, table = seating.venue.terms, seating.venue.race.table
     pots = max(terms.target / 2, terms.min_bank) + 200 * terms.final_round
-    return len(seating.kinds) * float(Layout(seating).turns_a_seat) * pots * len(table.hands)
+    return (
+        len(seating.kinds)
+        * float(terms.target * terms.streak) ** len(seating.kinds)
+        * pots
+        * len(table.hands)
+    )
 
 
 def is_quick(seating: Seating) -> bool:
@@ -58,7 +65,7 @@ class Evaluation:
     """The evaluation of one seating from one start."""
 
     def __init__(self, seating: Seating, start: Integers) -> None:
-        self._seating, self._venue, self._layout = seating, seating.venue, Layout(seating)
+        self._seating, self._venue, self._layout = seating, seating.venue, Layout(seating, start)
         terms, table, layout = seating.venue.terms, seating.venue.race.table, self._layout
         if layout.players > 2 and terms.final_round:
             raise TooLarge(
@@ -77,11 +84,10 @@ class Evaluation:
         self._seats = seating.seats()
         last_pots = [layout.last_pots(self._seats, seat) for seat in range(layout.players)]
         self._most_pot = int(np.max(last_pots))
-        plan = plan_of(table, self._most_pot + 1)
-        self._grid = Grid(
-            terms, self._venue.book, plan, table.floods, layout.strides, layout.turns_a_seat
+        self._grid = plays.grid_of(
+            terms, self._venue.book, table, self._most_pot, layout.strides, layout.turns_a_seat
         )
-        if (2 * self._most_pot + 2) * len(table.hands) >> plays.PLACE_BITS:
+        if (2 * self._most_pot + terms.target + 2) * len(table.hands) >> plays.PLACE_BITS:
             raise TooLarge(f"A turn has too many different pots to evaluate. {_MEND}")
 
         turns = np.zeros((layout.players, layout.turns_a_seat, 3), np.int64)
@@ -107,6 +113,7 @@ class Evaluation:
             ranks=np.zeros(entries, np.int64),
             is_reached=np.zeros(entries, np.int8),
             known=np.zeros(2 << min(room.bit_length() - 4, 21), np.int64),
+            salts=np.random.default_rng(0).integers(-(2**63), 2**63, moves + 2),
             room=np.array([thread * room + 1, (thread + 1) * room, 0]),
         )
 
@@ -135,9 +142,10 @@ class Evaluation:
         values[heroes[-1]] -= values[heroes[:-1]].sum()
         return Computed(tuple(values.clip(0, 1).tolist()), sum(errors), turns)
 
-    def _share_out(self, work: Callable[[int], int]) -> None:
-        """Run a kernel on each thread's share, and raise what any of them ran into."""
-        for thread, ended in enumerate(list(self._pool.map(work, range(self._threads)))):
+    def _share_out(self, work: Callable[[int, Integers], int], keys: Integers) -> None:
+        """Run a kernel on each thread's share of some keys, and raise what any of them ran into."""
+        shares = [keys[thread :: self._threads].copy() for thread in range(self._threads)]
+        for thread, ended in enumerate(list(self._pool.map(work, range(self._threads), shares))):
             if ended == plays.FULL:
                 raise TooLarge(f"These strategies play too many different ways to list. {_MEND}")
             if ended == plays.FAULTY:
@@ -152,7 +160,7 @@ class Evaluation:
         self._seats = self._seating.seats(self.reply)
 
     def _turns_of(self, seat: int) -> Integers:
-        return self._plays.turns.reshape(self._layout.players, -1, 3)[seat]
+        return np.asarray(self._plays.turns.reshape(self._layout.players, -1, 3)[seat])
 
     def _write(self, seat: int) -> None:
         """Write a seat down. Turns that differ only in what it never looks at share their plays."""
@@ -163,7 +171,7 @@ class Evaluation:
             np.maximum.at(turns[:, LAST_POT], own, last_pots)
             self._write_turns(seat, np.unique(own))
             others = {*range(SCORES, VIEW)} - {SCORES, BUSTS}
-            if not others & self._seating.memory.columns_read[seat]:
+            if not others & self._seating.columns_read(seat):
                 turns[:] = turns[own]
                 return
             turns[:, LAST_POT] = last_pots
@@ -178,7 +186,7 @@ class Evaluation:
                     f"{self._seating.players[seat].name} looks at the other scores, so it would be "
                     f"asked about {asked:.1e} rolls, and the most is {_MOST_ASKED:.0e}. {_MEND}"
                 )
-        self._write_turns(seat, np.arange(layout.turns_a_seat))
+        self._write_turns(seat, layout.possible_turns())
 
     def _write_turns(self, seat: int, keys: Integers) -> None:
         keys = keys + seat * self._layout.turns_a_seat
@@ -194,8 +202,7 @@ class Evaluation:
         )
         batches = np.array_split(keys, -(-len(keys) // (_KEYS_A_CALL * self._threads)))
         for batch in self._reporting("Writing the strategies down", batches):
-            parts = np.array_split(batch, self._threads)
-            self._share_out(lambda n, parts=parts: kernel(*shared, self._scratches[n], parts[n]))  # type: ignore[misc]
+            self._share_out(lambda n, share: kernel(*shared, self._scratches[n], share), batch)
 
     def _reporting(self, stage: str, batches: list[Integers]) -> Iterable[Integers]:
         for done, batch in enumerate(batches):
@@ -224,7 +231,7 @@ class Evaluation:
             )
         firsts = np.where(sizes.ravel() > 0, np.cumsum(sizes) - sizes.ravel(), -1)
 
-        needs = len(self._venue.overtakes[0]) + 1 if terms.final_round else 0
+        needs = min(len(self._venue.overtakes[0]), self._most_pot + terms.target + 1) + 1
         last_turns = np.zeros((2, referee.least_bank(terms, terms.zero) + 1, needs, hands))
         for seat in range(2 * terms.final_round):
             arguments = self._grid, seats, self._scratches[0], seat, last_turns[seat]
@@ -235,10 +242,18 @@ class Evaluation:
             0, False, starts, guesses, np.zeros(sizes.size, np.int8), offers, firsts, last_turns
         )
 
+    @cached_property
+    def _setbacks_a_turn(self) -> float:
+        """Return a bound on the chance that a turn leads to a guess."""
+        if referee.has_streak(self._grid.terms):
+            return 1.0
+        return max(gathered(self._venue.race.table.worth_only(0), flood_cost=-1))  # seeking floods
+
     def _settle(self, sweep: Sweep) -> tuple[list[float], float]:
-        """Return the hero's chance and the turns from the start, and a bound on the value's error."""
-        is_alone, diagonals = self._layout.players == 1, self._layout.diagonals()
-        shape = (self._layout.players, 2 * (self._most_pot + 1) * len(self._grid.book.counts), 3)
+        """Return the hero's chance and the turns from the start, and the value's error."""
+        diagonals = self._layout.diagonals()
+        pots = self._most_pot + self._grid.plan.points[-1] + 1
+        shape = (self._layout.players, 2 * pots * len(self._grid.book.counts) * COLUMNS)
         desks = [Desk(np.zeros(shape), np.zeros((shape[0], 3, 2))) for _ in range(self._threads)]
         shared = self._grid, self._seats, self._plays, sweep
         kernel = compiled(
@@ -247,40 +262,45 @@ class Evaluation:
 
         def play(stage: str) -> None:
             for groups in self._reporting(stage, diagonals):
-                parts = [groups[n :: self._threads].copy() for n in range(self._threads)]
                 self._share_out(
-                    lambda n, parts=parts: kernel(*shared, self._scratches[n], desks[n], parts[n])
-                )  # type: ignore[misc]
+                    lambda n, share: kernel(*shared, self._scratches[n], desks[n], share), groups
+                )
             if not sweep.starts[self._start, TURNS] < _MOST_TURNS:
                 raise never_finishes("they can come to scores from which nobody ever banks")
 
-        sweep.guesses[:, WINS] = 1 / self._layout.players
+        sweep.guesses[:] = self._layout.first_guesses(sweep.hero)
+        return self._iterate(sweep, play)
+
+    def _iterate(self, sweep: Sweep, play: Callable[[str], None]) -> tuple[list[float], float]:
         play("Evaluating")
-        guessed, weights = (
-            np.flatnonzero(sweep.is_guessed),
-            np.array([1.0, 1.0 if is_alone else _TURNS_WEIGHT]),
+        is_alone, guessed = self._layout.players == 1, np.flatnonzero(sweep.is_guessed)
+        weights = np.array([[1.0], [1.0 if is_alone else _TURNS_WEIGHT]])
+        guesser, found = (
+            Guesser(sweep.guesses[guessed].T * weights, 1 if sweep.is_replying else 2),
+            list[Floats](),
         )
-        guesser, miss = Guesser(sweep.guesses[guessed] * weights), 0.0
         while True:
-            results = sweep.starts[guessed]
-            is_endless = results[:, TURNS:] >= _MOST_TURNS
-            turns = float(
-                sweep.starts[:, TURNS].max(where=sweep.starts[:, TURNS] < _MOST_TURNS, initial=1)
-            )
+            results, all_turns = sweep.starts[guessed].T, sweep.starts[:, TURNS]
+            found.append(sweep.starts[[self._start]].T * weights)
+            is_endless, start, miss = results[TURNS] >= _MOST_TURNS, found[-1], 0.0
             if len(guessed):
-                is_spreading = np.any(is_endless > (sweep.guesses[guessed, TURNS:] >= _MOST_TURNS))
                 guesser.learn(np.where(is_endless, guesser.guess, results * weights))
-                miss = 1.0 if is_spreading else guesser.miss
+                miss = guesser.miss
+                if np.any(is_endless > (sweep.guesses[guessed, TURNS] >= _MOST_TURNS)):
+                    miss = 1.0
+                elif not (sweep.is_replying or is_endless.any()) and guesser.mixed_miss < miss:
+                    start, miss = guesser.mixed(found), guesser.mixed_miss
             # Each turn can bring in one guess that misses, and its own rounding.
-            scale = turns if is_alone else 1.0
-            error = (miss + 3 * NEGLECTED * scale) * turns
-            if miss * turns <= _GOAL * scale or guesser.is_stuck:
+            turns = float(all_turns.max(where=all_turns < _MOST_TURNS, initial=1))
+            scale, missed = turns if is_alone else 1.0, miss * self._setbacks_a_turn * turns
+            if missed <= _GOAL * scale or guesser.is_stuck:
                 break
-            sweep.guesses[guessed] = np.where(is_endless, results, guesser.guess / weights)
+            sweep.guesses[guessed] = np.where(is_endless, results, guesser.guess / weights).T
             play(f"Evaluating, round {guesser.rounds + 1}")
+        error = missed + 3 * NEGLECTED * scale * turns
         if not error < 1e-4 * scale:
             raise NoAnswer(
                 "These strategies may never finish a game, or take too long to work out: floods "
                 "and penalties undo what they bank. Change one so that it banks more often."
             )
-        return sweep.starts[self._start].tolist(), error
+        return (start / weights).ravel().tolist(), error

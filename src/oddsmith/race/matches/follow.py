@@ -25,6 +25,7 @@ from oddsmith.race.matches.plays import (
     DONE,
     FAULTY,
     FIRST,
+    ILLEGAL,
     LAST_POT,
     TOP_POT,
     Grid,
@@ -36,11 +37,15 @@ from oddsmith.race.matches.plays import (
     rank,
 )
 from oddsmith.race.solver import RESOLUTION
+from oddsmith.race.solver.lanes import fused, prefetch
 from oddsmith.race.solver.plan import Floats, Integers
 from oddsmith.store.kernels import helper, inlined
 
-WINS, TURNS, BUSTING = range(3)
+Worth = tuple[float, float, float]
+
+WINS, TURNS, BUSTING, COLUMNS = range(4)
 ENDLESS = 1e40  # turns, where nobody ever banks
+_AHEAD = 6
 _MOST_TRIES = 100_000  # for a loop that is iterated
 
 
@@ -60,7 +65,7 @@ class Sweep(NamedTuple):
 class Desk(NamedTuple):
     """The working arrays of one thread, by the place of a turn in its loop."""
 
-    worths: Floats  # by pot, hand, and rolling or banking
+    worths: Floats  # by pot, hand, and rolling or banking, and column, all in one row
     stakes: Floats  # `WINS` and `TURNS` after a bust, the same after a flood, and the bust's shift
 
 
@@ -111,6 +116,28 @@ def follow(
                     member == replier,
                 )
     return DONE
+
+
+@inlined
+def _get(worths: Floats, place: int) -> Worth:
+    at = np.uintp(place * COLUMNS)  # unsigned, which spares a check for negatives
+    return worths[at], worths[at + np.uintp(TURNS)], worths[at + np.uintp(BUSTING)]
+
+
+@inlined
+def _put(worths: Floats, place: int, wins: float, turns: float, busting: float) -> None:
+    at = np.uintp(place * COLUMNS)
+    worths[at], worths[at + np.uintp(TURNS)], worths[at + np.uintp(BUSTING)] = wins, turns, busting
+
+
+@inlined
+def _plus(total: Worth, chance: float, worths: Floats, place: int) -> Worth:
+    wins, turns, busting = _get(worths, place)
+    return (
+        fused(chance, wins, total[0]),
+        fused(chance, turns, total[1]),
+        fused(chance, busting, total[2]),
+    )
 
 
 @inlined
@@ -175,8 +202,7 @@ def _fill_ends(
                 wins = 1 - wins if seat == sweep.hero else wins
             else:
                 wins, turns = 1.0 * (seat == sweep.hero), 0.0
-            place = np.uintp(2 * (pot * hands + hand) + 1)
-            worths[place, WINS], worths[place, TURNS], worths[place, BUSTING] = wins, turns, 0.0
+            _put(worths, 2 * (pot * hands + hand) + 1, wins, turns, 0.0)
     return DONE
 
 
@@ -198,26 +224,35 @@ def _sweep_turn(
     grid: Grid, plays: Plays, scratch: Scratch, desk: Desk, key: int, member: int, is_replying: bool
 ) -> None:
     """Fill in what rolling is worth, from the highest pot down. The last pot leads to itself."""
-    hands, worths, last_pot = len(grid.book.counts), desk.worths[member], plays.turns[key, LAST_POT]
-    top = plays.turns[key, TOP_POT]
-    for hand in range(hands if top == last_pot else 0):
-        for column in range(3):
-            worths[2 * (top * hands + hand), column] = 0.0
-    for _ in range(_MOST_TRIES):
-        before = worths[2 * (top * hands + hands - 1)]
-        total = before[WINS] + before[TURNS] + before[BUSTING]
+    hands, worths, top = len(grid.book.counts), desk.worths[member], plays.turns[key, TOP_POT]
+    if top == plays.turns[key, LAST_POT]:
+        width, first = 2 * hands * COLUMNS, 2 * top * hands * COLUMNS
+        hot = worths[first + width - 2 * COLUMNS :]
+        for place in range(first, first + width, 2 * COLUMNS):
+            worths[place + WINS] = worths[place + TURNS] = worths[place + BUSTING] = 0.0
+        for tries in range(_MOST_TRIES):
+            earlier = _get(hot, 0)
+            before = sum(earlier)
+            if is_replying:
+                _rank_pots(grid, scratch, worths, key, top, top + grid.plan.points[-1])
+            _sweep_pots(grid, plays, scratch, desk, key, member, is_replying, top, top)
+            # Hands are solved upwards, so only hot dice look at a row before it is done.
+            change = sum(_get(hot, 0)) - before
+            if abs(change) <= 1e-14 * before:
+                break
+            if tries == 1 and 0 < change < before:  # each try adds the same share of the last
+                times = before / (before - change)
+                _put(
+                    hot, 0, earlier[WINS] * times, earlier[TURNS] * times, earlier[BUSTING] * times
+                )
+        for further in range(1, grid.plan.points[-1] + 1):
+            later, last = worths[first + further * width :], worths[first:]
+            for place in range(np.uintp(width)):
+                later[place] = last[place]
         if is_replying:
             _rank_pots(grid, scratch, worths, key, top, top + grid.plan.points[-1])
-        _sweep_pots(grid, plays, scratch, desk, key, member, is_replying, top, top)
-        # Hands are solved upwards, so only hot dice look at a row before it is done.
-        if (
-            top < last_pot
-            or abs(before[WINS] + before[TURNS] + before[BUSTING] - total) <= 1e-16 * total
-        ):
-            break
-    if is_replying:
-        _rank_pots(grid, scratch, worths, key, top, top + grid.plan.points[-1])
-    _sweep_pots(grid, plays, scratch, desk, key, member, is_replying, top - 1, 0)
+        top -= 1
+    _sweep_pots(grid, plays, scratch, desk, key, member, is_replying, top, 0)
 
 
 @inlined
@@ -228,10 +263,8 @@ def _rank_pots(
     hands, score = len(grid.book.counts), key // grid.strides[SCORES] % grid.terms.target
     for pot in range(solved, last + 1):
         for hand in range(hands):
-            place = np.uintp(2 * (solved * hands + hand))
-            ranked = rank(
-                grid, score, pot, hand, worths[place, WINS], worths[place + np.uintp(1), WINS]
-            )
+            rolled = worths[2 * (solved * hands + hand) * COLUMNS :]
+            ranked = rank(grid, score, pot, hand, rolled[WINS], rolled[COLUMNS + WINS])
             scratch.ranks[np.uintp((grid.plan.spare_rows + pot) * hands + hand)] = ranked
 
 
@@ -248,46 +281,42 @@ def _sweep_pots(
     lowest: int,
 ) -> None:
     hands, worths, stakes = len(grid.book.counts), desk.worths[member], desk.stakes[member]
-    entries, last_row = (
+    entries, score = (
         plays.entries[plays.turns[key, FIRST] :],
-        2 * plays.turns[key, LAST_POT] * hands,
+        key // grid.strides[SCORES] % grid.terms.target,
     )
-    score = key // grid.strides[SCORES] % grid.terms.target
     is_harmless = referee.after_flood(grid.terms, score) == score
     for pot in range(highest, lowest - 1, -1):
-        row = 2 * pot * hands
+        row, is_last = worths[2 * pot * hands * COLUMNS :], pot == plays.turns[key, LAST_POT]
         for hand in range(hands):
-            wins = turns = busting = 0.0
+            total = 0.0, 0.0, 0.0
             if is_replying:
-                count, bust = best_play(grid, scratch, pot, hand)
-                for at in range(np.uintp(count)):
-                    place, chance = place_of(scratch.places[at]), scratch.chances[at]
-                    to = np.uintp(place if place < last_row else last_row + place % (2 * hands))
-                    wins, turns = (
-                        wins + chance * worths[to, WINS],
-                        turns + chance * worths[to, TURNS],
+                bust = grid.plan.busts[hand]
+                for at in range(np.uintp(best_play(grid, scratch, pot, hand))):
+                    place, chance = (
+                        place_of(scratch.places[at]) - 2 * pot * hands,
+                        grid.chances[hand, at],
                     )
-                    busting += chance * worths[to, BUSTING]
+                    if scratch.places[at] == ILLEGAL:
+                        bust += chance
+                    else:
+                        total = _plus(total, chance, row, place % (2 * hands) if is_last else place)
             else:
                 play = np.intp(entries[np.uintp(pot * hands + hand)] >> 2)
                 if not play:
                     continue
-                bust = plays.chances[np.uintp(play)]
-                for at in range(
-                    np.uintp(play + 1), np.uintp(play + 1 + plays.places[np.uintp(play)])
-                ):
-                    to, chance = np.uintp(row + plays.places[at]), plays.chances[at]
-                    wins, turns = (
-                        wins + chance * worths[to, WINS],
-                        turns + chance * worths[to, TURNS],
-                    )
-                    busting += chance * worths[to, BUSTING]
+                bust, end = plays.chances[np.uintp(play)], play + 1 + plays.places[np.uintp(play)]
+                for at in range(np.uintp(play + 1), np.uintp(end)):
+                    total = _plus(total, plays.chances[at], row, plays.places[at])
             flood = grid.plan.floods[np.uintp(hand)]
             bust, flood = (bust + flood, 0.0) if is_harmless else (bust, flood)
-            to = np.uintp(row + 2 * hand)
-            worths[to, WINS] = wins + bust * stakes[0, WINS] + flood * stakes[1, WINS]
-            worths[to, TURNS] = turns + bust * stakes[0, TURNS] + flood * stakes[1, TURNS]
-            worths[to, BUSTING] = busting + bust
+            _put(
+                row,
+                2 * hand,
+                total[WINS] + bust * stakes[0, WINS] + flood * stakes[1, WINS],
+                total[TURNS] + bust * stakes[0, TURNS] + flood * stakes[1, TURNS],
+                total[BUSTING] + bust,
+            )
         if is_replying:
             _rank_pots(grid, scratch, worths, key, pot, pot)
 
@@ -295,7 +324,7 @@ def _sweep_pots(
 @helper
 def _close_loop(desk: Desk, loop: int, hands: int) -> None:
     """Find how far each turn's bust is from the worth assumed for it, which is the next's start."""
-    fresh = desk.worths[:, 2 * (hands - 1)]
+    fresh = desk.worths[:, 2 * (hands - 1) * COLUMNS :]
     for column in range(2):
         for member in range(loop):
             shift, carried = 0.0, 1.0
@@ -325,7 +354,7 @@ def _publish(
     seat, last_pot, fresh = (
         look(grid, key, players, view),
         plays.turns[key, LAST_POT],
-        worths[2 * (hands - 1)],
+        _get(worths, 2 * (hands - 1)),
     )
     fresh_wins, fresh_turns = (
         fresh[WINS] + fresh[BUSTING] * shift,
@@ -336,7 +365,7 @@ def _publish(
         table = seats.worths[BEST_REPLY][seats.turns[BEST_REPLY][key % grid.turns_a_seat, 0] :]
         for entry in range((last_pot + 1) * hands):
             for banks in range(2):
-                chance = min(max(worths[2 * entry + banks, WINS], 0.0), 1.0)
+                chance = min(max(_get(worths, 2 * entry + banks)[WINS], 0.0), 1.0)
                 table[entry + (entry // hands + banks) * hands] = chance * RESOLUTION + 0.5
 
     banked, most = view[SCORES + players - 1], referee.most_passed(grid.terms, view[SCORES])
@@ -350,11 +379,18 @@ def _publish(
     )
     for passed in range(1, banked + 1 if sweep.first_offers[banker] >= 0 else 0):
         offers = sweep.first_offers[banker - passed * grid.strides[SCORES]] + passed * hands
+        later = min(passed + _AHEAD, banked)  # each lies far from the last, so send for it early
+        prefetch(
+            sweep.offers,
+            2 * (sweep.first_offers[banker - later * grid.strides[SCORES]] + later * hands),
+        )
         for hand in range(hands):
-            entry = np.uintp(min(passed, last_pot) * hands + hand)
-            rolled, wins, turns = worths[entry + entry], fresh_wins, fresh_turns
+            entry = min(passed, last_pot) * hands + hand
+            rolled, wins, turns = _get(worths, 2 * entry), fresh_wins, fresh_turns
             taken = rolled[WINS] + rolled[BUSTING] * shift
-            halves = 2 * (taken > fresh_wins) if is_replying else np.intp(entries[entry] & 3)
+            halves = (
+                2 * (taken > fresh_wins) if is_replying else np.intp(entries[np.uintp(entry)] & 3)
+            )
             if halves and passed <= most:
                 wins += (taken - wins) * halves / 2
                 turns += (1 + rolled[TURNS] + rolled[BUSTING] * more_turns - turns) * halves / 2

@@ -14,11 +14,14 @@ from oddsmith.race.position import RacePosition
 class Question:
     """A decision in a race. After a roll, `pot` and `left` are as if the most points were kept."""
 
-    def __init__(
-        self, race: PlayableRace, rolls: list[Roll], seat: int, view: Sequence[int]
-    ) -> None:
-        self.rules, self.target, self.seat = race, race.target, seat
+    def __init__(self, race: PlayableRace, rolls: list[Roll], view: Sequence[int]) -> None:
+        self.rules, self.target = race, race.target
         self._rolls, self._view, self._unit = rolls, view, race.scorer.unit
+
+    @property
+    def seat(self) -> int:
+        """The mover's place in turn order, from 0."""
+        return self._view[choices.SEAT]
 
     @property
     def score(self) -> Sequence[int]:
@@ -79,18 +82,16 @@ class Question:
         return self.rules.moves(RacePosition((self.score[0],), (0,), dice, pot, faces))
 
 
-def answer(
-    race: PlayableRace, book: Book, rolls: list[Roll], player: Player, seat: int, view: Reading
-) -> int:
+def answer(race: PlayableRace, book: Book, rolls: list[Roll], player: Player, view: Reading) -> int:
     """Return a function's move as kernels take it, having read all that its meaning depends on."""
-    question, how = Question(race, rolls, seat, view), player.how
+    question, how = Question(race, rolls, view), player.how
 
     def where() -> str:
-        return Question(race, rolls, seat, view.numbers).position.words(race.hands.are_alike)
+        return Question(race, rolls, view.numbers).position.words(race.hands.are_alike)
 
     move = consult(
         player, lambda: how(question) if callable(how) else how.choose(question.position), where
-    )  # type: ignore[union-attr]
+    )
     words = " ".join(move.lower().replace(",", " ").split()) if isinstance(move, str) else None
     if race.piggyback != "off" and question.passed:
         if words in (PIGGYBACK, FRESH, ROLL):  # one that never looks at `passed` rolls fresh dice

@@ -9,11 +9,14 @@ from oddsmith.model.match import MOST_MOVES
 from oddsmith.race import referee
 from oddsmith.race.matches.choices import (
     ANY,
+    BEST_REPLY,
     BUST,
     BUSTS,
     FAILED,
+    FUNCTION,
     OPTIMAL,
     SCORES,
+    THRESHOLDS,
     VIEW,
     Seats,
     best_move,
@@ -63,6 +66,7 @@ def play_games(
 ) -> int:
     """Play a game for each row of `notes.wins`, and return how that went."""
     view, players = notes.seen, len(seats.kinds)
+    is_watched = len(notes.mistakes) + len(notes.log) > 0
     for game in range(len(notes.wins)):
         for player in range(players):
             view[SCORES + player], view[BUSTS + player] = (
@@ -71,14 +75,22 @@ def play_games(
             )
         count = first_count(seed, first + game)
         last_count = count + MOST_MOVES * book.kinds.shape[1]
-        seat, turns, passed, hand, is_over = 0, 0, 0, 0, False
+        seat, turns, passed, hand, has_reached, is_over = 0, 0, 0, 0, False, False
         while not is_over and turns < most_turns:
             notes.state[0] = seat
-            passed, hand, count = _play_turn(terms, book, seats, seat, passed, hand, count, notes)
+            kind, at = seats.kinds[np.uintp(seat)], (seat, passed, hand, count)
+            # A copy of the turn for a fixed kind of strategy sheds the others' branches.
+            if kind == THRESHOLDS and not is_watched:
+                passed, hand, count = _play_turn(terms, book, seats, notes, THRESHOLDS, False, *at)
+            elif kind == FUNCTION and not is_watched:
+                passed, hand, count = _play_turn(terms, book, seats, notes, FUNCTION, False, *at)
+            else:
+                passed, hand, count = _play_turn(terms, book, seats, notes, kind, is_watched, *at)
             if passed == FAILED or count > last_count:
                 return FAULTY if passed == FAILED else ENDLESS
             seat, turns = (seat + 1) * (seat + 1 < players), turns + 1
-            is_over = referee.is_over(terms, view[SCORES : SCORES + players])
+            has_reached |= referee.is_out(terms, view[np.uintp(SCORES + players - 1)])
+            is_over = has_reached and referee.is_over(terms, view[SCORES : SCORES + players])
         scores, notes.lengths[game] = view[SCORES : SCORES + players], turns
         for player in range(players):
             notes.scores[game, seat] = scores[player]
@@ -89,14 +101,20 @@ def play_games(
 
 @inlined
 def _play_turn(
-    terms: Terms, book: Book, seats: Seats, seat: int, pot: int, hand: int, count: int, notes: Notes
+    terms: Terms,
+    book: Book,
+    seats: Seats,
+    notes: Notes,
+    kind: int,
+    is_watched: bool,
+    seat: int,
+    pot: int,
+    hand: int,
+    count: int,
 ) -> tuple[int, int, int]:
-    """Play a turn from the pot and hand passed on. Return what it passes on, and the draws' count."""
+    """Play a turn from what was passed on. Return what it passes on, and the count of draws."""
     view, full = notes.seen, len(book.counts) - 1
-    turn, is_watched = (
-        turn_of(terms, seats, seat, seats.kinds[seat], view),
-        len(notes.mistakes) + len(notes.log),
-    )
+    turn = turn_of(terms, seats, seat, kind, view)
     is_offered, is_taken = 0 < pot <= referee.most_passed(terms, turn.score), False
     if is_offered:
         halves = takes(terms, book, seats, turn, view, pot, hand)
@@ -157,7 +175,7 @@ def _watch(
     move: int,
     notes: Notes,
 ) -> None:
-    """Log a move, or judge it against the optimum. With no roll, the move is whether to piggyback."""
+    """Log a move, or judge it against the optimum. With no roll, it is whether to piggyback."""
     if len(notes.log):
         row = notes.log[min(notes.state[1], len(notes.log) - 1)]
         for column in range(VIEW):
@@ -171,7 +189,7 @@ def _watch(
         )
         notes.state[1] += 1
         return
-    if move == BUST or seats.kinds[seat] == OPTIMAL:
+    if move == BUST or seats.kinds[seat] <= BEST_REPLY:
         return
     turn, dice = turn_of(terms, seats, seat, OPTIMAL, notes.seen), book.counts[hand]
     if roll:

@@ -12,7 +12,7 @@ from oddsmith.race.matches.choices import BUSTS, NEVER, SCORES, VIEW, Seats
 from oddsmith.race.matches.seating import Seating
 from oddsmith.race.solver.blocks import has_piggyback
 from oddsmith.race.solver.last_turn import gathering
-from oddsmith.race.solver.plan import Integers
+from oddsmith.race.solver.plan import Floats, Integers
 from oddsmith.race.solver.turn import HIGH
 from oddsmith.race.until_bust import gathered
 
@@ -22,11 +22,23 @@ NEGLECTED = 1e-12  # in a turn, the chance of passing the last pot times what th
 class Layout:
     """A key counts seats, then each player's busts, then each score, the mover's first."""
 
-    def __init__(self, seating: Seating) -> None:
+    def __init__(self, seating: Seating, start: Integers) -> None:
         self._seating, self._venue, self._terms = seating, seating.venue, seating.venue.terms
         self.players = players = len(seating.kinds)
         scores, counts = self._terms.target, self._terms.streak
         self.turns_a_seat = (scores * counts) ** players
+        # Nobody has a score between nothing and the opening, unless they start there or fall back.
+        starts = start[SCORES:][:players]
+        least = starts[starts > 0].min(initial=referee.pot_to_go_out(self._terms, 0))
+        least = (
+            0 if referee.has_streak(self._terms) else min(least, referee.least_bank(self._terms, 0))
+        )
+        self._is_possible = (np.arange(scores) >= least) | (np.arange(scores) == 0)
+
+    def possible_turns(self) -> Integers:
+        """Return the keys of the first seat's turns that can come up."""
+        by_player = [self._is_possible[self.column(SCORES + n)] for n in range(self.players)]
+        return np.flatnonzero(np.all(by_player, axis=0))
 
     @cached_property
     def strides(self) -> Integers:
@@ -46,7 +58,7 @@ class Layout:
         """Return groups of keys by the sum of their scores, from the top. See `follow`."""
         players, terms = self.players, self._terms
         scores = np.indices((terms.target,) * players).reshape(players, -1)
-        members = []
+        scores, members = scores[:, self._is_possible[scores].all(axis=0)], []
         for busts in sorted(product(range(terms.streak), repeat=players), key=sum, reverse=True):
             for seat in range(players):
                 key = self.strides[SCORES : SCORES + players] @ np.roll(scores, -seat, axis=0)
@@ -54,7 +66,16 @@ class Layout:
                 members.append(key + seat * self.turns_a_seat)
         sums = scores.sum(axis=0)
         groups = np.column_stack(members)[np.argsort(-sums, kind="stable")]
-        return np.split(groups, np.cumsum(np.bincount(sums)[::-1])[:-1])
+        return np.split(groups, np.cumsum(np.unique(-sums, return_counts=True)[1])[:-1])
+
+    def first_guesses(self, hero: int) -> Floats:
+        """Return by key a rough idea of the hero's chance and of the turns still to come."""
+        table, target = self._venue.race.table, self._terms.target
+        shares = np.array([self.column(SCORES + player) / target for player in range(self.players)])
+        turns = 1.5 * self.players * (1 - shares.max(axis=0)) * target / gathered(table)[table.full]
+        leads = [shares[hero - seat] - shares.mean(axis=0) for seat in range(self.players)]
+        wins = np.clip(1 / self.players + 1.5 * np.concatenate(leads), 0, 1)
+        return np.column_stack([wins, np.tile(turns, self.players)])
 
     def last_pots(self, seats: Seats, seat: int) -> Integers:
         """Return for each of a seat's turns a pot that can stand for all the larger ones."""
@@ -63,7 +84,7 @@ class Layout:
             score
         ]
         if terms.exact_finish:
-            return goals
+            return np.asarray(goals)
         is_steady = kind != choices.FUNCTION and not (
             kind == choices.MAX_POINTS and terms.forced_hot_dice
         )
@@ -72,11 +93,11 @@ class Layout:
             steady, is_taken = self._always_taken(seats, seat, steady)
             is_steady = is_steady & is_taken
         if np.all(is_steady):
-            return steady
-        # Pots by a table are all swept, so they stop where both factors of what is neglected are small.
+            return np.asarray(steady)
+        # A table's pots are all swept, so they stop once both factors of `NEGLECTED` are small.
         further = self._out_of_reach(NEGLECTED**0.5 if kind <= choices.BEST_REPLY else NEGLECTED)
         passed = self.column(SCORES + self.players - 1) * has_piggyback(terms)
-        return np.where(is_steady, steady, np.maximum(goals, passed) + further)
+        return np.asarray(np.where(is_steady, steady, np.maximum(goals, passed) + further))
 
     def _always_taken(self, seats: Seats, seat: int, pots: Integers) -> tuple[Integers, Integers]:
         """Return whether the opponent piggybacks on every large pot, and from which pots on."""

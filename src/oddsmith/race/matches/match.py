@@ -163,7 +163,7 @@ class RaceMatch:
 
     def leaks(self) -> list[Leak]:
         """Return the mistakes of simulated games, judged by the optimum where that is known."""
-        if len(self.players) > 2 or set(self._seating.kinds) == {choices.OPTIMAL}:
+        if len(self.players) > 2 or max(self._seating.kinds) <= choices.BEST_REPLY:
             return []
         seats, shape = (
             self._seats(is_judged=True),

@@ -4,6 +4,7 @@ Such a *play* lists places in a turn's array of worths, counted from the pot's o
 chances. Millions of positions share a few thousand plays, so each is stored once.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -30,11 +31,14 @@ from oddsmith.race.matches.choices import (
 from oddsmith.race.matches.rolls import HAND, IS_FLOOD, POINTS, Book
 from oddsmith.race.referee import Terms
 from oddsmith.race.solver.lanes import LANES
-from oddsmith.race.solver.plan import INCOMPLETE, Floats, Integers, Plan
+from oddsmith.race.solver.plan import INCOMPLETE, Floats, Integers, Plan, plan_of
+from oddsmith.race.turn_table import TurnTable
 from oddsmith.store.kernels import helper, inlined
 
 DONE, FULL, FAULTY = range(3)  # how writing ends
 FIRST, LAST_POT, TOP_POT = range(3)  # the columns of `Plays.turns`
+READS, SAVES, CARRIES, COMPLETES = range(4)  # the columns of `Grid.steps`
+ILLEGAL = 0  # the rank of a keep past an exact finish
 PLACE_BITS = 22  # of a rank
 
 
@@ -44,6 +48,9 @@ class Grid(NamedTuple):
     terms: Terms
     book: Book
     plan: Plan
+    steps: Integers  # the plan's, for ranks
+    first_steps: Integers  # by hand, and one more
+    chances: Floats  # by hand and class, in the order in which the steps complete them
     has_floods: bool
     strides: Integers
     turns_a_seat: int
@@ -68,6 +75,7 @@ class Scratch(NamedTuple):
     ranks: Integers  # by pot and hand, after the plan's spare rows: see `rank`
     is_reached: NDArray[np.int8]  # by pot and hand
     known: Integers  # pairs: a play's hash, and the play
+    salts: Integers  # random numbers, one for each of `places`
     room: Integers  # where this thread's next play goes, where its share ends, and its plays
 
 
@@ -85,42 +93,55 @@ def rank(grid: Grid, score: int, pot: int, hand: int, rolled: float, banked: flo
     """Return a number that orders keeps by their worth, then by banking, points and dice left."""
     terms, hands = grid.terms, len(grid.book.counts)
     if pot > referee.most_pot(terms, score):
-        return BUST
+        return ILLEGAL
     banks = banked >= rolled and referee.may_bank(terms, score, pot, hand == hands - 1)
     whole = int(min(max(banked if banks else rolled, 0.0), 1.0) * 2.0 ** (61 - PLACE_BITS))
     return (2 * whole + banks << PLACE_BITS) + pot * hands + hand
 
 
 @inlined
-def best_play(grid: Grid, scratch: Scratch, pot: int, hand: int) -> tuple[int, float]:
-    """List where the best keeps lead, as ranks. Return how many, and the chance of a bust."""
-    plan, ranks = grid.plan, scratch.ranks
+def best_play(grid: Grid, scratch: Scratch, pot: int, hand: int) -> int:
+    """List the rank of the best keep of each class of rolls, and return how many there are."""
+    plan, ranks, places = grid.plan, scratch.ranks, scratch.places
     row = (plan.spare_rows + pot) * len(plan.busts)
-    first_run = plan.run_ends[hand - 1] if hand else 0
-    step, count, bust = plan.step_ends[first_run - 1] if first_run else 0, 0, plan.busts[hand]
-    for run in range(first_run, plan.run_ends[hand]):
-        best, end = BUST, plan.step_ends[np.uintp(run)]
-        for at in range(np.uintp(step), np.uintp(end)):
-            best, save = max(best, ranks[np.uintp(row + plan.reads[at] // LANES)]), plan.saves[at]
-            if save != INCOMPLETE:
-                if save:
-                    ranks[np.uintp(row + save // LANES)] = best
-                if best == BUST:
-                    bust += plan.chances[at]
-                else:
-                    scratch.places[np.uintp(count)], scratch.chances[np.uintp(count)] = (
-                        best,
-                        plan.chances[at],
-                    )
-                    count += 1
-        step = end
-    return count, bust
+    first, end = grid.first_steps[np.uintp(hand)], grid.first_steps[np.uintp(hand + 1)]
+    best = count = 0
+    for at in range(
+        np.uintp(first), np.uintp(end)
+    ):  # with no branches, which would be guessed wrong
+        step = grid.steps[at]
+        best = max(best & step[CARRIES], ranks[np.uintp(row + step[READS])])
+        ranks[np.uintp(row + step[SAVES])] = places[np.uintp(count)] = best
+        count += step[COMPLETES]
+    return count
 
 
 @inlined
 def place_of(ranked: int) -> int:
     """Return the place in a turn's worths that a rank stands for."""
     return 2 * (ranked & (1 << PLACE_BITS) - 1) + (ranked >> PLACE_BITS & 1)
+
+
+def grid_of(
+    terms: Terms, book: Book, table: TurnTable, most_pot: int, strides: Integers, turns_a_seat: int
+) -> Grid:
+    """Return a race whose pots all go into one from `most_pot` on."""
+    # A last turn may need all of the leader's score and pot from one keep.
+    plan, hands = plan_of(table, most_pot + 1 + terms.target * terms.final_round), len(table.hands)
+    plan = plan._replace(
+        spare_rows=plan.spare_rows + 1
+    )  # whose first place takes what is not saved
+    steps = np.zeros((len(plan.reads), 4), np.int64)
+    steps[:, READS], steps[:, COMPLETES] = plan.reads // LANES, plan.saves != INCOMPLETE
+    steps[:, SAVES] = np.where(plan.saves < 0, plan.saves // LANES, -plan.spare_rows * hands)
+    steps[1:, CARRIES] = -1
+    steps[plan.step_ends[:-1], CARRIES] = 0
+    first_steps = np.append(0, plan.step_ends)[np.append(0, plan.run_ends)]
+    chances = np.zeros((hands, max(len(hand.classes) for hand in table.hands)))
+    for hand, (first, end) in enumerate(pairwise(first_steps)):
+        completed = plan.chances[first:end][steps[first:end, COMPLETES] > 0]
+        chances[hand, : len(completed)] = completed
+    return Grid(terms, book, plan, steps, first_steps, chances, table.floods, strides, turns_a_seat)
 
 
 @helper
@@ -156,31 +177,36 @@ def write_plays(grid: Grid, seats: Seats, plays: Plays, scratch: Scratch, keys: 
             turn_of(terms, seats, seat, seats.kinds[seat], view),
             plays.turns[key, LAST_POT],
         )
-        if turn.kind <= BEST_REPLY:
-            _rank_by_table(grid, seats, turn, scratch, last_pot + grid.plan.points[-1])
-        for entry in range((last_pot + 1) * hands):
-            scratch.is_reached[entry] = entry == hands - 1
+        is_ranked, most_pot = turn.kind <= BEST_REPLY, last_pot + grid.plan.points[-1]
+        if is_ranked:
+            _rank_by_table(grid, seats, turn, scratch, most_pot)
+        for entry in range((last_pot + 1) * hands):  # a table may roll wherever it does not bank
+            ranked = scratch.ranks[np.uintp(grid.plan.spare_rows * hands + entry)]
+            scratch.is_reached[np.uintp(entry)] = is_ranked and not place_of(ranked) & 1
+        scratch.is_reached[hands - 1] = 1
         entries, top = plays.entries[plays.turns[key, FIRST] :], 0
         for pot in range(last_pot + 1):
             for hand in range(hands):
-                halves = 0
+                halves = play = 0
                 if len(seats.kinds) > 1 and pot < terms.target:
                     halves = takes(terms, book, seats, turn, view, pot, hand)
-                play = 0
                 # The last row leads to itself, so if any of it is reached, all of it may be.
-                is_needed = scratch.is_reached[pot * hands + hand] or pot == last_pot == top
+                is_needed = pot <= top and (
+                    scratch.is_reached[pot * hands + hand] or pot == last_pot
+                )
                 if halves > 0 or (is_needed and halves != FAILED):
-                    play = _write(grid, seats, turn, plays, scratch, pot, hand, last_pot)
+                    play = _write(grid, seats, turn, plays, scratch, pot, hand, pot == last_pot)
                 if halves == FAILED or play < 0:
                     return FULL if play == BUST else FAULTY
-                entries[pot * hands + hand] = 4 * play + halves
-                for at in range(play + 1, play + 1 + plays.places[play]):
+                entries[pot * hands + hand], count = 4 * play + halves, plays.places[play]
+                for at in range(play + 1, play + 1 + count * (not is_ranked)):
                     place = 2 * pot * hands + plays.places[np.uintp(at)]
                     scratch.is_reached[np.uintp(place >> 1)] |= 1 - (place & 1)
                 if play:  # its places ascend
-                    furthest = plays.places[play + plays.places[play]] if plays.places[play] else 0
-                    top = max(top, pot + furthest // (2 * hands))
-        plays.turns[key, TOP_POT] = top
+                    top = max(
+                        top, pot + (plays.places[play + count] if count else 0) // (2 * hands)
+                    )
+        plays.turns[key, TOP_POT] = min(top, last_pot)
     return DONE
 
 
@@ -204,35 +230,36 @@ def _write(
     scratch: Scratch,
     pot: int,
     hand: int,
-    last_pot: int,
+    is_last: bool,
 ) -> int:
     """Return a position's play, storing it if it is new; or `FAILED`, or `BUST` if out of room."""
     places, hands = scratch.places, len(grid.book.counts)
+    row, mixed = 2 * pot * hands, (2 * hand + is_last + 1) * scratch.salts[-1]
     if turn.kind <= BEST_REPLY:
-        count, bust = best_play(grid, scratch, pot, hand)
+        count, bust, chances = (
+            best_play(grid, scratch, pot, hand),
+            grid.plan.busts[hand],
+            grid.chances[hand],
+        )
         for at in range(np.uintp(count)):
-            places[at] = place_of(places[at])
+            places[at] = place_of(places[at]) - row if places[at] != ILLEGAL else BUST
+            mixed += places[at] * scratch.salts[at]
     else:
         count, bust = chosen_play(grid, seats, turn, scratch, pot, hand)
         if count == FAILED:
             return FAILED
-
-    # Past the last pot a play is cut short, so how near that is belongs to what it is.
-    room, row = min(last_pot - pot, grid.plan.points[-1]), 2 * pot * hands
-    mixed, weighed = (room * hands + hand + 1) * 0x2545F4914F6CDD1D, bust
-    for at in range(np.uintp(count)):
-        mixed = (mixed ^ mixed >> 31) + (places[at] - row) * 0x3C79AC492BA7B653 + mixed * 32
-    if turn.kind > BEST_REPLY or grid.terms.exact_finish:  # then equal places may differ in chance
+        chances, mixed = scratch.chances, mixed + int(bust * 2.0**52) * scratch.salts[-2]
         for at in range(count):
-            weighed += scratch.chances[at] * (at + 2)
-    mixed = (mixed + int(weighed * 2.0**40)) * 0x2545F4914F6CDD1D | 1
+            places[at] -= row
+            mixed += (places[at] + (int(chances[at] * 2.0**36) << 24)) * scratch.salts[at]
+
     mask = len(scratch.known) // 2 - 1
     slot = mixed >> 36 & mask
-    while scratch.known[2 * slot] and scratch.known[2 * slot] != mixed:
+    while scratch.known[2 * slot + 1] and scratch.known[2 * slot] != mixed:
         slot = slot + 1 & mask
-    if scratch.known[2 * slot]:
+    if scratch.known[2 * slot + 1]:
         return int(scratch.known[2 * slot + 1])
-    play = _store(plays, scratch, count, bust, row, room, hands)
+    play = _store(plays, scratch, chances[:count], bust, 2 * hands if is_last else 1 << 40)
     if 2 * scratch.room[2] < mask:
         scratch.known[2 * slot], scratch.known[2 * slot + 1] = mixed, play
         scratch.room[2] += 1
@@ -240,15 +267,16 @@ def _write(
 
 
 @helper
-def _store(
-    plays: Plays, scratch: Scratch, count: int, bust: float, row: int, room: int, hands: int
-) -> int:
+def _store(plays: Plays, scratch: Scratch, chances: Floats, bust: float, wrap: int) -> int:
+    """Store the play in `scratch`, merging equal places. The last pot's wraps round to itself."""
     play = end = scratch.room[0]
-    if play + count + 1 > scratch.room[1]:
+    if play + len(chances) + 1 > scratch.room[1]:
         return BUST
-    for listed in range(count):
-        further, place = divmod(scratch.places[listed] - row, 2 * hands)
-        place += min(further, room) * 2 * hands
+    for listed in range(len(chances)):
+        if scratch.places[listed] == BUST:
+            bust += chances[listed]
+            continue
+        place = scratch.places[listed] % wrap
         at = end
         while at > play and plays.places[at] > place:
             at -= 1
@@ -260,7 +288,7 @@ def _store(
                 )
             at, end = at + 1, end + 1
             plays.places[at], plays.chances[at] = place, 0.0
-        plays.chances[at] += scratch.chances[listed]
+        plays.chances[at] += chances[listed]
     plays.places[play], plays.chances[play], scratch.room[0] = end - play, bust, end + 1
     return int(play)
 

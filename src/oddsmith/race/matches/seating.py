@@ -9,7 +9,7 @@ import numpy as np
 from oddsmith.graph.matches.memo import Memory, Reading
 from oddsmith.model import match, typed
 from oddsmith.model.errors import BadInput, blaming, unknown
-from oddsmith.model.match import Player
+from oddsmith.model.match import MOST_STRATEGIES, Player
 from oddsmith.model.rules import Options
 from oddsmith.model.solution import Solution
 from oddsmith.race.matches import choices, functions, tables, thresholds
@@ -37,6 +37,18 @@ class Venue:
         terms = race.terms.in_units(self.unit)
         self.terms = terms if race.players > 1 else terms.alone()
         self.book, self.rolls = write_book(race)
+        self.functions = list[Player]()
+        self.memory = Memory(MOST_STRATEGIES, choices.VIEW, self._answer)
+        """What those functions have answered so far, in any seat of any match."""
+
+    def _answer(self, function: int, view: Reading) -> int:
+        return functions.answer(self.race, self.book, self.rolls, self.functions[function], view)
+
+    def number_of(self, function: Player) -> int:
+        """Return a function's number in `memory`."""
+        if function not in self.functions:
+            self.functions.append(function)
+        return self.functions.index(function)
 
     @cached_property
     def optimal(self) -> Table:
@@ -62,7 +74,10 @@ class Seating:
         self.kinds, self._thresholds = zip(*map(self._read, players), strict=True)
         if self.kinds.count(choices.BEST_REPLY) > 1:
             raise BadInput("best-reply can take one seat at most. Against itself, it is optimal.")
-        self.memory = Memory(len(players), choices.VIEW, self._answer)
+        self._numbers = [
+            venue.number_of(player) if kind == choices.FUNCTION else -1
+            for player, kind in zip(players, self.kinds, strict=True)
+        ]
 
     def _read(self, player: Player) -> tuple[int, Thresholds | None]:
         race, how = self.venue.race, player.how
@@ -98,14 +113,18 @@ class Seating:
             and other.changed(name=race.name, players=race.players) == race
         )
 
-    def _answer(self, seat: int, view: Reading) -> int:
-        venue = self.venue
-        return functions.answer(venue.race, venue.book, venue.rolls, self.players[seat], seat, view)
+    def columns_read(self, seat: int) -> set[int]:
+        """Return what a seat's function, if it has one, has ever looked at."""
+        return (
+            self.venue.memory.columns_read[self._numbers[seat]]
+            if self._numbers[seat] >= 0
+            else set()
+        )
 
     def failure(self, view: Any) -> BaseException:
         """Return what went wrong with a function at this view."""
         seat = int(view[choices.SEAT])
-        return self.memory.failure(seat, view.tolist(), self.players[seat])
+        return self.venue.memory.failure(self._numbers[seat], view.tolist(), self.players[seat])
 
     def seats(self, reply: Table = NO_TABLE, is_judged: bool = False) -> Seats:
         """Return the strategies as kernels take them, with the optimum if it is to judge them."""
@@ -140,7 +159,8 @@ class Seating:
             bank_at=bank_at,
             take_at=take_at,
             usual=usual,
-            memo=self.memory.memo,
+            functions=np.array(self._numbers),
+            memo=venue.memory.memo,
             worths=tuple(table.worths for table in by_kind),
             turns=tuple(table.turns for table in by_kind),
             strides=np.array([table.strides for table in by_kind]),

@@ -18,14 +18,18 @@ _WILDEST = 1e9  # times its results; a larger guess comes of misses that cannot 
 
 
 class Guesser:
-    """Anderson's method: the next guess is the mix of past results whose misses cancel best."""
+    """Anderson's method: the next guess is the mix of past results whose misses cancel best.
 
-    def __init__(self, guess: Floats) -> None:
+    If a guess's `rows` all go through one linear map, each is mixed from the past of them all.
+    """
+
+    def __init__(self, guess: Floats, rows: int = 1) -> None:
+        self._rows = rows
         self.guess, self.miss, self.rounds = guess, np.inf, 0
         self._memory = min(max(_MOST_REMEMBERED // (guess.size or 1), _LEAST_MEMORY), _MOST_MEMORY)
         self._results: list[Floats] = []
         self._misses: list[Floats] = []
-        self._least_miss, self._stalled = np.inf, 0
+        self._least_miss, self._stalled, self._mix = np.inf, 0, np.zeros(0)
 
     @property
     def is_stuck(self) -> bool:
@@ -34,19 +38,34 @@ class Guesser:
 
     def learn(self, result: Floats) -> None:
         """Take in what the guess came to, and make the next."""
-        self._results = [*self._results[1 - self._memory :], result.ravel()]
-        self._misses = [*self._misses[1 - self._memory :], (result - self.guess).ravel()]
+        self._results = [*self._results[1 - self._memory :], result.reshape(self._rows, -1)]
+        self._misses = [
+            *self._misses[1 - self._memory :],
+            (result - self.guess).reshape(self._rows, -1),
+        ]
         self.miss = float(np.abs(self._misses[-1]).max())
-        changes = np.diff(self._misses, axis=0)
+        changes = self._changes(self._misses)
         sizes = np.linalg.norm(changes, axis=1) + 1e-30
         changes /= sizes[:, None]
-        mix = np.linalg.lstsq(changes.T, self._misses[-1], rcond=1e-12)[0] / sizes
-        self.guess = result - (mix @ np.diff(self._results, axis=0)).reshape(result.shape)
+        self._mix = np.linalg.lstsq(changes.T, self._misses[-1].T, rcond=1e-12)[0].T / sizes
+        self.guess = self.mixed(self._results).reshape(result.shape)
         if not np.abs(self.guess).max() <= _WILDEST * max(np.abs(result).max(), 1):
             self.guess = result
         self.rounds, self._stalled = self.rounds + 1, self._stalled + 1
         if self.miss < 0.9 * self._least_miss:
             self._least_miss, self._stalled = self.miss, 0
+
+    def mixed(self, by_round: list[Floats]) -> Floats:
+        """Return what the next guess's mix makes of something that each round gave."""
+        return np.asarray(by_round[-1] - self._mix @ self._changes(by_round))
+
+    def _changes(self, by_round: list[Floats]) -> Floats:
+        return np.diff(by_round[-len(self._misses) :], axis=0).reshape(-1, by_round[-1].shape[1])
+
+    @property
+    def mixed_miss(self) -> float:
+        """The miss of that mix of rounds, if results are linear in guesses."""
+        return float(np.abs(self.mixed(self._misses)).max() + 1e-15 * np.abs(self._mix).sum())
 
     def refine(self, play: Callable[[Floats], Floats], goal: float) -> bool:
         """Play rounds until a guess misses by at most `goal`, and return whether one did."""

@@ -132,7 +132,7 @@ def _solve_streak(climb: _Climb) -> bool:
     is_guessed = ~is_doomed[busts_left, left_with]
     is_guessed[terms.target :] &= climb.table.floods
 
-    def sweep(is_anchored: Floats, guesses: Floats) -> Floats:
+    def sweep(is_anchored: NDArray[np.bool_], guesses: Floats) -> Floats:
         guesses = np.where(is_guessed, guesses, 0) * np.ones((2, 1))
         for score in climb.scores():
             guesses[:, score] += is_anchored[score] * needed[0, score + 1]
@@ -148,7 +148,7 @@ def _solve_streak(climb: _Climb) -> bool:
         results[:, : terms.target] -= is_anchored * needed[0, 1:-1].T
         return np.where(is_guessed, results, 0)
 
-    for is_anchored in (~is_doomed[0, 1:-1], np.zeros(terms.target)):
+    for is_anchored in (~is_doomed[0, 1:-1], np.zeros(terms.target, bool)):
         play, guesser, turns = partial(sweep, is_anchored), Guesser(np.zeros(len(setbacks))), 1.0
         for goal in (1e-3, _STREAK_WIDTH):
             guesser.refine(partial(_middle_of, play), goal * turns)
@@ -174,7 +174,7 @@ def _doomed(climb: _Climb) -> NDArray[np.bool_]:
     while True:
         needed[:, : terms.target] = np.where(is_doomed[:, : terms.target, None], _ENDLESS, 1)
         in_doubt = np.inf
-        while in_doubt > (in_doubt := np.count_nonzero(needed == 1)):
+        while in_doubt > (in_doubt := float(np.sum(needed == 1))):
             for score in climb.scores():
                 for busts in range(terms.streak):
                     losses = (
