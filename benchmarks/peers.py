@@ -86,6 +86,50 @@ def quantecon_cash_king(size):
     return backward_induction(DiscreteDP(rewards, chances, 1), size)[0][0, 0]
 
 
+def storm_best_reply(target=100, hold=20):
+    """The first player's best chance in Pig against holding at 20."""
+
+    def faces(turn):
+        return (
+            " + ".join(f"1/6:(pot'=pot+{face})" for face in range(2, 7))
+            + f" + 1/6:(pot'=0)&(mine'={turn})"
+        )
+
+    model = f"""mdp
+    module pig
+      me:[0..{target}] init 0; you:[0..{target}] init 0; pot:[0..{target + 6}] init 0;
+      mine:bool init true;
+      [] mine & me+pot<{target} -> {faces("false")};
+      [] mine & me+pot<{target} & pot>0 -> (me'=me+pot) & (pot'=0) & (mine'=false);
+      [] !mine & you+pot<{target} & pot<{hold} -> {faces("true")};
+      [] !mine & you+pot<{target} & pot>={hold} -> (you'=you+pot) & (pot'=0) & (mine'=true);
+      [] (mine ? me : you)+pot>={target} -> true;
+    endmodule
+    """
+    return storm(model, f"Pmax=? [F mine & me+pot>={target}]", exact=False)
+
+
+def open_spiel_games(games, hold=20):
+    """Play Pig from Python, both seats holding at 20. Return the first seat's share of the wins."""
+    import random
+
+    import pyspiel
+
+    game, chooser, wins = pyspiel.load_game("pig"), random.Random(1), 0
+    for _ in range(games):
+        state = game.new_initial_state()
+        while not state.is_terminal():
+            if state.is_chance_node():
+                state.apply_action(chooser.randrange(6))
+            else:
+                pot = state.turn_total()
+                state.apply_action(
+                    int(pot >= hold or pot + state.score(state.current_player()) >= 100)
+                )
+        wins += state.returns()[0] > 0
+    return wins / games
+
+
 def open_spiel_pig(target):
     import pyspiel
     from open_spiel.python.algorithms import value_iteration

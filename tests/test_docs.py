@@ -47,3 +47,10 @@ def test_python(page):
 def test_rule_file(block, tmp_path):
     (tmp_path / "example.toml").write_text(block)
     assert oddsmith.load(tmp_path / "example.toml").name
+
+
+@pytest.mark.parametrize("game", ["marbles", "cash-king"])
+def test_strategy_file(game, tmp_path):
+    (block,) = blocks(f"toml strategy for {game}")
+    (tmp_path / "example.toml").write_text(block.values[0])
+    assert oddsmith.simulate(game, [tmp_path / "example.toml"], 1000, 1, check=True).agrees

@@ -32,8 +32,8 @@ def test_the_neighbour_matters_only_with_piggyback(shipped):
         for rule in ("anyone", "off")
     )
     assert with_it.approximate
-    assert with_it.sitting_after["generous"] > 0.04
-    assert abs(without.sitting_after["generous"]) < 0.015
+    assert with_it.sitting_after["cautious"] < -0.04  # who passes on one or two dice
+    assert abs(without.sitting_after["cautious"]) < 0.015
 
 
 def test_large_tables_are_sampled_fairly():
