@@ -117,15 +117,16 @@ def open_spiel_games(games, hold=20):
 
     game, chooser, wins = pyspiel.load_game("pig"), random.Random(1), 0
     for _ in range(games):
-        state = game.new_initial_state()
+        state, scores, pot = game.new_initial_state(), [0, 0], 0
         while not state.is_terminal():
             if state.is_chance_node():
-                state.apply_action(chooser.randrange(6))
+                state.apply_action(face := chooser.randrange(6))
+                pot = pot + face + 1 if face else 0
+            elif pot >= hold or pot + scores[state.current_player()] >= 100:
+                scores[state.current_player()], pot = scores[state.current_player()] + pot, 0
+                state.apply_action(1)
             else:
-                pot = state.turn_total()
-                state.apply_action(
-                    int(pot >= hold or pot + state.score(state.current_player()) >= 100)
-                )
+                state.apply_action(0)
         wins += state.returns()[0] > 0
     return wins / games
 
