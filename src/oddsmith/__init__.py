@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        if name in ("api", "arena", "cli", "games", "graph", "model", "race", "store"):
+        if name in ("api", "arena", "cli", "games", "graph", "guide", "model", "race", "store"):
             return import_module(f"oddsmith.{name}")
         api = import_module("oddsmith.api")
         if name != "__all__" and name not in api.__all__:

@@ -197,3 +197,18 @@ def test_what_is_too_large_names_simulate():
             evaluate(game, seats)
     with pytest.raises(BadInput, match="one seat at most"):
         evaluate("pig", ["best-reply"] * 2)
+
+
+def test_a_strategy_that_passes_a_limit_is_only_simulated():
+    with pytest.raises(TooLarge, match="limit"):
+        evaluate("think", ["hold:1000"], turns=1)
+    played = oddsmith.simulate("think", ["hold:1000"], 1000, 1, turns=1)
+    assert (played.value, played.computed, played.agrees) == (0, None, None)
+
+
+def test_a_points_solution_plays_as_max_points():
+    race = oddsmith.load("marbles", target=1000)
+    values = [
+        evaluate(race, [seat, "pencil"]).value for seat in (solve(race, "points"), "max-points")
+    ]
+    assert values[0] == values[1]

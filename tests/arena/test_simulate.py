@@ -159,3 +159,19 @@ def test_ctrl_c_prints_the_result_so_far():
 def test_bad_requests(arguments, words, message):
     with pytest.raises(BadInput, match=message):
         simulate("pig", *arguments, **words)
+
+
+class Lottery(oddsmith.Game):
+    base = oddsmith.rule(0)
+    odds = oddsmith.rule(10**9)
+
+    @oddsmith.move
+    def play(self):
+        self.gain(self.base + self.chance(1, self.odds) * 10**6)
+        self.end()
+
+
+def test_rare_and_huge_gains():
+    assert simulate(Lottery(), games=100, seed=1).agrees is None
+    small, huge = (simulate(Lottery(base=base, odds=2), games=500, seed=1) for base in (0, 10**12))
+    assert huge.interval[1] - huge.value == pytest.approx(small.interval[1] - small.value, rel=1e-6)

@@ -144,3 +144,18 @@ def test_a_cluster_gives_the_same_results_though_a_worker_dies(shipped, pig_clas
 
         assert jobs(kill_one, scheduler=cluster.scheduler_address) == jobs()
         assert not doomed
+
+
+def test_strategies_with_no_names_of_their_own_are_numbered():
+    found = tournament("pig", [{"bank": 2}, {"bank": 12}], target=30)
+    assert [standing.strategy for standing in found.ranking] == ["thresholds 2", "thresholds 1"]
+
+
+def test_a_parameter_may_be_a_decimal():
+    def share_of_die(g, share):
+        return "take" if g.face >= share * g.sides else "roll"
+
+    (row,) = sweep("cash-king", [share_of_die], vary={"share": "0.8"})
+    assert row.value == pytest.approx(1728)
+    with pytest.raises(BadInput, match="on its own"):
+        sweep("pig", ["hold:5"], vary={"players": "1,2"}, target=10)

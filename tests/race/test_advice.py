@@ -207,3 +207,12 @@ def test_advice_keeps_the_busts_of_the_position_that_was_solved():
     best = oddsmith.solve("farkle-facebook", target=1000, score=(-500, 200), busts=(2, 0))
     assert best.advise(pot=300, left=2).position.busts == (2, 0)
     assert best.advise(score=(0, 0), pot=300, left=2).position.busts == (0, 0)
+
+
+def test_an_endless_game_with_a_streak_has_no_answer(tmp_path):
+    (tmp_path / "endless.toml").write_text(
+        'dice = 3\ntarget = 4\nweights = [3, 1, 2]\nfinal_round = true\npiggyback = "on-board"\n'
+        "points = {1 = 1, 2 = 3, 22 = 3}\nstreak = {busts = 2, penalty = 1, floor = -2}"
+    )
+    with pytest.raises(oddsmith.NoAnswer):
+        oddsmith.solve(tmp_path / "endless.toml")

@@ -1,5 +1,9 @@
 """The public names. Those that are imported but not in `__all__` serve the command line."""
 
+from oddsmith.api.explaining import explain, plots, report
+from oddsmith.api.explaining import explain_rules as explain_rules
+from oddsmith.api.explaining import report_rules as report_rules
+from oddsmith.api.explaining import rules_of as rules_of
 from oddsmith.api.measuring import evaluate, sample, simulate, sweep, tournament
 from oddsmith.api.measuring import sample_split as sample_split
 from oddsmith.api.measuring import simulate_stage as simulate_stage
@@ -16,6 +20,7 @@ from oddsmith.arena.sample import Sample
 from oddsmith.arena.simulation import Interrupted, Simulation
 from oddsmith.arena.sweep import Sweep
 from oddsmith.arena.tournament import Tournament
+from oddsmith.guide.explanation import Explanation
 from oddsmith.model.advice import Advice, RankedMove
 from oddsmith.model.declarations import Each, Pool, field, move, pool_field, rule, step
 from oddsmith.model.dice import Die, d, subsets
@@ -33,6 +38,7 @@ __all__ = [
     "Die",
     "Each",
     "Evaluation",
+    "Explanation",
     "Game",
     "Interrupted",
     "NoAnswer",
@@ -52,12 +58,15 @@ __all__ = [
     "Tournament",
     "d",
     "evaluate",
+    "explain",
     "field",
     "game_names",
     "load",
     "move",
     "odds",
+    "plots",
     "pool_field",
+    "report",
     "rule",
     "sample",
     "simulate",

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from oddsmith.api.explaining import explain_rules
 from oddsmith.api.solving import GameLike, Words, load, split
 from oddsmith.arena import players, simulation
 from oddsmith.arena import sweep as sweeping
@@ -16,10 +17,11 @@ from oddsmith.arena.stage import Stage
 from oddsmith.arena.sweep import Sweep
 from oddsmith.arena.tournament import Tournament
 from oddsmith.graph.matches.randomness import MOST_SEED
+from oddsmith.guide.explanation import CARD, Explanation
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput
 from oddsmith.model.game import Game, rules_of
-from oddsmith.model.match import OPTIMAL
+from oddsmith.model.match import OPTIMAL, Player
 from oddsmith.model.progress import Progress, silent
 from oddsmith.model.rules import Options, Rules
 from oddsmith.race.race import Race
@@ -35,6 +37,7 @@ def evaluate(
     /,
     *,
     exact: bool = False,
+    max_positions: int | None = None,
     cache: bool = True,
     progress: Progress = silent,
     **words: object,
@@ -44,7 +47,9 @@ def evaluate(
     >>> round(evaluate("pig", ["best-reply", "hold:20"]).value, 4)
     0.5874
     """
-    staged = stage(game, strategies, words, Options(exact, cache, progress))
+    staged = stage(
+        game, strategies, words, Options(exact, cache, progress, max_positions=max_positions)
+    )
     return Evaluation(staged.match(staged.in_turn))
 
 
@@ -141,7 +146,7 @@ def tournament_split(
 ) -> Tournament:
     """Do as `tournament` does."""
     (rules, fields), counted = split(game, words), _games_and_seed(games, seed or 0)
-    entered = list(map(players.player, _listed(strategies)))
+    entered = players.told_apart(_players(rules, strategies, options))
     staged = Stage(rules, rules.position(fields), entered, options)
     with hired(scheduler) as crew:
         return tournaments.tournament(staged, _seats(rules), crew, *counted)
@@ -190,6 +195,8 @@ def sweep_split(
             before, seated = seated, [players.with_setting(each, name, value) for each in seated]
             if seated == before:
                 rules[name] = value
+            elif typed.plain(name) in map(typed.plain, split(game, words)[0].settings()):
+                raise BadInput(f"{name} is both a rule and a strategy's parameter. Rename one.")
         return stage(game, seated, rules, options._replace(progress=silent))
 
     with hired(scheduler) as crew:
@@ -198,7 +205,7 @@ def sweep_split(
 
 def stage(game: GameLike, strategies: Strategies, words: Words, options: Options) -> Stage:
     """Return a game with a strategy in each seat. Unless `words` say how many, they set that."""
-    seated, given = list(map(players.player, _listed(strategies))), set(map(typed.plain, words))
+    seated, given = _listed(strategies), set(map(typed.plain, words))
     rules, fields = split(game, words)
     if isinstance(rules, Race):
         if len(seated) > MOST_PLAYERS:
@@ -209,13 +216,28 @@ def stage(game: GameLike, strategies: Strategies, words: Words, options: Options
         found = load(game)
         if isinstance(found, Game) and "players" in rules_of(type(found)):
             rules, fields = split(found, {**words, "players": len(seated)})
-    if len(seated) <= 1:
-        seated = (seated or [players.player(OPTIMAL)]) * _seats(rules)
-    if len(seated) != _seats(rules):
+    if len(seated) > 1 and len(seated) != _seats(rules):
         raise BadInput(
             f"{rules.name} takes {_seats(rules)} strategies here, one a seat, not {len(seated)}."
         )
-    return Stage(rules, rules.position(fields), seated, options)
+    start, found = rules.position(fields), _players(rules, seated or [OPTIMAL], options)
+    return Stage(rules, start, found * _seats(rules) if len(found) == 1 else found, options)
+
+
+def _players(rules: Rules, strategies: Strategies, options: Options) -> list[Player]:
+    """Return the players of some strategies. `card` is written first, in so many lines if given."""
+
+    def player(strategy: object) -> Player:
+        if isinstance(strategy, Explanation):
+            return strategy.player
+        name, colon, lines = strategy.partition(":") if isinstance(strategy, str) else ("", "", "")
+        if typed.plain(name) != CARD:
+            return players.player(strategy)
+        return Player(
+            str(strategy), explain_rules(rules, lines if colon else None, options).player.how
+        )
+
+    return list(map(player, _listed(strategies)))
 
 
 def _seats(rules: Rules) -> int:

@@ -23,21 +23,8 @@ class Estimate(NamedTuple):
     @classmethod
     def of_seat(cls, tally: Tally, seat: int, is_chance: bool) -> "Estimate":
         """Return what some games say of a seat's value."""
-        mean = tally.totals["value", seat] / tally.games
-        return cls(
-            mean,
-            max(tally.totals["square", seat] / tally.games - mean**2, 0),
-            tally.games,
-            is_chance,
-        )
-
-    @classmethod
-    def of_counts(cls, counts: Counter[float], is_chance: bool = False) -> "Estimate":
-        """Return what counts of amounts say of their mean."""
-        ordered, samples = sorted(counts.items()), counts.total()
-        mean = sum(amount * times for amount, times in ordered) / samples
-        variance = sum((amount - mean) ** 2 * times for amount, times in ordered) / samples
-        return cls(mean, variance, samples, is_chance)
+        mean, variance = (tally.totals[name, seat] / tally.games for name in ("value", "spread"))
+        return cls(mean, variance, tally.games, is_chance)
 
     @property
     def interval(self) -> tuple[float, float]:

@@ -26,7 +26,7 @@ def player(strategy: object) -> Player:
     if isinstance(strategy, Mapping):
         return _of_thresholds(strategy, "thresholds")
     if isinstance(strategy, Solution):
-        return Player(OPTIMAL if strategy.objective != "points" else "most points", strategy)
+        return Player(OPTIMAL if strategy.objective != "points" else "max-points", strategy)
     if not (callable(strategy) or hasattr(strategy, "choose")):
         raise BadInput(
             f"A strategy is a name, a file, a function or a solution, not {quoted(strategy)}."
@@ -67,13 +67,36 @@ def _named(name: str) -> Player:
         raise BadInput(
             f"{_name_of(function)} takes {len(names)} numbers after the game, not {len(numbers)}."
         )
-    given = {
-        n: typed.number(n, text, -typed.LARGEST) for n, text in zip(names, numbers, strict=False)
-    }
+    given = dict(zip(names, map(_number, numbers), strict=False))
     return Player(
         ":".join([wanted or min(functions), *numbers]),
         partial(function, **given) if given else function,
     )
+
+
+def _number(text: str) -> int | float:
+    found = as_number(text)
+    if isinstance(found, str):
+        raise BadInput(f"What follows a function must be a number, not {quoted(text)}.")
+    return found
+
+
+def as_number(text: str) -> int | float | str:
+    """Return the number that text spells, or else the text."""
+    if typed.is_number(text):
+        return int(text.replace(",", ""))
+    return float(text) if re.fullmatch(r"[-+]?[0-9]*\.[0-9]+", text.strip()) else text
+
+
+def told_apart(entered: list[Player]) -> list[Player]:
+    """Return players with a number after any name that different ones share."""
+    names = [each.name for each in entered]
+    return [
+        each._replace(name=f"{each.name} {names[: n + 1].count(each.name)}")
+        if any(other.name == each.name and other.how != each.how for other in entered)
+        else each
+        for n, each in enumerate(entered)
+    ]
 
 
 def _of_thresholds(settings: Mapping[str, object], name: str) -> Player:
@@ -103,9 +126,15 @@ def with_setting(strategy: object, name: str, value: object) -> object:
             return ":".join([first, *parts[:-1], str(value)])
         if ".py" not in first:
             return strategy
-        if name in parts[1:]:
-            return ":".join([first, parts[0], *(str(value) if p == name else p for p in parts[1:])])
-    if isinstance(strategy, str) and not all(map(typed.is_number, parts[1:])):
+        if name.lower() in map(str.lower, parts[1:]):
+            return ":".join(
+                [
+                    first,
+                    parts[0],
+                    *(str(value) if p.lower() == name.lower() else p for p in parts[1:]),
+                ]
+            )
+    if isinstance(strategy, str) and any(isinstance(as_number(part), str) for part in parts[1:]):
         return strategy
     named, how = player(strategy)
     if callable(how) and name in parameters(how):

@@ -40,10 +40,14 @@ class Simulation(Printed):
         self.distributions.sort(key=lambda each: (each.seat is not None, each.name))
         self.computed = computed and tuple(map(float, computed.values))
         """Each seat's computed value, or None."""
-        self.agrees = self.computed and all(
-            map(Estimate.agrees_with, self._estimates, self.computed)
+        self.agrees: bool | None = (
+            all(map(Estimate.agrees_with, self._estimates, self.computed))
+            if self.computed
+            else None
         )
         """Whether those are within 3.9 standard errors, as in all but one sound run in 10,000."""
+        if not (self.agrees or match.objective.is_chance or self._estimates[0].variance):
+            self.agrees = None  # every game came out the same, so a rare one may be missing
 
     def write_log(self, file: TextIO) -> None:
         """Play the same games again, and write them as CSV with a row for each roll or move."""
@@ -98,9 +102,12 @@ class Simulation(Printed):
             )
         stopped = f" (stopped, of {self._asked:,})" * (self.games < self._asked)
         return paragraphs(
-            [heading(self._match), f"{self.games:,} games{stopped}, seed {self.seed}"],
+            [
+                heading(self._match),
+                f"{self.games:,} game{'s' * (self.games > 1)}{stopped}, seed {self.seed}",
+            ],
             columns(rows, "><".ljust(len(rows[0]), ">")),
-            verdict(bool(self.agrees)) * bool(computed),
+            verdict(self.agrees) * bool(computed),
             columns(spread, "<".ljust(len(spread[0]), ">")),
         )
 
@@ -113,8 +120,10 @@ class Interrupted(KeyboardInterrupt):
         self.result = result
 
 
-def verdict(agrees: bool) -> str:
+def verdict(agrees: bool | None) -> str:
     """Return the sentence that says whether a sample bears out what was computed."""
+    if agrees is None:
+        return "Every game came out the same, so it takes more to check the computed figure."
     if agrees:
         return "The simulated and the computed figures agree."
     return "The simulated and the computed figures do NOT agree, beyond what chance explains."

@@ -1,6 +1,6 @@
 """A game with the strategies that are to play it, in a form that can be sent to other machines."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from threading import RLock
 from typing import Any
@@ -25,7 +25,8 @@ class Stage:
         self._prepared = dict[Seating, Match]()
 
     @cached_property
-    def _venue(self) -> Any:
+    def venue(self) -> Callable[[Sequence[Player], Position], Match]:
+        """What makes the matches, which share its tables."""
         return self.rules.venue(self.options)
 
     @property
@@ -37,7 +38,7 @@ class Stage:
         """Return a seating's match, ready to play so many games."""
         with self.lock:
             if seating not in self._matches:
-                self._matches[seating] = self._venue([self.players[n] for n in seating], self.start)
+                self._matches[seating] = self.venue([self.players[n] for n in seating], self.start)
                 for old in list(self._matches)[:-_KEPT]:
                     del self._matches[old]
                     self._prepared.pop(old, None)
@@ -46,6 +47,10 @@ class Stage:
                 match.prepare(games)
                 self._prepared[seating] = match
             return match
+
+    def afresh(self) -> "Stage":
+        """Return the same stage with no tables, so that any that it makes go when it does."""
+        return Stage(self.rules, self.start, self.players, self.options)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle the question and not the tables."""

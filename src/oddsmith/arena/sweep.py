@@ -2,13 +2,17 @@
 
 import csv
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from fractions import Fraction
 from itertools import product
 from math import prod
 from textwrap import fill
 from typing import Any, NamedTuple, TextIO
 
+import numpy as np
+
 from oddsmith.arena.crew import Crew
 from oddsmith.arena.measure import Measured, measure
+from oddsmith.arena.players import as_number
 from oddsmith.arena.stage import Stage
 from oddsmith.arena.wording import amount, cell, paragraphs
 from oddsmith.model import typed
@@ -48,7 +52,7 @@ class Sweep(Printed):
         """Return what `--json` prints."""
         about = {"games": self.games, "seed": self.seed, "objective": self.objective}
         return {
-            "rows": [row._asdict() for row in self],
+            "rows": [row._asdict() | {"settings": _plain(row.settings)} for row in self],
             "length_unit": self._match.length_unit,
             **about,
             "rules": self.rules.settings(),
@@ -90,14 +94,17 @@ class Sweep(Printed):
         )
 
 
+def _plain(settings: dict[str, object]) -> dict[str, object]:
+    return {name: float(v) if isinstance(v, Fraction) else v for name, v in settings.items()}
+
+
 def values_of(name: str, given: object) -> list[object]:
     """Return the values to try, from a list or from text such as `20,25` or `300..600..50`."""
     values: list[object] = []
     for entry in typed.items(given):
         if not (isinstance(entry, str) and ".." in entry):
-            values.append(
-                int(entry) if isinstance(entry, str) and typed.is_number(entry) else entry
-            )
+            plain = entry.item() if isinstance(entry, np.generic) else entry
+            values.append(as_number(plain) if isinstance(plain, str) else plain)
             continue
         first, last, *step = (
             typed.number(f"Each part of {entry}", part, -typed.LARGEST)
@@ -118,9 +125,9 @@ def values_of(name: str, given: object) -> list[object]:
 
 
 def _measure(stage: Stage, seed: int, games: range) -> Measured | str:
-    try:  # a stage of its own lets each point's tables go when it is done
+    try:
         return measure(
-            Stage(stage.rules, stage.start, stage.players, stage.options),
+            stage.afresh(),
             stage.in_turn,
             seed,
             games,
@@ -146,6 +153,8 @@ def sweep(
         raise TooLarge(f"A sweep may have at most {MOST_POINTS:,} points. Try fewer values.")
     grid = [dict(zip(vary, values, strict=True)) for values in product(*axes)]
     stages = list(map(stage_for, grid))  # a mistake is reported before any work
+    if len({stage.afresh().match(stage.in_turn).objective for stage in stages}) > 1:
+        raise BadInput("One player's value is not a chance of winning. Sweep players=1 on its own.")
     rows, is_large = list[Point](), isinstance(stages[0].rules, Race)  # a race uses every core
     for settings, found in zip(
         grid,

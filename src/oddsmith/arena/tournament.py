@@ -12,9 +12,9 @@ from oddsmith.arena.crew import Crew
 from oddsmith.arena.measure import Measured, measure
 from oddsmith.arena.stage import Seating, Stage
 from oddsmith.arena.wording import amount, paragraphs
-from oddsmith.model.errors import BadInput, TooLarge
+from oddsmith.model.errors import BadInput, NoAnswer, TooLarge
 from oddsmith.model.match import BEST_REPLY, MOST_STRATEGIES
-from oddsmith.model.text import Printed, columns
+from oddsmith.model.text import Printed, columns, listed
 
 MOST_SEATINGS = 400  # with three seats or more; past this they are sampled
 
@@ -146,6 +146,13 @@ class Tournament(Printed):
         )
 
 
+def _measure(stage: Stage, seating: Seating, *arguments: Any) -> Measured:
+    try:
+        return measure(stage, seating, *arguments)
+    except NoAnswer as error:
+        raise NoAnswer(f"With {listed(stage.players[n].name for n in seating)}: {error}") from None
+
+
 def _seatings(strategies: int, seats: int, seed: int) -> Iterable[Seating]:
     if seats <= 2 or strategies**seats <= MOST_SEATINGS:
         return product(range(strategies), repeat=seats)
@@ -168,9 +175,7 @@ def tournament(stage: Stage, seats: int, crew: Crew, games: int, seed: int) -> T
     """Play a tournament of the stage's strategies, at tables of so many seats."""
     names: Sequence[str] = [player.name for player in stage.players]
     if len(names) < 2 or len(set(names)) < len(names):
-        raise BadInput(
-            "A tournament takes two or more strategies, each once, with different names."
-        )
+        raise BadInput("A tournament takes two or more strategies, each of them once.")
     if len(names) > MOST_STRATEGIES:
         raise TooLarge(f"A tournament takes at most {MOST_STRATEGIES} strategies. Try sweep.")
     for strategy in stage.in_turn:  # a mistake is reported before any work
@@ -187,7 +192,7 @@ def tournament(stage: Stage, seats: int, crew: Crew, games: int, seed: int) -> T
         for n, seating in enumerate(seatings)
     )
     results = {}
-    for seating, result in zip(seatings, crew(measure, tasks, is_large=True), strict=True):
+    for seating, result in zip(seatings, crew(_measure, tasks, is_large=True), strict=True):
         results[seating] = result
         stage.options.progress("Playing the tournament", len(results) / len(seatings))
     return Tournament(stage, results, games, seed)

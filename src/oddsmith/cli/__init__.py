@@ -10,8 +10,10 @@ from oddsmith.cli import (
     advise,
     cache,
     evaluate,
+    explain,
     games,
     odds,
+    report,
     rules,
     simulate,
     solve,
@@ -40,6 +42,8 @@ for _command in (
     simulate.simulate,
     tournament.tournament,
     sweep.sweep,
+    explain.explain,
+    report.report,
     cache.cache,
 ):
     app.command()(_command)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from oddsmith import api
-from oddsmith.cli.options import Exact, Game, Json, NoCache, Strategies, seated, show
+from oddsmith.cli.options import Exact, Game, Json, MaxPositions, NoCache, Strategies, seated, show
 from oddsmith.cli.progress import working
 from oddsmith.model.rules import Options
 
@@ -17,6 +17,7 @@ def evaluate(
     exact: Exact = False,
     as_json: Json = False,
     no_cache: NoCache = False,
+    max_positions: MaxPositions = None,
 ) -> None:
     """Compute how good some strategies are, one a seat, and where they lose most.
 
@@ -26,7 +27,11 @@ def evaluate(
     oddsmith evaluate cash-king take:face:17
     """
     with working() as progress:
-        stage = api.stage(game, *seated(words), Options(exact, not no_cache, progress))
+        stage = api.stage(
+            game,
+            *seated(words),
+            Options(exact, not no_cache, progress, max_positions=max_positions),
+        )
         result = api.Evaluation(stage.match(stage.in_turn), leaks)
         _ = result.leaks
     show(result, as_json)

@@ -53,6 +53,8 @@ def simulate(
     strategies, named = seated(words)
     if sample and (strategies or log or scheduler):
         raise BadInput("--sample checks the odds, so it takes no strategies, --log or --scheduler.")
+    if str(log) == "-":
+        raise BadInput("--log takes a file's name, since the result goes to standard output.")
     if log and not log.parent.is_dir():
         raise BadInput(f"The log cannot be written: there is no folder {log.parent}.")
     try:

@@ -27,6 +27,7 @@ class Computed(NamedTuple):
     error: float | None
     length: float | None = None
     approximate: bool = False
+    moving_second: float | None = None  # the first strategy's value if the other starts instead
 
 
 class Leak(NamedTuple):
@@ -53,8 +54,8 @@ class Tally:
     """What some games came to. Its size does not grow with their number."""
 
     games: int = 0
-    totals: Counter[tuple[str, int]] = field(default_factory=Counter)
-    """By seat, the sums of each game's `value` and of its `square`."""
+    totals: dict[tuple[str, int], float] = field(default_factory=dict)
+    """By seat, the sum of each game's `value`, and the `spread`: its squares about their mean."""
     counts: dict[tuple[str, int | None], Counter[float]] = field(default_factory=dict)
     """How often each amount came up, by what was measured and for which seat, if any."""
 
@@ -64,7 +65,14 @@ class Tally:
             self.totals.copy(),
             {name: each.copy() for name, each in self.counts.items()},
         )
-        totals.update(other.totals)
+        for (name, seat), total in other.totals.items():
+            totals[name, seat] = totals.get((name, seat), 0) + total
+            if name == "spread" and self.games and other.games:
+                gap = (
+                    self.totals["value", seat] / self.games
+                    - other.totals["value", seat] / other.games
+                )
+                totals[name, seat] += gap**2 / (1 / self.games + 1 / other.games)
         for name, more in other.counts.items():
             counts.setdefault(name, Counter()).update(more)
         return Tally(self.games + other.games, totals, counts)

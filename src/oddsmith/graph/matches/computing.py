@@ -2,18 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
+from operator import truediv
+from types import SimpleNamespace
 
 import numpy as np
 
-from oddsmith.graph.interpreter import Interpreter, Kind
+from oddsmith.graph.graph import Graph
+from oddsmith.graph.interpreter import GameMove, Interpreter, Kind
 from oddsmith.graph.matches import chain
 from oddsmith.graph.matches.chain import Chain, Numbers
 from oddsmith.graph.matches.live import RULE
-from oddsmith.graph.matches.memo import FAULT, Memory
+from oddsmith.graph.matches.memo import FAULT, Memory, Reading
+from oddsmith.graph.matches.strategies import Onlooker, Picker
 from oddsmith.graph.optimum import GameOptimum, Solved
 from oddsmith.graph.rules import GameRules
-from oddsmith.graph.schema import DECISION, Position
+from oddsmith.graph.schema import DECISION, NUMBER, Position
 from oddsmith.model.errors import TooLarge
 from oddsmith.model.match import BEST_REPLY, OPTIMAL, RANDOM, Computed, Leak, Player, never_finishes
 from oddsmith.model.rules import Options
@@ -22,6 +27,7 @@ from oddsmith.store.kernels import compiled, in_background
 
 _QUICK = 100_000  # positions that are searched unasked
 _ASKED_IN_PYTHON = 30_000  # positions; more take longer than loading a kernel
+_RARELY = 1e-7  # times a game
 _NAMED = 3000  # of the costliest mistakes; the rest are summed as one
 
 
@@ -56,6 +62,10 @@ class Computing:
         return self._venue.optimum.locate(self._start)[0]
 
     @cached_property
+    def _is_replaced(self) -> Numbers:
+        return np.zeros((len(self._players), len(self._full.reached)), bool)
+
+    @cached_property
     def _turns(self) -> Numbers:
         return np.array([Kind(*kind).turns for kind in self._full.graph.kinds])
 
@@ -66,7 +76,9 @@ class Computing:
                 self._venue.optimum.locate(self._start, _QUICK)
             except TooLarge:
                 return None
-        return self._computed if len(self._full.graph.targets) < 300 * _QUICK else None
+        with suppress(TooLarge):
+            return self._computed if len(self._full.graph.targets) < 300 * _QUICK else None
+        return None
 
     def compute(self) -> Computed:
         """Return the values and the length."""
@@ -80,11 +92,26 @@ class Computing:
         if not solved.answer.can_end.all():
             stuck = self._schema.describe(graph.position(int(np.argmin(solved.answer.can_end))))
             raise never_finishes(f"they can come to {stuck}, and from there none ever ends")
+        if self._full.is_limited:
+            self._require_within_limits()
         values, error = solved.move_values(solved.choice(0) or 0)
         if not self._venue.options.exact:
             values, error = list(map(float, values)), error + abs(float(values[0])) * 2.0**-52
         is_bounded = not self._full.is_limited and (len(values) <= 2 or self._venue.options.exact)
         return Computed(tuple(values), error if is_bounded else None, None, self._full.is_limited)
+
+    def _require_within_limits(self) -> None:
+        """Refuse strategies that often pick moves which the graph lacks, and so are replaced."""
+        restricted, (_, owners, times) = (
+            self._chain,
+            chain.visits(self._chain, self._solved.answer.choices),
+        )
+        replaced = times @ self._is_replaced[restricted.seats, restricted.nodes][owners]
+        if replaced > _RARELY:
+            raise TooLarge(
+                f"These strategies make a move that could pass a field's limit {replaced:.2g} "
+                "times a game, so they cannot be computed. Raise the limit, or use simulate."
+            )
 
     @cached_property
     def _solved(self) -> Solved:
@@ -109,27 +136,60 @@ class Computing:
     def _choices(self, seat: int, faults: Numbers) -> Numbers:
         """Return a seat's move at each position, and mark those where it fails to give one."""
         graph, how, best = self._full.graph, self._players[seat].how, self._best
+        is_withdrawn = np.diff(graph.edge_starts) == 0
+        if how == RANDOM:
+            self._is_replaced[seat] = np.logical_or.reduceat(is_withdrawn, graph.move_starts[:-1])
         if isinstance(how, str):
             return (
                 best
                 if how == OPTIMAL
                 else np.full(len(best), chain.ANY if how == RANDOM else chain.BEST)
             )
-        answers, memory = np.ones(len(best), np.int64), self._memory
-        if len(best) <= _ASKED_IN_PYTHON:
-            for node in np.flatnonzero(graph.positions[:, 0] == DECISION).tolist():
-                answers[node] = memory.recall(seat, graph.position(node))
-        else:
-            from oddsmith.graph.matches.compiled import recall_all, version
-
-            arguments = memory.memo, seat, np.ascontiguousarray(graph.positions), answers
-            kernel = compiled(recall_all, arguments, version(), self._venue.options.progress)
-            self._venue.options.progress(f"Asking {self._players[seat].name}", None)
-            in_background(lambda: kernel(*arguments)).result()
+        places = (
+            how.at_once(*self._at_once)
+            if isinstance(how, Picker) and len(best) > _ASKED_IN_PYTHON
+            else None
+        )
+        answers = self._ask_all(self._memory, seat) if places is None else 1 + places
         faults[:] = answers == FAULT
         moves = graph.move_starts[:-1] + np.maximum(answers % RULE - 1, 0)
         # A move that could pass a limit is not in the graph, which makes the answer approximate.
-        return np.where(np.diff(graph.edge_starts)[moves] > 0, moves, best)
+        self._is_replaced[seat] = is_withdrawn[moves]
+        return np.where(is_withdrawn[moves], best, moves)
+
+    def _ask_all(self, memory: Memory, seat: int) -> Numbers:
+        """Return a memory's answer at each decision, and 1 at each step."""
+        graph, progress = self._full.graph, self._venue.options.progress
+        answers = np.ones(len(graph.positions), np.int64)
+        if len(answers) <= _ASKED_IN_PYTHON:
+            for node in np.flatnonzero(graph.positions[:, 0] == DECISION).tolist():
+                answers[node] = memory.recall(seat, graph.position(node))
+            return answers
+        from oddsmith.graph.matches.compiled import recall_all, version
+
+        arguments = memory.memo, seat, np.ascontiguousarray(graph.positions), answers
+        kernel = compiled(recall_all, arguments, version(), progress)
+        progress("Asking the strategies", None)
+        in_background(lambda: kernel(*arguments)).result()
+        return answers
+
+    @cached_property
+    def _at_once(self) -> tuple[SimpleNamespace, list[list[GameMove]], Numbers]:
+        """What `Picker.at_once` takes. The first list of moves is empty, for the steps."""
+        onlooker, lists = Onlooker(self._schema), {tuple[GameMove, ...](): 0}
+
+        def number(_: int, reading: Reading) -> int:
+            return 1 + lists.setdefault(tuple(onlooker.legal(reading)), len(lists))
+
+        which, columns = (
+            self._ask_all(Memory(1, self._schema.width, number), 0) - 1,
+            self._full.graph.positions.T,
+        )
+        fields = {
+            c.name: columns[c.start] if c.kind == NUMBER else columns[c.start : c.start + c.length]
+            for c in self._schema.columns
+        }
+        return SimpleNamespace(**fields), list(map(list, lists)), which
 
     @cached_property
     def _best(self) -> Numbers:
@@ -175,28 +235,51 @@ class Computing:
         # Another strategy has gone past a limit. There is no best move there, so any will do.
         return 0
 
+    @property
+    def graph(self) -> Graph:
+        """The graph of the whole game."""
+        return self._full.graph
+
+    def visits_by_node(self) -> Numbers:
+        """Return how often a game comes to each position of the whole graph."""
+        _, owners, times = self._visits
+        return np.bincount(self._chain.nodes[owners], times, len(self._full.reached))
+
+    def costs(self, nodes: Numbers, is_strict: bool = False) -> list[Numbers]:
+        """Return what each move of some positions costs. If strict, all but one cost a little."""
+        graph = self._full.graph
+        widths = np.diff(graph.move_starts)[nodes]
+        moves, owners = chain.spans(graph.move_starts[nodes], widths), np.repeat(nodes, widths)
+        costs = self._costs(owners, moves)
+        is_shunned = ~np.isfinite(costs) | (np.diff(graph.edge_starts)[moves] == 0)
+        costs[is_shunned] = 2 * costs[~is_shunned].max(initial=0) + 1
+        costs += (
+            is_strict * (moves != self._best[owners]) * (0.05 * costs[~is_shunned].mean() + 1e-6)
+        )
+        return np.split(costs, np.cumsum(widths)[:-1])
+
+    def _costs(self, nodes: Numbers, moves: Numbers) -> Numbers:
+        full, values = self._full, self._full.answer.values.reshape(-1, len(self._players))
+        payoffs = np.array(
+            [truediv(*full.scoring.payoffs(Kind(*kind))[0]) for kind in full.graph.kinds]
+        )
+        with np.errstate(invalid="ignore"):
+            costs = values[nodes, 0] - chain.move_worths(
+                full.graph, moves, payoffs, self._turns, values
+            )
+        return np.where(costs > 1e-11 * (1 + abs(values[nodes, 0])), costs, 0.0)
+
     def leaks(self) -> list[Leak]:
         """Return the mistakes, by the move made and the move that is best."""
-        full, restricted, (edges, owners, times) = self._full, self._chain, self._visits
+        restricted, (edges, owners, times) = self._chain, self._visits
         made, firsts, which = np.unique(
             restricted.moves[edges] * len(self._players) + restricted.seats[owners], True, True
         )
         times, nodes = np.bincount(which, times), restricted.nodes[owners[firsts]]
         moves, seats = np.divmod(made, len(self._players))
-        payoffs = np.array(
-            [
-                top / bottom
-                for kind in full.graph.kinds
-                for top, bottom in full.scoring.payoffs(Kind(*kind))[:1]
-            ]
-        )
-        values = full.answer.values.reshape(-1, len(self._players))
-        with np.errstate(invalid="ignore"):
-            costs = values[nodes, 0] - chain.move_worths(
-                full.graph, moves, payoffs, self._turns, values
-            )
+        costs = self._costs(nodes, moves)
         is_judged = np.array([player.how not in (OPTIMAL, BEST_REPLY) for player in self._players])
-        wrong = np.flatnonzero((costs > 1e-11 * (1 + abs(values[nodes, 0]))) & is_judged[seats])
+        wrong = np.flatnonzero((costs > 0) & is_judged[seats])
         wrong = wrong[times[wrong] > 0]
         leaks = defaultdict[tuple[int, str], Numbers](lambda: np.zeros(2))
         for rank, at in enumerate(wrong[np.argsort(-(times * costs)[wrong])].tolist()):

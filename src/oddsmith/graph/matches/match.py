@@ -14,6 +14,7 @@ from oddsmith.graph.matches.live import POSITION, LiveInterpreter, Table
 from oddsmith.graph.matches.memo import Memory, Reading
 from oddsmith.graph.matches.strategies import Onlooker, Thresholds
 from oddsmith.graph.matches.tally import counted, totalled
+from oddsmith.graph.rules import GameRules
 from oddsmith.graph.schema import DECISION, Position
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, NoAnswer, blaming, unknown
@@ -50,12 +51,14 @@ class GameMatch:
             raise BadInput("best-reply can take one seat at most. Against itself, it is optimal.")
         self._onlooker, self._program = Onlooker(self._schema), None
         self._memory = Memory(len(players), self._schema.width, self._answer)
-        self._computing = Computing(venue, self._seated, start, self._memory)
+        self.computing = Computing(venue, self._seated, start, self._memory)
 
     def _read(self, player: Player) -> Any:
         how = player.how
         if isinstance(how, Solution) and self._venue.adopt(how):
             return OPTIMAL
+        if isinstance(how, Solution) and not isinstance(how.rules, GameRules):
+            raise BadInput(f"A solution of {how.rules.name} cannot play {self.rules.name}.")
         with blaming(player.name):
             if isinstance(how, Mapping):
                 return Thresholds(self._schema, how)
@@ -71,7 +74,7 @@ class GameMatch:
     def _answer(self, seat: int, reading: Reading) -> int:
         player = self._seated[seat]
         if player.how in (OPTIMAL, BEST_REPLY):
-            return 1 + self._computing.place(seat, reading.read_all())
+            return 1 + self.computing.place(seat, reading.read_all())
         place, move = self._onlooker.choose(player, seat, reading)
         rules = [rule.method for rule in self._schema.moves]
         return 1 + place + (0 if move.arguments else live.RULE * (1 + rules.index(move.method)))
@@ -83,21 +86,21 @@ class GameMatch:
 
     def known(self) -> Computed | None:
         """Return the values if the game is small, or has been solved for a strategy's sake."""
-        return self._computing.known()
+        return self.computing.known()
 
     def compute(self) -> Computed:
         """Return the values and the length."""
-        return self._computing.compute()
+        return self.computing.compute()
 
     def leaks(self) -> list[Leak]:
         """Return the mistakes, by the move made and the move that is best."""
-        return self._computing.leaks()
+        return self.computing.leaks()
 
     @cached_property
     def _table(self) -> Table:
         ways = {RANDOM: live.AT_RANDOM, OPTIMAL: live.BY_GRAPH, BEST_REPLY: live.BY_GRAPH}
         by_seat = [ways[p.how] if isinstance(p.how, str) else live.BY_MEMO for p in self._seated]
-        graph = self._computing.look_up_tables() if live.BY_GRAPH in by_seat else None
+        graph = self.computing.look_up_tables() if live.BY_GRAPH in by_seat else None
         if graph is None:
             by_seat = [way if way == live.AT_RANDOM else live.BY_MEMO for way in by_seat]
             graph = np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros((0, 0), np.int32)

@@ -1,6 +1,7 @@
 """The strategies of a `Game`: thresholds on its fields, and functions that look at it."""
 
 import copy
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -19,7 +20,22 @@ class _Wish(NamedTuple):
     ranges: list[tuple[Column, range]]
 
 
-class Thresholds:
+class Picker(ABC):
+    """A strategy of Oddsmith's own, which is told the legal moves."""
+
+    @abstractmethod
+    def __call__(self, game: Any, moves: Sequence[GameMove]) -> GameMove:
+        """Return the move to make."""
+
+    def at_once(self, games: Any, lists: list[list[GameMove]], which: Any) -> Any:
+        """Return the places of the moves in many positions, if that can be done with arrays.
+
+        The fields of `games` are arrays, and `which` says by position which list of moves is legal.
+        """
+        return None
+
+
+class Thresholds(Picker):
     """Makes the first move whose thresholds are met, or else the first that has none."""
 
     def __init__(self, schema: Schema, settings: Mapping[str, Any]) -> None:
@@ -111,21 +127,23 @@ class Onlooker(Interpreter):
     def _show(self, position: Any) -> None:
         self.game._begin()
 
+    def legal(self, reading: Reading) -> list[GameMove]:
+        """Return the legal moves, having read whatever they depend on."""
+        self._reading = reading
+        try:
+            return self.moves(tuple(reading.numbers))
+        except BadInput:  # the game's own code may need real lists, or be at fault
+            return self._plain.moves(reading.read_all())
+
     def choose(self, player: Player, seat: int, reading: Reading) -> tuple[int, GameMove]:
         """Return a strategy's move, after its place among the legal ones."""
-        self._reading, how = reading, player.how
+        position, how, moves = tuple(reading.numbers), player.how, self.legal(reading)
         vars(self.game)["_seat"] = seat  # unless the game keeps it in a field
-        position = tuple(reading.numbers)
-        try:
-            moves = self.moves(position)
-        except BadInput:  # the game's own code may need real lists, or be at fault
-            reading.read_all()
-            moves = self._plain.moves(position)
         if len(moves) == 1:
             return 0, moves[0]
 
         def ask() -> object:
-            if isinstance(how, Thresholds):
+            if isinstance(how, Picker):
                 return how(self.game, moves)
             if callable(how):
                 return how(self.game)
@@ -138,7 +156,16 @@ class Onlooker(Interpreter):
         for place, move in enumerate(moves):
             if _plain(move) == _plain(words):
                 return place, move
+        alike = [n for n, move in enumerate(moves) if _is_reordering(move, words)]
+        if len(alike) == 1:
+            return alike[0], moves[alike[0]]
         raise illegal(player, said and words, self.schema.describe(position), moves)
+
+
+def _is_reordering(move: GameMove, words: str) -> bool:
+    """Return whether words give a move whose one argument is a list, in another order."""
+    is_list = len(move.arguments) == 1 and isinstance(move.arguments[0], list | tuple)
+    return is_list and sorted(_plain(move).split()) == sorted(_plain(words).split())
 
 
 def _refuse_change(game: Any, value: Any) -> None:

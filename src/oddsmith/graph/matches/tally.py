@@ -15,8 +15,10 @@ def totalled(values: NDArray[Any]) -> Tally:
     """Return the tally of values by game and seat."""
     tally = Tally(len(values))
     for seat, column in enumerate(np.ascontiguousarray(values.T, float)):
-        tally.totals.update(
-            {("value", seat): float(column.sum()), ("square", seat): float(np.square(column).sum())}
+        spread = np.square(column - column.mean()).sum() if len(column) else 0
+        tally.totals["value", seat], tally.totals["spread", seat] = (
+            float(column.sum()),
+            float(spread),
         )
     return tally
 

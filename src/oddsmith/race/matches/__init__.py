@@ -12,4 +12,5 @@ from oddsmith.store.kernels import version_of
 def version() -> str:
     """Return a digest of the source that these kernels depend on."""
     folders = Path(__file__).parent, Path(matches.__file__).parent
-    return solver.version() + version_of(file for home in folders for file in home.glob("*.py"))
+    files = [file for folder in folders for file in folder.glob("*.py")]
+    return solver.version() + version_of([*files, folders[0].with_name("card.py")])

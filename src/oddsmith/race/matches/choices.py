@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddsmith.graph.matches.memo import FAULT, Memo, recall
-from oddsmith.race import referee
+from oddsmith.race import card, referee
 from oddsmith.race.matches.rolls import END_KEEP, FIRST_KEEP, HAND, POINTS, Book
 from oddsmith.race.referee import Terms
 from oddsmith.race.rules import MOST_PLAYERS
@@ -17,7 +17,8 @@ from oddsmith.race.solver import RESOLUTION
 from oddsmith.race.solver.plan import Floats, Integers
 from oddsmith.store.kernels import inlined
 
-OPTIMAL, BEST_REPLY, MAX_POINTS, THRESHOLDS, FUNCTION, RANDOM = range(6)  # the first have tables
+# Those up to `CARD` rank every keep, and those up to `MAX_POINTS` have a place for a table.
+OPTIMAL, BEST_REPLY, CARD, MAX_POINTS, THRESHOLDS, FUNCTION, RANDOM = range(7)
 BUST, FAILED, ANY = -1, -2, -3  # in place of a move; `ANY` is every legal one with equal chances
 NEVER = 1 << 60  # as a threshold
 
@@ -37,6 +38,7 @@ class Seats(NamedTuple):
     bank_at: Integers  # by seat and hand left: the least pot to bank
     take_at: Integers  # by seat and hand passed: the least amount to piggyback on
     usual: Integers  # by seat and roll: the keep with which to roll on
+    cards: Floats  # by seat
     functions: Integers  # by seat: its function's number in the memo
     memo: Memo
     worths: tuple[Worths, ...]
@@ -52,6 +54,7 @@ class Turn(NamedTuple):
     seat: int
     kind: int
     score: int
+    busts: int
     mark: int  # the highest score of the others
     is_last: bool
     worths: Worths  # the turn's own rows of its table
@@ -67,14 +70,23 @@ def turn_of(terms: Terms, seats: Seats, seat: int, kind: int, view: Integers) ->
         mark = max(mark, view[np.uintp(SCORES + other)])
     is_last = referee.is_out(terms, mark)
     if kind > MAX_POINTS or is_last:
-        return Turn(seat, kind, view[SCORES], mark, is_last, seats.worths[0][:0], 0, 0)
+        return Turn(seat, kind, view[SCORES], view[BUSTS], mark, is_last, seats.worths[0][:0], 0, 0)
     key = 0
     for player in range(players):
         key += view[SCORES + player] * seats.strides[kind, SCORES + player]
         key += view[BUSTS + player] * seats.strides[kind, BUSTS + player]
     place, last_pot = seats.turns[kind][key, 0], seats.turns[kind][key, 1]
     worths = seats.worths[kind][place:]
-    return Turn(seat, kind, view[SCORES], mark, False, worths, last_pot, seats.bank_steps[kind])
+    return Turn(
+        seat, kind, view[SCORES], view[BUSTS], mark, False, worths, last_pot, seats.bank_steps[kind]
+    )
+
+
+@inlined
+def standing(seats: Seats, turn: Turn) -> card.Standing:
+    """Return a turn as a card sees it."""
+    mark = turn.mark if len(seats.kinds) > 1 else turn.score
+    return card.Standing(turn.score, mark, turn.busts, turn.is_last)
 
 
 @inlined
@@ -89,11 +101,16 @@ def worth(
     terms: Terms, book: Book, seats: Seats, turn: Turn, pot: int, hand: int, banks: int
 ) -> float:
     """Return what a table says of rolling or of banking, from 0 to 1."""
+    if turn.kind == CARD:
+        at, is_hot = standing(seats, turn), hand == len(book.counts) - 1
+        return card.preference(
+            terms, seats.cards[turn.seat], at, pot, book.counts[hand], is_hot, banks
+        )
     if not turn.is_last:
         hands = len(book.counts)
         row = min(pot, turn.last_pot) * (hands + (hands if turn.bank_step else 1))
-        at = row + (hands + hand * turn.bank_step if banks else hand)
-        return float(turn.worths[np.uintp(at)]) * (1 / RESOLUTION)
+        place = row + (hands + hand * turn.bank_step if banks else hand)
+        return float(turn.worths[np.uintp(place)]) * (1 / RESOLUTION)
     if banks:
         return banked_share(terms, turn, pot)
     need = referee.pot_to_overtake(terms, turn.score, turn.mark) - pot
@@ -165,7 +182,7 @@ def choose(
         return ANY
     gathered, left = pot + book.keeps[np.uintp(most), POINTS], book.keeps[np.uintp(most), HAND]
     is_legal = may_bank(terms, book, turn, pot, most)
-    if turn.kind > BEST_REPLY and turn.is_last:
+    if turn.kind > CARD and turn.is_last:
         return 2 * most + (is_legal and turn.score + gathered > turn.mark)
     if turn.kind == FUNCTION:
         if not is_legal and most + 1 == book.rolls[np.uintp(roll), END_KEEP]:
@@ -176,7 +193,7 @@ def choose(
         if answer == FAULT:
             return FAILED
         return answer - SAYS_MOVE if answer >= SAYS_MOVE else 2 * most + (answer == SAYS_YES)
-    if turn.kind > BEST_REPLY and is_legal and referee.is_out(terms, turn.score + gathered):
+    if turn.kind > CARD and is_legal and referee.is_out(terms, turn.score + gathered):
         return 2 * most + 1
     if turn.kind != THRESHOLDS:
         return best_move(terms, book, seats, turn, pot, roll)
@@ -192,6 +209,9 @@ def takes(
     """Return in halves the chance that a strategy piggybacks, or `FAILED`."""
     if not 0 < passed <= referee.most_passed(terms, turn.score):
         return 0
+    if turn.kind == CARD:
+        at, left = standing(seats, turn), book.counts[hand]
+        return 2 * card.wants_to_take(terms, seats.cards[turn.seat], at, passed, left)
     if turn.kind <= BEST_REPLY:
         fresh = worth(terms, book, seats, turn, 0, len(book.counts) - 1, 0)
         return 2 * (worth(terms, book, seats, turn, passed, hand, 0) > fresh)

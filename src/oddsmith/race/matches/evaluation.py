@@ -131,7 +131,7 @@ class Evaluation:
             heroes = sorted(range(layout.players), key=lambda seat: seat != replier)
             values, errors = np.ones(layout.players), []
             for hero in heroes[:-1] or heroes:
-                (values[hero], turns), error = self._settle(
+                (values[hero], turns, second), error = self._settle(
                     sweep._replace(hero=hero, is_replying=hero == replier)
                 )
                 errors.append(error)
@@ -140,7 +140,13 @@ class Evaluation:
         if layout.players == 1:
             return Computed((turns,), error, turns)
         values[heroes[-1]] -= values[heroes[:-1]].sum()
-        return Computed(tuple(values.clip(0, 1).tolist()), sum(errors), turns)
+        return Computed(
+            tuple(values.clip(0, 1).tolist()),
+            sum(errors),
+            turns,
+            False,
+            second if heroes[0] == 0 and layout.players == 2 else None,
+        )
 
     def _share_out(self, work: Callable[[int, Integers], int], keys: Integers) -> None:
         """Run a kernel on each thread's share of some keys, and raise what any of them ran into."""
@@ -166,7 +172,7 @@ class Evaluation:
         """Write a seat down. Turns that differ only in what it never looks at share their plays."""
         layout, kind, turns = self._layout, self._seating.kinds[seat], self._turns_of(seat)
         own = sum(layout.column(column) * layout.strides[column] for column in (SCORES, BUSTS))
-        if kind > BEST_REPLY:
+        if kind > choices.CARD:
             last_pots = turns[:, LAST_POT].copy()
             np.maximum.at(turns[:, LAST_POT], own, last_pots)
             self._write_turns(seat, np.unique(own))
@@ -181,10 +187,12 @@ class Evaluation:
                 * self._grid.book.first_rolls[-1]
                 / len(self._grid.book.counts)
             )
-            if asked > _MOST_ASKED:
+            # A solution of other rules reads the whole position, so no answer serves twice.
+            most = _MOST_ASKED if callable(self._seating.players[seat].how) else _MOST_ASKED / 500
+            if asked > most:
                 raise TooLarge(
                     f"{self._seating.players[seat].name} looks at the other scores, so it would be "
-                    f"asked about {asked:.1e} rolls, and the most is {_MOST_ASKED:.0e}. {_MEND}"
+                    f"asked about {asked:.1e} rolls, and the most is {most:.0e}. {_MEND}"
                 )
         self._write_turns(seat, layout.possible_turns())
 
@@ -281,7 +289,12 @@ class Evaluation:
         )
         while True:
             results, all_turns = sweep.starts[guessed].T, sweep.starts[:, TURNS]
-            found.append(sweep.starts[[self._start]].T * weights)
+            found.append(
+                sweep.starts[
+                    [self._start, (self._start + self._layout.turns_a_seat) % len(sweep.starts)]
+                ].T
+                * weights
+            )
             is_endless, start, miss = results[TURNS] >= _MOST_TURNS, found[-1], 0.0
             if len(guessed):
                 guesser.learn(np.where(is_endless, guesser.guess, results * weights))
@@ -303,4 +316,5 @@ class Evaluation:
                 "These strategies may never finish a game, or take too long to work out: floods "
                 "and penalties undo what they bank. Change one so that it banks more often."
             )
-        return (start / weights).ravel().tolist(), error
+        (wins, second), (turns, _) = (start / weights).tolist()
+        return [wins, turns, second], error

@@ -100,7 +100,9 @@ def answer(race: PlayableRace, book: Book, rolls: list[Roll], player: Player, vi
         return choices.SAYS_NO if words == ROLL else choices.SAYS_YES
     else:
         for legal in question.moves:
-            if legal.replace(",", "") == words:
+            if sorted(legal.replace(",", "").split()) == sorted((words or "").split()) and (
+                race.hands.are_alike or legal.replace(",", "") == words
+            ):
                 return choices.SAYS_MOVE + _number(race, book, rolls, view[choices.ROLL], legal)
     raise illegal(player, move, where(), question.moves)
 

@@ -6,7 +6,7 @@ from math import log
 
 import numpy as np
 
-from oddsmith.race import referee
+from oddsmith.race import card, referee
 from oddsmith.race.matches import choices
 from oddsmith.race.matches.choices import BUSTS, NEVER, SCORES, VIEW, Seats
 from oddsmith.race.matches.seating import Seating
@@ -89,13 +89,18 @@ class Layout:
             kind == choices.MAX_POINTS and terms.forced_hot_dice
         )
         steady = np.maximum(goals, min(_largest(seats.take_at[seat]), terms.target))
+        if kind == choices.CARD:  # past these, its keeps change no more
+            amounts = seats.cards[seat, [card.SPOIL, card.SURE_BANK], 1:]
+            past = seats.cards[seat, card.TAKE_OUT, 1:]
+            steady = steady + int(-past[past > -card.NEVER].min(initial=0))
+            steady = np.maximum(steady, int(amounts[amounts < card.NEVER].max(initial=0)))
         if terms.final_round:
             steady, is_taken = self._always_taken(seats, seat, steady)
             is_steady = is_steady & is_taken
         if np.all(is_steady):
             return np.asarray(steady)
         # A table's pots are all swept, so they stop once both factors of `NEGLECTED` are small.
-        further = self._out_of_reach(NEGLECTED**0.5 if kind <= choices.BEST_REPLY else NEGLECTED)
+        further = self._out_of_reach(NEGLECTED**0.5 if kind <= choices.CARD else NEGLECTED)
         passed = self.column(SCORES + self.players - 1) * has_piggyback(terms)
         return np.asarray(np.where(is_steady, steady, np.maximum(goals, passed) + further))
 
@@ -107,6 +112,17 @@ class Layout:
         if choices.OPTIMAL in kinds or kinds[other] == choices.BEST_REPLY:
             solved = self._venue.optimal.turns[: terms.target**2, 1]
             pots = np.maximum(pots, np.resize(solved, self.turns_a_seat))
+        if kinds[other] == choices.CARD:  # it declines when it needs little
+            rows = seats.cards[other]
+            need = int(rows[card.TAKE_NEAR, 0] * rows[card.TAKE_NEAR, 1:].max())
+            pots = np.maximum(pots, need + self.column(SCORES + 1) - self.column(SCORES))
+        if kinds[seat] == choices.CARD:  # and it goes out only with enough of a lead
+            leads = seats.cards[seat, card.OUT_LEAD, 1:]
+            pots = np.maximum(
+                pots,
+                int(leads[leads < card.NEVER].max(initial=0))
+                + np.maximum(self.column(SCORES + 1) - self.column(SCORES), 0),
+            )
         if kinds[other] > choices.BEST_REPLY:
             least = max(seats.take_at[other].max(), referee.least_bank(terms, terms.zero) + 1)
             is_taken &= least <= terms.target

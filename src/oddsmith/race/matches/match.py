@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from oddsmith.graph.matches.tally import counted, totalled
-from oddsmith.model.errors import BadInput
+from oddsmith.model.errors import BadInput, TooLarge
 from oddsmith.model.machine import in_parallel
 from oddsmith.model.match import MOST_MOVES, Computed, Leak, Player, Tally, never_finishes
 from oddsmith.model.solution import Solution
@@ -85,13 +85,20 @@ class RaceMatch:
         evaluation = Evaluation(self._seating, self._view)
         return evaluation.run(), evaluation.reply
 
-    def _seats(self, is_judged: bool) -> Seats:
+    def seats(self, is_judged: bool) -> Seats:
+        """Return the strategies as kernels take them, with the optimum if it is to judge them."""
         has_reply = choices.BEST_REPLY in self._seating.kinds
-        return self._seating.seats(self._evaluated[1] if has_reply else NO_TABLE, is_judged)
+        try:
+            return self._seating.seats(self._evaluated[1] if has_reply else NO_TABLE, is_judged)
+        except TooLarge as error:
+            why = str(error).partition(" Use simulate")[0]
+            raise TooLarge(
+                f"best-reply has to be computed, and cannot be here. {why}" if has_reply else why
+            ) from None
 
     @cached_property
     def _playing(self) -> Seats:
-        return self._seats(is_judged=False)
+        return self.seats(is_judged=False)
 
     def prepare(self, games: int) -> None:
         """Make the tables and load the kernel."""
@@ -166,7 +173,7 @@ class RaceMatch:
         if len(self.players) > 2 or max(self._seating.kinds) <= choices.BEST_REPLY:
             return []
         seats, shape = (
-            self._seats(is_judged=True),
+            self.seats(is_judged=True),
             (len(self.players), 2, games.MISTAKES, self.rules.dice + 1, 2),
         )
         # Long games have as many decisions in fewer of them.

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from oddsmith.race import referee
 from oddsmith.race.matches.choices import (
     ANY,
-    BEST_REPLY,
     BUST,
     BUSTS,
+    CARD,
     FAILED,
     RANDOM,
     SCORES,
@@ -177,7 +177,7 @@ def write_plays(grid: Grid, seats: Seats, plays: Plays, scratch: Scratch, keys: 
             turn_of(terms, seats, seat, seats.kinds[seat], view),
             plays.turns[key, LAST_POT],
         )
-        is_ranked, most_pot = turn.kind <= BEST_REPLY, last_pot + grid.plan.points[-1]
+        is_ranked, most_pot = turn.kind <= CARD, last_pot + grid.plan.points[-1]
         if is_ranked:
             _rank_by_table(grid, seats, turn, scratch, most_pot)
         for entry in range((last_pot + 1) * hands):  # a table may roll wherever it does not bank
@@ -235,7 +235,7 @@ def _write(
     """Return a position's play, storing it if it is new; or `FAILED`, or `BUST` if out of room."""
     places, hands = scratch.places, len(grid.book.counts)
     row, mixed = 2 * pot * hands, (2 * hand + is_last + 1) * scratch.salts[-1]
-    if turn.kind <= BEST_REPLY:
+    if turn.kind <= CARD:
         count, bust, chances = (
             best_play(grid, scratch, pot, hand),
             grid.plan.busts[hand],
@@ -303,7 +303,15 @@ def follow_last_turn(grid: Grid, seats: Seats, scratch: Scratch, seat: int, shar
         for behind in range(-1, shares.shape[1] - 1):
             pot, kind = least - short, seats.kinds[seat]
             turn = Turn(
-                seat, kind, terms.zero, terms.zero + pot + behind, True, seats.worths[0][:0], 0, 0
+                seat,
+                kind,
+                terms.zero,
+                0,
+                terms.zero + pot + behind,
+                True,
+                seats.worths[0][:0],
+                0,
+                0,
             )
             change = 1.0
             while change > 1e-17:  # once ahead, rolling on leads back to the same row

@@ -137,7 +137,7 @@ class Sampler:
         )
         match, seats = (
             RaceMatch(venue, players, start),
-            Seating(venue, players).seats_with(NO_TABLE, NO_TABLE, table),
+            Seating(venue, players).seats_with(NO_TABLE, NO_TABLE, NO_TABLE, table),
         )
         played = in_parallel(
             lambda batch: gains_of(match.run(seats, self._seed, batch, 1), 0, venue.unit),

@@ -12,6 +12,8 @@ from oddsmith.model.errors import BadInput, blaming, unknown
 from oddsmith.model.match import MOST_STRATEGIES, Player
 from oddsmith.model.rules import Options
 from oddsmith.model.solution import Solution
+from oddsmith.race import card
+from oddsmith.race.card import Card
 from oddsmith.race.matches import choices, functions, tables, thresholds
 from oddsmith.race.matches.choices import NEVER, Seats
 from oddsmith.race.matches.rolls import FIRST_KEEP, write_book
@@ -84,8 +86,12 @@ class Seating:
         if isinstance(how, Mapping):
             with blaming(player.name):
                 return choices.THRESHOLDS, thresholds.read_thresholds(how, race.dice)
-        if isinstance(how, Solution) and how.objective != "points" and self._solves_this(how):
-            how = match.OPTIMAL
+        if isinstance(how, Solution) and not isinstance(how.rules, Race):
+            raise BadInput(f"A solution of {how.rules.name} cannot play {race.name}.")
+        if isinstance(how, Solution) and self._solves_this(how):
+            how = "max-points" if how.objective == "points" else match.OPTIMAL
+        if isinstance(how, Card):
+            return choices.CARD, None
         if not isinstance(how, str):
             return choices.FUNCTION, None
         name, colon, amount = how.partition(":")
@@ -95,7 +101,7 @@ class Seating:
         if name == "pencil" and not colon:
             return choices.THRESHOLDS, thresholds.pencil(race.dice)
         if name not in _KINDS or colon:
-            raise unknown("strategy", how, [*_KINDS, "hold:N", "pencil"])
+            raise unknown("strategy", how, [*_KINDS, "card", "hold:N", "pencil"])
         if name == match.OPTIMAL and race.players > 2:
             raise BadInput(
                 f"optimal is known for one player or two, not {race.players}. Try max-points."
@@ -106,7 +112,7 @@ class Seating:
 
     def _solves_this(self, solution: Solution) -> bool:
         race, other = self.venue.race, solution.rules
-        is_same_goal = (solution.objective == "turns") == (race.players == 1)
+        is_same_goal = solution.objective != ("win" if race.players == 1 else "turns")
         return (
             is_same_goal
             and isinstance(other, Race)
@@ -134,6 +140,7 @@ class Seating:
         return self.seats_with(
             venue.optimal if has_optimum else NO_TABLE,
             reply,
+            NO_TABLE,
             venue.max_points if choices.MAX_POINTS in kinds else NO_TABLE,
         )._replace(overtakes=venue.overtakes if needs_end else np.zeros((1, 1, 1)))
 
@@ -154,7 +161,14 @@ class Seating:
                 for number, (_, faces, options) in enumerate(venue.rolls):
                     if keeps := [keep for keep, _ in options]:
                         usual[seat, number] += keeps.index(given.keeper(faces, keeps))
+        cards = np.zeros((len(self.kinds), card.MARKS + 1, venue.race.dice + 2))
+        for seat, player in enumerate(self.players):
+            if isinstance(player.how, Card):
+                cards[seat] = player.how.rows
+                # It does not go by this, which only tells evaluation how far the pots must go.
+                take_at[seat] = np.ceil(card.most_to_take(cards[seat]))[book.counts]
         return Seats(
+            cards=cards,
             kinds=np.array(self.kinds),
             bank_at=bank_at,
             take_at=take_at,

@@ -47,7 +47,10 @@ class Guesser:
         changes = self._changes(self._misses)
         sizes = np.linalg.norm(changes, axis=1) + 1e-30
         changes /= sizes[:, None]
-        self._mix = np.linalg.lstsq(changes.T, self._misses[-1].T, rcond=1e-12)[0].T / sizes
+        try:
+            self._mix = np.linalg.lstsq(changes.T, self._misses[-1].T, rcond=1e-12)[0].T / sizes
+        except np.linalg.LinAlgError:  # as when the rounds of an endless game are all alike
+            self._mix = np.zeros((self._rows, len(changes)))
         self.guess = self.mixed(self._results).reshape(result.shape)
         if not np.abs(self.guess).max() <= _WILDEST * max(np.abs(result).max(), 1):
             self.guess = result

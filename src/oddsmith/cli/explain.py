@@ -1,0 +1,29 @@
+"""`oddsmith explain`."""
+
+from typing import Annotated
+
+import typer
+
+from oddsmith import api
+from oddsmith.cli.options import Game, Json, NoCache, Words, named, show
+from oddsmith.cli.progress import working
+from oddsmith.model.rules import Options
+
+
+def explain(
+    game: Game,
+    words: Words = None,
+    lines: Annotated[int | None, typer.Option(help="The most lines: shorter, or longer.")] = None,
+    as_json: Json = False,
+    no_cache: NoCache = False,
+) -> None:
+    """Put the best play in a few sentences, and say what playing by them costs.
+
+    \b
+    oddsmith explain cash-king
+    oddsmith explain marbles --lines 8
+    """
+    with working() as progress:
+        options = Options(cache=not no_cache, progress=progress)
+        result = api.explain_rules(api.rules_of(game, named(words)), lines, options)
+    show(result, as_json)

@@ -1,0 +1,1 @@
+"""Strategies in words: cards, plots and reports."""

@@ -1,0 +1,72 @@
+"""A strategy in a few sentences, and what playing by them costs."""
+
+from collections.abc import Sequence
+from statistics import fmean
+from textwrap import fill
+from typing import Any, NamedTuple
+
+from oddsmith.arena.wording import amount, paragraphs
+from oddsmith.model.match import Player
+from oddsmith.model.rules import Objective, Rules
+from oddsmith.model.text import Printed
+
+CARD = "card"
+
+
+class Written(NamedTuple):
+    """A card as it is found: its lines, which print as sentences, and how it plays."""
+
+    lines: Sequence[Any]
+    how: Any
+    values: Sequence[float]  # in each seat, against perfect play
+    best_values: Sequence[float]  # of perfect play, likewise
+    objective: Objective
+    approximate: bool = False
+    note: str = ""
+
+
+class Explanation(Printed):
+    """The best short strategy that was found. It can be played, as `card`."""
+
+    def __init__(self, rules: Rules, written: Written) -> None:
+        self.rules, self.written, self.objective = rules, written, written.objective.name
+        self.lines = list(map(str, written.lines))
+        self.values = tuple(written.values)
+        """Its computed value in each seat, against perfect play in the others."""
+        self.value, best = fmean(self.values), fmean(written.best_values)
+        loss = self.value - best if written.objective.minimize else best - self.value
+        self.cost = loss if abs(loss) > 1e-9 * max(abs(best), 1) else 0.0
+        """What it loses beside perfect play, with the seats averaged."""
+        self.approximate = written.approximate
+        self.player = Player(CARD, written.how)
+
+    @property
+    def worth(self) -> str:
+        """Its value and its cost, in words."""
+        objective = self.written.objective
+        against = " against perfect play, with the seats averaged" * (len(self.values) > 1)
+        value = (
+            f"By this card, your {objective.words} is {amount(objective, self.value, 2)}{against}."
+        )
+        shown = amount(objective, self.cost, 2)
+        shown = shown if shown.strip("0.%") else f"under {shown.replace('.00', '.01')}"
+        cost = f"That is {shown} worse than the best play."
+        rough = " These figures are approximate." * self.approximate
+        return f"{value} {cost if self.cost else 'No play does better.'}{rough}"
+
+    def as_json(self) -> dict[str, Any]:
+        """Return what `--json` prints."""
+        names = "lines", "value", "values", "cost", "approximate", "objective"
+        return {**{name: getattr(self, name) for name in names}, "rules": self.rules.settings()}
+
+    def __str__(self) -> str:
+        numbered = [
+            fill(line, 79, initial_indent=f"{n:2}. ", subsequent_indent="    ")
+            for n, line in enumerate(self.lines, 1)
+        ]
+        return paragraphs(
+            f"{self.rules.name}: how to play",
+            numbered,
+            fill(self.written.note, 79),
+            fill(self.worth, 79),
+        )

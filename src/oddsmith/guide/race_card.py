@@ -1,0 +1,79 @@
+"""The card of a race, which is tuned and evaluated once and then kept in the cache."""
+
+from pathlib import Path
+
+import numpy as np
+
+from oddsmith.guide import race_words
+from oddsmith.guide.explanation import CARD, Written
+from oddsmith.model.advice import is_approximate
+from oddsmith.model.match import OPTIMAL, Player
+from oddsmith.model.rules import Bounds, Options
+from oddsmith.model.solution import Solution
+from oddsmith.race import matches
+from oddsmith.race.card import Card
+from oddsmith.race.optimum import Turns, Win
+from oddsmith.race.race import Race
+from oddsmith.store.archive import Arrays
+from oddsmith.store.cache import Cached, key_of
+from oddsmith.store.kernels import version_of
+
+_NOTE = "Amounts go by the dice that you would roll next; hot dice are all the dice."
+_OVERRULES = "A later line overrules an earlier one."
+
+
+def usual_lines(race: Race) -> int:
+    """Return how long a card is unless a length is asked for."""
+    if race.piggyback != "off" and race.dice > 1:
+        return 20
+    return (
+        15
+        if any(len(roll.choices) > 1 for hand in race.table.hands for roll in hand.classes)
+        else 5
+    )
+
+
+def race_card(race: Race, most_lines: int | None, options: Options) -> Written:
+    """Return the card of a race. For more than two players, it is the card for two."""
+    race = race.changed(players=min(race.players, 2))
+    most_lines = most_lines or usual_lines(race)
+    version = matches.version() + version_of(Path(__file__).parent.glob("*.py"))
+    key = key_of(version, CARD, race.table, race.terms, race.players, race.scorer.unit, most_lines)
+    cached = Cached(
+        key,
+        f"{race.name} to {race.target:,} (card)",
+        lambda: _tuned(race, most_lines, options),
+        options.progress,
+        options.cache,
+    )
+    rows, values, best, error = cached.look_up(
+        lambda tables: [tables[name].copy() for name in ("rows", "values", "best", "error")]
+    )
+    return Written(
+        race_words.lines(race, rows),
+        Card(rows),
+        values.tolist(),
+        best.tolist(),
+        Win.objective if race.players > 1 else Turns.objective,
+        is_approximate(Bounds.around(values[0], error.item())),
+        f"{_NOTE * (race.dice > 1)} {_OVERRULES}".strip(),
+    )
+
+
+def _tuned(race: Race, most_lines: int, options: Options) -> Arrays:
+    from oddsmith.guide.tuning import Tuner  # these import Numba
+    from oddsmith.race.matches.match import RaceMatch
+    from oddsmith.race.matches.seating import Venue
+
+    start, venue = race.position({}), Venue(race, options)
+    best = Solution(race, None, start, options).values
+    rows = Tuner(venue, most_lines).run()
+    players = [Player(CARD, Card(rows)), Player(OPTIMAL, OPTIMAL)][: race.players]
+    computed = RaceMatch(venue, players, start).compute()
+    values = [computed.values[0], computed.moving_second][: race.players]
+    return {
+        "rows": rows,
+        "values": np.array(values),
+        "best": np.array(best),
+        "error": np.array(computed.error),
+    }

@@ -1,0 +1,138 @@
+"""The best play of a two-player race, read from its table and drawn."""
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter, StrMethodFormatter
+
+from oddsmith.guide.study import COLOURS, MARKERS, blank
+from oddsmith.model.text import dice_count
+from oddsmith.race import referee
+from oddsmith.race.matches.seating import Venue
+from oddsmith.race.solver import RESOLUTION
+from oddsmith.race.solver.plan import Floats
+
+_MOST_CELLS = 110  # along a side of a map
+
+
+class BestPlay:
+    """Scores here are as the tables count them, with no busts in a row. Results are in points."""
+
+    def __init__(self, venue: Venue) -> None:
+        self._table, self._terms, self._unit = venue.optimal, venue.terms, venue.unit
+        counts = venue.book.counts.tolist()
+        self._width, self.dice = len(counts), range(1, venue.race.dice + 1)
+        self._hands = {left: counts.index(left) for left in self.dice}
+        self.middle = (self._terms.zero + self._terms.target) // 2
+
+    def points(self, score: int | Floats) -> Floats:
+        """Return scores in points."""
+        return np.asarray((score - self._terms.zero) * self._unit)
+
+    def chances(self, score: int, opponent: int, left: int) -> tuple[Floats, Floats]:
+        """Return by pot the chance of winning by rolling, and by banking, which is 0 if not legal."""
+        place, last_pot = self._table.turns[score * self._terms.target + opponent]
+        row, hand = self._width + (self._width if self._table.bank_step else 1), self._hands[left]
+        rows = (
+            self._table.worths[place : place + (last_pot + 1) * row].reshape(-1, row) / RESOLUTION
+        )
+        is_legal = [
+            referee.may_bank(self._terms, score, pot, left == self.dice[-1])
+            for pot in range(len(rows))
+        ]
+        return rows[:, hand], rows[:, self._width + hand * self._table.bank_step] * is_legal
+
+    def least_bank(self, score: int, opponent: int, left: int) -> float:
+        """Return the least pot that is best banked short of the target, or NaN if none is."""
+        rolls, banks = (
+            each[: self._terms.target - score] for each in self.chances(score, opponent, left)
+        )
+        pots = np.flatnonzero((banks >= rolls) & (banks > 0))
+        return float(pots[0] * self._unit) if len(pots) else np.nan
+
+    def least_take(self, score: int, opponent: int, left: int) -> float:
+        """Return the least amount that is best piggybacked on, or NaN if none is."""
+        most = min(opponent, referee.most_passed(self._terms, score))
+        rolls, fresh = (
+            self.chances(score, opponent, left)[0][1 : most + 1],
+            self.start(score, opponent),
+        )
+        return (
+            float((np.argmax(rolls > fresh) + 1) * self._unit) if np.any(rolls > fresh) else np.nan
+        )
+
+    def start(self, score: int, opponent: int) -> float:
+        """Return the chance of winning with fresh dice."""
+        place = self._table.turns[score * self._terms.target + opponent, 0]
+        return float(self._table.worths[place + self._width - 1] / RESOLUTION)
+
+    def _scores(self, first: int) -> range:
+        return range(first, self._terms.target, (self._terms.target - first - 1) // _MOST_CELLS + 1)
+
+    def winning(self) -> Figure:
+        """Return the chance of winning over both scores."""
+        figure, axes = blank(
+            "Your chance of winning, as your turn starts", "their score", "your score"
+        )
+        scores = self._scores(0)
+        grid, chances = (
+            self.points(np.array(scores)),
+            [[self.start(mine, theirs) for theirs in scores] for mine in scores],
+        )
+        shown = axes.pcolormesh(
+            grid, grid, chances, cmap="cividis", vmin=0, vmax=1, rasterized=True
+        )
+        if len(scores) > 2:
+            lines = axes.contour(
+                grid,
+                grid,
+                chances,
+                [0.1, 0.25, 0.5, 0.75, 0.9],
+                colors=["white", "white", "white", "black", "black"],
+                linewidths=0.8,
+            )
+            axes.clabel(lines, fmt=PercentFormatter(1, decimals=0))
+        figure.colorbar(shown, label="chance of winning", format=PercentFormatter(1))
+        return figure
+
+    def banking(self) -> Figure:
+        """Return the banking boundary for each number of dice."""
+        title = f"When to bank, at a score of {self.points(self.middle):,}"
+        figure, axes = blank(title, "their score", "least pot to bank, short of the target")
+        scores = self._scores(0)
+        for left in self.dice:
+            pots = [self.least_bank(self.middle, theirs, left) for theirs in scores]
+            label = f"{dice_count(left)} left{' (never)' * bool(np.isnan(pots).all())}"
+            style = {
+                "color": COLOURS[(left - 1) % 8],
+                "marker": MARKERS[(left - 1) % 8],
+                "markevery": max(len(scores) // 12, 1),
+            }
+            axes.plot(self.points(np.array(scores)), pots, label=label, markersize=5, **style)  # type: ignore[arg-type]
+        if len(self.dice) > 2:
+            axes.set_yscale("log")
+            axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
+            axes.yaxis.set_minor_formatter(
+                lambda pot, _: f"{pot:,.0f}" if f"{pot:e}"[0] in "25" else ""
+            )
+        axes.grid(axis="y", which="both", color="0.9")
+        figure.legend(loc="outside right center", frameon=False)
+        return figure
+
+    def end_game(self) -> Figure:
+        """Return where it is best to stop short of the target, and where to go for it."""
+        left = self.dice[len(self.dice) // 2 - 1]
+        title = f"The end game, with {dice_count(left)} left. Hatched: never stop short"
+        figure, axes = blank(title, "their score", "your score")
+        scores = self._scores(self.middle)
+        grid, pots = (
+            self.points(np.array(scores)),
+            [[self.least_bank(mine, theirs, left) for theirs in scores] for mine in scores],
+        )
+        axes.patch.set(hatch="///", edgecolor="0.6")
+        shown = axes.pcolormesh(grid, grid, np.array(pots), cmap="viridis", rasterized=True)
+        figure.colorbar(
+            shown,
+            label="least pot to bank, short of the target",
+            format=StrMethodFormatter("{x:,.0f}"),
+        )
+        return figure

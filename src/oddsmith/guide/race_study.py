@@ -1,0 +1,304 @@
+"""The report of a two-player race: its odds, its best play, and both beside simulation."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from math import hypot, isnan
+from statistics import fmean
+
+from matplotlib.figure import Figure
+
+from oddsmith.arena.crew import here
+from oddsmith.arena.estimates import Distribution
+from oddsmith.arena.sample import Sample
+from oddsmith.arena.simulation import Simulation, simulate, verdict
+from oddsmith.arena.stage import Stage
+from oddsmith.guide.explanation import Explanation
+from oddsmith.guide.race_card import race_card
+from oddsmith.guide.race_plots import BestPlay
+from oddsmith.guide.study import GAMES, SEED, Bullets, Grid, Picture, Section, Study, histogram
+from oddsmith.model.errors import NoAnswer
+from oddsmith.model.match import OPTIMAL, Player
+from oddsmith.model.rules import Options
+from oddsmith.model.solution import Solution
+from oddsmith.model.text import dice_count, faces
+from oddsmith.race import words
+from oddsmith.race.matches.match import RaceMatch
+from oddsmith.race.matches.samples import Sampler
+from oddsmith.race.matches.seating import Venue
+from oddsmith.race.odds import HandOdds, odds_of
+from oddsmith.race.optimum import Points
+from oddsmith.race.race import Race
+
+_KEEPS_SHOWN = 14
+_PERFECT = Player(OPTIMAL, OPTIMAL)
+
+
+def _amount(points: float) -> str:
+    return "never" if isnan(points) else f"{points:,.0f}"
+
+
+class RaceStudy(Study):
+    """Figures that depend on the scores are for both players halfway, unless they say otherwise."""
+
+    def __init__(self, race: Race, options: Options) -> None:
+        self.rules, self._race, self._options = race, race, options
+        self._solution, self._venue = (
+            Solution(race, None, race.position({}), options),
+            Venue(race, options),
+        )
+        self._best = BestPlay(self._venue)
+        self._score = int(self._best.points(self._best.middle))
+        self._halfway = race.position({"score": [self._score] * 2})
+
+    @cached_property
+    def card(self) -> Explanation:
+        return Explanation(self._race, race_card(self._race, None, self._options))
+
+    def _play(self, *players: Player) -> Simulation:
+        stage = Stage(self._race, self._race.position({}), players, self._options)
+        stage.venue = lambda seated, start: RaceMatch(
+            self._venue, seated, start
+        )  # one table for all
+        return simulate(
+            stage, here, GAMES, SEED, check=None if players == (_PERFECT,) * 2 else False
+        )
+
+    @cached_property
+    def _perfect(self) -> Simulation:
+        return self._play(_PERFECT, _PERFECT)
+
+    def plots(self) -> dict[str, Figure]:
+        self._options.progress("Drawing", None)
+        length, *others = self._perfect.distributions
+        gains = sum(
+            (each.counts for each in others if each.name == "points a turn"), Counter[float]()
+        )
+        return {
+            "winning": self._best.winning(),
+            "banking": self._best.banking(),
+            "end game": self._best.end_game(),
+            "turn": histogram(
+                Distribution("", None, gains),
+                "What a turn brings, with best play",
+                "change in score",
+                "turns",
+            ),
+            "length": histogram(
+                length,
+                "How long a game lasts, with best play",
+                "turns, of both players together",
+                "games",
+            ),
+        }
+
+    @cached_property
+    def _hands(self) -> list[HandOdds]:
+        """The odds of one hand for each number of dice."""
+        odds = odds_of(self._race, Points(self._race, self._options), self._halfway, False)
+        return [next(hand for hand in odds if hand.dice == left) for left in self._best.dice]
+
+    def _by_dice(self, corner: str, rows: dict[str, Callable[[HandOdds], str]]) -> Grid:
+        headings = [corner, *(dice_count(hand.dice) for hand in self._hands)]
+        return Grid([headings, *([name, *map(cell, self._hands)] for name, cell in rows.items())])
+
+    def sections(self) -> list[Section]:
+        race, (first, second) = self._race, self._solution.values
+        summary = (
+            f"With the best play on both sides, the first player wins {first:.2%} of games and the second {second:.2%}. "
+            f"A game lasts {self._perfect.distributions[0].mean:,.1f} turns on average. {self.card.worth}"
+        )
+        unlike = "The dice differ, so each column is for the lowest-numbered dice." * (
+            not race.hands.are_alike
+        )
+        return [
+            ("In short", [summary, Picture("winning")]),
+            (
+                "The rules",
+                [
+                    Bullets(race.sentences()),
+                    "For example:",
+                    Bullets(words.examples(race, race.scorer)),
+                ],
+            ),
+            (
+                "One roll",
+                [
+                    f"A roll can hold several combinations, so their chances overlap. {unlike}",
+                    self._one_roll(),
+                ],
+            ),
+            ("Rolling until a bust", list(self._until_bust())),
+            *[("Which dice to keep", list(self._keeping()))] * (race.dice > 1),
+            ("When to bank", list(self._banking())),
+            *[("Piggyback", list(self._piggyback()))] * (race.piggyback != "off"),
+            (
+                "Turns and games",
+                [f"These are from {GAMES:,} simulated games.", Picture("turn"), Picture("length")],
+            ),
+            ("Theory beside simulation", list(self._checks())),
+            ("Strategies compared", list(self._comparison())),
+        ]
+
+    def _one_roll(self) -> Grid:
+        def chance_of(key: str) -> Callable[[HandOdds], str]:
+            return lambda hand: next(
+                (f"{float(c.chance):.2%}" for c in hand.combinations if c.key == key), ""
+            )
+
+        rows: dict[str, Callable[[HandOdds], str]] = {
+            "bust": lambda hand: f"{float(hand.bust):.2%}"
+        }
+        rows |= (
+            {"flood": lambda hand: f"{float(hand.flood):.2%}"} if self._race.table.floods else {}
+        )
+        for key, least, most, _ in {
+            c.key: c for hand in self._hands for c in hand.combinations
+        }.values():
+            rows[f"{words.combination(key)} ({least:,}{f' to {most:,}' * (most > least)})"] = (
+                chance_of(key)
+            )
+        return self._by_dice(
+            "chance of", rows | {"mean of the most points": lambda hand: f"{float(hand.mean):,.1f}"}
+        )
+
+    def _until_bust(self) -> Iterator[str | Grid]:
+        flood = (
+            f" A flood counts as minus the score, here {self._score:,}." * self._race.table.floods
+        )
+        yield f"These are the points gathered by never banking, if the bust forfeited nothing.{flood}"
+        yield self._by_dice(
+            "starting with",
+            {
+                "keeping the most points": lambda hand: f"{hand.until_bust_greedy:,.1f}",
+                "with the best keeps": lambda hand: f"{hand.until_bust_best:,.1f}",
+            },
+        )
+        turn = Solution(self._race, "points", self._halfway, self._options).value
+        yield (
+            "That is not what a turn is worth. A real bust takes the pot, so you must stop early and "
+            f"still lose some pots. Played for the most points, a turn is worth {turn:,.1f}, "
+            f"not {self._hands[-1].until_bust_best:,.1f}."
+        )
+
+    def _keeping(self) -> Iterator[str | Grid]:
+        venue, costs = self._venue, dict[str, tuple[float, list[str]]]()
+        first, end = venue.book.first_rolls[-2:]
+        for (dice, roll, keeps), chance in zip(
+            venue.rolls[first:end], venue.book.chances[first:end], strict=True
+        ):
+            if len(keeps) > 1:
+                advice = self._solution.advise(score=self._halfway.score, hand=dice, roll=roll)
+                greedy = next(ranked for ranked in advice if ranked.move.keep == keeps[0][0])
+                scorers = faces(keeps[0][0])
+                total, row = costs.get(
+                    scorers,
+                    (0, [scorers, str(advice[0].move), f"{greedy.cost:.2%}" * bool(greedy.cost)]),
+                )
+                costs[scorers] = total + chance, row
+        common = sorted(costs.values(), key=lambda pair: -pair[0])[:_KEEPS_SHOWN]
+        yield f"These are the commonest choices on a turn's first roll, with both players on {self._score:,}."
+        yield Grid(
+            [
+                ["scoring dice", "best move", "cost of keeping them all", "chance"],
+                *([*row, f"{chance:.1%}"] for chance, row in common),
+            ]
+        )
+
+    def _standings(
+        self, least: Callable[[int, int, int], float]
+    ) -> dict[str, Callable[[HandOdds], str]]:
+        middle, terms = self._best.middle, self._venue.terms
+        gap = (terms.target - terms.zero) // 5
+
+        def row(theirs: int) -> Callable[[HandOdds], str]:
+            return lambda hand: _amount(least(middle, theirs, hand.dice))
+
+        lead = f"{gap * self._venue.unit:,}"
+        return {
+            f"{lead} ahead": row(middle - gap),
+            "level": row(middle),
+            f"{lead} behind": row(middle + gap),
+        }
+
+    def _banking(self) -> Iterator[str | Grid | Picture]:
+        yield (
+            f"This is the least pot to bank, short of the target, on a score of {self._score:,}. The best play is not always a "
+            "threshold: with a larger pot it may roll on again. The last row ignores the scores."
+        )
+        most_points = {"for the most points": lambda hand: _amount(hand.stop_at or float("nan"))}
+        yield self._by_dice("left", self._standings(self._best.least_bank) | most_points)
+        yield from (Picture("banking"), Picture("end game"))
+
+    def _piggyback(self) -> Iterator[str | Grid]:
+        middle, unit = self._best.middle, self._venue.unit
+        yield f"This is the least amount to piggyback on, on a score of {self._score:,}."
+        yield self._by_dice("passed on", self._standings(self._best.least_take))
+
+        def handed(pot: int) -> Callable[[HandOdds], str]:
+            def gain(hand: HandOdds) -> str:
+                rolls = self._best.chances(middle, middle + pot, hand.dice)[0]
+                return f"{max(rolls[min(pot, len(rolls) - 1)] - self._best.start(middle, middle + pot), 0):.1%}"
+
+            return gain
+
+        pots = sorted(
+            {max((self._venue.terms.target - middle) // part, 1) for part in (18, 9, 5, 3)}
+        )
+        yield "Banking hands the next player that choice. From level scores, it adds this to their chance of winning."
+        rows = {
+            f"banking {pot * unit:,}": handed(pot)
+            for pot in pots
+            if middle + pot < self._venue.terms.target
+        }
+        yield self._by_dice(
+            "with",
+            rows
+            | {"their chance of scoring": lambda hand: f"{float(1 - hand.bust - hand.flood):.1%}"},
+        )
+
+    def _checks(self) -> Iterator[str | Grid]:
+        sampler, full = (
+            Sampler(self._race, self._halfway, 10 * GAMES, SEED, self._options),
+            [self._race.table.full],
+        )
+        figures = [
+            *sampler.figures("rolls", full),
+            *sampler.figures("until-bust", full),
+            *sampler.figures("turns", None),
+        ]
+        sample, played = Sample(self._race, figures, 10 * GAMES, SEED), self._perfect
+        rows = [
+            ("the first player wins", self._solution.value, played.value, *played.interval, True)
+        ]
+        rows += [(f.name, f.computed, f.value, *f.interval, f.is_chance) for f in sample.figures]
+        yield f"The first row is from {GAMES:,} games. The others are from {sample.games:,} samples each, starting with all the dice."
+        said = [
+            [name, *(format(n, ".3%" if is_chance else ",.2f") for n in numbers)]
+            for name, *numbers, is_chance in rows
+        ]
+        yield Grid(
+            [
+                ["", "computed", "simulated", "95% interval"],
+                *([*row[:3], f"{row[3]} to {row[4]}"] for row in said),
+            ]
+        )
+        yield verdict(sample.agrees and played.agrees)
+
+    def _comparison(self) -> Iterator[str | Grid]:
+        stop = self._hands[len(self._hands) // 2 - 1].stop_at or self._race.target
+        names = ["max-points", *["pencil"] * (self._race.dice == 6), f"hold:{stop}", "random"]
+        rows = [["optimal", "50.00%", "computed"], ["card", f"{self.card.value:.2%}", "computed"]]
+        for name in names:
+            try:
+                first, second = (
+                    self._play(Player(name, name), _PERFECT),
+                    self._play(_PERFECT, Player(name, name)),
+                )
+            except NoAnswer:
+                rows.append([name, "may never finish", ""])
+                continue
+            margin = hypot(*(run.interval[1] - run.interval[0] for run in (first, second))) / 4
+            rows.append([name, f"{fmean([first.value, second.values[1]]):.2%}", f"± {margin:.2%}"])
+        yield "Each plays against the best play, half the time in each seat."
+        yield Grid([["strategy", "wins", "95% margin"], *rows])

@@ -1,0 +1,147 @@
+"""A race's card in words."""
+
+from collections.abc import Callable
+from itertools import groupby
+from typing import NamedTuple
+
+from oddsmith.model.text import dice_count, listed
+from oddsmith.race import card
+from oddsmith.race.card import NEVER, Rows
+from oddsmith.race.play import PlayableRace
+
+
+class Line(NamedTuple):
+    """A line of a card. Where it has `amounts`, they go by the dice left and fill in its `{}`."""
+
+    section: str
+    words: str
+    amounts: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        if len(set(self.amounts)) <= 1:
+            return self.words.format(*self.amounts[:1])
+        runs = [
+            (amount, [left for left, _ in run])
+            for amount, run in groupby(enumerate(self.amounts, 1), lambda pair: pair[1])
+        ]
+        said = [
+            f"{amount} with {_span(lefts, not place)}" for place, (amount, lefts) in enumerate(runs)
+        ]
+        return f"{self.words.format('this much').removesuffix('.')}: {listed(said)}."
+
+
+def _span(lefts: list[int], names_dice: bool) -> str:
+    last = dice_count(lefts[-1]) if names_dice else str(lefts[-1])
+    return last if len(lefts) == 1 else f"{lefts[0]} {'or' if len(lefts) == 2 else 'to'} {last}"
+
+
+def lines(race: PlayableRace, rows: Rows) -> list[Line]:
+    """Return a card line by line."""
+    unit, terms = race.scorer.unit, race.terms.in_units(race.scorer.unit)
+    marks = rows[card.MARKS, :3] - (0, terms.zero, 0)
+    step, near, spare = (f"{round(amount * unit):,}" for amount in marks)
+    is_duel = race.players > 1
+    has_final_round = is_duel and race.final_round
+
+    def points(amount: float) -> str:
+        return (
+            "never"
+            if amount >= NEVER
+            else "any"
+            if amount <= -NEVER
+            else f"{round(amount * unit):,}"
+        )
+
+    def beyond(amount: float) -> str:
+        return {-NEVER: "never", NEVER: "any"}.get(amount, points(amount))
+
+    def leaders(amount: float) -> str:
+        return f"{round((terms.target - terms.zero - amount) * unit):,}" if amount else "never"
+
+    def row(
+        number: int, words: str, say: Callable[[float], str] = points, fewer: int = 0
+    ) -> list[tuple[str, tuple[str, ...]]]:
+        return [(words, tuple(map(say, rows[number, 1 : race.dice + 1 - fewer])))] * bool(
+            rows[number, 0]
+        )
+
+    has_keeps = any(len(roll.choices) > 1 for hand in race.table.hands for roll in hand.classes)
+    off_board, their = "Until you are on the board,", f"{race.target - unit:,}"
+    on_reaching = (
+        "" if rows[card.OUT_LEAD, 0] or rows[card.OUT_HEAD, 0] else ", or on reaching the target"
+    )
+    trailing = "behind them" if has_final_round else "short of the target"
+    bonus = ", counting the dice left as {} if you would roll them" * bool(rows[card.BONUS, 0])
+    banking = [
+        *row(card.BANK, f"Bank, when you may, at a pot of {{}}{on_reaching}."),
+        *row(card.TRAILING, "Unless you are ahead, add {}."),
+        *row(card.BEHIND, f"For each full {step} that you are behind, add {{}}."),
+        *row(card.LATE, f"Once they have {near}, for each full {step} behind also add {{}}."),
+        *row(card.AHEAD, f"For each full {step} that you are ahead, take off {{}}."),
+        *row(card.RICH, f"For each full {step} of your score, take off {{}}."),
+        *row(card.OPENING_BANK, f"{off_board} bank instead at {{}}."),
+        *row(card.STREAK_BANK, "If one more bust brings the penalty, bank instead at {}."),
+    ]
+    ending = [
+        *row(card.STOP_SHORT, "Bank if that leaves you short of the target by at most {}."),
+        *row(card.ROLL_FOR_IT, "Never bank if that leaves you short of the target by at most {}."),
+        *row(card.THEY_NEAR, f"Never bank {trailing} once they have {{}}.", leaders),
+        *row(
+            card.HAND_OVER,
+            f"If their score and your pot make {their}, bank when short by at most {{}}.",
+        ),
+        *row(card.OUT_LEAD, "Bank to the target only if you then lead by {}."),
+        *row(
+            card.OUT_HEAD, "If they may piggyback, go out only if, without the pot, you lead by {}."
+        ),
+        *[("In a last turn, bank as soon as you lead, and not before.", ())] * has_final_round,
+    ]
+    sure = (
+        "Keep all the dice if they all score. Failing that, keep the most with which you would bank"
+    )
+    keeping = [
+        *row(card.BONUS, f"Keep what makes the most points{bonus}.", fewer=1),
+        *[("Keep the most points.", ())] * (not rows[card.BONUS, 0]),
+        *row(card.OPENING_BONUS, f"{off_board} count the dice left as {{}}.", fewer=1),
+        *row(
+            card.CHASE_BONUS,
+            f"Once they have {near} and lead, count the dice left as {{}}.",
+            fewer=1,
+        ),
+        *(
+            row(card.SURE_BANK, f"{sure}, if that goes out or the pot is at least {{}}.", fewer=1)
+            or [(f"{sure}.", ())]
+        ),
+        *row(
+            card.SPOIL,
+            f"Rather than roll hot dice, give up {spare} or less to go out, or to lead by banking {{}}.",
+            fewer=1,
+        ),
+    ]
+    taking = [
+        *(row(card.TAKE, "Piggyback on at least {}.") or [("Never piggyback.", ())]),
+        *row(
+            card.TAKE_BEHIND, f"For each full {step} behind, before any last turn, take off {{}}."
+        ),
+        *row(card.OPENING_TAKE, f"{off_board} piggyback instead on {{}}."),
+        *row(card.CHASE_TAKE, f"Once they have {near} and lead, piggyback instead on {{}}."),
+        *row(card.LAST_TAKE, "In a last turn, piggyback instead on {}."),
+        *row(card.TAKE_NEAR, "Start fresh if, to go out and lead, you need no more than {}."),
+        *row(
+            card.TAKE_OUT,
+            "Before a last turn, start fresh if a piggyback leaves you needing at most {}.",
+            beyond,
+        ),
+    ]
+    sections = {
+        "Banking": banking,
+        "End game": ending,
+        "Keeping": keeping * has_keeps,
+        "Piggyback": taking * (is_duel and race.piggyback != "off"),
+    }
+    return [Line(section, *line) for section, found in sections.items() for line in found]
+
+
+def sentences(race: PlayableRace, rows: Rows) -> list[str]:
+    """Return a card, a sentence a line."""
+    return list(map(str, lines(race, rows)))

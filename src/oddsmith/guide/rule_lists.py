@@ -1,0 +1,209 @@
+"""Fitting a short list of rules to a table of positions and the cost of each action in them.
+
+The first rule that applies decides. A rule is an action and a range for each of some features, and
+applies where the action is legal and the features are in range. The last has no ranges.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Numbers = NDArray[Any]
+
+WIDEST = 2**62
+_MOST_RANGES = 3  # in a rule that is not exact
+_MOST_EXACT = 20_000  # positions
+_TRIED = 4  # actions, as the last rule; and seeds, for each exact rule
+
+
+class Rule(NamedTuple):
+    """An action by its number, with the least and the most of some features by theirs."""
+
+    action: int
+    ranges: dict[int, tuple[int, int]]
+
+
+class Fitter:
+    """`features` and `costs` have a row for each position. An action that is not legal costs NaN."""
+
+    def __init__(self, features: Numbers, plain: int, costs: Numbers, weights: Numbers) -> None:
+        """The first `plain` features are fields, and the others are made from them."""
+        self._features, self._plain, self._weights = features.T.copy(), plain, weights
+        self._is_legal, self._costs = ~np.isnan(costs.T), np.nan_to_num(costs.T)
+        self._values, self._codes = (
+            zip(*(np.unique(f, return_inverse=True) for f in self._features), strict=True)
+            if len(self._features)
+            else ((), ())
+        )
+        # Where no rule applies, the first legal action is taken.
+        self._fallback = self._costs[np.argmax(self._is_legal, axis=0), np.arange(len(weights))]
+
+    def _applies(self, rule: Rule) -> Numbers:
+        applies = self._is_legal[rule.action].copy()
+        for feature, (least, most) in rule.ranges.items():
+            applies &= (least <= self._features[feature]) & (self._features[feature] <= most)
+        return np.asarray(applies)
+
+    def _paid(self, rules: list[Rule]) -> Numbers:
+        paid = self._fallback
+        for rule in reversed(rules):
+            paid = np.where(self._applies(rule), self._costs[rule.action], paid)
+        return np.asarray(paid)
+
+    def loss(self, rules: list[Rule]) -> float:
+        """Return what some rules cost, weighed by how often each position comes up."""
+        return float(self._paid(rules) @ self._weights)
+
+    def fit(self, most: int) -> list[Rule]:
+        """Return at most so many rules: the shortest that lose nothing, if any are found."""
+        lasts = sorted(
+            (Rule(action, {}) for action in range(len(self._costs))),
+            key=lambda rule: self.loss([rule]),
+        )
+        exact = [
+            self._cover(last, most) for last in lasts[:_TRIED] if len(self._weights) <= _MOST_EXACT
+        ]
+        if any(exact):
+            return min(
+                filter(None, exact),
+                key=lambda rules: (len(rules), sum(len(r.ranges) for r in rules)),
+            )
+        return min((self._improve([last], most) for last in lasts[:2]), key=self.loss)
+
+    def tidied(self, rule: Rule) -> Rule:
+        """Return a rule that names the value wherever a range holds just one."""
+        held = {
+            n: [v for v in self._values[n].tolist() if least <= v <= most]
+            for n, (least, most) in rule.ranges.items()
+        }
+        return rule._replace(
+            ranges={
+                n: (some[0],) * 2 if len(some) == 1 else rule.ranges[n] for n, some in held.items()
+            }
+        )
+
+    def _cover(self, last: Rule, most: int) -> list[Rule] | None:
+        """Cover the positions where the last rule is wrong, with rules that are never wrong."""
+        rules, is_open = list[Rule](), np.ones(len(self._weights), bool)
+        while (wrong := np.flatnonzero(is_open & (self._paid([last]) > 0))).size:
+            seeds = wrong[np.linspace(0, len(wrong) - 1, _TRIED).astype(int)]
+            grown = [
+                self._grow(int(action), seed, is_open)
+                for seed in set(seeds.tolist())
+                for action in np.flatnonzero(self._is_legal[:, seed] & (self._costs[:, seed] == 0))[
+                    :_TRIED
+                ]
+            ]
+            sound = [
+                rule
+                for rule in grown
+                if not self._costs[rule.action][self._applies(rule) & is_open].any()
+            ]
+            if not sound or len(rules) + 1 >= most:
+                return None
+            rules.append(
+                max(sound, key=lambda rule: (self._applies(rule)[wrong].sum(), -len(rule.ranges)))
+            )
+            is_open &= ~self._applies(rules[-1])
+        if len({rule.action for rule in rules}) == 1:  # then their order is free
+            rules.sort(
+                key=lambda rule: (
+                    len(rule.ranges),
+                    [
+                        (-min(most, WIDEST - least), -least)
+                        for _, (least, most) in sorted(rule.ranges.items())
+                    ],
+                )
+            )
+        return [*rules, last]
+
+    def _grow(self, action: int, seed: int, is_open: Numbers) -> Rule:
+        """Widen a rule from one position for as long as its action stays the best."""
+        bad = self._features[: self._plain, is_open & (self._costs[action] > 0)]
+        least, most = (self._features[: self._plain, seed].copy() for _ in range(2))
+        for only_drops in (True, False):
+            for feature in range(self._plain):
+                is_inside = (least[:, None] <= bad) & (bad <= most[:, None])
+                beside = bad[feature, np.delete(is_inside, feature, axis=0).all(axis=0)]
+                lower, higher = beside[beside < least[feature]], beside[beside > most[feature]]
+                if not (only_drops and len(lower)):
+                    least[feature] = lower.max() + 1 if len(lower) else -WIDEST
+                if not (only_drops and len(higher)):
+                    most[feature] = higher.min() - 1 if len(higher) else WIDEST
+        ranges = dict(enumerate(zip(least.tolist(), most.tolist(), strict=True)))
+        return Rule(
+            action, {feature: ends for feature, ends in ranges.items() if ends != (-WIDEST, WIDEST)}
+        )
+
+    def _improve(self, rules: list[Rule], most: int) -> list[Rule]:
+        """Put the exception that gains most in front, refit every rule, and do so again."""
+        enough = self.loss(rules) * 1e-4
+        while len(rules) < most:
+            paid = self._paid(rules)
+            hopes = np.maximum(paid - self._costs, 0) * self._is_legal @ self._weights
+            found = [
+                self._refit(Rule(action, {}), (paid - self._costs[action]) * self._weights, first)
+                for action in np.argsort(-hopes)[:_TRIED].tolist()
+                for first in [None, *range(min(len(self._features), 12))]
+            ]
+            worst = np.argsort(-paid * self._weights)[: 2 * _TRIED].tolist()
+            for seed, action in (
+                (seed, int(np.argmin(self._costs[:, seed] + ~self._is_legal[:, seed] * 1e300)))
+                for seed in worst
+            ):
+                grown = self._grow(action, seed, self._costs[action] > paid)
+                if len(grown.ranges) <= _MOST_RANGES:
+                    found.append(
+                        self._refit(grown, (paid - self._costs[action]) * self._weights, None)
+                    )
+            longer = min(
+                ([rule, *rules] for rule in found),
+                key=lambda rules: (self.loss(rules), len(rules[0].ranges)),
+            )
+            for place, rule in enumerate(longer[:-1]):
+                gains = (self._paid(longer[place + 1 :]) - self._costs[rule.action]) * self._weights
+                for earlier in longer[:place]:
+                    gains[self._applies(earlier)] = 0
+                longer[place] = self._refit(rule, gains, None)
+            if self.loss(longer) >= self.loss(rules) - enough:
+                break
+            rules = longer
+        return rules
+
+    def _refit(self, rule: Rule, gains: Numbers, first: int | None) -> Rule:
+        """Change one range at a time while that gains, starting with the feature `first` if given."""
+        best = gains[self._applies(rule)].sum() if first is None else -np.inf
+        for step in range(3 * _MOST_RANGES):
+            is_full = len(rule.ranges) == _MOST_RANGES
+            free = (
+                [first]
+                if first is not None and not step
+                else rule.ranges
+                if is_full
+                else range(len(self._features))
+            )
+            options = [self._best_range(rule, feature, gains) for feature in free]
+            gain, changed = max(options, key=lambda option: option[0], default=(best, rule))
+            # Another range must earn its words.
+            if np.isfinite(best) and gain <= best + abs(best) * (
+                0.01 if len(changed.ranges) > len(rule.ranges) else 1e-9
+            ):
+                break
+            best, rule = gain, changed
+        return rule
+
+    def _best_range(self, rule: Rule, feature: int, gains: Numbers) -> tuple[float, Rule]:
+        others = {other: ends for other, ends in rule.ranges.items() if other != feature}
+        applies, values = self._applies(rule._replace(ranges=others)), self._values[feature]
+        sums = np.append(
+            0, np.cumsum(np.bincount(self._codes[feature][applies], gains[applies], len(values)))
+        )
+        end = len(sums) - 1 - int(np.argmax((sums - np.minimum.accumulate(sums))[:0:-1]))
+        start = int(np.argmin(sums[:end]))
+        ends = (
+            int(values[start]) if start else -WIDEST,
+            int(values[end - 1]) if end < len(values) else WIDEST,
+        )
+        ranges = others | {feature: ends} if ends != (-WIDEST, WIDEST) else others
+        return float(sums[end] - sums[start]), rule._replace(ranges=ranges)

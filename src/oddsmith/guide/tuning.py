@@ -1,0 +1,298 @@
+"""Finding the card of a race that wins most.
+
+Against perfect play, what a card loses is the sum of what its moves cost. So its amounts are moved,
+one at a time and between round numbers, to lower that sum over the turns of its own games.
+"""
+
+import numpy as np
+
+from oddsmith.guide import trials
+from oddsmith.guide.race_words import sentences
+from oddsmith.guide.trials import DICE, MOST_POT, NUMBER, PASSED, PASSED_HAND
+from oddsmith.model.machine import in_parallel
+from oddsmith.model.match import OPTIMAL, Player
+from oddsmith.race import card, referee
+from oddsmith.race.card import NEVER, Card, Rows
+from oddsmith.race.matches.choices import BUSTS, SCORES
+from oddsmith.race.matches.match import RaceMatch
+from oddsmith.race.matches.seating import Venue
+from oddsmith.race.optimum import Points
+from oddsmith.race.solver.blocks import has_piggyback
+from oddsmith.race.solver.plan import Floats, Integers
+from oddsmith.race.until_bust import gathered
+
+_TURNS = (20_000, 30_000, 50_000, 80_000, 150_000, 300_000)  # in each sample
+_ODD_OFFERS = 12  # one turn in so many starts with an offer drawn at random
+_GLANCE = 6000  # turns on which far amounts are tried first
+_LEAST_WORTH = 3e-5  # of a line, or of a changed amount; as a share of the range of values
+_SPACING = 4  # of the round numbers that are tried first
+_FINE_ROWS = (card.BEHIND, card.LATE, card.AHEAD, card.RICH, card.TAKE_BEHIND)
+_BONUS_ROWS = (card.BONUS, card.OPENING_BONUS, card.CHASE_BONUS)
+_TAKE_ROWS = (
+    card.TAKE,
+    card.CHASE_TAKE,
+    card.TAKE_BEHIND,
+    card.OPENING_TAKE,
+    card.LAST_TAKE,
+    card.TAKE_NEAR,
+    card.TAKE_OUT,
+)
+_END_ROWS = (card.ROLL_FOR_IT, card.STOP_SHORT, card.HAND_OVER, card.OUT_LEAD, card.OUT_HEAD)
+_NEEDS = dict.fromkeys(_TAKE_ROWS[1:], card.TAKE)
+
+
+def _round_numbers(grain: int, most: float) -> Floats:
+    """Return 0, and multiples of `grain` that get rounder as they grow."""
+    numbers, steps = (
+        [0],
+        [grain * m * 10**power for power in range(14) for m in (1, 2, 4 if grain % 25 == 0 else 5)],
+    )
+    while numbers[-1] < most:
+        step = next(step for step in steps if numbers[-1] < 30 * step)
+        numbers.append((numbers[-1] // step + 1) * step)
+    return np.array(numbers, float)
+
+
+class Tuner:
+    """Tunes the card of a race for one player or two."""
+
+    def __init__(self, venue: Venue, most_lines: int) -> None:
+        self._venue, self._race, self._terms, self._most_lines = (
+            venue,
+            venue.race,
+            venue.terms,
+            most_lines,
+        )
+        unit, most = (
+            venue.unit,
+            2 * (venue.terms.target + referee.least_bank(venue.terms, 0)) * venue.unit,
+        )
+        self._amounts = _round_numbers(unit, most) / unit
+        self._fine = _round_numbers(unit // 5 if unit % 5 == 0 else 1, most) / unit
+        self._rows, self._played = self._first_card(), 0
+
+    def _first_card(self) -> Rows:
+        race, terms, table, unit = self._race, self._terms, self._race.table, self._venue.unit
+        rows = np.zeros((card.MARKS + 1, race.dice + 2))
+        step = min(
+            (m * 10**power for power in range(13) for m in (1, 2, 5)),
+            key=lambda s: abs(np.log(s * 10 / race.target)),
+        )
+        near = round(0.7 * race.target / step) * step
+        lone = max(
+            (points for dice, points in race.scorer.combinations.items() if len(dice) == 1),
+            default=unit,
+        )
+        rows[card.MARKS, :3] = step / unit, terms.zero + near / unit, lone / unit
+        points, later = Points(race, self._venue.options), np.array(gathered(table))
+        on_board = race.position({"score": [unit] * race.players})
+        for hand, left in enumerate(self._venue.book.counts):
+            stop = points.stop_at(on_board, hand)
+            rows[[card.BANK, card.OPENING_BANK, card.STREAK_BANK], left] = (
+                self._nearest(stop / unit) if stop else NEVER
+            )
+            rows[_BONUS_ROWS, left] = self._nearest((later[hand] - later.min()) / 2) * (
+                left < race.dice
+            )
+            rows[[card.TAKE, card.OPENING_TAKE, card.CHASE_TAKE, card.LAST_TAKE], left] = (
+                self._nearest(later[-1] * float(table.hands[hand].risk))
+            )
+        rows[card.SPOIL, 1:], rows[[card.OUT_HEAD, card.TAKE_OUT], 1:] = NEVER, -NEVER
+        has_keeps = any(len(roll.choices) > 1 for hand in table.hands for roll in hand.classes)
+        is_duel, has_opening, takes = race.players > 1, race.opening > 0, has_piggyback(terms)
+        for row, is_used in {
+            card.BANK: True,
+            **dict.fromkeys(
+                [card.TRAILING, card.BEHIND, card.LATE, card.AHEAD, card.THEY_NEAR], is_duel
+            ),
+            card.RICH: table.floods,
+            card.OPENING_BANK: has_opening,
+            card.STREAK_BANK: terms.streak > 1,
+            card.ROLL_FOR_IT: not terms.final_round,
+            card.STOP_SHORT: terms.final_round or terms.exact_finish,
+            card.HAND_OVER: terms.final_round and takes,
+            card.OUT_LEAD: terms.final_round,
+            card.OUT_HEAD: terms.final_round and takes,
+            card.SURE_BANK: has_keeps,
+            card.SPOIL: has_keeps and takes,
+            card.TAKE_NEAR: takes,
+            card.CHASE_TAKE: takes,
+            card.TAKE_OUT: takes and terms.final_round,
+            card.BONUS: has_keeps,
+            card.OPENING_BONUS: has_keeps and has_opening,
+            card.CHASE_BONUS: has_keeps and is_duel,
+            card.TAKE: takes,
+            card.TAKE_BEHIND: takes,
+            card.OPENING_TAKE: terms.piggyback_off_board and has_opening,
+            card.LAST_TAKE: takes and terms.final_round,
+        }.items():
+            rows[row, 0] = is_used
+        return rows
+
+    def _nearest(self, amount: float) -> float:
+        return float(self._amounts[np.argmin(abs(self._amounts - amount))])
+
+    def run(self) -> Rows:
+        """Return the tuned card."""
+        for sample, turns in enumerate(_TURNS):
+            self._sample(turns, is_optimal=not sample)
+            if sample >= len(_TURNS) - 2:
+                self._shorten()
+            used = np.flatnonzero(self._rows[: card.MARKS, 0]).tolist()
+            for done, row in enumerate(used):
+                self._venue.options.progress(
+                    "Tuning the card", (sample + done / len(used)) / len(_TURNS)
+                )
+                self._tune(row)
+        self._shorten()
+        return self._rows
+
+    def _sample(self, turns: int, is_optimal: bool) -> None:
+        """Take about so many turns from games by the card, in each seat, or by best play."""
+        race, seats = self._race, self._race.players
+        mine = Player("card", OPTIMAL if is_optimal else Card(self._rows))
+        matches = [
+            RaceMatch(
+                self._venue,
+                [mine if n == seat else Player(OPTIMAL, OPTIMAL) for n in range(seats)],
+                race.position({}),
+            )
+            for seat in range(seats)
+        ]
+        self._seats = matches[0].seats(is_judged=True)
+        length = len(trials.sampled_turns(matches[0], 0, range(20), 100)) / 20
+        games, found = max(int(turns / length / seats), 5), []
+        for seat, match in enumerate(matches):
+            numbers = range(self._played, self._played + games)
+            found.append(trials.sampled_turns(match, seat, numbers, int(5 * length * seats) + 10))
+            self._played += games
+        self._turns = np.concatenate(found)
+        # In order of their scores, turns find the table's rows in the processor's cache.
+        self._turns = self._turns[np.lexsort(self._turns[:, [SCORES + 1, SCORES]].T)]
+        self._turns[:, NUMBER] = self._played * 10**6 + np.arange(len(self._turns))
+        # Perfect play makes few kinds of offer, and the card has to serve against people too.
+        odd, chooser = self._turns[::_ODD_OFFERS], np.random.default_rng(1)
+        mean = gathered(race.table)[-1]
+        odd[:, PASSED] = np.minimum(
+            np.ceil(chooser.exponential(mean, len(odd))), odd[:, SCORES + 1]
+        ) * (seats > 1)
+        odd[:, PASSED_HAND] = chooser.integers(race.hands.count, size=len(odd))
+        self._least_gain = _LEAST_WORTH * games * seats
+
+    def _lost(self, rows: Rows, turns: Integers, is_offer_only: bool = False) -> float:
+        return trials.lost(
+            self._venue, self._seats, rows, turns, 0 if is_offer_only else trials.MOST_ROLLS
+        )
+
+    def _touched_by(self, row: int) -> Integers:
+        """Return the turns that a row could change."""
+        turns, terms, (step, near) = self._turns, self._terms, self._rows[card.MARKS, :2]
+        score, mark = turns[:, SCORES], turns[:, SCORES + self._race.players - 1]
+        is_off_board = (score <= terms.zero) & (terms.opening > 0)
+        wanted = {
+            card.BEHIND: mark - score >= step,
+            card.TAKE_BEHIND: mark - score >= step,
+            card.LATE: (mark - score >= step) & (mark >= near),
+            card.AHEAD: score - mark >= step,
+            card.STREAK_BANK: turns[:, BUSTS] + 1 == terms.streak,
+            card.TRAILING: mark >= score,
+            **dict.fromkeys([card.CHASE_BONUS, card.CHASE_TAKE], (mark >= near) & (mark > score)),
+            card.LAST_TAKE: mark >= terms.target,
+            **dict.fromkeys(
+                [card.OPENING_BANK, card.OPENING_BONUS, card.OPENING_TAKE], is_off_board
+            ),
+        }.get(row, np.ones(len(turns), bool))
+        turns = turns[wanted & (turns[:, PASSED] > 0) if row in _TAKE_ROWS else wanted]
+        for _ in in_parallel(
+            lambda part: trials.lost(self._venue, self._seats, self._rows, part, is_noted=True),
+            np.array_split(turns, 8),
+        ):
+            pass
+        if row in _END_ROWS:
+            reach = 0 if row in (card.OUT_LEAD, card.OUT_HEAD) else self._ladder(row)[-1]
+            turns = turns[turns[:, SCORES] + turns[:, MOST_POT] + reach >= terms.target]
+        return np.asarray(turns)
+
+    def _ladder(self, row: int) -> Floats:
+        """Return the amounts that a row may hold."""
+        if row in _FINE_ROWS:
+            return self._fine[self._fine <= self._rows[card.MARKS, card.STEP]]
+        if row in (card.OUT_LEAD, card.OUT_HEAD, card.TAKE_OUT):
+            reach = self._amounts[self._amounts <= 6 * gathered(self._race.table)[-1]]
+            return np.concatenate([[-NEVER], -reach[:0:-1], reach, [NEVER]])
+        if row in _BONUS_ROWS or row in _END_ROWS:
+            return self._amounts[self._amounts <= 2 * gathered(self._race.table)[-1]]
+        below = self._amounts[self._amounts < self._terms.target / (1 + (row == card.THEY_NEAR))]
+        if row in (
+            card.BANK,
+            card.OPENING_BANK,
+            card.STREAK_BANK,
+            card.SPOIL,
+            card.CHASE_TAKE,
+            card.TAKE,
+            card.OPENING_TAKE,
+            card.LAST_TAKE,
+        ):
+            return np.append(below, NEVER)
+        return below
+
+    def _tune(self, row: int) -> None:
+        touched, ladder = self._touched_by(row), self._ladder(row)
+        dice = (
+            1 << self._venue.book.counts[touched[:, PASSED_HAND]]
+            if row in _TAKE_ROWS
+            else touched[:, DICE]
+        )
+        for left in range(
+            1, self._race.dice + (row not in (*_BONUS_ROWS, card.SPOIL, card.SURE_BANK))
+        ):
+            self._rows[row, left] = self._best_amount(
+                row, left, ladder, touched[dice >> left & 1 > 0]
+            )
+
+    def _best_amount(self, row: int, left: int, ladder: Floats, turns: Integers) -> float:
+        """Glance along the whole ladder, then step from the best place found while that gains."""
+
+        def losses_at(places: list[int], turns: Integers) -> dict[int, float]:
+            cards = np.repeat(self._rows[None], len(places), axis=0)
+            cards[:, row, left] = ladder[places]
+            return dict(
+                zip(
+                    places,
+                    in_parallel(lambda rows: self._lost(rows, turns, row in _TAKE_ROWS), cards),
+                    strict=True,
+                )
+            )
+
+        place, last = int(np.argmin(abs(ladder - self._rows[row, left]))), len(ladder) - 1
+        few = np.ascontiguousarray(turns[:: len(turns) // _GLANCE + 1])
+        glanced = losses_at(sorted({place, *range(0, last, _SPACING), last}), few)
+        losses, tried = dict[int, float](), {place, min(glanced, key=glanced.__getitem__)}
+        while True:
+            tried |= {max(place - 1, 0), min(place + 1, last)}
+            losses |= losses_at(sorted(tried - losses.keys()), turns)
+            best = min(losses, key=losses.__getitem__)
+            if losses[best] > losses[place] - self._least_gain / 20:  # less would be noise
+                return float(ladder[place])
+            place = best
+
+    def _shorten(self) -> None:
+        """Drop the rows that gain least, until the card fits and each of its lines earns its place."""
+        while True:
+            used = set(np.flatnonzero(self._rows[: card.MARKS, 0]).tolist())
+            spare = sorted(used - {card.BANK} - {_NEEDS.get(row) for row in used})
+            if not spare:
+                return
+            kept, *dropped = in_parallel(self._loss_without, [None, *spare])
+            is_long = len(sentences(self._race, self._rows)) > self._most_lines
+            if not is_long and min(dropped) - kept > self._least_gain:
+                return
+            self._rows[spare[int(np.argmin(dropped))], 0] = 0
+            if is_long:
+                self._tune(card.BANK)
+
+    def _loss_without(self, row: int | None) -> float:
+        rows = self._rows.copy()
+        if row is not None:
+            rows[row, 0] = 0
+        return self._lost(rows, self._turns)
