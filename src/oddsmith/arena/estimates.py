@@ -26,6 +26,14 @@ class Estimate(NamedTuple):
         mean, variance = (tally.totals[name, seat] / tally.games for name in ("value", "spread"))
         return cls(mean, variance, tally.games, is_chance)
 
+    @classmethod
+    def of_counts(cls, counts: Counter[float], is_chance: bool = False) -> "Estimate":
+        """Return what counts of amounts say of their mean."""
+        ordered, samples = sorted(counts.items()), counts.total()
+        mean = sum(amount * times for amount, times in ordered) / samples
+        variance = sum((amount - mean) ** 2 * times for amount, times in ordered) / samples
+        return cls(mean, variance, samples, is_chance)
+
     @property
     def interval(self) -> tuple[float, float]:
         """The 95% interval."""

@@ -80,6 +80,8 @@ class GameStudy(Study):
             "outcome": outcome,
             "length": histogram(length, "How long a game lasts, with best play", "moves", "games"),
         }
+        if len(length.counts) == 1:
+            del found["length"]
         return found | ({"thresholds": self._threshold_plot()} if self._thresholds else {})
 
     def _winners(self) -> Figure:
@@ -243,7 +245,7 @@ class GameStudy(Study):
                 [
                     f"These are from {GAMES:,} simulated games.",
                     Picture("outcome"),
-                    Picture("length"),
+                    *[Picture("length")] * (len(played.distributions[0].counts) > 1),
                 ],
             ),
             ("Theory beside simulation", [check, verdict(played.agrees)]),

@@ -18,6 +18,7 @@ from oddsmith.store.archive import Arrays
 from oddsmith.store.cache import Cached, key_of
 from oddsmith.store.kernels import version_of
 
+_SOURCES = "race_card.py", "race_words.py", "trials.py", "tuning.py"
 _NOTE = "Amounts go by the dice that you would roll next; hot dice are all the dice."
 _OVERRULES = "A later line overrules an earlier one."
 
@@ -37,7 +38,7 @@ def race_card(race: Race, most_lines: int | None, options: Options) -> Written:
     """Return the card of a race. For more than two players, it is the card for two."""
     race = race.changed(players=min(race.players, 2))
     most_lines = most_lines or usual_lines(race)
-    version = matches.version() + version_of(Path(__file__).parent.glob("*.py"))
+    version = matches.version() + version_of(map(Path(__file__).with_name, _SOURCES))
     key = key_of(version, CARD, race.table, race.terms, race.players, race.scorer.unit, most_lines)
     cached = Cached(
         key,

@@ -90,7 +90,7 @@ class BestPlay:
                 colors=["white", "white", "white", "black", "black"],
                 linewidths=0.8,
             )
-            axes.clabel(lines, fmt=PercentFormatter(1, decimals=0))
+            axes.clabel(lines, fmt=lambda chance: f"{chance:.0%}")
         figure.colorbar(shown, label="chance of winning", format=PercentFormatter(1))
         return figure
 
@@ -129,7 +129,14 @@ class BestPlay:
             [[self.least_bank(mine, theirs, left) for theirs in scores] for mine in scores],
         )
         axes.patch.set(hatch="///", edgecolor="0.6")
-        shown = axes.pcolormesh(grid, grid, np.array(pots), cmap="viridis", rasterized=True)
+        shown = axes.pcolormesh(
+            grid,
+            grid,
+            np.array(pots),
+            cmap="viridis",
+            norm="log" if np.isfinite(pots).any() else None,
+            rasterized=True,
+        )
         figure.colorbar(
             shown,
             label="least pot to bank, short of the target",

@@ -70,6 +70,10 @@ def lines(race: PlayableRace, rows: Rows) -> list[Line]:
     on_reaching = (
         "" if rows[card.OUT_LEAD, 0] or rows[card.OUT_HEAD, 0] else ", or on reaching the target"
     )
+    cases = ["you are not on the board"] * (race.opening > 0) + [
+        f"they have {near} and lead"
+    ] * is_duel
+    pressed = f"If {', or '.join(cases)},"
     trailing = "behind them" if has_final_round else "short of the target"
     bonus = ", counting the dice left as {} if you would roll them" * bool(rows[card.BONUS, 0])
     banking = [
@@ -79,6 +83,10 @@ def lines(race: PlayableRace, rows: Rows) -> list[Line]:
         *row(card.LATE, f"Once they have {near}, for each full {step} behind also add {{}}."),
         *row(card.AHEAD, f"For each full {step} that you are ahead, take off {{}}."),
         *row(card.RICH, f"For each full {step} of your score, take off {{}}."),
+        *row(
+            card.QUIET_BANK,
+            f"Until they have {near}, also bank a pot that is no more than the least to piggyback on, from {{}}.",
+        ),
         *row(card.OPENING_BANK, f"{off_board} bank instead at {{}}."),
         *row(card.STREAK_BANK, "If one more bust brings the penalty, bank instead at {}."),
     ]
@@ -90,11 +98,14 @@ def lines(race: PlayableRace, rows: Rows) -> list[Line]:
             card.HAND_OVER,
             f"If their score and your pot make {their}, bank when short by at most {{}}.",
         ),
-        *row(card.OUT_LEAD, "Bank to the target only if you then lead by {}."),
+        *row(
+            card.OUT_LEAD, "In a last turn, bank only to win. Else go out only with a lead of {}."
+        ),
         *row(
             card.OUT_HEAD, "If they may piggyback, go out only if, without the pot, you lead by {}."
         ),
-        *[("In a last turn, bank as soon as you lead, and not before.", ())] * has_final_round,
+        *[("In a last turn, bank as soon as you lead, and not before.", ())]
+        * (has_final_round and not rows[card.OUT_LEAD, 0]),
     ]
     sure = (
         "Keep all the dice if they all score. Failing that, keep the most with which you would bank"
@@ -102,12 +113,7 @@ def lines(race: PlayableRace, rows: Rows) -> list[Line]:
     keeping = [
         *row(card.BONUS, f"Keep what makes the most points{bonus}.", fewer=1),
         *[("Keep the most points.", ())] * (not rows[card.BONUS, 0]),
-        *row(card.OPENING_BONUS, f"{off_board} count the dice left as {{}}.", fewer=1),
-        *row(
-            card.CHASE_BONUS,
-            f"Once they have {near} and lead, count the dice left as {{}}.",
-            fewer=1,
-        ),
+        *row(card.PRESSED_BONUS, f"{pressed} count the dice left as {{}}.", fewer=1),
         *(
             row(card.SURE_BANK, f"{sure}, if that goes out or the pot is at least {{}}.", fewer=1)
             or [(f"{sure}.", ())]
@@ -121,12 +127,15 @@ def lines(race: PlayableRace, rows: Rows) -> list[Line]:
     taking = [
         *(row(card.TAKE, "Piggyback on at least {}.") or [("Never piggyback.", ())]),
         *row(
-            card.TAKE_BEHIND, f"For each full {step} behind, before any last turn, take off {{}}."
+            card.TAKE_APART,
+            f"For each full {step} between the scores, before any last turn, take off {{}}.",
         ),
-        *row(card.OPENING_TAKE, f"{off_board} piggyback instead on {{}}."),
-        *row(card.CHASE_TAKE, f"Once they have {near} and lead, piggyback instead on {{}}."),
+        *row(card.PRESSED_TAKE, f"{pressed} piggyback instead on {{}}."),
         *row(card.LAST_TAKE, "In a last turn, piggyback instead on {}."),
-        *row(card.TAKE_NEAR, "Start fresh if, to go out and lead, you need no more than {}."),
+        *row(
+            card.TAKE_NEAR,
+            f"Start fresh if, to go out {step} ahead or to win a last turn, you need at most {{}}.",
+        ),
         *row(
             card.TAKE_OUT,
             "Before a last turn, start fresh if a piggyback leaves you needing at most {}.",

@@ -74,10 +74,12 @@ def blank(title: str, x: str, y: str) -> tuple[Figure, Axes]:
 
 
 def histogram(distribution: Distribution, title: str, x: str, of: str) -> Figure:
-    """Return a distribution as bars, as far as all but one in 500 reach."""
+    """Return a distribution as bars, without its long tails."""
     figure, axes = blank(title, x, f"share of {of}")
     amounts, counts = map(np.array, zip(*sorted(distribution.counts.items()), strict=True))
-    least, most = distribution.percentile(0.1), distribution.percentile(99.9)
+    least, most = distribution.percentile(2), distribution.percentile(99.8)
+    least = max(amounts[0], least - (most - least) / 4)
+    least = amounts[amounts >= least][0]
     grain: Any = (
         np.gcd.reduce(amounts.astype(int) - int(least)) or 1
         if np.all(amounts % 1 == 0)
@@ -91,5 +93,7 @@ def histogram(distribution: Distribution, title: str, x: str, of: str) -> Figure
         distribution.mean, color="black", linestyle="--", label=f"mean {distribution.mean:,.1f}"
     )
     axes.yaxis.set_major_formatter(PercentFormatter(1))
+    if shares.sum() < 0.999:
+        axes.set_xlabel(f"{x} ({1 - shares.sum():.1%} of {of} are off the chart)")
     axes.legend(frameon=False)
     return figure

@@ -21,24 +21,23 @@ from oddsmith.race.solver.blocks import has_piggyback
 from oddsmith.race.solver.plan import Floats, Integers
 from oddsmith.race.until_bust import gathered
 
-_TURNS = (20_000, 30_000, 50_000, 80_000, 150_000, 300_000)  # in each sample
-_ODD_OFFERS = 12  # one turn in so many starts with an offer drawn at random
+_TURNS = (15_000, 25_000, 40_000, 70_000, 120_000, 200_000, 250_000)  # in each sample
+_ODD_OFFERS = 25  # turns, for each offer that is drawn at random
 _GLANCE = 6000  # turns on which far amounts are tried first
 _LEAST_WORTH = 3e-5  # of a line, or of a changed amount; as a share of the range of values
 _SPACING = 4  # of the round numbers that are tried first
-_FINE_ROWS = (card.BEHIND, card.LATE, card.AHEAD, card.RICH, card.TAKE_BEHIND)
-_BONUS_ROWS = (card.BONUS, card.OPENING_BONUS, card.CHASE_BONUS)
+_FINE_ROWS = (card.BEHIND, card.LATE, card.AHEAD, card.RICH, card.TAKE_APART)
+_BONUS_ROWS = (card.BONUS, card.PRESSED_BONUS)
 _TAKE_ROWS = (
     card.TAKE,
-    card.CHASE_TAKE,
-    card.TAKE_BEHIND,
-    card.OPENING_TAKE,
+    card.PRESSED_TAKE,
+    card.TAKE_APART,
     card.LAST_TAKE,
     card.TAKE_NEAR,
     card.TAKE_OUT,
 )
 _END_ROWS = (card.ROLL_FOR_IT, card.STOP_SHORT, card.HAND_OVER, card.OUT_LEAD, card.OUT_HEAD)
-_NEEDS = dict.fromkeys(_TAKE_ROWS[1:], card.TAKE)
+_NEEDS = dict.fromkeys([*_TAKE_ROWS[1:], card.QUIET_BANK], card.TAKE)
 
 
 def _round_numbers(grain: int, most: float) -> Floats:
@@ -69,7 +68,7 @@ class Tuner:
         )
         self._amounts = _round_numbers(unit, most) / unit
         self._fine = _round_numbers(unit // 5 if unit % 5 == 0 else 1, most) / unit
-        self._rows, self._played = self._first_card(), 0
+        self._rows, self._played, self._is_polishing = self._first_card(), 0, False
 
     def _first_card(self) -> Rows:
         race, terms, table, unit = self._race, self._terms, self._race.table, self._venue.unit
@@ -94,10 +93,13 @@ class Tuner:
             rows[_BONUS_ROWS, left] = self._nearest((later[hand] - later.min()) / 2) * (
                 left < race.dice
             )
-            rows[[card.TAKE, card.OPENING_TAKE, card.CHASE_TAKE, card.LAST_TAKE], left] = (
-                self._nearest(later[-1] * float(table.hands[hand].risk))
+            rows[[card.TAKE, card.PRESSED_TAKE, card.LAST_TAKE], left] = self._nearest(
+                later[-1] * float(table.hands[hand].risk)
             )
-        rows[card.SPOIL, 1:], rows[[card.OUT_HEAD, card.TAKE_OUT], 1:] = NEVER, -NEVER
+        rows[[card.SPOIL, card.QUIET_BANK], 1:], rows[[card.OUT_HEAD, card.TAKE_OUT], 1:] = (
+            NEVER,
+            -NEVER,
+        )
         has_keeps = any(len(roll.choices) > 1 for hand in table.hands for roll in hand.classes)
         is_duel, has_opening, takes = race.players > 1, race.opening > 0, has_piggyback(terms)
         for row, is_used in {
@@ -116,14 +118,13 @@ class Tuner:
             card.SURE_BANK: has_keeps,
             card.SPOIL: has_keeps and takes,
             card.TAKE_NEAR: takes,
-            card.CHASE_TAKE: takes,
+            card.PRESSED_TAKE: takes,
             card.TAKE_OUT: takes and terms.final_round,
             card.BONUS: has_keeps,
-            card.OPENING_BONUS: has_keeps and has_opening,
-            card.CHASE_BONUS: has_keeps and is_duel,
+            card.PRESSED_BONUS: has_keeps and (has_opening or is_duel),
             card.TAKE: takes,
-            card.TAKE_BEHIND: takes,
-            card.OPENING_TAKE: terms.piggyback_off_board and has_opening,
+            card.TAKE_APART: takes,
+            card.QUIET_BANK: takes,
             card.LAST_TAKE: takes and terms.final_round,
         }.items():
             rows[row, 0] = is_used
@@ -136,7 +137,8 @@ class Tuner:
         """Return the tuned card."""
         for sample, turns in enumerate(_TURNS):
             self._sample(turns, is_optimal=not sample)
-            if sample >= len(_TURNS) - 2:
+            self._is_polishing = sample == len(_TURNS) - 1
+            if sample >= len(_TURNS) - 3:
                 self._shorten()
             used = np.flatnonzero(self._rows[: card.MARKS, 0]).tolist()
             for done, row in enumerate(used):
@@ -144,6 +146,7 @@ class Tuner:
                     "Tuning the card", (sample + done / len(used)) / len(_TURNS)
                 )
                 self._tune(row)
+            self._tune_marks()
         self._shorten()
         return self._rows
 
@@ -171,12 +174,13 @@ class Tuner:
         self._turns = self._turns[np.lexsort(self._turns[:, [SCORES + 1, SCORES]].T)]
         self._turns[:, NUMBER] = self._played * 10**6 + np.arange(len(self._turns))
         # Perfect play makes few kinds of offer, and the card has to serve against people too.
-        odd, chooser = self._turns[::_ODD_OFFERS], np.random.default_rng(1)
+        odd, chooser = self._turns[::_ODD_OFFERS].copy(), np.random.default_rng(1)
         mean = gathered(race.table)[-1]
         odd[:, PASSED] = np.minimum(
             np.ceil(chooser.exponential(mean, len(odd))), odd[:, SCORES + 1]
         ) * (seats > 1)
         odd[:, PASSED_HAND] = chooser.integers(race.hands.count, size=len(odd))
+        self._offers = np.concatenate([self._turns, odd])
         self._least_gain = _LEAST_WORTH * games * seats
 
     def _lost(self, rows: Rows, turns: Integers, is_offer_only: bool = False) -> float:
@@ -186,21 +190,23 @@ class Tuner:
 
     def _touched_by(self, row: int) -> Integers:
         """Return the turns that a row could change."""
-        turns, terms, (step, near) = self._turns, self._terms, self._rows[card.MARKS, :2]
+        turns = self._offers if row in _TAKE_ROWS else self._turns
+        terms, (step, near) = self._terms, self._rows[card.MARKS, :2]
         score, mark = turns[:, SCORES], turns[:, SCORES + self._race.players - 1]
         is_off_board = (score <= terms.zero) & (terms.opening > 0)
         wanted = {
             card.BEHIND: mark - score >= step,
-            card.TAKE_BEHIND: mark - score >= step,
+            card.TAKE_APART: abs(mark - score) >= step,
             card.LATE: (mark - score >= step) & (mark >= near),
             card.AHEAD: score - mark >= step,
             card.STREAK_BANK: turns[:, BUSTS] + 1 == terms.streak,
             card.TRAILING: mark >= score,
-            **dict.fromkeys([card.CHASE_BONUS, card.CHASE_TAKE], (mark >= near) & (mark > score)),
-            card.LAST_TAKE: mark >= terms.target,
             **dict.fromkeys(
-                [card.OPENING_BANK, card.OPENING_BONUS, card.OPENING_TAKE], is_off_board
+                [card.PRESSED_BONUS, card.PRESSED_TAKE],
+                is_off_board | (mark >= near) & (mark > score),
             ),
+            card.LAST_TAKE: mark >= terms.target,
+            card.OPENING_BANK: is_off_board,
         }.get(row, np.ones(len(turns), bool))
         turns = turns[wanted & (turns[:, PASSED] > 0) if row in _TAKE_ROWS else wanted]
         for _ in in_parallel(
@@ -222,15 +228,15 @@ class Tuner:
             return np.concatenate([[-NEVER], -reach[:0:-1], reach, [NEVER]])
         if row in _BONUS_ROWS or row in _END_ROWS:
             return self._amounts[self._amounts <= 2 * gathered(self._race.table)[-1]]
-        below = self._amounts[self._amounts < self._terms.target / (1 + (row == card.THEY_NEAR))]
+        below = self._amounts[self._amounts < self._terms.target]
         if row in (
             card.BANK,
             card.OPENING_BANK,
             card.STREAK_BANK,
             card.SPOIL,
-            card.CHASE_TAKE,
+            card.QUIET_BANK,
+            card.PRESSED_TAKE,
             card.TAKE,
-            card.OPENING_TAKE,
             card.LAST_TAKE,
         ):
             return np.append(below, NEVER)
@@ -246,34 +252,64 @@ class Tuner:
         for left in range(
             1, self._race.dice + (row not in (*_BONUS_ROWS, card.SPOIL, card.SURE_BANK))
         ):
-            self._rows[row, left] = self._best_amount(
-                row, left, ladder, touched[dice >> left & 1 > 0]
-            )
+            turns = touched[dice >> left & 1 > 0]
+            self._move(row, left, ladder, turns)
+            # Some amounts only gain by moving together.
+            if row in _BONUS_ROWS and left + 1 < self._race.dice:
+                self._move(row, left, ladder, turns, (row, slice(left + 1, self._race.dice), 1))
+            if row == card.BANK and self._rows[card.TRAILING, 0] and self._rows[row, left] < NEVER:
+                self._move(
+                    row, left, ladder[:-1], turns, (card.TRAILING, slice(left, left + 1), -1)
+                )
 
-    def _best_amount(self, row: int, left: int, ladder: Floats, turns: Integers) -> float:
-        """Glance along the whole ladder, then step from the best place found while that gains."""
+    def _tune_marks(self) -> None:
+        step, terms = self._rows[card.MARKS, card.STEP], self._terms
+        near = terms.zero + np.arange(5, 2 * (terms.target - terms.zero) / step) * np.ceil(step / 2)
+        if self._race.players > 1 and np.any(near < terms.target):
+            self._move(card.MARKS, card.NEAR, near[near < terms.target], self._turns)
+        if self._rows[card.SPOIL, 0]:
+            self._move(card.MARKS, card.SPARE, self._amounts[:12], self._turns)
+
+    def _move(
+        self,
+        row: int,
+        left: int,
+        ladder: Floats,
+        turns: Integers,
+        along: tuple[int, slice, int] | None = None,
+    ) -> None:
+        """Glance along a whole ladder, then step from the best place found while that gains.
+
+        Other amounts may move `along` with this one, or against it.
+        """
+
+        def card_at(place: int) -> Rows:
+            rows = self._rows.copy()
+            rows[row, left] = ladder[place]
+            if along:
+                other, lefts, sign = along
+                shift = sign * (ladder[place] - self._rows[row, left])
+                rows[other, lefts] = np.maximum(rows[other, lefts] + shift, 0)
+            return rows
 
         def losses_at(places: list[int], turns: Integers) -> dict[int, float]:
-            cards = np.repeat(self._rows[None], len(places), axis=0)
-            cards[:, row, left] = ladder[places]
-            return dict(
-                zip(
-                    places,
-                    in_parallel(lambda rows: self._lost(rows, turns, row in _TAKE_ROWS), cards),
-                    strict=True,
-                )
+            losses = in_parallel(
+                lambda place: self._lost(card_at(place), turns, row in _TAKE_ROWS), places
             )
+            return dict(zip(places, losses, strict=True))
 
         place, last = int(np.argmin(abs(ladder - self._rows[row, left]))), len(ladder) - 1
-        few = np.ascontiguousarray(turns[:: len(turns) // _GLANCE + 1])
-        glanced = losses_at(sorted({place, *range(0, last, _SPACING), last}), few)
+        few = np.ascontiguousarray(turns[:: min(len(turns) // _GLANCE + 1, 10)])
+        far = () if self._is_polishing else (*range(0, last, _SPACING), last)
+        glanced = losses_at(sorted({place, *far}), few)
         losses, tried = dict[int, float](), {place, min(glanced, key=glanced.__getitem__)}
         while True:
             tried |= {max(place - 1, 0), min(place + 1, last)}
             losses |= losses_at(sorted(tried - losses.keys()), turns)
             best = min(losses, key=losses.__getitem__)
             if losses[best] > losses[place] - self._least_gain / 20:  # less would be noise
-                return float(ladder[place])
+                self._rows = card_at(place)
+                return
             place = best
 
     def _shorten(self) -> None:

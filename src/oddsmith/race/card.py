@@ -22,6 +22,7 @@ Rows = NDArray[np.float64]
     LATE,  # and more again, once the leader is near the target
     AHEAD,  # less for each step ahead
     RICH,  # less for each step of one's own score
+    QUIET_BANK,  # a lower pot that will do, while it is too small to piggyback on
     OPENING_BANK,
     STREAK_BANK,  # when one more bust brings the penalty
     THEY_NEAR,  # do not stop short while the leader is within this of the target
@@ -33,17 +34,15 @@ Rows = NDArray[np.float64]
     SURE_BANK,  # the least pot at which a keep that banks beats any that rolls on, hot dice apart
     SPOIL,  # and hot dice too, if it gives up no more than `SPARE`
     BONUS,  # what the dice left count for, in choosing a keep to roll on with
-    OPENING_BONUS,
-    CHASE_BONUS,  # when the leader is near the target, or has reached it
+    PRESSED_BONUS,  # off the board, or behind a leader who is near the target
     TAKE,  # the least amount to piggyback on
-    TAKE_BEHIND,  # less for each step behind
-    OPENING_TAKE,
-    CHASE_TAKE,
+    TAKE_APART,  # less for each step between the scores
+    PRESSED_TAKE,
     LAST_TAKE,
     TAKE_NEAR,  # do not piggyback with no more than this still to gather
     TAKE_OUT,  # nor, before a last turn, if that leaves no more than this
     MARKS,  # not by the dice left: see below
-) = range(27)
+) = range(26)
 STEP, NEAR, SPARE = range(3)  # a lead that counts, a score near the target, a lone die's points
 NEVER = 1e9
 
@@ -70,8 +69,9 @@ def _steps(rows: Rows, lead: int) -> int:
 
 
 @inlined
-def _is_chasing(rows: Rows, at: Standing) -> bool:
-    return bool(at.mark >= rows[MARKS, NEAR] and at.mark > at.score)
+def _is_pressed(terms: Terms, rows: Rows, at: Standing) -> bool:
+    is_chasing = at.mark >= rows[MARKS, NEAR] and at.mark > at.score
+    return bool(is_chasing or not referee.on_board(terms, at.score))
 
 
 @inlined
@@ -102,6 +102,12 @@ def wants_to_bank(terms: Terms, rows: Rows, at: Standing, pot: int, left: int) -
         return bool(pot >= rows[STREAK_BANK, left])
     if rows[OPENING_BANK, 0] and not referee.on_board(terms, at.score):
         return bool(pot >= rows[OPENING_BANK, left])
+    if (
+        rows[QUIET_BANK, 0]
+        and at.mark < rows[MARKS, NEAR]
+        and rows[QUIET_BANK, left] <= pot <= rows[TAKE, left]
+    ):
+        return True
     late = rows[LATE, 0] * rows[LATE, left] * (at.mark >= rows[MARKS, NEAR])
     least = rows[BANK, left] + rows[TRAILING, 0] * rows[TRAILING, left] * (at.score <= at.mark)
     least += _steps(rows, at.mark - at.score) * (rows[BEHIND, 0] * rows[BEHIND, left] + late)
@@ -118,6 +124,11 @@ def preference(
 
     Keeps are in tiers, and within one they go by points, plus a bonus for those that roll on.
     """
+    would_bank = referee.may_bank(terms, at.score, pot, is_hot) and wants_to_bank(
+        terms, rows, at, pot, left
+    )
+    if would_bank != (banks > 0):
+        return 0.0
     if banks:
         is_out = referee.is_out(terms, at.score + pot)
         tier, worth = 1 + (is_out or not rows[SURE_BANK, 0] or pot >= rows[SURE_BANK, left]), 0.0
@@ -125,38 +136,33 @@ def preference(
             tier = 4
         elif rows[SPOIL, 0] and (is_out or pot >= max(rows[SPOIL, left], at.mark + 1 - at.score)):
             tier, worth = 3, rows[MARKS, SPARE] + 0.5
-        return (tier / 8 + (pot + worth) * 2.0**-30) * wants_to_bank(terms, rows, at, pot, left)
-    row = BONUS
-    if rows[CHASE_BONUS, 0] and _is_chasing(rows, at):
-        row = CHASE_BONUS
-    elif rows[OPENING_BONUS, 0] and not referee.on_board(terms, at.score):
-        row = OPENING_BONUS
+        return float(tier / 8 + (pot + worth) * 2.0**-30)
+    row = PRESSED_BONUS if rows[PRESSED_BONUS, 0] and _is_pressed(terms, rows, at) else BONUS
     return float((1 + 2 * is_hot) / 8 + (pot + rows[row, 0] * rows[row, left]) * 2.0**-30)
 
 
 @inlined
 def wants_to_take(terms: Terms, rows: Rows, at: Standing, passed: int, left: int) -> bool:
     """Return whether the card would piggyback."""
-    need = max(terms.target, at.mark + 1) - at.score
+    need = max(terms.target, at.mark + (1 if at.is_last else rows[MARKS, STEP])) - at.score
     if rows[TAKE_NEAR, 0] and need <= rows[TAKE_NEAR, left]:
         return False
-    if rows[TAKE_OUT, 0] and not at.is_last and need - passed <= rows[TAKE_OUT, left]:
+    if (
+        rows[TAKE_OUT, 0]
+        and not at.is_last
+        and terms.target - at.score - passed <= rows[TAKE_OUT, left]
+    ):
         return False
     if rows[LAST_TAKE, 0] and at.is_last:
         return bool(passed >= rows[LAST_TAKE, left])
-    if rows[CHASE_TAKE, 0] and _is_chasing(rows, at):
-        return bool(passed >= rows[CHASE_TAKE, left])
-    if rows[OPENING_TAKE, 0] and not referee.on_board(terms, at.score):
-        return bool(passed >= rows[OPENING_TAKE, left])
-    less = (
-        0
-        if at.is_last
-        else _steps(rows, at.mark - at.score) * rows[TAKE_BEHIND, 0] * rows[TAKE_BEHIND, left]
-    )
+    if rows[PRESSED_TAKE, 0] and _is_pressed(terms, rows, at):
+        return bool(passed >= rows[PRESSED_TAKE, left])
+    less = _steps(rows, abs(at.mark - at.score)) * rows[TAKE_APART, 0] * rows[TAKE_APART, left]
+    less *= not at.is_last
     return bool(rows[TAKE, 0] and passed >= rows[TAKE, left] - less - 1e-9)
 
 
 def most_to_take(rows: Rows) -> Rows:
     """Return by the dice left an amount past which no choice about piggybacking changes."""
-    used = [rows[row] * rows[row, 0] for row in (OPENING_TAKE, CHASE_TAKE, LAST_TAKE)]
+    used = [rows[row] * rows[row, 0] for row in (PRESSED_TAKE, LAST_TAKE)]
     return np.asarray(np.max([rows[TAKE] + NEVER * (not rows[TAKE, 0]), *used], axis=0))
