@@ -139,7 +139,7 @@ def by_the_words(lines):
                     1,
                     left,
                 )
-            row = pressed if pressed and g.score[0] < g.score[1] >= mark else bonus
+            row = pressed if pressed and (g.score[0] < g.score[1] >= mark or pot >= step) else bonus
             return (3, pot, 0) if left == 6 else (1, pot + (row[left] if row else 0), 0, pot, left)
 
         return max(g.moves, key=liking)

@@ -220,8 +220,8 @@ def stage(game: GameLike, strategies: Strategies, words: Words, options: Options
         raise BadInput(
             f"{rules.name} takes {_seats(rules)} strategies here, one a seat, not {len(seated)}."
         )
-    start, found = rules.position(fields), _players(rules, seated or [OPTIMAL], options)
-    return Stage(rules, start, found * _seats(rules) if len(found) == 1 else found, options)
+    start, named = rules.position(fields), _players(rules, seated or [OPTIMAL], options)
+    return Stage(rules, start, named * _seats(rules) if len(named) == 1 else named, options)
 
 
 def _players(rules: Rules, strategies: Strategies, options: Options) -> list[Player]:

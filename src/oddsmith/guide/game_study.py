@@ -159,7 +159,7 @@ class GameStudy(Study):
 
     @cached_property
     def _thresholds(self) -> tuple[str, str, dict[int, float]] | None:
-        """For a lone player with two moves: the best move and field for a threshold, and each value."""
+        """For one player with two moves: a move and a field for a threshold, and its values."""
         how, graph, schema = self.card.written.how, self._best.computing.graph, self._game.schema
         if (
             not isinstance(how, RuleList)
@@ -229,7 +229,10 @@ class GameStudy(Study):
             for seat, value in enumerate(computed.values)
         ]
         whose = "the first player's" if len(rows) > 1 else "the"
-        summary = f"With the best play, {whose} {objective.words} is {amount(objective, computed.values[0])}."
+        summary = (
+            f"With the best play, {whose} {objective.words} is "
+            f"{amount(objective, computed.values[0])}."
+        )
         summary += " That is approximate, since a field has a limit." * computed.approximate
         check = Grid([["seat", "computed", "simulated", "95% interval"], *rows])
         return [

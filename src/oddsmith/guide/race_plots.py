@@ -29,7 +29,7 @@ class BestPlay:
         return np.asarray((score - self._terms.zero) * self._unit)
 
     def chances(self, score: int, opponent: int, left: int) -> tuple[Floats, Floats]:
-        """Return by pot the chance of winning by rolling, and by banking, which is 0 if not legal."""
+        """Return by pot the chance of winning by rolling, and by banking (0 if not legal)."""
         place, last_pot = self._table.turns[score * self._terms.target + opponent]
         row, hand = self._width + (self._width if self._table.bank_step else 1), self._hands[left]
         rows = (

@@ -105,8 +105,10 @@ class RaceStudy(Study):
     def sections(self) -> list[Section]:
         race, (first, second) = self._race, self._solution.values
         summary = (
-            f"With the best play on both sides, the first player wins {first:.2%} of games and the second {second:.2%}. "
-            f"A game lasts {self._perfect.distributions[0].mean:,.1f} turns on average. {self.card.worth}"
+            f"With the best play on both sides, the first player wins {first:.2%} of "
+            f"games and the second {second:.2%}. "
+            f"A game lasts {self._perfect.distributions[0].mean:,.1f} turns on average. "
+            f"{self.card.worth}"
         )
         unlike = "The dice differ, so each column is for the lowest-numbered dice." * (
             not race.hands.are_alike
@@ -166,7 +168,9 @@ class RaceStudy(Study):
         flood = (
             f" A flood counts as minus the score, here {self._score:,}." * self._race.table.floods
         )
-        yield f"These are the points gathered by never banking, if the bust forfeited nothing.{flood}"
+        yield (
+            f"These are the points gathered by never banking, if the bust forfeited nothing.{flood}"
+        )
         yield self._by_dice(
             "starting with",
             {
@@ -176,7 +180,8 @@ class RaceStudy(Study):
         )
         turn = Solution(self._race, "points", self._halfway, self._options).value
         yield (
-            "That is not what a turn is worth. A real bust takes the pot, so you must stop early and "
+            "That is not what a turn is worth. A real bust takes the pot, so you must "
+            "stop early and "
             f"still lose some pots. Played for the most points, a turn is worth {turn:,.1f}, "
             f"not {self._hands[-1].until_bust_best:,.1f}."
         )
@@ -197,7 +202,10 @@ class RaceStudy(Study):
                 )
                 costs[scorers] = total + chance, row
         common = sorted(costs.values(), key=lambda pair: -pair[0])[:_KEEPS_SHOWN]
-        yield f"These are the commonest choices on a turn's first roll, with both players on {self._score:,}."
+        yield (
+            "These are the commonest choices on a turn's first roll, with both players on "
+            f"{self._score:,}."
+        )
         yield Grid(
             [
                 ["scoring dice", "best move", "cost of keeping them all", "chance"],
@@ -223,7 +231,8 @@ class RaceStudy(Study):
 
     def _banking(self) -> Iterator[str | Grid | Picture]:
         yield (
-            f"This is the least pot to bank, short of the target, on a score of {self._score:,}. The best play is not always a "
+            "This is the least pot to bank, short of the target, on a score of "
+            f"{self._score:,}. The best play is not always a "
             "threshold: with a larger pot it may roll on again. The last row ignores the scores."
         )
         most_points = {"for the most points": lambda hand: _amount(hand.stop_at or float("nan"))}
@@ -238,14 +247,18 @@ class RaceStudy(Study):
         def handed(pot: int) -> Callable[[HandOdds], str]:
             def gain(hand: HandOdds) -> str:
                 rolls = self._best.chances(middle, middle + pot, hand.dice)[0]
-                return f"{max(rolls[min(pot, len(rolls) - 1)] - self._best.start(middle, middle + pot), 0):.1%}"
+                fresh = self._best.start(middle, middle + pot)
+                return f"{max(rolls[min(pot, len(rolls) - 1)] - fresh, 0):.1%}"
 
             return gain
 
         pots = sorted(
             {max((self._venue.terms.target - middle) // part, 1) for part in (18, 9, 5, 3)}
         )
-        yield "Banking hands the next player that choice. From level scores, it adds this to their chance of winning."
+        yield (
+            "Banking hands the next player that choice. From level scores, it adds this to "
+            "their chance of winning."
+        )
         rows = {
             f"banking {pot * unit:,}": handed(pot)
             for pot in pots
@@ -272,7 +285,10 @@ class RaceStudy(Study):
             ("the first player wins", self._solution.value, played.value, *played.interval, True)
         ]
         rows += [(f.name, f.computed, f.value, *f.interval, f.is_chance) for f in sample.figures]
-        yield f"The first row is from {GAMES:,} games. The others are from {sample.games:,} samples each, starting with all the dice."
+        yield (
+            f"The first row is from {GAMES:,} games. The others are from {sample.games:,} "
+            "samples each, starting with all the dice."
+        )
         said = [
             [name, *(format(n, ".3%" if is_chance else ",.2f") for n in numbers)]
             for name, *numbers, is_chance in rows

@@ -73,7 +73,10 @@ def lines(race: PlayableRace, rows: Rows) -> list[Line]:
     cases = ["you are not on the board"] * (race.opening > 0) + [
         f"they have {near} and lead"
     ] * is_duel
-    pressed = f"If {', or '.join(cases)},"
+    pressed, staked = (
+        f"If {listed(some or [''], 'or')},"
+        for some in (cases, [*cases, f"the keep makes a pot of {step}"])
+    )
     trailing = "behind them" if has_final_round else "short of the target"
     bonus = ", counting the dice left as {} if you would roll them" * bool(rows[card.BONUS, 0])
     banking = [
@@ -85,7 +88,8 @@ def lines(race: PlayableRace, rows: Rows) -> list[Line]:
         *row(card.RICH, f"For each full {step} of your score, take off {{}}."),
         *row(
             card.QUIET_BANK,
-            f"Until they have {near}, also bank a pot that is no more than the least to piggyback on, from {{}}.",
+            f"Until they have {near}, also bank a pot that is no more than the least to "
+            f"piggyback on, from {{}}.",
         ),
         *row(card.OPENING_BANK, f"{off_board} bank instead at {{}}."),
         *row(card.STREAK_BANK, "If one more bust brings the penalty, bank instead at {}."),
@@ -113,14 +117,15 @@ def lines(race: PlayableRace, rows: Rows) -> list[Line]:
     keeping = [
         *row(card.BONUS, f"Keep what makes the most points{bonus}.", fewer=1),
         *[("Keep the most points.", ())] * (not rows[card.BONUS, 0]),
-        *row(card.PRESSED_BONUS, f"{pressed} count the dice left as {{}}.", fewer=1),
+        *row(card.PRESSED_BONUS, f"{staked} count the dice left as {{}}.", fewer=1),
         *(
             row(card.SURE_BANK, f"{sure}, if that goes out or the pot is at least {{}}.", fewer=1)
             or [(f"{sure}.", ())]
         ),
         *row(
             card.SPOIL,
-            f"Rather than roll hot dice, give up {spare} or less to go out, or to lead by banking {{}}.",
+            f"Rather than roll hot dice, give up {spare} or less to go out, or to lead by "
+            f"banking {{}}.",
             fewer=1,
         ),
     ]

@@ -25,17 +25,14 @@ class Rule(NamedTuple):
 
 
 class Fitter:
-    """`features` and `costs` have a row for each position. An action that is not legal costs NaN."""
+    """`features` and `costs` have a row for each position. An illegal action costs NaN."""
 
     def __init__(self, features: Numbers, plain: int, costs: Numbers, weights: Numbers) -> None:
         """The first `plain` features are fields, and the others are made from them."""
         self._features, self._plain, self._weights = features.T.copy(), plain, weights
         self._is_legal, self._costs = ~np.isnan(costs.T), np.nan_to_num(costs.T)
-        self._values, self._codes = (
-            zip(*(np.unique(f, return_inverse=True) for f in self._features), strict=True)
-            if len(self._features)
-            else ((), ())
-        )
+        distinct = [np.unique(feature, return_inverse=True) for feature in self._features]
+        self._values, self._codes = [v for v, _ in distinct], [codes for _, codes in distinct]
         # Where no rule applies, the first legal action is taken.
         self._fallback = self._costs[np.argmax(self._is_legal, axis=0), np.arange(len(weights))]
 
@@ -172,7 +169,7 @@ class Fitter:
         return rules
 
     def _refit(self, rule: Rule, gains: Numbers, first: int | None) -> Rule:
-        """Change one range at a time while that gains, starting with the feature `first` if given."""
+        """Change one range at a time while that gains, starting with any `first` feature."""
         best = gains[self._applies(rule)].sum() if first is None else -np.inf
         for step in range(3 * _MOST_RANGES):
             is_full = len(rule.ranges) == _MOST_RANGES

@@ -1,4 +1,4 @@
-"""Trying a card on turns sampled from a race, with the same dice each time, to see what it loses."""
+"""Trying a card on turns of a race, with the same dice each time, to see what it loses."""
 
 from functools import cache
 from pathlib import Path

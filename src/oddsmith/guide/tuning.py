@@ -21,8 +21,9 @@ from oddsmith.race.solver.blocks import has_piggyback
 from oddsmith.race.solver.plan import Floats, Integers
 from oddsmith.race.until_bust import gathered
 
-_TURNS = (15_000, 25_000, 40_000, 70_000, 120_000, 200_000, 250_000)  # in each sample
+_TURNS = (15_000, 25_000, 40_000, 70_000, 120_000, 240_000)  # in each sample
 _ODD_OFFERS = 25  # turns, for each offer that is drawn at random
+_LONG = 200  # scores; a shorter race has fewer kinds of turn, and takes smaller samples
 _GLANCE = 6000  # turns on which far amounts are tried first
 _LEAST_WORTH = 3e-5  # of a line, or of a changed amount; as a share of the range of values
 _SPACING = 4  # of the round numbers that are tried first
@@ -68,7 +69,7 @@ class Tuner:
         )
         self._amounts = _round_numbers(unit, most) / unit
         self._fine = _round_numbers(unit // 5 if unit % 5 == 0 else 1, most) / unit
-        self._rows, self._played, self._is_polishing = self._first_card(), 0, False
+        self._rows, self._played = self._first_card(), 0
 
     def _first_card(self) -> Rows:
         race, terms, table, unit = self._race, self._terms, self._race.table, self._venue.unit
@@ -136,9 +137,10 @@ class Tuner:
     def run(self) -> Rows:
         """Return the tuned card."""
         for sample, turns in enumerate(_TURNS):
-            self._sample(turns, is_optimal=not sample)
-            self._is_polishing = sample == len(_TURNS) - 1
-            if sample >= len(_TURNS) - 3:
+            self._sample(
+                int(turns * np.clip(self._terms.target / _LONG, 0.15, 1)), is_optimal=not sample
+            )
+            if sample >= len(_TURNS) - 2:
                 self._shorten()
             used = np.flatnonzero(self._rows[: card.MARKS, 0]).tolist()
             for done, row in enumerate(used):
@@ -201,10 +203,7 @@ class Tuner:
             card.AHEAD: score - mark >= step,
             card.STREAK_BANK: turns[:, BUSTS] + 1 == terms.streak,
             card.TRAILING: mark >= score,
-            **dict.fromkeys(
-                [card.PRESSED_BONUS, card.PRESSED_TAKE],
-                is_off_board | (mark >= near) & (mark > score),
-            ),
+            card.PRESSED_TAKE: is_off_board | (mark >= near) & (mark > score,),
             card.LAST_TAKE: mark >= terms.target,
             card.OPENING_BANK: is_off_board,
         }.get(row, np.ones(len(turns), bool))
@@ -222,7 +221,7 @@ class Tuner:
     def _ladder(self, row: int) -> Floats:
         """Return the amounts that a row may hold."""
         if row in _FINE_ROWS:
-            return self._fine[self._fine <= self._rows[card.MARKS, card.STEP]]
+            return np.asarray(self._fine[self._fine <= self._rows[card.MARKS, card.STEP]])
         if row in (card.OUT_LEAD, card.OUT_HEAD, card.TAKE_OUT):
             reach = self._amounts[self._amounts <= 6 * gathered(self._race.table)[-1]]
             return np.concatenate([[-NEVER], -reach[:0:-1], reach, [NEVER]])
@@ -300,8 +299,7 @@ class Tuner:
 
         place, last = int(np.argmin(abs(ladder - self._rows[row, left]))), len(ladder) - 1
         few = np.ascontiguousarray(turns[:: min(len(turns) // _GLANCE + 1, 10)])
-        far = () if self._is_polishing else (*range(0, last, _SPACING), last)
-        glanced = losses_at(sorted({place, *far}), few)
+        glanced = losses_at(sorted({place, *range(0, last, _SPACING), last}), few)
         losses, tried = dict[int, float](), {place, min(glanced, key=glanced.__getitem__)}
         while True:
             tried |= {max(place - 1, 0), min(place + 1, last)}
@@ -313,7 +311,7 @@ class Tuner:
             place = best
 
     def _shorten(self) -> None:
-        """Drop the rows that gain least, until the card fits and each of its lines earns its place."""
+        """Drop the rows that gain least, until the card fits and each line earns its place."""
         while True:
             used = set(np.flatnonzero(self._rows[: card.MARKS, 0]).tolist())
             spare = sorted(used - {card.BANK} - {_NEEDS.get(row) for row in used})

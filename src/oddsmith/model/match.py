@@ -73,8 +73,8 @@ class Tally:
                     - other.totals["value", seat] / other.games
                 )
                 totals[name, seat] += gap**2 / (1 / self.games + 1 / other.games)
-        for name, more in other.counts.items():
-            counts.setdefault(name, Counter()).update(more)
+        for measured, more in other.counts.items():
+            counts.setdefault(measured, Counter()).update(more)
         return Tally(self.games + other.games, totals, counts)
 
 

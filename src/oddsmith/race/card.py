@@ -1,6 +1,6 @@
 """A card: a way of playing a race that fits on a page, as rows of amounts by the dice left.
 
-Column 0 of a row says whether the card uses it. Amounts are in the game's unit, and may be fractions.
+Column 0 of a row says whether the card uses it. Amounts are in units, and may be fractions.
 """
 
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ Rows = NDArray[np.float64]
     SURE_BANK,  # the least pot at which a keep that banks beats any that rolls on, hot dice apart
     SPOIL,  # and hot dice too, if it gives up no more than `SPARE`
     BONUS,  # what the dice left count for, in choosing a keep to roll on with
-    PRESSED_BONUS,  # off the board, or behind a leader who is near the target
+    PRESSED_BONUS,  # with a large pot, off the board, or behind a leader who is near the target
     TAKE,  # the least amount to piggyback on
     TAKE_APART,  # less for each step between the scores
     PRESSED_TAKE,
@@ -137,7 +137,8 @@ def preference(
         elif rows[SPOIL, 0] and (is_out or pot >= max(rows[SPOIL, left], at.mark + 1 - at.score)):
             tier, worth = 3, rows[MARKS, SPARE] + 0.5
         return float(tier / 8 + (pot + worth) * 2.0**-30)
-    row = PRESSED_BONUS if rows[PRESSED_BONUS, 0] and _is_pressed(terms, rows, at) else BONUS
+    is_pressed = _is_pressed(terms, rows, at) or pot >= rows[MARKS, STEP]
+    row = PRESSED_BONUS if rows[PRESSED_BONUS, 0] and is_pressed else BONUS
     return float((1 + 2 * is_hot) / 8 + (pot + rows[row, 0] * rows[row, left]) * 2.0**-30)
 
 
