@@ -203,7 +203,7 @@ class Tuner:
             card.AHEAD: score - mark >= step,
             card.STREAK_BANK: turns[:, BUSTS] + 1 == terms.streak,
             card.TRAILING: mark >= score,
-            card.PRESSED_TAKE: is_off_board | (mark >= near) & (mark > score,),
+            card.PRESSED_TAKE: is_off_board | (mark >= near) & (mark > score),
             card.LAST_TAKE: mark >= terms.target,
             card.OPENING_BANK: is_off_board,
         }.get(row, np.ones(len(turns), bool))
