@@ -1,6 +1,6 @@
-"""Time the measuring of strategies: `python benchmarks/strategies.py`. It needs the `bench` extra.
+"""Time the measuring and explaining of strategies: `python benchmarks/strategies.py`.
 
-Calls are timed in one process, after a small warm-up that loads their kernels.
+It needs the `bench` extra. Calls are timed in one process, after a small warm-up that loads their kernels.
 """
 
 import os
@@ -92,6 +92,20 @@ def others():
     return rows
 
 
+def cards():
+    rows = [("card", "lines", "value", "first, s", "again, s", "report, s")]
+    for game in ("marbles", "farkle", "pig", "cornhole", "cash-king"):
+        first, again = (seconds(command, f"explain {game}", repeats=n) for n in (1, 3))
+        file = Path(os.environ["ODDSMITH_CACHE"]) / "report.html"
+        report, card = (
+            seconds(command, f"report {game} -o {file}", repeats=1),
+            oddsmith.explain(game),
+        )
+        times = (f"{each:.1f}" for each in (first, again, report))
+        rows.append((game, str(len(card.lines)), f"{card.value:.5f}", *times))
+    return rows
+
+
 def memory():
     rows = [("Pig games", "peak MB")]
     for games in (1_000_000, 30_000_000):
@@ -104,6 +118,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as os.environ["ODDSMITH_CACHE"]:
         command("simulate marbles optimal pencil --games 10")  # compiles, and fills the cache
         command("solve farkle")
-        for table in (memory, simulations, others):
+        command("explain marbles target=300")
+        for table in (memory, simulations, cards, others):
             rows = table()
             print(columns(rows, "<".ljust(len(rows[0]), ">")), end="\n\n", flush=True)

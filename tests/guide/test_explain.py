@@ -106,8 +106,8 @@ def by_the_words(lines):
     behind, ahead = amounts("For each full .* behind, add"), amounts("For each full .* ahead")
     late, for_it = amounts("Once they have .* also add"), amounts("Never bank if that leaves")
     near = amounts("Never bank short of the target once")
-    bonus, pressed = amounts("Keep what makes"), amounts("If they have .* count the dice")
-    sure = amounts("Keep all the dice.* at least")
+    bonus, pressed = amounts("Keep what makes"), amounts("If .* count the dice")
+    sure = amounts("Keep whatever wins.* at least")
     mark = re.search(r"hey have ([\d,]*\d)(, for| and lead)", " ".join(lines))
     mark, step = int(mark[1].replace(",", "")) if mark else 10**9, 200
 
@@ -196,3 +196,38 @@ def test_a_cached_card_needs_no_numba():
 def test_bad_requests(words, message):
     with pytest.raises(BadInput, match=message):
         explain("pig", **words)
+
+
+class Guess(Game):
+    """Only a call that is open pays, and which that is depends on a coin."""
+
+    coin: int
+
+    def start(self):
+        self.coin = self.throw(d(2))
+
+    @move(when=lambda g: g.coin == 1, total=range(1, 14))
+    def call(self, total):
+        self.gain(self.throw(d(6)) + self.throw(d(6)) == total)
+        self.end()
+
+    @move(when=lambda g: g.coin == 2)
+    def collect(self):
+        self.gain(1)
+        self.end()
+
+    @move
+    def leave(self):
+        self.end()
+
+
+def test_a_card_names_every_move_that_it_relies_on():
+    card = explain(Guess)
+    assert card.cost == 0
+    assert sorted(line.split(": ")[1] for line in card.lines) == ["call 7.", "collect."]
+
+
+@pytest.mark.parametrize("target", [30, 40])
+def test_a_lone_card_is_near_the_best_hold(target):
+    best_hold = evaluate("pig", [f"hold:{target // 2}"], target=target).value
+    assert explain("pig", target=target, players=1).value < best_hold + 0.03

@@ -13,7 +13,9 @@ from oddsmith.model.rules import Options
 def explain(
     game: Game,
     words: Words = None,
-    lines: Annotated[int | None, typer.Option(help="The most lines: shorter, or longer.")] = None,
+    lines: Annotated[
+        int | None, typer.Option(help="Shorten it to so many lines if it can be, or lengthen it.")
+    ] = None,
     as_json: Json = False,
     no_cache: NoCache = False,
 ) -> None:

@@ -45,8 +45,11 @@ class Explanation(Printed):
         """Its value and its cost, in words."""
         objective = self.written.objective
         against = " against perfect play, with the seats averaged" * (len(self.values) > 1)
+        decimals = 2 if objective.is_chance or abs(self.value) >= 1 else 6
+        verb = "are" if objective.name == "turns" else "is"
         value = (
-            f"By this card, your {objective.words} is {amount(objective, self.value, 2)}{against}."
+            f"By this card, your {objective.words} {verb} "
+            f"{amount(objective, self.value, decimals)}{against}."
         )
         shown = amount(objective, self.cost, 2)
         shown = shown if shown.strip("0.%") else f"under {shown.replace('.00', '.01')}"

@@ -1,11 +1,13 @@
 """The card of a `Game`: a short list of rules, fitted to its solution and then evaluated."""
 
+from collections import Counter
+from itertools import chain
 from statistics import fmean
 from types import SimpleNamespace
 
 import numpy as np
 
-from oddsmith.graph.interpreter import Interpreter
+from oddsmith.graph.interpreter import GameMove, Interpreter
 from oddsmith.graph.matches.computing import Venue
 from oddsmith.graph.matches.match import GameMatch
 from oddsmith.graph.rules import GameRules
@@ -28,7 +30,14 @@ def game_card(venue: Venue, most_lines: int | None) -> Written:
     rules, perfect = venue.rules, Player(OPTIMAL, OPTIMAL)
     start, seats = rules.position({}), range(rules.players)
     best = GameMatch(venue, [perfect] * rules.players, start)
-    full, best_values = venue.optimum.locate(start)[0], list(map(float, best.compute().values))
+    full = venue.optimum.locate(start)[0]
+    try:
+        best_values = list(map(float, best.compute().values))
+    except NoAnswer:
+        raise NoAnswer(
+            f"The best play of {rules.name} never ends, so there is no card for it. "
+            "solve and advise still give its value."
+        ) from None
     sign = -1 if best.objective.minimize else 1
     has_choice = (
         (full.graph.positions[:, 0] == DECISION)
@@ -73,7 +82,7 @@ def game_card(venue: Venue, most_lines: int | None) -> Written:
                 best_values,
                 best.objective,
                 full.is_limited,
-                _NOTE * (len(card.rules) > 1 and not card.bands()),
+                _note(card),
             )
         )
         if sign * (fmean(best_values) - fmean(values)) < 1e-9 * max(abs(best_values[0]), 1):
@@ -86,6 +95,13 @@ def game_card(venue: Venue, most_lines: int | None) -> Written:
             f"No short strategy was found that can be valued. Allow more lines. {problem}"
         )
     return max(found, key=lambda written: sign * fmean(written.values))
+
+
+def _note(card: RuleList) -> str:
+    is_list = len(card.rules) > 1 and not card.bands()
+    is_loose = any(card.actions[rule.action].way for rule in card.rules)
+    equals = "Of moves that fit equally, make the first listed."
+    return f"{_NOTE * is_list} {equals * is_loose}".strip()
 
 
 def _fitted(
@@ -109,10 +125,12 @@ def _fitted(
 
     positions = list(map(graph.position, nodes.tolist()))
     legal, by_move = list(map(interpreter.moves, positions)), best.computing.costs(nodes, is_strict)
-    (features, plain), actions = (
-        features_of(rules.schema),
-        actions_of(list(dict.fromkeys(m for moves in legal for m in moves))),
-    )
+    often_best = Counter[GameMove]()
+    for moves, cost, weight in zip(legal, by_move, weights / weights.sum(), strict=True):
+        free = (move for move, lost in zip(moves, cost, strict=True) if not lost)
+        often_best.update(dict.fromkeys(free, int(weight * 10**9) + 1))
+    actions = actions_of(list(dict.fromkeys(chain.from_iterable(legal))), often_best)
+    features, plain = features_of(rules.schema)
     games = (SimpleNamespace(**rules.schema.fields(position)) for position in positions)
     table = np.array([[feature.of(game) for feature in features] for game in games], np.int64)
     costs = np.array(

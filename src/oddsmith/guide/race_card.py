@@ -36,6 +36,7 @@ def usual_lines(race: Race) -> int:
 
 def race_card(race: Race, most_lines: int | None, options: Options) -> Written:
     """Return the card of a race. For more than two players, it is the card for two."""
+    crowd = " This card and its value are for two players." * (race.players > 2)
     race = race.changed(players=min(race.players, 2))
     most_lines = most_lines or usual_lines(race)
     version = matches.version() + version_of(map(Path(__file__).with_name, _SOURCES))
@@ -50,14 +51,15 @@ def race_card(race: Race, most_lines: int | None, options: Options) -> Written:
     rows, values, best, error = cached.look_up(
         lambda tables: [tables[name].copy() for name in ("rows", "values", "best", "error")]
     )
+    lines = race_words.lines(race, rows)
     return Written(
-        race_words.lines(race, rows),
+        lines,
         Card(rows),
         values.tolist(),
         best.tolist(),
         Win.objective if race.players > 1 else Turns.objective,
         is_approximate(Bounds.around(values[0], error.item())),
-        f"{_NOTE * (race.dice > 1)} {_OVERRULES}".strip(),
+        f"{_NOTE * (race.dice > 1)} {_OVERRULES * (len(lines) > 1)}{crowd}".strip(),
     )
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter, StrMethodFormatter
+from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatter
 
 from oddsmith.guide.study import COLOURS, MARKERS, blank
 from oddsmith.model.text import dice_count
@@ -137,9 +137,10 @@ class BestPlay:
             norm="log" if np.isfinite(pots).any() else None,
             rasterized=True,
         )
-        figure.colorbar(
-            shown,
-            label="least pot to bank, short of the target",
-            format=StrMethodFormatter("{x:,.0f}"),
-        )
+        if np.isfinite(pots).any():
+            plain = StrMethodFormatter("{x:,.0f}")
+            bar = figure.colorbar(
+                shown, label="least pot to bank, short of the target", format=plain
+            )
+            bar.minorformatter = NullFormatter()
         return figure

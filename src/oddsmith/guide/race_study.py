@@ -217,11 +217,13 @@ class RaceStudy(Study):
         self, least: Callable[[int, int, int], float]
     ) -> dict[str, Callable[[HandOdds], str]]:
         middle, terms = self._best.middle, self._venue.terms
-        gap = (terms.target - terms.zero) // 5
+        gap = min(max((terms.target - terms.zero) // 5, 1), middle, terms.target - 1 - middle)
 
         def row(theirs: int) -> Callable[[HandOdds], str]:
             return lambda hand: _amount(least(middle, theirs, hand.dice))
 
+        if not gap:
+            return {"level": row(middle)}
         lead = f"{gap * self._venue.unit:,}"
         return {
             f"{lead} ahead": row(middle - gap),

@@ -18,6 +18,8 @@ class Line(NamedTuple):
     amounts: tuple[str, ...] = ()
 
     def __str__(self) -> str:
+        if set(self.amounts) == {"never"} and self.words.startswith("Bank, when"):
+            return "Bank only on reaching the target."
         if len(set(self.amounts)) <= 1:
             return self.words.format(*self.amounts[:1])
         runs = [
@@ -67,9 +69,6 @@ def lines(race: PlayableRace, rows: Rows) -> list[Line]:
 
     has_keeps = any(len(roll.choices) > 1 for hand in race.table.hands for roll in hand.classes)
     off_board, their = "Until you are on the board,", f"{race.target - unit:,}"
-    on_reaching = (
-        "" if rows[card.OUT_LEAD, 0] or rows[card.OUT_HEAD, 0] else ", or on reaching the target"
-    )
     cases = ["you are not on the board"] * (race.opening > 0) + [
         f"they have {near} and lead"
     ] * is_duel
@@ -80,12 +79,13 @@ def lines(race: PlayableRace, rows: Rows) -> list[Line]:
     trailing = "behind them" if has_final_round else "short of the target"
     bonus = ", counting the dice left as {} if you would roll them" * bool(rows[card.BONUS, 0])
     banking = [
-        *row(card.BANK, f"Bank, when you may, at a pot of {{}}{on_reaching}."),
+        *row(card.BANK, "Bank, when you may, on reaching the target or at a pot of {}."),
         *row(card.TRAILING, "Unless you are ahead, add {}."),
         *row(card.BEHIND, f"For each full {step} that you are behind, add {{}}."),
         *row(card.LATE, f"Once they have {near}, for each full {step} behind also add {{}}."),
         *row(card.AHEAD, f"For each full {step} that you are ahead, take off {{}}."),
         *row(card.RICH, f"For each full {step} of your score, take off {{}}."),
+        *row(card.STILL_BEHIND, "Bank only if that leaves you behind by at most {}.", beyond),
         *row(
             card.QUIET_BANK,
             f"Until they have {near}, also bank a pot that is no more than the least to "
@@ -112,7 +112,8 @@ def lines(race: PlayableRace, rows: Rows) -> list[Line]:
         * (has_final_round and not rows[card.OUT_LEAD, 0]),
     ]
     sure = (
-        "Keep all the dice if they all score. Failing that, keep the most with which you would bank"
+        "Keep whatever wins at once; else all the dice if they all score; "
+        "else the most with which you would bank"
     )
     keeping = [
         *row(card.BONUS, f"Keep what makes the most points{bonus}.", fewer=1),
@@ -124,8 +125,8 @@ def lines(race: PlayableRace, rows: Rows) -> list[Line]:
         ),
         *row(
             card.SPOIL,
-            f"Rather than roll hot dice, give up {spare} or less to go out, or to lead by "
-            f"banking {{}}.",
+            f"Rather than roll on, even with hot dice, give up {spare} or less to go out, "
+            "or to lead by banking {}.",
             fewer=1,
         ),
     ]

@@ -53,7 +53,22 @@ class Fitter:
         return float(self._paid(rules) @ self._weights)
 
     def fit(self, most: int) -> list[Rule]:
-        """Return at most so many rules: the shortest that lose nothing, if any are found."""
+        """Return at most so many rules, or the fewest with which one applies everywhere."""
+        rules = self._completed(self._fit(most))
+        return (
+            rules
+            if len(rules) <= most
+            else self._completed(self._fit(max(2 * most - len(rules), 1)))
+        )
+
+    def _completed(self, rules: list[Rule]) -> list[Rule]:
+        """Spell out what happens where no rule applies."""
+        is_open = ~np.any(list(map(self._applies, rules)), axis=0)
+        reached = np.unique(np.argmax(self._is_legal[:, is_open], axis=0)).tolist()
+        return [*rules, *(Rule(action, {}) for action in reached)]
+
+    def _fit(self, most: int) -> list[Rule]:
+        """Return the shortest rules that lose nothing, if any are found, or else the best."""
         lasts = sorted(
             (Rule(action, {}) for action in range(len(self._costs))),
             key=lambda rule: self.loss([rule]),

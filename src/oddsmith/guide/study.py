@@ -90,7 +90,7 @@ def histogram(distribution: Distribution, title: str, x: str, of: str) -> Figure
     shares = np.histogram(amounts, edges, weights=counts)[0] / counts.sum()
     axes.bar(edges[:-1] + width / 2, shares, 0.9 * width, color=COLOURS[0])
     axes.axvline(
-        distribution.mean, color="black", linestyle="--", label=f"mean {distribution.mean:,.1f}"
+        distribution.mean, color="black", linestyle="--", label=f"mean {distribution.mean:,.5g}"
     )
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     if shares.sum() < 0.999:

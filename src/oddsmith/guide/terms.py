@@ -1,5 +1,6 @@
 """The terms in which a `Game` is explained: features of its positions, and kinds of move."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import combinations, pairwise
 from typing import Any, NamedTuple
@@ -15,7 +16,7 @@ from oddsmith.model.text import listed
 _ALL = -WIDEST, WIDEST
 _MOST_ENTRIES = 12  # of a list, to be looked at one by one
 _MOST_PAIRED = 6  # features, whose sums and differences are features too
-_MOST_NAMED = 12  # moves with arguments, to be named one by one
+_MOST_NAMED = 12  # of the moves that are most often best, to be named with their arguments
 _SUMMARIES: dict[str, Callable[[Any], int]] = {
     "the number of {}": len,
     "the sum of {}": sum,
@@ -112,15 +113,15 @@ def features_of(schema: Schema) -> tuple[list[Feature], int]:
     return plain + pairs, len(plain)
 
 
-def actions_of(moves: Sequence[GameMove]) -> list[Action]:
+def actions_of(moves: Sequence[GameMove], often_best: Counter[GameMove]) -> list[Action]:
     """Return the actions that can stand for some different moves, in the order of the moves."""
     actions = dict[Action, None]()
-    with_arguments = sum(bool(move.arguments) for move in moves)
+    named = dict(often_best.most_common(_MOST_NAMED))
     for move in moves:
         first = move.arguments[0] if move.arguments else None
         is_list = isinstance(first, list | tuple) and all(isinstance(n, int) for n in first)
         ways = _OF_LISTS if is_list else _OF_NUMBERS if isinstance(first, int) else {}
-        if not ways or with_arguments <= _MOST_NAMED:
+        if not ways or move in named:
             actions[Action(str(move))] = None
         actions |= {Action(move.method.__name__, way): None for way in ways}
     return list(actions)

@@ -24,6 +24,7 @@ from oddsmith.race.until_bust import gathered
 _TURNS = (15_000, 25_000, 40_000, 70_000, 120_000, 240_000)  # in each sample
 _ODD_OFFERS = 25  # turns, for each offer that is drawn at random
 _LONG = 200  # scores; a shorter race has fewer kinds of turn, and takes smaller samples
+_CLEARLY = 0.9  # a loss under this share of another is not smaller by chance
 _GLANCE = 6000  # turns on which far amounts are tried first
 _LEAST_WORTH = 3e-5  # of a line, or of a changed amount; as a share of the range of values
 _SPACING = 4  # of the round numbers that are tried first
@@ -97,10 +98,11 @@ class Tuner:
             rows[[card.TAKE, card.PRESSED_TAKE, card.LAST_TAKE], left] = self._nearest(
                 later[-1] * float(table.hands[hand].risk)
             )
-        rows[[card.SPOIL, card.QUIET_BANK], 1:], rows[[card.OUT_HEAD, card.TAKE_OUT], 1:] = (
+        rows[[card.SPOIL, card.STILL_BEHIND], 1:], rows[[card.OUT_HEAD, card.TAKE_OUT], 1:] = (
             NEVER,
             -NEVER,
         )
+        rows[card.QUIET_BANK] = rows[card.BANK]
         has_keeps = any(len(roll.choices) > 1 for hand in table.hands for roll in hand.classes)
         is_duel, has_opening, takes = race.players > 1, race.opening > 0, has_piggyback(terms)
         for row, is_used in {
@@ -126,6 +128,7 @@ class Tuner:
             card.TAKE: takes,
             card.TAKE_APART: takes,
             card.QUIET_BANK: takes,
+            card.STILL_BEHIND: takes,
             card.LAST_TAKE: takes and terms.final_round,
         }.items():
             rows[row, 0] = is_used
@@ -136,10 +139,11 @@ class Tuner:
 
     def run(self) -> Rows:
         """Return the tuned card."""
+        share, tried = np.clip(self._terms.target / _LONG, 0.15, 1), list[tuple[float, Rows]]()
         for sample, turns in enumerate(_TURNS):
-            self._sample(
-                int(turns * np.clip(self._terms.target / _LONG, 0.15, 1)), is_optimal=not sample
-            )
+            self._sample(int(turns * share), is_optimal=not sample)
+            if sample and len(sentences(self._race, self._rows)) <= self._most_lines:
+                tried.append((self._own_loss(), self._rows.copy()))
             if sample >= len(_TURNS) - 2:
                 self._shorten()
             used = np.flatnonzero(self._rows[: card.MARKS, 0]).tolist()
@@ -150,7 +154,18 @@ class Tuner:
                 self._tune(row)
             self._tune_marks()
         self._shorten()
+        # A change can suit the turns of the card before it, and lead to worse ones of its own.
+        self._sample(int(_TURNS[-2] * share), is_optimal=False)
+        loss, rows = min(tried, key=lambda pair: pair[0], default=(np.inf, self._rows))
+        if loss < _CLEARLY * self._own_loss():
+            self._rows = rows
+            self._sample(int(_TURNS[-2] * share), is_optimal=False)
+            self._shorten()
         return self._rows
+
+    def _own_loss(self) -> float:
+        """Return what the card loses in the games just sampled, in least gains."""
+        return self._lost(self._rows, self._turns) / self._least_gain
 
     def _sample(self, turns: int, is_optimal: bool) -> None:
         """Take about so many turns from games by the card, in each seat, or by best play."""
@@ -222,7 +237,7 @@ class Tuner:
         """Return the amounts that a row may hold."""
         if row in _FINE_ROWS:
             return np.asarray(self._fine[self._fine <= self._rows[card.MARKS, card.STEP]])
-        if row in (card.OUT_LEAD, card.OUT_HEAD, card.TAKE_OUT):
+        if row in (card.OUT_LEAD, card.OUT_HEAD, card.TAKE_OUT, card.STILL_BEHIND):
             reach = self._amounts[self._amounts <= 6 * gathered(self._race.table)[-1]]
             return np.concatenate([[-NEVER], -reach[:0:-1], reach, [NEVER]])
         if row in _BONUS_ROWS or row in _END_ROWS:

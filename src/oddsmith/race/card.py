@@ -22,6 +22,7 @@ Rows = NDArray[np.float64]
     LATE,  # and more again, once the leader is near the target
     AHEAD,  # less for each step ahead
     RICH,  # less for each step of one's own score
+    STILL_BEHIND,  # do not bank if that leaves one further behind than this
     QUIET_BANK,  # a lower pot that will do, while it is too small to piggyback on
     OPENING_BANK,
     STREAK_BANK,  # when one more bust brings the penalty
@@ -42,7 +43,7 @@ Rows = NDArray[np.float64]
     TAKE_NEAR,  # do not piggyback with no more than this still to gather
     TAKE_OUT,  # nor, before a last turn, if that leaves no more than this
     MARKS,  # not by the dice left: see below
-) = range(26)
+) = range(27)
 STEP, NEAR, SPARE = range(3)  # a lead that counts, a score near the target, a lone die's points
 NEVER = 1e9
 
@@ -108,6 +109,8 @@ def wants_to_bank(terms: Terms, rows: Rows, at: Standing, pot: int, left: int) -
         and rows[QUIET_BANK, left] <= pot <= rows[TAKE, left]
     ):
         return True
+    if rows[STILL_BEHIND, 0] and at.mark - at.score - pot > rows[STILL_BEHIND, left]:
+        return False
     late = rows[LATE, 0] * rows[LATE, left] * (at.mark >= rows[MARKS, NEAR])
     least = rows[BANK, left] + rows[TRAILING, 0] * rows[TRAILING, left] * (at.score <= at.mark)
     least += _steps(rows, at.mark - at.score) * (rows[BEHIND, 0] * rows[BEHIND, left] + late)

@@ -306,7 +306,7 @@ class Evaluation:
             # Each turn can bring in one guess that misses, and its own rounding.
             turns = float(all_turns.max(where=all_turns < _MOST_TURNS, initial=1))
             scale, missed = turns if is_alone else 1.0, miss * self._setbacks_a_turn * turns
-            if missed <= _GOAL * scale or guesser.is_stuck:
+            if missed * max(self._layout.players - 1, 1) <= _GOAL * scale or guesser.is_stuck:
                 break
             sweep.guesses[guessed] = np.where(is_endless, results, guesser.guess / weights).T
             play(f"Evaluating, round {guesser.rounds + 1}")

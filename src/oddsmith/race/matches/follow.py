@@ -256,6 +256,12 @@ def _sweep_turn(
 
 
 @inlined
+def _as_stored(chance: float) -> float:
+    """Return a chance as a table holds it, so that the reply breaks ties as it will be played."""
+    return int(min(max(chance, 0.0), 1.0) * RESOLUTION + 0.5) * (1 / RESOLUTION)
+
+
+@inlined
 def _rank_pots(
     grid: Grid, scratch: Scratch, worths: Floats, key: int, solved: int, last: int
 ) -> None:
@@ -264,7 +270,9 @@ def _rank_pots(
     for pot in range(solved, last + 1):
         for hand in range(hands):
             rolled = worths[2 * (solved * hands + hand) * COLUMNS :]
-            ranked = rank(grid, score, pot, hand, rolled[WINS], rolled[COLUMNS + WINS])
+            ranked = rank(
+                grid, score, pot, hand, _as_stored(rolled[WINS]), _as_stored(rolled[COLUMNS + WINS])
+            )
             scratch.ranks[np.uintp((grid.plan.spare_rows + pot) * hands + hand)] = ranked
 
 
@@ -389,7 +397,9 @@ def _publish(
             rolled, wins, turns = _get(worths, 2 * entry), fresh_wins, fresh_turns
             taken = rolled[WINS] + rolled[BUSTING] * shift
             halves = (
-                2 * (taken > fresh_wins) if is_replying else np.intp(entries[np.uintp(entry)] & 3)
+                2 * (_as_stored(taken) > _as_stored(fresh_wins))
+                if is_replying
+                else np.intp(entries[np.uintp(entry)] & 3)
             )
             if halves and passed <= most:
                 wins += (taken - wins) * halves / 2

@@ -95,7 +95,7 @@ def rank(grid: Grid, score: int, pot: int, hand: int, rolled: float, banked: flo
     if pot > referee.most_pot(terms, score):
         return ILLEGAL
     banks = banked >= rolled and referee.may_bank(terms, score, pot, hand == hands - 1)
-    whole = int(min(max(banked if banks else rolled, 0.0), 1.0) * 2.0 ** (61 - PLACE_BITS))
+    whole = int((banked if banks else rolled) * 2.0 ** (61 - PLACE_BITS))
     return (2 * whole + banks << PLACE_BITS) + pot * hands + hand
 
 
