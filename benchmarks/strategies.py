@@ -1,6 +1,6 @@
 """Time the measuring and explaining of strategies: `python benchmarks/strategies.py`.
 
-It needs the `bench` extra. Calls are timed in one process, after a small warm-up that loads their kernels.
+It needs the `bench` extra. Calls are timed in one process, after a small warm-up.
 """
 
 import os
