@@ -13,6 +13,7 @@ from math import prod
 import numpy as np
 
 DEFAULTS = {
+    "target": 0,
     "weights": [1] * 6,
     "opening": 0,
     "min_bank": 0,

@@ -88,6 +88,8 @@ def test_conformance(name):
     game = load(name, **SMALLER.get(name, {}))
     if isinstance(game, oddsmith.Race):
         game = load(game, target=12 * game.scorer.unit, opening=min(game.opening, 200))
+        if game.streak:  # its table has every count of busts at every score
+            game = load(game, target=6 * game.scorer.unit, streak={"floor": -game.scorer.unit})
     solution = solve(game)
     assert solution.rules.sentences()
     assert solution.rules.name in str(solution)

@@ -162,7 +162,7 @@ def test_rules_in_words():
         ('finish = "exact"\nfinal_round = true\n' + TINY, "cannot go with a final round"),
         ('finish = "exact"\nopening = 11\n' + TINY, "above the target"),
         ('finish = "exact"\n' + TINY.replace("1 = 1", "1 = 3"), "no multiple of 3"),
-        ("players = 3\n" + TINY, "players must be at most 2"),
+        ("players = 9\n" + TINY, "players must be at most 8"),
         ('name = "\\u001b[2J"\n' + TINY, "one short line of plain text"),
         ('extends = "ours.toml"', "loop"),
         ('extends = "marbels"', "Did you mean 'marbles'?"),
