@@ -5,6 +5,7 @@ Ctrl-C from its first moment.
 """
 
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        if name in ("api", "arena", "cli", "games", "graph", "guide", "model", "race", "store"):
+        if name.isidentifier() and (Path(__file__).parent / name / "__init__.py").exists():
             return import_module(f"oddsmith.{name}")
         api = import_module("oddsmith.api")
         if name != "__all__" and name not in api.__all__:

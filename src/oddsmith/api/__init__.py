@@ -4,6 +4,8 @@ from oddsmith.api.explaining import explain, plots, report
 from oddsmith.api.explaining import explain_rules as explain_rules
 from oddsmith.api.explaining import report_rules as report_rules
 from oddsmith.api.explaining import rules_of as rules_of
+from oddsmith.api.learning import learn
+from oddsmith.api.learning import learn_rules as learn_rules
 from oddsmith.api.measuring import evaluate, sample, simulate, sweep, tournament
 from oddsmith.api.measuring import sample_split as sample_split
 from oddsmith.api.measuring import simulate_stage as simulate_stage
@@ -31,6 +33,7 @@ from oddsmith.model.solution import Solution
 from oddsmith.model.table import Table
 from oddsmith.race.odds import Odds
 from oddsmith.race.race import Race
+from oddsmith.training.learning import Learning
 
 __all__ = [
     "Advice",
@@ -41,6 +44,7 @@ __all__ = [
     "Explanation",
     "Game",
     "Interrupted",
+    "Learning",
     "NoAnswer",
     "Odds",
     "OddsmithError",
@@ -61,6 +65,7 @@ __all__ = [
     "explain",
     "field",
     "game_names",
+    "learn",
     "load",
     "move",
     "odds",

@@ -21,11 +21,12 @@ from oddsmith.guide.explanation import CARD, Explanation
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput
 from oddsmith.model.game import Game, rules_of
-from oddsmith.model.match import OPTIMAL, Player
+from oddsmith.model.match import GAMES, OPTIMAL, Player
 from oddsmith.model.progress import Progress, silent
 from oddsmith.model.rules import Options, Rules
 from oddsmith.race.race import Race
 from oddsmith.race.rules import MOST_PLAYERS
+from oddsmith.training.learning import Learning
 
 Strategies = Iterable[object]
 """Names, paths, functions or solutions. With none, every seat plays `optimal`."""
@@ -61,6 +62,7 @@ def simulate(
     seed: int | None = None,
     *,
     check: bool | None = None,
+    full: bool | None = None,
     scheduler: str | None = None,
     cache: bool = True,
     progress: Progress = silent,
@@ -71,7 +73,7 @@ def simulate(
     >>> simulate("cornhole", games=1000, seed=1).agrees
     True
     """
-    staged = stage(game, strategies, words, Options(cache=cache, progress=progress))
+    staged = stage(game, strategies, words, Options(cache=cache, progress=progress, full=full))
     return simulate_stage(staged, games, seed, check, scheduler)
 
 
@@ -104,7 +106,8 @@ def sample_split(
 ) -> Sample:
     """Do as `sample` does."""
     what = typed.keyword("What to sample", what, ("rolls", "turns", "until-bust"))
-    (race, fields), counted = split(game, words), _games_and_seed(games, seed)
+    (race, fields), (count, seeded) = split(game, words), _games_and_seed(games, seed)
+    counted = count or GAMES, seeded
     if not isinstance(race, Race):
         raise BadInput(f"Only races have rolls and turns to sample, and {race.name} is not one.")
     from oddsmith.race.matches.samples import Sampler  # it imports Numba
@@ -121,6 +124,7 @@ def tournament(
     games: int | None = None,
     seed: int | None = None,
     *,
+    full: bool | None = None,
     scheduler: str | None = None,
     cache: bool = True,
     progress: Progress = silent,
@@ -131,7 +135,7 @@ def tournament(
     >>> tournament("pig", ["hold:5", "hold:20"], target=40).ranking[0].strategy
     'hold:20'
     """
-    options = Options(cache=cache, progress=progress)
+    options = Options(cache=cache, progress=progress, full=full)
     return tournament_split(game, strategies, words, games, seed, scheduler, options)
 
 
@@ -146,7 +150,7 @@ def tournament_split(
 ) -> Tournament:
     """Do as `tournament` does."""
     (rules, fields), counted = split(game, words), _games_and_seed(games, seed or 0)
-    entered = players.told_apart(_players(rules, strategies, options))
+    entered = players.told_apart(players_of(rules, strategies, options))
     staged = Stage(rules, rules.position(fields), entered, options)
     with hired(scheduler) as crew:
         return tournaments.tournament(staged, _seats(rules), crew, *counted)
@@ -220,15 +224,15 @@ def stage(game: GameLike, strategies: Strategies, words: Words, options: Options
         raise BadInput(
             f"{rules.name} takes {_seats(rules)} strategies here, one a seat, not {len(seated)}."
         )
-    start, named = rules.position(fields), _players(rules, seated or [OPTIMAL], options)
+    start, named = rules.position(fields), players_of(rules, seated or [OPTIMAL], options)
     return Stage(rules, start, named * _seats(rules) if len(named) == 1 else named, options)
 
 
-def _players(rules: Rules, strategies: Strategies, options: Options) -> list[Player]:
+def players_of(rules: Rules, strategies: Strategies, options: Options) -> list[Player]:
     """Return the players of some strategies. `card` is written first, in so many lines if given."""
 
     def player(strategy: object) -> Player:
-        if isinstance(strategy, Explanation):
+        if isinstance(strategy, Explanation | Learning):
             return strategy.player
         name, colon, lines = strategy.partition(":") if isinstance(strategy, str) else ("", "", "")
         if typed.plain(name) != CARD:
@@ -249,8 +253,8 @@ def _listed(strategies: Strategies) -> list[object]:
     return [strategies] if is_one else list(strategies)
 
 
-def _games_and_seed(games: object, seed: object) -> tuple[int, int]:
+def _games_and_seed(games: object, seed: object) -> tuple[int | None, int]:
     return (
-        simulation.GAMES if games is None else typed.number("games", games, 1),
+        None if games is None else typed.number("games", games, 1),
         secrets.randbelow(10**6) if seed is None else typed.number("seed", seed, 0, MOST_SEED),
     )

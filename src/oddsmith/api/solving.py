@@ -57,16 +57,19 @@ def solve(
     engine: str | None = None,
     max_positions: int | None = None,
     compile: bool | None = None,
+    full: bool | None = None,
     **words: object,
 ) -> Solution:
     """Return the best way to play. `words` change rules, or give the position to value.
+
+    Three players of a race are solved in `full` if that is asked for, quick or cached.
 
     >>> solve("cornhole", exact=True).value
     Fraction(2137, 2500)
     >>> round(solve("pig", target=10, score=(0, 5)).value, 6)
     0.659152
     """
-    options = Options(exact, cache, progress, engine, max_positions, compile)
+    options = Options(exact, cache, progress, engine, max_positions, compile, full)
     return solve_split(*split(game, words), objective, options)
 
 

@@ -7,12 +7,11 @@ from typing import Any, TextIO
 from oddsmith.arena.crew import Crew
 from oddsmith.arena.estimates import PERCENTILES, Distribution, Estimate
 from oddsmith.arena.stage import Seating, Stage
-from oddsmith.arena.wording import amount, cell, heading, paragraphs
+from oddsmith.arena.wording import amount, cell, estimates, heading, paragraphs
 from oddsmith.model.errors import TooLarge
 from oddsmith.model.match import Computed, Match, Tally
 from oddsmith.model.text import Printed, columns
 
-GAMES = 100_000  # unless told otherwise
 _LEAST_BATCH, _MOST_BATCH = 32, 1 << 15
 
 
@@ -29,6 +28,8 @@ class Simulation(Printed):
         ]
         self.rules, self.objective = match.rules, match.objective.name
         self.strategies = tuple(player.name for player in match.players)
+        self.estimated = dict(match.estimated)
+        """By name, the strategies that only approximate the best play, and the method of each."""
         self.games, self.seed = tally.games, seed
         self.values = tuple(estimate.mean for estimate in self._estimates)
         self.intervals = tuple(estimate.interval for estimate in self._estimates)
@@ -75,6 +76,8 @@ class Simulation(Printed):
         return {
             "position": self.rules.describe(self._match.start),
             **{name: getattr(self, name) for name in names},
+            "approximate": bool(self.estimated),
+            "estimated": self.estimated,
             "interrupted": self.games < self._asked,
             "distributions": [each.as_json() for each in self.distributions],
             "rules": self.rules.settings(),
@@ -108,14 +111,15 @@ class Simulation(Printed):
             ],
             columns(rows, "><".ljust(len(rows[0]), ">")),
             verdict(self.agrees) * bool(computed),
+            estimates(self.estimated),
             columns(spread, "<".ljust(len(spread[0]), ">")),
         )
 
 
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C during a simulation. `result` has the games so far."""
+    """Ctrl-C during a simulation or learning. `result` has what was done so far."""
 
-    def __init__(self, result: Simulation) -> None:
+    def __init__(self, result: Any) -> None:
         super().__init__()
         self.result = result
 
@@ -143,9 +147,12 @@ def play(stage: Stage, seating: Seating, seed: int, batch: range, games: int) ->
     return stage.match(seating, games).play(seed, batch)
 
 
-def simulate(stage: Stage, crew: Crew, games: int, seed: int, check: bool | None) -> Simulation:
+def simulate(
+    stage: Stage, crew: Crew, games: int | None, seed: int, check: bool | None
+) -> Simulation:
     """Play games. `check` says whether to compute the value too; by default, if that is quick."""
     match, tally = stage.match(stage.in_turn), Tally()
+    games = games or match.usual_games
     try:
         computed = None if check is False else match.known() or (match.compute() if check else None)
     except TooLarge:

@@ -141,7 +141,7 @@ def sweep(
     stage_for: Callable[[dict[str, object]], Stage],
     vary: Mapping[str, object],
     crew: Crew,
-    games: int,
+    games: int | None,
     seed: int,
     progress: Progress,
 ) -> Sweep:
@@ -153,7 +153,12 @@ def sweep(
         raise TooLarge(f"A sweep may have at most {MOST_POINTS:,} points. Try fewer values.")
     grid = [dict(zip(vary, values, strict=True)) for values in product(*axes)]
     stages = list(map(stage_for, grid))  # a mistake is reported before any work
-    if len({stage.afresh().match(stage.in_turn).objective for stage in stages}) > 1:
+    matches = (stage.afresh().match(stage.in_turn) for stage in stages)
+    objectives, usual = zip(
+        *((match.objective, match.usual_games) for match in matches), strict=True
+    )
+    games = games or min(usual)
+    if len(set(objectives)) > 1:
         raise BadInput("One player's value is not a chance of winning. Sweep players=1 on its own.")
     rows, is_large = list[Point](), isinstance(stages[0].rules, Race)  # a race uses every core
     for settings, found in zip(

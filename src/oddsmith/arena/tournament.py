@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 from oddsmith.arena.crew import Crew
 from oddsmith.arena.measure import Measured, measure
 from oddsmith.arena.stage import Seating, Stage
-from oddsmith.arena.wording import amount, paragraphs
+from oddsmith.arena.wording import amount, estimates, paragraphs
 from oddsmith.model.errors import BadInput, NoAnswer, TooLarge
-from oddsmith.model.match import BEST_REPLY, MOST_STRATEGIES
+from oddsmith.model.match import BEST_REPLY, GAMES, MOST_STRATEGIES
 from oddsmith.model.text import Printed, columns, listed
 
 MOST_SEATINGS = 400  # with three seats or more; past this they are sampled
@@ -31,7 +31,12 @@ class Tournament(Printed):
     """A ranking, who beats whom, and at a larger table what each neighbour is worth."""
 
     def __init__(
-        self, stage: Stage, results: dict[Seating, Measured], games: int, seed: int
+        self,
+        stage: Stage,
+        results: dict[Seating, Measured],
+        estimated: dict[str, str],
+        games: int,
+        seed: int,
     ) -> None:
         self.rules, self.games, self.seed, self._results = stage.rules, games, seed, results
         self._objective, self._names = (
@@ -39,6 +44,8 @@ class Tournament(Printed):
             [p.name for p in stage.players],
         )
         self.objective, self.seats = self._objective.name, len(min(results))
+        self.estimated = estimated
+        """By name, the strategies that only approximate the best play, and the method of each."""
         self.approximate = any(result.approximate for result in results.values())
         self.ranking = sorted(
             map(self._standing, stage.in_turn),
@@ -89,7 +96,7 @@ class Tournament(Printed):
             }
             for seating, r in self._results.items()
         ]
-        names = "against", "sitting_after", "approximate", "games", "seed", "objective"
+        names = "against", "sitting_after", "approximate", "estimated", "games", "seed", "objective"
         return {
             "ranking": [standing._asdict() for standing in self.ranking],
             **{name: getattr(self, name) for name in names},
@@ -143,6 +150,7 @@ class Tournament(Printed):
             columns(list(zip(*used, strict=True)), "><".ljust(len(used), ">")),
             columns(grid, "><".ljust(len(grid[0]), ">")) * (self.seats > 1),
             notes,
+            estimates(self.estimated),
         )
 
 
@@ -171,22 +179,27 @@ def _seatings(strategies: int, seats: int, seed: int) -> Iterable[Seating]:
     return found
 
 
-def tournament(stage: Stage, seats: int, crew: Crew, games: int, seed: int) -> Tournament:
+def tournament(stage: Stage, seats: int, crew: Crew, games: int | None, seed: int) -> Tournament:
     """Play a tournament of the stage's strategies, at tables of so many seats."""
     names: Sequence[str] = [player.name for player in stage.players]
     if len(names) < 2 or len(set(names)) < len(names):
         raise BadInput("A tournament takes two or more strategies, each of them once.")
     if len(names) > MOST_STRATEGIES:
         raise TooLarge(f"A tournament takes at most {MOST_STRATEGIES} strategies. Try sweep.")
+    usual, estimated = GAMES, dict[str, str]()
     for strategy in stage.in_turn:  # a mistake is reported before any work
         if stage.players[strategy].how != BEST_REPLY:
-            stage.match((strategy,) * seats)
+            match = stage.match((strategy,) * seats)
+            usual, estimated = min(usual, match.usual_games), estimated | dict(match.estimated)
     seatings = [
         seating
         for seating in _seatings(len(names), seats, seed)
         if (len(set(seating)) > 1 or seats == 1)
         and [stage.players[n].how for n in seating].count(BEST_REPLY) < 2
     ]
+    if usual < GAMES:  # all the seatings share the time of a few simulations
+        usual = max(min(usual, 5 * usual // len(seatings)), 16)
+    games = games or usual
     tasks = (
         (stage, seating, seed, range(n * games, (n + 1) * games), False)
         for n, seating in enumerate(seatings)
@@ -195,4 +208,4 @@ def tournament(stage: Stage, seats: int, crew: Crew, games: int, seed: int) -> T
     for seating, result in zip(seatings, crew(_measure, tasks, is_large=True), strict=True):
         results[seating] = result
         stage.options.progress("Playing the tournament", len(results) / len(seatings))
-    return Tournament(stage, results, games, seed)
+    return Tournament(stage, results, estimated, games, seed)

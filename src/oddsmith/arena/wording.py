@@ -1,6 +1,6 @@
 """How measured values are written."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from oddsmith.model.match import Match
 from oddsmith.model.rules import Number, Objective
@@ -15,6 +15,15 @@ def amount(objective: Objective, value: Number, decimals: int = 4) -> str:
 def heading(match: Match) -> str:
     """Return the game and where it starts."""
     return f"{match.rules.name}: {match.rules.describe(match.start)}"
+
+
+def estimates(methods: Mapping[str, str]) -> str:
+    """Return the lines that say which strategies only approximate the best play."""
+    return "\n".join(
+        f"{name} is approximate here: it plays by the "
+        + ("learned estimate." if method == "learned" else "estimate from two players.")
+        for name, method in methods.items()
+    )
 
 
 def paragraphs(*parts: str | Sequence[str]) -> str:

@@ -12,6 +12,7 @@ from oddsmith.cli import (
     evaluate,
     explain,
     games,
+    learn,
     odds,
     report,
     rules,
@@ -44,6 +45,7 @@ for _command in (
     sweep.sweep,
     explain.explain,
     report.report,
+    learn.learn,
     cache.cache,
 ):
     app.command()(_command)

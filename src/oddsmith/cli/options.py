@@ -22,6 +22,13 @@ Objective = Annotated[
     typer.Option(help="For a race: win (the default for two), turns (for one) or points."),
 ]
 Exact = Annotated[bool, typer.Option("--exact", help="Solve in exact fractions.")]
+Full = Annotated[
+    bool | None,
+    typer.Option(
+        "--full/--approximate",
+        help="Solve three players in full, however long it takes, or not. [default: if quick]",
+    ),
+]
 Engine = Annotated[
     str | None, typer.Option(help="general: check a small race with the other engine.")
 ]
@@ -33,12 +40,14 @@ Strategies = Annotated[
     list[str] | None,
     typer.Argument(
         metavar="[STRATEGY | NAME=VALUE]...",
-        help="optimal, best-reply, random, max-points, pencil, hold:N, MOVE:FIELD:N, a .toml file "
+        help="optimal, best-reply, approximate, learned, card, random, max-points, pencil, "
+        "hold:N, MOVE:FIELD:N, a .toml file "
         "or file.py:function; and rules to change.",
     ),
 ]
 Games = Annotated[
-    str | None, typer.Option(metavar="N", help="Games to simulate. [default: 100,000]")
+    str | None,
+    typer.Option(metavar="N", help="Games to simulate. [default: 100,000, or fewer if slow]"),
 ]
 Seed = Annotated[str | None, typer.Option(metavar="N", help="The same seed gives the same result.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on a Dask cluster.")]

@@ -8,6 +8,7 @@ import typer
 
 from oddsmith import api
 from oddsmith.cli.options import (
+    Full,
     Game,
     Games,
     Json,
@@ -40,6 +41,7 @@ def simulate(
         bool | None, typer.Option(help="Compute the value too. [default: if that is quick]")
     ] = None,
     scheduler: Scheduler = None,
+    full: Full = None,
     as_json: Json = False,
     no_cache: NoCache = False,
 ) -> None:
@@ -59,7 +61,7 @@ def simulate(
         raise BadInput(f"The log cannot be written: there is no folder {log.parent}.")
     try:
         with working() as progress, ExitStack() as files:
-            options = Options(cache=not no_cache, progress=progress)
+            options = Options(cache=not no_cache, progress=progress, full=full)
             if sample:
                 result: api.Sample | api.Simulation = api.sample_split(
                     game, sample, named, games, seed, options

@@ -4,6 +4,7 @@ from oddsmith import api
 from oddsmith.cli.options import (
     Engine,
     Exact,
+    Full,
     Game,
     Json,
     MaxPositions,
@@ -22,6 +23,7 @@ def solve(
     words: Words = None,
     objective: Objective = None,
     exact: Exact = False,
+    full: Full = None,
     as_json: Json = False,
     no_cache: NoCache = False,
     engine: Engine = None,
@@ -32,10 +34,11 @@ def solve(
     \b
     oddsmith solve marbles target=5000 piggyback=off
     oddsmith solve marbles score=6500 --objective points
+    oddsmith solve marbles players=3 target=3000 --full
     oddsmith solve cornhole --exact
     oddsmith solve my_puzzle.py
     """
     with working() as progress:
-        options = Options(exact, not no_cache, progress, engine, max_positions)
+        options = Options(exact, not no_cache, progress, engine, max_positions, full=full)
         solution = api.solve_split(*api.split(game, named(words)), objective, options)
     show(solution, as_json)

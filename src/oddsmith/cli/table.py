@@ -7,6 +7,7 @@ from oddsmith import api
 from oddsmith.cli.options import (
     Csv,
     Exact,
+    Full,
     Game,
     Json,
     MaxPositions,
@@ -28,6 +29,7 @@ def table(
     objective: Objective = None,
     exact: Exact = False,
     as_csv: Csv = False,
+    full: Full = None,
     as_json: Json = False,
     no_cache: NoCache = False,
     max_positions: MaxPositions = None,
@@ -44,7 +46,7 @@ def table(
     with working() as progress:
         rules, fields = api.split(game, named(words))
         start = {"score": fields.get("score")} if isinstance(rules, Race) else {}
-        options = Options(exact, not no_cache, progress, max_positions=max_positions)
+        options = Options(exact, not no_cache, progress, max_positions=max_positions, full=full)
         rows = api.solve_split(rules, start, objective, options).table(**fields)
         text = "" if as_csv or as_json else str(rows)
     if as_csv:

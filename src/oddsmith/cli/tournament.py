@@ -2,6 +2,7 @@
 
 from oddsmith import api
 from oddsmith.cli.options import (
+    Full,
     Game,
     Games,
     Json,
@@ -22,6 +23,7 @@ def tournament(
     games: Games = None,
     seed: Seed = None,
     scheduler: Scheduler = None,
+    full: Full = None,
     as_json: Json = False,
     no_cache: NoCache = False,
 ) -> None:
@@ -32,6 +34,6 @@ def tournament(
     oddsmith tournament marbles players=4 pencil max-points hold:350
     """
     with working() as progress:
-        options = Options(cache=not no_cache, progress=progress)
+        options = Options(cache=not no_cache, progress=progress, full=full)
         result = api.tournament_split(game, *seated(words), games, seed, scheduler, options)
     show(result, as_json)

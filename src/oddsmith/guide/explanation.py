@@ -44,7 +44,9 @@ class Explanation(Printed):
     def worth(self) -> str:
         """Its value and its cost, in words."""
         objective = self.written.objective
-        against = " against perfect play, with the seats averaged" * (len(self.values) > 1)
+        is_sampled = len(self.values) > 2 and self.approximate
+        others = "the best play at hand" if is_sampled else "perfect play"
+        against = f" against {others}, with the seats averaged" * (len(self.values) > 1)
         decimals = 2 if objective.is_chance or abs(self.value) >= 1 else 6
         verb = "are" if objective.name == "turns" else "is"
         value = (
@@ -54,7 +56,7 @@ class Explanation(Printed):
         shown = amount(objective, self.cost, 2)
         shown = shown if shown.strip("0.%") else f"under {shown.replace('.00', '.01')}"
         cost = f"That is {shown} worse than the best play."
-        rough = " These figures are approximate." * self.approximate
+        rough = f" These figures are approximate{', and sampled' * is_sampled}." * self.approximate
         return f"{value} {cost if self.cost else 'No play does better.'}{rough}"
 
     def as_json(self) -> dict[str, Any]:

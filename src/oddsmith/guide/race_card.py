@@ -10,7 +10,7 @@ from oddsmith.model.advice import is_approximate
 from oddsmith.model.match import OPTIMAL, Player
 from oddsmith.model.rules import Bounds, Options
 from oddsmith.model.solution import Solution
-from oddsmith.race import matches
+from oddsmith.race import crowd, matches
 from oddsmith.race.card import Card
 from oddsmith.race.optimum import Turns, Win
 from oddsmith.race.race import Race
@@ -18,8 +18,9 @@ from oddsmith.store.archive import Arrays
 from oddsmith.store.cache import Cached, key_of
 from oddsmith.store.kernels import version_of
 
-_SOURCES = "race_card.py", "race_words.py", "trials.py", "tuning.py"
+_SOURCES = "crowd_card.py", "race_card.py", "race_words.py", "trials.py", "tuning.py"
 _NOTE = "Amounts go by the dice that you would roll next; hot dice are all the dice."
+_THEY = '"They" is whoever leads among the others.'
 _OVERRULES = "A later line overrules an earlier one."
 
 
@@ -35,11 +36,11 @@ def usual_lines(race: Race) -> int:
 
 
 def race_card(race: Race, most_lines: int | None, options: Options) -> Written:
-    """Return the card of a race. For more than two players, it is the card for two."""
-    crowd = " This card and its value are for two players." * (race.players > 2)
-    race = race.changed(players=min(race.players, 2))
+    """Return the card of a race."""
     most_lines = most_lines or usual_lines(race)
-    version = matches.version() + version_of(map(Path(__file__).with_name, _SOURCES))
+    version = (
+        matches.version() + crowd.version() + version_of(map(Path(__file__).with_name, _SOURCES))
+    )
     key = key_of(version, CARD, race.table, race.terms, race.players, race.scorer.unit, most_lines)
     cached = Cached(
         key,
@@ -58,17 +59,24 @@ def race_card(race: Race, most_lines: int | None, options: Options) -> Written:
         values.tolist(),
         best.tolist(),
         Win.objective if race.players > 1 else Turns.objective,
-        is_approximate(Bounds.around(values[0], error.item())),
-        f"{_NOTE * (race.dice > 1)} {_OVERRULES * (len(lines) > 1)}{crowd}".strip(),
+        race.players > 2 or is_approximate(Bounds.around(values[0], error.item())),
+        " ".join(
+            [_NOTE] * (race.dice > 1)
+            + [_OVERRULES] * (len(lines) > 1)
+            + [_THEY] * (race.players > 2)
+        ),
     )
 
 
 def _tuned(race: Race, most_lines: int, options: Options) -> Arrays:
-    from oddsmith.guide.tuning import Tuner  # these import Numba
+    from oddsmith.guide import crowd_card  # these import Numba
+    from oddsmith.guide.tuning import Tuner
     from oddsmith.race.matches.match import RaceMatch
     from oddsmith.race.matches.seating import Venue
 
     start, venue = race.position({}), Venue(race, options)
+    if race.players > 2:
+        return crowd_card.tuned(venue, most_lines)
     best = Solution(race, None, start, options).values
     rows = Tuner(venue, most_lines).run()
     players = [Player(CARD, Card(rows)), Player(OPTIMAL, OPTIMAL)][: race.players]

@@ -40,9 +40,9 @@ def _version() -> str:
     return matches.version() + version_of([Path(__file__)])
 
 
-def sampled_turns(match: RaceMatch, seat: int, games: range, rolls_a_game: int) -> Integers:
-    """Return how each of a seat's turns starts in some games."""
-    seats = match.seats(is_judged=True)
+def sampled_turns(match: RaceMatch, seat: int | None, games: range, rolls_a_game: int) -> Integers:
+    """Return how each turn of a seat, or of any, starts in some games."""
+    seats = match.seats(is_judged=seat is not None)
 
     def sample(first: int) -> Integers:
         batch = range(first, min(first + _BATCH, games.stop))
@@ -51,7 +51,8 @@ def sampled_turns(match: RaceMatch, seat: int, games: range, rolls_a_game: int) 
         )
         log = notes.log[: notes.state[1]]
         ends_turn = (log[:, -2] > 0) & (log[:, -1] & 1 > 0)  # a bank or a bust
-        return np.asarray(log[np.append(True, ends_turn[:-1]) & (log[:, VIEW] == seat)])
+        starts = log[np.append(True, ends_turn[:-1])]
+        return np.asarray(starts if seat is None else starts[starts[:, VIEW] == seat])
 
     return np.concatenate(list(in_parallel(sample, games[::_BATCH])))
 

@@ -186,19 +186,23 @@ class Tuner:
             numbers = range(self._played, self._played + games)
             found.append(trials.sampled_turns(match, seat, numbers, int(5 * length * seats) + 10))
             self._played += games
-        self._turns = np.concatenate(found)
+        every = np.concatenate(found)
         # In order of their scores, turns find the table's rows in the processor's cache.
-        self._turns = self._turns[np.lexsort(self._turns[:, [SCORES + 1, SCORES]].T)]
+        self._take(every[np.lexsort(every[:, [SCORES + 1, SCORES]].T)], games * seats)
+
+    def _take(self, turns: Integers, games: int) -> None:
+        """Make the turns of so many games those to tune on."""
+        race, seats, self._turns = self._race, self._race.players, turns
         self._turns[:, NUMBER] = self._played * 10**6 + np.arange(len(self._turns))
         # Perfect play makes few kinds of offer, and the card has to serve against people too.
         odd, chooser = self._turns[::_ODD_OFFERS].copy(), np.random.default_rng(1)
         mean = gathered(race.table)[-1]
         odd[:, PASSED] = np.minimum(
-            np.ceil(chooser.exponential(mean, len(odd))), odd[:, SCORES + 1]
+            np.ceil(chooser.exponential(mean, len(odd))), odd[:, SCORES + max(seats - 1, 1)]
         ) * (seats > 1)
         odd[:, PASSED_HAND] = chooser.integers(race.hands.count, size=len(odd))
         self._offers = np.concatenate([self._turns, odd])
-        self._least_gain = _LEAST_WORTH * games * seats
+        self._least_gain = _LEAST_WORTH * games
 
     def _lost(self, rows: Rows, turns: Integers, is_offer_only: bool = False) -> float:
         return trials.lost(
@@ -209,7 +213,8 @@ class Tuner:
         """Return the turns that a row could change."""
         turns = self._offers if row in _TAKE_ROWS else self._turns
         terms, (step, near) = self._terms, self._rows[card.MARKS, :2]
-        score, mark = turns[:, SCORES], turns[:, SCORES + self._race.players - 1]
+        scores = turns[:, SCORES : SCORES + self._race.players]
+        score, mark = scores[:, 0], scores[:, min(self._race.players - 1, 1) :].max(axis=1)
         is_off_board = (score <= terms.zero) & (terms.opening > 0)
         wanted = {
             card.BEHIND: mark - score >= step,

@@ -1,7 +1,7 @@
 """What an engine must offer so that strategies can be measured in any game."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
@@ -9,6 +9,7 @@ from oddsmith.model.errors import NoAnswer
 from oddsmith.model.rules import Number, Objective, Position, Rules
 
 OPTIMAL, BEST_REPLY, RANDOM = "optimal", "best-reply", "random"
+GAMES = 100_000  # in a simulation, unless told otherwise
 MOST_STRATEGIES = 100  # in a tournament
 MOST_MOVES = 1_000_000  # in one simulated game
 
@@ -104,6 +105,14 @@ class Match(Protocol):
     @property
     def samples_leaks(self) -> bool:
         """Whether `leaks` come from simulated games."""
+
+    @property
+    def usual_games(self) -> int:
+        """How many to play unless told: `GAMES`, or fewer if those would take minutes."""
+
+    @property
+    def estimated(self) -> Mapping[str, str]:
+        """By name, the strategies that stand in for the best play, and the method of each."""
 
     @property
     def is_quick(self) -> bool:

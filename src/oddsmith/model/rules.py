@@ -19,6 +19,7 @@ class Options(NamedTuple):
     engine: str | None = None
     max_positions: int | None = None
     compile: bool | None = None
+    full: bool | None = None
 
 
 class Bounds(NamedTuple):

@@ -5,7 +5,7 @@ It is built from the same turn table and referee. Amounts are in the game's unit
 
 from math import lcm
 
-from oddsmith.model.declarations import Each, move, step
+from oddsmith.model.declarations import Each, move, rule, step
 from oddsmith.model.game import Game
 from oddsmith.race import referee
 from oddsmith.race.referee import Terms
@@ -175,3 +175,48 @@ class Duel(RaceGame):
                 self.score[0] = self.score[1] = self.busts[0] = 0
             if not self.is_offered:
                 self.start_turn()
+
+
+class Many(RaceGame):
+    """The `win` objective for any number of players. With a final round, pots stop at `cut`."""
+
+    players = rule(3)
+    is_offered: bool  # the pot and the hand are the last banker's
+
+    @move(when=lambda g: not g.rolled)
+    def roll(self) -> None:
+        self.is_offered = False
+        self.then(self.throw_dice)
+
+    @move(when=lambda g: g.is_offered)
+    def fresh(self) -> None:
+        self.is_offered = False
+        self.start_turn()
+
+    def may_bank(self) -> bool:
+        """Banking short of the mark in a last turn is sure to lose, so it is left out."""
+        mark = max(self.score) + (not self.terms.split_ties)
+        is_short = referee.is_out(self.terms, max(self.score)) and self.score[0] + self.pot < mark
+        return not is_short and not self.is_offered and super().may_bank()
+
+    def add(self, points: int) -> None:
+        if self.terms.final_round:
+            self.pot = min(self.pot + points, self.cut)
+        else:
+            super().add(points)
+
+    def finish_turn(self, score: int) -> None:
+        # Of the scores of those who have played their last, only the mark still matters.
+        is_last = referee.is_out(self.terms, max(self.score))
+        for seat in range(self.players):
+            if referee.is_out(self.terms, self.score[seat]) and self.score[seat] < score:
+                self.score[seat] = self.terms.target
+        self.score[0] = score if referee.is_out(self.terms, score) or not is_last else 0
+        self.end_turn()
+        if referee.is_over(self.terms, self.score):
+            seats = range(self.players)
+            self.highest_wins([referee.sharers_with(self.terms, self.score, n) for n in seats])
+            return
+        self.is_offered = 0 < self.pot <= referee.most_passed(self.terms, self.score[0])
+        if not self.is_offered:
+            self.start_turn()

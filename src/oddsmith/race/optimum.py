@@ -19,7 +19,7 @@ from oddsmith.graph.optimum import GameOptimum
 from oddsmith.graph.rules import GameRules
 from oddsmith.model.advice import best_bounds, rank
 from oddsmith.model.errors import BadInput
-from oddsmith.model.rules import Bounds, Caveats, Number, Objective, Options, Row
+from oddsmith.model.rules import Bounds, Caveats, Number, Objective, Options, Position, Row
 from oddsmith.race import referee, solver
 from oddsmith.race.as_game import Alone, Duel, OneTurn, RaceGame
 from oddsmith.race.play import BANK, PlayableRace, RaceMove
@@ -50,10 +50,9 @@ class RaceOptimum(ABC):
             raise BadInput("With an exact finish, score and pot cannot add up to over the target.")
         return self._race.moves(position)
 
+    @abstractmethod
     def bounds(self, position: RacePosition, move: RaceMove) -> Bounds:
         """Return the value of making a legal move, with best play from then on."""
-        after = self._race.play(position, move)
-        return self._about_to_roll(after) if after.rolling else self._turn_over(position, after)
 
     def by_seat(self, position: RacePosition, value: Number) -> tuple[Number, ...]:
         """Return each seat's value, given the mover's."""
@@ -88,10 +87,8 @@ class RaceOptimum(ABC):
     def _hand(self, position: RacePosition) -> int:
         return self._race.hands.number(position.hand)
 
-    def _about_to_roll(self, position: RacePosition) -> Bounds:
-        return self._by_general_engine(position) if self._is_general else self._rolling(position)
-
-    def _by_general_engine(self, position: RacePosition) -> Bounds:
+    def _in_general_engine(self, position: RacePosition) -> tuple[GameOptimum, Position]:
+        """Return the general engine's optimum, and its form of a position that is about to roll."""
         fields = {
             "score": self._steps(position),
             "busts": list(position.busts),
@@ -103,12 +100,46 @@ class RaceOptimum(ABC):
             rules = GameRules(game)
             self._general[game.cut] = rules, rules.solve(None, (), self._options)
         rules, optimum = self._general[game.cut]
-        rolling = rules.schema.position(fields, rules.schema.steps[RaceGame.throw_dice])
-        return optimum.bounds(rolling, *optimum.moves(rolling))
+        return optimum, rules.schema.position(fields, rules.schema.steps[RaceGame.throw_dice])
 
-    @abstractmethod
     def _as_game(self, fields: dict[str, Any]) -> RaceGame:
         """Return the game for the general engine, and put `fields` in its terms."""
+        raise NotImplementedError
+
+    def _cached(self, solve: Callable[[], Arrays], *meaning: object) -> Cached:
+        name = self.objective.name
+        key = key_of(solver.version(), name, self._race.table, *meaning)
+        label = f"{self._race.name} to {self._race.target:,} ({name})"
+        return Cached(key, label, solve, self._progress, self._options.cache)
+
+    def _require_bounded_pot(self) -> None:
+        if self._options.exact and self._race.final_round:
+            raise BadInput(
+                "A final round puts no bound on the pot, so there is no exact fraction. "
+                "Add final_round=false, or solve it in floats."
+            )
+
+    def _game_over(self, score: int) -> BadInput:
+        return BadInput(
+            f"The game is over: a score of {score:,} has reached the target of "
+            f"{self._race.target:,}. The mover's score comes first, and target=N sets the target."
+        )
+
+
+class Tabled(RaceOptimum):
+    """An objective whose tables have every position."""
+
+    def bounds(self, position: RacePosition, move: RaceMove) -> Bounds:
+        """Return the value of making a legal move, with best play from then on."""
+        after = self._race.play(position, move)
+        return self._about_to_roll(after) if after.rolling else self._turn_over(position, after)
+
+    def _about_to_roll(self, position: RacePosition) -> Bounds:
+        return self._by_general_engine(position) if self._is_general else self._rolling(position)
+
+    def _by_general_engine(self, position: RacePosition) -> Bounds:
+        optimum, rolling = self._in_general_engine(position)
+        return optimum.bounds(rolling, *optimum.moves(rolling))
 
     @abstractmethod
     def _rolling(self, position: RacePosition) -> Bounds:
@@ -117,18 +148,6 @@ class RaceOptimum(ABC):
     @abstractmethod
     def _turn_over(self, before: RacePosition, after: RacePosition) -> Bounds:
         """Return the value, to who moved, of ending a turn."""
-
-    def _cached(self, solve: Callable[[], Arrays], *meaning: object) -> Cached:
-        name = self.objective.name
-        key = key_of(solver.version(), name, self._race.table, *meaning)
-        label = f"{self._race.name} to {self._race.target:,} ({name})"
-        return Cached(key, label, solve, self._progress, self._options.cache)
-
-    def _game_over(self, score: int) -> BadInput:
-        return BadInput(
-            f"The game is over: a score of {score:,} has reached the target of "
-            f"{self._race.target:,}. The mover's score comes first, and target=N sets the target."
-        )
 
 
 class _Turn(NamedTuple):
@@ -148,7 +167,7 @@ def _against(theirs: Bounds) -> Bounds:
     return Bounds(1 - theirs.high, 1 - theirs.low)
 
 
-class Win(RaceOptimum):
+class Win(Tabled):
     """The chance of winning against one perfect opponent."""
 
     objective = Objective("win", "chance of winning", is_chance=True)
@@ -172,17 +191,16 @@ class Win(RaceOptimum):
             lambda t: {name: t[name].copy() for name in t.keys() - {"rolls"}}
         )
 
+    def starts(self) -> NDArray[np.float64]:
+        """Return the mover's chance with fresh dice, by both players' busts and scores."""
+        return np.asarray(self._solved.look_up(lambda t: t["starts"].copy()).mean(axis=0))
+
     def moves(self, position: RacePosition) -> list[RaceMove]:
-        if self._options.exact and self._race.final_round:
-            raise BadInput(
-                "A final round puts no bound on the pot, so there is no exact fraction. "
-                "Add final_round=false, or solve it in floats."
-            )
+        self._require_bounded_pot()
         if len(position.score) > 2:
             raise BadInput(
-                f"The best play is known for one player or two, not {len(position.score)}. "
-                "More can be simulated with other strategies. Commas separate players' scores: "
-                "write 3200, not 3,200."
+                f"This solution is for 2 players, and score lists {len(position.score)}. "
+                "Commas separate players: write 3200, not 3,200."
             )
         if len(position.score) != 2:
             raise BadInput(
@@ -305,7 +323,7 @@ class Win(RaceOptimum):
         return Replayer(self._terms, self._race.table, *end, self._progress)
 
 
-class Turns(RaceOptimum):
+class Turns(Tabled):
     """The expected number of turns to the target for the mover alone, counting this one."""
 
     objective = Objective("turns", "expected turns", minimize=True)
@@ -354,7 +372,7 @@ class Turns(RaceOptimum):
         return self._solved.look_up(read)
 
 
-class Points(RaceOptimum):
+class Points(Tabled):
     """The expected change in the mover's score over this turn. The target plays no part."""
 
     objective = Objective("points", "expected points")

@@ -57,6 +57,12 @@ class Race(PlayableRace):
         """Return the optimum: by default for `win` with two players, and `turns` with one."""
         usual = "win" if len(position.score) > 1 else "turns"
         name = typed.keyword("The objective", objective or usual, list(OPTIMA))
+        if name == "win" and len(position.score) > 2:
+            from oddsmith.race.crowd.general import GeneralCrowd  # these import Numba
+            from oddsmith.race.crowd.optimum import Crowd
+
+            kind = GeneralCrowd if options.exact or options.engine else Crowd
+            return kind(self.changed(players=len(position.score)), options)
         return OPTIMA[name](self, options)
 
     def venue(self, options: Options) -> Callable[[Sequence[Player], RacePosition], Match]:

@@ -129,12 +129,18 @@ def is_over(terms: Terms, scores: Scores) -> bool:
     return is_out(terms, scores[0] if terms.final_round else max(scores))
 
 
-def share_of_win(terms: Terms, scores: Scores, seat: int) -> float:
-    """Return a seat's share of a finished game. Of equal scores, the first got there first."""
+def sharers_with(terms: Terms, scores: Scores, seat: int) -> int:
+    """Return how many share a seat's win, or 0 if it lost. Of equals, the first got there first."""
     sharers = 0
     for other in range(len(scores)):
         is_equal = scores[other] == scores[seat]
         if scores[other] > scores[seat] or (is_equal and other < seat and not terms.split_ties):
-            return 0.0
+            return 0
         sharers += is_equal
-    return 1 / sharers if terms.split_ties else 1.0
+    return sharers if terms.split_ties else 1
+
+
+def share_of_win(terms: Terms, scores: Scores, seat: int) -> float:
+    """Return a seat's share of a finished game."""
+    sharers = sharers_with(terms, scores, seat)
+    return 1 / sharers if sharers else 0.0

@@ -44,11 +44,15 @@ class StoredArray:
         self._check(sum(map(int.__mul__, index, self._array.strides)) // _PAGE)
         return self._array.item(*index)
 
-    def copy(self) -> NDArray[Any]:
-        """Return the whole array, in memory."""
+    def view(self) -> NDArray[Any]:
+        """Return the whole array where it lies, for kernels, which check nothing."""
         for page in range(len(self._sums)):
             self._check(page)
-        return self._array.copy()
+        return self._array
+
+    def copy(self) -> NDArray[Any]:
+        """Return the whole array, in memory."""
+        return self.view().copy()
 
     def _check(self, page: int) -> None:
         cut_short = self._file.size() < len(self._file)  # reading on would kill the process

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 import platformdirs
 
 from oddsmith.model.machine import in_bytes
-from oddsmith.model.progress import Progress
+from oddsmith.model.progress import Progress, silent
 from oddsmith.model.typed import number
 from oddsmith.store import archive
 from oddsmith.store.archive import Arrays, Damaged, Tables
@@ -94,6 +94,25 @@ class Cached:
         return _open(self._key) or arrays  # mapped pages are shared, and can be let go
 
 
+def recalled(key: str) -> Arrays | None:
+    """Return what is stored under a key, if it is there and whole."""
+    with suppress(Damaged):
+        if tables := _open(key):
+            return {name: table.copy() for name, table in tables.items()}
+    return None
+
+
+def holds(key: str) -> bool:
+    """Return whether something is stored under a key."""
+    return _open(key) is not None
+
+
+def keep(key: str, label: str, arrays: Arrays) -> None:
+    """Store arrays under a key, in place of any that are there, or raise `OSError`."""
+    with _locked(key, silent):
+        _save(key, label, arrays, cap())
+
+
 def entries() -> list[Entry]:
     """Return the solved games in the cache, the latest used first."""
     found = []
@@ -147,8 +166,8 @@ def _save(key: str, label: str, arrays: Arrays, room: int) -> None:
     _make_room(room)  # the header counts too, and so do others who saved meanwhile
 
 
-def _make_room(keep: int) -> list[Entry]:
-    """Remove what killed solves left, and all but the latest `keep` bytes of solved games."""
+def _make_room(room: int) -> list[Entry]:
+    """Remove what killed solves left, and all but the latest `room` bytes of solved games."""
     from filelock import FileLock
 
     for part in _files(f".*{archive.PART}"):
@@ -156,8 +175,8 @@ def _make_room(keep: int) -> list[Entry]:
             _remove(part)  # its writer would be holding the lock
     removed = []
     for entry in entries():
-        keep -= entry.size
-        if keep < 0 and _remove(entry.path):
+        room -= entry.size
+        if room < 0 and _remove(entry.path):
             removed.append(entry)
     return removed
 

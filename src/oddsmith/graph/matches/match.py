@@ -20,6 +20,7 @@ from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, NoAnswer, blaming, unknown
 from oddsmith.model.match import (
     BEST_REPLY,
+    GAMES,
     MOST_MOVES,
     OPTIMAL,
     RANDOM,
@@ -41,7 +42,8 @@ _log = logging.getLogger("oddsmith")
 class GameMatch:
     """A game from some position, with a strategy in each seat."""
 
-    length_unit, samples_leaks = "moves", False
+    length_unit, samples_leaks, usual_games = "moves", False, GAMES
+    estimated: Mapping[str, str] = {}
 
     def __init__(self, venue: Venue, players: Sequence[Player], start: Position) -> None:
         self.rules, self.start, self.objective = venue.rules, start, venue.optimum.objective

@@ -18,12 +18,13 @@ from oddsmith.race.solver.plan import Floats, Integers
 from oddsmith.store.kernels import inlined
 
 # Those up to `CARD` rank every keep, and those up to `MAX_POINTS` have a place for a table.
-OPTIMAL, BEST_REPLY, CARD, MAX_POINTS, THRESHOLDS, FUNCTION, RANDOM = range(7)
+# Among three or more, a `PLANNED` turn is solved as it comes, as is an `OPTIMAL` one to judge by.
+OPTIMAL, BEST_REPLY, PLANNED, CARD, MAX_POINTS, THRESHOLDS, FUNCTION, RANDOM = range(8)
 BUST, FAILED, ANY = -1, -2, -3  # in place of a move; `ANY` is every legal one with equal chances
 NEVER = 1 << 60  # as a threshold
 
 # A view is a position as numbers. A function's question is about the keep of the most points.
-POT, LEFT, PASSED, MAY_BANK, ROLL, POT_BEFORE, SEAT, SCORES = range(8)
+POT, LEFT, PASSED, MAY_BANK, ROLL, POT_BEFORE, SEAT, PLAN, SCORES = range(9)
 BUSTS = SCORES + MOST_PLAYERS
 VIEW = BUSTS + MOST_PLAYERS
 SAYS_NO, SAYS_YES, SAYS_MOVE = 1, 2, 3  # a function's answers; to the last, a move is added
@@ -69,16 +70,25 @@ def turn_of(terms: Terms, seats: Seats, seat: int, kind: int, view: Integers) ->
     for other in range(1, players):
         mark = max(mark, view[np.uintp(SCORES + other)])
     is_last = referee.is_out(terms, mark)
-    if kind > MAX_POINTS or is_last:
+    is_planned = players > 2 and kind in (PLANNED, OPTIMAL)
+    if kind > MAX_POINTS or (is_last and not is_planned):
         return Turn(seat, kind, view[SCORES], view[BUSTS], mark, is_last, seats.worths[0][:0], 0, 0)
-    key = 0
+    key = view[PLAN] * is_planned
     for player in range(players):
         key += view[SCORES + player] * seats.strides[kind, SCORES + player]
         key += view[BUSTS + player] * seats.strides[kind, BUSTS + player]
     place, last_pot = seats.turns[kind][key, 0], seats.turns[kind][key, 1]
     worths = seats.worths[kind][place:]
     return Turn(
-        seat, kind, view[SCORES], view[BUSTS], mark, False, worths, last_pot, seats.bank_steps[kind]
+        seat,
+        kind,
+        view[SCORES],
+        view[BUSTS],
+        mark,
+        is_last,
+        worths,
+        last_pot,
+        seats.bank_steps[kind],
     )
 
 
@@ -106,7 +116,7 @@ def worth(
         return card.preference(
             terms, seats.cards[turn.seat], at, pot, book.counts[hand], is_hot, banks
         )
-    if not turn.is_last:
+    if len(turn.worths):
         hands = len(book.counts)
         row = min(pot, turn.last_pot) * (hands + (hands if turn.bank_step else 1))
         place = row + (hands + hand * turn.bank_step if banks else hand)
@@ -212,7 +222,7 @@ def takes(
     if turn.kind == CARD:
         at, left = standing(seats, turn), book.counts[hand]
         return 2 * card.wants_to_take(terms, seats.cards[turn.seat], at, passed, left)
-    if turn.kind <= BEST_REPLY:
+    if turn.kind < CARD:
         fresh = worth(terms, book, seats, turn, 0, len(book.counts) - 1, 0)
         return 2 * (worth(terms, book, seats, turn, passed, hand, 0) > fresh)
     if turn.kind == FUNCTION:

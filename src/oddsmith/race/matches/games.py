@@ -81,26 +81,33 @@ def play_games(
             kind, at = seats.kinds[np.uintp(seat)], (seat, passed, hand, count)
             # A copy of the turn for a fixed kind of strategy sheds the others' branches.
             if kind == THRESHOLDS and not is_watched:
-                passed, hand, count = _play_turn(terms, book, seats, notes, THRESHOLDS, False, *at)
+                passed, hand, count = play_turn(terms, book, seats, notes, THRESHOLDS, False, *at)
             elif kind == FUNCTION and not is_watched:
-                passed, hand, count = _play_turn(terms, book, seats, notes, FUNCTION, False, *at)
+                passed, hand, count = play_turn(terms, book, seats, notes, FUNCTION, False, *at)
             else:
-                passed, hand, count = _play_turn(terms, book, seats, notes, kind, is_watched, *at)
+                passed, hand, count = play_turn(terms, book, seats, notes, kind, is_watched, *at)
             if passed == FAILED or count > last_count:
                 return FAULTY if passed == FAILED else ENDLESS
             seat, turns = (seat + 1) * (seat + 1 < players), turns + 1
             has_reached |= referee.is_out(terms, view[np.uintp(SCORES + players - 1)])
             is_over = has_reached and referee.is_over(terms, view[SCORES : SCORES + players])
-        scores, notes.lengths[game] = view[SCORES : SCORES + players], turns
-        for player in range(players):
-            notes.scores[game, seat] = scores[player]
-            notes.wins[game, seat] = referee.share_of_win(terms, scores, player)
-            seat = (seat + 1) * (seat + 1 < players)
+        note_end(terms, notes, game, players, turns)
     return FINISHED
 
 
 @inlined
-def _play_turn(
+def note_end(terms: Terms, notes: Notes, game: int, players: int, turns: int) -> None:
+    """Note how a game ended."""
+    scores, seat = notes.seen[SCORES : SCORES + players], turns % players
+    notes.lengths[game] = turns
+    for player in range(players):
+        notes.scores[game, seat] = scores[player]
+        notes.wins[game, seat] = referee.share_of_win(terms, scores, player)
+        seat = (seat + 1) * (seat + 1 < players)
+
+
+@inlined
+def play_turn(
     terms: Terms,
     book: Book,
     seats: Seats,

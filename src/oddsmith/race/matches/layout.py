@@ -2,7 +2,6 @@
 
 from functools import cached_property
 from itertools import product
-from math import log
 
 import numpy as np
 
@@ -11,9 +10,8 @@ from oddsmith.race.matches import choices
 from oddsmith.race.matches.choices import BUSTS, NEVER, SCORES, VIEW, Seats
 from oddsmith.race.matches.seating import Seating
 from oddsmith.race.solver.blocks import has_piggyback
-from oddsmith.race.solver.last_turn import gathering
+from oddsmith.race.solver.last_turn import going_far
 from oddsmith.race.solver.plan import Floats, Integers
-from oddsmith.race.solver.turn import HIGH
 from oddsmith.race.until_bust import gathered
 
 NEGLECTED = 1e-12  # in a turn, the chance of passing the last pot times what that can change
@@ -131,15 +129,8 @@ class Layout:
 
     def _out_of_reach(self, chance: float) -> int:
         """Return more points than any play gathers in a turn, but with this chance."""
-        table, terms = self._venue.race.table, self._terms
-        needed = int(-log(chance) * gathered(table)[table.full]) + 1
-        while True:
-            best = gathering(terms, table, needed, self._venue.options.progress)[..., HIGH].max(
-                axis=1
-            )
-            if best[-1] < chance:
-                return int(np.argmax(best < chance))
-            needed *= 2
+        venue = self._venue
+        return len(going_far(self._terms, venue.race.table, chance, venue.options.progress)) - 1
 
 
 def _largest(thresholds: Integers) -> int:

@@ -1,6 +1,6 @@
 """Strategies seated at a race. It meets the `Match` protocol."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
@@ -10,24 +10,28 @@ import numpy as np
 from oddsmith.graph.matches.tally import counted, totalled
 from oddsmith.model.errors import BadInput, TooLarge
 from oddsmith.model.machine import in_parallel
-from oddsmith.model.match import MOST_MOVES, Computed, Leak, Player, Tally, never_finishes
+from oddsmith.model.match import GAMES, MOST_MOVES, Computed, Leak, Player, Tally, never_finishes
 from oddsmith.model.solution import Solution
 from oddsmith.model.text import dice_count, faces, spelt, which_dice
 from oddsmith.race import referee
+from oddsmith.race.crowd.sources import FULL
 from oddsmith.race.matches import choices, games, version
 from oddsmith.race.matches.choices import BUSTS, SCORES, VIEW, Seats
 from oddsmith.race.matches.evaluation import Evaluation, is_quick
 from oddsmith.race.matches.games import Notes
+from oddsmith.race.matches.lockstep import Lockstep, Step
 from oddsmith.race.matches.rolls import FIRST_KEEP, IS_FLOOD
 from oddsmith.race.matches.seating import Seating, Venue
 from oddsmith.race.matches.tables import NO_TABLE, Table
 from oddsmith.race.optimum import Turns, Win
 from oddsmith.race.play import BANK, FRESH, PIGGYBACK, ROLL, RaceMove
 from oddsmith.race.position import RacePosition
+from oddsmith.race.solver.plan import Integers
 from oddsmith.store.kernels import compiled
 
 LEAK_GAMES = 100_000
 _LEAK_BATCH = 2000
+_SOLVED_WORK = 5e6  # games, times their planned seats, seats and scores
 _GAINS = 2048  # changes in score that are counted in place
 _MISTAKES = {
     games.BANKS: "banks with {} left when it should roll on",
@@ -66,12 +70,32 @@ class RaceMatch:
     @property
     def is_quick(self) -> bool:
         """Whether `compute` takes no more than a second or two."""
-        return is_quick(self._seating)
+        return choices.PLANNED not in self._seating.kinds and is_quick(self._seating)
+
+    @property
+    def usual_games(self) -> int:
+        """How many games take about ten seconds, if turns have to be solved."""
+        planned, terms = self._seating.kinds.count(choices.PLANNED), self._venue.terms
+        if not planned:
+            return GAMES
+        games = _SOLVED_WORK / (planned * len(self.players) * (terms.target + 50))
+        games /= (1 + len(self._venue.book.keeps) / 2000) / 2
+        return int(min(max(float(f"{games:.1g}"), 100), GAMES))
+
+    @property
+    def estimated(self) -> dict[str, str]:
+        """By name, the strategies that are not solved in full, and the method of each."""
+        methods = {
+            self.players[n].name: self._seating.source(n).method for n in self._seating.planners
+        }
+        return {name: method for name, method in methods.items() if method != FULL}
 
     def known(self) -> Computed | None:
         """Return the values if they can be had in a second or two, or come with the strategies."""
-        if set(self._seating.kinds) == {choices.OPTIMAL}:
-            solution = Solution(self.rules, None, self.start, self._venue.options)
+        is_full = len(self._seating.planners) == len(self.players) and not self.estimated
+        if is_full or set(self._seating.kinds) == {choices.OPTIMAL}:
+            options = self._venue.options._replace(full=True)
+            solution = Solution(self.rules, None, self.start, options)
             return Computed(solution.values, solution.error)
         has_reply = choices.BEST_REPLY in self._seating.kinds
         return self.compute() if has_reply or self.is_quick else None
@@ -82,6 +106,11 @@ class RaceMatch:
 
     @cached_property
     def _evaluated(self) -> tuple[Computed, Table]:
+        if choices.PLANNED in self._seating.kinds:
+            raise TooLarge(
+                "Among three or more, the best play is solved turn by turn, so it cannot be "
+                "evaluated. Use simulate instead, or solve for each seat's chance."
+            )
         evaluation = Evaluation(self._seating, self._view)
         return evaluation.run(), evaluation.reply
 
@@ -124,40 +153,20 @@ class RaceMatch:
         **wanted: Any,
     ) -> Notes:
         """Return the notes of some games, with more of them if `wanted` gives room."""
-        venue, players, games_ = self._venue, len(self.players), len(numbers)
-        notes = Notes(
-            seen=self._view.copy(),
-            moves=np.zeros(2 * int(np.diff(venue.book.rolls[:, :2]).max()) + 2, np.int64),
-            state=np.zeros(3, np.int64),
-            wins=np.zeros((games_, players)),
-            scores=np.zeros((games_, players), np.int64),
-            lengths=np.zeros(games_, np.int64),
-            gains=np.zeros((players, _GAINS), np.int64),
-            large=np.zeros((64, 2), np.int64),
-            mistakes=np.zeros((0,) * 5),
-            log=np.zeros((0, 0), np.int64),
-        )._replace(**wanted)
-        arguments = (
-            venue.terms,
-            venue.book,
-            seats,
-            self._view,
-            notes,
-            seed,
-            numbers.start,
-            most_turns,
-        )
-        ended = compiled(games.play_games, arguments, version(), venue.options.progress)(*arguments)
-        if ended == games.FAULTY:
-            raise self._seating.failure(notes.seen)
-        if ended == games.ENDLESS:
-            scores = (
-                np.roll(notes.seen[SCORES:][:players] - venue.terms.zero, notes.state[0] + 1)
-                * venue.unit
+        venue, players, notes = self._venue, len(self.players), self.notes(len(numbers), **wanted)
+        at = self._view, notes, seed, numbers.start, most_turns
+        is_judged = players > 2 and len(notes.mistakes) > 0
+        if self._seating.planners or is_judged:
+            judge = venue.planner(venue.sources.best) if is_judged else None
+            lockstep = Lockstep(venue, seats, self._seating.planners, judge)
+            deque(lockstep.steps(*at), 0)
+            ended = lockstep.ended
+        else:
+            arguments = venue.terms, venue.book, seats, *at
+            ended = compiled(games.play_games, arguments, version(), venue.options.progress)(
+                *arguments
             )
-            raise never_finishes(
-                f"one was at score={spelt(scores.tolist())} after {MOST_MOVES:,} rolls"
-            )
+        self._check(ended, notes)
         _, logged, large = notes.state
         if large > len(notes.large) or logged > len(notes.log):
             wanted = {name: np.zeros_like(array) for name, array in wanted.items()}
@@ -167,6 +176,43 @@ class RaceMatch:
             }
             return self.run(seats, seed, numbers, most_turns, **wanted)
         return notes
+
+    def steps(
+        self, seed: int, numbers: range, notes: Notes, starts: Integers | None = None
+    ) -> Iterator[Step]:
+        """Play games into notes. Yield each turn first, valued for every seat if planned."""
+        lockstep = Lockstep(self._venue, self._playing, self._seating.planners)
+        start = self._view if starts is None else starts
+        yield from lockstep.steps(start, notes, seed, numbers.start, MOST_MOVES, for_all=True)
+        self._check(lockstep.ended, notes)
+
+    def notes(self, count: int, **wanted: Any) -> Notes:
+        """Return room for the notes of so many games."""
+        players = len(self.players)
+        return Notes(
+            seen=self._view.copy(),
+            moves=np.zeros(2 * int(np.diff(self._venue.book.rolls[:, :2]).max()) + 2, np.int64),
+            state=np.zeros(3, np.int64),
+            wins=np.zeros((count, players)),
+            scores=np.zeros((count, players), np.int64),
+            lengths=np.zeros(count, np.int64),
+            gains=np.zeros((players, _GAINS), np.int64),
+            large=np.zeros((64, 2), np.int64),
+            mistakes=np.zeros((0,) * 5),
+            log=np.zeros((0, 0), np.int64),
+        )._replace(**wanted)
+
+    def _check(self, ended: int, notes: Notes) -> None:
+        venue, players = self._venue, len(self.players)
+        if ended == games.FAULTY:
+            raise self._seating.failure(notes.seen)
+        if ended == games.ENDLESS:
+            scores = (
+                np.roll(notes.seen[SCORES:][:players] - venue.terms.zero, notes.state[0] + 1)
+                * venue.unit
+            )
+            length = "thousands of turns" if self._seating.planners else f"{MOST_MOVES:,} rolls"
+            raise never_finishes(f"one was at score={spelt(scores.tolist())} after {length}")
 
     def leaks(self) -> list[Leak]:
         """Return the mistakes of simulated games, judged by the optimum where that is known."""

@@ -17,7 +17,6 @@ from oddsmith.race.matches.games import throw_many
 from oddsmith.race.matches.match import RaceMatch, gains_of
 from oddsmith.race.matches.rolls import HAND, POINTS
 from oddsmith.race.matches.seating import Seating, Venue
-from oddsmith.race.matches.tables import NO_TABLE
 from oddsmith.race.odds import combinations_in, odds_of
 from oddsmith.race.optimum import Points
 from oddsmith.race.position import RacePosition
@@ -137,7 +136,7 @@ class Sampler:
         )
         match, seats = (
             RaceMatch(venue, players, start),
-            Seating(venue, players).seats_with(NO_TABLE, NO_TABLE, NO_TABLE, table),
+            Seating(venue, players).seats_with({choices.MAX_POINTS: table}),
         )
         played = in_parallel(
             lambda batch: gains_of(match.run(seats, self._seed, batch, 1), 0, venue.unit),

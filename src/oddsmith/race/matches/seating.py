@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -14,6 +14,18 @@ from oddsmith.model.rules import Options
 from oddsmith.model.solution import Solution
 from oddsmith.race import card
 from oddsmith.race.card import Card
+from oddsmith.race.crowd.optimum import Crowd
+from oddsmith.race.crowd.planner import Planner
+from oddsmith.race.crowd.sources import (
+    APPROXIMATE,
+    FULL,
+    LATEST,
+    LEARNED,
+    Source,
+    Sources,
+    strategy_name,
+)
+from oddsmith.race.crowd.workshop import FINE, ROUGH
 from oddsmith.race.matches import choices, functions, tables, thresholds
 from oddsmith.race.matches.choices import NEVER, Seats
 from oddsmith.race.matches.rolls import FIRST_KEEP, write_book
@@ -58,6 +70,17 @@ class Venue:
         return tables.optimal(self.race, self.options)
 
     @cached_property
+    def sources(self) -> Sources:
+        """The ways to play among three or more."""
+        return Sources(self.race, self.options)
+
+    def planner(self, source: Source) -> Planner:
+        """Return what solves turns in simulated games. An estimate leaves out the rarest pots."""
+        return Planner(
+            self.sources.workshop, source.prospects, FINE if source.method == FULL else ROUGH
+        )
+
+    @cached_property
     def max_points(self) -> Table:
         """The table of the most points a turn."""
         return tables.max_points(self.race, self.options)
@@ -74,6 +97,11 @@ class Seating:
     def __init__(self, venue: Venue, players: Sequence[Player]) -> None:
         self.venue, self.players = venue, players
         self.kinds, self._thresholds = zip(*map(self._read, players), strict=True)
+        if {choices.BEST_REPLY, choices.PLANNED} <= set(self.kinds):
+            raise BadInput(
+                "Among three or more, best-reply answers only simple strategies. "
+                "Try `oddsmith learn --against`."
+            )
         if self.kinds.count(choices.BEST_REPLY) > 1:
             raise BadInput("best-reply can take one seat at most. Against itself, it is optimal.")
         self._numbers = [
@@ -90,8 +118,8 @@ class Seating:
             raise BadInput(f"A solution of {how.rules.name} cannot play {race.name}.")
         if isinstance(how, Solution) and self._solves_this(how):
             how = "max-points" if how.objective == "points" else match.OPTIMAL
-        if isinstance(how, Card):
-            return choices.CARD, None
+        if isinstance(how, Card | Source):
+            return choices.CARD if isinstance(how, Card) else choices.PLANNED, None
         if not isinstance(how, str):
             return choices.FUNCTION, None
         name, colon, amount = how.partition(":")
@@ -100,11 +128,14 @@ class Seating:
             return choices.THRESHOLDS, thresholds.hold(amount, race.dice)
         if name == "pencil" and not colon:
             return choices.THRESHOLDS, thresholds.pencil(race.dice)
+        is_planned = name == LEARNED or (name == APPROXIMATE and not colon)
+        if is_planned and race.players <= 2:
+            raise BadInput(f"{name} is for three or more players. With fewer, optimal is known.")
+        if is_planned or (name == match.OPTIMAL and not colon and race.players > 2):
+            return choices.PLANNED, None
         if name not in _KINDS or colon:
-            raise unknown("strategy", how, [*_KINDS, "card", "hold:N", "pencil"])
-        if name == match.OPTIMAL and race.players > 2:
-            raise BadInput(
-                f"optimal is known for one player or two, not {race.players}. Try max-points."
+            raise unknown(
+                "strategy", how, [*_KINDS, APPROXIMATE, "card", "hold:N", LEARNED, "pencil"]
             )
         return _KINDS[
             match.OPTIMAL if name == match.BEST_REPLY and race.players == 1 else name
@@ -113,8 +144,10 @@ class Seating:
     def _solves_this(self, solution: Solution) -> bool:
         race, other = self.venue.race, solution.rules
         is_same_goal = solution.objective != ("win" if race.players == 1 else "turns")
+        is_crowd = max(race.players, len(solution.values)) > 2 and solution.objective == "win"
         return (
             is_same_goal
+            and not (is_crowd and len(solution.values) != race.players)
             and isinstance(other, Race)
             and other.changed(name=race.name, players=race.players) == race
         )
@@ -135,17 +168,54 @@ class Seating:
     def seats(self, reply: Table = NO_TABLE, is_judged: bool = False) -> Seats:
         """Return the strategies as kernels take them, with the optimum if it is to judge them."""
         venue, kinds = self.venue, self.kinds
-        has_optimum = is_judged or choices.OPTIMAL in kinds
+        has_optimum = (is_judged and len(kinds) <= 2) or choices.OPTIMAL in kinds
         needs_end = has_optimum or choices.BEST_REPLY in kinds
-        return self.seats_with(
-            venue.optimal if has_optimum else NO_TABLE,
-            reply,
-            NO_TABLE,
-            venue.max_points if choices.MAX_POINTS in kinds else NO_TABLE,
-        )._replace(overtakes=venue.overtakes if needs_end else np.zeros((1, 1, 1)))
+        by_kind = {
+            choices.OPTIMAL: venue.optimal if has_optimum else NO_TABLE,
+            choices.BEST_REPLY: reply,
+            choices.MAX_POINTS: venue.max_points if choices.MAX_POINTS in kinds else NO_TABLE,
+        }
+        overtakes = venue.overtakes if needs_end else np.zeros((1, 1, 1))
+        return self.seats_with(by_kind)._replace(overtakes=overtakes)
 
-    def seats_with(self, *by_kind: Table) -> Seats:
-        """Return the strategies with these tables."""
+    @cached_property
+    def planners(self) -> dict[int, Planner]:
+        """By seat, what solves the turns of each strategy that needs it."""
+        return {
+            seat: self.venue.planner(self.source(seat))
+            for seat, kind in enumerate(self.kinds)
+            if kind == choices.PLANNED
+        }
+
+    def source(self, seat: int) -> Source:
+        """Return the chances between turns by which a planned seat plays."""
+        sources, how = self.venue.sources, self.players[seat].how
+        if isinstance(how, Solution):
+            return cast(Crowd, how.optimum).source
+        if isinstance(how, Source):
+            return how
+        name, _, against = how.partition(":")
+        if typed.plain(name) == APPROXIMATE:
+            return Source(APPROXIMATE, sources.estimate)
+        if typed.plain(name) != LEARNED:
+            return sources.best
+        others = [strategy_name(player.name) for player in self.players if player.how != how]
+        wanted = (
+            [strategy_name(against)]
+            if against
+            else [*others * (len(set(others)) == 1), None, LATEST]
+        )
+        for learned in filter(None, map(sources.learned, wanted)):
+            return Source(LEARNED, learned)
+        raise BadInput(
+            f"Nothing has been learned for these rules with {len(self.players)} players"
+            f"{f' against {against}' * bool(against)}. Run `oddsmith learn` with the same rules "
+            "first, or use the strategy approximate."
+        )
+
+    def seats_with(self, tables: Mapping[int, Table]) -> Seats:
+        """Return the strategies with these tables, by kind."""
+        by_kind = [tables.get(kind, NO_TABLE) for kind in range(choices.MAX_POINTS + 1)]
         venue, book, shape = (
             self.venue,
             self.venue.book,

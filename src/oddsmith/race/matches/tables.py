@@ -7,7 +7,7 @@ import numpy as np
 
 from oddsmith.model.rules import Options
 from oddsmith.race import referee
-from oddsmith.race.matches.choices import BUSTS, SCORES, VIEW, Worths
+from oddsmith.race.matches.choices import BUSTS, SCORES, VIEW, Seats, Worths
 from oddsmith.race.optimum import Points, Turns, Win
 from oddsmith.race.play import PlayableRace
 from oddsmith.race.solver import RESOLUTION
@@ -34,6 +34,18 @@ def _strides(*by_column: tuple[int, int]) -> Integers:
 
 
 NO_TABLE = Table(np.zeros(1, np.uint32), np.zeros((1, 2), np.int64), _strides(), 0)
+
+
+def with_table(seats: Seats, kind: int, table: Table) -> Seats:
+    """Return strategies with the table of one kind put in."""
+    strides, bank_steps = seats.strides.copy(), seats.bank_steps.copy()
+    strides[kind], bank_steps[kind] = table.strides, table.bank_step
+    return seats._replace(
+        worths=(*seats.worths[:kind], table.worths, *seats.worths[kind + 1 :]),
+        turns=(*seats.turns[:kind], table.turns, *seats.turns[kind + 1 :]),
+        strides=strides,
+        bank_steps=bank_steps,
+    )
 
 
 def optimal(race: PlayableRace, options: Options) -> Table:

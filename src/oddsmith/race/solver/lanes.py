@@ -17,40 +17,48 @@ from numba.extending import intrinsic, models, overload, register_model
 from oddsmith.store.kernels import emit_prefetch
 
 LANES = 16  # eight Arm registers, or four of AVX2
+NARROW = 8  # for a sweep that holds several values at once
 
 Lanes: TypeAlias = Any  # exists only inside kernels
 
-_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 _INT32 = ir.IntType(32)
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
-    def __init__(self) -> None:
-        super().__init__(name=f"Lanes{LANES}")
+    def __init__(self, width: int) -> None:
+        self.width = width
+        super().__init__(name=f"Lanes{width}")
+
+    @property
+    def vector(self) -> Any:
+        return ir.VectorType(ir.DoubleType(), self.width)
 
 
 class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _VECTOR)
+        super().__init__(manager, numba_type, numba_type.vector)
 
 
 register_model(_LanesType)(_LanesModel)
-_lanes = _LanesType()
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any, vector: Any = _VECTOR) -> Any:
+def _address(context: Any, builder: Any, signature: Any, args: Any, vector: Any) -> Any:
     """Return a pointer to the vector at index `args[1]` of the array `args[0]`."""
     array = context.make_array(signature.args[0])(context, builder, args[0])
     return builder.bitcast(builder.gep(array.data, [args[1]]), vector.as_pointer())
 
 
 def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INT32, LANES), order))
+    places = ir.Constant(ir.VectorType(_INT32, len(order)), order)
+    return builder.shuffle_vector(vector, vector, places)
 
 
-def _call(builder: Any, name: str, args: Any, returns: Any = _VECTOR) -> Any:
-    kind = ir.FunctionType(returns, [arg.type for arg in args])
-    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f64")
+def _call(builder: Any, name: str, args: Any, returns: Any = None) -> Any:
+    vector = args[0].type
+    kind = ir.FunctionType(returns or vector, [arg.type for arg in args])
+    function = cgutils.get_or_insert_function(
+        builder.module, kind, f"llvm.{name}.v{vector.count}f64"
+    )
     # No value is ever NaN, and saying so makes a maximum one instruction on x86.
     return builder.call(function, args, fastmath=("nnan", "nsz"))
 
@@ -59,14 +67,33 @@ def _intrinsic(typer: Callable[..., Any]) -> Callable[..., Any]:
     return intrinsic(typer)  # type: ignore[no-any-return]
 
 
-@_intrinsic
-def load(_: Any, array: Any, index: Any) -> Any:
-    """Return the lanes that start at `index`."""
+def _makers(kind: _LanesType) -> tuple[Callable[..., Any], Callable[..., Any]]:
+    """Return the two ways to come by lanes of a width. All else takes lanes of any width."""
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, signature, args), align=8)
+    @_intrinsic
+    def load(_: Any, array: Any, index: Any) -> Any:
+        """Return the lanes that start at `index`."""
 
-    return _lanes(array, types.intp), emit
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return builder.load(_address(context, builder, signature, args, kind.vector), align=8)
+
+        return kind(array, types.intp), emit
+
+    @_intrinsic
+    def spread(_: Any, number: Any) -> Any:
+        """Return one number in every lane."""
+
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            first = builder.insert_element(kind.vector(ir.Undefined), args[0], _INT32(0))
+            return _shuffle(builder, first, [0] * kind.width)
+
+        return kind(types.float64), emit
+
+    return load, spread
+
+
+load, spread = _makers(_LanesType(LANES))
+load_narrow, spread_narrow = _makers(_LanesType(NARROW))
 
 
 @_intrinsic
@@ -74,12 +101,12 @@ def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
     """Write lanes from `index` on. An array of unsigned integers takes their whole parts."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        vector = ir.VectorType(context.get_data_type(array.dtype), LANES)
-        value = args[2] if vector == _VECTOR else builder.fptoui(args[2], vector)
+        vector = ir.VectorType(context.get_data_type(array.dtype), lanes.width)
+        value = args[2] if vector == lanes.vector else builder.fptoui(args[2], vector)
         pointer = _address(context, builder, signature, args, vector)
         builder.store(value, pointer, align=array.dtype.bitwidth // 8)
 
-    return types.void(array, types.intp, _lanes), emit
+    return types.void(array, types.intp, lanes), emit
 
 
 @_intrinsic
@@ -95,45 +122,34 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
 
 
 @_intrinsic
-def spread(_: Any, number: Any) -> Any:
-    """Return one number in every lane."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        first = builder.insert_element(_VECTOR(ir.Undefined), args[0], _INT32(0))
-        return _shuffle(builder, first, [0] * LANES)
-
-    return _lanes(types.float64), emit
-
-
-@_intrinsic
 def mirror(_: Any, lanes: Any) -> Any:
     """Return the lanes in reverse order."""
-    order = list(reversed(range(LANES)))
-    return _lanes(_lanes), lambda _, builder, __, args: _shuffle(builder, args[0], order)
+    order = list(reversed(range(lanes.width)))
+    return lanes(lanes), lambda _, builder, __, args: _shuffle(builder, args[0], order)
 
 
 @_intrinsic
 def maximum(_: Any, first: Any, second: Any) -> Any:
     """Return the larger of each two lanes."""
-    return _lanes(_lanes, _lanes), lambda _, builder, __, args: _call(builder, "maxnum", args)
+    return first(first, second), lambda _, builder, __, args: _call(builder, "maxnum", args)
 
 
 @_intrinsic
 def minimum(_: Any, first: Any, second: Any) -> Any:
     """Return the smaller of each two lanes."""
-    return _lanes(_lanes, _lanes), lambda _, builder, __, args: _call(builder, "minnum", args)
+    return first(first, second), lambda _, builder, __, args: _call(builder, "minnum", args)
 
 
 @_intrinsic
 def absolute(_: Any, lanes: Any) -> Any:
     """Return each lane without its sign."""
-    return _lanes(_lanes), lambda _, builder, __, args: _call(builder, "fabs", args)
+    return lanes(lanes), lambda _, builder, __, args: _call(builder, "fabs", args)
 
 
 @_intrinsic
 def multiply_add(_: Any, first: Any, second: Any, third: Any) -> Any:
     """Return `first * second + third`, in one instruction where the processor has it."""
-    signature = _lanes(_lanes, _lanes, _lanes)
+    signature = first(first, second, third)
     return signature, lambda _, builder, __, args: _call(builder, "fmuladd", args)
 
 
@@ -154,9 +170,20 @@ def where(_: Any, condition: Any, first: Any, second: Any) -> Any:
     """Return `first` in the lanes where `condition` is not 0, and `second` in the others."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.select(builder.fcmp_ordered("!=", args[0], _VECTOR(None)), *args[1:])
+        is_set = builder.fcmp_ordered("!=", args[0], condition.vector(None))
+        return builder.select(is_set, *args[1:])
 
-    return _lanes(_lanes, _lanes, _lanes), emit
+    return first(condition, first, second), emit
+
+
+@_intrinsic
+def where_more(_: Any, one: Any, other: Any, first: Any, second: Any) -> Any:
+    """Return `first` in the lanes where `one` is more than `other`, and `second` in the rest."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", *args[:2]), *args[2:])
+
+    return first(one, other, first, second), emit
 
 
 @_intrinsic
@@ -166,7 +193,7 @@ def largest(_: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return _call(builder, "vector.reduce.fmax", args, ir.DoubleType())
 
-    return types.float64(_lanes), emit
+    return types.float64(lanes), emit
 
 
 def _define(operation: Callable[..., Any], instruction: str) -> None:
@@ -174,11 +201,11 @@ def _define(operation: Callable[..., Any], instruction: str) -> None:
 
     @_intrinsic
     def apply(_: Any, first: Any, second: Any) -> Any:
-        signature = _lanes(_lanes, _lanes)
+        signature = first(first, second)
         return signature, lambda _, builder, __, args: getattr(builder, instruction)(*args)
 
     def choose(first: Any, second: Any) -> Any:
-        return apply_to_lanes if first == second == _lanes else None
+        return apply_to_lanes if first == second and isinstance(first, _LanesType) else None
 
     def apply_to_lanes(first: Any, second: Any) -> Any:
         return apply(first, second)

@@ -1,6 +1,6 @@
 """The tables of the end game, which depend on how many points are needed and not on the scores."""
 
-from math import ceil
+from math import ceil, log
 from typing import NamedTuple
 
 import numpy as np
@@ -54,6 +54,16 @@ def _kept(terms: Terms, table: TurnTable) -> Floats:
     if terms.forced_hot_dice:
         kept[table.full] -= np.sum(table.losses(True), axis=0)[table.full]
     return kept
+
+
+def going_far(terms: Terms, table: TurnTable, chance: float, progress: Progress) -> Floats:
+    """Return the best chances of gathering, up to the first need that is rarer than `chance`."""
+    needed = int(-log(chance) * gathered(table)[table.full]) + 1
+    while True:
+        best = middle(gathering(terms, table, needed, progress))[0].clip(0, 1)
+        if best[-1].max() < chance:
+            return best[: np.argmax(best.max(axis=1) < chance) + 1]
+        needed *= 2
 
 
 def going_out(terms: Terms, table: TurnTable, progress: Progress) -> Floats:

@@ -1,0 +1,73 @@
+"""The card of a race among three or more. It is tuned and judged by the best strategy at hand."""
+
+import numpy as np
+
+from oddsmith.guide import trials
+from oddsmith.guide.tuning import Tuner
+from oddsmith.model.machine import in_parallel
+from oddsmith.model.match import OPTIMAL, Player
+from oddsmith.model.solution import Solution
+from oddsmith.race.card import Card
+from oddsmith.race.matches import choices, games
+from oddsmith.race.matches.lockstep import planned, table_of
+from oddsmith.race.matches.match import RaceMatch
+from oddsmith.race.matches.seating import Venue
+from oddsmith.race.matches.tables import Table, with_table
+from oddsmith.race.solver.plan import Integers
+from oddsmith.store.archive import Arrays
+
+_SHARE = 0.2  # of the turns that a card for two is tuned on, since each has to be solved
+_TOGETHER = 256  # turns
+
+
+class CrowdTuner(Tuner):
+    """Tunes on games in which everybody plays by the card."""
+
+    def _sample(self, turns: int, is_optimal: bool) -> None:
+        race, venue = self._race, self._venue
+        match = RaceMatch(
+            venue, [Player("card", Card(self._rows))] * race.players, race.position({})
+        )
+        length = len(trials.sampled_turns(match, None, range(20), 100)) / 20
+        count = max(int(turns * _SHARE / length), 5)
+        found = trials.sampled_turns(
+            match, None, range(self._played, self._played + count), int(5 * length)
+        )
+        self._played += count
+        found[:, choices.PLAN] = np.arange(len(found))
+        self._seats = with_table(match.seats(is_judged=False), choices.OPTIMAL, self._judged(found))
+        self._take(found, count * race.players)
+
+    def _judged(self, turns: Integers) -> Table:
+        planner, players = self._venue.planner(self._venue.sources.best), self._race.players
+        parts = np.array_split(turns, -(-len(turns) // _TOGETHER))
+        tables = list(in_parallel(lambda part: table_of(planned(planner, part, players)), parts))
+        firsts = np.cumsum([0, *(len(table.worths) for table in tables[:-1])])
+        return tables[0]._replace(
+            worths=np.concatenate([table.worths for table in tables]),
+            turns=np.concatenate(
+                [
+                    table.turns + np.array([first, 0])
+                    for table, first in zip(tables, firsts, strict=True)
+                ]
+            ),
+        )
+
+
+def tuned(venue: Venue, most_lines: int) -> Arrays:
+    """Return the card, and by seat its value and the best: the best less what its moves cost."""
+    race, rows = venue.race, CrowdTuner(venue, most_lines).run()
+    seats, start = range(race.players), race.position({})
+    best = np.array(Solution(race, None, start, venue.options).values)
+    venue.options.progress("Trying the card", None)
+
+    def cost(seat: int) -> float:
+        players = [Player("card", Card(rows) if n == seat else OPTIMAL) for n in seats]
+        match = RaceMatch(venue, players, start)
+        count = max(match.usual_games // race.players, 50)
+        mistakes = np.zeros((race.players, 2, games.MISTAKES, race.dice + 1, 2))
+        notes = match.run(match.seats(is_judged=False), seat, range(count), mistakes=mistakes)
+        return float(notes.mistakes[seat, ..., 1].sum() / count)
+
+    values = (best - list(in_parallel(cost, seats))).clip(0)
+    return {"rows": rows, "values": values, "best": best, "error": np.array(1.0)}

@@ -1,0 +1,142 @@
+"""Where a crowd's chances between turns come from, and which of those are at hand."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+from oddsmith.model import machine, typed
+from oddsmith.model.errors import TooLarge
+from oddsmith.model.rules import Options
+from oddsmith.race import referee
+from oddsmith.race.crowd import version
+from oddsmith.race.crowd.estimate import Estimate
+from oddsmith.race.crowd.full import Full, solve_trio
+from oddsmith.race.crowd.network import Learned, Network
+from oddsmith.race.crowd.planner import Prospects
+from oddsmith.race.crowd.workshop import FINE, OUT_OF_REACH, Workshop
+from oddsmith.race.optimum import Win
+from oddsmith.race.play import PlayableRace
+from oddsmith.race.solver.last_turn import going_far
+from oddsmith.store import cache
+from oddsmith.store.archive import Arrays, Tables
+from oddsmith.store.cache import Cached, key_of
+
+FULL, LEARNED, APPROXIMATE = "full", "learned", "approximate"
+LATEST = ""  # in place of the strategy that was learned against
+
+_STEPS_A_SECOND = 1.2e9  # of a plan, on one thread
+_QUICK = 20  # seconds
+_LEAST_ROUNDS = 8  # of learning, before it is better than the estimate
+
+
+def strategy_name(name: str) -> str:
+    """Return the name under which play against a strategy is kept, however it was typed."""
+    return typed.plain(name).replace("_", "-")
+
+
+class Source(NamedTuple):
+    """A method, with the chances that it gives."""
+
+    method: str
+    prospects: Prospects
+
+
+class Sources:
+    """The ways to play one race with its number of players. Each is made when it is asked for."""
+
+    def __init__(self, race: PlayableRace, options: Options) -> None:
+        self._race, self._options = race, options
+        self._terms = race.terms.in_units(race.scorer.unit)
+
+    @cached_property
+    def workshop(self) -> Workshop:
+        """What all of them share."""
+        terms, table, progress = self._terms, self._race.table, self._options.progress
+        far = going_far(terms._replace(exact_finish=False), table, OUT_OF_REACH, progress)
+        return Workshop(terms, table, far, progress)
+
+    def key(self, *meaning: object) -> str:
+        """Return the key of something that holds for these rules and no others."""
+        return key_of(version(), self._race.table, self._terms, self._race.players, *meaning)
+
+    def label(self, what: str) -> str:
+        """Return how the cache lists something of this race."""
+        return f"{self._race.name} to {self._race.target:,}, {self._race.players} players ({what})"
+
+    @cached_property
+    def best(self) -> Source:
+        """The best that is asked for, or that takes no minutes of work."""
+        if self._options.full or (self._options.full is None and self._is_full_at_hand()):
+            return Source(FULL, self.full)
+        learned = self.learned(None, _LEAST_ROUNDS)
+        return Source(LEARNED, learned) if learned else Source(APPROXIMATE, self.estimate)
+
+    @cached_property
+    def estimate(self) -> Estimate:
+        """The estimate from the solution for two."""
+        duel = Win(self._race, self._options._replace(exact=False, engine=None))
+        return Estimate(self.workshop, duel.starts(), self._race.players)
+
+    def learned(self, against: str | None, rounds: int = 1) -> Learned | None:
+        """Return what was learned by self-play or against a strategy, if anything was."""
+        stored = cache.recalled(self.key(LEARNED, against)) if self._options.cache else None
+        return self.learned_from(stored) if stored and len(stored["history"]) >= rounds else None
+
+    def learned_from(self, stored: Arrays) -> Learned:
+        """Return the corrected estimate whose weights these are."""
+        network = Network(*(stored[layer] for layer in Network._fields))
+        return Learned(self.estimate, network, stored["take_at"])
+
+    @cached_property
+    def full(self) -> Full:
+        """The full solution, for three players."""
+        if self._race.players != 3:
+            raise TooLarge(
+                f"Only up to three players are solved in full: {self._race.players} would need "
+                f"about {machine.in_bytes(self._full_size())}. {_MEND}"
+            )
+
+        def solve() -> Arrays:
+            machine.require_memory(self._full_size(), _MEND)
+            return solve_trio(self.workshop)
+
+        def whole(tables: Tables) -> Arrays:
+            return {name: table.view() for name, table in tables.items()}
+
+        options = self._options
+        cached = Cached(self.key(FULL), self.label("win"), solve, options.progress, options.cache)
+        return Full(self.workshop, cached.look_up(whole))
+
+    def full_seconds(self) -> float | None:
+        """Return roughly how long a full solve would take here, if one is possible."""
+        terms, table = self._terms, self._race.table
+        if self._race.players != 3 or self._full_size() > machine.free_memory():
+            return None
+        steps = sum(2 * len(hand.classes) + 6 for hand in table.hands)
+        pots = terms.target / 2 + terms.min_bank + terms.final_round * self.workshop.reach(FINE)
+        passes = 40 if referee.has_streak(terms) else 16 if table.floods else 3
+        turns = (terms.target * terms.streak) ** 3
+        return float(turns * pots * steps * passes / _STEPS_A_SECOND / machine.threads())
+
+    def _is_full_at_hand(self) -> bool:
+        if self._race.players != 3:
+            return False
+        if self._options.cache and cache.holds(self.key(FULL)):
+            return True
+        seconds = self.full_seconds()
+        return seconds is not None and seconds * machine.threads() <= 2 * _QUICK
+
+    def _full_size(self) -> float:
+        terms, seats, hands = self._terms, self._race.players, len(self._race.table.hands)
+        scores, takes = float(terms.target) ** seats, self._race.piggyback != "off"
+        marks = terms.final_round * self.workshop.reach(FINE)
+        starts = scores * terms.streak**seats * 8 * (80 if referee.has_streak(terms) else 1)
+        offers = (
+            takes * scores * hands * 4 * (terms.streak ** (seats - 1) * terms.target / 2 + marks)
+        )
+        others = 4 * scores + 24 * marks * scores / terms.target
+        return float((seats - 1) * (starts + offers) + others)
+
+
+_MEND = (
+    "Leave --full out for the approximate strategy, which is ready at once, or lower the target."
+)

@@ -1,0 +1,1 @@
+"""Learning a better estimate of the chances in a crowd."""

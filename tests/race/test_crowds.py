@@ -1,0 +1,200 @@
+"""Three to eight players: against the general engine, published figures and simulation."""
+
+import json
+from itertools import product
+
+import numpy as np
+import pytest
+
+import oddsmith
+from oddsmith.model.rules import Options
+from oddsmith.race.crowd.sources import Sources
+
+# Two dice with three faces: 1s and pairs of 2s score, and a pair of 3s may flood.
+SMALL = """
+dice = 2
+weights = [1, 1, 2]
+target = 3
+[points]
+1 = 1
+22 = 2
+"""
+FLOOD = {"lose": {"33": "score"}}
+STREAK = {"streak": {"busts": 2, "penalty": 1, "floor": -1}}
+HOUSES = [
+    {"target": 5},
+    {"target": 4, "piggyback": "anyone", **FLOOD},
+    {"final_round": True},
+    {"final_round": True, "piggyback": "anyone", **FLOOD},
+    {"final_round": True, "piggyback": "on-board", "opening": 2, "tie": "split"},
+    {"target": 4, "hot_dice": "forced", "min_bank": 2, "piggyback": "anyone"},
+    {"target": 4, "finish": "exact", "piggyback": "anyone"},
+    {"target": 4, "piggyback": "anyone", **STREAK, **FLOOD},
+]
+
+
+@pytest.fixture
+def small(tmp_path):
+    (tmp_path / "small.toml").write_text(SMALL)
+    return lambda **rules: oddsmith.load(tmp_path / "small.toml", **{"players": 3} | rules)
+
+
+def values_by_move(advice):
+    return {str(move.move): move.value for move in advice}
+
+
+def test_three_player_pig_has_the_known_values():
+    best = oddsmith.solve("pig", players=3, target=50)
+    assert best.values == pytest.approx((0.38061746, 0.32998273, 0.28939982), abs=6e-9)
+    assert best.error is None
+    assert not best.approximate
+
+
+def test_scores_at_which_best_replies_go_round_are_said_to():
+    best = oddsmith.solve("pig", target=50, score=(0, 7, 7))
+    assert best.approximate
+    assert 1e-5 < best.as_json()["gain"] < 1e-3
+    assert not best.as_json()["settled"]
+    assert "do not settle" in str(best)
+
+
+def test_setbacks_that_do_not_settle_are_said_not_to(small):
+    best = oddsmith.solve(small(target=2, piggyback="anyone", **STREAK, **FLOOD))
+    assert best.approximate
+    assert 1e-6 < best.as_json()["gain"] < 1e-3
+    assert "did not quite settle" in str(best)
+
+
+@pytest.mark.parametrize("rules", HOUSES, ids=json.dumps)
+def test_three_players_agree_with_the_general_engine(small, rules):
+    race = small(**rules)
+    best, general = oddsmith.solve(race, full=True), oddsmith.solve(race, engine="general")
+    assert best.as_json()["settled"]
+    assert best.values == pytest.approx(general.values, abs=2e-8)
+    for score in product(range(2), range(race.target), range(1, race.target)):
+        questions = [{"roll": (1, 1)}, {"roll": (3, 3)}, {"pot": 1, "roll": (1,)}]
+        questions += [{"passed": 1, "left": 1}] * (race.piggyback != "off")
+        for question in questions:
+            expected = values_by_move(general.advise(score=score, **question))
+            found = values_by_move(best.advise(score=score, **question))
+            assert found == pytest.approx(expected, abs=2e-8)
+
+
+def test_three_players_have_exact_fractions_without_a_final_round(small):
+    exact = oddsmith.solve(small(), exact=True)
+    assert sum(exact.values) == 1
+    assert oddsmith.solve(small()).values == pytest.approx(
+        list(map(float, exact.values)), abs=1e-10
+    )
+
+
+@pytest.mark.parametrize("tie", ["first", "split"])
+@pytest.mark.parametrize("piggyback", ["off", "anyone"])
+def test_a_final_round_is_exact_for_any_number(small, tie, piggyback):
+    race = small(players=5, final_round=True, piggyback=piggyback, tie=tie)
+    for score in [(1, 0, 2, 2, 4), (2, 1, 3, 0, 3)]:
+        question = {"score": score, "passed": 2, "left": 1}
+        best, general = (oddsmith.solve(race, engine=e, **question) for e in (None, "general"))
+        assert best.values == pytest.approx(general.values, abs=1e-8)
+        assert not best.approximate
+
+
+def test_going_out_is_valued_by_the_exact_final_round():
+    rules = {"target": 2000, "players": 5}
+    before = oddsmith.solve("marbles", **rules, score=(1500, 900, 0, 1900, 700), pot=800, left=2)
+    after = oddsmith.solve("marbles", **rules, score=(900, 0, 1900, 700, 2300), passed=800, left=2)
+    assert values_by_move(before.advise())["bank"] == pytest.approx(after.values[-1], abs=1e-7)
+
+
+@pytest.mark.parametrize("rules", HOUSES[3:], ids=json.dumps)
+def test_simulation_bears_out_three_players(small, rules):
+    assert oddsmith.simulate(small(**rules), games=4000, seed=1, full=True).agrees
+
+
+@pytest.mark.parametrize("pot", [10**5, 10**9])
+def test_pots_and_marks_out_of_all_reach_have_answers(pot):
+    def value(**question):
+        return oddsmith.solve("marbles", target=2000, **question).value
+
+    assert value(score=(0, 0, 0, pot)) == pytest.approx(0, abs=1e-9)
+    # With a pot that large, everybody piggybacks, and its size makes no difference.
+    for question in [
+        lambda p: {"score": (900, 0, 0, p), "passed": p},
+        lambda p: {"score": (900, 0, 0, 0), "pot": p},
+    ]:
+        assert value(**question(pot), left=2) == pytest.approx(
+            value(**question(40_000), left=2), abs=1e-8
+        )
+
+
+def test_an_estimate_says_that_it_is_one():
+    best = oddsmith.solve("marbles", players=8, target=2000)
+    advice = best.advise(roll=(1, 5, 2, 3, 3, 4))
+    for result in (best, advice):
+        assert result.as_json()["approximate"]
+        assert result.as_json()["method"] == "approximate"
+        assert "Approximate" in str(result)
+    assert sum(best.values) == pytest.approx(1)
+    played = oddsmith.simulate("marbles", ["optimal", *["pencil"] * 3], games=20, target=2000)
+    assert played.as_json()["approximate"]
+    assert "optimal is approximate" in str(played)
+
+
+def test_the_estimate_is_near_the_full_solution():
+    full, rough = (oddsmith.solve("pig", players=3, target=50, full=f) for f in (True, False))
+    assert rough.approximate
+    for score in [(0, 0, 0), (10, 30, 20), (40, 5, 25)]:
+        assert rough.advise(score=score)[0].value == pytest.approx(
+            full.advise(score=score)[0].value, abs=0.02
+        )
+
+
+def test_the_estimate_beats_a_table_of_pencils():
+    played = oddsmith.simulate(
+        "marbles", ["pencil"] * 3 + ["approximate"], games=1000, seed=1, target=2000
+    )
+    assert played.intervals[3][0] > 0.25
+
+
+def test_planned_games_are_the_same_alone_as_together(tmp_path):
+    played = oddsmith.simulate("pig", ["approximate", "hold:9"] * 2, games=40, seed=3, target=20)
+    with (tmp_path / "log.csv").open("w") as file:
+        played.write_log(file)
+    rows = [line.split(",") for line in (tmp_path / "log.csv").read_text().splitlines()[1:]]
+    winners = list({row[0]: int(row[1]) for row in rows}.values())
+    assert played.values == pytest.approx(np.bincount(winners, minlength=5)[1:] / 40)
+
+
+@pytest.mark.parametrize("rules", [{"players": 3, "target": 50_000}, {"players": 4}])
+def test_a_full_solve_that_cannot_fit_is_refused(rules):
+    with pytest.raises(oddsmith.TooLarge, match=r"about [\d.]+ [GT]B.*approximate strategy"):
+        oddsmith.solve("marbles", full=True, **rules)
+
+
+def test_minutes_of_work_are_not_started_unasked():
+    for name, target in ("marbles", 3000), ("farkle-simple", 10_000):
+        race = oddsmith.load(name, players=3, target=target)
+        assert Sources(race, Options(cache=False)).best.method == "approximate"
+
+
+@pytest.mark.parametrize(
+    ("strategies", "message"),
+    [
+        (["approximate", "pencil"], "three or more"),
+        (["learned", "pencil", "pencil"], "Nothing has been learned"),
+        (["best-reply", "optimal", "pencil"], "learn --against"),
+    ],
+)
+def test_strategies_that_cannot_be_seated(strategies, message):
+    with pytest.raises(oddsmith.BadInput, match=message):
+        oddsmith.simulate("marbles", strategies, games=1, target=1250)
+
+
+def test_a_card_for_a_crowd_is_measured_at_that_table():
+    card = oddsmith.explain("pig", players=4, target=30)
+    assert card.approximate
+    assert 0.22 < card.value <= 0.25
+    played = oddsmith.simulate(
+        "pig", ["optimal", card, "optimal", "optimal"], games=4000, seed=1, target=30
+    )
+    assert played.values[1] == pytest.approx(card.values[1], abs=0.03)
