@@ -7,12 +7,13 @@ settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True, scope="session")
 def shared_cache(tmp_path_factory, worker_id):
-    """Keep tests out of the user's cache, and let them share what they solve."""
+    """Keep tests out of the user's cache and games, and let them share what they solve."""
     own = tmp_path_factory.getbasetemp()
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv(
             "ODDSMITH_CACHE", str((own if worker_id == "master" else own.parent) / "cache")
         )
+        patch.setenv("ODDSMITH_DATA", str(own / "data"))
         patch.delenv("ODDSMITH_CACHE_MB", raising=False)
         patch.delenv("ODDSMITH_THREADS", raising=False)
         yield

@@ -98,7 +98,8 @@ def tables():
     for seats in (4, 6):
         for others in ("pencil", "max-points"):
             print(
-                f"approximate among {others}, {seats} seats: {share('approximate', others, seats, 6000)}",
+                f"approximate among {others}, {seats} seats:",
+                share("approximate", others, seats, 6000),
                 flush=True,
             )
     oddsmith.learn("marbles", players=4)

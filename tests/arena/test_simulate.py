@@ -150,7 +150,6 @@ def test_ctrl_c_prints_the_result_so_far():
     ("arguments", "words", "message"),
     [
         ((["hold:20"] * 9,), {}, "at most 8 seats"),
-        ((["optimal"] * 3,), {}, "one player or two"),
         ((["hold:20"] * 3,), {"score": (0, 0)}, "takes 2 strategies"),
         (([], 0), {}, "games must be at least 1"),
         (([],), {"pot": 5}, "start of a turn"),

@@ -102,7 +102,7 @@ def test_a_roll_as_people_type_it(marbles, roll):
         ({"pot": 50, "left": 7}, "left has 7 dice"),
         ({"score": (1210, 0)}, "multiples of 50. Did you mean 1,200 or 1,250?"),
         ({"score": "1,200"}, "write 3200, not 3,200"),
-        ({"score": (0, 0, 0)}, "one player or two, not 3"),
+        ({"score": (0, 0, 0)}, "for 2 players, and score lists 3"),
         ({"score": (0,) * 9}, "lists 9 players"),
         ({"score": (-50, 0)}, "at least 0"),
         ({"score": 500}, "takes two players"),

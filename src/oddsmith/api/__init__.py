@@ -12,6 +12,7 @@ from oddsmith.api.measuring import simulate_stage as simulate_stage
 from oddsmith.api.measuring import stage as stage
 from oddsmith.api.measuring import sweep_split as sweep_split
 from oddsmith.api.measuring import tournament_split as tournament_split
+from oddsmith.api.playing import review
 from oddsmith.api.solving import game_names, load, odds, solve
 from oddsmith.api.solving import odds_split as odds_split
 from oddsmith.api.solving import rules_for as rules_for
@@ -33,6 +34,7 @@ from oddsmith.model.solution import Solution
 from oddsmith.model.table import Table
 from oddsmith.race.odds import Odds
 from oddsmith.race.race import Race
+from oddsmith.table.review import Review
 from oddsmith.training.learning import Learning
 
 __all__ = [
@@ -51,6 +53,7 @@ __all__ = [
     "Pool",
     "Race",
     "RankedMove",
+    "Review",
     "Rules",
     "Sample",
     "Simulation",
@@ -72,6 +75,7 @@ __all__ = [
     "plots",
     "pool_field",
     "report",
+    "review",
     "rule",
     "sample",
     "simulate",

@@ -14,8 +14,11 @@ from oddsmith.cli import (
     games,
     learn,
     odds,
+    play,
     report,
+    review,
     rules,
+    serve,
     simulate,
     solve,
     sweep,
@@ -46,6 +49,9 @@ for _command in (
     explain.explain,
     report.report,
     learn.learn,
+    play.play,
+    review.review,
+    serve.serve,
     cache.cache,
 ):
     app.command()(_command)

@@ -51,6 +51,10 @@ Games = Annotated[
 ]
 Seed = Annotated[str | None, typer.Option(metavar="N", help="The same seed gives the same result.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on a Dask cluster.")]
+ClassFile = Annotated[
+    str | None,
+    typer.Option("--game", metavar="FILE.py", help="The class that a record was played by."),
+]
 Csv = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Solve afresh, and store nothing.")]

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from oddsmith.model.progress import Progress
@@ -14,6 +14,12 @@ def say(line: str) -> None:
     """Write a line to standard error, if that can be done: a full log must not lose the result."""
     with suppress(OSError):
         os.write(2, f"{line}\n".encode(errors="replace"))
+
+
+def stages() -> Progress:
+    """Return a reporter that writes a line for each stage."""
+    announce = lru_cache(maxsize=1)(lambda stage: say(f"{stage}..."))
+    return lambda stage, _: announce(stage)
 
 
 @contextmanager
@@ -34,14 +40,13 @@ def working() -> Iterator[Progress]:
                 progress.Progress(*parts, console=screen, transient=True, redirect_stdout=False)
             )
 
-        last_stage = ""
+        last_stage, in_lines = "", stages()
 
         def report(stage: str, share: float | None) -> None:
             nonlocal last_stage
             is_new, last_stage = stage != last_stage, stage
             if not (sys.stderr and sys.stderr.isatty()):
-                if is_new:
-                    say(f"{stage}...")
+                in_lines(stage, share)
                 return
             if is_new:
                 for task in bar().task_ids:

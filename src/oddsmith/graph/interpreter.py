@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from oddsmith.graph.schema import DECISION, EACH, LARGEST, NUMBER, Blamed, Option, Position, Schema
 from oddsmith.graph.source import Line, is_users, line_of
 from oddsmith.model.errors import BadInput, OddsmithError
-from oddsmith.model.game import MOST_THROWS, PLAYING
+from oddsmith.model.game import MOST_THROWS, PLAYING, Game
 
 MOST_OUTCOMES = 2_000_000  # of one move
 
@@ -110,6 +110,13 @@ class Interpreter:
                     )
             self._check_attributes()
         return outcomes
+
+    def play_as(self, verbs: type[Game], **attributes: object) -> None:
+        """Give the game other verbs of chance, and the attributes that they need."""
+        kind = type(self.game)
+        self.game.__class__ = type(kind.__name__, (verbs, kind), {})
+        vars(self.game).update(attributes)
+        self._attributes.update(attributes)
 
     def is_past_limit(self, position: Position) -> bool:
         """Return whether a field is past the limit declared for it."""

@@ -171,12 +171,13 @@ class GameOptimum:
             value, 0 if self._schema.players > 2 else error + abs(value) * 2.0**-52
         )
 
-    def by_seat(self, position: Position, value: Number) -> tuple[Number, ...]:
-        """Return each seat's value, given the mover's."""
+    def chances(self, position: Position, move: GameMove) -> tuple[Number, ...]:
+        """Return what a legal move is worth to each seat."""
+        value = self.bounds(position, move).value
         if self._schema.players <= 2:
             return (value, 1 - value)[: self._schema.players]
         solved, _, offered = self.locate(position)
-        others = solved.move_values(offered[self.moves(position)[0]])[0][1:]
+        others = solved.move_values(offered[move])[0][1:]
         return value, *(others if self._options.exact else map(float, others))
 
     def next_out(self, position: Position, move: GameMove) -> None:

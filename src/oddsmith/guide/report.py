@@ -10,6 +10,7 @@ from uuid import uuid4
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
+from oddsmith.guide.explanation import Explanation
 from oddsmith.guide.race_words import Line
 from oddsmith.guide.study import Study
 from oddsmith.model.errors import BadInput
@@ -27,17 +28,17 @@ def _image(figure: Figure) -> dict[str, str]:
     }
 
 
-def html(study: Study) -> str:
-    """Return the report."""
+def html(card: Explanation, study: Study | None = None) -> str:
+    """Return the report, or with no study just the card."""
     pages = Environment(
         loader=PackageLoader("oddsmith.guide", "."), autoescape=True, undefined=StrictUndefined
     )
-    lines = study.card.written.lines
+    lines = card.written.lines
     by_dice = [line for line in lines if isinstance(line, Line)]
     dice = max((len(line.amounts) for line in by_dice), default=0)
     return pages.get_template("report.html").render(
-        name=study.rules.name,
-        card=study.card,
+        name=card.rules.name,
+        card=card,
         dice=dice,
         card_sections=[
             (name, list(found)) for name, found in groupby(by_dice, lambda line: line.section)
@@ -45,9 +46,9 @@ def html(study: Study) -> str:
         * (dice > 1),
         sections=[
             (title, [(type(part).__name__, part) for part in parts])
-            for title, parts in study.sections()
+            for title, parts in (study.sections() if study else ())
         ],
-        images={name: _image(figure) for name, figure in study.plots().items()},
+        images={name: _image(figure) for name, figure in (study.plots() if study else {}).items()},
     )
 
 
@@ -63,7 +64,8 @@ def write_report(file: Path, study: Callable[[], Study]) -> Path:
         part.unlink()
     except OSError as error:
         raise BadInput(f"{file} cannot be written: {error.strerror}.") from None
-    text = html(study())
+    studied = study()
+    text = html(studied.card, studied)
     try:
         part.write_text(text, encoding="utf-8")
         part.replace(file.resolve())

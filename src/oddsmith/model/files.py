@@ -1,6 +1,7 @@
 """Reading users' files: settings in TOML, and code in Python."""
 
 import importlib.util
+import io
 import linecache
 import sys
 import tomllib
@@ -16,27 +17,44 @@ MOST_CHARACTERS = 100_000
 MODULE_PREFIX = "oddsmith_file_"
 
 
-def read_toml(path: Path, wanted: str) -> dict[str, Any]:
-    """Return a file's settings. `wanted` says what to give if there is no such file."""
+def read_text(path: Path, wanted: str, most: int = MOST_CHARACTERS) -> str:
+    """Return a file's text. `wanted` says what to give if there is no such file."""
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MOST_CHARACTERS + 1)
-        if len(text) <= MOST_CHARACTERS:
-            return tomllib.loads(text)
+        with path.open("rb") as file:
+            return text_of(file.read(4 * most + 4), most)
     except OSError as error:
         raise BadInput(f"{error.strerror}. Give {wanted}.") from None
+
+
+def text_of(data: bytes, most: int = MOST_CHARACTERS) -> str:
+    """Return the text of a file's bytes."""
+    try:
+        text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read(most + 1)
     except UnicodeError:
         raise BadInput("This is not UTF-8 text. Save it again as UTF-8.") from None
+    if len(text) > most:
+        raise BadInput(f"This file may hold at most {most:,} characters.")
+    return text
+
+
+def parse_toml(text: str) -> dict[str, Any]:
+    """Return the settings in a file's text."""
+    try:
+        return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise BadInput(
             f"This is not valid TOML: {error}. Words need straight quotes, "
             'as in piggyback = "off", and numbers take no commas.'
         ) from None
-    raise BadInput(f"This file may hold at most {MOST_CHARACTERS:,} characters.")
+
+
+def read_toml(path: Path, wanted: str) -> dict[str, Any]:
+    """Return a file's settings."""
+    return parse_toml(read_text(path, wanted))
 
 
 def run_python(path: Path, wanted: str) -> ModuleType:
-    """Return the module that running a file makes. `wanted` is as for `read_toml`."""
+    """Return the module that running a file makes. `wanted` is as for `read_text`."""
     name, file = MODULE_PREFIX + path.stem, path.resolve()
     sys.path.insert(0, str(file.parent))  # as for a script, so that it can import its neighbours
     try:

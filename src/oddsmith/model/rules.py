@@ -83,8 +83,8 @@ class Optimum(Protocol):
     def bounds(self, position: Position, move: Move) -> Bounds:
         """Return the value of making a legal move, with best play from then on."""
 
-    def by_seat(self, position: Position, value: Number) -> tuple[Number, ...]:
-        """Return each seat's value, given the mover's."""
+    def chances(self, position: Position, move: Move) -> tuple[Number, ...]:
+        """Return what that move is worth to each seat, the mover's first."""
 
     def next_out(self, position: Position, move: Move) -> float | None:
         """Return the next player's chance of going out, if the move hands them one."""
@@ -102,6 +102,8 @@ class Rules(Protocol):
     @property
     def name(self) -> str:
         """The name shown to the user."""
+
+    def __hash__(self) -> int: ...
 
     def settings(self) -> dict[str, Any]:
         """Return every rule by name."""

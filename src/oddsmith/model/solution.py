@@ -23,14 +23,19 @@ class Solution(Printed):
     ) -> None:
         self.rules, self.position, self._options = rules, position, options
         self.optimum = optimum = rules.solve(objective, position, options)
-        appraised = [optimum.bounds(position, move) for move in optimum.moves(position)]
+        moves = optimum.moves(position)
+        appraised = [optimum.bounds(position, move) for move in moves]
         bounds = advice.best_bounds(optimum.objective, appraised)
         advice.require_answer(optimum.objective, bounds)
         self._caveats = optimum.caveats(position, bounds.value)
         self.objective = optimum.objective.name
         self.value = bounds.value
         """The mover's value, with best play by everyone: a `Fraction` if it is exact."""
-        self.values = optimum.by_seat(position, self.value)
+        best = next(
+            m for m, b in zip(moves, appraised, strict=True) if b.high >= bounds.low - 1e-12
+        )
+        others = optimum.chances(position, best)[1:]
+        self.values = self.value, *([1 - self.value] if len(others) == 1 else others)
         """Each seat's value, the mover's first."""
         self.error = bounds.error if self._caveats.is_bounded else None
         """A proven bound on how far `value` is from the truth, if one is known."""

@@ -54,9 +54,9 @@ class RaceOptimum(ABC):
     def bounds(self, position: RacePosition, move: RaceMove) -> Bounds:
         """Return the value of making a legal move, with best play from then on."""
 
-    def by_seat(self, position: RacePosition, value: Number) -> tuple[Number, ...]:
-        """Return each seat's value, given the mover's."""
-        return (value,)
+    def chances(self, position: RacePosition, move: RaceMove) -> tuple[Number, ...]:
+        """Return what a legal move is worth to each seat."""
+        return (self.bounds(position, move).value,)
 
     def next_out(self, position: RacePosition, move: RaceMove) -> float | None:
         """Return the next player's chance of going out, if the move hands them one."""
@@ -78,7 +78,7 @@ class RaceOptimum(ABC):
     def _scores(self, start: RacePosition) -> Iterable[tuple[int, ...]]:
         """Return the scores that a table covers."""
         scores = range(self._race.streak_in_force.lowest_score, self._race.target, self._unit)
-        return product(scores, repeat=len(self.by_seat(start, 0)))
+        return product(scores, repeat=len(start.score) if self.objective.is_chance else 1)
 
     def _steps(self, position: RacePosition) -> list[int]:
         """Return the scores as the tables count them."""
@@ -211,7 +211,8 @@ class Win(Tabled):
             raise self._game_over(max(position.score))
         return super().moves(position)
 
-    def by_seat(self, position: RacePosition, value: Number) -> tuple[Number, ...]:
+    def chances(self, position: RacePosition, move: RaceMove) -> tuple[Number, ...]:
+        value = self.bounds(position, move).value
         return value, 1 - value
 
     def _as_game(self, fields: dict[str, Any]) -> RaceGame:

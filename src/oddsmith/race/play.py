@@ -107,18 +107,27 @@ class PlayableRace(RaceRules):
         ]
         return banks + [RaceMove(ROLL, *keep) for keep in keeps] or [BUST]
 
+    def hand_after(self, position: RacePosition, move: RaceMove) -> Numbers:
+        """Return the dice that a move leaves in hand."""
+        hands, hand = self.hands, position.hand
+        if not move.keep:
+            return hand
+        return hands.left(hand, move.dice or hands.takings(hand, position.roll, move.keep)[0])
+
+    def after_loss(self, position: RacePosition, is_flood: bool) -> RacePosition:
+        """Return the next player's position after a bust or a flood."""
+        (mine, *others), (busts, *their_busts) = position.score, position.busts
+        mine, busts = referee.after_bust(self.terms, mine, busts, is_flood)
+        return RacePosition((*others, mine), (*their_busts, busts), self.hands.all)
+
     def play(self, position: RacePosition, move: RaceMove) -> RacePosition:
         """Return the position that a legal move leads to. When a turn ends, the scores rotate."""
-        (mine, *others), (busts, *their_busts), hands = position.score, position.busts, self.hands
+        (mine, *others), their_busts, hands = position.score, position.busts[1:], self.hands
         if move.action == FRESH:
             return RacePosition(position.score, position.busts, hands.all, rolling=True)
         if move.action == BUST:
-            is_flood = self.scorer.floods(position.roll)
-            mine, busts = referee.after_bust(self.terms, mine, busts, is_flood)
-            return RacePosition((*others, mine), (*their_busts, busts), hands.all)
-        pot, hand = position.pot + position.passed + move.points, position.hand
-        if move.keep:
-            hand = hands.left(hand, move.dice or hands.takings(hand, position.roll, move.keep)[0])
+            return self.after_loss(position, self.scorer.floods(position.roll))
+        pot, hand = position.pot + position.passed + move.points, self.hand_after(position, move)
         if move.action != BANK:
             return RacePosition(position.score, position.busts, hand, pot, rolling=True)
         banked = RacePosition((*others, mine + pot), (*their_busts, 0), hands.all)

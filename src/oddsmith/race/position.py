@@ -92,7 +92,7 @@ def read_position(
                 * (name == "score" and abs(amount) < 100)
             )
 
-    roll = _read_roll(rules, given["roll"]) if "roll" in given else ()
+    roll = read_roll(rules, given["roll"]) if "roll" in given else ()
     hand = _read_hand(hands, given, len(roll), is_under_way=bool(pot or passed))
     for die, face in zip(hand, roll, strict=False):
         if face not in hands.faces(die):
@@ -200,7 +200,8 @@ def _read_hand(
     return hand if hand and not hands.are_alike else hands.all[:left]
 
 
-def _read_roll(rules: RaceRules, value: object) -> Dice:
+def read_roll(rules: RaceRules, value: object) -> Dice:
+    """Return the faces of a roll as people type it."""
     entries, text = typed.items(value), str(value).strip()
     if text.isdecimal() and len(text) > 1 and rules.dice > 1:  # faces run together, as in 1523
         if rules.sides <= 9:

@@ -8,9 +8,10 @@ from oddsmith.model import typed
 from oddsmith.model.match import Match, Player
 from oddsmith.model.rules import Optimum, Options
 from oddsmith.race import referee, rule_file
+from oddsmith.race.keys import Dice
 from oddsmith.race.optimum import OPTIMA
 from oddsmith.race.play import BUST, PlayableRace
-from oddsmith.race.position import RacePosition, read_position
+from oddsmith.race.position import RacePosition, read_position, read_roll
 from oddsmith.race.rules import RaceRules
 from oddsmith.race.words import sentences
 
@@ -21,7 +22,12 @@ class Race(PlayableRace):
     @classmethod
     def read(cls, game: str | Path | RaceRules, changes: Mapping[str, object]) -> "Race":
         """Return a built-in race, a file's or another race, with some rules changed."""
-        race = cls(**rule_file.read(game, changes).settings())
+        return cls.of(rule_file.read(game, changes))
+
+    @classmethod
+    def of(cls, rules: RaceRules) -> "Race":
+        """Return the race of some rules."""
+        race = cls(**rules.settings())
         _ = race.table  # refuses rules that cannot be played
         return race
 
@@ -39,6 +45,10 @@ class Race(PlayableRace):
         return read_position(
             self, self.hands, self.scorer.unit, fields, like.score if like else (0,) * self.players
         )
+
+    def read_roll(self, roll: object) -> Dice:
+        """Return the faces of a roll as people type it."""
+        return read_roll(self, roll)
 
     def sentences(self) -> list[str]:
         """Return the rules in words."""

@@ -23,6 +23,14 @@ MOST_SELECTIONS = 5_000_000  # of dice from rolls; twelve alike dice fit, or six
 MOST_BUSTS = 20  # in a streak
 MOST_FILES = 20  # in a chain of `extends`
 
+CHOICES = {
+    "tie": ("first", "split"),
+    "piggyback": ("off", "anyone", "on-board"),
+    "keep": ("any", "all"),
+    "hot_dice": ("optional", "forced"),
+    "finish": ("reach", "exact"),
+}
+
 _BUILT_IN = Path(__file__).parent / "builtin"
 _TABLES = ("points", "lose", "streak")
 
@@ -58,11 +66,7 @@ _READERS: dict[str, Callable[[str, object], object]] = {
     "opening": typed.number,
     "min_bank": typed.number,
     "final_round": typed.switch,
-    "tie": partial(typed.keyword, choices=("first", "split")),
-    "piggyback": partial(typed.keyword, choices=("off", "anyone", "on-board")),
-    "keep": partial(typed.keyword, choices=("any", "all")),
-    "hot_dice": partial(typed.keyword, choices=("optional", "forced")),
-    "finish": partial(typed.keyword, choices=("reach", "exact")),
+    **{key: partial(typed.keyword, choices=choices) for key, choices in CHOICES.items()},
     "nothing": typed.number,
 }
 _STREAK_READERS = {
@@ -109,6 +113,21 @@ def read(game: str | Path | RaceRules, changes: Mapping[str, object]) -> RaceRul
         draft.apply_file(path, ())
         draft.origin = str(path)
     draft.apply(changes, "")
+    return draft.finish()
+
+
+def from_settings(settings: Mapping[str, object], name: str = "House rules") -> RaceRules:
+    """Return the rules that some settings give. They open no file: `extends` names a built-in."""
+    draft, rest = _Draft(), dict(settings)
+    for key in [key for key in rest if typed.plain(key) == "extends"]:
+        base = typed.plain(typed.line("extends", rest.pop(key))).replace("_", "-")
+        if base not in built_in_names():
+            raise BadInput(
+                f"Here extends must name a built-in race: {listed(built_in_names(), 'or')}."
+            )
+        draft.apply_file(locate(base), ())
+    draft.apply({"name": name}, "")
+    draft.apply(rest, "")
     return draft.finish()
 
 

@@ -133,10 +133,8 @@ class LiveInterpreter(Interpreter):
 
     def __init__(self, schema: Schema) -> None:
         super().__init__(schema)
-        kind = type(self.game)
-        self.game.__class__ = type(kind.__name__, (Live, kind), {})
-        self.game._memory = self.memory = [0] * (RANDOM + 1)  # type: ignore[attr-defined]
-        self._attributes.add("_memory")
+        self.memory = [0] * (RANDOM + 1)
+        self.play_as(Live, _memory=self.memory)
         self.record = [0] * (POSITION + schema.width)
         self.played: Callable[[int, Position, GameMove], None] = lambda *_: None
 

@@ -20,7 +20,7 @@ class GeneralCrowd(Crowd):
         after = race.play(position, move)
         if after.rolling:
             optimum, rolling = self._in_general_engine(after)
-            return optimum.by_seat(rolling, optimum.bounds(rolling, *optimum.moves(rolling)).value)
+            return optimum.chances(rolling, *optimum.moves(rolling))
         if referee.is_over(race.terms, after.score):
             shares = (referee.share_of_win(race.terms, after.score, seat) for seat in seats)
             *others, own = map(self._number, shares)

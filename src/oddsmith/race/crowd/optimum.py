@@ -57,10 +57,6 @@ class Crowd(RaceOptimum):
     def bounds(self, position: RacePosition, move: RaceMove) -> Bounds:
         return Bounds.around(self.chances(position, move)[0])
 
-    def by_seat(self, position: RacePosition, value: Number) -> tuple[Number, ...]:
-        by_move = [self.chances(position, move) for move in self.moves(position)]
-        return max(by_move, key=lambda chances: chances[0])
-
     def chances(self, position: RacePosition, move: RaceMove) -> tuple[Number, ...]:
         """Return each seat's chance after a legal move."""
         return tuple(self._read(position, move).clip(0, 1).tolist())
@@ -75,9 +71,7 @@ class Crowd(RaceOptimum):
             return np.asarray(turn.losses[0, int(self._race.scorer.floods(position.roll))])
         if move.action == FRESH:
             return np.asarray(turn.rolls[0, -1])
-        hand = self._hand(
-            self._race.play(position, RaceMove("roll", move.keep, move.points, move.dice))
-        )
+        hand = self._race.hands.number(self._race.hand_after(position, move))
         row = min(pot + move.points // self._unit, len(turn.rolls) - 1)
         return np.asarray((turn.banks if move.action == BANK else turn.rolls)[row, hand])
 

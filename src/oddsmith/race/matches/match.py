@@ -61,11 +61,7 @@ class RaceMatch:
         if venue.options.exact:
             raise BadInput("Strategies in a race are computed in floats. Leave --exact out.")
         self._venue, self._seating = venue, Seating(venue, players)
-        self._view = np.zeros(VIEW, np.int64)
-        self._view[SCORES:][: len(players)] = [
-            score // venue.unit + venue.terms.zero for score in start.score
-        ]
-        self._view[BUSTS:][: len(players)] = start.busts
+        self._view = self._view_of(start)
 
     @property
     def is_quick(self) -> bool:
@@ -213,6 +209,53 @@ class RaceMatch:
             )
             length = "thousands of turns" if self._seating.planners else f"{MOST_MOVES:,} rolls"
             raise never_finishes(f"one was at score={spelt(scores.tolist())} after {length}")
+
+    @cached_property
+    def _roll_numbers(self) -> dict[tuple[tuple[int, int], ...], int]:
+        rolls = self._venue.rolls
+        return {self._unordered(dice, shown): n for n, (dice, shown, _) in enumerate(rolls)}
+
+    def _unordered(self, dice: Sequence[int], shown: Sequence[int]) -> tuple[tuple[int, int], ...]:
+        kinds = (self.rules.hands.number((die,)) for die in dice)
+        return tuple(sorted(zip(kinds, shown, strict=True)))
+
+    def choose(self, position: RacePosition) -> RaceMove:
+        """Return the first seat's move after a roll or an offer, by its kernels in plain Python."""
+        venue, race, seats = self._venue, self.rules, self._playing
+        view = self._view_of(position)
+        asking = (
+            venue.terms,
+            venue.book,
+            seats,
+            choices.turn_of(venue.terms, seats, 0, seats.kinds[0], view),
+            view,
+        )
+        if position.passed:
+            takes = choices.takes(
+                *asking, position.passed // venue.unit, race.hands.number(position.hand)
+            )
+            return PIGGYBACK if takes else FRESH
+        roll = self._roll_numbers[self._unordered(position.hand, position.roll)]
+        chosen = choices.choose(*asking, position.pot // venue.unit, roll)
+        wanted = BANK if chosen & 1 else ROLL, *venue.book.keeps[chosen >> 1].tolist()
+        return next(
+            move
+            for move in race.moves(position)
+            if (
+                move.action,
+                move.points // venue.unit,
+                race.hands.number(race.hand_after(position, move)),
+            )
+            == wanted
+        )
+
+    def _view_of(self, position: RacePosition) -> Integers:
+        venue, view, players = self._venue, np.zeros(VIEW, np.int64), len(position.score)
+        view[SCORES:][:players] = [
+            score // venue.unit + venue.terms.zero for score in position.score
+        ]
+        view[BUSTS:][:players] = position.busts
+        return view
 
     def leaks(self) -> list[Leak]:
         """Return the mistakes of simulated games, judged by the optimum where that is known."""

@@ -1,0 +1,68 @@
+"""Time the page's advice: `python benchmarks/web.py`.
+
+Twenty games of Marbles go on at once against a real server, each following the advice. A time runs
+from sending a step to having the answer, and includes saving the record.
+"""
+
+import random
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from statistics import quantiles
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from serving import Server, settings
+
+GAMES = 20
+PAUSE = 1.0  # the mean of seconds between a table's steps, which is quicker than people play
+
+
+def play(server, players, seed, seconds):
+    chooser, times, game = random.Random(seed), [], None
+    stop = time.perf_counter() + seconds
+    while time.perf_counter() < stop:
+        if not game or game["outcome"]:  # joined at any stage, so that endings are timed too
+            stage = chooser.randrange(15, 220)
+            seats = [
+                {"name": str(n), "score": 50 * chooser.randrange(14, stage)} for n in range(players)
+            ]
+            game = server.new_game(settings("marbles"), seats)
+        time.sleep(chooser.expovariate(1 / PAUSE))
+        moves = game["advice"]["moves"]
+        step = (
+            {"move": moves[0]["move"]}
+            if moves
+            else {"roll": [chooser.randint(1, 6) for _ in game["hand"]]}
+        )
+        started = time.perf_counter()
+        game = server.step(game, step)
+        times.append(1000 * (time.perf_counter() - started))
+    return times
+
+
+def measure(seconds=60):
+    with tempfile.TemporaryDirectory() as folder:
+        server = Server(Path(folder))
+        try:
+            for players in (2, 8):
+                started = time.perf_counter()
+                server.solved(server.new_game(settings("marbles"), list(map(str, range(players)))))
+                print(
+                    f"{players} players, to the first advice: {time.perf_counter() - started:.1f} s"
+                )
+                with ThreadPoolExecutor(GAMES) as pool:
+                    runs = [pool.submit(play, server, players, n, seconds) for n in range(GAMES)]
+                times = [each for run in runs for each in run.result()]
+                cuts = quantiles(times, n=100)
+                print(
+                    f"  {len(times):,} steps: median {cuts[49]:.1f} ms, "
+                    f"95% {cuts[94]:.1f} ms, 99% {cuts[98]:.1f} ms"
+                )
+        finally:
+            server.kill()
+
+
+if __name__ == "__main__":
+    measure()

@@ -1,0 +1,197 @@
+"""Starting, opening and reviewing recorded games."""
+
+import inspect
+import secrets
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from oddsmith import games
+from oddsmith.api.measuring import players_of
+from oddsmith.api.solving import GameLike, Words, load, split
+from oddsmith.graph.rules import GameRules
+from oddsmith.model import typed
+from oddsmith.model.errors import BadInput, blaming, quoted
+from oddsmith.model.game import Game, rules_of
+from oddsmith.model.match import OPTIMAL, RANDOM
+from oddsmith.model.progress import Progress, silent
+from oddsmith.model.rules import Move, Optimum, Options, Position, Rules
+from oddsmith.race import rule_file
+from oddsmith.race.race import Race
+from oddsmith.table import record as records
+from oddsmith.table.class_course import ClassCourse
+from oddsmith.table.course import Course, Judge
+from oddsmith.table.race_course import RaceCourse
+from oddsmith.table.record import REAL, SIMULATED, Record, Seat
+from oddsmith.table.review import Review
+from oddsmith.table.sitting import Sitting
+
+RACE, BUILT_IN, FILE = "race", "built-in", "file"  # the kinds of game in a record
+_KEPT = 32  # solutions
+
+
+class Solver:
+    """A judge that solves what it is asked about, and remembers it."""
+
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._optimum = lru_cache(_KEPT)(self._solve)
+        self._match = lru_cache(_KEPT)(self._seat)
+
+    def optimum(self, rules: Rules) -> Optimum:
+        """Return the optimum of some rules."""
+        return self._optimum(rules)
+
+    def choose(self, rules: Rules, strategy: str, position: Position) -> Move:
+        """Return the move of a simple strategy in a race."""
+        return self._match(rules, strategy).choose(position)
+
+    def _solve(self, rules: Rules) -> Optimum:
+        return rules.solve(None, rules.position({}), self._options)
+
+    def _seat(self, rules: Rules, strategy: str) -> Any:
+        players = players_of(rules, [strategy], self._options) * rules.settings()["players"]
+        return rules.venue(self._options)(players, rules.position({}))
+
+
+def new_sitting(
+    game: GameLike,
+    names: Sequence[str],
+    words: Words,
+    dice: str | None,
+    seed: object,
+    path: Path | None,
+    judge: Judge,
+) -> Sitting:
+    """Start a game. A name that is a strategy's is a machine, and with no names it is you alone."""
+    # Scores are left to the game in progress, which takes ones that the rules cannot make.
+    given = set(map(typed.plain, words))
+    rules, fields = split(game, {k: v for k, v in words.items() if typed.plain(k) != "score"})
+    fields |= {typed.plain(k): v for k, v in words.items() if typed.plain(k) == "score"}
+    count = int(rules.settings()["players"])
+    if isinstance(rules, Race) and "players" not in given:
+        count = (
+            len(typed.items(fields["score"]))
+            if "score" in fields
+            else len(names)
+            if len(names) > 1
+            else count
+        )
+    elif (
+        isinstance(rules, GameRules)
+        and len(names) > 1
+        and "players" in rules_of(type(rules.game)).keys() - given
+    ):
+        rules, count = GameRules(load(rules.game, players=len(names))), len(names)  # type: ignore[arg-type]
+    if len(names) > count:
+        raise BadInput(f"{rules.name} takes {count} players here, and {len(names)} are named.")
+    seats = _seats([*(names or ["You"]), *[OPTIMAL] * count][:count])
+    usual = REAL if names and not any(seat.strategy for seat in seats) else SIMULATED
+    record = Record(
+        _found_by(rules),
+        _settings(rules),
+        seats,
+        fields,
+        typed.keyword("dice", dice or usual, (REAL, SIMULATED)),
+    )
+    if seed is not None:
+        record = replace(record, seed=typed.number("seed", seed))
+    name = f"{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(3)}.json"
+    return created(Sitting(path or records.folder() / name, record, course_for(rules), judge))
+
+
+def created(sitting: Sitting) -> Sitting:
+    """Check that a new game's machines can play it, and save it."""
+    rules = sitting.course.rules_at(sitting.now)
+    for strategy in {seat.strategy for seat in sitting.record.players} - {None, OPTIMAL, RANDOM}:
+        if not isinstance(rules, Race):
+            raise BadInput(f"A machine plays {rules.name} as optimal or random, not as {strategy}.")
+        if strategy == "pencil" and rules.dice != 6:
+            raise BadInput(f"pencil is for six dice, and this game has {rules.dice}.")
+    sitting.create()
+    return sitting
+
+
+def _seats(names: list[str]) -> tuple[Seat, ...]:
+    seats = []
+    for place, name in enumerate(names):
+        strategy = records.strategy_in(name)
+        is_shared = strategy and names.count(name) > 1
+        shown = f"{name} {names[: place + 1].count(name)}" if is_shared else name
+        seats.append(records.read_seat({"name": shown, "strategy": strategy}))
+    return tuple(seats)
+
+
+def _settings(rules: Rules) -> dict[str, object]:
+    if isinstance(rules, GameRules):
+        return {name: getattr(rules.game, name) for name in rules_of(type(rules.game))}
+    return rules.settings()
+
+
+def _found_by(rules: Rules) -> dict[str, str]:
+    if not isinstance(rules, GameRules):
+        return {"kind": RACE}
+    kind = type(rules.game)
+    if kind.__module__.startswith(games.__name__):
+        return {"kind": BUILT_IN, "name": kind.__module__.rpartition(".")[2].replace("_", "-")}
+    file = Path(inspect.getfile(kind)).resolve()
+    return {"kind": FILE, "name": kind.__name__, "path": str(file), "source": _source(file)}
+
+
+def _source(file: Path) -> str:
+    return file.read_text("utf-8", errors="replace")
+
+
+def course_for(rules: Rules) -> Course:
+    """Return the steps of a game."""
+    if isinstance(rules, Race):
+        return RaceCourse(rules)
+    assert isinstance(rules, GameRules)
+    return ClassCourse(rules)
+
+
+def open_sitting(path: Path, judge: Judge, game: GameLike | None = None) -> Sitting:
+    """Return the game in a record. One that is a class of the user's may need its `game` named."""
+    record = records.read(path)
+    with blaming(str(path)):
+        rules = _rules_in(record, path, game)
+    return Sitting(path, record, course_for(rules), judge)
+
+
+def _rules_in(record: Record, path: Path, game: GameLike | None) -> Rules:
+    kind, name = record.game.get("kind"), record.game.get("name")
+    if kind == RACE:
+        return Race.of(rule_file.from_settings(record.rules))
+    if kind == BUILT_IN and name in games.names():
+        game = name
+    elif kind != FILE:
+        raise BadInput(f"Its game is not one that is known here: {quoted(dict(record.game))}.")
+    elif game is None:
+        # A record may come from anybody, so only one's own may name code to run.
+        file = Path(typed.CONTROL.sub("", record.game.get("path", "")))
+        is_own = path.resolve().parent == records.folder().resolve() and file.suffix == ".py"
+        if not (is_own and file.is_file() and _source(file) == record.game.get("source")):
+            raise BadInput(
+                f"This game is the Python class {quoted(name)}. "
+                "Name its file, as in --game mine.py."
+            )
+        game = f"{file}:{name}"
+    found = load(game, **record.rules)
+    if not isinstance(found, Game):
+        raise BadInput(f"This game is a Python class, and {found.name} is a race.")
+    return GameRules(found)
+
+
+def review(
+    file: str | Path,
+    /,
+    game: GameLike | None = None,
+    *,
+    cache: bool = True,
+    progress: Progress = silent,
+) -> Review:
+    """Return the mistakes and the luck of a recorded game. `game` is its class, if it has one."""
+    return Review(open_sitting(Path(file), Solver(Options(cache=cache, progress=progress)), game))

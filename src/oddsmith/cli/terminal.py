@@ -1,0 +1,162 @@
+"""Playing at a prompt: showing each step, and turning what is typed into the next."""
+
+import shlex
+from contextlib import suppress
+from typing import Any
+
+from oddsmith.arena.wording import amount
+from oddsmith.model import typed
+from oddsmith.model.errors import BadInput, OddsmithError, unknown
+from oddsmith.model.rules import Move
+from oddsmith.table.race_course import RaceCourse
+from oddsmith.table.record import SIMULATED, Step
+from oddsmith.table.review import Review
+from oddsmith.table.sitting import Sitting
+
+_HELP = """\
+Type the faces rolled, or a move's number or its words. Or:
+  hint              rank the moves
+  undo              take back the last step
+  quit              stop; the game is saved"""
+_RACE_HELP = """
+  banked 400 2      end a turn with 400 banked and 2 dice left
+  bust, flood       end a turn with nothing
+  score NAME 3200   correct a score
+  add NAME [SCORE]  seat a player, to play last
+  drop NAME         take a player out"""
+_MOST_LISTED = 30  # moves
+
+
+class Terminal:
+    """One game at a prompt. Advice comes unasked with real dice, and on request in practice."""
+
+    def __init__(self, sitting: Sitting) -> None:
+        self._sitting, self._course = sitting, sitting.course
+        self._is_practice, self._told = sitting.record.dice == SIMULATED, len(sitting.moments)
+        self._listed: list[Move] = []
+
+    def run(self) -> None:
+        """Play until the game ends or the player quits, and then say where it is saved."""
+        sitting = self._sitting
+        print(f"{self._course.rules_at(sitting.now).name}. Type help for what you can do.")
+        try:
+            with suppress(EOFError):
+                self._play()
+        finally:
+            verb = "review" if sitting.now.result else "play"
+            print(f"\nSaved. `oddsmith {verb} {shlex.quote(str(sitting.path))}` opens it.")
+
+    def _play(self) -> None:
+        sitting, shown = self._sitting, None
+        while True:
+            sitting.play_on()
+            self._tell()
+            if sitting.now.result:
+                print(f"\n{sitting.outcome()}\n\n{Review(sitting)}")
+                return
+            if shown != (shown := sitting.record.revision):
+                self._show(with_hint=not self._is_practice)
+            line = input("> ").strip()
+            if line.lower() in ("quit", "q", "exit"):
+                return
+            try:
+                self._obey(line)
+            except OddsmithError as error:
+                print(error)
+
+    def _tell(self) -> None:
+        moments = self._sitting.moments
+        for moment in moments[self._told :]:
+            print(moment.told)
+        self._told = len(moments)
+
+    def _show(self, with_hint: bool) -> None:
+        now = self._sitting.now
+        print(f"\n{now.mover.name}: {self._course.describe(now)}")
+        self._listed = list(self._course.moves(now))
+        if not self._listed:
+            print(self._course.question(now) + " Press Enter." * self._is_practice)
+            return
+        notes, is_rough = dict.fromkeys(self._listed, ""), False
+        if with_hint:
+            try:
+                advice = self._sitting.advice(now)
+            except OddsmithError as error:
+                print(f"No advice: {error}")
+            else:
+                self._listed, is_rough = [ranked.move for ranked in advice], advice.approximate
+                for move, value, cost, _ in advice:
+                    costs = f"costs {amount(advice.objective, cost, 2)}" if cost else "best"
+                    notes[move] = f"{amount(advice.objective, value, 2):>8}  {costs}"
+        width = max(map(len, self._listed[:_MOST_LISTED]))
+        for number, move in enumerate(self._listed[:_MOST_LISTED], 1):
+            print(f"{number:3}. {move:{width}}  {notes[move]}".rstrip())
+        if len(self._listed) > _MOST_LISTED:
+            print(f"and {len(self._listed) - _MOST_LISTED:,} more, to '{self._listed[-1]}'.")
+        if is_rough:
+            print("These figures are approximate.")
+
+    def _obey(self, line: str) -> None:
+        sitting, word = self._sitting, line.partition(" ")[0].lower()
+        is_move = line.lower() in map(str.lower, self._listed)  # a class may have a move `hint`
+        if word in ("help", "?") and not is_move:
+            print(_HELP + _RACE_HELP * isinstance(self._course, RaceCourse))
+        elif word == "hint" and not is_move:
+            self._show(with_hint=True)
+        elif word == "undo" and not is_move:
+            sitting.undo(sitting.record.revision)
+            self._told = len(sitting.moments)
+        else:
+            step = (
+                self._race_step(word, line.split()[1:])
+                if isinstance(self._course, RaceCourse)
+                else None
+            )
+            sitting.step(step or self._plain_step(line), sitting.record.revision)
+
+    def _plain_step(self, line: str) -> Step | None:
+        if not self._listed:
+            if line.lower() in ("", "roll") and not self._is_practice:
+                raise BadInput(self._course.question(self._sitting.now))
+            return {"roll": line} if line and line.lower() != "roll" else None
+        if not line and len(self._listed) == 1:
+            return {"move": self._listed[0]}
+        if line.isdecimal():
+            return {
+                "move": self._listed[
+                    typed.number("A move's number", line, 1, len(self._listed)) - 1
+                ]
+            }
+        return {"move": line}
+
+    def _race_step(self, word: str, rest: list[str]) -> Step | None:
+        now = self._sitting.now
+        if word in ("bust", "flood"):
+            return {"lose": "turn" if word == "bust" else "score"}
+        if word == "banked" or (word == "bank" and rest):
+            left = (
+                {"hand": rest[1:]}
+                if len(rest) > 2 or "," in "".join(rest[1:])
+                else {"left": "".join(rest[1:]) or None}
+            )
+            return {"bank": "".join(rest[:1]), **left}
+        if word not in ("score", "add", "drop"):
+            return None
+        table: list[dict[str, Any]] = [
+            {"player": player, "score": score, "busts": busts}
+            for player, score, busts in zip(
+                now.order, now.position.score, now.position.busts, strict=True
+            )
+        ]
+        has_score = word != "drop" and len(rest) > 1 and typed.is_number(rest[-1])
+        name, score = " ".join(rest[: len(rest) - has_score]), rest[-1] if has_score else 0
+        if word == "add":
+            return {"table": [*table, {"name": name, "score": score}]}
+        names = [now.seats[player].name.casefold() for player in now.order]
+        if word == "score" and not has_score:
+            raise BadInput(f"Give a name and a score, as in: score {now.mover.name} 3200")
+        if name.casefold() not in names:
+            raise unknown("player", name, [now.seats[player].name for player in now.order])
+        place = names.index(name.casefold())
+        table[place : place + 1] = [table[place] | {"score": score}] * (word == "score")
+        return {"table": table}

@@ -1,0 +1,182 @@
+"""The steps of a game that is a class: moves, and the throws that each of them asks for."""
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from random import Random
+from typing import Any, NamedTuple
+
+from oddsmith.graph.interpreter import GameMove, Interpreter, Kind
+from oddsmith.graph.rules import GameRules
+from oddsmith.graph.schema import DECISION, Position
+from oddsmith.model import typed
+from oddsmith.model.dice import Die
+from oddsmith.model.errors import BadInput, quoted
+from oddsmith.model.game import PLAYING, Game
+from oddsmith.model.match import never_finishes
+from oddsmith.model.text import dice_count, faces, listed
+from oddsmith.table.course import CHOICE, LUCK, Moment, find_move
+from oddsmith.table.record import Seat, Step
+
+_MOST_STEPS = 10_000  # in a row, with no throw and no decision
+
+
+class Ask(BaseException):
+    """A move needs a throw that it has not been told. It passes through the game's own code."""
+
+    def __init__(
+        self, question: str, answers: Sequence[int], weights: Sequence[int] = (), count: int = 1
+    ) -> None:
+        self.question, self.answers, self.weights, self.count = question, answers, weights, count
+
+
+class Told(Game):
+    """The verbs of chance, each answered from a list."""
+
+    _told: list[list[int]]
+
+    def throw(self, die: Die) -> int:
+        return self.pool(1, die)[0]
+
+    def pool(self, count: int, die: Die) -> list[int]:
+        shown = die.faces if die.weights else range(1, die.sides + 1)
+        named = (
+            listed(shown, "or")
+            if die.weights and len(shown) < 12
+            else f"{min(shown)} to {max(shown)}"
+        )
+        return sorted(
+            self._answer(Ask(f"Throw {dice_count(count)}: {named}.", shown, die.weights, count))
+        )
+
+    def draw(self, weights: Sequence[int]) -> int:
+        question = f"Draw from piles of {listed(weights)}. Which pile, from 1?"
+        return self._answer(Ask(question, range(1, len(weights) + 1), list(weights)))[0] - 1
+
+    def _happens(self, hits: int, total: int) -> bool:
+        question = f"Does a chance of {Fraction(hits, total)} come off? 1 for yes, 0 for no."
+        return bool(self._answer(Ask(question, (0, 1), (total - hits, hits)))[0])
+
+    def _answer(self, ask: Ask) -> list[int]:
+        if ask.count and not self._told:
+            raise ask
+        return self._told.pop(0) if ask.count else []
+
+
+class Standing(NamedTuple):
+    """A position, and any move that is waiting there for a throw."""
+
+    position: Position
+    move: GameMove | None = None
+    throws: tuple[list[int], ...] = ()
+    ask: Ask | None = None
+
+
+class ClassCourse:
+    """A game written as a class, played by its own code."""
+
+    def __init__(self, rules: GameRules) -> None:
+        self._rules, self._interpreter = rules, Interpreter(rules.schema)
+        self._interpreter.play_as(Told, _told=[])
+
+    def start(self, seats: tuple[Seat, ...], fields: Mapping[str, Any]) -> Moment:
+        if len(seats) != self._rules.players:
+            raise BadInput(
+                f"{self._rules.name} takes {self._rules.players} players, not {len(seats)}."
+            )
+        position = self._rules.position(fields)
+        return self._played(Moment(seats, tuple(range(len(seats))), Standing(position)))
+
+    def after(self, moment: Moment, step: Step) -> Moment:
+        standing: Standing = moment.position
+        if moment.result:
+            raise BadInput("The game is over.")
+        moment = moment._replace(actor=moment.order[0], move=None)
+        if not standing.ask:
+            move = find_move(step.get("move"), self.moves(moment))
+            chosen = standing._replace(move=move)
+            return self._played(
+                moment._replace(
+                    position=chosen,
+                    cause=CHOICE,
+                    said=f"chose {move}",
+                    move=move,
+                    step={"move": str(move)},
+                )
+            )
+        ask, given = standing.ask, step.get("roll", "")
+        words = {"y": 1, "yes": 1, "n": 0, "no": 0} if ask.answers == (0, 1) else {}
+        shown = list(typed.numbers("A throw", words.get(str(given).lower(), given), -typed.LARGEST))
+        possible = (
+            [a for a, w in zip(ask.answers, ask.weights, strict=True) if w]
+            if ask.weights
+            else ask.answers
+        )
+        if len(shown) != ask.count or any(face not in possible for face in shown):
+            raise BadInput(f"{quoted(given)} cannot come up. {ask.question}")
+        thrown = standing._replace(throws=(*standing.throws, shown))
+        said = f"got {'yes' if shown[0] else 'no'}" if words else f"got {faces(shown)}"
+        return self._played(
+            moment._replace(position=thrown, cause=LUCK, said=said, step={"roll": shown})
+        )
+
+    def _played(self, moment: Moment) -> Moment:
+        """Play on until a throw is needed, a decision is due, or the game ends."""
+        for _ in range(_MOST_STEPS):
+            position, move, throws, _ask = moment.position
+            if not move and position[0] == DECISION:
+                return moment
+            move = move or self._interpreter.moves(position)[0]
+            self._interpreter.game._told = list(throws)  # type: ignore[attr-defined]
+            try:
+                ((outcome, after),) = self._interpreter.outcomes(position, move)
+            except Ask as ask:
+                return moment._replace(position=Standing(position, move, throws, ask))
+            kind, order = Kind(*outcome), moment.order
+            gained, turns = (
+                moment.gained + Fraction(kind.gain, kind.gain_over),
+                kind.turns % len(order),
+            )
+            moment = moment._replace(
+                order=order[turns:] + order[:turns],
+                gained=gained,
+                position=Standing(after or position),
+            )
+            if kind.winners != PLAYING:
+                wins = [kind.winners >> seat & 1 for seat in range(len(order))]
+                wins = wins if any(wins) or len(order) == 1 else [1] * len(order)  # a draw
+                return moment._replace(
+                    result=tuple(gained + Fraction(win, sum(wins) or 1) for win in wins)
+                )
+        raise never_finishes("its steps lead round with no throw and no decision")
+
+    def moves(self, moment: Moment) -> list[GameMove]:
+        is_open = not (moment.result or moment.position.ask)
+        return self._interpreter.moves(moment.position.position) if is_open else []
+
+    def question(self, moment: Moment) -> str:
+        return str(moment.position.ask.question)
+
+    def thrown(self, moment: Moment, chooser: Random) -> Step:
+        ask: Ask = moment.position.ask
+        return {"roll": chooser.choices(ask.answers, ask.weights or None, k=ask.count)}
+
+    def is_mid_move(self, moment: Moment) -> bool:
+        return True
+
+    def describe(self, moment: Moment) -> str:
+        return self._rules.describe(moment.position.position)
+
+    def alone(self, moment: Moment) -> str:
+        assert moment.result
+        if self._rules.schema.scan.gains:
+            return f"{moment.mover.name} ended with {float(moment.result[0]):,.10g}."
+        return f"{moment.mover.name} {'won' if moment.result[0] else 'lost'}."
+
+    def is_rounded(self, moment: Moment) -> bool:
+        return False
+
+    def rules_at(self, moment: Moment) -> GameRules:
+        return self._rules
+
+    def valued(self, moment: Moment) -> tuple[Position, GameMove | None]:
+        return moment.position.position, moment.position.move

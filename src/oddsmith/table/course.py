@@ -1,0 +1,105 @@
+"""What a kind of game must offer so that it can be played step by step."""
+
+from collections.abc import Callable, Mapping, Sequence
+from random import Random
+from types import MappingProxyType
+from typing import Any, NamedTuple, Protocol
+
+from oddsmith.model.errors import BadInput, quoted
+from oddsmith.model.rules import Move, Number, Optimum, Position, Rules
+from oddsmith.model.text import listed
+from oddsmith.table.record import Seat, Step
+
+CHOICE, LUCK, TOLD = "choice", "luck", "told"  # what brought a moment about
+
+
+class Moment(NamedTuple):
+    """A game between two steps."""
+
+    seats: tuple[Seat, ...]  # everybody who has sat at the table; their places here never change
+    order: tuple[int, ...]  # those now playing, the mover first
+    position: Position
+    gained: Number = 0  # a lone player's total, or their turns
+    result: tuple[Number, ...] | None = None  # in `order`, once the game is over
+    cause: str = TOLD
+    actor: int | None = None  # whose step it was
+    said: str = ""  # that step in words
+    move: Move = None  # and the move, if it was one
+    step: Step = MappingProxyType({})  # as the record has it
+
+    @property
+    def mover(self) -> Seat:
+        """Who is to play."""
+        return self.seats[self.order[0]]
+
+    @property
+    def told(self) -> str:
+        """The step that led here, as a sentence."""
+        return (
+            f"{self.said}." if self.actor is None else f"{self.seats[self.actor].name} {self.said}."
+        )
+
+
+class Course(Protocol):
+    """The steps of one game."""
+
+    def start(self, seats: tuple[Seat, ...], fields: Mapping[str, Any]) -> Moment:
+        """Return the first moment."""
+
+    def after(self, moment: Moment, step: Step) -> Moment:
+        """Return the moment after a step, or raise `BadInput`."""
+
+    def moves(self, moment: Moment) -> Sequence[Move]:
+        """Return the legal moves. There are none while dice are to fall, or once it is over."""
+
+    def question(self, moment: Moment) -> str:
+        """Return what to ask of one who throws real dice."""
+
+    def thrown(self, moment: Moment, chooser: Random) -> Step:
+        """Return the step of simulated dice."""
+
+    def is_mid_move(self, moment: Moment) -> bool:
+        """Return whether simulated dice should fall at once, without the player's word."""
+
+    def describe(self, moment: Moment) -> str:
+        """Return the position in words."""
+
+    def alone(self, moment: Moment) -> str:
+        """Return how a lone player's game ended, as a sentence."""
+
+    def is_rounded(self, moment: Moment) -> bool:
+        """Return whether the position is valued by a near one, since the rules cannot make it."""
+
+    def rules_at(self, moment: Moment) -> Rules:
+        """Return the rules for those now playing."""
+
+    def valued(self, moment: Moment) -> tuple[Position, Move | None]:
+        """Return the position that an optimum is asked about, and any move that is under way."""
+
+
+class Judge(Protocol):
+    """What knows the best play, and how machines play."""
+
+    def optimum(self, rules: Rules) -> Optimum:
+        """Return the optimum of some rules."""
+
+    def choose(self, rules: Rules, strategy: str, position: Position) -> Move:
+        """Return the move of a simple strategy."""
+
+
+def words_of(move: object) -> list[str]:
+    """Return the words of a move, whatever its commas, case and spacing."""
+    return str(move).lower().replace(",", " ").split()
+
+
+def find_move(words: object, moves: Sequence[Move], *looser: Callable[[Move], bool]) -> Move:
+    """Return the legal move that some words name, or else the only one to pass a looser test."""
+    for fits in (
+        lambda move: move == words,
+        lambda move: words_of(move) == words_of(words),
+        *looser,
+    ):
+        if len(found := [move for move in moves if fits(move)]) == 1:
+            return found[0]
+    shown = listed([f"'{move}'" for move in moves[:8]] + ["others"] * (len(moves) > 8), "or")
+    raise BadInput(f"{quoted(words)} does not name one legal move. Choose {shown}.")

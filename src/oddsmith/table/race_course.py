@@ -1,0 +1,258 @@
+"""The steps of a race: rolls, moves, turns told by their result, and changes to the table."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from random import Random
+from typing import Any
+
+from oddsmith.model import typed
+from oddsmith.model.errors import BadInput, quoted
+from oddsmith.model.text import dice_count, faces, listed, which_dice
+from oddsmith.race import referee
+from oddsmith.race.hands import Numbers
+from oddsmith.race.play import BANK, BUST, PIGGYBACK, ROLL, RaceMove
+from oddsmith.race.position import RacePosition
+from oddsmith.race.race import Race
+from oddsmith.race.rules import MOST_PLAYERS
+from oddsmith.table.course import CHOICE, LUCK, TOLD, Moment, find_move, words_of
+from oddsmith.table.record import Seat, Step, listing, mapping, read_seat, require_different
+
+_CORRECT = "For a house rule that is not in these rules, correct the score instead."
+
+
+class RaceCourse:
+    """A race. Scores may be anything, so that a house rule which it lacks stops no game."""
+
+    def __init__(self, race: Race) -> None:
+        self.race, self._terms, self._unit = race, race.terms, race.scorer.unit
+        self.for_players = lru_cache(MOST_PLAYERS)(lambda count: race.changed(players=count))
+
+    def start(self, seats: tuple[Seat, ...], fields: Mapping[str, Any]) -> Moment:
+        given = typed.keyed(fields, ("score", "busts"))
+        scores, busts = (
+            typed.items(given.get(key, [0] * len(seats))) for key in ("score", "busts")
+        )
+        if not len(seats) == len(scores) == len(busts):
+            raise BadInput(f"score and busts must have an entry for each of {len(seats)} players.")
+        position = self._fresh(scores, busts)
+        return self._settled(Moment(seats, tuple(range(len(seats))), position))
+
+    def after(self, moment: Moment, step: Step) -> Moment:
+        if "table" in step:
+            return self._reseated(moment, step["table"])
+        if moment.result:
+            raise BadInput("The game is over. Undo the last step, or correct the scores.")
+        moment = moment._replace(actor=moment.order[0], move=None)
+        if "roll" in step:
+            return self._rolled(moment, step["roll"])
+        if "move" in step:
+            if moment.position.rolling:
+                raise BadInput(f"There is no move to make yet. {self.question(moment)}")
+            return self._moved(moment, self._move_named(step["move"], moment))
+        if "bank" in step:
+            return self._told_bank(moment, step)
+        if "lose" in step:
+            is_flood = typed.keyword("lose", step["lose"], ("turn", "score")) == "score"
+            if is_flood and not self.race.table.floods:
+                raise BadInput(f"No roll loses the score in this game. {_CORRECT}")
+            told = moment._replace(
+                cause=TOLD,
+                said="flooded" if is_flood else "busted",
+                step={"lose": "score" if is_flood else "turn"},
+            )
+            return self._passed_on(told, self.race.after_loss(moment.position, is_flood))
+        raise BadInput(f"A step has roll, move, bank, lose or table, not {quoted(list(step))}.")
+
+    def moves(self, moment: Moment) -> list[RaceMove]:
+        return [] if moment.result or moment.position.rolling else self.race.moves(moment.position)
+
+    def question(self, moment: Moment) -> str:
+        hand = moment.position.hand
+        return f"Roll {dice_count(len(hand)) if self.race.hands.are_alike else which_dice(hand)}."
+
+    def thrown(self, moment: Moment, chooser: Random) -> Step:
+        sides, weights = range(1, self.race.sides + 1), self.race.weights_by_die
+        return {
+            "roll": [chooser.choices(sides, weights[die - 1])[0] for die in moment.position.hand]
+        }
+
+    def is_mid_move(self, moment: Moment) -> bool:
+        return moment.cause == CHOICE and moment.move.action != BANK
+
+    def describe(self, moment: Moment) -> str:
+        return self.race.describe(moment.position._replace(rolling=False))
+
+    def alone(self, moment: Moment) -> str:
+        return f"{moment.mover.name} went out in {moment.gained} turn{'s' * (moment.gained != 1)}."
+
+    def is_rounded(self, moment: Moment) -> bool:
+        return bool(self.valued(moment)[0].score != moment.position.score)
+
+    def rules_at(self, moment: Moment) -> Race:
+        return self.for_players(len(moment.order))
+
+    def valued(self, moment: Moment) -> tuple[RacePosition, RaceMove | None]:
+        position = moment.position
+        nearest = position._replace(score=tuple(map(self._nearest, position.score)), rolling=False)
+        return nearest, ROLL if position.rolling else None
+
+    def _nearest(self, score: int) -> int:
+        """Return a score that the rules can make, on the same side of 0 and of the target."""
+        if score > 0 and score % self._unit:
+            is_up = score < self._unit or referee.is_out(self._terms, score)
+            score += self._unit * is_up
+        return max(score - score % self._unit, self.race.streak_in_force.lowest_score)
+
+    def _fresh(self, scores: list[Any], busts: list[Any]) -> RacePosition:
+        if not 1 <= len(scores) <= MOST_PLAYERS:
+            raise BadInput(f"A race has 1 to {MOST_PLAYERS} players, not {len(scores)}.")
+        return RacePosition(
+            tuple(typed.number("A score", score, -typed.LARGEST) for score in scores),
+            tuple(typed.number("Busts in a row", n, 0, self._terms.streak - 1) for n in busts),
+            self.race.hands.all,
+            rolling=True,
+        )
+
+    def _rolled(self, moment: Moment, roll: object) -> Moment:
+        before: RacePosition = moment.position
+        if not before.rolling:
+            raise BadInput("The dice cannot be rolled yet. Choose a move first.")
+        if len(before.hand) != len(shown := self.race.read_roll(roll)):
+            raise BadInput(f"That is {dice_count(len(shown))}. {self.question(moment)}")
+        read = self.race.position({"hand": before.hand, "roll": shown})
+        position = before._replace(roll=read.roll, rolling=False)
+        moment = moment._replace(
+            position=position,
+            cause=LUCK,
+            said=f"rolled {faces(read.roll)}",
+            step={"roll": list(read.roll)},
+        )
+        if self.race.moves(position) != [BUST]:
+            return moment
+        loss = "a flood" if self.race.scorer.floods(position.roll) else "a bust"
+        return self._passed_on(
+            moment._replace(said=f"{moment.said}: {loss}"), self.race.play(position, BUST)
+        )
+
+    def _move_named(self, words: object, moment: Moment) -> RaceMove:
+        """Return a move. Its faces may come in any order, or be left out if there is no choice."""
+        said = words_of(words)
+        found: RaceMove = find_move(
+            words,
+            self.moves(moment),
+            lambda move: not move.dice and sorted(words_of(move)) == sorted(said),
+            lambda move: [move.action] == said,
+        )
+        return found
+
+    def _moved(self, moment: Moment, move: RaceMove) -> Moment:
+        before, after = moment.position, self.race.play(moment.position, move)
+        if move.action == BANK:
+            deed = f"banked {before.pot + move.points:,}"
+        elif move.action == ROLL:
+            deed = "rolled on"
+        else:
+            deed = f"piggybacked on {before.passed:,}" if move == PIGGYBACK else "started fresh"
+        kept = f"kept {faces(move.keep)} and " * bool(move.keep)
+        moment = moment._replace(
+            cause=CHOICE, said=kept + deed, move=move, step={"move": str(move)}
+        )
+        return moment._replace(position=after) if after.rolling else self._passed_on(moment, after)
+
+    def _told_bank(self, moment: Moment, step: Step) -> Moment:
+        """End a turn with what was banked in all, and the dice left."""
+        pot, score = typed.number("The amount banked", step["bank"], 1), moment.position.score[0]
+        given = {key: step[key] for key in ("left", "hand") if step.get(key) not in (None, [])}
+        if pot % self._unit:
+            raise BadInput(f"All points in this game are multiples of {self._unit:,}. {_CORRECT}")
+        if not given and self.race.piggyback != "off" and self.race.dice > 1 < len(moment.order):
+            raise BadInput("Say how many dice are left, since the next player may piggyback.")
+        hand: Numbers = self.race.position(given).hand
+        if not referee.may_bank(
+            self._terms, score, pot, bool(given) and len(hand) == self.race.dice
+        ):
+            least = referee.least_bank(self._terms, score)
+            why = (
+                f"the least is {least:,}"
+                if pot < least
+                else "the finish must be exact"
+                if pot > referee.most_bank(self._terms, score)
+                else "hot dice must be rolled"
+            )
+            raise BadInput(f"{pot:,} cannot be banked here: {why}. {_CORRECT}")
+        banking = moment.position._replace(pot=pot, hand=hand, roll=(), passed=0)
+        left = {"left": len(hand)} if self.race.hands.are_alike else {"hand": list(hand)}
+        told = {"bank": pot, **(left if given else {})}
+        return self._passed_on(
+            moment._replace(cause=TOLD, said=f"banked {pot:,}", step=told),
+            self.race.play(banking, BANK),
+        )
+
+    def _passed_on(self, moment: Moment, after: RacePosition) -> Moment:
+        order, position = (
+            (*moment.order[1:], moment.order[0]),
+            after._replace(rolling=not after.passed),
+        )
+        gained = moment.gained + 1 if len(order) == 1 else 0
+        return self._settled(moment._replace(order=order, position=position, gained=gained))
+
+    def _settled(self, moment: Moment) -> Moment:
+        scores, result = moment.position.score, None
+        if referee.is_over(self._terms, scores):
+            shares = tuple(referee.share_of_win(self._terms, scores, n) for n in range(len(scores)))
+            result = shares if len(scores) > 1 else (moment.gained,)
+        return moment._replace(result=result)
+
+    def _reseated(self, moment: Moment, table: object) -> Moment:
+        """Seat these players, the mover first. One with no `player` number is new."""
+        rows = [mapping("A player", row) for row in listing("table", table, MOST_PLAYERS)]
+        seats, order = list(moment.seats), list[int]()
+        for row in rows:
+            if row.get("player") is None:
+                order.append(len(seats))
+                seats.append(read_seat(row))
+            else:
+                order.append(
+                    number := typed.number("player", row["player"], 0, len(moment.seats) - 1)
+                )
+                seats[number] = read_seat(
+                    seats[number]._asdict() | {"name": row.get("name", seats[number].name)}
+                )
+        require_different([seats[number] for number in order])
+        if len(set(order)) < len(order) or len(seats) > 8 * MOST_PLAYERS:
+            raise BadInput(f"A player has one seat, and at most {8 * MOST_PLAYERS} can ever join.")
+        position = self._fresh(
+            [row.get("score", 0) for row in rows], [row.get("busts", 0) for row in rows]
+        )
+        if order[0] == moment.order[0] and not moment.result:
+            position = self._carried_on(moment.position, position, order[-1] == moment.order[-1])
+        scores = (
+            f"{seats[n].name} {score:,}" for n, score in zip(order, position.score, strict=True)
+        )
+        said = f"The table is now {listed(scores)}"
+        told = [
+            {
+                "player": n if n < len(moment.seats) else None,
+                **seats[n]._asdict(),
+                "score": score,
+                "busts": busts,
+            }
+            for n, score, busts in zip(order, position.score, position.busts, strict=True)
+        ]
+        gained = moment.gained * (len(order) == 1)
+        return self._settled(
+            Moment(tuple(seats), tuple(order), position, gained, said=said, step={"table": told})
+        )
+
+    def _carried_on(
+        self, before: RacePosition, fresh: RacePosition, is_same_banker: bool
+    ) -> RacePosition:
+        """Return the turn under way at new scores, unless they rule it out."""
+        position, score = before._replace(score=fresh.score, busts=fresh.busts), fresh.score[0]
+        lowest = self.race.streak_in_force.lowest_score
+        most = min(referee.most_passed(self._terms, score), self._nearest(fresh.score[-1]) - lowest)
+        if before.passed:
+            stands = is_same_banker and len(fresh.score) > 1 and not fresh.busts[-1]
+            return position if stands and before.passed <= most else fresh
+        is_over = before.pot > referee.most_pot(self._terms, score)
+        return fresh if is_over or self.race.moves(position) == [BUST] else position

@@ -1,0 +1,180 @@
+"""The game record: a JSON file of the rules, the players and every step. See `docs/table.md`."""
+
+import json
+import os
+import re
+import secrets
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import platformdirs
+
+from oddsmith.model import typed
+from oddsmith.model.errors import BadInput, blaming, quoted
+from oddsmith.model.files import read_text
+from oddsmith.store.cache import key_of
+
+FORMAT, VERSION = "oddsmith game record", 1
+MOST_STEPS = 20_000
+MOST_NAME = 40  # characters
+REAL, SIMULATED = "real", "simulated"
+
+Step = Mapping[str, Any]
+
+_MOST_CHARACTERS = 5_000_000
+_MACHINES = re.compile(r"optimal|card|pencil|max-points|random|hold:[0-9]{1,12}")
+
+
+class Seat(NamedTuple):
+    """A person, or a machine that plays by a built-in strategy."""
+
+    name: str
+    strategy: str | None = None
+
+
+@dataclass(frozen=True)
+class Record:
+    """A game, from its start to where it stands."""
+
+    game: Mapping[str, str]  # its `kind`, and what finds a class
+    rules: Mapping[str, Any]
+    players: tuple[Seat, ...]
+    start: Mapping[str, Any] = field(default_factory=dict)
+    dice: str = REAL
+    seed: int = field(default_factory=lambda: secrets.randbelow(10**9))
+    started: str = field(
+        default_factory=lambda: datetime.now().astimezone().isoformat(timespec="seconds")
+    )
+    revision: int = 0  # counts every change, an undo too
+    steps: tuple[Step, ...] = ()
+
+    def text(self) -> str:
+        """Return the file, with a line for each key and each step."""
+        about = {"format": FORMAT, "version": VERSION, **vars(self)}
+        about["players"] = [seat._asdict() for seat in self.players]
+        steps = ",\n".join(f"  {json.dumps(step)}" for step in self.steps)
+        lines = [
+            f' "{key}": {json.dumps(about[key], default=str)}' for key in about if key != "steps"
+        ]
+        return "{\n" + ",\n".join([*lines, f' "steps": [\n{steps}\n ]']) + "\n}\n"
+
+
+def strategy_in(word: str) -> str | None:
+    """Return the machine that a word names, if it names one."""
+    plain = typed.plain(word).replace("_", "-")
+    return plain if _MACHINES.fullmatch(plain) else None
+
+
+def read_seat(given: object) -> Seat:
+    """Return a player from their `name` and any `strategy`."""
+    entries = mapping("A player", given)
+    name, strategy = entries.get("name"), entries.get("strategy")
+    if (
+        not isinstance(name, str)
+        or not 0 < len(name.strip()) <= MOST_NAME
+        or typed.CONTROL.search(name)
+    ):
+        raise BadInput(f"A name must be 1 to {MOST_NAME} plain characters, not {quoted(name)}.")
+    if strategy is not None and not strategy_in(str(strategy)):
+        raise BadInput(
+            f"A machine plays optimal, card, pencil, max-points, random or hold:N, "
+            f"not {quoted(strategy)}."
+        )
+    return Seat(name.strip(), strategy and strategy_in(strategy))
+
+
+def require_different(seats: list[Seat] | tuple[Seat, ...]) -> None:
+    """Refuse players who could not be told apart."""
+    names = [seat.name.casefold() for seat in seats]
+    for seat in seats:
+        if names.count(seat.name.casefold()) > 1:
+            raise BadInput(f"Two players are called {quoted(seat.name)}. Give each their own name.")
+
+
+def mapping(what: str, value: object) -> Mapping[str, Any]:
+    """Return a JSON object."""
+    if not isinstance(value, Mapping):
+        raise BadInput(f"{what} must be an object with keys, not {quoted(value)}.")
+    return value
+
+
+def listing(what: str, value: object, most: int) -> list[Any]:
+    """Return a JSON list."""
+    if not isinstance(value, list) or len(value) > most:
+        raise BadInput(f"{what} must be a list of at most {most:,}.")
+    return value
+
+
+def parse_json(text: str | bytes) -> Mapping[str, Any]:
+    """Return the object that some JSON spells."""
+    try:
+        return mapping("It", json.loads(text))
+    except BadInput:
+        raise
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"This is not valid JSON: {error}.") from None
+
+
+def read(path: Path) -> Record:
+    """Return the record in a file. Its steps are checked when they are played."""
+    with blaming(str(path)):
+        found = parse_json(read_text(path, "a game record", _MOST_CHARACTERS))
+        if found.get("format") != FORMAT:
+            raise BadInput(
+                "This is not a game record. `oddsmith play` and the web page write them."
+            )
+        if typed.number("version", found.get("version"), 1) > VERSION:
+            raise BadInput("A later Oddsmith wrote this record. Upgrade to read it.")
+        return Record(
+            game={key: str(value) for key, value in mapping("game", found.get("game")).items()},
+            rules=mapping("rules", found.get("rules")),
+            players=tuple(map(read_seat, listing("players", found.get("players"), 64))),
+            start=mapping("start", found.get("start", {})),
+            dice=typed.keyword("dice", found.get("dice", REAL), (REAL, SIMULATED)),
+            seed=typed.number("seed", found.get("seed", 0)),
+            started=typed.line("started", found.get("started", "unknown")),
+            revision=typed.number("revision", found.get("revision", 0)),
+            steps=tuple(
+                mapping("A step", step) for step in listing("steps", found.get("steps"), MOST_STEPS)
+            ),
+        )
+
+
+def write(path: Path, record: Record) -> None:
+    """Put a record on the disk in one step, so that a crash leaves the old one or the new."""
+    part = path.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
+    try:
+        if path.parent == folder():
+            path.parent.mkdir(parents=True, exist_ok=True)
+        with part.open("w", encoding="utf-8") as file:
+            file.write(record.text())
+            file.flush()
+            os.fsync(file.fileno())
+        part.replace(path)
+    except OSError as error:
+        with suppress(OSError):
+            part.unlink()
+        raise BadInput(
+            f"The game cannot be saved in {path.parent}: {error.strerror}. Nothing was changed."
+        ) from None
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Hold the right to change a record, which a terminal and a server might both want."""
+    from filelock import FileLock
+
+    with ExitStack() as held:
+        with suppress(OSError, NotImplementedError):  # read-only, or a disk without locks
+            held.enter_context(FileLock(folder().with_name("locks") / key_of(path.resolve())))
+        yield
+
+
+def folder() -> Path:
+    """Return where games are kept: in `ODDSMITH_DATA`, or in the user's own data folder."""
+    chosen = os.environ.get("ODDSMITH_DATA") or platformdirs.user_data_dir("oddsmith")
+    return Path(os.path.expanduser(chosen)) / "games"  # noqa: PTH111

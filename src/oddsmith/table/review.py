@@ -1,0 +1,166 @@
+"""A game looked back on: each mistake, and luck apart from skill.
+
+Every step moves a player's value. A throw's part is luck, and a choice's is an error. So the value
+at the start, plus luck, less one's own errors, plus what the others' gave, is the result.
+"""
+
+from dataclasses import asdict, dataclass
+from itertools import pairwise
+from textwrap import fill
+from typing import Any, NamedTuple
+
+from oddsmith.arena.wording import amount, paragraphs
+from oddsmith.model.text import Printed, columns
+from oddsmith.table.course import CHOICE, LUCK, Moment
+from oddsmith.table.sitting import Sitting, Worth
+
+
+class Mistake(NamedTuple):
+    """A move that was not the best. `step` counts from 1."""
+
+    step: int
+    player: str
+    position: str
+    move: str
+    better: str
+    cost: float
+
+
+@dataclass
+class Account:
+    """Where one player's result came from. All but `errors` are changes in their value."""
+
+    name: str
+    start: float
+    luck: float = 0.0
+    errors: float = 0.0
+    others: float = 0.0  # from the other players' errors
+    untold: float = 0.0  # from turns told only by their result, corrections, and re-estimates
+    result: float = 0.0
+    decisions: int = 0
+
+    @property
+    def error_per_decision(self) -> float:
+        """The mean cost of a choice among two or more moves."""
+        return self.errors / (self.decisions or 1)
+
+
+class Review(Printed):
+    """The accounts of a game's players, and their mistakes in the order made."""
+
+    def __init__(self, sitting: Sitting) -> None:
+        self._sitting, first = sitting, sitting.comparable_from
+        self._objective, worths = sitting.objective(), sitting.worths()
+        self.objective, self.finished = self._objective.name, sitting.now.result is not None
+        self.rules = sitting.course.rules_at(sitting.now)
+        self.players = [
+            Account(seat.name, worths[first].get(n, 0), result=worths[-1].get(n, 0))
+            for n, seat in enumerate(sitting.now.seats)
+        ]
+        self.mistakes, self.approximate = list[Mistake](), False
+        for step, (before, after) in enumerate(pairwise(sitting.moments[first:]), first + 1):
+            was = worths[step - 1]
+            if after.cause == CHOICE:
+                was = self._judge(step, before, after, was)
+            for number, account in enumerate(self.players):
+                change = worths[step].get(number, 0) - was.get(number, 0)
+                account.luck += change * (after.cause == LUCK)
+                account.untold += change * (after.cause != LUCK)
+        self.approximate |= sitting.is_estimated(sitting.moments[first])
+
+    def _judge(self, step: int, before: Moment, after: Moment, best: Worth) -> Worth:
+        """Enter a choice in the accounts, and return the values that it left."""
+        advice, chosen = self._sitting.advice(before), self._sitting.worth_of(before, after.move)
+        mover, *others = before.order
+        self.players[mover].decisions += len(advice) > 1
+        self.approximate |= advice.approximate
+        if not (cost := next(float(move.cost) for move in advice if move.move == after.move)):
+            return best
+        self.players[mover].errors += cost
+        for other in others:
+            self.players[other].others += chosen[other] - best[other]
+        position = self._sitting.course.describe(before)
+        self.mistakes.append(
+            Mistake(
+                step, self.players[mover].name, position, str(after.move), str(advice[0].move), cost
+            )
+        )
+        return chosen
+
+    def as_json(self) -> dict[str, Any]:
+        """Return what `--json` prints."""
+        return {
+            "players": [
+                {**asdict(each), "error_per_decision": each.error_per_decision}
+                for each in self.players
+            ],
+            "mistakes": [mistake._asdict() for mistake in self.mistakes],
+            **{name: getattr(self, name) for name in ("finished", "approximate", "objective")},
+            "rules": self.rules.settings(),
+        }
+
+    def rows(self) -> list[list[str]]:
+        """Return the accounts as a table with a column a player, leaving out empty rows."""
+
+        def signed(value: float) -> str:
+            text = amount(self._objective, abs(value), 2)
+            return f"{'-' if value < 0 else '+'}{text}" if text.strip("0.%") else text
+
+        sign, players = 1 if self._objective.minimize else -1, self.players
+        changes = {
+            "luck": [each.luck for each in players],
+            "own errors": [sign * each.errors for each in players],
+            "others' errors": [each.others for each in players],
+            "not recorded": [each.untold for each in players],
+        }
+        return [
+            [self._objective.words, *(each.name for each in players)],
+            ["at the start", *(amount(self._objective, each.start, 2) for each in players)],
+            *(
+                [name, *map(signed, values)]
+                for name, values in changes.items()
+                if name in ("luck", "own errors") or max(map(abs, values)) >= 5e-5
+            ),
+            [
+                "result" if self.finished else "now",
+                *(amount(self._objective, each.result, 2) for each in players),
+            ],
+            ["decisions", *(str(each.decisions) for each in players)],
+            [
+                "error per decision",
+                *(amount(self._objective, each.error_per_decision, 3) for each in players),
+            ],
+        ]
+
+    def cost_of(self, mistake: Mistake) -> str:
+        """Return a mistake's cost in words."""
+        shown = amount(self._objective, mistake.cost, 2)
+        return shown if shown.strip("0.%") else f"under {shown.replace('.00', '.01')}"
+
+    def __str__(self) -> str:
+        heads, *rows = zip(*self.rows(), strict=True)
+        tables = [  # four players fit in 80 columns
+            columns(
+                list(zip(heads, *rows[first : first + 4], strict=True)),
+                "<" + ">" * len(rows[first : first + 4]),
+            )
+            for first in range(0, len(rows), 4)
+        ]
+        mistakes = [
+            fill(
+                f"{each.player}, at {each.position}: '{each.move}' cost {self.cost_of(each)}. "
+                f"'{each.better}' was best.",
+                79,
+                initial_indent="- ",
+                subsequent_indent="  ",
+            )
+            for each in self.mistakes
+        ]
+        return paragraphs(
+            f"{self.rules.name}: review" + " of a game that is not over" * (not self.finished),
+            *tables,
+            ["Mistakes, in the order made:", *mistakes]
+            if mistakes
+            else "No mistakes were recorded.",
+            "These figures are approximate." * self.approximate,
+        )

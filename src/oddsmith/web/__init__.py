@@ -1,0 +1,1 @@
+"""The page for the table, and its server. Every rule stays in Python."""

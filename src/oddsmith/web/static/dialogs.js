@@ -1,0 +1,54 @@
+// Telling a turn by its result, and changing who sits where with what score.
+
+import { button, dialog, field, h, select } from "./dom.js";
+
+/** `send` makes a step against the game as it was when the dialog opened. */
+export function resultDialog(game, send) {
+  const amount = h("input", { inputmode: "numeric", autocomplete: "off", autofocus: true });
+  const dice = Array.from({ length: game.rules.dice }, (_, place) => place + 1);
+  const choices = dice.map((value) => h("input", { type: game.are_alike ? "radio" : "checkbox", name: "left", value }));
+  const chosen = () => choices.filter((box) => box.checked).map((box) => Number(box.value));
+  dialog(`${game.players[0].name}: the turn's result`, (attempt) => [
+    field("Banked", amount, "With any points from a piggyback"),
+    game.asks_left && h("fieldset", { class: "choices" }, h("legend", {}, game.are_alike ? "Dice left" : "Which dice are left"),
+      choices.map((box) => h("label", {}, box, game.are_alike && Number(box.value) === dice.length ? "hot" : box.value))),
+    h("div", { class: "row" }, button("Bust", attempt(() => send({ lose: "turn" }))),
+      game.can_flood && button("Flood", attempt(() => send({ lose: "score" })))),
+  ], "Bank", () => send({ bank: amount.value, ...(game.are_alike ? { left: chosen()[0] } : { hand: chosen() }) }));
+}
+
+export function tableDialog(game, send) {
+  const list = h("ol", { class: game.streak ? "names seats with-busts" : "names seats" }), mover = select([]);
+  const rows = new Map();
+
+  function listMovers() {
+    const before = mover.selectedOptions[0]?.row;
+    mover.replaceChildren(...[...list.children].map((row) =>
+      Object.assign(h("option", { selected: row === before }, row.firstChild.value || "The new player"), { row })));
+  }
+
+  function add({ player = null, name = "", score = 0, busts = 0 }) {
+    const whose = name || "the new player";
+    const inputs = {
+      name: h("input", { value: name, "aria-label": `Name of ${whose}`, oninput: listMovers }),
+      score: h("input", { value: String(score), "aria-label": `Score of ${whose}` }),
+      busts: h("input", { value: String(busts), inputmode: "numeric", "aria-label": `Busts in a row of ${whose}`, hidden: !game.streak }),
+    };
+    const row = h("li", {}, Object.values(inputs),
+      button("↑", () => { if (row.previousSibling) row.after(row.previousSibling); listMovers(); }, { "aria-label": `Seat ${whose} earlier` }),
+      button("×", () => { row.remove(); listMovers(); }, { "aria-label": `Drop ${whose}` }));
+    rows.set(row, () => ({ player, name: inputs.name.value, score: inputs.score.value || 0, busts: inputs.busts.value || 0 }));
+    list.append(row);
+    listMovers();
+    return row;
+  }
+
+  game.players.forEach(add);
+  dialog("Players and scores", () => [
+    h("p", { class: "quiet" }, `In turn order, with each score${game.streak ? " and busts in a row" : ""}.`), list,
+    button("Add a player", () => add({}).firstChild.focus()), field("To play now", mover),
+  ], "Save", () => {
+    const table = [...list.children].map((row) => rows.get(row)()), first = Math.max(mover.selectedIndex, 0);
+    return send({ table: [...table.slice(first), ...table.slice(0, first)] });
+  });
+}

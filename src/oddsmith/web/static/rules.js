@@ -1,0 +1,107 @@
+// The form for house rules. The server checks them, and writes their words and their file.
+
+import { button, field, fill, h, reporting, select, show } from "./dom.js";
+import { drawJob } from "./jobs.js";
+import { get, post, remembered, repeat, upload } from "./server.js";
+
+const KEYS = [
+  ["name", "Name"],
+  ["target", "Target"],
+  ["dice", "Dice"],
+  ["opening", "To get on the board", "The least first bank"],
+  ["min_bank", "Least to bank"],
+  ["nothing", "Points for no score", "From a roll of all the dice"],
+  ["final_round", "Final round"],
+  ["tie", "A tie", "Goes to the first, or is split"],
+  ["piggyback", "Piggyback"],
+  ["keep", "Scoring dice to keep"],
+  ["hot_dice", "Rolling hot dice"],
+  ["finish", "Finish"],
+  ["weights", "Weights of the faces", "For dice that differ, put / between their lists"],
+];
+const STREAK = [["busts", "Busts in a row", "0 for no such rule"], ["penalty", "Penalty"], ["floor", "Lowest score"]];
+
+const typed = (value) => !Array.isArray(value) ? String(value) : value.map(typed).join(Array.isArray(value[0]) ? "/" : ", ");
+
+/** The rows of a table such as `[points]`. */
+function entries(title, help, given, valueBox, noun) {
+  const list = h("ul", { class: "names entries" });
+  const add = (key, value) => {
+    const row = h("li", {}, h("input", { value: key, "aria-label": "Dice", autocapitalize: "characters" }), valueBox(value),
+      button("×", () => row.remove(), { "aria-label": `Remove ${key}` }));
+    list.append(row);
+    return row;
+  };
+  Object.entries(given).forEach(([key, value]) => add(key, value));
+  const box = h("fieldset", { class: "card" }, h("legend", {}, title), h("p", { class: "quiet" }, help), list,
+    button(`Add a ${noun}`, () => add("", "").firstChild.focus()));
+  const read = () => {
+    const pairs = [...list.children].map(({ children: [key, value] }) => [key.value.trim(), value.value]).filter(([key]) => key);
+    const twice = pairs.find(([key], place) => pairs.findIndex(([other]) => other === key) < place);
+    if (twice) throw new Error(`${twice[0]} is listed twice under ${title}. Keep one.`);
+    return Object.fromEntries(pairs);
+  };
+  return { box, read };
+}
+
+function save(name, text) {
+  const href = URL.createObjectURL(new Blob([text], { type: "application/toml" }));
+  h("a", { href, download: `${name.toLowerCase().replace(/[^a-z0-9]+/g, "-")}.toml` }).click();
+}
+
+export async function rulesPage(id, left) {
+  const home = await get("home"), jobBox = h("div");
+  const base = (id === "house" && remembered.get("house rules")) || home.races[id] || home.races.marbles;
+  const first = await post("rules", { rules: base });
+  let job = null;
+  if (left.aborted) return;
+
+  function draw({ settings, sentences }) {
+    const control = (key, value) => home.choices[key] ? select(home.choices[key].map((each) => [each, each]), value)
+      : typeof value === "boolean" ? select([["true", "yes"], ["false", "no"]], String(value))
+      : h("input", { value: typed(value), inputmode: typeof value === "number" && key !== "floor" && "numeric" });
+    const group = (keys, values) => keys.map(([key, label, help]) => {
+      const input = control(key, values[key] ?? 0);
+      return { key, input, box: field(label, input, help) };
+    });
+    const plain = group(KEYS, settings), streak = group(STREAK, settings.streak), words = h("ul");
+    const scoring = entries("What scores", "Digits are faces, and letters any faces: 111, or AABBCC for three pairs. With letters, you may list points by face.",
+      settings.points, (value) => h("input", { value: typed(value), "aria-label": "Points" }), "combination");
+    const losing = entries("What loses", "2222 is exactly four 2s, and 2222+ four or more.", settings.lose,
+      (value) => select([["turn", "the turn"], ["score", "the whole score"]], value, { "aria-label": "Loses" }), "losing roll");
+    const valuesOf = (controls) => Object.fromEntries(controls.map(({ key, input }) => [key, input.value]));
+    const say = (lines) => fill(words, lines.map((line) => h("li", {}, line)));
+
+    const checked = (then) => reporting(async (event) => {
+      event.preventDefault();
+      const counted = valuesOf(streak);
+      const rules = { ...valuesOf(plain), points: scoring.read(), lose: losing.read(), streak: Number(counted.busts) === 0 ? {} : counted };
+      const answer = await post("rules", { rules });
+      remembered.set("house rules", answer.settings);
+      remembered.set("race", "house");
+      say(answer.sentences);
+      await then(answer);
+    });
+    const file = h("input", { type: "file", accept: ".toml", hidden: true,
+      onchange: reporting(async () => draw(await upload("rules", file.files[0]))) });
+    const solve = checked(async (answer) => { job = await post("jobs", { kind: "solve", rules: answer.settings }); });
+
+    say(sentences);
+    show("House rules", h("h1", { class: "unseen" }, "House rules"),
+      h("form", { class: "columns", onsubmit: checked(() => { location.hash = "#/"; }) },
+        h("div", {}, h("div", { class: "card grid" }, plain.map(({ box }) => box)),
+          h("fieldset", { class: "card grid" }, h("legend", {}, "A streak of busts"), streak.map(({ box }) => box))),
+        h("div", {}, scoring.box, losing.box,
+          h("div", { class: "row" }, h("button", { class: "primary" }, "Use these rules"), button("Solve", solve)), jobBox,
+          h("div", { class: "row" }, button("Download", checked((answer) => save(answer.settings.name, answer.toml))),
+            button("Upload", () => file.click()), file),
+          h("section", { class: "card" }, h("h2", {}, "In words"), words))));
+  }
+
+  draw(first);
+  await repeat(left, async () => {
+    if (job?.state === "working") job = await get(`jobs/${job.id}`).catch(() => job);
+    drawJob(jobBox, job?.state === "done" ? { ...job, problem: "Solved. Advice is ready." } : job);
+    return 300;
+  });
+}

@@ -1,0 +1,140 @@
+"""A game as the page shows it. The page only draws this, and sends back steps."""
+
+from itertools import pairwise, takewhile
+from typing import Any
+
+from oddsmith.arena.wording import amount
+from oddsmith.model.errors import OddsmithError
+from oddsmith.model.text import dice_count
+from oddsmith.race import referee
+from oddsmith.race.play import BANK, FRESH, PIGGYBACK, RaceMove
+from oddsmith.race.position import RacePosition
+from oddsmith.race.race import Race
+from oddsmith.race.words import as_toml
+from oddsmith.table.review import Review
+from oddsmith.table.sitting import NotReady, Sitting
+
+Json = dict[str, Any]
+
+_LOGGED = 60  # steps
+_DRAWN = 400  # turns
+
+
+def of_rules(race: Race) -> Json:
+    """Return a race's keys, its rules in words, and its file."""
+    return {
+        "settings": race.settings(),
+        "sentences": race.sentences(),
+        "toml": as_toml(race) + "\n",
+    }
+
+
+def of_game(sitting: Sitting, race: Race) -> Json:
+    """Return where a game stands, with advice if there is any."""
+    now, position = sitting.now, sitting.now.position
+    moves = {move: _move(race, position, move) for move in sitting.course.moves(now)}
+    view = {
+        "revision": sitting.record.revision,
+        "rules": race.settings(),
+        "dice": sitting.record.dice,
+        "players": [
+            {"player": player, **now.seats[player]._asdict(), "score": score, "busts": busts}
+            for player, score, busts in zip(now.order, position.score, position.busts, strict=True)
+        ],
+        "outcome": now.result and sitting.outcome(),
+        "pot": position.pot,
+        "passed": position.passed,
+        "roll": position.roll,
+        "hand": [{"die": die, "faces": race.hands.faces(die)} for die in position.hand],
+        "is_rolling": position.rolling,
+        "is_waiting": sitting.is_waiting,
+        "are_alike": race.hands.are_alike,
+        "asks_left": race.piggyback != "off" and race.dice > 1 < race.players,
+        "can_flood": race.table.floods,
+        "streak": race.streak_in_force.busts,
+        "notes": _notes(race, position),
+        "moves": list(moves.values()),
+        "news": _news(sitting),
+        "log": [moment.told for moment in sitting.moments[1:][-_LOGGED:]],
+    }
+    try:
+        return view | {"advice": _advice(sitting, moves)}
+    except NotReady:
+        return view
+    except OddsmithError as error:  # the scores are still kept
+        return view | {"no_advice": str(error)}
+
+
+def _news(sitting: Sitting) -> str:
+    """Return the last step in words, with all that a machine has done since a person played."""
+    latest = reversed(sitting.moments[1:][-_LOGGED:])
+    by_machine = takewhile(lambda m: m.actor is not None and m.seats[m.actor].strategy, latest)
+    count = len(list(by_machine)) + 1
+    return " ".join(moment.told for moment in sitting.moments[1:][-count:])
+
+
+def _move(race: Race, position: RacePosition, move: RaceMove) -> Json:
+    pot = 0 if move == FRESH else position.pot + position.passed + move.points
+    dice = dice_count(race.dice if move == FRESH else len(race.hand_after(position, move)))
+    deeds = {
+        BANK: f"Bank {pot:,}",
+        FRESH: f"Start fresh with {dice}",
+        PIGGYBACK: f"Piggyback on {pot:,} with {dice}",
+    }
+    deed = deeds.get(move.action, f"Roll {dice}, pot {pot:,}")  # type: ignore[call-overload]
+    return {"move": move, "keep": move.keep, "which": move.dice, "deed": deed}
+
+
+def _notes(race: Race, position: RacePosition) -> list[str]:
+    terms, (score, *others), notes = race.terms, position.score, []
+    if referee.is_out(terms, mark := max(others, default=0)):
+        notes.append(f"Last turn: bank more than {mark - score:,} to take the lead.")
+    if not referee.on_board(terms, score):
+        notes.append(f"Needs {referee.least_bank(terms, score):,} to get on the board.")
+    if terms.penalty and position.busts[0] + 1 == terms.streak:
+        notes.append(f"A bust now costs {terms.penalty:,}.")
+    return notes
+
+
+def _advice(sitting: Sitting, moves: dict[RaceMove, Json]) -> Json:
+    now, objective, first = sitting.now, sitting.objective(), sitting.comparable_from
+    worths, moments = sitting.worths(), sitting.moments
+    ranked, is_rough = [], sitting.is_estimated(now)
+    for move, value, cost, next_out in sitting.advice(now) if moves else ():
+        shown = amount(objective, cost, 1 if cost >= 0.001 else 2)
+        shown = shown if shown.strip("0.%") else f"under {shown.replace('.00', '.01')}"
+        ranked.append(
+            moves[move]
+            | {
+                "value": value,
+                "cost": cost,
+                "next_out": next_out,
+                "shown": amount(objective, value, 1),
+                "shown_cost": cost and shown,
+            }
+        )
+    turns = [
+        n
+        for n, (was, then) in enumerate(pairwise(moments), 1)
+        if (was.order, was.gained) != (then.order, then.gained)
+    ]
+    drawn = sorted({first, *(n for n in turns if n > first), len(moments) - 1})[-_DRAWN:]
+    return {
+        "objective": objective.words,
+        "is_chance": objective.is_chance,
+        "approximate": is_rough,
+        "moves": ranked,
+        "values": {
+            player: amount(objective, value, 0 if objective.is_chance else 1)
+            for player, value in worths[-1].items()
+        },
+        "chart": {player: [worths[n].get(player) for n in drawn] for player in now.order},
+    }
+
+
+def of_review(review: Review) -> Json:
+    """Return a review, with its figures in words too."""
+    return review.as_json() | {
+        "rows": review.rows(),
+        "costs": list(map(review.cost_of, review.mistakes)),
+    }

@@ -1,0 +1,53 @@
+import json
+import subprocess
+import sys
+
+
+def run(line, *typed):
+    command = [sys.executable, "-m", "oddsmith", *line.split()]
+    return subprocess.run(
+        command, input="".join(f"{each}\n" for each in typed), capture_output=True, text=True
+    )
+
+
+def test_a_game_with_real_dice_is_stopped_played_on_and_reviewed(tmp_path):
+    file = tmp_path / "game.json"
+    first = run(
+        f"play marbles North South target=2000 --record {file}",
+        "1 1 1 7 2 3",
+        "111123",
+        "keep 1 1 1 1, bank",
+        "2",
+        "undo",
+    )
+    assert "cannot roll a 7" in first.stdout
+    assert "North kept 1 1 1 1 and banked 1,000." in first.stdout
+    assert "best" in first.stdout
+    second = run(
+        f"play {file}", "add East 700", "score South 1,500", "drop east", "banked 600 3", "bust"
+    )
+    assert "South won." in second.stdout
+    south = json.loads(run(f"review {file} --json").stdout)["players"][1]
+    assert (south["name"], south["result"]) == ("South", 1)
+
+
+def test_a_class_is_played_with_real_throws():
+    done = run("play cash-king moves=2 --dice real", "roll", "21", "17", "take")
+    assert "'21' cannot come up" in done.stdout
+    assert "You ended with 17." in done.stdout
+
+
+def test_simulated_dice_follow_the_seed_and_hints_wait_to_be_asked_for():
+    games = [
+        run("play pig target=15 --seed 3", *["", "1"] * 60).stdout.partition("Saved")[0]
+        for _ in range(2)
+    ]
+    assert games[0] == games[1]
+    assert "won." in games[0]
+    assert "costs" not in games[0]
+
+
+def test_a_record_is_never_written_over(tmp_path):
+    (tmp_path / "game.json").write_text("mine")
+    assert run(f"play pig --record {tmp_path / 'game.json'}").returncode == 2
+    assert (tmp_path / "game.json").read_text() == "mine"

@@ -1,0 +1,222 @@
+import json
+from pathlib import Path
+from statistics import fmean, stdev
+
+import pytest
+
+import oddsmith
+from oddsmith.api.playing import Solver, new_sitting, open_sitting
+from oddsmith.model.rules import Options
+from oddsmith.table import record
+from oddsmith.table.review import Review
+from oddsmith.table.sitting import Stale
+
+JUDGE = Solver(Options())
+EXAMPLES = Path(__file__).parents[2] / "examples"
+LOADED = "1,1,1,1,1,1/1,1,1,1,1,1/1,1,1,1,1,1/1,1,1,1,1,1/3,1,1,1,1,1/3,1,1,1,1,1"
+
+
+def sit(game, *names, seed=1, dice=None, path=None, **words):
+    return new_sitting(game, names, words, dice, seed, path, JUDGE)
+
+
+def played(game, *machines, **words):
+    sitting = sit(game, *machines, **words)
+    sitting.play_on()
+    return sitting
+
+
+def make(sitting, *steps):
+    for step in steps:
+        sitting.step(step, sitting.record.revision)
+    return sitting.now
+
+
+@pytest.mark.parametrize(
+    ("game", "words"),
+    [
+        ("marbles", {"target": 2000}),
+        ("farkle-facebook", {"target": 1000}),
+        ("pig", {"target": 20, "finish": "exact"}),
+        ("piglet", {}),
+    ],
+)
+def test_start_and_luck_and_errors_add_up_to_the_result(game, words):
+    for seed in range(5):
+        review = Review(played(game, "random", "random", seed=seed, **words))
+        for one, other in (review.players, review.players[::-1]):
+            assert one.result in (0, 1)
+            assert one.start + one.luck - one.errors + other.errors == pytest.approx(
+                one.result, abs=1e-7
+            )
+        assert sum(m.cost for m in review.mistakes) == pytest.approx(
+            sum(p.errors for p in review.players)
+        )
+
+
+def test_luck_averages_nothing_and_errors_average_what_a_strategy_gives_away():
+    accounts = [
+        Review(played("pig", "hold:6", "optimal", seed=n, target=20)).players[0] for n in range(225)
+    ]
+    lost = (
+        oddsmith.solve("pig", target=20).value
+        - oddsmith.evaluate("pig", ["hold:6", "optimal"], target=20).value
+    )
+    for samples, mean in ([a.luck for a in accounts], 0), ([a.errors for a in accounts], lost):
+        assert fmean(samples) == pytest.approx(mean, abs=3 * stdev(samples) / 15)
+
+
+@pytest.mark.parametrize(
+    "game",
+    [name for name in oddsmith.game_names() if isinstance(oddsmith.load(name), oddsmith.Game)],
+)
+def test_every_class_is_played_recorded_and_reviewed(game):
+    seats = ["random"] * oddsmith.load(game).players
+    sitting = played(game, *seats)
+    review = oddsmith.review(sitting.path)
+    sign = 1 if getattr(oddsmith.load(game), "minimize", False) else -1
+    assert review.finished
+    assert [each.start for each in review.players] == pytest.approx(oddsmith.solve(game).values)
+    for each in review.players:
+        assert each.start + each.luck + sign * each.errors + each.others == pytest.approx(
+            each.result, abs=1e-6
+        )
+
+
+@pytest.mark.parametrize("seats", [1, 3, 5])
+def test_other_numbers_of_players_add_up_too(seats):
+    review = Review(
+        played("marbles", "pencil", *["optimal"] * (seats - 1), players=seats, target=1000)
+    )
+    assert review.approximate == (seats == 5)
+    assert [each.errors for each in review.players[1:]] == [0] * (seats - 1)
+    for each in review.players:
+        errors = each.errors if seats == 1 else -each.errors
+        assert each.start + each.luck + errors + each.others + each.untold == pytest.approx(
+            each.result
+        )
+
+
+def test_the_pencil_machine_plays_by_its_table():
+    sitting = sit("marbles", "pencil", "A", dice="real", score="1000,1000")
+    assert make(sitting, {"roll": "1 5 5 2 3 3"}).move == "keep 1, roll"
+    assert make(sitting, {"roll": "6 6 6 2 3"}).move == "keep 6 6 6, bank"
+
+
+def test_machines_play_dice_that_differ():
+    sitting = played("marbles", "pencil", "hold:300", target=1500, weights=LOADED)
+    assert oddsmith.review(sitting.path).finished
+
+
+@pytest.mark.parametrize(
+    ("step", "message"),
+    [
+        ({"roll": [1, 2, 3]}, "That is 3 dice. Roll 6 dice"),
+        ({"roll": [1, 2, 3, 4, 5, 7]}, "cannot roll a 7"),
+        ({"move": "bank"}, "no move to make yet"),
+        ({"bank": 300, "left": 2}, "the least is 700"),
+        ({"bank": 725, "left": 2}, "multiples of 50"),
+        ({"bank": 750}, "how many dice are left"),
+        ({"bank": 750, "left": 7}, "only 6"),
+        ({"table": []}, "1 to 8 players"),
+        ({"table": [{"player": 0}, {"player": 0}]}, "Two players"),
+        ({"table": [{"player": 5}]}, "at most 1"),
+        ({"jump": 1}, "A step has"),
+    ],
+)
+def test_an_impossible_step_changes_nothing(step, message):
+    sitting = sit("marbles", "A", "B")
+    before = sitting.path.read_text()
+    with pytest.raises(oddsmith.BadInput, match=message):
+        make(sitting, step)
+    assert (sitting.path.read_text(), len(sitting.moments)) == (before, 1)
+
+
+def test_a_final_round_gives_everybody_else_one_turn():
+    sitting = sit("farkle", "A", "B", "C", score="9000,9500,0", tie="split")
+    assert not make(sitting, {"lose": "turn"}, {"bank": 600}, {"lose": "turn"}).result
+    make(sitting, {"bank": 1100})
+    assert sitting.outcome() == "B and A shared the win."
+
+
+def test_a_correction_keeps_the_turn_under_way_and_the_advice():
+    sitting = sit("marbles", "A", "B", target=2000)
+    table = [{"player": 0, "score": 825}, {"player": 1, "score": -40}]
+    now = make(
+        sitting, {"roll": "112346"}, {"move": "Keep 1 roll"}, {"roll": "52334"}, {"table": table}
+    )
+    expected = oddsmith.solve("marbles", target=2000).advise(score=(800, 0), pot=100, roll="52334")
+    assert now.position.score == (825, -40)
+    assert sitting.advice(now).moves == expected.moves
+    assert sitting.advice(now).approximate
+
+
+def test_undo_takes_back_the_machines_reply_too():
+    sitting = sit("pig", "A", "optimal", target=30)
+    while len({moment.actor for moment in sitting.moments}) < 3:
+        before = sitting.record.steps
+        make(
+            sitting,
+            {"move": "bank"}
+            if "bank" in (moves := sitting.course.moves(sitting.now))
+            else {"move": moves[0]}
+            if moves
+            else None,
+        )
+    sitting.undo(sitting.record.revision)
+    assert sitting.record.steps == record.read(sitting.path).steps == before
+
+
+def test_two_processes_cannot_both_make_a_step():
+    one = sit("pig", "A", "B")
+    other = open_sitting(one.path, JUDGE)
+    make(one, {"roll": [4]})
+    with pytest.raises(Stale):
+        make(other, {"roll": [5]})
+    assert other.record.steps == ({"roll": [4]},)
+
+
+def test_a_step_that_cannot_be_saved_is_not_made(tmp_path):
+    (tmp_path / "gone").mkdir()
+    sitting = sit("pig", "A", "B", path=tmp_path / "gone" / "game.json")
+    (tmp_path / "gone").rename(tmp_path / "moved")
+    with pytest.raises(oddsmith.BadInput, match="cannot be saved"):
+        make(sitting, {"roll": [4]})
+    assert not sitting.record.steps
+
+
+def test_a_record_holds_its_rules(tmp_path):
+    (tmp_path / "ours.toml").write_text('extends = "pig"\ntarget = 15')
+    sitting = played(tmp_path / "ours.toml", "optimal", "random")
+    (tmp_path / "ours.toml").unlink()
+    assert oddsmith.review(sitting.path).rules.target == 15
+
+
+def test_only_ones_own_record_may_name_code_to_run(tmp_path):
+    sitting = played(EXAMPLES / "pig.py", "optimal", "random", target=10)
+    assert oddsmith.review(sitting.path).finished
+    (received := tmp_path / "received.json").write_text(sitting.path.read_text())
+    with pytest.raises(oddsmith.BadInput, match="--game"):
+        oddsmith.review(received)
+    assert oddsmith.review(received, EXAMPLES / "pig.py").finished
+
+
+def test_a_record_of_version_1_opens():
+    review = oddsmith.review(EXAMPLES / "pig-game.json")
+    assert [(each.name, each.result) for each in review.players] == [("North", 0), ("South", 1)]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"version": 2}, "later Oddsmith"),
+        ({"format": None}, "not a game record"),
+        ({"steps": [{"roll": [9]}]}, "step 1: These dice"),
+    ],
+)
+def test_a_bad_record_is_named(tmp_path, change, message):
+    (tmp_path / "bad.json").write_text(
+        json.dumps(json.loads((EXAMPLES / "pig-game.json").read_text()) | change)
+    )
+    with pytest.raises(oddsmith.BadInput, match=message):
+        oddsmith.review(tmp_path / "bad.json")

@@ -1,0 +1,160 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from serving import settings
+
+import oddsmith
+
+MARBLES = settings("marbles", target=2000)
+SLOW = settings("zilch", target=12_000)
+
+
+def test_advice_is_the_librarys(server):
+    game = server.solved(
+        server.new_game(MARBLES, [{"name": "A", "score": 800}, {"name": "B", "score": "1,200"}])
+    )
+    game = server.step(game, {"roll": [1, 5, 2, 3, 3, 4]})
+    expected = oddsmith.solve("marbles", target=2000).advise(score=(800, 1200), roll="152334")
+    assert [(m["move"], m["value"]) for m in game["advice"]["moves"]] == [m[:2] for m in expected]
+
+
+def test_a_step_sent_many_times_at_once_is_made_once(server):
+    game = server.new_game(MARBLES)
+    asked = (
+        f"api/games/{game['id']}/steps",
+        {"revision": game["revision"], "step": {"bank": 700, "left": 2}},
+    )
+    with ThreadPoolExecutor(8) as pool:
+        statuses = sorted(
+            status for status, _ in pool.map(lambda _: server.request(*asked), range(8))
+        )
+    assert statuses == [200] + [409] * 7
+    assert server.ask(f"games/{game['id']}")["log"] == ["North banked 700."]
+
+
+def test_a_step_from_before_an_undo_is_not_made_after_it(server):
+    game = server.new_game(MARBLES)
+    server.step(server.step(game, {"lose": "turn"}), "undo")
+    late = {"revision": game["revision"], "step": {"lose": "turn"}}
+    assert server.request(f"api/games/{game['id']}/steps", late)[0] == 409
+
+
+def test_asking_twice_starts_one_game(server):
+    game = server.step(server.new_game(MARBLES), {"lose": "turn"})
+    assert server.new_game(MARBLES, id=game["id"])["log"] == game["log"]
+
+
+def test_a_killed_server_loses_nothing(own_server):
+    server = own_server()
+    game = server.step(server.new_game(MARBLES), {"roll": [1, 1, 1, 5, 2, 3]})
+    server.kill()
+    server.start()
+    again = server.ask(f"games/{game['id']}")
+    assert (again["revision"], again["roll"]) == (game["revision"], [1, 1, 1, 2, 3, 5])
+    assert server.ask("home")["games"][0]["id"] == game["id"]
+
+
+def test_solves_are_limited_and_can_be_cancelled_while_scores_are_kept(own_server):
+    server = own_server()
+    games = [server.new_game(SLOW | {"target": 12_000 + 50 * n}) for n in range(4)]
+    assert [game["jobs"][0]["state"] for game in games] == ["working"] * 3 + ["idle"]
+    status, refusal = server.request("api/jobs", {"kind": "solve", "rules": MARBLES})
+    assert (status, "3 solves" in refusal["problem"]) == (429, True)
+    for game in games[:3]:
+        assert server.ask(f"jobs/{game['jobs'][0]['id']}/cancel", {})["state"] == "cancelled"
+    game = server.step(games[0], {"bank": 500})
+    assert game["jobs"][0]["state"] == "cancelled"
+    assert game["players"][1]["score"] == 500
+
+
+def test_rules_too_large_to_solve_still_keep_score(server):
+    game = server.solved(server.new_game(MARBLES | {"target": 10**7}))
+    assert "memory" in game["jobs"][0]["problem"]
+    assert server.step(game, {"bank": 900, "left": 1})["passed"] == 900
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"origin": "http://elsewhere.example"},
+        {"origin": "null"},
+        {"host": "elsewhere.example"},
+        {"content_type": "text/plain"},
+    ],
+)
+def test_other_sites_cannot_drive_it(server, headers):
+    game = server.new_game(MARBLES)
+    asked = {"revision": game["revision"], "step": {"lose": "turn"}}
+    assert server.request(f"api/games/{game['id']}/steps", asked, **headers)[0] == 403
+    assert not server.ask(f"games/{game['id']}")["log"]
+
+
+def test_on_the_local_network_nothing_is_served_without_the_secret(own_server):
+    server = own_server("--lan")
+    game = server.new_game(MARBLES)
+    assert len(server.prefix) > 20
+    assert "█" in server.printed
+    assert server.request("")[0] == 200
+    for path in (
+        "/",
+        "/app.js",
+        "/api/home",
+        f"/api/games/{game['id']}",
+        f"{server.prefix[:-2]}/api/home",
+    ):
+        assert server.request(path)[0] == 403
+
+
+@pytest.mark.parametrize("base", ["{}/mine.toml", "{}/mine.py", "../builtin/pig.toml", "cornhole"])
+def test_extends_names_only_built_in_races(server, tmp_path, base):
+    (tmp_path / "mine.toml").write_text('extends = "pig"')
+    file = f"extends = {json.dumps(base.format(tmp_path))}".encode()
+    status, answer = server.request("api/rules", file, content_type="application/toml")
+    assert (status, "built-in race" in answer["problem"]) == (400, True)
+
+
+def test_an_uploaded_file_may_have_a_mark_and_other_line_ends(server):
+    file = '\ufeffextends = "Pig"\r\ntarget = 50\r\n'.encode()
+    assert (
+        server.request("api/rules", file, content_type="application/toml")[1]["settings"]["target"]
+        == 50
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "status", "message"),
+    [
+        ({"id": "../../elsewhere"}, 404, "no such game"),
+        (
+            {"players": [{"name": "A"}, {"name": "B", "strategy": "mine.py:play"}]},
+            400,
+            "A machine plays",
+        ),
+        ({"players": [{"name": "A"}, {"name": "a"}]}, 400, "Two players"),
+        ({"players": [{"name": "x" * 41}]}, 400, "1 to 40"),
+        ({"players": [{"name": str(n)} for n in range(9)]}, 400, "at most 8"),
+        ({"rules": "marbles"}, 400, "object"),
+        ({"rules": MARBLES | {"dice": 12}}, 413, "too many different rolls"),
+        ({"padding": "x" * 40_000}, 413, "at most 32,000 bytes"),
+    ],
+)
+def test_bad_games_are_refused(server, change, status, message):
+    asked = {"id": "refused-game", "rules": MARBLES, "players": [{"name": "A"}]} | change
+    found, answer = server.request("api/games", asked)
+    assert (found, message in answer["problem"]) == (status, True), answer
+    assert server.request("api/games/refused-game")[0] == 404
+
+
+def test_a_record_of_a_class_is_not_run(server):
+    record = {
+        "format": "oddsmith game record",
+        "version": 1,
+        "rules": {},
+        "players": [],
+        "steps": [],
+    }
+    (server.folder / "games").mkdir(exist_ok=True)
+    game = {"kind": "file", "path": "mine.py", "name": "Mine"}
+    (server.folder / "games" / "a-class-game.json").write_text(json.dumps(record | {"game": game}))
+    assert "for races" in server.request("api/games/a-class-game")[1]["problem"]
