@@ -17,12 +17,13 @@ import time
 from pathlib import Path
 
 from memory import peak_megabytes
+from timing import whole_process
 
 import oddsmith
 from oddsmith.model.text import columns
 from oddsmith.store import cache, kernels
 
-ADVISE = ["advise", "marbles", "score=3200,4100", "pot=450", "roll=1,5,2,3"]
+ADVISE = "advise marbles score=3200,4100 pot=450 roll=1,5,2,3"
 GOALS = {"marbles": 12, "farkle": 3.5, "farkle-simple": 1.2}
 LOADED = [[1] * 6, [10, 1, 1, 1, 1, 1], [4, 1, 4, 1, 4, 1]] * 2
 UNTUNED = [
@@ -63,13 +64,6 @@ def solve(game, words, repeats=3, **environment):
             env = os.environ | environment | {"ODDSMITH_CACHE": folder}
             runs.append(json.loads(subprocess.check_output(command, env=env)))
     return sorted(runs, key=lambda run: run["seconds"])[repeats // 2]
-
-
-def command_seconds(words, **environment):
-    started = time.perf_counter()
-    command = [sys.executable, "-m", "oddsmith", *words]
-    subprocess.run(command, env=os.environ | environment, check=True, capture_output=True)
-    return time.perf_counter() - started
 
 
 def show(rows):
@@ -140,8 +134,10 @@ def advice():
         package = Path(oddsmith.__file__).parent
         shutil.copytree(package, f"{folder}/oddsmith", ignore=shutil.ignore_patterns("__pycache__"))
         os.environ["ODDSMITH_CACHE"] = f"{folder}/cache"
-        first = command_seconds(ADVISE, PYTHONPATH=folder)
-        cached = statistics.median(command_seconds(ADVISE, PYTHONPATH=folder) for _ in range(11))
+        first = whole_process(ADVISE, PYTHONPATH=folder).seconds
+        cached = statistics.median(
+            whole_process(ADVISE, PYTHONPATH=folder).seconds for _ in range(11)
+        )
         solution, chooser, calls = oddsmith.solve("marbles"), random.Random(1), []
         for _ in range(5000):
             *score, pot = (50 * chooser.randrange(most) for most in (220, 220, 60))

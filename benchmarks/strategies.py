@@ -4,14 +4,13 @@ It needs the `bench` extra. Calls are timed in one process, after a small warm-u
 """
 
 import os
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import peers
 from memory import peak_megabytes
+from timing import whole_process
 
 import oddsmith
 from oddsmith.model.text import columns
@@ -35,12 +34,6 @@ def seconds(work, *arguments, repeats=3, **keywords):
         work(*arguments, **keywords)
         runs.append(time.perf_counter() - started)
     return sorted(runs)[repeats // 2]
-
-
-def command(line):
-    subprocess.run(
-        [sys.executable, "-m", "oddsmith", *line.split()], check=True, capture_output=True
-    )
 
 
 def games_a_second(game, strategies, games):
@@ -87,7 +80,7 @@ def others():
         ("sweep pig hold:N optimal --vary N=10..40", "", 1),
     ):
         rows.append(
-            (f"{line}, whole process", f"{seconds(command, line, repeats=repeats):.1f}", goal)
+            (f"{line}, whole process", f"{seconds(whole_process, line, repeats=repeats):.1f}", goal)
         )
     return rows
 
@@ -95,10 +88,10 @@ def others():
 def cards():
     rows = [("card", "lines", "value", "first, s", "again, s", "report, s")]
     for game in ("marbles", "farkle", "pig", "cornhole", "cash-king"):
-        first, again = (seconds(command, f"explain {game}", repeats=n) for n in (1, 3))
+        first, again = (seconds(whole_process, f"explain {game}", repeats=n) for n in (1, 3))
         file = Path(os.environ["ODDSMITH_CACHE"]) / "report.html"
         report, card = (
-            seconds(command, f"report {game} -o {file}", repeats=1),
+            seconds(whole_process, f"report {game} -o {file}", repeats=1),
             oddsmith.explain(game),
         )
         times = (f"{each:.1f}" for each in (first, again, report))
@@ -116,9 +109,9 @@ def memory():
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as os.environ["ODDSMITH_CACHE"]:
-        command("simulate marbles optimal pencil --games 10")  # compiles, and fills the cache
-        command("solve farkle")
-        command("explain marbles target=300")
+        whole_process("simulate marbles optimal pencil --games 10")  # compiles, and fills the cache
+        whole_process("solve farkle")
+        whole_process("explain marbles target=300")
         for table in (memory, simulations, cards, others):
             rows = table()
             print(columns(rows, "<".ljust(len(rows[0]), ">")), end="\n\n", flush=True)

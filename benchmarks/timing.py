@@ -1,5 +1,6 @@
 """Timing a command as a whole process."""
 
+import os
 import subprocess
 import sys
 import time
@@ -24,9 +25,11 @@ class Cost(NamedTuple):
         return f"{self.seconds:.3g} s, {self.megabytes:,.0f} MB"
 
 
-def whole_process(line):
+def whole_process(line, **environment):
     """Run `oddsmith` with these words, and return its time and its peak memory."""
     command = [sys.executable, "-c", _RUN, str(Path(__file__).parent), *line.split()]
     started = time.perf_counter()
-    ended = subprocess.run(command, check=True, capture_output=True, text=True)
+    ended = subprocess.run(
+        command, check=True, capture_output=True, text=True, input="", env=os.environ | environment
+    )
     return Cost(time.perf_counter() - started, float(ended.stderr.split()[-1]))

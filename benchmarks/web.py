@@ -4,6 +4,7 @@ Twenty games of Marbles go on at once against a real server, each following the 
 from sending a step to having the answer, and includes saving the record.
 """
 
+import os
 import random
 import sys
 import tempfile
@@ -44,6 +45,7 @@ def play(server, players, seed, seconds):
 
 def measure(seconds=60):
     with tempfile.TemporaryDirectory() as folder:
+        os.environ["ODDSMITH_CACHE"] = f"{folder}/cache"
         server = Server(Path(folder))
         try:
             for players in (2, 8):

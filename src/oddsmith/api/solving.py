@@ -16,9 +16,9 @@ from oddsmith.model.rules import Options, Rules
 from oddsmith.model.solution import Solution
 from oddsmith.race import rule_file
 from oddsmith.race.odds import Odds, odds_of
-from oddsmith.race.optimum import Points
 from oddsmith.race.position import FIELDS
 from oddsmith.race.race import Race
+from oddsmith.race.solitaire import Points
 
 GameLike = str | Path | Race | Game | type[Game]
 Words = Mapping[str, object]

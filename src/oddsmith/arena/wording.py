@@ -12,6 +12,12 @@ def amount(objective: Objective, value: Number, decimals: int = 4) -> str:
     return figure(value, f".{decimals}%" if objective.is_chance else f",.{decimals}f")
 
 
+def loss(objective: Objective, cost: Number, decimals: int = 2) -> str:
+    """Return a cost, which never reads as nothing."""
+    shown = amount(objective, cost, decimals)
+    return shown if shown.strip("0.%") else f"under {'1'.join(shown.rsplit('0', 1))}"
+
+
 def heading(match: Match) -> str:
     """Return the game and where it starts."""
     return f"{match.rules.name}: {match.rules.describe(match.start)}"

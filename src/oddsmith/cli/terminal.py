@@ -4,7 +4,7 @@ import shlex
 from contextlib import suppress
 from typing import Any
 
-from oddsmith.arena.wording import amount
+from oddsmith.arena.wording import amount, loss
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, OddsmithError, unknown
 from oddsmith.model.rules import Move
@@ -86,7 +86,7 @@ class Terminal:
             else:
                 self._listed, is_rough = [ranked.move for ranked in advice], advice.approximate
                 for move, value, cost, _ in advice:
-                    costs = f"costs {amount(advice.objective, cost, 2)}" if cost else "best"
+                    costs = f"costs {loss(advice.objective, cost)}" if cost else "best"
                     notes[move] = f"{amount(advice.objective, value, 2):>8}  {costs}"
         width = max(map(len, self._listed[:_MOST_LISTED]))
         for number, move in enumerate(self._listed[:_MOST_LISTED], 1):

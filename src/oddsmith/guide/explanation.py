@@ -5,7 +5,7 @@ from statistics import fmean
 from textwrap import fill
 from typing import Any, NamedTuple
 
-from oddsmith.arena.wording import amount, paragraphs
+from oddsmith.arena.wording import amount, loss, paragraphs
 from oddsmith.model.match import Player
 from oddsmith.model.rules import Objective, Rules
 from oddsmith.model.text import Printed
@@ -34,8 +34,8 @@ class Explanation(Printed):
         self.values = tuple(written.values)
         """Its computed value in each seat, against perfect play in the others."""
         self.value, best = fmean(self.values), fmean(written.best_values)
-        loss = self.value - best if written.objective.minimize else best - self.value
-        self.cost = loss if abs(loss) > 1e-9 * max(abs(best), 1) else 0.0
+        lost = self.value - best if written.objective.minimize else best - self.value
+        self.cost = lost if abs(lost) > 1e-9 * max(abs(best), 1) else 0.0
         """What it loses beside perfect play, with the seats averaged."""
         self.approximate = written.approximate
         self.player = Player(CARD, written.how)
@@ -53,9 +53,7 @@ class Explanation(Printed):
             f"By this card, your {objective.words} {verb} "
             f"{amount(objective, self.value, decimals)}{against}."
         )
-        shown = amount(objective, self.cost, 2)
-        shown = shown if shown.strip("0.%") else f"under {shown.replace('.00', '.01')}"
-        cost = f"That is {shown} worse than the best play."
+        cost = f"That is {loss(objective, self.cost)} worse than the best play."
         rough = f" These figures are approximate{', and sampled' * is_sampled}." * self.approximate
         return f"{value} {cost if self.cost else 'No play does better.'}{rough}"
 

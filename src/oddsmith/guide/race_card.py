@@ -12,8 +12,9 @@ from oddsmith.model.rules import Bounds, Options
 from oddsmith.model.solution import Solution
 from oddsmith.race import crowd, matches
 from oddsmith.race.card import Card
-from oddsmith.race.optimum import Turns, Win
 from oddsmith.race.race import Race
+from oddsmith.race.solitaire import Turns
+from oddsmith.race.win import Win
 from oddsmith.store.archive import Arrays
 from oddsmith.store.cache import Cached, key_of
 from oddsmith.store.kernels import version_of
@@ -28,11 +29,7 @@ def usual_lines(race: Race) -> int:
     """Return how long a card is unless a length is asked for."""
     if race.piggyback != "off" and race.dice > 1:
         return 20
-    return (
-        15
-        if any(len(roll.choices) > 1 for hand in race.table.hands for roll in hand.classes)
-        else 5
-    )
+    return 15 if race.table.has_keeps else 5
 
 
 def race_card(race: Race, most_lines: int | None, options: Options) -> Written:

@@ -8,7 +8,6 @@ from oddsmith.guide.study import COLOURS, MARKERS, blank
 from oddsmith.model.text import dice_count
 from oddsmith.race import referee
 from oddsmith.race.matches.seating import Venue
-from oddsmith.race.solver import RESOLUTION
 from oddsmith.race.solver.plan import Floats
 
 _MOST_CELLS = 110  # along a side of a map
@@ -30,16 +29,12 @@ class BestPlay:
 
     def chances(self, score: int, opponent: int, left: int) -> tuple[Floats, Floats]:
         """Return by pot the chance of winning by rolling, and by banking (0 if not legal)."""
-        place, last_pot = self._table.turns[score * self._terms.target + opponent]
-        row, hand = self._width + (self._width if self._table.bank_step else 1), self._hands[left]
-        rows = (
-            self._table.worths[place : place + (last_pot + 1) * row].reshape(-1, row) / RESOLUTION
-        )
-        is_legal = [
-            referee.may_bank(self._terms, score, pot, left == self.dice[-1])
-            for pot in range(len(rows))
-        ]
-        return rows[:, hand], rows[:, self._width + hand * self._table.bank_step] * is_legal
+        (rolls, banks), is_hot = self._turn(score, opponent), left == self.dice[-1]
+        is_legal = [referee.may_bank(self._terms, score, pot, is_hot) for pot in range(len(rolls))]
+        return rolls[:, self._hands[left]], banks[:, self._hands[left]] * is_legal
+
+    def _turn(self, score: int, opponent: int) -> tuple[Floats, Floats]:
+        return self._table.turn(score * self._terms.target + opponent, self._width)
 
     def least_bank(self, score: int, opponent: int, left: int) -> float:
         """Return the least pot that is best banked short of the target, or NaN if none is."""
@@ -62,8 +57,7 @@ class BestPlay:
 
     def start(self, score: int, opponent: int) -> float:
         """Return the chance of winning with fresh dice."""
-        place = self._table.turns[score * self._terms.target + opponent, 0]
-        return float(self._table.worths[place + self._width - 1] / RESOLUTION)
+        return float(self._turn(score, opponent)[0][0, -1])
 
     def _scores(self, first: int) -> range:
         return range(first, self._terms.target, (self._terms.target - first - 1) // _MOST_CELLS + 1)

@@ -27,8 +27,8 @@ from oddsmith.race.matches.match import RaceMatch
 from oddsmith.race.matches.samples import Sampler
 from oddsmith.race.matches.seating import Venue
 from oddsmith.race.odds import HandOdds, odds_of
-from oddsmith.race.optimum import Points
 from oddsmith.race.race import Race
+from oddsmith.race.solitaire import Points
 
 _KEEPS_SHOWN = 14
 _PERFECT = Player(OPTIMAL, OPTIMAL)

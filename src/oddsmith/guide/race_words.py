@@ -67,7 +67,6 @@ def lines(race: PlayableRace, rows: Rows) -> list[Line]:
             rows[number, 0]
         )
 
-    has_keeps = any(len(roll.choices) > 1 for hand in race.table.hands for roll in hand.classes)
     off_board, their = "Until you are on the board,", f"{race.target - unit:,}"
     cases = ["you are not on the board"] * (race.opening > 0) + [
         f"they have {near} and lead"
@@ -151,7 +150,7 @@ def lines(race: PlayableRace, rows: Rows) -> list[Line]:
     sections = {
         "Banking": banking,
         "End game": ending,
-        "Keeping": keeping * has_keeps,
+        "Keeping": keeping * race.table.has_keeps,
         "Piggyback": taking * (is_duel and race.piggyback != "off"),
     }
     return [Line(section, *line) for section, found in sections.items() for line in found]

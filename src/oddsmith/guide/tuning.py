@@ -16,7 +16,7 @@ from oddsmith.race.card import NEVER, Card, Rows
 from oddsmith.race.matches.choices import BUSTS, SCORES
 from oddsmith.race.matches.match import RaceMatch
 from oddsmith.race.matches.seating import Venue
-from oddsmith.race.optimum import Points
+from oddsmith.race.solitaire import Points
 from oddsmith.race.solver.blocks import has_piggyback
 from oddsmith.race.solver.plan import Floats, Integers
 from oddsmith.race.until_bust import gathered
@@ -103,7 +103,7 @@ class Tuner:
             -NEVER,
         )
         rows[card.QUIET_BANK] = rows[card.BANK]
-        has_keeps = any(len(roll.choices) > 1 for hand in table.hands for roll in hand.classes)
+        has_keeps = table.has_keeps
         is_duel, has_opening, takes = race.players > 1, race.opening > 0, has_piggyback(terms)
         for row, is_used in {
             card.BANK: True,

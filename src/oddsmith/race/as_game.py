@@ -110,11 +110,24 @@ class Alone(RaceGame):
             self.start_turn()
 
 
-class Duel(RaceGame):
-    """The `win` objective."""
+class Contest(RaceGame):
+    """The `win` objective, in which a turn may start with an offer."""
+
+    is_offered: bool  # the pot and the hand are the last banker's
+
+    @move(when=lambda g: g.is_offered)
+    def fresh(self) -> None:
+        self.is_offered = False
+        self.start_turn()
+
+    def may_bank(self) -> bool:
+        return not self.is_offered and super().may_bank()
+
+
+class Duel(Contest):
+    """Two players."""
 
     players = 2
-    is_offered: bool  # the pot and the hand are the last banker's
     need: int  # in a last turn: what is still to gather, which is then all that matters
     can_tie: bool
 
@@ -125,13 +138,8 @@ class Duel(RaceGame):
         self.is_offered = False
         self.then(self.throw_dice)
 
-    @move(when=lambda g: g.is_offered)
-    def fresh(self) -> None:
-        self.is_offered = False
-        self.start_turn()
-
     def may_bank(self) -> bool:
-        return not self.need and not self.is_offered and super().may_bank()
+        return not self.need and super().may_bank()
 
     @move(
         when=lambda g: g.can_tie and g.need == 1 and not (g.rolled or g.is_offered or g.must_roll())
@@ -177,27 +185,21 @@ class Duel(RaceGame):
                 self.start_turn()
 
 
-class Many(RaceGame):
-    """The `win` objective for any number of players. With a final round, pots stop at `cut`."""
+class Many(Contest):
+    """Any number of players. With a final round, pots stop at `cut`."""
 
     players = rule(3)
-    is_offered: bool  # the pot and the hand are the last banker's
 
     @move(when=lambda g: not g.rolled)
     def roll(self) -> None:
         self.is_offered = False
         self.then(self.throw_dice)
 
-    @move(when=lambda g: g.is_offered)
-    def fresh(self) -> None:
-        self.is_offered = False
-        self.start_turn()
-
     def may_bank(self) -> bool:
         """Banking short of the mark in a last turn is sure to lose, so it is left out."""
         mark = max(self.score) + (not self.terms.split_ties)
         is_short = referee.is_out(self.terms, max(self.score)) and self.score[0] + self.pot < mark
-        return not is_short and not self.is_offered and super().may_bank()
+        return not is_short and super().may_bank()
 
     def add(self, points: int) -> None:
         if self.terms.final_round:

@@ -11,9 +11,9 @@ from oddsmith.model.text import Printed, columns, dice_count, which_dice
 from oddsmith.race import keys, referee, words
 from oddsmith.race.hands import Numbers
 from oddsmith.race.keys import Dice
-from oddsmith.race.optimum import Points
 from oddsmith.race.play import PlayableRace
 from oddsmith.race.position import RacePosition, read_position
+from oddsmith.race.solitaire import Points
 from oddsmith.race.turn_table import Hand
 from oddsmith.race.until_bust import gathered
 

@@ -9,11 +9,16 @@ from oddsmith.model.match import Match, Player
 from oddsmith.model.rules import Optimum, Options
 from oddsmith.race import referee, rule_file
 from oddsmith.race.keys import Dice
-from oddsmith.race.optimum import OPTIMA
 from oddsmith.race.play import BUST, PlayableRace
 from oddsmith.race.position import RacePosition, read_position, read_roll
 from oddsmith.race.rules import RaceRules
+from oddsmith.race.solitaire import Points, Turns
+from oddsmith.race.win import Win
 from oddsmith.race.words import sentences
+
+_OPTIMA: dict[str, Callable[["Race", Options], Optimum]] = {
+    kind.objective.name: kind for kind in (Win, Turns, Points)
+}
 
 
 class Race(PlayableRace):
@@ -66,14 +71,14 @@ class Race(PlayableRace):
     def solve(self, objective: str | None, position: RacePosition, options: Options) -> Optimum:
         """Return the optimum: by default for `win` with two players, and `turns` with one."""
         usual = "win" if len(position.score) > 1 else "turns"
-        name = typed.keyword("The objective", objective or usual, list(OPTIMA))
+        name = typed.keyword("The objective", objective or usual, list(_OPTIMA))
         if name == "win" and len(position.score) > 2:
             from oddsmith.race.crowd.general import GeneralCrowd  # these import Numba
             from oddsmith.race.crowd.optimum import Crowd
 
             kind = GeneralCrowd if options.exact or options.engine else Crowd
             return kind(self.changed(players=len(position.score)), options)
-        return OPTIMA[name](self, options)
+        return _OPTIMA[name](self, options)
 
     def venue(self, options: Options) -> Callable[[Sequence[Player], RacePosition], Match]:
         """Return what makes matches of this race."""

@@ -57,6 +57,11 @@ class TurnTable:
         return any(hand.flood for hand in self.hands)
 
     @property
+    def has_keeps(self) -> bool:
+        """Whether any roll leaves a choice of what to keep."""
+        return any(len(roll.choices) > 1 for hand in self.hands for roll in hand.classes)
+
+    @property
     def most_points(self) -> int:
         """The points of the best keep of all."""
         return max(roll.choices[-1].points for hand in self.hands for roll in hand.classes)

@@ -9,7 +9,7 @@ from itertools import pairwise
 from textwrap import fill
 from typing import Any, NamedTuple
 
-from oddsmith.arena.wording import amount, paragraphs
+from oddsmith.arena.wording import amount, loss, paragraphs
 from oddsmith.model.text import Printed, columns
 from oddsmith.table.course import CHOICE, LUCK, Moment
 from oddsmith.table.sitting import Sitting, Worth
@@ -134,8 +134,7 @@ class Review(Printed):
 
     def cost_of(self, mistake: Mistake) -> str:
         """Return a mistake's cost in words."""
-        shown = amount(self._objective, mistake.cost, 2)
-        return shown if shown.strip("0.%") else f"under {shown.replace('.00', '.01')}"
+        return loss(self._objective, mistake.cost)
 
     def __str__(self) -> str:
         heads, *rows = zip(*self.rows(), strict=True)

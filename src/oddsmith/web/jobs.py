@@ -14,7 +14,8 @@ from oddsmith.model.errors import OddsmithError
 from oddsmith.model.rules import Move, Optimum, Options, Position, Rules
 from oddsmith.table.sitting import NotReady
 
-SOLVE, CARD, REPORT = KINDS = "solve", "card", "report"
+SOLVE, CARD = "solve", "card"
+KINDS = SOLVE, CARD, "report"
 WORKING, DONE, CANCELLED, FAILED = "working", "done", "cancelled", "failed"
 MOST_AT_ONCE = 3
 

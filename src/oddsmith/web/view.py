@@ -3,7 +3,7 @@
 from itertools import pairwise, takewhile
 from typing import Any
 
-from oddsmith.arena.wording import amount
+from oddsmith.arena.wording import amount, loss
 from oddsmith.model.errors import OddsmithError
 from oddsmith.model.text import dice_count
 from oddsmith.race import referee
@@ -101,8 +101,7 @@ def _advice(sitting: Sitting, moves: dict[RaceMove, Json]) -> Json:
     worths, moments = sitting.worths(), sitting.moments
     ranked, is_rough = [], sitting.is_estimated(now)
     for move, value, cost, next_out in sitting.advice(now) if moves else ():
-        shown = amount(objective, cost, 1 if cost >= 0.001 else 2)
-        shown = shown if shown.strip("0.%") else f"under {shown.replace('.00', '.01')}"
+        shown = loss(objective, cost, 1 if cost >= 0.001 else 2)
         ranked.append(
             moves[move]
             | {

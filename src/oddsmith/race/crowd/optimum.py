@@ -13,10 +13,11 @@ from oddsmith.race.crowd.full import SETTLED, Full
 from oddsmith.race.crowd.planner import Planner, Turns
 from oddsmith.race.crowd.sources import APPROXIMATE, FULL, LEARNED, Source, Sources
 from oddsmith.race.crowd.workshop import FINE, OUT_OF_REACH
-from oddsmith.race.optimum import RaceOptimum, Win
+from oddsmith.race.optimum import RaceOptimum
 from oddsmith.race.play import BANK, BUST, FRESH, PlayableRace, RaceMove
 from oddsmith.race.position import RacePosition
 from oddsmith.race.solver.plan import Floats
+from oddsmith.race.win import Win
 
 _ESTIMATES = {
     APPROXIMATE: "estimated from the solution for two players",
@@ -103,22 +104,10 @@ class Crowd(RaceOptimum):
         if move.action != BANK:
             return None
         after = self._race.play(position, move)
-        if referee.is_out(self._race.terms, max(after.score)):
+        if self._terms.exact_finish or referee.is_out(self._race.terms, max(after.score)):
             return None
-        going_far = self._sources.workshop.going_far
-        need = referee.pot_to_go_out(self._terms, self._steps(after)[0])
-        starts = [self._race.play(after, choice) for choice in self._race.moves(after)]
-        return (
-            None
-            if self._terms.exact_finish
-            else max(
-                going_far.item(
-                    min(max(need - start.pot // self._unit, 0), len(going_far) - 1),
-                    self._hand(start),
-                )
-                for start in starts
-            )
-        )
+        far = self._sources.workshop.going_far
+        return self._going_out(after, lambda need, hand: far.item(min(need, len(far) - 1), hand))
 
     def caveats(self, position: RacePosition, value: Number) -> Caveats:
         facts: dict[str, Any] = {"method": FULL, "gain": 0.0, "settled": True}

@@ -13,9 +13,9 @@ from oddsmith.race.crowd.full import Full, solve_trio
 from oddsmith.race.crowd.network import Learned, Network
 from oddsmith.race.crowd.planner import Prospects
 from oddsmith.race.crowd.workshop import FINE, OUT_OF_REACH, Workshop
-from oddsmith.race.optimum import Win
 from oddsmith.race.play import PlayableRace
 from oddsmith.race.solver.last_turn import going_far
+from oddsmith.race.win import Win
 from oddsmith.store import cache
 from oddsmith.store.archive import Arrays, Tables
 from oddsmith.store.cache import Cached, key_of

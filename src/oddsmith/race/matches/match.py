@@ -23,10 +23,11 @@ from oddsmith.race.matches.lockstep import Lockstep, Step
 from oddsmith.race.matches.rolls import FIRST_KEEP, IS_FLOOD
 from oddsmith.race.matches.seating import Seating, Venue
 from oddsmith.race.matches.tables import NO_TABLE, Table
-from oddsmith.race.optimum import Turns, Win
 from oddsmith.race.play import BANK, FRESH, PIGGYBACK, ROLL, RaceMove
 from oddsmith.race.position import RacePosition
+from oddsmith.race.solitaire import Turns
 from oddsmith.race.solver.plan import Integers
+from oddsmith.race.win import Win
 from oddsmith.store.kernels import compiled
 
 LEAK_GAMES = 100_000

@@ -18,9 +18,9 @@ from oddsmith.race.matches.match import RaceMatch, gains_of
 from oddsmith.race.matches.rolls import HAND, POINTS
 from oddsmith.race.matches.seating import Seating, Venue
 from oddsmith.race.odds import combinations_in, odds_of
-from oddsmith.race.optimum import Points
 from oddsmith.race.position import RacePosition
 from oddsmith.race.race import Race
+from oddsmith.race.solitaire import Points
 from oddsmith.race.solver.plan import Integers
 from oddsmith.race.until_bust import gathered
 from oddsmith.store.kernels import compiled

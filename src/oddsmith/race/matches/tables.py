@@ -8,12 +8,13 @@ import numpy as np
 from oddsmith.model.rules import Options
 from oddsmith.race import referee
 from oddsmith.race.matches.choices import BUSTS, SCORES, VIEW, Seats, Worths
-from oddsmith.race.optimum import Points, Turns, Win
 from oddsmith.race.play import PlayableRace
+from oddsmith.race.solitaire import Points, Turns
 from oddsmith.race.solver import RESOLUTION
 from oddsmith.race.solver.blocks import has_piggyback
 from oddsmith.race.solver.duel import every_turn
 from oddsmith.race.solver.plan import Floats, Integers
+from oddsmith.race.win import Win
 
 
 class Table(NamedTuple):
@@ -24,6 +25,12 @@ class Table(NamedTuple):
     strides: Integers  # by column of a view: what it adds to the key
     bank_step: int  # 1 if banking has a worth for each hand, and 0 if it has one for all
     scale: float = 1.0  # what the whole range of a worth stands for
+
+    def turn(self, key: int, hands: int) -> tuple[Floats, Floats]:
+        """Return what rolling and banking are worth in one turn, by pot and hand."""
+        (place, last_pot), width = self.turns[key], hands + (hands if self.bank_step else 1)
+        rows = self.worths[place : place + (last_pot + 1) * width].reshape(-1, width) / RESOLUTION
+        return rows[:, :hands], np.broadcast_to(rows[:, hands:], (len(rows), hands))
 
 
 def _strides(*by_column: tuple[int, int]) -> Integers:
