@@ -1,6 +1,6 @@
 """Time and judge play among three to eight: `python benchmarks/crowds.py [PART]...`.
 
-The parts are `times`, `losses`, `tables`, `calibration` and `questions`, and all take about 45
+The parts are `times`, `losses`, `tables`, `calibration` and `questions`, and all take about 40
 minutes. `times` starts from an empty cache folder, and the others use what it leaves there.
 """
 
@@ -66,7 +66,7 @@ def losses():
     for name, rules in TRIOS.items():
         oddsmith.learn(name, **rules)
         venue = Venue(oddsmith.load(name, **rules), Options(full=True))
-        for strategy in ("approximate", "learned", "max-points"):
+        for strategy in ("approximate", "learned"):
             matches = [
                 seated(venue, np.roll([strategy, "optimal", "optimal"], n).tolist())
                 for n in range(3)
@@ -79,7 +79,7 @@ def losses():
                 return notes.mistakes[seat, ..., 1].sum() / BATCH
 
             print(
-                f"{name}, {strategy}: {interval(list(in_parallel(lost, range(45))))} under a third",
+                f"{name}, {strategy}: {interval(list(in_parallel(lost, range(30))))} under a third",
                 flush=True,
             )
 
@@ -145,7 +145,7 @@ def calibration():
 
 
 def questions():
-    for seats in (2, 3, 4, 6, 8):
+    for seats in (2, 3, 4, 6):
         if seats > 2:
             oddsmith.learn("marbles", players=seats)
         best, level = oddsmith.solve("marbles", players=seats), (4000,) * seats

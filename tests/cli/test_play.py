@@ -47,6 +47,12 @@ def test_simulated_dice_follow_the_seed_and_hints_wait_to_be_asked_for():
     assert "costs" not in games[0]
 
 
+def test_the_last_step_of_a_game_can_be_undone():
+    done = run("play pig North South target=20", "banked 25", "undo", "bust", "banked 21")
+    assert "Taken back: North banked 25." in done.stdout
+    assert "South won." in done.stdout
+
+
 def test_a_record_is_never_written_over(tmp_path):
     (tmp_path / "game.json").write_text("mine")
     assert run(f"play pig --record {tmp_path / 'game.json'}").returncode == 2

@@ -187,3 +187,18 @@ def test_a_compiler_fault_is_caught_by_the_replay(game_with, monkeypatch, caplog
     monkeypatch.setitem(expressions._SAFE, ast.BitXor, "|")
     assert solve(game_with("self.gain(self.x ^ 3)"), compile=True).value == 1
     assert "Compiled play differed" in caplog.text
+
+
+def test_wide_positions_outgrow_their_first_room():
+    class Wide(Game):
+        count: int
+        unused: list[int] = [0] * 200
+
+        @move
+        def add(self):
+            self.count += 1
+            self.gain(1)
+            if self.count == 130_000:
+                self.end()
+
+    assert solve(Wide(), compile=True).value == 130_000

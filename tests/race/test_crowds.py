@@ -198,3 +198,14 @@ def test_a_card_for_a_crowd_is_measured_at_that_table():
         "pig", ["optimal", card, "optimal", "optimal"], games=4000, seed=1, target=30
     )
     assert played.values[1] == pytest.approx(card.values[1], abs=0.03)
+
+
+@pytest.mark.parametrize("players", [3, 4])
+def test_rules_with_no_answer_for_two_get_none_for_more(players):
+    with pytest.raises(oddsmith.NoAnswer, match="never ends"):
+        oddsmith.solve("pig", players=players, target=20, piggyback="anyone", final_round=True)
+
+
+def test_a_huge_combination_starts_no_long_final_round(small):
+    race = small(final_round=True, weights=[1, 1, 30], points={"22": 100_000})
+    assert Sources(race, Options()).full_seconds() > 100

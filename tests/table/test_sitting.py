@@ -151,6 +151,37 @@ def test_a_correction_keeps_the_turn_under_way_and_the_advice():
     assert sitting.advice(now).approximate
 
 
+def test_a_score_that_is_put_past_the_target_starts_the_final_round():
+    sitting = sit("marbles", "A", "B", "C", target=2000)
+    now = make(sitting, {"table": [{"player": 0, "score": 2125}, {"player": 1}, {"player": 2}]})
+    assert (now.result, now.mover.name) == (None, "B")
+    assert make(sitting, {"lose": "turn"}, {"lose": "turn"}).result == (1, 0, 0)
+    assert sit("marbles", "A", "B", score="11000,0").now.mover.name == "B"
+
+
+def test_an_offer_outlasts_a_new_player():
+    sitting = sit("marbles", "A", "B", target=1000)
+    table = [{"player": 1}, {"player": 0, "score": 800}, {"name": "C"}]
+    now = make(sitting, {"bank": 800, "left": 2}, {"table": table})
+    assert {ranked.move for ranked in sitting.advice(now)} == {"fresh", "piggyback"}
+
+
+def test_moments_with_no_value_are_left_out_of_a_review():
+    sitting = sit("pig", "A", "B", target=20, finish="exact", score="15,19")
+    make(
+        sitting,
+        {"roll": 4},
+        {"move": "roll"},
+        {"roll": 3},
+        {"roll": 1},
+        {"roll": 5},
+        {"move": "bank"},
+    )
+    one, _ = Review(sitting).players
+    assert None in sitting.worths()
+    assert one.start + one.luck - one.errors + one.others + one.untold == pytest.approx(1)
+
+
 def test_undo_takes_back_the_machines_reply_too():
     sitting = sit("pig", "A", "optimal", target=30)
     while len({moment.actor for moment in sitting.moments}) < 3:

@@ -65,3 +65,17 @@ def test_learning_against_a_strategy_nears_the_best_reply():
 def test_only_crowds_are_learned(game, message):
     with pytest.raises(oddsmith.BadInput, match=message):
         oddsmith.learn(game)
+
+
+def test_a_changed_opponent_is_learned_afresh(tmp_path):
+    def won(bank):
+        (tmp_path / "theirs.toml").write_text(f"bank = {bank}")
+        return oddsmith.learn("pig", tmp_path / "theirs.toml", rounds=1, **PIG).value
+
+    assert won(3) > won(15) + 0.1
+
+
+def test_another_seed_does_not_lose_what_was_learned():
+    first = oddsmith.learn("pig", rounds=2, seed=4, **PIG)
+    oddsmith.learn("pig", rounds=1, seed=5, **PIG)
+    assert oddsmith.learn("pig", rounds=1, seed=4, **PIG).gaps == first.gaps

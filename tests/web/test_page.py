@@ -57,10 +57,13 @@ def tap(page, name):
 
 
 def settle(page):
+    """Wait for a step's answer, and then for too long to make a double tap."""
     page.wait_for_selector("body:not(.busy)")
+    page.wait_for_timeout(400)
 
 
 def roll(page, faces):
+    settle(page)
     for face in faces:
         tap(page, str(face))
     settle(page)
@@ -147,10 +150,12 @@ def test_eight_players_by_results_and_corrections(visit, server):
     assert scores(page) == ["800", "0", "0", "1,225", "0", "0", "0", "0"]
     assert "".join(page.locator(".scores .name").all_inner_texts()) == "AIBCEFGH"
     expect(page.locator(".scores small").first).to_contain_text("≈")
+    page.locator(".move", has_text="Start fresh").click()
     roll(page, [1, 5, 5, 3, 3, 3])
     shoot(page, "eight")
-    for _ in range(3):
+    for _ in range(4):
         tap(page, "Undo")
+        settle(page)
     assert scores(page) == ["0"] * 7
 
 
@@ -181,7 +186,7 @@ def test_a_game_by_keyboard_alone(visit, server):
         page.keyboard.press("Tab")
     while not page.locator("a:focus").count():
         page.keyboard.press(str(chooser.randint(1, 6)) if page.locator(".pad").count() else "Enter")
-        settle(page)
+        page.wait_for_selector("body:not(.busy)")
     expect(page.get_by_role("status")).to_contain_text("won.")
     expect(page.locator("a:focus")).to_have_text("Review the game")
 
@@ -192,7 +197,7 @@ def test_a_double_tap_and_a_second_phone_make_one_step(visit, server):
     roll(page, [1, 1, 1, 1, 5, 3])
     other.wait_for_selector(".move")
     other.route("**/api/games/*", lambda route: route.abort())  # it hears of nothing more
-    page.locator(".move", has_text="Bank 1,050").dblclick()
+    page.locator(".move", has_text="Bank 1,050").dblclick(delay=60)
     assert scores(page) == ["1,050", "0"]
     expect(page.locator(".move")).to_have_count(2)
     other.locator(".move", has_text="Bank 1,000").click()

@@ -19,6 +19,15 @@ def test_advice_is_the_librarys(server):
     assert [(m["move"], m["value"]) for m in game["advice"]["moves"]] == [m[:2] for m in expected]
 
 
+def test_a_move_after_which_nobody_can_finish_is_shown(server):
+    rules = settings("pig", target=20, finish="exact")
+    game = server.step(
+        server.solved(server.new_game(rules, [{"name": "A", "score": 17}])), {"roll": 2}
+    )
+    assert game["advice"]["moves"][-1]["shown"] == "infinite"
+    assert server.step(game, {"move": "bank"})["players"][0]["score"] == 19
+
+
 def test_a_step_sent_many_times_at_once_is_made_once(server):
     game = server.new_game(MARBLES)
     asked = (

@@ -27,6 +27,7 @@ def explain(
     /,
     lines: int | None = None,
     *,
+    full: bool | None = None,
     cache: bool = True,
     progress: Progress = silent,
     **words: object,
@@ -36,7 +37,9 @@ def explain(
     >>> explain("paid-reroll").lines
     ['If face is 87 or more: take.', 'Otherwise: reroll.']
     """
-    return explain_rules(rules_of(game, words), lines, Options(cache=cache, progress=progress))
+    return explain_rules(
+        rules_of(game, words), lines, Options(cache=cache, progress=progress, full=full)
+    )
 
 
 def explain_rules(rules: Rules, lines: object, options: Options) -> Explanation:

@@ -11,12 +11,12 @@ from typing import Any
 
 from oddsmith import games
 from oddsmith.api.measuring import players_of
-from oddsmith.api.solving import GameLike, Words, load, split
+from oddsmith.api.solving import GameLike, Words, load, rules_for, split
 from oddsmith.graph.rules import GameRules
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, blaming, quoted
 from oddsmith.model.game import Game, rules_of
-from oddsmith.model.match import OPTIMAL, RANDOM
+from oddsmith.model.match import OPTIMAL
 from oddsmith.model.progress import Progress, silent
 from oddsmith.model.rules import Move, Optimum, Options, Position, Rules
 from oddsmith.race import rule_file
@@ -67,27 +67,12 @@ def new_sitting(
     judge: Judge,
 ) -> Sitting:
     """Start a game. A name that is a strategy's is a machine, and with no names it is you alone."""
-    # Scores are left to the game in progress, which takes ones that the rules cannot make.
-    given = set(map(typed.plain, words))
-    rules, fields = split(game, {k: v for k, v in words.items() if typed.plain(k) != "score"})
-    fields |= {typed.plain(k): v for k, v in words.items() if typed.plain(k) == "score"}
+    if path and path.suffix.lower() != ".json":
+        raise BadInput(f"A record is a JSON file. Give a name such as {path.stem or 'game'}.json.")
+    rules, fields = _with_seats(game, len(names), words)
     count = int(rules.settings()["players"])
-    if isinstance(rules, Race) and "players" not in given:
-        count = (
-            len(typed.items(fields["score"]))
-            if "score" in fields
-            else len(names)
-            if len(names) > 1
-            else count
-        )
-    elif (
-        isinstance(rules, GameRules)
-        and len(names) > 1
-        and "players" in rules_of(type(rules.game)).keys() - given
-    ):
-        rules, count = GameRules(load(rules.game, players=len(names))), len(names)  # type: ignore[arg-type]
     if len(names) > count:
-        raise BadInput(f"{rules.name} takes {count} players here, and {len(names)} are named.")
+        raise BadInput(f"{rules.name} has seats for {count}, and {len(names)} are named.")
     seats = _seats([*(names or ["You"]), *[OPTIMAL] * count][:count])
     usual = REAL if names and not any(seat.strategy for seat in seats) else SIMULATED
     record = Record(
@@ -100,19 +85,28 @@ def new_sitting(
     if seed is not None:
         record = replace(record, seed=typed.number("seed", seed))
     name = f"{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(3)}.json"
-    return created(Sitting(path or records.folder() / name, record, course_for(rules), judge))
-
-
-def created(sitting: Sitting) -> Sitting:
-    """Check that a new game's machines can play it, and save it."""
-    rules = sitting.course.rules_at(sitting.now)
-    for strategy in {seat.strategy for seat in sitting.record.players} - {None, OPTIMAL, RANDOM}:
-        if not isinstance(rules, Race):
-            raise BadInput(f"A machine plays {rules.name} as optimal or random, not as {strategy}.")
-        if strategy == "pencil" and rules.dice != 6:
-            raise BadInput(f"pencil is for six dice, and this game has {rules.dice}.")
+    sitting = Sitting(path or records.folder() / name, record, course_for(rules), judge)
     sitting.create()
     return sitting
+
+
+def _with_seats(game: GameLike, named: int, words: Words) -> tuple[Rules, dict[str, object]]:
+    """Return a game and its start. Unless `words` say how many play, two or more names do."""
+    # Scores are left to the game in progress, which takes ones that the rules cannot make.
+    given = {typed.plain(name): value for name, value in words.items()}
+    rules, fields = split(game, {k: v for k, v in words.items() if typed.plain(k) != "score"})
+    count = named if named > 1 else 0
+    if "score" in given:
+        fields["score"] = given["score"]
+    if "players" in given:
+        return rules, fields
+    if isinstance(rules, Race):
+        count = count or len(typed.items(given.get("score", [])))
+        return Race.read(rules, {"players": count or rules.players}), fields
+    assert isinstance(rules, GameRules)
+    if count and "players" in rules_of(type(rules.game)):
+        return rules_for(load(rules.game, players=count)), fields
+    return rules, fields
 
 
 def _seats(names: list[str]) -> tuple[Seat, ...]:

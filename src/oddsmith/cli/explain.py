@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from oddsmith import api
-from oddsmith.cli.options import Game, Json, NoCache, Words, named, show
+from oddsmith.cli.options import Full, Game, Json, NoCache, Words, named, show
 from oddsmith.cli.progress import working
 from oddsmith.model.rules import Options
 
@@ -16,6 +16,7 @@ def explain(
     lines: Annotated[
         int | None, typer.Option(help="Shorten it to so many lines if it can be, or lengthen it.")
     ] = None,
+    full: Full = None,
     as_json: Json = False,
     no_cache: NoCache = False,
 ) -> None:
@@ -26,6 +27,6 @@ def explain(
     oddsmith explain marbles --lines 8
     """
     with working() as progress:
-        options = Options(cache=not no_cache, progress=progress)
+        options = Options(cache=not no_cache, progress=progress, full=full)
         result = api.explain_rules(api.rules_of(game, named(words)), lines, options)
     show(result, as_json)

@@ -1,14 +1,13 @@
 """What the commands share: their arguments, and how they print a result."""
 
-import json
 import re
-from fractions import Fraction
 from typing import Annotated, Any, Protocol
 
 import typer
 
 from oddsmith.graph.graph import MOST_POSITIONS
 from oddsmith.model.errors import BadInput, quoted
+from oddsmith.model.text import json_text
 
 Game = Annotated[
     str, typer.Argument(metavar="GAME", help="A built-in game, a .toml rule file or a .py file.")
@@ -96,13 +95,3 @@ def show(result: Result, as_json: bool) -> None:
 def show_either(text: str, data: dict[str, Any], as_json: bool) -> None:
     """Print a result that is given in both forms."""
     typer.echo(json_text(data, indent=2) if as_json else text)
-
-
-def json_text(data: dict[str, Any], indent: int | None = None) -> str:
-    """Return strict JSON. It has no infinity, but every reader takes 1e999 for that."""
-    text = json.dumps(
-        data, indent=indent, default=lambda v: float(v) if isinstance(v, Fraction) else repr(v)
-    )
-    if "Infinity" not in text:
-        return text
-    return re.sub(r'("(?:[^"\\]|\\.)*")|Infinity', lambda found: found[1] or "1e999", text)

@@ -14,12 +14,12 @@ from oddsmith.cli.options import (
     NoCache,
     Objective,
     Words,
-    json_text,
     named,
 )
 from oddsmith.cli.progress import working
 from oddsmith.model.errors import BadInput
 from oddsmith.model.rules import Options
+from oddsmith.model.text import json_text
 from oddsmith.race.race import Race
 
 

@@ -9,7 +9,7 @@ from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, OddsmithError, unknown
 from oddsmith.model.rules import Move
 from oddsmith.table.race_course import RaceCourse
-from oddsmith.table.record import SIMULATED, Step
+from oddsmith.table.record import SIMULATED, Step, folder, strategy_in
 from oddsmith.table.review import Review
 from oddsmith.table.sitting import Sitting
 
@@ -43,26 +43,32 @@ class Terminal:
             with suppress(EOFError):
                 self._play()
         finally:
-            verb = "review" if sitting.now.result else "play"
-            print(f"\nSaved. `oddsmith {verb} {shlex.quote(str(sitting.path))}` opens it.")
+            words = ["oddsmith", "review" if sitting.now.result else "play", str(sitting.path)]
+            if "path" in (game := sitting.record.game) and sitting.path.parent != folder():
+                words += ["--game", f"{game['path']}:{game['name']}"]
+            print(f"\nSaved. `{shlex.join(words)}` opens it.")
 
     def _play(self) -> None:
         sitting, shown = self._sitting, None
         while True:
             sitting.play_on()
             self._tell()
-            if sitting.now.result:
-                print(f"\n{sitting.outcome()}\n\n{Review(sitting)}")
-                return
-            if shown != (shown := sitting.record.revision):
+            if shown != sitting.record.revision:
+                shown = sitting.record.revision
                 self._show(with_hint=not self._is_practice)
             line = input("> ").strip()
-            if line.lower() in ("quit", "q", "exit"):
+            if self._command_in(line) in ("quit", "q", "exit") or (sitting.now.result and not line):
                 return
             try:
                 self._obey(line)
             except OddsmithError as error:
                 print(error)
+
+    def _command_in(self, line: str) -> str | None:
+        """Return a line's first word, unless the line is a move: a class may have one `quit`."""
+        return (
+            None if line.lower() in map(str.lower, self._listed) else line.partition(" ")[0].lower()
+        )
 
     def _tell(self) -> None:
         moments = self._sitting.moments
@@ -72,6 +78,11 @@ class Terminal:
 
     def _show(self, with_hint: bool) -> None:
         now = self._sitting.now
+        if now.result:
+            self._listed = []
+            print(f"\n{self._sitting.outcome()}\n\n{Review(self._sitting)}")
+            print("\nPress Enter to finish, or type undo.")
+            return
         print(f"\n{now.mover.name}: {self._course.describe(now)}")
         self._listed = list(self._course.moves(now))
         if not self._listed:
@@ -97,15 +108,16 @@ class Terminal:
             print("These figures are approximate.")
 
     def _obey(self, line: str) -> None:
-        sitting, word = self._sitting, line.partition(" ")[0].lower()
-        is_move = line.lower() in map(str.lower, self._listed)  # a class may have a move `hint`
-        if word in ("help", "?") and not is_move:
+        sitting, word = self._sitting, self._command_in(line)
+        if word in ("help", "?"):
             print(_HELP + _RACE_HELP * isinstance(self._course, RaceCourse))
-        elif word == "hint" and not is_move:
+        elif word == "hint":
             self._show(with_hint=True)
-        elif word == "undo" and not is_move:
+        elif word == "undo":
+            before = sitting.moments
             sitting.undo(sitting.record.revision)
             self._told = len(sitting.moments)
+            print(f"Taken back: {before[self._told].told}")
         else:
             step = (
                 self._race_step(word, line.split()[1:])
@@ -129,7 +141,7 @@ class Terminal:
             }
         return {"move": line}
 
-    def _race_step(self, word: str, rest: list[str]) -> Step | None:
+    def _race_step(self, word: str | None, rest: list[str]) -> Step | None:
         now = self._sitting.now
         if word in ("bust", "flood"):
             return {"lose": "turn" if word == "bust" else "score"}
@@ -151,7 +163,9 @@ class Terminal:
         has_score = word != "drop" and len(rest) > 1 and typed.is_number(rest[-1])
         name, score = " ".join(rest[: len(rest) - has_score]), rest[-1] if has_score else 0
         if word == "add":
-            return {"table": [*table, {"name": name, "score": score}]}
+            return {
+                "table": [*table, {"name": name, "strategy": strategy_in(name), "score": score}]
+            }
         names = [now.seats[player].name.casefold() for player in now.order]
         if word == "score" and not has_score:
             raise BadInput(f"Give a name and a score, as in: score {now.mover.name} 3200")

@@ -55,7 +55,7 @@ class Explanation(Printed):
         )
         cost = f"That is {loss(objective, self.cost)} worse than the best play."
         rough = f" These figures are approximate{', and sampled' * is_sampled}." * self.approximate
-        return f"{value} {cost if self.cost else 'No play does better.'}{rough}"
+        return f"{value} {cost if self.cost or is_sampled else 'No play does better.'}{rough}"
 
     def as_json(self) -> dict[str, Any]:
         """Return what `--json` prints."""

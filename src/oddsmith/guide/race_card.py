@@ -1,5 +1,6 @@
 """The card of a race, which is tuned and evaluated once and then kept in the cache."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -38,7 +39,16 @@ def race_card(race: Race, most_lines: int | None, options: Options) -> Written:
     version = (
         matches.version() + crowd.version() + version_of(map(Path(__file__).with_name, _SOURCES))
     )
-    key = key_of(version, CARD, race.table, race.terms, race.players, race.scorer.unit, most_lines)
+    key = key_of(
+        version,
+        CARD,
+        race.table,
+        race.terms,
+        race.players,
+        race.scorer.unit,
+        most_lines,
+        options.full,
+    )
     cached = Cached(
         key,
         f"{race.name} to {race.target:,} (card)",
@@ -60,7 +70,7 @@ def race_card(race: Race, most_lines: int | None, options: Options) -> Written:
         " ".join(
             [_NOTE] * (race.dice > 1)
             + [_OVERRULES] * (len(lines) > 1)
-            + [_THEY] * (race.players > 2)
+            + [_THEY] * (race.players > 2 and bool(re.search(r"\bthe(y|m|ir)\b", str(lines))))
         ),
     )
 

@@ -1,9 +1,12 @@
 """Results as plain text, which reads the same in a terminal, a pipe and a notebook."""
 
+import json
+import re
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from math import isinf
+from typing import Any
 
 
 class Printed:
@@ -62,3 +65,13 @@ def ratio(value: object) -> str | None:
     # `str` refuses integers of over 4,300 digits.
     top, bottom = (f"{Decimal(part):f}" for part in value.as_integer_ratio())
     return top if bottom == "1" else f"{top}/{bottom}"
+
+
+def json_text(data: dict[str, Any], indent: int | None = None) -> str:
+    """Return strict JSON. It has no infinity, but every reader takes 1e999 for that."""
+    text = json.dumps(
+        data, indent=indent, default=lambda v: float(v) if isinstance(v, Fraction) else repr(v)
+    )
+    if "Infinity" not in text:
+        return text
+    return re.sub(r'("(?:[^"\\]|\\.)*")|Infinity', lambda found: found[1] or "1e999", text)

@@ -63,8 +63,8 @@ class Win(Tabled):
         )
 
     def starts(self) -> NDArray[np.float64]:
-        """Return the mover's chance with fresh dice, by both players' busts and scores."""
-        return np.asarray(self._solved.look_up(lambda t: t["starts"].copy()).mean(axis=0))
+        """Return bounds on the mover's chance with fresh dice, by both busts and both scores."""
+        return np.asarray(self._solved.look_up(lambda t: t["starts"].copy()))
 
     def moves(self, position: RacePosition) -> list[RaceMove]:
         self._require_bounded_pot()

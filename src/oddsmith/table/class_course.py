@@ -12,7 +12,7 @@ from oddsmith.model import typed
 from oddsmith.model.dice import Die
 from oddsmith.model.errors import BadInput, quoted
 from oddsmith.model.game import PLAYING, Game
-from oddsmith.model.match import never_finishes
+from oddsmith.model.match import OPTIMAL, RANDOM, never_finishes
 from oddsmith.model.text import dice_count, faces, listed
 from oddsmith.table.course import CHOICE, LUCK, Moment, find_move
 from oddsmith.table.record import Seat, Step
@@ -83,6 +83,8 @@ class ClassCourse:
             raise BadInput(
                 f"{self._rules.name} takes {self._rules.players} players, not {len(seats)}."
             )
+        for strategy in {seat.strategy for seat in seats} - {None, OPTIMAL, RANDOM}:
+            raise BadInput(f"A machine plays a class as optimal or random, not as {strategy}.")
         position = self._rules.position(fields)
         return self._played(Moment(seats, tuple(range(len(seats))), Standing(position)))
 

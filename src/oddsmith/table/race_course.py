@@ -35,7 +35,7 @@ class RaceCourse:
         if not len(seats) == len(scores) == len(busts):
             raise BadInput(f"score and busts must have an entry for each of {len(seats)} players.")
         position = self._fresh(scores, busts)
-        return self._settled(Moment(seats, tuple(range(len(seats))), position))
+        return self._seated(Moment(seats, tuple(range(len(seats))), position), was_out=False)
 
     def after(self, moment: Moment, step: Step) -> Moment:
         if "table" in step:
@@ -165,20 +165,13 @@ class RaceCourse:
         given = {key: step[key] for key in ("left", "hand") if step.get(key) not in (None, [])}
         if pot % self._unit:
             raise BadInput(f"All points in this game are multiples of {self._unit:,}. {_CORRECT}")
-        if not given and self.race.piggyback != "off" and self.race.dice > 1 < len(moment.order):
+        if not given and self.asks_left(moment):
             raise BadInput("Say how many dice are left, since the next player may piggyback.")
         hand: Numbers = self.race.position(given).hand
         if not referee.may_bank(
             self._terms, score, pot, bool(given) and len(hand) == self.race.dice
         ):
-            least = referee.least_bank(self._terms, score)
-            why = (
-                f"the least is {least:,}"
-                if pot < least
-                else "the finish must be exact"
-                if pot > referee.most_bank(self._terms, score)
-                else "hot dice must be rolled"
-            )
+            why = self._why_not(score, pot)
             raise BadInput(f"{pot:,} cannot be banked here: {why}. {_CORRECT}")
         banking = moment.position._replace(pot=pot, hand=hand, roll=(), passed=0)
         left = {"left": len(hand)} if self.race.hands.are_alike else {"hand": list(hand)}
@@ -225,7 +218,7 @@ class RaceCourse:
             [row.get("score", 0) for row in rows], [row.get("busts", 0) for row in rows]
         )
         if order[0] == moment.order[0] and not moment.result:
-            position = self._carried_on(moment.position, position, order[-1] == moment.order[-1])
+            position = self._carried_on(moment.position, position)
         scores = (
             f"{seats[n].name} {score:,}" for n, score in zip(order, position.score, strict=True)
         )
@@ -240,19 +233,38 @@ class RaceCourse:
             for n, score, busts in zip(order, position.score, position.busts, strict=True)
         ]
         gained = moment.gained * (len(order) == 1)
-        return self._settled(
-            Moment(tuple(seats), tuple(order), position, gained, said=said, step={"table": told})
+        earlier = dict(zip(moment.order, moment.position.score, strict=True)).get(order[0], 0)
+        reseated = Moment(
+            tuple(seats), tuple(order), position, gained, said=said, step={"table": told}
         )
+        return self._seated(reseated, was_out=referee.is_out(self._terms, earlier))
 
-    def _carried_on(
-        self, before: RacePosition, fresh: RacePosition, is_same_banker: bool
-    ) -> RacePosition:
+    def _carried_on(self, before: RacePosition, fresh: RacePosition) -> RacePosition:
         """Return the turn under way at new scores, unless they rule it out."""
         position, score = before._replace(score=fresh.score, busts=fresh.busts), fresh.score[0]
-        lowest = self.race.streak_in_force.lowest_score
-        most = min(referee.most_passed(self._terms, score), self._nearest(fresh.score[-1]) - lowest)
         if before.passed:
-            stands = is_same_banker and len(fresh.score) > 1 and not fresh.busts[-1]
-            return position if stands and before.passed <= most else fresh
+            most = referee.most_passed(self._terms, score) if len(fresh.score) > 1 else 0
+            return position if before.passed <= most else fresh
         is_over = before.pot > referee.most_pot(self._terms, score)
         return fresh if is_over or self.race.moves(position) == [BUST] else position
+
+    def _seated(self, moment: Moment, was_out: bool) -> Moment:
+        """Return a moment of given scores. A mover who is newly out has started the final round."""
+        for seat in moment.seats:
+            if seat.strategy == "pencil" and self.race.dice != 6:
+                raise BadInput(f"pencil is for six dice, and this game has {self.race.dice}.")
+        scores, busts = moment.position.score, moment.position.busts
+        if self.race.final_round and referee.is_out(self._terms, scores[0]) and not was_out:
+            after = self._fresh([*scores[1:], scores[0]], [*busts[1:], busts[0]])
+            return self._passed_on(moment, after)
+        return self._settled(moment)
+
+    def asks_left(self, moment: Moment) -> bool:
+        """Return whether the dice left by a bank matter."""
+        return self.race.piggyback != "off" and self.race.dice > 1 and len(moment.order) > 1
+
+    def _why_not(self, score: int, pot: int) -> str:
+        if pot < (least := referee.least_bank(self._terms, score)):
+            return f"the least is {least:,}"
+        is_past = pot > referee.most_bank(self._terms, score)
+        return "the finish must be exact" if is_past else "hot dice must be rolled"

@@ -73,18 +73,15 @@ def read_seat(given: object) -> Seat:
     """Return a player from their `name` and any `strategy`."""
     entries = mapping("A player", given)
     name, strategy = entries.get("name"), entries.get("strategy")
-    if (
-        not isinstance(name, str)
-        or not 0 < len(name.strip()) <= MOST_NAME
-        or typed.CONTROL.search(name)
-    ):
+    is_seen = isinstance(name, str) and any(c.isprintable() and not c.isspace() for c in name)
+    if not is_seen or len(name := str(name).strip()) > MOST_NAME or typed.CONTROL.search(name):
         raise BadInput(f"A name must be 1 to {MOST_NAME} plain characters, not {quoted(name)}.")
     if strategy is not None and not strategy_in(str(strategy)):
         raise BadInput(
             f"A machine plays optimal, card, pencil, max-points, random or hold:N, "
             f"not {quoted(strategy)}."
         )
-    return Seat(name.strip(), strategy and strategy_in(strategy))
+    return Seat(str(name), strategy and strategy_in(strategy))
 
 
 def require_different(seats: list[Seat] | tuple[Seat, ...]) -> None:

@@ -4,14 +4,16 @@ Every step moves a player's value. A throw's part is luck, and a choice's is an 
 at the start, plus luck, less one's own errors, plus what the others' gave, is the result.
 """
 
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from itertools import pairwise
 from textwrap import fill
 from typing import Any, NamedTuple
 
 from oddsmith.arena.wording import amount, loss, paragraphs
+from oddsmith.model.errors import BadInput, NoAnswer
 from oddsmith.model.text import Printed, columns
-from oddsmith.table.course import CHOICE, LUCK, Moment
+from oddsmith.table.course import CHOICE, LUCK, TOLD, Moment
 from oddsmith.table.sitting import Sitting, Worth
 
 
@@ -53,20 +55,24 @@ class Review(Printed):
         self._objective, worths = sitting.objective(), sitting.worths()
         self.objective, self.finished = self._objective.name, sitting.now.result is not None
         self.rules = sitting.course.rules_at(sitting.now)
+        valued = [step for step in range(first, len(worths)) if worths[step]] or [first]
+        start, result = (worths[valued[n]] or sitting.worth_of(sitting.now) for n in (0, -1))
         self.players = [
-            Account(seat.name, worths[first].get(n, 0), result=worths[-1].get(n, 0))
+            Account(seat.name, start.get(n, 0), result=result.get(n, 0))
             for n, seat in enumerate(sitting.now.seats)
         ]
-        self.mistakes, self.approximate = list[Mistake](), False
-        for step, (before, after) in enumerate(pairwise(sitting.moments[first:]), first + 1):
-            was = worths[step - 1]
-            if after.cause == CHOICE:
-                was = self._judge(step, before, after, was)
+        self.mistakes = list[Mistake]()
+        self.approximate = sitting.is_estimated(sitting.moments[valued[0]])
+        for earlier, step in pairwise(valued):
+            was, then, after = worths[earlier] or {}, worths[step] or {}, sitting.moments[step]
+            cause = after.cause if step == earlier + 1 else TOLD
+            if cause == CHOICE:
+                with suppress(BadInput, NoAnswer):  # one of the other moves has no value
+                    was = self._judge(step, sitting.moments[earlier], after, was)
             for number, account in enumerate(self.players):
-                change = worths[step].get(number, 0) - was.get(number, 0)
-                account.luck += change * (after.cause == LUCK)
-                account.untold += change * (after.cause != LUCK)
-        self.approximate |= sitting.is_estimated(sitting.moments[first])
+                change = then.get(number, 0) - was.get(number, 0)
+                account.luck += change * (cause == LUCK)
+                account.untold += change * (cause != LUCK)
 
     def _judge(self, step: int, before: Moment, after: Moment, best: Worth) -> Worth:
         """Enter a choice in the accounts, and return the values that it left."""

@@ -1,13 +1,15 @@
 """A game being played, kept in step with its record on the disk."""
 
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from math import isfinite
 from pathlib import Path
 from random import Random
 
 from oddsmith.model import advice
 from oddsmith.model.advice import Advice
-from oddsmith.model.errors import BadInput, OddsmithError, TooLarge, blaming
+from oddsmith.model.errors import BadInput, NoAnswer, OddsmithError, TooLarge, blaming
 from oddsmith.model.match import OPTIMAL, RANDOM
 from oddsmith.model.rules import Move, Objective
 from oddsmith.model.text import listed
@@ -31,7 +33,7 @@ class Sitting:
 
     def __init__(self, path: Path, record: Record, course: Course, judge: Judge) -> None:
         self.path, self.course, self._judge = path, course, judge
-        self._worths: list[Worth] = []
+        self._worths: list[Worth | None] = []
         self._load(record)
 
     def _load(self, record: Record) -> None:
@@ -54,7 +56,10 @@ class Sitting:
     def refresh(self) -> None:
         """Take in what another process has played."""
         if self._on_disk() not in (self._stamp, None):
-            self._load(records.read(self.path))
+            record = records.read(self.path)
+            if len({json.dumps(each.rules, default=str) for each in (record, self.record)}) > 1:
+                raise Stale("The rules in this game's record were changed. Open it again.")
+            self._load(record)
 
     def create(self) -> None:
         """Save a new game, never over another file."""
@@ -210,10 +215,14 @@ class Sitting:
             values = tuple(moment.gained + value for value in optimum.chances(position, move))
         return dict(zip(moment.order, map(float, values), strict=True))
 
-    def worths(self) -> list[Worth]:
-        """Return each player's value at every moment so far."""
+    def worths(self) -> list[Worth | None]:
+        """Return each player's value at every moment so far, where it has one."""
         for moment in self.moments[len(self._worths) :]:
-            self._worths.append(self.worth_of(moment))
+            try:
+                worth = self.worth_of(moment)
+                self._worths.append(worth if all(map(isfinite, worth.values())) else None)
+            except (BadInput, NoAnswer, TooLarge):
+                self._worths.append(None)
         return self._worths
 
     @property

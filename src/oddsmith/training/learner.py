@@ -17,9 +17,9 @@ from threadpoolctl import threadpool_limits
 
 from oddsmith.model.errors import BadInput
 from oddsmith.model.machine import in_parallel
-from oddsmith.model.match import Player
+from oddsmith.model.match import BEST_REPLY, Player
 from oddsmith.race.crowd.network import EVERYONE, HIDDEN, Network, inputs_for
-from oddsmith.race.crowd.sources import LATEST, LEARNED, Source, strategy_name
+from oddsmith.race.crowd.sources import LATEST, LEARNED, Source, opponent_key
 from oddsmith.race.matches import choices
 from oddsmith.race.matches.match import RaceMatch
 from oddsmith.race.matches.seating import Seating, Venue
@@ -43,12 +43,13 @@ class Learner:
 
     def __init__(self, venue: Venue, against: Player | None, seed: int | None) -> None:
         self._venue, self._against, self._seats = venue, against, venue.race.players
-        self._name, sources = against and strategy_name(against.name), venue.sources
-        take_at = self._their_takes()
-        self._key = sources.key("lessons", self._name)
-        stored = cache.recalled(self._key)
-        is_same = stored and np.array_equal(stored["take_at"], take_at)
-        if stored and is_same and seed in (None, stored["seed"].item()):
+        self._name = against and against.name
+        self._opponent, sources = against and opponent_key(against), venue.sources
+        take_at, latest = self._their_takes(), cache.recalled(sources.key(LEARNED, self._opponent))
+        if seed is None:
+            seed = latest["seed"].item() if latest else 0
+        self._key = sources.key("lessons", self._opponent, seed)
+        if stored := cache.recalled(self._key):
             self._state = stored
             return
         sizes = inputs_for(self._seats), *HIDDEN, LANES
@@ -59,7 +60,7 @@ class Learner:
                 )
             ),
             "take_at": take_at,
-            "seed": np.array(seed or 0),
+            "seed": np.array(seed),
             "history": np.zeros((0, 4)),
             "inputs": np.zeros((0, sizes[0]), np.float32),
             "outputs": np.zeros((0, self._seats), np.float32),
@@ -69,6 +70,8 @@ class Learner:
         """Return by hand the least that the others piggyback on, which is 0 if unknown."""
         if not self._against:
             return np.zeros(0, np.int64)
+        if self._against.how == BEST_REPLY:
+            raise BadInput("best-reply answers a given table, so there is none to learn against.")
         seating = Seating(self._venue, [self._against] * self._seats)
         if seating.kinds[0] in (choices.THRESHOLDS, choices.MAX_POINTS):
             return np.asarray(seating.seats_with({}).take_at[0])
@@ -81,8 +84,14 @@ class Learner:
 
     def result(self, asked: int) -> Learning:
         """Return what has been learned so far."""
+        player = Player(LEARNED, f"{LEARNED}:{self._opponent}" if self._against else LEARNED)
         return Learning(
-            self._venue.race, self._name, self._state["seed"].item(), self._state["history"], asked
+            self._venue.race,
+            player,
+            self._name,
+            self._state["seed"].item(),
+            self._state["history"],
+            asked,
         )
 
     def play_round(self) -> None:
@@ -113,15 +122,10 @@ class Learner:
     def _teacher(self) -> partial[Lessons]:
         venue, learned = self._venue, self._venue.sources.learned_from(self._state)
         mine, start = Player(LEARNED, Source(LEARNED, learned)), venue.race.position({})
-        seats = range(self._seats) if self._against else [EVERYONE]
-        matches = [
-            RaceMatch(
-                venue,
-                [mine if n == seat else self._against or mine for n in range(self._seats)],
-                start,
-            )
-            for seat in seats
-        ]
+        seats, table = [EVERYONE], [mine] * self._seats
+        if self._against:
+            seats, table = list(range(self._seats)), [mine, *[self._against] * (self._seats - 1)]
+        matches = [RaceMatch(venue, table[-n:] + table[:-n], start) for n in range(len(seats))]
         for match in matches:
             match.prepare(_BATCH)
 
@@ -157,9 +161,11 @@ class Learner:
 
     def publish(self) -> None:
         """Store the network as the strategy `learned`."""
-        played = {name: self._state[name] for name in (*Network._fields, "take_at", "history")}
+        played = {
+            name: self._state[name] for name in (*Network._fields, "take_at", "history", "seed")
+        }
         what = LEARNED + f" against {self._name}" * bool(self._name)
-        for name in (self._name, LATEST):
+        for name in (self._opponent, LATEST):
             self._keep(self._venue.sources.key(LEARNED, name), what, played)
 
     def _keep(self, key: str, what: str, arrays: Arrays) -> None:

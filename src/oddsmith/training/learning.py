@@ -21,7 +21,13 @@ class Learning(Printed):
     """A learned strategy, which is approximate. It can be played, as `learned`."""
 
     def __init__(
-        self, race: Race, against: str | None, seed: int, history: NDArray[np.float64], asked: int
+        self,
+        race: Race,
+        player: Player,
+        against: str | None,
+        seed: int,
+        history: NDArray[np.float64],
+        asked: int,
     ) -> None:
         self.rules, self.against, self.seed, self._asked = race, against, seed, asked
         self.rounds, self.games = len(history), int(history[:, GAMES].sum())
@@ -33,8 +39,7 @@ class Learning(Printed):
         self.interval = won.interval if against else None
         self.value = won.mean if against else None
         """Against a strategy: its share of wins in the later half of the rounds, seats averaged."""
-        name = "learned" + f":{against}" * bool(against)
-        self.player = Player(name, name)
+        self.player = player
 
     def as_json(self) -> dict[str, Any]:
         """Return what `--json` prints."""

@@ -7,7 +7,7 @@ from typing import Any
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import HTMLResponse, JSONResponse, Response
+from starlette.responses import HTMLResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
@@ -15,6 +15,7 @@ from starlette.types import ASGIApp
 from oddsmith.model import typed
 from oddsmith.model.errors import OddsmithError, TooLarge
 from oddsmith.model.files import parse_toml, text_of
+from oddsmith.model.text import json_text
 from oddsmith.race import rule_file
 from oddsmith.race.rules import MOST_PLAYERS
 from oddsmith.table import record as records
@@ -81,7 +82,7 @@ class Handlers:
                         None if step == "throw" else records.mapping("step", step), revision
                     )
             except Stale as error:
-                return JSONResponse({"problem": str(error), "game": self._rooms.view(sitting)}, 409)
+                return _json({"problem": str(error), "game": self._rooms.view(sitting)}, 409)
             return self._rooms.view(sitting, starts=True)
 
     def review(self, asked: Asked) -> Json:
@@ -128,12 +129,14 @@ def _endpoint(
         except ClientDisconnect:
             return Response(status_code=400)
         except OddsmithError as error:
-            # A lone surrogate, which JSON can carry, cannot be written as UTF-8.
-            problem = str(error).encode(errors="replace").decode()
-            return JSONResponse({"problem": problem}, _STATUS.get(type(error), 400))
-        return answer if isinstance(answer, Response) else JSONResponse(answer)
+            return _json({"problem": str(error)}, _STATUS.get(type(error), 400))
+        return answer if isinstance(answer, Response) else _json(answer)
 
     return respond
+
+
+def _json(answer: Json, status: int = 200) -> Response:
+    return Response(json_text(answer), status, media_type="application/json")
 
 
 async def _asked(request: Request) -> Asked:

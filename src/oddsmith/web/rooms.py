@@ -9,7 +9,7 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
-from oddsmith.api.playing import RACE, created
+from oddsmith.api.playing import RACE
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, OddsmithError, TooLarge, blaming
 from oddsmith.race import rule_file
@@ -87,7 +87,11 @@ class Rooms:
         with self._lock:
             lock, sitting = self._room(game)
         with lock:
-            sitting.refresh()
+            try:
+                sitting.refresh()
+            except Stale:
+                self._room.cache_clear()
+                raise
             yield sitting
 
     def create(self, asked: Mapping[str, Any]) -> str:
@@ -113,11 +117,15 @@ class Rooms:
         if "seed" in asked:
             record = replace(record, seed=typed.number("seed", asked["seed"]))
         with suppress(Stale):
-            created(Sitting(path, record, RaceCourse(race), self._jobs))
+            Sitting(path, record, RaceCourse(race), self._jobs).create()
         return path.stem
 
     def _files(self) -> list[Path]:
-        return [path for path in records.folder().glob("*.json") if _ID.fullmatch(path.stem)]
+        return [
+            path
+            for path in records.folder().glob("*.json")
+            if _ID.fullmatch(path.stem) and path.is_file()
+        ]
 
     def recent(self) -> list[Json]:
         """Return the races that were played last."""

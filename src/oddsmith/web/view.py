@@ -11,6 +11,7 @@ from oddsmith.race.play import BANK, FRESH, PIGGYBACK, RaceMove
 from oddsmith.race.position import RacePosition
 from oddsmith.race.race import Race
 from oddsmith.race.words import as_toml
+from oddsmith.table.race_course import RaceCourse
 from oddsmith.table.review import Review
 from oddsmith.table.sitting import NotReady, Sitting
 
@@ -32,6 +33,8 @@ def of_rules(race: Race) -> Json:
 def of_game(sitting: Sitting, race: Race) -> Json:
     """Return where a game stands, with advice if there is any."""
     now, position = sitting.now, sitting.now.position
+    course = sitting.course
+    assert isinstance(course, RaceCourse)
     moves = {move: _move(race, position, move) for move in sitting.course.moves(now)}
     view = {
         "revision": sitting.record.revision,
@@ -49,7 +52,7 @@ def of_game(sitting: Sitting, race: Race) -> Json:
         "is_rolling": position.rolling,
         "is_waiting": sitting.is_waiting,
         "are_alike": race.hands.are_alike,
-        "asks_left": race.piggyback != "off" and race.dice > 1 < race.players,
+        "asks_left": course.asks_left(now),
         "can_flood": race.table.floods,
         "streak": race.streak_in_force.busts,
         "notes": _notes(race, position),
@@ -125,9 +128,9 @@ def _advice(sitting: Sitting, moves: dict[RaceMove, Json]) -> Json:
         "moves": ranked,
         "values": {
             player: amount(objective, value, 0 if objective.is_chance else 1)
-            for player, value in worths[-1].items()
+            for player, value in sitting.worth_of(now).items()
         },
-        "chart": {player: [worths[n].get(player) for n in drawn] for player in now.order},
+        "chart": {player: [(worths[n] or {}).get(player) for n in drawn] for player in now.order},
     }
 
 

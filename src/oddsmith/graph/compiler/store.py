@@ -106,6 +106,7 @@ def absorb(store: Store, filled: int) -> bool:
         return False
     if (
         edges > len(store.targets)
+        or positions * width >= len(store.positions)
         or 3 * positions > 2 * len(slots)
         or 3 * kinds > 2 * len(store.kind_slots)
     ):

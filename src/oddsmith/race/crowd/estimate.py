@@ -22,8 +22,14 @@ _LINKS = 4  # of a chain
 _SMALL, _LARGE = 0.15, 1.3  # a taker's two gains, as shares of the mean gathered until a bust
 _SPITE = 0.7  # how much a banker minds what the next player gets
 _KEPT = 0.93  # of their chance of overtaking, what a player keeps by rolling on to stay ahead
-_SHARPER = 0.12  # makes the odds those of a race whose finishing times are normally distributed
+# Summed odds are too kind to those behind, so modest log odds are stretched, more with more seats.
+# These two were fitted to learned chances at four and six seats.
+_SHARPER, _MODEST = 0.14, 1.5
 _SURE = 1e-12  # the least chance that a duel is given
+
+
+JUST_PASSED, PASSED, HELD = range(3)  # the rows of `Scratch.rounds`: see `_final_round`
+DECLINED, LOST = range(2)  # what becomes of a link's offer
 
 
 class Duels(NamedTuple):
@@ -48,16 +54,17 @@ class Scratch(NamedTuple):
     rounds: Floats  # see `_final_round`
 
 
-class Estimate:
+class Estimator:
     """The chances between turns, for each hand that might be taken and then for fresh dice."""
 
     def __init__(self, workshop: Workshop, duel: Floats, seats: int) -> None:
         """`duel` has the first player's chance with two, by their busts and scores."""
         self.workshop, duel = workshop, duel.clip(_SURE, 1 - _SURE)
         mean = gathered(workshop.table)[-1]
+        against = np.log((1 - duel) / duel)
+        against += _SHARPER * log(seats - 1) * _MODEST * np.tanh(against / _MODEST)
         self._duels = Duels(
-            np.stack([(1 - duel) / duel, duel / (1 - duel)], axis=-1)
-            ** (1 + _SHARPER * log(seats - 1)),
+            np.exp(np.stack([against, -against], axis=-1)),
             np.ascontiguousarray(workshop.going_far),
             *_taking(workshop),
             small=max(round(_SMALL * mean), 1),
@@ -122,7 +129,7 @@ def _estimate(
         now, pot, fresh = scores[at], passed[at], options[at, hands]
         is_offered = 0 < pot <= referee.most_passed(terms, now[0])
         is_out = referee.is_out(terms, now[seats - 1])
-        won, lost = scratch.rounds[0], scratch.rounds[2]
+        won, lost = scratch.rounds[JUST_PASSED], scratch.rounds[HELD]
         if is_out:
             _final_round(terms, duels, now, seats - 1, pot, scratch.rounds)
             _mix(
@@ -134,7 +141,7 @@ def _estimate(
         else:
             _from_duels(duels, now, busts[at], 0, fresh)
         if is_offered and not is_out:
-            lost = scratch.links[_LINKS, 0]
+            lost = scratch.links[_LINKS, LOST]
             _from_duels(duels, now, busts[at], 1, lost)
             _chain(terms, duels, scratch, now, busts[at], pot, duels.small, scratch.onward[0])
             _chain(terms, duels, scratch, now, busts[at], pot, duels.large, scratch.onward[1])
@@ -227,20 +234,24 @@ def _chain(
         if referee.is_out(terms, scores[banker]):
             _final_round(terms, duels, scores, banker, pot, scratch.rounds)
             chance = _catching(terms, duels, scores[taker], scores[banker], pot) * _KEPT
-            _mix(chance, scratch.rounds[0], scratch.rounds[2], chances)
+            _mix(chance, scratch.rounds[JUST_PASSED], scratch.rounds[HELD], chances)
             break
         if link + 1 == _LINKS or pot > referee.most_passed(terms, scores[taker]):
             _from_duels(duels, scores, busts, taker, chances)
             break
-        _from_duels(duels, scores, busts, taker, scratch.links[link, 0])
-        _from_duels(duels, scores, busts, (taker + 1) % seats, scratch.links[link, 1])
+        _from_duels(duels, scores, busts, taker, scratch.links[link, DECLINED])
+        _from_duels(duels, scores, busts, (taker + 1) % seats, scratch.links[link, LOST])
         scratch.pots[link], mean = pot, 0.0
         for hand in range(len(duels.leftovers)):
             mean += duels.leftovers[hand] * duels.gains[min(pot, len(duels.gains) - 1), hand]
         link, banker, gain = link + 1, taker, int(mean + 0.5)
 
     for back in range(link - 1, -1, -1):
-        taker, declined, lost = (back + 1) % seats, scratch.links[back, 0], scratch.links[back, 1]
+        taker, declined, lost = (
+            (back + 1) % seats,
+            scratch.links[back, DECLINED],
+            scratch.links[back, LOST],
+        )
         banks = takes = 0.0
         for hand in range(len(duels.leftovers)):
             success = _success(terms, duels, start[taker], scratch.pots[back], hand)
@@ -290,10 +301,10 @@ def _final_round(
         passed = kept * _catching(terms, duels, score, raised, raised - scores[before])
         higher = kept * _overtaking(terms, duels, score, raised, 0, full)
         plain = kept * _overtaking(terms, duels, score, mark, 0, full)
-        rounds[0, player], rounds[0, leader] = rounds[0, leader], 0.0
+        rounds[JUST_PASSED, player], rounds[JUST_PASSED, leader] = rounds[JUST_PASSED, leader], 0.0
         for seat in range(seats):
-            led, held = rounds[0, seat], rounds[1, seat]
-            rounds[0, seat] = passed * led + (1 - passed) * held
-            rounds[1, seat] = higher * led + (1 - higher) * held
-            rounds[2, seat] = plain * led + (1 - plain) * rounds[2, seat]
-    rounds[0, first], rounds[0, leader] = rounds[0, leader], 0.0
+            led, held = rounds[JUST_PASSED, seat], rounds[PASSED, seat]
+            rounds[JUST_PASSED, seat] = passed * led + (1 - passed) * held
+            rounds[PASSED, seat] = higher * led + (1 - higher) * held
+            rounds[HELD, seat] = plain * led + (1 - plain) * rounds[HELD, seat]
+    rounds[JUST_PASSED, first], rounds[JUST_PASSED, leader] = rounds[JUST_PASSED, leader], 0.0

@@ -9,12 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oddsmith.model.errors import TooLarge
 from oddsmith.race import referee
 from oddsmith.race.crowd.carry import COLUMNS, ILLEGAL, Bench, carry, sweep
-from oddsmith.race.crowd.workshop import Workshop, if_legal
+from oddsmith.race.crowd.workshop import FINE, Workshop, if_legal
 from oddsmith.race.referee import Terms
 from oddsmith.race.solver.lanes import NARROW
 from oddsmith.race.solver.plan import Floats
+
+MOST_MARKS = 3000  # that are within reach; the work grows with their square
 
 _REMEMBERED = 2048  # tables: those of the games that a simulation has under way
 
@@ -88,6 +91,11 @@ class FinalRound:
         offered = len(bankers) * referee.may_piggyback(self._terms, score)
         if columns == 1:
             return self._to_overtake(score, marks, bankers[:offered])
+        if workshop.reach(FINE) > MOST_MARKS < len(marks):
+            raise TooLarge(
+                f"A final round of three or more is solved where a turn can gather up to "
+                f"{MOST_MARKS:,} units. Make the largest combination smaller."
+            )
         padded = columns + 1 - columns % 2
         worths = np.zeros((2, len(marks), hands, padded + 1))
         for worth, table in zip(worths, (over, tied), strict=True):

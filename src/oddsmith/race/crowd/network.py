@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oddsmith.race import referee
-from oddsmith.race.crowd.estimate import Estimate, chosen
+from oddsmith.race.crowd.estimate import Estimator, chosen
 from oddsmith.race.referee import Terms
 from oddsmith.race.solver.lanes import LANES, load, maximum, multiply_add, spread, store
 from oddsmith.race.solver.plan import Floats, Integers
@@ -24,7 +24,7 @@ class Positions(NamedTuple):
     busts: Integers
     passed: Integers
     learners: Integers  # the seat of the one who learns
-    options: Floats  # see `Estimate`
+    options: Floats  # see `Estimator`
 
 
 class Network(NamedTuple):
@@ -43,7 +43,7 @@ def inputs_for(seats: int) -> int:
 class Learned:
     """The chances between turns by the corrected estimate, with the learner last to move."""
 
-    def __init__(self, estimate: Estimate, network: Network, take_at: Integers) -> None:
+    def __init__(self, estimate: Estimator, network: Network, take_at: Integers) -> None:
         """The others piggyback from `take_at` on, by hand. In self-play it is empty."""
         self._estimate, self._network, self.take_at = estimate, network, take_at
         self._workshop, self.fresh = estimate.workshop, estimate.workshop.hands

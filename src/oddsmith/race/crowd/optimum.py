@@ -9,8 +9,9 @@ import numpy as np
 from oddsmith.model.errors import BadInput
 from oddsmith.model.rules import Bounds, Caveats, Number, Options
 from oddsmith.race import referee
+from oddsmith.race.crowd.final_round import MOST_MARKS
 from oddsmith.race.crowd.full import SETTLED, Full
-from oddsmith.race.crowd.planner import Planner, Turns
+from oddsmith.race.crowd.planner import Planner, SolvedTurns
 from oddsmith.race.crowd.sources import APPROXIMATE, FULL, LEARNED, Source, Sources
 from oddsmith.race.crowd.workshop import FINE, OUT_OF_REACH
 from oddsmith.race.optimum import RaceOptimum
@@ -20,7 +21,7 @@ from oddsmith.race.solver.plan import Floats
 from oddsmith.race.win import Win
 
 _ESTIMATES = {
-    APPROXIMATE: "estimated from the solution for two players",
+    APPROXIMATE: "estimated from the solution for two players, and can be some points off",
     LEARNED: "estimated by what was learned in self-play",
 }
 
@@ -95,8 +96,12 @@ class Crowd(RaceOptimum):
 
     def _plan(
         self, scores: tuple[int, ...], busts: tuple[int, ...], pot: int, can_go_out: bool
-    ) -> Turns:
+    ) -> SolvedTurns:
         goal = referee.pot_to_go_out(self._terms, scores[0])
+        if not referee.is_out(self._terms, max(scores)):
+            _ = self.source  # a full solve that cannot fit is refused before any other work
+            self._sources.require_answer(scores, busts)
+            can_go_out &= self._sources.workshop.reach(FINE) <= MOST_MARKS
         at = np.array([scores]), np.array([busts]), np.array([max(pot, goal)])
         return self._planner.plan(*at, for_all=True, to_go_out=can_go_out)
 

@@ -14,7 +14,7 @@ Prospects = Callable[[Integers, Integers, Integers], Floats]
 """From scores, busts and the amount passed on: the chances by position, hand passed on and seat."""
 
 
-class Turns(NamedTuple):
+class SolvedTurns(NamedTuple):
     """Solved turns, with the mover's chance first. A turn's last row stands for larger pots."""
 
     firsts: Integers  # by turn, and one more: where its rows start
@@ -52,7 +52,7 @@ class Planner:
         pots: Integers,
         for_all: bool = False,
         to_go_out: bool = False,
-    ) -> Turns:
+    ) -> SolvedTurns:
         """Return turns that have come as far as `pots`, valued for the mover or `for_all`.
 
         If they are `to_go_out`, the final round that a bank would start is solved exactly.
@@ -99,4 +99,4 @@ class Planner:
             rolls = np.concatenate(
                 [rolls, (1 - rolls.sum(axis=-1, keepdims=True)).clip(0)], axis=-1
             )
-        return Turns(firsts, rolls, banks, losses)
+        return SolvedTurns(firsts, rolls, banks, losses)

@@ -1,20 +1,31 @@
 """Where a crowd's chances between turns come from, and which of those are at hand."""
 
-from functools import cached_property
+import inspect
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property, partial
+from itertools import combinations
+from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from oddsmith.model import machine, typed
-from oddsmith.model.errors import TooLarge
+from oddsmith.model.errors import NoAnswer, TooLarge
+from oddsmith.model.match import Player
 from oddsmith.model.rules import Options
 from oddsmith.race import referee
+from oddsmith.race.card import Card
 from oddsmith.race.crowd import version
-from oddsmith.race.crowd.estimate import Estimate
+from oddsmith.race.crowd.estimate import Estimator
 from oddsmith.race.crowd.full import Full, solve_trio
 from oddsmith.race.crowd.network import Learned, Network
 from oddsmith.race.crowd.planner import Prospects
 from oddsmith.race.crowd.workshop import FINE, OUT_OF_REACH, Workshop
 from oddsmith.race.play import PlayableRace
 from oddsmith.race.solver.last_turn import going_far
+from oddsmith.race.solver.plan import Floats
 from oddsmith.race.win import Win
 from oddsmith.store import cache
 from oddsmith.store.archive import Arrays, Tables
@@ -24,13 +35,23 @@ FULL, LEARNED, APPROXIMATE = "full", "learned", "approximate"
 LATEST = ""  # in place of the strategy that was learned against
 
 _STEPS_A_SECOND = 1.2e9  # of a plan, on one thread
-_QUICK = 20  # seconds
+_QUICK = 40  # seconds on one thread
+_MEANINGLESS = 2e-4  # between the bounds of two players
 _LEAST_ROUNDS = 8  # of learning, before it is better than the estimate
 
 
-def strategy_name(name: str) -> str:
-    """Return the name under which play against a strategy is kept, however it was typed."""
-    return typed.plain(name).replace("_", "-")
+def opponent_key(player: Player) -> str:
+    """Return the name under which play against a strategy is kept. It changes with the strategy."""
+    how = player.how
+    if isinstance(how, str):
+        return typed.plain(how).replace("_", "-")
+    if isinstance(how, Card | Mapping):
+        return key_of(how.rows.tobytes() if isinstance(how, Card) else how)
+    function, given = (how.func, how.keywords) if isinstance(how, partial) else (how, {})
+    with suppress(TypeError, OSError):
+        if inspect.isfunction(function) and not function.__closure__:
+            return key_of(player.name, given, Path(inspect.getfile(function)).read_bytes())
+    return key_of(os.getpid(), id(how))  # nothing says how it plays, so it matches only itself
 
 
 class Source(NamedTuple):
@@ -67,18 +88,28 @@ class Sources:
         """The best that is asked for, or that takes no minutes of work."""
         if self._options.full or (self._options.full is None and self._is_full_at_hand()):
             return Source(FULL, self.full)
-        learned = self.learned(None, _LEAST_ROUNDS)
+        learned = self.learned(None, _LEAST_ROUNDS) if self._options.cache else None
         return Source(LEARNED, learned) if learned else Source(APPROXIMATE, self.estimate)
 
     @cached_property
-    def estimate(self) -> Estimate:
+    def estimate(self) -> Estimator:
         """The estimate from the solution for two."""
-        duel = Win(self._race, self._options._replace(exact=False, engine=None))
-        return Estimate(self.workshop, duel.starts(), self._race.players)
+        return Estimator(self.workshop, self._duel.mean(axis=0), self._race.players)
+
+    @cached_property
+    def _duel(self) -> Floats:
+        """Bounds on the chances of two players. Where they have no answer, a crowd gets none."""
+        bounds = Win(self._race, self._options._replace(exact=False, engine=None)).starts()
+        _require_answer(bounds, (self._terms.zero,) * 2, (0, 0))
+        return bounds
+
+    def require_answer(self, scores: Sequence[int], busts: Sequence[int]) -> None:
+        """Raise `NoAnswer` at scores from which no two of the players would ever finish."""
+        _require_answer(self._duel, scores, busts)
 
     def learned(self, against: str | None, rounds: int = 1) -> Learned | None:
         """Return what was learned by self-play or against a strategy, if anything was."""
-        stored = cache.recalled(self.key(LEARNED, against)) if self._options.cache else None
+        stored = cache.recalled(self.key(LEARNED, against))
         return self.learned_from(stored) if stored and len(stored["history"]) >= rounds else None
 
     def learned_from(self, stored: Arrays) -> Learned:
@@ -97,6 +128,7 @@ class Sources:
 
         def solve() -> Arrays:
             machine.require_memory(self._full_size(), _MEND)
+            _ = self._duel
             return solve_trio(self.workshop)
 
         def whole(tables: Tables) -> Arrays:
@@ -112,10 +144,11 @@ class Sources:
         if self._race.players != 3 or self._full_size() > machine.free_memory():
             return None
         steps = sum(2 * len(hand.classes) + 6 for hand in table.hands)
-        pots = terms.target / 2 + terms.min_bank + terms.final_round * self.workshop.reach(FINE)
+        marks = terms.final_round * self.workshop.reach(FINE)
+        pots = terms.target / 2 + terms.min_bank + marks
         passes = 40 if referee.has_streak(terms) else 16 if table.floods else 3
-        turns = (terms.target * terms.streak) ** 3
-        return float(turns * pots * steps * passes / _STEPS_A_SECOND / machine.threads())
+        turns = (terms.target * terms.streak) ** 3 * passes + terms.target**2 * marks
+        return float(turns * pots * steps / _STEPS_A_SECOND / machine.threads())
 
     def _is_full_at_hand(self) -> bool:
         if self._race.players != 3:
@@ -123,7 +156,7 @@ class Sources:
         if self._options.cache and cache.holds(self.key(FULL)):
             return True
         seconds = self.full_seconds()
-        return seconds is not None and seconds * machine.threads() <= 2 * _QUICK
+        return seconds is not None and seconds * machine.threads() <= _QUICK
 
     def _full_size(self) -> float:
         terms, seats, hands = self._terms, self._race.players, len(self._race.table.hands)
@@ -135,6 +168,17 @@ class Sources:
         )
         others = 4 * scores + 24 * marks * scores / terms.target
         return float((seats - 1) * (starts + offers) + others)
+
+
+def _require_answer(duel: Floats, scores: Sequence[int], busts: Sequence[int]) -> None:
+    pairs = combinations(range(len(scores)), 2)
+    gaps = (np.ptp(duel[:, busts[a], busts[b], scores[a], scores[b]]) for a, b in pairs)
+    if min(gaps) > _MEANINGLESS:
+        raise NoAnswer(
+            "These rules have no answer here. Even between two players the best play never ends, "
+            "as when nobody wants to bank, or it lasts too long to work out. Change a rule so that "
+            "games end sooner."
+        )
 
 
 _MEND = (

@@ -7,7 +7,7 @@ import numpy as np
 
 from oddsmith.graph.matches.randomness import first_count
 from oddsmith.race import referee
-from oddsmith.race.crowd.planner import Planner, Turns
+from oddsmith.race.crowd.planner import Planner, SolvedTurns
 from oddsmith.race.crowd.workshop import ROUGH
 from oddsmith.race.matches import games, version
 from oddsmith.race.matches.choices import BUSTS, FAILED, OPTIMAL, PLAN, PLANNED, SCORES, VIEW, Seats
@@ -33,7 +33,7 @@ class Step(NamedTuple):
 
     seat: int
     games: Integers
-    turns: Turns | None  # if that seat solves its turns
+    turns: SolvedTurns | None  # if that seat solves its turns
 
 
 class Lockstep:
@@ -103,13 +103,13 @@ class Lockstep:
                     break
 
 
-def planned(planner: Planner, live: Integers, players: int, for_all: bool = False) -> Turns:
+def planned(planner: Planner, live: Integers, players: int, for_all: bool = False) -> SolvedTurns:
     """Return the solved turns of some games."""
     scores, busts = (live[:, column : column + players].copy() for column in (SCORES, BUSTS))
     return planner.plan(scores, busts, live[:, PASSED] * planner.workshop.has_piggyback, for_all)
 
 
-def table_of(turns: Turns) -> Table:
+def table_of(turns: SolvedTurns) -> Table:
     """Return solved turns as a table, whose keys are their numbers."""
     worths = np.concatenate([turns.rolls[..., 0], turns.banks[..., 0]], axis=1)
     index = np.column_stack([turns.firsts[:-1] * worths.shape[1], np.diff(turns.firsts) - 1])

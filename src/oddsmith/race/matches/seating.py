@@ -23,7 +23,7 @@ from oddsmith.race.crowd.sources import (
     LEARNED,
     Source,
     Sources,
-    strategy_name,
+    opponent_key,
 )
 from oddsmith.race.crowd.workshop import FINE, ROUGH
 from oddsmith.race.matches import choices, functions, tables, thresholds
@@ -199,12 +199,11 @@ class Seating:
             return Source(APPROXIMATE, sources.estimate)
         if typed.plain(name) != LEARNED:
             return sources.best
-        others = [strategy_name(player.name) for player in self.players if player.how != how]
-        wanted = (
-            [strategy_name(against)]
-            if against
-            else [*others * (len(set(others)) == 1), None, LATEST]
-        )
+        # What was learned against this very table comes first, then self-play, then the latest.
+        others = {opponent_key(player) for player in self.players if player.how != how}
+        wanted = [*others, None, LATEST] if len(others) == 1 else [None, LATEST]
+        if against:
+            wanted = [opponent_key(Player(against, against))]
         for learned in filter(None, map(sources.learned, wanted)):
             return Source(LEARNED, learned)
         raise BadInput(

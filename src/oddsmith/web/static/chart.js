@@ -23,5 +23,5 @@ export function chart({ chart: lines, is_chance: isChance, objective, values }, 
       h("text", { x: LEFT - 5, y: y(value) + 4, "text-anchor": "end" }, isChance ? `${100 * value}%` : String(value))]),
     Object.entries(lines).map(([player, line]) => [
       h("polyline", { class: colour(Number(player), players), points: line.map((value, turn) => value === null ? "" : `${x(turn)},${y(value)}`).join(" ") }),
-      h("circle", { class: colour(Number(player), players), cx: x(line.length - 1), cy: y(line.at(-1)), r: 3.5 })]));
+      line.at(-1) !== null && h("circle", { class: colour(Number(player), players), cx: x(line.length - 1), cy: y(line.at(-1)), r: 3.5 })]));
 }

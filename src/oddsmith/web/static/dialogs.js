@@ -8,7 +8,7 @@ export function resultDialog(game, send) {
   const dice = Array.from({ length: game.rules.dice }, (_, place) => place + 1);
   const choices = dice.map((value) => h("input", { type: game.are_alike ? "radio" : "checkbox", name: "left", value }));
   const chosen = () => choices.filter((box) => box.checked).map((box) => Number(box.value));
-  dialog(`${game.players[0].name}: the turn's result`, (attempt) => [
+  return dialog(`${game.players[0].name}: the turn's result`, (attempt) => [
     field("Banked", amount, "With any points from a piggyback"),
     game.asks_left && h("fieldset", { class: "choices" }, h("legend", {}, game.are_alike ? "Dice left" : "Which dice are left"),
       choices.map((box) => h("label", {}, box, game.are_alike && Number(box.value) === dice.length ? "hot" : box.value))),
@@ -36,7 +36,7 @@ export function tableDialog(game, send) {
     };
     const row = h("li", {}, Object.values(inputs),
       button("↑", () => { if (row.previousSibling) row.after(row.previousSibling); listMovers(); }, { "aria-label": `Seat ${whose} earlier` }),
-      button("×", () => { row.remove(); listMovers(); }, { "aria-label": `Drop ${whose}` }));
+      button("×", () => { row.remove(); listMovers(); mover.focus(); }, { "aria-label": `Drop ${whose}` }));
     rows.set(row, () => ({ player, name: inputs.name.value, score: inputs.score.value || 0, busts: inputs.busts.value || 0 }));
     list.append(row);
     listMovers();
@@ -44,8 +44,8 @@ export function tableDialog(game, send) {
   }
 
   game.players.forEach(add);
-  dialog("Players and scores", () => [
-    h("p", { class: "quiet" }, `In turn order, with each score${game.streak ? " and busts in a row" : ""}.`), list,
+  return dialog("Players and scores", () => [
+    h("p", { class: "quiet" }, `In turn order. Each row has a name${game.streak ? ", a score, and busts in a row" : " and a score"}.`), list,
     button("Add a player", () => add({}).firstChild.focus()), field("To play now", mover),
   ], "Save", () => {
     const table = [...list.children].map((row) => rows.get(row)()), first = Math.max(mover.selectedIndex, 0);

@@ -61,6 +61,7 @@ export function dialog(title, content, action, submit) {
       h("div", { class: "row" }, button("Cancel", () => box.close()), h("button", { class: "primary" }, action))));
   document.body.append(box);
   box.showModal();
+  return box;
 }
 
 export function complain(text) {

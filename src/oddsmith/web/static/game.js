@@ -6,46 +6,53 @@ import { announce, button, complain, die, fill, h, points, reporting, show } fro
 import { drawJob, pageButtons } from "./jobs.js";
 import { get, post, repeat } from "./server.js";
 
-const DOUBLE_TAP = 350; // ms in which a second tap would land on whatever the first one drew
+// A second tap so soon and so near would land on whatever the first one drew.
+const DOUBLE_TAP = { ms: 400, pixels: 32 };
 
 export async function gamePage(id, left) {
   const [scores, turn, tools, history, jobBox] = ["scores", "turn card", "row tools", "", ""].map((name) => h("div", { class: name }));
-  let game, drawn, entered = [], hasHint = false, isBusy = false, isOffline = false;
+  let game, drawn, entered = [], hasHint = false, isBusy = false, isOffline = false, lastTap, sendingTap;
 
-  function take(next) {
+  function take(next, isUndo = false) {
     if (left.aborted || next.revision < game?.revision) return;
     const hasMoved = next.revision !== game?.revision;
     if (hasMoved) [entered, hasHint] = [[], false];
     const before = game?.log.length;
     game = next;
     drawJob(jobBox, game.jobs[0], reporting(async () => take(await post(`games/${id}/resume`, { again: true }))));
-    if (drawn !== (drawn = `${game.revision} ${Boolean(game.advice)} ${game.no_advice}`)) draw();
+    const state = `${game.revision} ${Boolean(game.advice)} ${game.no_advice}`;
+    if (state !== drawn) draw();
+    drawn = state;
     if (hasMoved && turn.getBoundingClientRect().top < 0) scrollTo(0, 0);
-    if (hasMoved && before !== undefined) announce(`${game.news} ${game.outcome ?? `${game.players[0].name} to play.`}`);
+    if (hasMoved && before !== undefined) announce(`${isUndo ? "Undone." : game.news} ${game.outcome ?? `${game.players[0].name} to play.`}`);
   }
 
   /** Make a step. Its revision lets the server refuse one that comes twice, or too late. */
   async function send(step, revision = game.revision) {
     if (isBusy) return;
     isBusy = true;
+    sendingTap = lastTap;
     document.body.classList.add("busy");
-    const settled = new Promise((wake) => setTimeout(wake, DOUBLE_TAP));
     try {
-      take(await post(`games/${id}/steps`, { step, revision }));
+      take(await post(`games/${id}/steps`, { step, revision }), step === "undo");
     } catch (error) {
       if (error.game) take(error.game);
       throw error;
     } finally {
-      settled.then(() => {
-        isBusy = false;
-        document.body.classList.remove("busy");
-      });
+      isBusy = false;
+      document.body.classList.remove("busy");
     }
   }
   const sending = (step) => reporting(() => send(step));
   const opening = (open) => () => {
     const { revision } = game;
-    open(game, (step) => send(step, revision));
+    const box = open(game, (step) => send(step, revision).catch((error) => {
+      if (!error.game) throw error;
+      complain(error.message); // the dialog was about an earlier state, so it closes
+    }));
+    box.addEventListener("close", () => {
+      if (document.activeElement === document.body) turn.querySelector("button:enabled, a")?.focus();
+    });
   };
 
   async function enter(face) {
@@ -106,7 +113,7 @@ export async function gamePage(id, left) {
     const hadFocus = box.contains(document.activeElement), key = document.activeElement?.dataset.key;
     fill(box, content);
     const buttons = [...box.querySelectorAll("button:enabled, a")];
-    if (hadFocus) (buttons.find((each) => each.dataset.key === key && !each.matches(".move")) ?? buttons[0])?.focus({ preventScroll: true });
+    if (hadFocus) (buttons.find((each) => key && each.dataset.key === key && !each.matches(".move")) ?? buttons[0])?.focus({ preventScroll: true });
   }
 
   function drawTurn() {
@@ -144,10 +151,19 @@ export async function gamePage(id, left) {
         h("ol", { class: "log", tabindex: 0, "aria-label": "Steps, the latest first" }, [...game.log].reverse().map((line) => h("li", {}, line)))));
   }
 
+  addEventListener("click", (event) => {
+    const distance = sendingTap && Math.hypot(event.clientX - sendingTap.clientX, event.clientY - sendingTap.clientY);
+    if (event.detail && sendingTap && event.timeStamp - sendingTap.timeStamp < DOUBLE_TAP.ms && distance < DOUBLE_TAP.pixels) {
+      event.stopPropagation();
+      event.preventDefault();
+    }
+    lastTap = event;
+  }, { capture: true, signal: left });
+
   addEventListener("keydown", (event) => {
     if (!game || !isEntering() || document.querySelector("dialog") || event.ctrlKey || event.metaKey || event.altKey) return;
     if (event.key === "Backspace") erase();
-    else if (game.hand[entered.length]?.faces.includes(Number(event.key))) enter(Number(event.key));
+    else if (sides() <= 9 && game.hand[entered.length]?.faces.includes(Number(event.key))) enter(Number(event.key));
   }, { signal: left });
 
   take(await post(`games/${id}/resume`));

@@ -7,8 +7,8 @@ import { get, post } from "./server.js";
 
 export async function reviewPage(id, left) {
   const back = h("a", { class: "button", href: `#/game/${id}` }, "Back to the game"), jobBox = h("div");
-  let game = await post(`games/${id}/resume`);
-  while (game.jobs[0]?.state === "working" && !game.advice && !left.aborted) {
+  let game = await post(`games/${id}/resume`, { again: true });
+  while (game.jobs[0]?.state === "working" && game.jobs[0].kind === "solve" && !left.aborted) {
     if (!jobBox.isConnected) show("Review", jobBox, h("div", { class: "row" }, back));
     drawJob(jobBox, game.jobs[0]);
     await new Promise((wake) => setTimeout(wake, 300));
