@@ -1,12 +1,15 @@
 """Evaluating a policy with SciPy, in components where plain elimination fills in too much."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import bicgstab, splu
+from scipy.sparse.linalg import LinearOperator, bicgstab, splu
 
 from oddsmith.graph.linear import IS_TANGLED, STOP, Loop, Workspace
+from oddsmith.model.progress import silent
+from oddsmith.store.kernels import compiled, version_of
 
 _FACTOR = 2  # in `IS_TANGLED`: iterating has failed on this component
 _FEWEST_TO_ITERATE = 50_000  # unknowns
@@ -40,14 +43,41 @@ def evaluate(loop: Loop, work: Workspace, size: int, seats: int) -> None:
 
 def _iterate(matrix: Any, rewards: Any, values: Any) -> bool:
     """Refine `values`, and return whether every equation came to hold but for rounding."""
-    sizes = abs(matrix)
+    sizes, sweeps = abs(matrix), _sweeps(matrix)
     for _ in range(5):
         misses = rewards - matrix @ values
         if np.all(abs(misses) <= 2e-15 * (sizes @ abs(values) + abs(rewards))):
             return True
         scale = abs(misses).max()  # its tests for breaking down are absolute
-        change, failed = bicgstab(matrix, misses / scale, rtol=1e-8, maxiter=_MOST_ITERATIONS)
+        change, failed = bicgstab(
+            matrix, misses / scale, rtol=1e-8, maxiter=_MOST_ITERATIONS, M=sweeps
+        )
         if failed:
             break
         values += scale * change
     return False
+
+
+def _sweeps(matrix: Any) -> Any:
+    """Return a Gauss-Seidel sweep. Most outcomes lead to earlier unknowns, so it nearly solves."""
+    matrix.sort_indices()
+    parts = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data
+    kernel = compiled(_substitute, (*parts, matrix.data), version_of([Path(__file__)]), silent)
+
+    def solve(rewards: Any) -> Any:
+        kernel(*parts, values := np.array(rewards, float).ravel())
+        return values
+
+    return LinearOperator(matrix.shape, solve, dtype=float)
+
+
+def _substitute(starts: Any, columns: Any, entries: Any, values: Any) -> None:
+    """Solve the lower triangle of a matrix in place."""
+    for row in range(len(values)):
+        value, pivot = values[row], 0.0
+        for entry in range(np.uintp(starts[row]), np.uintp(starts[row + 1])):
+            if columns[entry] >= row:
+                pivot = entries[entry] * (columns[entry] == row)
+                break
+            value -= entries[entry] * values[np.uintp(columns[entry])]
+        values[row] = value / pivot if pivot else value

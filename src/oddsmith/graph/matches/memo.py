@@ -18,7 +18,7 @@ from oddsmith.graph.source import is_users
 from oddsmith.model.errors import BadInput, OddsmithError, quoted
 from oddsmith.model.match import Player
 from oddsmith.model.text import listed
-from oddsmith.store.kernels import inlined
+from oddsmith.store.kernels import helper, inlined
 
 FAULT = 0  # the answer where a strategy fails. Asking it again in Python says how
 
@@ -128,6 +128,16 @@ def recall(memo: Memo, seat: int, numbers: NDArray[np.int64]) -> int:
     """Return a seat's answer for a position."""
     link = _walk(memo, seat, numbers)
     return -1 - link if link else memo.ask(seat, numbers.ctypes.data)
+
+
+@helper
+def reads_only(memo: Memo, seat: int, numbers: NDArray[np.int64], columns: int) -> bool:
+    """Return whether an answer is remembered, and came of reading only a bit mask's columns."""
+    link = memo.roots[seat]
+    while link > 0 and columns >> (link & _COLUMNS - 1) & 1:
+        slot, key = _slot(memo, link, numbers[link & _COLUMNS - 1])
+        link = memo.slots[slot + 1] * (memo.slots[slot] == key)
+    return bool(link < 0)
 
 
 class Memory:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from oddsmith.graph.matches.memo import FAULT, Memo, recall
+from oddsmith.graph.matches.memo import FAULT, Memo, reads_only, recall
 from oddsmith.race import card, referee
 from oddsmith.race.matches.rolls import END_KEEP, FIRST_KEEP, HAND, POINTS, Book
 from oddsmith.race.referee import Terms
@@ -29,6 +29,9 @@ BUSTS = SCORES + MOST_PLAYERS
 VIEW = BUSTS + MOST_PLAYERS
 SAYS_NO, SAYS_YES, SAYS_MOVE = 1, 2, 3  # a function's answers; to the last, a move is added
 
+_OWN_TURN = sum(1 << column for column in (POT, LEFT, PASSED, MAY_BANK, SEAT, SCORES))
+_NO_SHORTCUT = -1
+
 Worths = NDArray[np.uint32]
 
 
@@ -42,6 +45,7 @@ class Seats(NamedTuple):
     cards: Floats  # by seat
     functions: Integers  # by seat: its function's number in the memo
     memo: Memo
+    shortcuts: NDArray[np.int8]  # by seat, score, hand left and pot: answers that went by no more
     worths: tuple[Worths, ...]
     turns: tuple[Integers, ...]
     strides: Integers
@@ -195,13 +199,21 @@ def choose(
     if turn.kind > CARD and turn.is_last:
         return 2 * most + (is_legal and turn.score + gathered > turn.mark)
     if turn.kind == FUNCTION:
+        at = seat, np.uintp(turn.score), np.uintp(left), np.uintp(gathered)
+        fits = turn.score < seats.shortcuts.shape[1] and gathered < seats.shortcuts.shape[3]
+        known = seats.shortcuts[at] if fits else _NO_SHORTCUT
+        if known > 0:
+            return 2 * most + int(known == SAYS_YES)
         if not is_legal and most + 1 == book.rolls[np.uintp(roll), END_KEEP]:
             return 2 * most
         view[POT], view[LEFT], view[PASSED], view[MAY_BANK] = gathered, left, 0, is_legal
         view[ROLL], view[POT_BEFORE], view[SEAT] = roll, pot, turn.seat
-        answer = recall(seats.memo, seats.functions[np.uintp(turn.seat)], view)
+        answer = recall(seats.memo, seats.functions[seat], view)
         if answer == FAULT:
             return FAILED
+        if not known:
+            is_own = reads_only(seats.memo, seats.functions[seat], view, _OWN_TURN)
+            seats.shortcuts[at] = answer if is_own and answer < SAYS_MOVE else _NO_SHORTCUT
         return answer - SAYS_MOVE if answer >= SAYS_MOVE else 2 * most + (answer == SAYS_YES)
     if turn.kind > CARD and is_legal and referee.is_out(terms, turn.score + gathered):
         return 2 * most + 1

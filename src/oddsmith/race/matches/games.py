@@ -134,8 +134,10 @@ def play_turn(
         pot, hand = 0, full
 
     while True:
-        roll = throw(book, hand, count)
-        count += book.counts[np.uintp(hand)]
+        if full:
+            roll, count = throw(book, hand, count), count + book.counts[np.uintp(hand)]
+        else:  # with one die, a throw need not wait to hear what the last keep left
+            roll, count = throw(book, 0, count), count + 1
         move = choose(terms, book, seats, turn, view, pot, roll)
         if move == FAILED:
             return FAILED, 0, 0

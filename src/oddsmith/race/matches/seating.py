@@ -35,6 +35,7 @@ from oddsmith.race.race import Race
 from oddsmith.race.solver.last_turn import last_turn
 from oddsmith.race.solver.plan import Floats
 
+_MOST_SHORTCUT = 512  # scores
 _KINDS = {
     match.OPTIMAL: choices.OPTIMAL,
     match.BEST_REPLY: choices.BEST_REPLY,
@@ -230,6 +231,7 @@ class Seating:
                 for number, (_, faces, options) in enumerate(venue.rolls):
                     if keeps := [keep for keep, _ in options]:
                         usual[seat, number] += keeps.index(given.keeper(faces, keeps))
+        reach = min(venue.terms.target, _MOST_SHORTCUT) * (choices.FUNCTION in self.kinds)
         cards = np.zeros((len(self.kinds), card.MARKS + 1, venue.race.dice + 2))
         for seat, player in enumerate(self.players):
             if isinstance(player.how, Card):
@@ -244,6 +246,7 @@ class Seating:
             usual=usual,
             functions=np.array(self._numbers),
             memo=venue.memory.memo,
+            shortcuts=np.zeros((shape[0], reach, shape[1], 2 * reach), np.int8),
             worths=tuple(table.worths for table in by_kind),
             turns=tuple(table.turns for table in by_kind),
             strides=np.array([table.strides for table in by_kind]),
