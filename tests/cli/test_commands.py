@@ -190,3 +190,25 @@ def test_measuring_commands_have_their_keys():
     assert found["interval"][0] < found["value"] == found["values"][0] < found["interval"][1]
     assert result("tournament piglet random optimal")["ranking"][0]["strategy"] == "optimal"
     assert len(result("sweep cornhole --vary bags=1..4")["rows"]) == 4
+
+
+def test_every_command_has_an_example_and_help_that_fits():
+    listing = run("--help").stdout.partition("Commands:")[2]
+    assert "..." not in listing
+    for command in (line.split()[0] for line in listing.strip().splitlines()):
+        usage, *lines = run(f"{command} --help").stdout.splitlines()
+        assert any(f"oddsmith {command}" in line for line in lines), command
+        assert max(map(len, [usage, *lines])) <= 80
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "games",
+        "rules zilch --toml",
+        "advise marbles target=1000 score=700,0,0,0,750,800,900,950 pot=450 roll=1,5,2,3",
+        "tournament pig target=20 " + " ".join(f"hold:{pot}" for pot in range(2, 14)),
+    ],
+)
+def test_wide_results_fit_in_80_columns(line):
+    assert max(map(len, run(line).stdout.splitlines())) <= 80

@@ -14,7 +14,7 @@ from oddsmith.arena.stage import Seating, Stage
 from oddsmith.arena.wording import amount, estimates, paragraphs
 from oddsmith.model.errors import BadInput, NoAnswer, TooLarge
 from oddsmith.model.match import BEST_REPLY, GAMES, MOST_STRATEGIES
-from oddsmith.model.text import Printed, columns, listed
+from oddsmith.model.text import Printed, columns, in_strips, listed
 
 MOST_SEATINGS = 400  # with three seats or more; past this they are sampled
 
@@ -148,7 +148,7 @@ class Tournament(Printed):
         return paragraphs(
             f"{self.rules.name}: {self.seats} {'seats' if self.seats > 1 else 'seat'}",
             columns(list(zip(*used, strict=True)), "><".ljust(len(used), ">")),
-            columns(grid, "><".ljust(len(grid[0]), ">")) * (self.seats > 1),
+            in_strips(grid, 2, "><".ljust(len(grid[0]), ">")) * (self.seats > 1),
             notes,
             estimates(self.estimated),
         )

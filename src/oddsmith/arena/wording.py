@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from oddsmith.model.match import Match
 from oddsmith.model.rules import Number, Objective
-from oddsmith.model.text import figure
+from oddsmith.model.text import figure, titled
 
 
 def amount(objective: Objective, value: Number, decimals: int = 4) -> str:
@@ -20,7 +20,7 @@ def loss(objective: Objective, cost: Number, decimals: int = 2) -> str:
 
 def heading(match: Match) -> str:
     """Return the game and where it starts."""
-    return f"{match.rules.name}: {match.rules.describe(match.start)}"
+    return titled(match.rules.name, match.rules.describe(match.start))
 
 
 def estimates(methods: Mapping[str, str]) -> str:

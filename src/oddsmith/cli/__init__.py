@@ -2,6 +2,7 @@
 
 import io
 import sys
+from textwrap import fill
 from typing import Annotated
 
 import typer
@@ -27,6 +28,7 @@ from oddsmith.cli import (
 )
 from oddsmith.cli.progress import say
 from oddsmith.model.errors import OddsmithError
+from oddsmith.model.text import WIDTH
 
 app = typer.Typer(
     add_completion=False,
@@ -94,5 +96,7 @@ def main() -> None:
 
 
 def _fail(message: str) -> None:
-    say(f"oddsmith: {message}")
+    line = f"oddsmith: {message}"
+    is_screen = sys.stderr and sys.stderr.isatty()
+    say(fill(line, WIDTH, break_long_words=False, break_on_hyphens=False) if is_screen else line)
     sys.exit(2)

@@ -19,7 +19,7 @@ def evaluate(
     no_cache: NoCache = False,
     max_positions: MaxPositions = None,
 ) -> None:
-    """Compute how good some strategies are, one a seat, and where they lose most.
+    """Compute how good strategies are, and where they lose most.
 
     \b
     oddsmith evaluate pig best-reply hold:20

@@ -20,7 +20,7 @@ def explain(
     as_json: Json = False,
     no_cache: NoCache = False,
 ) -> None:
-    """Put the best play in a few sentences, and say what playing by them costs.
+    """Put the best play in a few lines, and say what that costs.
 
     \b
     oddsmith explain cash-king

@@ -9,7 +9,11 @@ from oddsmith.race.race import Race
 
 
 def games(as_json: Json = False) -> None:
-    """List the built-in games."""
+    """List the built-in games.
+
+    \b
+    oddsmith games
+    """
     rows, data = [], []
     for name in api.game_names():
         rules = api.rules_for(api.load(name))
@@ -19,6 +23,6 @@ def games(as_json: Json = False) -> None:
             if isinstance(rules, Race)
             else rules.sentences()[0]
         )
-        rows.append((name, textwrap.shorten(about, 64, placeholder="...")))
+        rows.append((name, textwrap.shorten(about, 63, placeholder="...")))
         data.append({"game": name, "is_race": is_race, "about": about, "rules": rules.settings()})
     show_either(columns(rows, "<<"), {"games": data}, as_json)

@@ -23,9 +23,9 @@ def learn(
     seed: Seed = None,
     as_json: Json = False,
 ) -> None:
-    """Improve the approximate strategy for three or more players, and cache it as `learned`.
+    """Learn a better strategy for three or more players.
 
-    Ctrl-C stops it, and the same command goes on from there.
+    It is cached as `learned`. Ctrl-C stops it, and the same command goes on from there.
 
     \b
     oddsmith learn marbles players=4

@@ -19,7 +19,7 @@ def odds(
     as_json: Json = False,
     no_cache: NoCache = False,
 ) -> None:
-    """Give the chances and averages of one roll and one turn of a race.
+    """Give the odds of one roll and one turn of a race.
 
     \b
     oddsmith odds marbles score=6500

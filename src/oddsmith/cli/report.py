@@ -18,7 +18,7 @@ def report(
     as_json: Json = False,
     no_cache: NoCache = False,
 ) -> None:
-    """Write the whole analysis of a game, with pictures and the card, as one HTML file.
+    """Write the whole analysis of a game as one HTML file.
 
     \b
     oddsmith report marbles -o marbles.html

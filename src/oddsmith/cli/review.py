@@ -15,7 +15,7 @@ def review(
     game: ClassFile = None,
     as_json: Json = False,
 ) -> None:
-    """Look back on a recorded game: each mistake, and luck apart from skill.
+    """Show a recorded game's mistakes, and luck apart from skill.
 
     \b
     oddsmith review examples/pig-game.json

@@ -11,7 +11,7 @@ def serve(
         bool, typer.Option("--lan", help="Let phones on the local network in, by a secret link.")
     ] = False,
 ) -> None:
-    """Serve the web page for the table: scores, advice, practice and review.
+    """Serve the web page: scores, advice, practice and review.
 
     \b
     oddsmith serve

@@ -29,7 +29,7 @@ def solve(
     engine: Engine = None,
     max_positions: MaxPositions = None,
 ) -> None:
-    """Say how good the best play is, from the start or from a position.
+    """Say how good the best play is, from any position.
 
     \b
     oddsmith solve marbles target=5000 piggyback=off

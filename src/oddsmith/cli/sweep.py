@@ -41,7 +41,7 @@ def sweep(
     as_json: Json = False,
     no_cache: NoCache = False,
 ) -> None:
-    """Give the value and the length of a game over a grid of rules, or of a strategy's number.
+    """Vary a rule or a strategy's number, and give the values.
 
     \b
     oddsmith sweep marbles --vary target=1000,3000 --vary piggyback=off,anyone

@@ -34,7 +34,9 @@ def table(
     no_cache: NoCache = False,
     max_positions: MaxPositions = None,
 ) -> None:
-    """List the value and best move of every position, or of those with the fields given.
+    """List the value and best move of each position.
+
+    Fields that are given pick out a slice.
 
     \b
     oddsmith table cornhole --exact

@@ -8,6 +8,7 @@ from oddsmith.arena.wording import amount, loss
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, OddsmithError, unknown
 from oddsmith.model.rules import Move
+from oddsmith.model.text import titled
 from oddsmith.table.race_course import RaceCourse
 from oddsmith.table.record import SIMULATED, Step, folder, strategy_in
 from oddsmith.table.review import Review
@@ -83,7 +84,7 @@ class Terminal:
             print(f"\n{self._sitting.outcome()}\n\n{Review(self._sitting)}")
             print("\nPress Enter to finish, or type undo.")
             return
-        print(f"\n{now.mover.name}: {self._course.describe(now)}")
+        print(f"\n{titled(now.mover.name, self._course.describe(now))}")
         self._listed = list(self._course.moves(now))
         if not self._listed:
             print(self._course.question(now) + " Press Enter." * self._is_practice)

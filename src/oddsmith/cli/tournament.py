@@ -27,7 +27,7 @@ def tournament(
     as_json: Json = False,
     no_cache: NoCache = False,
 ) -> None:
-    """Rank strategies by playing each against the others, in every seat.
+    """Rank strategies by how they do against each other.
 
     \b
     oddsmith tournament pig optimal hold:20 hold:25 random

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, overload
 
 from oddsmith.model.errors import NoAnswer
 from oddsmith.model.rules import Bounds, Caveats, Move, Number, Objective, Optimum, Position, Rules
-from oddsmith.model.text import Printed, columns, figure, ratio
+from oddsmith.model.text import Printed, columns, figure, ratio, titled
 
 # Each of these is a share of the larger of 1 and the value.
 _EQUAL = 1e-12  # moves this close are equal
@@ -83,8 +83,9 @@ class Advice(Printed, Sequence[RankedMove]):
         notes = list(self.caveats.lines)
         if self.approximate and self.error:
             notes.append(f"Approximate: values may be off by {self.error:.1e}.")
-        heading = f"{self.rules.name}: {self.rules.describe(self.position)}"
-        table = columns(list(zip(*used, strict=True)), "<".ljust(len(used), ">"))
+        heading = titled(self.rules.name, self.rules.describe(self.position))
+        align = "".join("<" if column[0] in ("move", "exactly") else ">" for column in used)
+        table = columns(list(zip(*used, strict=True)), align)
         return "\n\n".join(filter(None, [heading, table, "\n".join(notes)]))
 
 

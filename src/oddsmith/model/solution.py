@@ -10,7 +10,7 @@ from oddsmith.model.advice import Advice
 from oddsmith.model.progress import silent
 from oddsmith.model.rules import Move, Options, Position, Rules
 from oddsmith.model.table import Table
-from oddsmith.model.text import Printed, columns, figure, ratio
+from oddsmith.model.text import Printed, columns, figure, ratio, titled
 
 _DIGITS = 10  # significant ones, at most, in a printed value
 
@@ -84,7 +84,7 @@ class Solution(Printed):
         ]
         if self.error:
             rows.append(("error at most", f"{self.error:.1e}", "approximate" * self.approximate))
-        heading = f"{self.rules.name}: {self.rules.describe(self.position)}"
+        heading = titled(self.rules.name, self.rules.describe(self.position))
         exact = "" if self.exact is None else f"exactly {ratio(self.exact)}"
         parts = heading, columns(rows, "<<>"), exact, "\n".join(self._caveats.lines)
         return "\n\n".join(filter(None, parts))

@@ -8,6 +8,8 @@ from fractions import Fraction
 from math import isinf
 from typing import Any
 
+WIDTH = 80  # columns
+
 
 class Printed:
     """A result that shows as its text at a prompt and in a notebook."""
@@ -21,6 +23,26 @@ def columns(rows: Sequence[Sequence[str]], align: str) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     formats = [f"{side}{width}" for side, width in zip(align, widths, strict=True)]
     return "\n".join("  ".join(map(format, row, formats)).rstrip() for row in rows)
+
+
+def titled(name: str, position: str) -> str:
+    """Return a position after a name, on two lines if one would be too long."""
+    line = f"{name}: {position}"
+    return line if len(line) <= WIDTH else f"{name}:\n{position}"
+
+
+def in_strips(rows: Sequence[Sequence[str]], heads: int, align: str) -> str:
+    """Return `columns`, cut into strips that fit. Each starts with the first `heads` columns."""
+    strips, first = [], heads
+    while first < len(align):
+        for end in range(len(align), first, -1):
+            cut = [[*row[:heads], *row[first:end]] for row in rows]
+            strip = columns(cut, align[:heads] + align[first:end])
+            if max(map(len, strip.splitlines())) <= WIDTH:
+                break
+        strips.append(strip)
+        first = end
+    return "\n\n".join(strips)
 
 
 def listed(words: Iterable[object], joiner: str = "and") -> str:

@@ -15,19 +15,19 @@ NOTHING = "nothing"  # in place of a key, for the rule of that name
 _COUNTS = "no one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _GROUPS = {1: "single", 2: "pair", 3: "triple"}
 _COMMENTS = {
-    "players": "1 to 8; solve and advise take 1 or 2",
-    "weights": "of faces 1, 2, ...; or a list of such lists, one for each die",
+    "players": "1 to 8",
+    "weights": "of faces 1, 2, ...; or a list for each die",
     "opening": "the least pot with which to get on the board",
     "min_bank": "the least pot that may ever be banked",
-    "final_round": "once someone reaches the target, the others get one more turn",
-    "tie": 'equal highest scores go to the "first" to get there, or "split" the win',
-    "hot_dice": '"optional", or "forced" to have to roll on when every die has scored',
+    "final_round": "once someone is out, the others get one more turn",
+    "tie": 'the "first" to the highest score wins, or they "split" it',
+    "hot_dice": '"optional", or "forced" to have to roll them',
     "finish": '"reach" the target, or land on it: "exact"',
     "nothing": "points for a roll of all the dice in which nothing scores",
     "piggyback": '"off", "anyone" or "on-board"',
     "keep": '"any", or "all" to have to keep as many dice as possible',
-    "points": "digits are faces and letters any faces; a list goes by the first letter's face",
-    "streak": "so many `busts` in a row cost `penalty`, down to `floor`; busts = 0 turns it off",
+    "points": "digits are faces, letters any faces; a list goes by the first letter's face",
+    "streak": "so many `busts` in a row cost `penalty`, down to `floor`; 0 busts is off",
     "lose": 'exactly so many of a face ("2222+": or more) lose the "turn" or the "score"',
 }
 

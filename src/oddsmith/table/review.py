@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from oddsmith.arena.wording import amount, loss, paragraphs
 from oddsmith.model.errors import BadInput, NoAnswer
-from oddsmith.model.text import Printed, columns
+from oddsmith.model.text import Printed, in_strips
 from oddsmith.table.course import CHOICE, LUCK, TOLD, Moment
 from oddsmith.table.sitting import Sitting, Worth
 
@@ -143,14 +143,6 @@ class Review(Printed):
         return loss(self._objective, mistake.cost)
 
     def __str__(self) -> str:
-        heads, *rows = zip(*self.rows(), strict=True)
-        tables = [  # four players fit in 80 columns
-            columns(
-                list(zip(heads, *rows[first : first + 4], strict=True)),
-                "<" + ">" * len(rows[first : first + 4]),
-            )
-            for first in range(0, len(rows), 4)
-        ]
         mistakes = [
             fill(
                 f"{each.player}, at {each.position}: '{each.move}' cost {self.cost_of(each)}. "
@@ -163,7 +155,7 @@ class Review(Printed):
         ]
         return paragraphs(
             f"{self.rules.name}: review" + " of a game that is not over" * (not self.finished),
-            *tables,
+            in_strips(self.rows(), 1, "<" + ">" * len(self.players)),
             ["Mistakes, in the order made:", *mistakes]
             if mistakes
             else "No mistakes were recorded.",
