@@ -35,6 +35,15 @@ def test_command(block):
 
 
 @pytest.mark.parametrize(
+    "line", re.findall(r"^oddsmith play [^#]*", (ROOT / "docs/table.md").read_text("utf-8"), re.M)
+)
+def test_game_starts(line):
+    command = [sys.executable, "-m", *line.split()]
+    done = subprocess.run(command, input="", capture_output=True, text=True, cwd=ROOT)
+    assert (done.returncode, "Saved." in done.stdout) == (0, True), done.stderr
+
+
+@pytest.mark.parametrize(
     "page", [page for page in PAGES if ">>>" in page.read_text("utf-8")], ids=lambda page: page.name
 )
 def test_python(page):
