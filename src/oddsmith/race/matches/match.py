@@ -12,18 +12,18 @@ from oddsmith.model.errors import BadInput, TooLarge
 from oddsmith.model.machine import in_parallel
 from oddsmith.model.match import GAMES, MOST_MOVES, Computed, Leak, Player, Tally, never_finishes
 from oddsmith.model.solution import Solution
-from oddsmith.model.text import dice_count, faces, spelt, which_dice
+from oddsmith.model.text import dice_count, spelt
 from oddsmith.race import referee
 from oddsmith.race.crowd.sources import FULL
 from oddsmith.race.matches import choices, games, version
-from oddsmith.race.matches.choices import BUSTS, SCORES, VIEW, Seats
+from oddsmith.race.matches.choices import Seats
 from oddsmith.race.matches.evaluation import Evaluation, is_quick
 from oddsmith.race.matches.games import Notes
 from oddsmith.race.matches.lockstep import Lockstep, Step
-from oddsmith.race.matches.rolls import FIRST_KEEP, IS_FLOOD
 from oddsmith.race.matches.seating import Seating, Venue
 from oddsmith.race.matches.tables import NO_TABLE, Table
-from oddsmith.race.play import BANK, FRESH, PIGGYBACK, ROLL, RaceMove
+from oddsmith.race.matches.translation import Translator
+from oddsmith.race.play import RaceMove
 from oddsmith.race.position import RacePosition
 from oddsmith.race.solitaire import Turns
 from oddsmith.race.solver.plan import Integers
@@ -32,7 +32,7 @@ from oddsmith.store.kernels import compiled
 
 LEAK_GAMES = 100_000
 _LEAK_BATCH = 2000
-_SOLVED_WORK = 5e6  # games, times their planned seats, seats and scores
+_SOLVED_WORK = 1e7  # games, times their planned seats, seats and scores
 _GAINS = 2048  # changes in score that are counted in place
 _MISTAKES = {
     games.BANKS: "banks with {} left when it should roll on",
@@ -62,7 +62,8 @@ class RaceMatch:
         if venue.options.exact:
             raise BadInput("Strategies in a race are computed in floats. Leave --exact out.")
         self._venue, self._seating = venue, Seating(venue, players)
-        self._view = self._view_of(start)
+        self._translator = Translator(venue)
+        self._view = self._translator.view(start)
 
     @property
     def is_quick(self) -> bool:
@@ -76,7 +77,7 @@ class RaceMatch:
         if not planned:
             return GAMES
         games = _SOLVED_WORK / (planned * len(self.players) * (terms.target + 50))
-        games /= (1 + len(self._venue.book.keeps) / 2000) / 2
+        games /= 1 + len(self._venue.book.keeps) / 2000  # six dice have about so many keeps
         return int(min(max(float(f"{games:.1g}"), 100), GAMES))
 
     @property
@@ -200,63 +201,16 @@ class RaceMatch:
         )._replace(**wanted)
 
     def _check(self, ended: int, notes: Notes) -> None:
-        venue, players = self._venue, len(self.players)
         if ended == games.FAULTY:
             raise self._seating.failure(notes.seen)
         if ended == games.ENDLESS:
-            scores = (
-                np.roll(notes.seen[SCORES:][:players] - venue.terms.zero, notes.state[0] + 1)
-                * venue.unit
-            )
+            scores = self._translator.scores(notes.seen.tolist(), notes.state[0] + 1)
             length = "thousands of turns" if self._seating.planners else f"{MOST_MOVES:,} rolls"
-            raise never_finishes(f"one was at score={spelt(scores.tolist())} after {length}")
-
-    @cached_property
-    def _roll_numbers(self) -> dict[tuple[tuple[int, int], ...], int]:
-        rolls = self._venue.rolls
-        return {self._unordered(dice, shown): n for n, (dice, shown, _) in enumerate(rolls)}
-
-    def _unordered(self, dice: Sequence[int], shown: Sequence[int]) -> tuple[tuple[int, int], ...]:
-        kinds = (self.rules.hands.number((die,)) for die in dice)
-        return tuple(sorted(zip(kinds, shown, strict=True)))
+            raise never_finishes(f"one was at score={spelt(scores)} after {length}")
 
     def choose(self, position: RacePosition) -> RaceMove:
-        """Return the first seat's move after a roll or an offer, by its kernels in plain Python."""
-        venue, race, seats = self._venue, self.rules, self._playing
-        view = self._view_of(position)
-        asking = (
-            venue.terms,
-            venue.book,
-            seats,
-            choices.turn_of(venue.terms, seats, 0, seats.kinds[0], view),
-            view,
-        )
-        if position.passed:
-            takes = choices.takes(
-                *asking, position.passed // venue.unit, race.hands.number(position.hand)
-            )
-            return PIGGYBACK if takes else FRESH
-        roll = self._roll_numbers[self._unordered(position.hand, position.roll)]
-        chosen = choices.choose(*asking, position.pot // venue.unit, roll)
-        wanted = BANK if chosen & 1 else ROLL, *venue.book.keeps[chosen >> 1].tolist()
-        return next(
-            move
-            for move in race.moves(position)
-            if (
-                move.action,
-                move.points // venue.unit,
-                race.hands.number(race.hand_after(position, move)),
-            )
-            == wanted
-        )
-
-    def _view_of(self, position: RacePosition) -> Integers:
-        venue, view, players = self._venue, np.zeros(VIEW, np.int64), len(position.score)
-        view[SCORES:][:players] = [
-            score // venue.unit + venue.terms.zero for score in position.score
-        ]
-        view[BUSTS:][:players] = position.busts
-        return view
+        """Return the first seat's move after a roll or an offer."""
+        return self._translator.choice(self._playing, position)
 
     def leaks(self) -> list[Leak]:
         """Return the mistakes of simulated games, judged by the optimum where that is known."""
@@ -286,35 +240,10 @@ class RaceMatch:
         ]
 
     def log(self, seed: int, game: int) -> Iterator[dict[str, object]]:
-        """Yield a game roll by roll. Scores are by seat, and the pot is from before the roll."""
-        venue, players, are_alike = self._venue, len(self.players), self.rules.hands.are_alike
-        notes = self.run(
-            self._playing,
-            seed,
-            range(game, game + 1),
-            log=np.zeros((512, games.LOG_WIDTH), np.int64),
-        )
-        for *view, seat, pot, hand, roll, move in notes.log[: notes.state[1]].tolist():
-            scores = [
-                (view[SCORES + (n - seat) % players] - venue.terms.zero) * venue.unit
-                for n in range(players)
-            ]
-            dice, shown, keeps = venue.rolls[roll]
-            said: str = PIGGYBACK if move else FRESH
-            if move == choices.BUST:
-                said = "flood" if venue.book.rolls[roll, IS_FLOOD] else "bust"
-            elif roll:
-                keep, taken = keeps[move // 2 - venue.book.rolls[roll, FIRST_KEEP]]
-                said = RaceMove(BANK if move & 1 else ROLL, keep, 0, () if are_alike else taken)
-            held = dice or self.rules.hands.dice(hand)
-            yield {
-                "seat": seat + 1,
-                **{f"score {n}": score for n, score in enumerate(scores, 1)},
-                "pot": pot * venue.unit,
-                "hand": len(held) if are_alike else which_dice(held),
-                "roll": faces(shown),
-                "move": str(said),
-            }
+        """Yield a game roll by roll."""
+        room = np.zeros((512, games.LOG_WIDTH), np.int64)
+        notes = self.run(self._playing, seed, range(game, game + 1), log=room)
+        return map(self._translator.row, notes.log[: notes.state[1]].tolist())
 
 
 def gains_of(notes: Notes, seat: int, unit: int) -> Counter[float]:
