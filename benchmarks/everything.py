@@ -23,7 +23,7 @@ from oddsmith.cli.options import seated
 JOBS = """
 games
 rules five.toml
-rules eight.toml dice=10
+rules eight.toml dice=8
 odds five.toml
 odds eight.toml dice=8
 solve five.toml

@@ -63,3 +63,15 @@ def test_strategy_file(game, tmp_path):
     (block,) = blocks(f"toml strategy for {game}")
     (tmp_path / "example.toml").write_text(block.values[0])
     assert oddsmith.simulate(game, [tmp_path / "example.toml"], 1000, 1, check=True).agrees
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)# ]*)#?([^) ]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
+            assert anchor in (
+                re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings
+            )

@@ -159,6 +159,13 @@ def test_a_score_that_is_put_past_the_target_starts_the_final_round():
     assert sit("marbles", "A", "B", score="11000,0").now.mover.name == "B"
 
 
+def test_one_who_joins_a_final_round_gets_a_turn():
+    sitting = sit("farkle", "A", "B", score="0,10000")
+    table = [{"player": 0}, {"player": 1, "score": 10_000}, {"name": "C"}]
+    assert make(sitting, {"table": table}, {"lose": "turn"}).mover.name == "C"
+    assert not open_sitting(sitting.path, JUDGE).now.result
+
+
 def test_an_offer_outlasts_a_new_player():
     sitting = sit("marbles", "A", "B", target=1000)
     table = [{"player": 1}, {"player": 0, "score": 800}, {"name": "C"}]

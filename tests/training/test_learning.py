@@ -79,3 +79,21 @@ def test_another_seed_does_not_lose_what_was_learned():
     first = oddsmith.learn("pig", rounds=2, seed=4, **PIG)
     oddsmith.learn("pig", rounds=1, seed=5, **PIG)
     assert oddsmith.learn("pig", rounds=1, seed=4, **PIG).gaps == first.gaps
+
+
+def test_functions_are_told_apart_by_how_they_play():
+    def won(pot):
+        def hold(g):
+            return "bank" if g.pot >= pot or g.pot + g.score[0] >= g.target else "roll"
+
+        return oddsmith.learn("pig", hold, rounds=1, **PIG).value
+
+    assert won(2) > won(15) + 0.1
+    assert oddsmith.simulate("pig", ["learned:hold", "hold:5", "hold:9"], 10, **PIG).games == 10
+
+
+def test_a_card_is_tuned_again_once_more_is_learned():
+    before = oddsmith.explain("pig", players=4, target=10).written.best_values
+    oddsmith.learn("pig", players=4, target=10, rounds=8)
+    after = oddsmith.explain("pig", players=4, target=10).written.best_values
+    assert before != after == pytest.approx(oddsmith.solve("pig", players=4, target=10).values)

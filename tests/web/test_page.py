@@ -58,7 +58,7 @@ def tap(page, name):
 
 def settle(page):
     """Wait for a step's answer, and then for too long to make a double tap."""
-    page.wait_for_selector("body:not(.busy)")
+    page.wait_for_selector(".turn:not([aria-busy])")
     page.wait_for_timeout(400)
 
 
@@ -186,7 +186,7 @@ def test_a_game_by_keyboard_alone(visit, server):
         page.keyboard.press("Tab")
     while not page.locator("a:focus").count():
         page.keyboard.press(str(chooser.randint(1, 6)) if page.locator(".pad").count() else "Enter")
-        page.wait_for_selector("body:not(.busy)")
+        page.wait_for_selector(".turn:not([aria-busy])")
     expect(page.get_by_role("status")).to_contain_text("won.")
     expect(page.locator("a:focus")).to_have_text("Review the game")
 

@@ -158,7 +158,7 @@ def _find(game: GameLike) -> Game | Race | str | Path:
         return game()
     if not isinstance(game, str | Path):
         raise BadInput(f"A game is a name, a path, a Race or a Game, not {quoted(game)}.")
-    if isinstance(game, str) and typed.plain(game).replace("_", "-") in games.names():
+    if isinstance(game, str) and typed.dashed(game) in games.names():
         return only_game(importlib.import_module(f"{games.__name__}.{typed.plain(game)}"))()
     file, dot_py, name = str(game).rpartition(".py")
     if dot_py and (not name or name.startswith(":")):
@@ -166,7 +166,7 @@ def _find(game: GameLike) -> Game | Race | str | Path:
     if (
         isinstance(game, str)
         and not set(game) & set("./\\")
-        and typed.plain(game).replace("_", "-") not in game_names()
+        and typed.dashed(game) not in game_names()
     ):
         raise unknown("game", game, game_names())
     return game

@@ -46,7 +46,7 @@ def _named(name: str) -> Player:
         with blaming(name):
             return _of_thresholds(read_toml(path, _WANTED), path.stem)
     if not (found := re.fullmatch(r"(.*\.py)(?::([^:]*))?((?::[^:]*)*)", name)):
-        plain = typed.plain(name).replace("_", "-")
+        plain = typed.dashed(name)
         return Player(name, plain if plain == BEST_REPLY else name)
     file, wanted, numbers = found[1], found[2], found[3].split(":")[1:]
     module = run_python(Path(os.path.expanduser(file)), _WANTED)  # noqa: PTH111

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import product
 from math import prod
-from textwrap import fill
 from typing import Any, NamedTuple, TextIO
 
 import numpy as np
@@ -18,7 +17,7 @@ from oddsmith.arena.wording import amount, cell, paragraphs
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, NoAnswer, TooLarge, quoted
 from oddsmith.model.progress import Progress
-from oddsmith.model.text import Printed, columns, spelt
+from oddsmith.model.text import Printed, columns, spelt, wrapped
 from oddsmith.race.race import Race
 
 MOST_POINTS = 10_000
@@ -90,7 +89,7 @@ class Sweep(Printed):
         return paragraphs(
             self.rules.name,
             columns(lines, ">" * len(lines[0])),
-            [fill(note, 79) for note in notes if note],
+            [wrapped(note) for note in notes if note],
         )
 
 

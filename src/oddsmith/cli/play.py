@@ -11,6 +11,7 @@ from oddsmith.cli.progress import stages
 from oddsmith.cli.terminal import Terminal
 from oddsmith.model.errors import BadInput
 from oddsmith.model.rules import Options
+from oddsmith.table.record import MACHINES
 
 
 def play(
@@ -21,7 +22,7 @@ def play(
         list[str] | None,
         typer.Argument(
             metavar="[PLAYER | NAME=VALUE]...",
-            help="People's names, or optimal, card, pencil, max-points, random or hold:N for a "
+            help=f"People's names, or {MACHINES} for a "
             "machine; and rules to change. Seats that are left go to optimal.",
         ),
     ] = None,

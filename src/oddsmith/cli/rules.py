@@ -8,6 +8,7 @@ import typer
 from oddsmith import api
 from oddsmith.cli.options import Game, Json, Words, named, show_either
 from oddsmith.model.errors import BadInput
+from oddsmith.model.text import WIDTH
 from oddsmith.race.race import Race
 from oddsmith.race.words import as_toml, examples
 
@@ -26,7 +27,9 @@ def rules(
     """
     found = api.rules_for(api.load(game, **named(words)))
     lines = found.sentences()
-    items = [textwrap.fill(line, 80, initial_indent="- ", subsequent_indent="  ") for line in lines]
+    items = [
+        textwrap.fill(line, WIDTH, initial_indent="- ", subsequent_indent="  ") for line in lines
+    ]
     text = "\n".join([found.name, "", *items])
     data: dict[str, Any] = {"rules": found.settings(), "lines": lines}
     if isinstance(found, Race):

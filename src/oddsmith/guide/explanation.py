@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from statistics import fmean
-from textwrap import fill
 from typing import Any, NamedTuple
 
 from oddsmith.arena.wording import amount, loss, paragraphs
 from oddsmith.model.match import Player
 from oddsmith.model.rules import Objective, Rules
-from oddsmith.model.text import Printed
+from oddsmith.model.text import Printed, wrapped
 
 CARD = "card"
 
@@ -63,13 +62,10 @@ class Explanation(Printed):
         return {**{name: getattr(self, name) for name in names}, "rules": self.rules.settings()}
 
     def __str__(self) -> str:
-        numbered = [
-            fill(line, 79, initial_indent=f"{n:2}. ", subsequent_indent="    ")
-            for n, line in enumerate(self.lines, 1)
-        ]
+        numbered = [wrapped(line, f"{n:2}. ") for n, line in enumerate(self.lines, 1)]
         return paragraphs(
             f"{self.rules.name}: how to play",
             numbered,
-            fill(self.written.note, 79),
-            fill(self.worth, 79),
+            wrapped(self.written.note),
+            wrapped(self.worth),
         )

@@ -47,7 +47,7 @@ def race_card(race: Race, most_lines: int | None, options: Options) -> Written:
         race.players,
         race.scorer.unit,
         most_lines,
-        options.full,
+        _judge(race, options),
     )
     cached = Cached(
         key,
@@ -73,6 +73,15 @@ def race_card(race: Race, most_lines: int | None, options: Options) -> Written:
             + [_THEY] * (race.players > 2 and bool(re.search(r"\bthe(y|m|ir)\b", str(lines))))
         ),
     )
+
+
+def _judge(race: Race, options: Options) -> str | None:
+    """Return the key of what a crowd's card is tuned by, which learning or a solve can change."""
+    if race.players <= 2:
+        return None
+    from oddsmith.race.crowd.sources import Sources  # it imports Numba
+
+    return Sources(race, options).best.key
 
 
 def _tuned(race: Race, most_lines: int, options: Options) -> Arrays:

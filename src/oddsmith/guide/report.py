@@ -5,7 +5,7 @@ from base64 import b64encode
 from collections.abc import Callable
 from itertools import groupby
 from pathlib import Path
-from uuid import uuid4
+from tempfile import TemporaryFile
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
@@ -14,6 +14,7 @@ from oddsmith.guide.explanation import Explanation
 from oddsmith.guide.race_words import Line
 from oddsmith.guide.study import Study
 from oddsmith.model.errors import BadInput
+from oddsmith.model.files import replacing
 
 
 def _image(figure: Figure) -> dict[str, str]:
@@ -58,17 +59,12 @@ def write_report(file: Path, study: Callable[[], Study]) -> Path:
         raise BadInput(
             f"The report is an HTML file. Give a name such as {file.stem or 'report'}.html."
         )
-    part = file.resolve().with_name(f".{uuid4().hex}.part")
     try:
-        part.touch()  # before minutes of work, and removed again in case they are cut short
-        part.unlink()
+        TemporaryFile(dir=file.resolve().parent).close()  # before minutes of work
     except OSError as error:
         raise BadInput(f"{file} cannot be written: {error.strerror}.") from None
     studied = study()
     text = html(studied.card, studied)
-    try:
+    with replacing(file) as part:
         part.write_text(text, encoding="utf-8")
-        part.replace(file.resolve())
-    finally:
-        part.unlink(missing_ok=True)
     return file

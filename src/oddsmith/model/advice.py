@@ -7,12 +7,12 @@ from typing import Any, NamedTuple, overload
 
 from oddsmith.model.errors import NoAnswer
 from oddsmith.model.rules import Bounds, Caveats, Move, Number, Objective, Optimum, Position, Rules
-from oddsmith.model.text import Printed, columns, figure, ratio, titled
+from oddsmith.model.text import Printed, figure, in_strips, ratio, titled
 
 # Each of these is a share of the larger of 1 and the value.
 _EQUAL = 1e-12  # moves this close are equal
 _PRECISE = 1e-9  # a wider error makes an answer approximate
-_MEANINGLESS = 1e-4  # a wider error makes it no answer
+MEANINGLESS = 1e-4  # a wider error makes it no answer
 
 _NEGLIGIBLE = 0.005  # a next player's smaller chance of going out is not shown
 
@@ -85,7 +85,7 @@ class Advice(Printed, Sequence[RankedMove]):
             notes.append(f"Approximate: values may be off by {self.error:.1e}.")
         heading = titled(self.rules.name, self.rules.describe(self.position))
         align = "".join("<" if column[0] in ("move", "exactly") else ">" for column in used)
-        table = columns(list(zip(*used, strict=True)), align)
+        table = in_strips(list(zip(*used, strict=True)), 1, align)
         return "\n\n".join(filter(None, [heading, table, "\n".join(notes)]))
 
 
@@ -129,7 +129,7 @@ def is_approximate(bounds: Bounds) -> bool:
 
 def require_answer(objective: Objective, bounds: Bounds, where: str = "") -> None:
     """Raise `NoAnswer` for bounds so far apart that no figure between them means anything."""
-    if not bounds.error <= _MEANINGLESS * _scale(bounds):
+    if not bounds.error <= MEANINGLESS * _scale(bounds):
         raise NoAnswer(
             f"These rules have no answer here: the {objective.words}{where} is somewhere from "
             f"{bounds.low:.6g} to {bounds.high:.6g}. Either the best play never ends, as when "

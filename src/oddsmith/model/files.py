@@ -2,16 +2,20 @@
 
 import importlib.util
 import io
+import json
 import linecache
 import sys
 import tomllib
 import traceback
-from contextlib import redirect_stdout
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from types import ModuleType
 from typing import Any
+from uuid import uuid4
 
 from oddsmith.model.errors import BadInput, OddsmithError
+from oddsmith.model.typed import mapping
 
 MOST_CHARACTERS = 100_000
 MODULE_PREFIX = "oddsmith_file_"
@@ -46,6 +50,27 @@ def parse_toml(text: str) -> dict[str, Any]:
             f"This is not valid TOML: {error}. Words need straight quotes, "
             'as in piggyback = "off", and numbers take no commas.'
         ) from None
+
+
+def parse_json(text: str | bytes) -> Mapping[str, Any]:
+    """Return the object that some JSON spells."""
+    try:
+        return mapping("It", json.loads(text))
+    except BadInput:
+        raise
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"This is not valid JSON: {error}.") from None
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a file to write, which then takes the place of another in one step."""
+    part = path.resolve().with_name(f".{uuid4().hex}.part")
+    try:
+        yield part
+        part.replace(path.resolve())
+    finally:
+        part.unlink(missing_ok=True)
 
 
 def read_toml(path: Path, wanted: str) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from math import isinf
+from textwrap import fill
 from typing import Any
 
 WIDTH = 80  # columns
@@ -23,6 +24,11 @@ def columns(rows: Sequence[Sequence[str]], align: str) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     formats = [f"{side}{width}" for side, width in zip(align, widths, strict=True)]
     return "\n".join("  ".join(map(format, row, formats)).rstrip() for row in rows)
+
+
+def wrapped(text: str, label: str = "") -> str:
+    """Return a paragraph in lines that fit, hanging from any label."""
+    return fill(text, WIDTH - 1, initial_indent=label, subsequent_indent=" " * len(label))
 
 
 def titled(name: str, position: str) -> str:

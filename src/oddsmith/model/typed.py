@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
+from typing import Any
 
 from oddsmith.model.errors import BadInput, quoted, unknown
 from oddsmith.model.text import listed
@@ -18,6 +19,11 @@ _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False,
 def plain(name: str) -> str:
     """Return a name in lower case with `_` between its words."""
     return name.strip().lower().replace("-", "_")
+
+
+def dashed(name: str) -> str:
+    """Return the name of a game or a strategy in lower case with `-` between its words."""
+    return plain(name).replace("_", "-")
 
 
 def is_number(value: object) -> bool:
@@ -95,3 +101,17 @@ def keyword(name: str, value: object, choices: Sequence[str]) -> str:
         if plain(choice) == word or (choice == "off" and _SWITCHES.get(word) is False):
             return choice
     raise BadInput(f"{name} must be {listed(choices, 'or')}, not {quoted(value)}.")
+
+
+def mapping(what: str, value: object) -> Mapping[str, Any]:
+    """Return a JSON object."""
+    if not isinstance(value, Mapping):
+        raise BadInput(f"{what} must be an object with keys, not {quoted(value)}.")
+    return value
+
+
+def listing(what: str, value: object, most: int) -> list[Any]:
+    """Return a JSON list."""
+    if not isinstance(value, list) or len(value) > most:
+        raise BadInput(f"{what} must be a list of at most {most:,}.")
+    return value

@@ -95,7 +95,7 @@ def built_in_names() -> list[str]:
 
 def locate(game: str | Path, folder: Path = Path()) -> Path:
     """Return the rule file of a built-in name, or of a path from `folder`."""
-    name = typed.plain(str(game)).replace("_", "-")
+    name = typed.dashed(str(game))
     if isinstance(game, str) and name in built_in_names():
         return _BUILT_IN / f"{name}.toml"
     if isinstance(game, str) and not set(game) & set("./\\"):
@@ -120,7 +120,7 @@ def from_settings(settings: Mapping[str, object], name: str = "House rules") -> 
     """Return the rules that some settings give. They open no file: `extends` names a built-in."""
     draft, rest = _Draft(), dict(settings)
     for key in [key for key in rest if typed.plain(key) == "extends"]:
-        base = typed.plain(typed.line("extends", rest.pop(key))).replace("_", "-")
+        base = typed.dashed(typed.line("extends", rest.pop(key)))
         if base not in built_in_names():
             raise BadInput(
                 f"Here extends must name a built-in race: {listed(built_in_names(), 'or')}."

@@ -8,6 +8,7 @@ from typing import Any
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, quoted
 from oddsmith.model.text import dice_count, faces, listed, which_dice
+from oddsmith.model.typed import listing, mapping
 from oddsmith.race import referee
 from oddsmith.race.hands import Numbers
 from oddsmith.race.play import BANK, BUST, PIGGYBACK, ROLL, RaceMove
@@ -15,7 +16,7 @@ from oddsmith.race.position import RacePosition
 from oddsmith.race.race import Race
 from oddsmith.race.rules import MOST_PLAYERS
 from oddsmith.table.course import CHOICE, LUCK, TOLD, Moment, find_move, words_of
-from oddsmith.table.record import Seat, Step, listing, mapping, read_seat, require_different
+from oddsmith.table.record import Seat, Step, read_seat, require_different
 
 _CORRECT = "For a house rule that is not in these rules, correct the score instead."
 
@@ -199,7 +200,7 @@ class RaceCourse:
     def _reseated(self, moment: Moment, table: object) -> Moment:
         """Seat these players, the mover first. One with no `player` number is new."""
         rows = [mapping("A player", row) for row in listing("table", table, MOST_PLAYERS)]
-        seats, order = list(moment.seats), list[int]()
+        rows, seats, order = self._in_turn(rows), list(moment.seats), list[int]()
         for row in rows:
             if row.get("player") is None:
                 order.append(len(seats))
@@ -238,6 +239,18 @@ class RaceCourse:
             tuple(seats), tuple(order), position, gained, said=said, step={"table": told}
         )
         return self._seated(reseated, was_out=referee.is_out(self._terms, earlier))
+
+    def _in_turn(self, rows: list[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
+        """Return a table on which all who join during a final round still have their turn."""
+        scores = (typed.number("A score", row.get("score", 0), -typed.LARGEST) for row in rows)
+        out = [referee.is_out(self._terms, score) for score in scores]
+        done = out.index(True) if any(out[1:]) and not out[0] else len(rows)
+        is_new = [
+            row.get("player") is None and not is_out for row, is_out in zip(rows, out, strict=True)
+        ]
+        return [
+            rows[n] for n in sorted(range(len(rows)), key=lambda n: n >= done and not is_new[n])
+        ]
 
     def _carried_on(self, before: RacePosition, fresh: RacePosition) -> RacePosition:
         """Return the turn under way at new scores, unless they rule it out."""

@@ -15,12 +15,14 @@ import platformdirs
 
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, blaming, quoted
-from oddsmith.model.files import read_text
+from oddsmith.model.files import parse_json, read_text, replacing
+from oddsmith.model.typed import listing, mapping
 from oddsmith.store.cache import key_of
 
 FORMAT, VERSION = "oddsmith game record", 1
 MOST_STEPS = 20_000
 MOST_NAME = 40  # characters
+MACHINES = "optimal, card, pencil, max-points, random or hold:N"
 REAL, SIMULATED = "real", "simulated"
 
 Step = Mapping[str, Any]
@@ -65,7 +67,7 @@ class Record:
 
 def strategy_in(word: str) -> str | None:
     """Return the machine that a word names, if it names one."""
-    plain = typed.plain(word).replace("_", "-")
+    plain = typed.dashed(word)
     return plain if _MACHINES.fullmatch(plain) else None
 
 
@@ -77,10 +79,7 @@ def read_seat(given: object) -> Seat:
     if not is_seen or len(name := str(name).strip()) > MOST_NAME or typed.CONTROL.search(name):
         raise BadInput(f"A name must be 1 to {MOST_NAME} plain characters, not {quoted(name)}.")
     if strategy is not None and not strategy_in(str(strategy)):
-        raise BadInput(
-            f"A machine plays optimal, card, pencil, max-points, random or hold:N, "
-            f"not {quoted(strategy)}."
-        )
+        raise BadInput(f"A machine plays {MACHINES}, not {quoted(strategy)}.")
     return Seat(str(name), strategy and strategy_in(strategy))
 
 
@@ -90,30 +89,6 @@ def require_different(seats: list[Seat] | tuple[Seat, ...]) -> None:
     for seat in seats:
         if names.count(seat.name.casefold()) > 1:
             raise BadInput(f"Two players are called {quoted(seat.name)}. Give each their own name.")
-
-
-def mapping(what: str, value: object) -> Mapping[str, Any]:
-    """Return a JSON object."""
-    if not isinstance(value, Mapping):
-        raise BadInput(f"{what} must be an object with keys, not {quoted(value)}.")
-    return value
-
-
-def listing(what: str, value: object, most: int) -> list[Any]:
-    """Return a JSON list."""
-    if not isinstance(value, list) or len(value) > most:
-        raise BadInput(f"{what} must be a list of at most {most:,}.")
-    return value
-
-
-def parse_json(text: str | bytes) -> Mapping[str, Any]:
-    """Return the object that some JSON spells."""
-    try:
-        return mapping("It", json.loads(text))
-    except BadInput:
-        raise
-    except (ValueError, RecursionError) as error:
-        raise BadInput(f"This is not valid JSON: {error}.") from None
 
 
 def read(path: Path) -> Record:
@@ -143,18 +118,14 @@ def read(path: Path) -> Record:
 
 def write(path: Path, record: Record) -> None:
     """Put a record on the disk in one step, so that a crash leaves the old one or the new."""
-    part = path.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
     try:
         if path.parent == folder():
             path.parent.mkdir(parents=True, exist_ok=True)
-        with part.open("w", encoding="utf-8") as file:
+        with replacing(path) as part, part.open("w", encoding="utf-8") as file:
             file.write(record.text())
             file.flush()
             os.fsync(file.fileno())
-        part.replace(path)
     except OSError as error:
-        with suppress(OSError):
-            part.unlink()
         raise BadInput(
             f"The game cannot be saved in {path.parent}: {error.strerror}. Nothing was changed."
         ) from None

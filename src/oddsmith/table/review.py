@@ -7,12 +7,11 @@ at the start, plus luck, less one's own errors, plus what the others' gave, is t
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from itertools import pairwise
-from textwrap import fill
 from typing import Any, NamedTuple
 
 from oddsmith.arena.wording import amount, loss, paragraphs
 from oddsmith.model.errors import BadInput, NoAnswer
-from oddsmith.model.text import Printed, in_strips
+from oddsmith.model.text import Printed, in_strips, wrapped
 from oddsmith.table.course import CHOICE, LUCK, TOLD, Moment
 from oddsmith.table.sitting import Sitting, Worth
 
@@ -144,12 +143,10 @@ class Review(Printed):
 
     def __str__(self) -> str:
         mistakes = [
-            fill(
+            wrapped(
                 f"{each.player}, at {each.position}: '{each.move}' cost {self.cost_of(each)}. "
                 f"'{each.better}' was best.",
-                79,
-                initial_indent="- ",
-                subsequent_indent="  ",
+                "- ",
             )
             for each in self.mistakes
         ]

@@ -15,11 +15,12 @@ import numpy as np
 from sklearn.neural_network import MLPRegressor
 from threadpoolctl import threadpool_limits
 
+from oddsmith.model import typed
 from oddsmith.model.errors import BadInput
 from oddsmith.model.machine import in_parallel
 from oddsmith.model.match import BEST_REPLY, Player
 from oddsmith.race.crowd.network import EVERYONE, HIDDEN, Network, inputs_for
-from oddsmith.race.crowd.sources import LATEST, LEARNED, Source, opponent_key
+from oddsmith.race.crowd.sources import LATEST, LEARNED, Source
 from oddsmith.race.matches import choices
 from oddsmith.race.matches.match import RaceMatch
 from oddsmith.race.matches.seating import Seating, Venue
@@ -44,7 +45,7 @@ class Learner:
     def __init__(self, venue: Venue, against: Player | None, seed: int | None) -> None:
         self._venue, self._against, self._seats = venue, against, venue.race.players
         self._name = against and against.name
-        self._opponent, sources = against and opponent_key(against), venue.sources
+        self._opponent, sources = against and venue.opponent_key(against), venue.sources
         take_at, latest = self._their_takes(), cache.recalled(sources.key(LEARNED, self._opponent))
         if seed is None:
             seed = latest["seed"].item() if latest else 0
@@ -165,8 +166,11 @@ class Learner:
             name: self._state[name] for name in (*Network._fields, "take_at", "history", "seed")
         }
         what = LEARNED + f" against {self._name}" * bool(self._name)
-        for name in (self._opponent, LATEST):
-            self._keep(self._venue.sources.key(LEARNED, name), what, played)
+        names = {LATEST: "the latest learned", self._opponent: what}
+        if self._name:  # as in `learned:NAME`
+            names.setdefault(typed.dashed(self._name), f"{LEARNED}:{self._name}")
+        for name, label in names.items():
+            self._keep(self._venue.sources.key(LEARNED, name), label, played)
 
     def _keep(self, key: str, what: str, arrays: Arrays) -> None:
         try:

@@ -1,6 +1,5 @@
 """What a run of learning came to."""
 
-from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ from numpy.typing import NDArray
 from oddsmith.arena.estimates import Estimate
 from oddsmith.arena.wording import paragraphs
 from oddsmith.model.match import Player
-from oddsmith.model.text import Printed
+from oddsmith.model.text import Printed, wrapped
 from oddsmith.race.race import Race
 
 ROUNDS = 30  # unless told otherwise
@@ -59,9 +58,10 @@ class Learning(Printed):
             f"The estimated chances differed from those of a solved turn by {self.gaps[0]:.2%} "
             f"on average at first, and by {self.gaps[-1]:.2%} in the last round."
         ]
+        said = said * (self.rounds > 1)
         if self.interval:
             said.append(
-                f"In the later rounds it won {self.value:.1%} of its games (95% interval "
+                f"Of late it won {self.value:.1%} of its games (95% interval "
                 f"{self.interval[0]:.1%} to {self.interval[1]:.1%}), where an equal share is "
                 f"{1 / self.rules.players:.1%}."
             )
@@ -73,5 +73,5 @@ class Learning(Printed):
                 f"{self.rounds} round{'s' * (self.rounds > 1)}{stopped}, "
                 f"{self.games:,} games, seed {self.seed}",
             ],
-            fill(" ".join(said), 79),
+            wrapped(" ".join(said)),
         )

@@ -14,7 +14,7 @@ from starlette.types import ASGIApp
 
 from oddsmith.model import typed
 from oddsmith.model.errors import OddsmithError, TooLarge
-from oddsmith.model.files import parse_toml, text_of
+from oddsmith.model.files import parse_json, parse_toml, text_of
 from oddsmith.model.text import json_text
 from oddsmith.race import rule_file
 from oddsmith.race.rules import MOST_PLAYERS
@@ -78,9 +78,7 @@ class Handlers:
                 if step == "undo":
                     sitting.undo(revision)
                 else:
-                    sitting.step(
-                        None if step == "throw" else records.mapping("step", step), revision
-                    )
+                    sitting.step(None if step == "throw" else typed.mapping("step", step), revision)
             except Stale as error:
                 return _json({"problem": str(error), "game": self._rooms.view(sitting)}, 409)
             return self._rooms.view(sitting, starts=True)
@@ -146,7 +144,7 @@ async def _asked(request: Request) -> Asked:
             raise TooLarge(f"A request may have at most {MOST_BYTES:,} bytes.")
     if request.headers.get("content-type") == "application/toml":
         return {"file": body}
-    return records.parse_json(body) if body else {}
+    return parse_json(body) if body else {}
 
 
 def application(jobs: Jobs, secret: str | None) -> ASGIApp:

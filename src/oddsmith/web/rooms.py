@@ -39,7 +39,7 @@ class Missing(OddsmithError):
 
 def race_from(settings: object, name: str = "House rules") -> Race:
     """Return the race that a request gives. It is kept smaller than a file's may be."""
-    given = records.mapping("rules", settings)
+    given = typed.mapping("rules", settings)
     if (
         len(given) + sum(len(each) for each in given.values() if isinstance(each, Mapping))
         > 2 * MOST_COMBINATIONS
@@ -97,7 +97,7 @@ class Rooms:
     def create(self, asked: Mapping[str, Any]) -> str:
         """Start a game under the id that the page chose, so that asking twice starts one."""
         path, race = self.path(asked.get("id")), race_from(asked.get("rules"))
-        rows = records.listing("players", asked.get("players"), MOST_PLAYERS)
+        rows = typed.listing("players", asked.get("players"), MOST_PLAYERS)
         seats = tuple(map(records.read_seat, rows))
         if all(seat.strategy for seat in seats):
             raise BadInput("Name at least one player.")

@@ -68,7 +68,7 @@ class GameMatch:
                 return Thresholds.from_words(self._schema, how)
         if not isinstance(how, str):
             return how
-        name = typed.plain(how).replace("_", "-")
+        name = typed.dashed(how)
         if name not in (OPTIMAL, BEST_REPLY, RANDOM):
             raise unknown("strategy", how, [OPTIMAL, BEST_REPLY, RANDOM, "MOVE:FIELD:N"])
         return OPTIMAL if name == BEST_REPLY and self._schema.players == 1 else name

@@ -9,6 +9,7 @@ from oddsmith.race.crowd.estimate import Estimator, chosen
 from oddsmith.race.referee import Terms
 from oddsmith.race.solver.lanes import LANES, load, maximum, multiply_add, spread, store
 from oddsmith.race.solver.plan import Floats, Integers
+from oddsmith.store.cache import key_of
 from oddsmith.store.kernels import inlined
 
 HIDDEN = (3 * LANES, 3 * LANES)
@@ -48,6 +49,11 @@ class Learned:
         self._estimate, self._network, self.take_at = estimate, network, take_at
         self._workshop, self.fresh = estimate.workshop, estimate.workshop.hands
         self._risks = np.array([*(float(hand.risk) for hand in self._workshop.table.hands), 0.0])
+
+    @property
+    def key(self) -> str:
+        """A digest of the weights."""
+        return key_of(*(layer.tobytes() for layer in self._network))
 
     def __call__(self, scores: Integers, busts: Integers, passed: Integers) -> Floats:
         learner = scores.shape[1] - 1 if len(self.take_at) else EVERYONE

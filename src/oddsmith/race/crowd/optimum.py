@@ -1,13 +1,13 @@
 """The chance of winning among three or more, from the best source at hand."""
 
 from functools import cached_property, lru_cache
-from textwrap import fill
 from typing import Any
 
 import numpy as np
 
 from oddsmith.model.errors import BadInput
 from oddsmith.model.rules import Bounds, Caveats, Number, Options
+from oddsmith.model.text import wrapped
 from oddsmith.race import referee
 from oddsmith.race.crowd.final_round import MOST_MARKS
 from oddsmith.race.crowd.full import SETTLED, Full
@@ -125,7 +125,7 @@ class Crowd(RaceOptimum):
                 "Approximate: this turn is solved exactly, on chances after it that are "
                 f"{_ESTIMATES[self.source.method]}. {self._better_way()}"
             )
-            return Caveats(True, False, facts, [fill(words, 79)])
+            return Caveats(True, False, facts, [wrapped(words)])
 
         gain, unsettled = prospects.gain, prospects.unsettled
         here = prospects.gains.item(*self._steps(position)) + prospects.miss
@@ -139,7 +139,7 @@ class Crowd(RaceOptimum):
             words += "The chances after a setback did not quite settle. "
         words += f"No player can gain more than {max(gain, 1e-15):.1e} by changing one move."
         facts |= {"gain": gain, "settled": gain <= SETTLED}
-        return Caveats(here > SETTLED, False, facts, [fill(words, 79)])
+        return Caveats(here > SETTLED, False, facts, [wrapped(words)])
 
     def _better_way(self) -> str:
         if (seconds := self._sources.full_seconds()) is not None and seconds < 3600:

@@ -1,22 +1,17 @@
 """Where a crowd's chances between turns come from, and which of those are at hand."""
 
-import inspect
-import os
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from functools import cached_property, partial
+from collections.abc import Sequence
+from functools import cached_property
 from itertools import combinations
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from oddsmith.model import machine, typed
+from oddsmith.model import machine
+from oddsmith.model.advice import MEANINGLESS
 from oddsmith.model.errors import NoAnswer, TooLarge
-from oddsmith.model.match import Player
 from oddsmith.model.rules import Options
 from oddsmith.race import referee
-from oddsmith.race.card import Card
 from oddsmith.race.crowd import version
 from oddsmith.race.crowd.estimate import Estimator
 from oddsmith.race.crowd.full import Full, solve_trio
@@ -36,22 +31,7 @@ LATEST = ""  # in place of the strategy that was learned against
 
 _STEPS_A_SECOND = 1.2e9  # of a plan, on one thread
 _QUICK = 40  # seconds on one thread
-_MEANINGLESS = 2e-4  # between the bounds of two players
 _LEAST_ROUNDS = 8  # of learning, before it is better than the estimate
-
-
-def opponent_key(player: Player) -> str:
-    """Return the name under which play against a strategy is kept. It changes with the strategy."""
-    how = player.how
-    if isinstance(how, str):
-        return typed.plain(how).replace("_", "-")
-    if isinstance(how, Card | Mapping):
-        return key_of(how.rows.tobytes() if isinstance(how, Card) else how)
-    function, given = (how.func, how.keywords) if isinstance(how, partial) else (how, {})
-    with suppress(TypeError, OSError):
-        if inspect.isfunction(function) and not function.__closure__:
-            return key_of(player.name, given, Path(inspect.getfile(function)).read_bytes())
-    return key_of(os.getpid(), id(how))  # nothing says how it plays, so it matches only itself
 
 
 class Source(NamedTuple):
@@ -59,6 +39,11 @@ class Source(NamedTuple):
 
     method: str
     prospects: Prospects
+
+    @property
+    def key(self) -> str:
+        """What tells it from the other sources of the same race."""
+        return self.prospects.key if isinstance(self.prospects, Learned) else self.method
 
 
 class Sources:
@@ -173,7 +158,7 @@ class Sources:
 def _require_answer(duel: Floats, scores: Sequence[int], busts: Sequence[int]) -> None:
     pairs = combinations(range(len(scores)), 2)
     gaps = (np.ptp(duel[:, busts[a], busts[b], scores[a], scores[b]]) for a, b in pairs)
-    if min(gaps) > _MEANINGLESS:
+    if min(gaps) / 2 > MEANINGLESS:
         raise NoAnswer(
             "These rules have no answer here. Even between two players the best play never ends, "
             "as when nobody wants to bank, or it lasts too long to work out. Change a rule so that "

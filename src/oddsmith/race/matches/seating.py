@@ -23,7 +23,6 @@ from oddsmith.race.crowd.sources import (
     LEARNED,
     Source,
     Sources,
-    opponent_key,
 )
 from oddsmith.race.crowd.workshop import FINE, ROUGH
 from oddsmith.race.matches import choices, functions, tables, thresholds
@@ -34,8 +33,10 @@ from oddsmith.race.matches.thresholds import Thresholds
 from oddsmith.race.race import Race
 from oddsmith.race.solver.last_turn import last_turn
 from oddsmith.race.solver.plan import Floats
+from oddsmith.store.cache import key_of
 
 _MOST_SHORTCUT = 512  # scores
+_TELLING_GAMES, _TELLING_TURNS = 500, 400
 _KINDS = {
     match.OPTIMAL: choices.OPTIMAL,
     match.BEST_REPLY: choices.BEST_REPLY,
@@ -81,6 +82,20 @@ class Venue:
             self.sources.workshop, source.prospects, FINE if source.method == FULL else ROUGH
         )
 
+    def opponent_key(self, player: Player) -> str:
+        """Return the name under which play against a strategy is kept.
+
+        A file or a function can change under its name, so it goes by how some games of it end.
+        """
+        if isinstance(player.how, str):
+            return typed.dashed(player.how)
+        from oddsmith.race.matches.match import RaceMatch  # which imports this module
+
+        match = RaceMatch(self, [player] * self.race.players, self.race.position({}))
+        games = range(min(match.usual_games // 10, _TELLING_GAMES))
+        notes = match.run(match.seats(is_judged=False), 0, games, _TELLING_TURNS)
+        return key_of(notes.scores.tobytes())
+
     @cached_property
     def max_points(self) -> Table:
         """The table of the most points a turn."""
@@ -124,7 +139,7 @@ class Seating:
         if not isinstance(how, str):
             return choices.FUNCTION, None
         name, colon, amount = how.partition(":")
-        name = typed.plain(name).replace("_", "-")
+        name = typed.dashed(name)
         if name == "hold" and colon:
             return choices.THRESHOLDS, thresholds.hold(amount, race.dice)
         if name == "pencil" and not colon:
@@ -201,10 +216,10 @@ class Seating:
         if typed.plain(name) != LEARNED:
             return sources.best
         # What was learned against this very table comes first, then self-play, then the latest.
-        others = {opponent_key(player) for player in self.players if player.how != how}
+        others = {self.venue.opponent_key(each) for each in self.players if each.how != how}
         wanted = [*others, None, LATEST] if len(others) == 1 else [None, LATEST]
         if against:
-            wanted = [opponent_key(Player(against, against))]
+            wanted = [typed.dashed(against)]
         for learned in filter(None, map(sources.learned, wanted)):
             return Source(LEARNED, learned)
         raise BadInput(

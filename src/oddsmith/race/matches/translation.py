@@ -52,7 +52,8 @@ class Translator:
             for move in reversed(race.moves(position))
             for left in [race.hand_after(position, move)]
         }
-        return by_effect[BANK if chosen & 1 else ROLL, *book.keeps[chosen >> 1].tolist()]
+        points, hand = book.keeps[chosen >> 1].tolist()
+        return by_effect[BANK if chosen & 1 else ROLL, points, hand]
 
     @cached_property
     def _roll_numbers(self) -> dict[tuple[tuple[int, int], ...], int]:

@@ -32,7 +32,7 @@ export async function gamePage(id, left) {
     if (isBusy) return;
     isBusy = true;
     sendingTap = lastTap;
-    document.body.classList.add("busy");
+    turn.ariaBusy = "true";
     try {
       take(await post(`games/${id}/steps`, { step, revision }), step === "undo");
     } catch (error) {
@@ -40,7 +40,7 @@ export async function gamePage(id, left) {
       throw error;
     } finally {
       isBusy = false;
-      document.body.classList.remove("busy");
+      turn.ariaBusy = null;
     }
   }
   const sending = (step) => reporting(() => send(step));
