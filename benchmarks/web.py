@@ -25,9 +25,10 @@ def play(server, players, seed, seconds):
     stop = time.perf_counter() + seconds
     while time.perf_counter() < stop:
         if not game or game["outcome"]:  # joined at any stage, so that endings are timed too
-            stage = chooser.randrange(15, 220)
+            stage = chooser.choice([60, 120, 180, 220])
             seats = [
-                {"name": str(n), "score": 50 * chooser.randrange(14, stage)} for n in range(players)
+                {"name": str(n), "score": 50 * chooser.randrange(stage - 46, stage)}
+                for n in range(players)
             ]
             game = server.new_game(settings("marbles"), seats)
         time.sleep(chooser.expovariate(1 / PAUSE))
@@ -60,7 +61,8 @@ def measure(seconds=60):
                 cuts = quantiles(times, n=100)
                 print(
                     f"  {len(times):,} steps: median {cuts[49]:.1f} ms, "
-                    f"95% {cuts[94]:.1f} ms, 99% {cuts[98]:.1f} ms"
+                    f"95% {cuts[94]:.1f} ms, 99% {cuts[98]:.1f} ms, "
+                    f"slowest {max(times):.0f} ms"
                 )
         finally:
             server.kill()
