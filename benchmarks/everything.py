@@ -1,7 +1,7 @@
 """Time every command and its Python call: `python benchmarks/everything.py [VERB]...`.
 
 The games are those in `untuned/`. A cold run has an empty cache, and a warm one what that left.
-The solvers' kernels are compiled beforehand. It all takes about 20 minutes, the page included.
+The solvers' kernels are compiled beforehand. It all takes about 15 minutes, the page included.
 """
 
 import json
