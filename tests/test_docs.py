@@ -35,7 +35,7 @@ def test_command(block):
 
 
 @pytest.mark.parametrize(
-    "line", re.findall(r"^oddsmith play [^#]*", (ROOT / "docs/table.md").read_text("utf-8"), re.M)
+    "line", re.findall(r"^oddsmith play [^#\n]*", (ROOT / "docs/table.md").read_text("utf-8"), re.M)
 )
 def test_game_starts(line):
     command = [sys.executable, "-m", *line.split()]

@@ -84,7 +84,7 @@ class Advice(Printed, Sequence[RankedMove]):
         if self.approximate and self.error:
             notes.append(f"Approximate: values may be off by {self.error:.1e}.")
         heading = titled(self.rules.name, self.rules.describe(self.position))
-        align = "".join("<" if column[0] in ("move", "exactly") else ">" for column in used)
+        align = "<".ljust(len(used), ">")
         table = in_strips(list(zip(*used, strict=True)), 1, align)
         return "\n\n".join(filter(None, [heading, table, "\n".join(notes)]))
 
