@@ -13,7 +13,7 @@ from typing import Any, Protocol, TypeVar
 from oddsmith.arena.stage import Stage
 from oddsmith.model import machine
 from oddsmith.model.errors import BadInput, quoted
-from oddsmith.model.files import MODULE_PREFIX
+from oddsmith.model.user_code import MODULE_PREFIX
 
 Result = TypeVar("Result")
 Task = tuple[Any, ...]  # a stage, then the other arguments

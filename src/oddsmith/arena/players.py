@@ -10,9 +10,10 @@ from typing import Any
 
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, blaming, quoted, unknown
-from oddsmith.model.files import read_toml, run_python
+from oddsmith.model.files import read_toml
 from oddsmith.model.match import BEST_REPLY, OPTIMAL, Player
 from oddsmith.model.solution import Solution
+from oddsmith.model.user_code import run_python
 
 _WANTED = "a built-in strategy, a .toml file or file.py:function"
 

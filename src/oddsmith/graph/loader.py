@@ -4,9 +4,9 @@ from pathlib import Path
 from types import ModuleType
 
 from oddsmith.model.errors import BadInput, unknown
-from oddsmith.model.files import run_python
 from oddsmith.model.game import Game
 from oddsmith.model.text import listed
+from oddsmith.model.user_code import run_python
 
 
 def load_class(path: Path, name: str | None) -> type[Game]:

@@ -1,24 +1,18 @@
-"""Reading users' files: settings in TOML, and code in Python."""
+"""Reading and writing users' files of text, TOML and JSON."""
 
-import importlib.util
 import io
 import json
-import linecache
-import sys
 import tomllib
-import traceback
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 from uuid import uuid4
 
-from oddsmith.model.errors import BadInput, OddsmithError
+from oddsmith.model.errors import BadInput
 from oddsmith.model.typed import mapping
 
 MOST_CHARACTERS = 100_000
-MODULE_PREFIX = "oddsmith_file_"
 
 
 def read_text(path: Path, wanted: str, most: int = MOST_CHARACTERS) -> str:
@@ -76,29 +70,3 @@ def replacing(path: Path) -> Iterator[Path]:
 def read_toml(path: Path, wanted: str) -> dict[str, Any]:
     """Return a file's settings."""
     return parse_toml(read_text(path, wanted))
-
-
-def run_python(path: Path, wanted: str) -> ModuleType:
-    """Return the module that running a file makes. `wanted` is as for `read_text`."""
-    name, file = MODULE_PREFIX + path.stem, path.resolve()
-    sys.path.insert(0, str(file.parent))  # as for a script, so that it can import its neighbours
-    try:
-        if not path.is_file():
-            raise BadInput(f"No such file. Give {wanted}.")
-        with redirect_stdout(sys.stderr):  # standard output is for the result
-            spec = importlib.util.spec_from_file_location(name, file)
-            assert spec
-            sys.modules[name] = module = importlib.util.module_from_spec(spec)
-            linecache.checkcache(str(file))
-            # From the source itself: cached bytecode can miss an edit made within the same second.
-            exec(compile(path.read_bytes(), file, "exec"), vars(module))
-    except SyntaxError as error:
-        raise BadInput(f"{path}, line {error.lineno}: {error.msg}.") from None
-    except (Exception, SystemExit) as error:
-        frames = [f for f in traceback.extract_tb(error.__traceback__) if Path(f.filename) == file]
-        line = f", line {frames[-1].lineno}" if frames else ""
-        kind = "" if isinstance(error, OddsmithError) else f"{type(error).__name__}: "
-        raise BadInput(f"{path}{line}: {kind}{error}") from error
-    finally:
-        sys.path.remove(str(file.parent))
-    return module
