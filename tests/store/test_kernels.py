@@ -1,6 +1,10 @@
 import importlib.util
+import subprocess
+import sys
 
+import numba
 import pytest
+from numba.core.compiler import CompileResult
 
 from oddsmith.store.kernels import compiled
 
@@ -39,3 +43,40 @@ def test_an_install_that_cannot_be_written_keeps_kernels_in_the_cache(
     (tmp_path / "__pycache__").write_text("not a folder")
     assert [compiles(), compiles()] == [True, False]
     assert len(list(empty_cache.glob("*.kernel"))) == 1
+
+
+@pytest.mark.parametrize("call", ["_reduce", "_rebuild"])
+@pytest.mark.parametrize("is_missing", [True, False])
+def test_a_private_call_that_fails_costs_only_a_compile(compiles, monkeypatch, call, is_missing):
+    if is_missing:
+        monkeypatch.delattr(CompileResult, call)
+    else:
+        monkeypatch.setattr(CompileResult, call, lambda: None)
+    assert [compiles(), compiles()] == [True, True]
+
+
+def test_a_private_module_that_has_moved_costs_only_a_compile(compiles, monkeypatch):
+    compiles()
+    monkeypatch.setitem(sys.modules, "oddsmith.store.machine_code", None)
+    assert compiles()
+
+
+def test_a_choice_to_disable_numba_still_holds_for_other_code(compiles, monkeypatch):
+    monkeypatch.setattr(numba.config, "DISABLE_JIT", 1)
+    assert [compiles(), compiles()] == [True, False]
+    assert numba.config.DISABLE_JIT == 1
+
+
+def test_races_and_classes_are_compiled_though_numba_is_disabled(monkeypatch):
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
+    program = """
+import sys
+sys.modules["oddsmith.store.machine_code"] = None  # so that nothing is loaded ready-made
+import oddsmith
+print(oddsmith.solve("pig", cache=False).value)
+print(*oddsmith.simulate("cornhole", ["optimal"], 1_000_000, 1).interval)
+"""
+    printed = subprocess.check_output([sys.executable, "-c", program], text=True, timeout=600)
+    pig, low, high = map(float, printed.split())
+    assert pig == pytest.approx(0.530592725, abs=1e-9)
+    assert low < 2137 / 2500 < high

@@ -1,23 +1,15 @@
-"""Compiling kernels once, and keeping them. Numba is imported only when one is asked for.
+"""Compiling kernels once. Numba is imported only when one is asked for."""
 
-Numba's own disk cache misses changes to helpers in other files, trusts damaged files, and raises
-on a full disk. This one keeps the same compiled form in a checked archive, under a key that the
-caller derives from all the source involved.
-"""
-
-import pickle
-import sys
-from collections.abc import Callable, Iterable
-from concurrent.futures import Future
-from contextlib import suppress
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, wait
+from contextlib import contextmanager
 from pathlib import Path
 from threading import Lock, Thread
 from typing import Any, TypeVar
 
-import numpy as np
-
 from oddsmith.model.progress import Progress
-from oddsmith.store import archive, cache
+from oddsmith.store import cache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
@@ -28,6 +20,8 @@ OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrap
 _helpers: list[tuple[Callable[..., Any], bool]] = []  # those that Numba has not yet been told of
 _ready: dict[Callable[..., Any], Future[Any]] = {}
 _lock = Lock()
+_numba_lock = Lock()
+_log = logging.getLogger("oddsmith")
 
 
 def helper(function: Function) -> Function:
@@ -81,6 +75,8 @@ def compiled(
                 lambda: _load_or_compile(function, example, version, progress)
             )
         future = _ready[function]
+    while not future.done():
+        wait([future], timeout=0.1)  # on Windows, Ctrl-C cannot break into a wait
     if future.exception():
         _ready.pop(function, None)
     return future.result()  # type: ignore[no-any-return]
@@ -104,37 +100,45 @@ def _load_or_compile(
     function: Callable[..., Any], example: tuple[Any, ...], version: str, progress: Progress
 ) -> Any:
     import numba
-    from numba.core import serialize
-    from numba.core.compiler import CompileResult
-    from numba.core.compiler_lock import global_compiler_lock
 
-    dispatcher = numba.njit(nogil=True, **OPTIONS)(function)
-    machine = cache.key_of(sys.version, dispatcher.targetctx.codegen().magic_tuple())
-    key = cache.key_of(version, machine, numba.__version__, np.__version__, OPTIONS)
-    source = Path(function.__code__.co_filename)
-    if source.is_file():  # beside the source, like bytecode, unless that is read-only
-        what, name = "solver", cache.key_of(function.__name__, machine) + cache.KERNEL
-        places = [source.parent / "__pycache__" / name, cache.folder() / name]
-    else:
-        what, places = "rules", [cache.folder() / (key + cache.KERNEL)]
+    version = cache.key_of(version, OPTIONS)
+    with _numba_lock, _jit_enabled():
+        dispatcher = numba.njit(nogil=True, **OPTIONS)(function)
+        with _optional("loaded"):
+            from oddsmith.store.machine_code import load
 
-    for place in places:
-        with suppress(OSError, archive.Damaged):
-            stored = archive.read(place)
-            if stored.key == key:
-                parts = pickle.loads(stored.arrays["code"].copy().tobytes())
-                with global_compiler_lock:
-                    return CompileResult._rebuild(dispatcher.targetctx, *parts).entry_point
+            if kernel := load(dispatcher, version):
+                return kernel
 
-    progress(f"Compiling the {what} (first run only)", None)
-    with global_compiler_lock:
+        what = "solver" if Path(function.__code__.co_filename).is_file() else "rules"
+        progress(f"Compiling the {what} (first run only)", None)
         register_helpers()
-        signature = tuple(map(numba.typeof, example))
-        entry_point = dispatcher.compile(signature)
-        code = np.frombuffer(serialize.dumps(dispatcher.overloads[signature]._reduce()), np.uint8)
-    for place in places:
-        with suppress(OSError):
-            place.parent.mkdir(parents=True, exist_ok=True)
-            archive.write(place, key, function.__name__, {"code": code})
-            break
-    return entry_point
+        kernel = dispatcher.compile(tuple(map(numba.typeof, example)))
+        with _optional("saved"):
+            from oddsmith.store.machine_code import save
+
+            save(dispatcher, version)
+        return kernel
+
+
+@contextmanager
+def _jit_enabled() -> Iterator[None]:
+    """Set `NUMBA_DISABLE_JIT` aside for our kernels, which have no form in plain Python."""
+    from numba import config
+
+    config.reload_config()  # or the compiler would read a changed environment midway
+    chosen = config.DISABLE_JIT
+    config.DISABLE_JIT = False
+    try:
+        yield
+    finally:
+        config.DISABLE_JIT = chosen
+
+
+@contextmanager
+def _optional(done: str) -> Iterator[None]:
+    """Carry on if Numba's private calls are missing or fail, since they only save time."""
+    try:
+        yield
+    except Exception:
+        _log.debug("A kernel could not be %s.", done, exc_info=True)

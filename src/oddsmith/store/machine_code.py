@@ -1,0 +1,57 @@
+"""Keeping compiled kernels on disk. Every private call that this takes of Numba is here.
+
+Numba's own disk cache misses changes to helpers in other files, trusts damaged files, and raises
+on a full disk. This one keeps the same compiled form in a checked archive, under a key that the
+caller derives from all the source involved.
+"""
+
+import pickle
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+from numba.core import serialize
+from numba.core.compiler import CompileResult
+from numba.core.compiler_lock import global_compiler_lock
+
+from oddsmith.store import archive, cache
+
+
+def load(dispatcher: Any, version: str) -> Any | None:
+    """Return the kernel that was saved for a Numba function, if it is there and whole."""
+    key, places = _key_and_places(dispatcher, version)
+    for place in places:
+        with suppress(OSError, archive.Damaged):
+            stored = archive.read(place)
+            if stored.key == key:
+                parts = pickle.loads(stored.arrays["code"].copy().tobytes())
+                with global_compiler_lock:
+                    return CompileResult._rebuild(dispatcher.targetctx, *parts).entry_point
+    return None
+
+
+def save(dispatcher: Any, version: str) -> None:
+    """Store what a Numba function has compiled, in the first place that can be written."""
+    key, places = _key_and_places(dispatcher, version)
+    (result,) = dispatcher.overloads.values()
+    with global_compiler_lock:
+        code = np.frombuffer(serialize.dumps(result._reduce()), np.uint8)
+    for place in places:
+        with suppress(OSError):
+            place.parent.mkdir(parents=True, exist_ok=True)
+            archive.write(place, key, dispatcher.__name__, {"code": code})
+            return
+
+
+def _key_and_places(dispatcher: Any, version: str) -> tuple[str, list[Path]]:
+    machine = cache.key_of(sys.version, dispatcher.targetctx.codegen().magic_tuple())
+    key = cache.key_of(version, machine, numba.__version__, np.__version__)
+    source = Path(dispatcher.py_func.__code__.co_filename)
+    if not source.is_file():
+        return key, [cache.folder() / (key + cache.KERNEL)]
+    # The code goes beside its source, like bytecode, unless that is read-only.
+    name = cache.key_of(dispatcher.__name__, machine) + cache.KERNEL
+    return key, [source.parent / "__pycache__" / name, cache.folder() / name]
