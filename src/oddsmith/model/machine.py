@@ -4,34 +4,30 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from pathlib import Path
 from typing import Any, TypeVar
 
+from oddsmith.model import cgroups
 from oddsmith.model.errors import TooLarge
 from oddsmith.model.typed import number
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
-
 
 def threads() -> int:
-    """Return how many threads to use: `ODDSMITH_THREADS`, or one for each core."""
+    """Return how many threads to use: `ODDSMITH_THREADS`, or one for each core that may be used."""
     if chosen := os.environ.get("ODDSMITH_THREADS"):
         return number("ODDSMITH_THREADS", chosen, 1, 1024)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min([cores or 1, *cgroups.core_limits()])
 
 
 def free_memory() -> int:
     """Return how many more bytes this process can take."""
     import psutil  # only a solve needs it
 
-    free = int(psutil.virtual_memory().available)
-    with suppress(OSError, ValueError):  # psutil sees the host, not the container
-        free = min(free, int(_CONTAINER_LIMIT.read_text()) - psutil.Process().memory_info().rss)
-    return free
+    in_groups = cgroups.memory_left(psutil.Process().memory_info().rss)
+    return min([int(psutil.virtual_memory().available), *in_groups])
 
 
 def require_memory(needed: float, mend: str) -> None:
