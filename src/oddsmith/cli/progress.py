@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from functools import cache, lru_cache
 from typing import Any
 
@@ -12,8 +12,13 @@ from oddsmith.model.progress import Progress
 
 def say(line: str) -> None:
     """Write a line to standard error, if that can be done: a full log must not lose the result."""
-    with suppress(OSError):
-        os.write(2, f"{line}\n".encode(errors="replace"))
+    if not sys.stderr:
+        return
+    try:
+        print(line, file=sys.stderr, flush=True)
+    except OSError:
+        # The line is still in the buffer, and would fail again as Python exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 
 
 def stages() -> Progress:
