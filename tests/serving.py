@@ -17,14 +17,24 @@ def settings(name, **changes):
 
 
 class Server:
-    def __init__(self, folder, *options):
+    def __init__(self, folder, *options, stand_ins=""):
+        """`stand_ins` is Python that the server's process runs first."""
         self.folder, self.port, self._options = folder, 0, options
+        self._program = f"{stand_ins}\nfrom oddsmith.__main__ import main\nmain()"
         self.start()
 
     def start(self):
         """Start it, on the same port if it has run before."""
         self._process = subprocess.Popen(
-            [sys.executable, "-m", "oddsmith", "serve", "--port", str(self.port), *self._options],
+            [
+                sys.executable,
+                "-c",
+                self._program,
+                "serve",
+                "--port",
+                str(self.port),
+                *self._options,
+            ],
             env=os.environ | {"ODDSMITH_DATA": str(self.folder)},
             stdout=subprocess.PIPE,
             encoding="utf-8",
@@ -38,6 +48,11 @@ class Server:
             r"(http://127.0.0.1:(\d+)(\S+))", self.printed
         ).groups()
         self.port = int(port)
+
+    def stop(self, signal):
+        """Send a signal, and return the exit status."""
+        self._process.send_signal(signal)
+        return self._process.wait(60)
 
     def kill(self):
         self._process.kill()

@@ -13,8 +13,8 @@ def server(tmp_path_factory, shared_cache):
 def own_server(tmp_path):
     started = []
 
-    def start(*options):
-        started.append(Server(tmp_path, *options))
+    def start(*options, **more):
+        started.append(Server(tmp_path, *options, **more))
         return started[-1]
 
     yield start

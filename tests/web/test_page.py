@@ -239,6 +239,7 @@ def test_house_rules_go_from_the_form_to_a_file_and_back(visit, own_server, tmp_
     expect(page.locator(".job")).to_contain_text("was stopped")
 
     (tmp_path / "small.toml").write_text('name = "Piglet & co"\nextends = "pig"\ntarget = 20')
+    assert page.locator("input[type=file]").get_attribute("accept") is None  # for iOS
     page.locator("input[type=file]").set_input_files(tmp_path / "small.toml")
     expect(page.get_by_label("Target")).to_have_value("20")
     tap(page, "Use these rules")

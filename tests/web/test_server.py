@@ -1,10 +1,15 @@
 import json
+import signal
+import socket
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from urllib.request import ProxyHandler, build_opener
 
 import pytest
 from serving import settings
 
 import oddsmith
+from oddsmith.web.server import listen
 
 MARBLES = settings("marbles", target=2000)
 SLOW = settings("zilch", target=12_000)
@@ -64,6 +69,44 @@ def test_a_killed_server_loses_nothing(own_server):
     assert server.ask("home")["games"][0]["id"] == game["id"]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+@pytest.mark.parametrize(("name", "status"), [("SIGINT", 130), ("SIGTERM", -15), ("SIGKILL", -9)])
+def test_a_stopped_server_leaves_no_temporary_files(
+    own_server, tmp_path_factory, monkeypatch, name, status
+):
+    temporary = tmp_path_factory.mktemp("temporary")
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    server = own_server()
+    server.ask("jobs", {"kind": "report", "rules": SLOW})
+    assert server.stop(getattr(signal, name)) == status
+    assert not list(temporary.iterdir())
+
+
+def test_files_have_their_types_whatever_the_system_says(own_server):
+    types = {
+        "index.html": "text/html",
+        "app.js": "text/javascript",
+        "style.css": "text/css",
+        "icon.svg": "image/svg+xml",
+    }
+    registry = """
+import mimetypes
+for suffix in ".html", ".js", ".css", ".svg":
+    mimetypes.add_type("text/plain", suffix)
+"""
+    server = own_server(stand_ins=registry)
+    for file, wanted in types.items():
+        with build_opener(ProxyHandler({})).open(server.url + file, timeout=60) as response:
+            assert response.headers.get_content_type() == wanted
+
+
+def test_connections_send_small_replies_at_once():
+    with listen("127.0.0.1", 0) as listener, socket.create_connection(listener.getsockname(), 60):
+        connection, _ = listener.accept()
+        with connection:
+            assert connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
+
+
 def test_solves_are_limited_and_can_be_cancelled_while_scores_are_kept(own_server):
     server = own_server()
     games = [server.new_game(SLOW | {"target": 12_000 + 50 * n}) for n in range(4)]
@@ -100,7 +143,12 @@ def test_other_sites_cannot_drive_it(server, headers):
 
 
 def test_on_the_local_network_nothing_is_served_without_the_secret(own_server):
-    server = own_server("--lan")
+    stand_ins = """
+from oddsmith.web import lan, server
+server._EVERY_ADDRESS = "127.0.0.1"
+lan.addresses = lambda: [lan.Address("192.0.2.7", "wlan0", False)]
+"""
+    server = own_server("--lan", stand_ins=stand_ins)
     game = server.new_game(MARBLES)
     assert len(server.prefix) > 20
     assert "█" in server.printed

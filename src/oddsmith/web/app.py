@@ -1,5 +1,6 @@
 """The server's addresses. Each handler runs on a thread, with the request's body already read."""
 
+import mimetypes
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,13 @@ from oddsmith.web.view import Json
 MOST_BYTES = 32_000  # of a request
 
 _STATUS = {Missing: 404, NotReady: 409, Stale: 409, TooLarge: 413, Busy: 429}
+# Python asks the Windows registry for these, and a browser refuses a script that it calls text.
+_FILE_TYPES = {
+    ".css": "text/css",
+    ".html": "text/html",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+}
 # A report has its own styles and pictures, and may do nothing else.
 _PAGE_POLICY = (
     "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
@@ -106,9 +114,7 @@ class Handlers:
     def page(self, asked: Asked) -> Response:
         if (job := self._job(asked)).state != DONE or job.kind == SOLVE:
             raise Missing("That page is not written.")
-        return HTMLResponse(
-            job.page.read_bytes(), headers={"content-security-policy": _PAGE_POLICY}
-        )
+        return HTMLResponse(job.page, headers={"content-security-policy": _PAGE_POLICY})
 
     def _job(self, asked: Asked) -> Job:
         if not (job := self._jobs.with_id(asked["id"])):
@@ -149,6 +155,8 @@ async def _asked(request: Request) -> Asked:
 
 def application(jobs: Jobs, secret: str | None) -> ASGIApp:
     """Return the server. With a secret, every address starts with that."""
+    for suffix, file_type in _FILE_TYPES.items():
+        mimetypes.add_type(file_type, suffix)
     handlers = Handlers(jobs)
     routes: list[BaseRoute] = [
         Route(path, _endpoint(handle), methods=[method])

@@ -5,7 +5,6 @@ import secrets
 import subprocess
 import sys
 from contextlib import suppress
-from pathlib import Path
 from threading import Lock, Thread
 from typing import Any
 
@@ -29,9 +28,9 @@ class Busy(OddsmithError):
 class Job:
     """A worker process, and what it last said."""
 
-    def __init__(self, kind: str, rules: Rules, folder: Path) -> None:
+    def __init__(self, kind: str, rules: Rules) -> None:
         self.id, self.kind, self.state = secrets.token_hex(8), kind, WORKING
-        self.page = folder / f"{self.id}.html"
+        self.page = ""  # in memory, so that a server leaves nothing behind however it ends
         self._said: dict[str, Any] = {"stage": "Starting", "share": None, "problem": None}
         # With -P, no file in the current folder can stand in for a module.
         self._process = subprocess.Popen(
@@ -40,16 +39,20 @@ class Job:
             stdout=subprocess.PIPE,
             text=True,
         )
-        asked = {"kind": kind, "rules": rules.settings(), "page": str(self.page)}
+        asked = {"kind": kind, "rules": rules.settings()}
         Thread(target=self._follow, args=[asked], daemon=True).start()
 
     def _follow(self, asked: dict[str, Any]) -> None:
         with suppress(OSError), self._process as process:
             assert process.stdin
             assert process.stdout
-            print(json.dumps(asked), file=process.stdin, flush=True)
+            with process.stdin:
+                json.dump(asked, process.stdin)
             for line in process.stdout:
-                self._said |= json.loads(line)
+                if line.endswith("\n"):  # a worker that is killed may leave half a line
+                    news = json.loads(line)
+                    self.page = news.pop("page", self.page)
+                    self._said |= news
         if self.state == WORKING:
             if self._process.returncode and not self._said["problem"]:
                 self._said["problem"] = "The work stopped early, perhaps for want of memory."
@@ -69,8 +72,9 @@ class Job:
 class Jobs:
     """The jobs of one server. It meets the `Judge` protocol with what they have finished."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder, self._lock, self._solver = folder, Lock(), Solver(Options())
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._solver = Solver(Options())
         self._jobs: dict[tuple[str, Rules], Job] = {}
 
     def find(self, kind: str, rules: Rules) -> Job | None:
@@ -92,8 +96,8 @@ class Jobs:
                     f"{MOST_AT_ONCE} solves are running already. Wait for one, or cancel it."
                 )
             for key in ended[:-_MOST_KEPT]:
-                self._jobs.pop(key).page.unlink(missing_ok=True)
-            job = self._jobs[kind, rules] = Job(kind, rules, self._folder)
+                del self._jobs[key]
+            job = self._jobs[kind, rules] = Job(kind, rules)
             return job
 
     def close(self) -> None:

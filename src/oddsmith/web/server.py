@@ -1,43 +1,34 @@
 """Running the server, and saying where it is."""
 
-import ipaddress
 import secrets
 import socket
 from contextlib import closing
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
-import psutil
 import segno
 import uvicorn
 
 from oddsmith.model.errors import BadInput
 from oddsmith.table import record as records
+from oddsmith.web import lan
 from oddsmith.web.app import application
 from oddsmith.web.jobs import Jobs
 
 _LOOPBACK = "127.0.0.1"
+_EVERY_ADDRESS = "0.0.0.0"
 
 
 def run(port: int, is_open: bool) -> None:
     """Serve until Ctrl-C. If it `is_open` to the local network, only a secret link gets in."""
-    try:
-        listener = socket.create_server(("" if is_open else _LOOPBACK, port))
-    except OSError as error:
-        raise BadInput(
-            f"Port {port} cannot be used: {error.strerror}. Choose another with --port."
-        ) from None
+    listener = listen(_EVERY_ADDRESS if is_open else _LOOPBACK, port)
+    port = listener.getsockname()[1]
     secret = secrets.token_urlsafe(16) if is_open else None
-    hosts = _local_addresses() if is_open else []
-    path = f":{listener.getsockname()[1]}/" + f"{secret}/" * is_open
-    first, *others = (f"http://{host}{path}" for host in [*hosts, _LOOPBACK])
-    print(f"Oddsmith is at {first}", *(f"and at {link}" for link in others), sep="\n")
-    if is_open:
-        segno.make(first).terminal(compact=True)
-        print("Anyone who has this link can read and change the games. It is new at each start.")
+    if secret:
+        _invite(port, secret)
+    else:
+        print(f"Oddsmith is at http://{_LOOPBACK}:{port}/")
     print(f"Games are saved in {records.folder()}. Ctrl-C stops the server.", flush=True)
 
-    with TemporaryDirectory(prefix="oddsmith-") as pages, closing(Jobs(Path(pages))) as jobs:
+    with closing(Jobs()) as jobs:
         config = uvicorn.Config(
             application(jobs, secret),
             log_level="warning",  # a log of requests would hold the secret
@@ -50,15 +41,30 @@ def run(port: int, is_open: bool) -> None:
         uvicorn.Server(config).run([listener])
 
 
-def _local_addresses() -> list[str]:
-    """Return this machine's IPv4 addresses, with those that home networks use first."""
-    found = [
-        ipaddress.ip_address(each.address)
-        for addresses in psutil.net_if_addrs().values()
-        for each in addresses
-        if each.family == socket.AF_INET
-    ]
-    usable = [str(each) for each in found if not (each.is_loopback or each.is_link_local)]
-    return sorted(
-        usable, key=lambda address: (not address.startswith("192.168."), address.startswith("172."))
-    )
+def listen(host: str, port: int) -> socket.socket:
+    """Return a listening socket whose connections send small replies at once."""
+    try:
+        listener = socket.create_server((host, port))
+    except OSError as error:
+        raise BadInput(
+            f"Port {port} cannot be used: {error.strerror}. Choose another with --port."
+        ) from None
+    # Connections inherit this. Without it, a reply's body waits until its headers are acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    return listener
+
+
+def _invite(port: int, secret: str) -> None:
+    """Print every link, and a QR code of the one that phones are likeliest to reach."""
+
+    def link(host: str) -> str:
+        return f"http://{host}:{port}/{secret}/"
+
+    addresses = lan.addresses()
+    links = [f"{link(each.host)} ({each.interface})" for each in addresses]
+    print("Oddsmith is at", "\nand at ".join([*links, link(_LOOPBACK)]))
+    if addresses and not addresses[0].is_virtual:
+        segno.make(link(addresses[0].host)).terminal(compact=True)
+    else:
+        print("There is no local network for phones. Join their Wi-Fi, and start the server again.")
+    print("Anyone who has this link can read and change the games. It is new at each start.")

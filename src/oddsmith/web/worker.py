@@ -1,62 +1,76 @@
 """One long job, in a process of its own, so that the server stays quick and can end it.
 
-It reads a line of JSON, and writes one for each report of progress and for any problem.
+It reads the job as JSON, and writes lines of JSON: its progress, and then a page or a problem.
 """
 
 import json
 import os
+import signal
 import sys
-import time
-from pathlib import Path
-from threading import Thread
+from concurrent.futures import wait
 
 from oddsmith import api
+from oddsmith.api.explaining import study
 from oddsmith.model.errors import OddsmithError
 from oddsmith.model.rules import Options
 from oddsmith.race import rule_file
 from oddsmith.race.race import Race
+from oddsmith.store.kernels import in_background
 from oddsmith.web.jobs import CARD, SOLVE
 
 _PACE = 0.1  # seconds between reports
 
 
-def work(kind: str, race: Race, page: Path, options: Options) -> None:
-    """Leave a solution in the cache, or write a page."""
+def work(kind: str, race: Race, options: Options) -> str:
+    """Return the page that was asked for. A solve has none, and leaves its result in the cache."""
     if kind == SOLVE:
         solution = api.solve_split(race, {}, None, options)
         if race.final_round and race.players > 2:  # which compiles that kernel too
             mark = race.target + -race.target % race.scorer.unit
             solution.advise(score=(*[0] * (race.players - 1), mark))
-    elif kind == CARD:
-        from oddsmith.guide.report import html
+        return ""
 
-        page.write_text(html(api.explain_rules(race, None, options)), "utf-8")
-    else:
-        api.report_rules(race.changed(players=2), page, options)
+    from oddsmith.guide.report import html
+
+    if kind == CARD:
+        return html(api.explain_rules(race, None, options))
+    studied = study(race.changed(players=2), options)
+    return html(studied.card, studied)
 
 
 def main() -> None:
     """Do the job that standard input gives, and stop if the server goes."""
-    asked, last = json.loads(sys.stdin.readline()), ("", 0.0)
-
-    def leave_with_server() -> None:
-        os.read(0, 1)
-        os._exit(1)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which ends its workers
+    # Input is read to its end first. On Windows, native libraries hang as they load while another
+    # thread waits on it.
+    asked = json.load(sys.stdin)
+    latest: dict[str, object] = {}
 
     def report(stage: str, share: float | None) -> None:
-        nonlocal last
-        if stage != last[0] or time.monotonic() > last[1] + _PACE:
-            last = stage, time.monotonic()
-            print(json.dumps({"stage": stage, "share": share}), flush=True)
+        nonlocal latest
+        latest = {"stage": stage, "share": share}
 
-    Thread(target=leave_with_server, daemon=True).start()
-    try:
+    def job() -> str:
         race = Race.of(rule_file.from_settings(asked["rules"]))
-        work(asked["kind"], race, Path(asked["page"]), Options(progress=report))
+        return work(asked["kind"], race, Options(progress=report))
+
+    running = in_background(job)
+    while wait([running], _PACE).not_done:
+        _tell(latest)
+    try:
+        _tell({"page": running.result()})
     except OddsmithError as error:
-        print(json.dumps({"problem": str(error)}), flush=True)
+        _tell({"problem": str(error)})
         os._exit(2)
     os._exit(0)
+
+
+def _tell(news: dict[str, object]) -> None:
+    """Write to the server. That fails once it has gone, and then nobody wants the work."""
+    try:
+        print(json.dumps(news), flush=True)
+    except OSError:
+        os._exit(1)
 
 
 if __name__ == "__main__":

@@ -82,7 +82,8 @@ export async function rulesPage(id, left) {
       say(answer.sentences);
       await then(answer);
     });
-    const file = h("input", { type: "file", accept: ".toml", hidden: true,
+    // It has no `accept`, since iOS knows no type for .toml and would grey out every file.
+    const file = h("input", { type: "file", hidden: true,
       onchange: reporting(async () => draw(await upload("rules", file.files[0]))) });
     const solve = checked(async (answer) => { job = await post("jobs", { kind: "solve", rules: answer.settings }); });
 
