@@ -29,7 +29,7 @@ def blocks(language):
 def test_command(block):
     line, expected = block.split("\n", 1)
     command = [sys.executable, "-m", *shlex.split(line.removeprefix("$ "))]
-    done = subprocess.run(command, capture_output=True, text=True, cwd=ROOT)
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", cwd=ROOT)
     printed = done.stdout or done.stderr.splitlines(keepends=True)[-1]
     assert doctest.OutputChecker().check_output(expected, printed, doctest.ELLIPSIS), printed
 

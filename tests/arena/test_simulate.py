@@ -131,16 +131,20 @@ def test_intervals_cover_about_19_times_in_20():
     assert 272 <= sum(run.interval[0] <= true <= run.interval[1] for run in runs) <= 296
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 def test_ctrl_c_prints_the_result_so_far():
     line = "simulate pig hold:20 hold:25 --games 100,000,000,000 --no-check --json"
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(
         [sys.executable, "-m", "oddsmith", *line.split()], text=True, **pipes
     ) as run:
-        assert any("Playing" in stage for stage in run.stderr)
-        time.sleep(0.3)
-        run.send_signal(signal.SIGINT)
-        found = json.loads(run.communicate(timeout=30)[0])
+        try:
+            assert any("Playing" in stage for stage in run.stderr)
+            time.sleep(0.3)
+            run.send_signal(signal.SIGINT)
+            found = json.loads(run.communicate(timeout=30)[0])
+        finally:
+            run.kill()
     assert run.returncode == 130
     assert found["interrupted"]
     assert 0 < found["games"] < 10**11

@@ -1,10 +1,10 @@
 import io
 import os
-import signal
 import socket
 import subprocess
 import sys
 
+import psutil
 import pytest
 
 import oddsmith
@@ -140,7 +140,7 @@ def test_a_cluster_gives_the_same_results_though_a_worker_dies(shipped, pig_clas
 
         def kill_one(stage, share):
             if doomed and stage == "Playing" and share > 0.2:
-                os.kill(doomed.pop(), signal.SIGKILL)
+                psutil.Process(doomed.pop()).kill()
 
         assert jobs(kill_one, scheduler=cluster.scheduler_address) == jobs()
         assert not doomed

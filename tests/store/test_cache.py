@@ -1,6 +1,7 @@
 import errno
 import os
 import shutil
+import sys
 
 import numpy as np
 import pytest
@@ -65,6 +66,7 @@ def test_any_changed_byte_that_matters_is_solved_again(empty_cache, place):
     assert solver.solves == 2
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="a mapped file cannot be cut short there")
 @pytest.mark.parametrize("size", [0, 10, 5000, 4_000_000])
 def test_a_file_cut_short_is_solved_again_even_while_it_is_open(empty_cache, size):
     solver = Solver()
