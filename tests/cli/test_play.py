@@ -57,3 +57,25 @@ def test_a_record_is_never_written_over(tmp_path):
     (tmp_path / "game.json").write_text("mine")
     assert run(f"play pig --record {tmp_path / 'game.json'}").returncode == 2
     assert (tmp_path / "game.json").read_text() == "mine"
+
+
+def test_steps_as_people_type_them():
+    done = run(
+        "play Mississippi Marbles North South target=2000 score=800, 900",
+        "roll 1-5-2-3-3-4",
+        "keep 15 roll",
+        "add East 1.000",
+        "banked 1 000",
+    )
+    assert "North kept 1 5 and rolled on." in done.stdout
+    assert "For thousands write 1000" in done.stdout
+    assert "000 looks like the end of a number" in done.stdout
+    assert "The table is now" not in done.stdout
+
+
+def test_a_doubtful_turn_waits_for_a_yes():
+    done = run("play pig North South target=20", "banked 1", "no", "yes", "banked 1", "yes")
+    before, _, after = done.stdout.rpartition("Record it anyway?")
+    assert "Nothing was recorded." in before
+    assert "banked 1." not in before
+    assert "North banked 1." in after

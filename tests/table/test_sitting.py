@@ -247,7 +247,7 @@ def test_a_record_of_version_1_opens():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "later Oddsmith"),
+        ({"version": 3}, "later Oddsmith"),
         ({"format": None}, "not a game record"),
         ({"steps": [{"roll": [9]}]}, "step 1: These dice"),
     ],

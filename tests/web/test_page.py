@@ -128,6 +128,26 @@ def test_a_whole_game_at_the_table(visit, server):
     shoot(page, "review")
 
 
+def test_a_doubtful_result_is_asked_about_and_a_correction_changes_the_offer(visit, server):
+    page = at_game(visit, server, settings("marbles", target=2000, opening=0), ["A", "B"])
+    page.once("dialog", lambda question: question.dismiss())
+    tell(page, "100", "1")
+    expect(page.locator("dialog .problem")).to_contain_text("Nothing was recorded")
+    page.once("dialog", lambda question: question.accept())
+    settle(page)
+    tap(page, "Bank")
+    expect(page.locator(".move", has_text="Piggyback on 100 with 1 die")).to_be_visible()
+
+    tap(page, "Scores")
+    page.get_by_label("Score of A").fill("1000")
+    tap(page, "Save")
+    expect(page.locator(".move", has_text="Piggyback on 1,000 with 1 die")).to_be_visible()
+    tap(page, "Scores")
+    page.get_by_label("Passed on").fill("400")
+    tap(page, "Save")
+    expect(page.locator(".move", has_text="Piggyback on 400 with 1 die")).to_be_visible()
+
+
 def test_eight_players_by_results_and_corrections(visit, server):
     page = at_game(visit, server, SHORT, list("ABCDEFG"), color_scheme="dark")
     tell(page, "300", "2")

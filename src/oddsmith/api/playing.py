@@ -15,6 +15,7 @@ from oddsmith.api.solving import GameLike, Words, load, rules_for, split
 from oddsmith.graph.rules import GameRules
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, blaming, quoted
+from oddsmith.model.files import python_file
 from oddsmith.model.game import Game, rules_of
 from oddsmith.model.match import OPTIMAL
 from oddsmith.model.progress import Progress, silent
@@ -25,11 +26,10 @@ from oddsmith.table import record as records
 from oddsmith.table.class_course import ClassCourse
 from oddsmith.table.course import Course, Judge
 from oddsmith.table.race_course import RaceCourse
-from oddsmith.table.record import REAL, SIMULATED, Record, Seat
+from oddsmith.table.record import BUILT_IN, FILE, MACHINES, RACE, REAL, SIMULATED, Record, Seat
 from oddsmith.table.review import Review
 from oddsmith.table.sitting import Sitting
 
-RACE, BUILT_IN, FILE = "race", "built-in", "file"  # the kinds of game in a record
 _KEPT = 32  # solutions
 
 
@@ -97,6 +97,9 @@ def _with_seats(game: GameLike, named: int, words: Words) -> tuple[Rules, dict[s
     rules, fields = split(game, {k: v for k, v in words.items() if typed.plain(k) != "score"})
     count = named if named > 1 else 0
     if "score" in given:
+        if isinstance(rules, Race):
+            scores = typed.with_commas(given["score"])
+            given["score"] = list(typed.numbers("score", scores, -typed.LARGEST))
         fields["score"] = given["score"]
     if "players" in given:
         return rules, fields
@@ -112,6 +115,8 @@ def _with_seats(game: GameLike, named: int, words: Words) -> tuple[Rules, dict[s
 def _seats(names: list[str]) -> tuple[Seat, ...]:
     seats = []
     for place, name in enumerate(names):
+        if python_file(name) or name.lower().endswith(".toml"):
+            raise BadInput(f"A machine plays {MACHINES}, and not a file such as {quoted(name)}.")
         strategy = records.strategy_in(name)
         is_shared = strategy and names.count(name) > 1
         shown = f"{name} {names[: place + 1].count(name)}" if is_shared else name

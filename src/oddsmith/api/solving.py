@@ -1,7 +1,6 @@
 """The verbs that load and solve. This is the only place that turns names into games."""
 
 import importlib
-import os
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
@@ -10,13 +9,14 @@ from oddsmith.graph.loader import load_class, only_game
 from oddsmith.graph.rules import GameRules
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, quoted, unknown
+from oddsmith.model.files import python_file
 from oddsmith.model.game import Game, rules_of
 from oddsmith.model.progress import Progress, silent
 from oddsmith.model.rules import Options, Rules
 from oddsmith.model.solution import Solution
 from oddsmith.race import rule_file
 from oddsmith.race.odds import Odds, odds_of
-from oddsmith.race.position import FIELDS
+from oddsmith.race.position import FIELDS, require_pot
 from oddsmith.race.race import Race
 from oddsmith.race.solitaire import Points
 
@@ -27,6 +27,12 @@ Words = Mapping[str, object]
 def game_names() -> list[str]:
     """Return the names of the built-in games: the races, then the others."""
     return [*rule_file.built_in_names(), *games.names()]
+
+
+def built_in_named(game: str) -> str | None:
+    """Return the built-in game that goes by some name, however that is spelt."""
+    classes = {typed.squashed(name): name for name in games.names()}
+    return classes.get(typed.squashed(game)) or rule_file.built_in_named(game)
 
 
 def load(game: GameLike, /, **rules: object) -> Race | Game:
@@ -79,7 +85,10 @@ def solve_split(rules: Rules, fields: Words, objective: str | None, options: Opt
         options = options._replace(engine=typed.keyword("engine", options.engine, ["general"]))
     if options.max_positions is not None:
         typed.number("The most positions", options.max_positions, 1, 10**9)
-    return Solution(rules, objective, rules.position(fields), options)
+    position = rules.position(fields)
+    if isinstance(rules, Race):
+        require_pot(rules, fields, position)
+    return Solution(rules, objective, position, options)
 
 
 def odds(
@@ -158,15 +167,13 @@ def _find(game: GameLike) -> Game | Race | str | Path:
         return game()
     if not isinstance(game, str | Path):
         raise BadInput(f"A game is a name, a path, a Race or a Game, not {quoted(game)}.")
-    if isinstance(game, str) and typed.dashed(game) in games.names():
-        return only_game(importlib.import_module(f"{games.__name__}.{typed.plain(game)}"))()
-    file, dot_py, name = str(game).rpartition(".py")
-    if dot_py and (not name or name.startswith(":")):
-        return load_class(Path(os.path.expanduser(file + dot_py)), name[1:] or None)()  # noqa: PTH111
-    if (
-        isinstance(game, str)
-        and not set(game) & set("./\\")
-        and typed.dashed(game) not in game_names()
-    ):
+    if found := python_file(str(game)):
+        return load_class(found.path, ":".join(found.parts) or None)()
+    if isinstance(game, Path):
+        return game
+    name = built_in_named(game)
+    if name in games.names():
+        return only_game(importlib.import_module(f"{games.__name__}.{typed.plain(name)}"))()
+    if not name and not set(game) & set("./\\"):
         raise unknown("game", game, game_names())
     return game

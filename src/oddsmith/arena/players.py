@@ -10,7 +10,7 @@ from typing import Any
 
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, blaming, quoted, unknown
-from oddsmith.model.files import read_toml
+from oddsmith.model.files import python_file, read_toml
 from oddsmith.model.match import BEST_REPLY, OPTIMAL, Player
 from oddsmith.model.solution import Solution
 from oddsmith.model.user_code import run_python
@@ -46,11 +46,11 @@ def _named(name: str) -> Player:
         path = Path(os.path.expanduser(name))  # noqa: PTH111 (the method can raise)
         with blaming(name):
             return _of_thresholds(read_toml(path, _WANTED), path.stem)
-    if not (found := re.fullmatch(r"(.*\.py)(?::([^:]*))?((?::[^:]*)*)", name)):
+    if not (found := python_file(name)):
         plain = typed.dashed(name)
         return Player(name, plain if plain == BEST_REPLY else name)
-    file, wanted, numbers = found[1], found[2], found[3].split(":")[1:]
-    module = run_python(Path(os.path.expanduser(file)), _WANTED)  # noqa: PTH111
+    wanted, *numbers = found.parts or [""]
+    module = run_python(found.path, _WANTED)
     functions = {
         n: f
         for n, f in vars(module).items()
@@ -58,7 +58,7 @@ def _named(name: str) -> Player:
     }
     if not wanted and len(functions) != 1:
         raise BadInput(
-            f"Name the function to play by, as in {file}:{min(functions, default='mine')}."
+            f"Name the function to play by, as in {found.file}:{min(functions, default='mine')}."
         )
     function = getattr(module, wanted or min(functions), None)
     if not callable(function):
@@ -78,14 +78,18 @@ def _named(name: str) -> Player:
 def _number(text: str) -> int | float:
     found = as_number(text)
     if isinstance(found, str):
+        typed.refuse_separators("A function's number", text)
         raise BadInput(f"What follows a function must be a number, not {quoted(text)}.")
     return found
 
 
 def as_number(text: str) -> int | float | str:
-    """Return the number that text spells, or else the text."""
+    """Return the number that text spells, or else the text. `1.000` is left as text."""
+    typed.refuse_split_thousands(text)
     if typed.is_number(text):
         return int(text.replace(",", ""))
+    if typed.may_be_thousands(text.strip()):
+        return text
     return float(text) if re.fullmatch(r"[-+]?[0-9]*\.[0-9]+", text.strip()) else text
 
 
@@ -122,22 +126,19 @@ def parameters(function: Callable[..., Any]) -> list[str]:
 def with_setting(strategy: object, name: str, value: object) -> object:
     """Return a strategy with a value for its parameter `name`, or itself if it has none."""
     if isinstance(strategy, str):
-        first, *parts = strategy.split(":")
-        if parts and parts[-1].lower() == name.lower() and ".py" not in first:
-            return ":".join([first, *parts[:-1], str(value)])
-        if ".py" not in first:
-            return strategy
-        if name.lower() in map(str.lower, parts[1:]):
-            return ":".join(
-                [
-                    first,
-                    parts[0],
-                    *(str(value) if p.lower() == name.lower() else p for p in parts[1:]),
-                ]
-            )
-    if isinstance(strategy, str) and any(isinstance(as_number(part), str) for part in parts[1:]):
-        return strategy
+        found = python_file(strategy)
+        if not found:
+            before, colon, last = strategy.rpartition(":")
+            return f"{before}:{value}" if colon and last.lower() == name.lower() else strategy
+        numbers = found.parts[1:]
+        if name.lower() in map(str.lower, numbers):
+            filled = (str(value) if each.lower() == name.lower() else each for each in numbers)
+            return ":".join([found.file, found.parts[0], *filled])
+        if any(isinstance(as_number(each), str) for each in numbers):
+            return strategy  # another parameter is still to be filled in
     named, how = player(strategy)
     if callable(how) and name in parameters(how):
+        if isinstance(value, str):
+            typed.refuse_separators(name, value)
         return Player(f"{named}:{value}", partial(how, **{name: value}))
     return strategy

@@ -26,6 +26,7 @@ from oddsmith.cli import (
     table,
     tournament,
 )
+from oddsmith.cli.arguments import tidied
 from oddsmith.cli.progress import say
 from oddsmith.model.errors import OddsmithError
 from oddsmith.model.text import WIDTH
@@ -85,6 +86,7 @@ def main() -> None:
     """Run the command line. A mistake of the user's is one message and exit status 2."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # rule files are UTF-8, whatever the locale
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
+    sys.argv[1:] = tidied(sys.argv[1:])
     try:
         app(prog_name="oddsmith")
     except OddsmithError as error:

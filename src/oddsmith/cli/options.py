@@ -1,10 +1,10 @@
 """What the commands share: their arguments, and how they print a result."""
 
-import re
 from typing import Annotated, Any, Protocol
 
 import typer
 
+from oddsmith.cli.arguments import SETTING
 from oddsmith.graph.graph import MOST_POSITIONS
 from oddsmith.model.errors import BadInput, quoted
 from oddsmith.model.text import json_text
@@ -72,9 +72,7 @@ def named(words: list[str] | None) -> dict[str, object]:
     for word in words or ():
         name, equals, value = word.partition("=")
         if not (name and equals):
-            raise BadInput(
-                f"Expected NAME=VALUE, not {quoted(word)}. Leave out spaces, as in roll=1,5,2,3."
-            )
+            raise BadInput(f"Expected NAME=VALUE, as in target=5000, not {quoted(word)}.")
         if name in values:
             raise BadInput(f"{quoted(name)} is given twice. Keep one.")
         values[name] = value
@@ -83,7 +81,7 @@ def named(words: list[str] | None) -> dict[str, object]:
 
 def seated(words: list[str] | None) -> tuple[list[str], dict[str, object]]:
     """Return the words that are strategies, and the NAME=VALUE words by name."""
-    settings = [word for word in words or () if re.match(r"[^/\\:=]*=", word)]
+    settings = [word for word in words or () if SETTING.match(word)]
     return [word for word in words or () if word not in settings], named(settings)
 
 

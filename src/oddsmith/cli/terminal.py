@@ -1,6 +1,9 @@
 """Playing at a prompt: showing each step, and turning what is typed into the next."""
 
+import os
+import re
 import shlex
+import subprocess
 from contextlib import suppress
 from typing import Any
 
@@ -9,6 +12,7 @@ from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, OddsmithError, unknown
 from oddsmith.model.rules import Move
 from oddsmith.model.text import titled
+from oddsmith.table.course import Doubtful
 from oddsmith.table.race_course import RaceCourse
 from oddsmith.table.record import SIMULATED, Step, folder, strategy_in
 from oddsmith.table.review import Review
@@ -23,6 +27,7 @@ _RACE_HELP = """
   banked 400 2      end a turn with 400 banked and 2 dice left
   bust, flood       end a turn with nothing
   score NAME 3200   correct a score
+  passed 400        correct the amount to piggyback on
   add NAME [SCORE]  seat a player, to play last
   drop NAME         take a player out"""
 _MOST_LISTED = 30  # moves
@@ -35,6 +40,7 @@ class Terminal:
         self._sitting, self._course = sitting, sitting.course
         self._is_practice, self._told = sitting.record.dice == SIMULATED, len(sitting.moments)
         self._listed: list[Move] = []
+        self._doubted: Step | None = None  # the step that a yes would make
 
     def run(self) -> None:
         """Play until the game ends or the player quits, and then say where it is saved."""
@@ -47,7 +53,8 @@ class Terminal:
             words = ["oddsmith", "review" if sitting.now.result else "play", str(sitting.path)]
             if "path" in (game := sitting.record.game) and sitting.path.parent != folder():
                 words += ["--game", f"{game['path']}:{game['name']}"]
-            print(f"\nSaved. `{shlex.join(words)}` opens it.")
+            command = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+            print(f"\nSaved. `{command}` opens it.")
 
     def _play(self) -> None:
         sitting, shown = self._sitting, None
@@ -110,7 +117,12 @@ class Terminal:
 
     def _obey(self, line: str) -> None:
         sitting, word = self._sitting, self._command_in(line)
-        if word in ("help", "?"):
+        doubted, self._doubted = self._doubted, None
+        if doubted and word in ("y", "yes"):
+            sitting.step({**doubted, "sure": True}, sitting.record.revision)
+        elif doubted and word in ("n", "no", ""):
+            print("Nothing was recorded.")
+        elif word in ("help", "?"):
             print(_HELP + _RACE_HELP * isinstance(self._course, RaceCourse))
         elif word == "hint":
             self._show(with_hint=True)
@@ -125,13 +137,18 @@ class Terminal:
                 if isinstance(self._course, RaceCourse)
                 else None
             )
-            sitting.step(step or self._plain_step(line), sitting.record.revision)
+            try:
+                sitting.step(step or self._plain_step(line), sitting.record.revision)
+            except Doubtful as doubt:
+                self._doubted = step
+                print(f"{doubt} Type yes or no.")
 
     def _plain_step(self, line: str) -> Step | None:
         if not self._listed:
-            if line.lower() in ("", "roll") and not self._is_practice:
+            faces = re.sub(r"^roll(ed)?[\s=:]*", "", line, flags=re.IGNORECASE)
+            if not faces and not self._is_practice:
                 raise BadInput(self._course.question(self._sitting.now))
-            return {"roll": line} if line and line.lower() != "roll" else None
+            return {"roll": faces} if faces else None
         if not line and len(self._listed) == 1:
             return {"move": self._listed[0]}
         if line.isdecimal():
@@ -146,14 +163,16 @@ class Terminal:
         now = self._sitting.now
         if word in ("bust", "flood"):
             return {"lose": "turn" if word == "bust" else "score"}
-        if word == "banked" or (word == "bank" and rest):
+        for entry in rest:
+            typed.refuse_split_thousands(entry)
+        if word == "banked" or (word == "bank" and rest and typed.is_numeral(rest[0])):
             left = (
                 {"hand": rest[1:]}
                 if len(rest) > 2 or "," in "".join(rest[1:])
                 else {"left": "".join(rest[1:]) or None}
             )
             return {"bank": "".join(rest[:1]), **left}
-        if word not in ("score", "add", "drop"):
+        if word not in ("score", "passed", "add", "drop"):
             return None
         table: list[dict[str, Any]] = [
             {"player": player, "score": score, "busts": busts}
@@ -161,7 +180,11 @@ class Terminal:
                 now.order, now.position.score, now.position.busts, strict=True
             )
         ]
-        has_score = word != "drop" and len(rest) > 1 and typed.is_number(rest[-1])
+        if word == "passed":
+            if not now.offer:
+                raise BadInput("Nothing has been passed on to this turn.")
+            return {"table": table, "passed": typed.number("The amount", " ".join(rest))}
+        has_score = word != "drop" and len(rest) > 1 and typed.is_numeral(rest[-1])
         name, score = " ".join(rest[: len(rest) - has_score]), rest[-1] if has_score else 0
         if word == "add":
             return {

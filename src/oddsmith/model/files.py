@@ -2,17 +2,42 @@
 
 import io
 import json
+import os
+import re
+import time
 import tomllib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import uuid4
 
 from oddsmith.model.errors import BadInput
-from oddsmith.model.typed import mapping
+from oddsmith.model.toml_hints import explained
+from oddsmith.model.typed import mapping, may_be_thousands
 
 MOST_CHARACTERS = 100_000
+
+_PART = ".{}.part"
+_ABANDONED = 600  # seconds, after which nothing is still writing a part
+
+
+class PythonFile(NamedTuple):
+    """A reference such as `C:/mine.py:chase:15`."""
+
+    file: str
+    parts: list[str]  # what follows it, between colons
+
+    @property
+    def path(self) -> Path:
+        """The file, with any `~` expanded."""
+        return Path(os.path.expanduser(self.file))  # noqa: PTH111 (the method can raise)
+
+
+def python_file(text: str) -> PythonFile | None:
+    """Return the Python file that some text names, if any. Its path may have colons of its own."""
+    found = re.fullmatch(r"(.*\.py)((?::[^:\\]*)*)", text, re.IGNORECASE)
+    return PythonFile(found[1], found[2].split(":")[1:]) if found else None
 
 
 def read_text(path: Path, wanted: str, most: int = MOST_CHARACTERS) -> str:
@@ -38,18 +63,22 @@ def text_of(data: bytes, most: int = MOST_CHARACTERS) -> str:
 def parse_toml(text: str) -> dict[str, Any]:
     """Return the settings in a file's text."""
     try:
-        return tomllib.loads(text)
+        return tomllib.loads(text, parse_float=_decimal)
+    except tomllib.TOMLDecodeError as error:
+        raise BadInput(explained(str(error), text)) from None
     except (ValueError, RecursionError) as error:
-        raise BadInput(
-            f"This is not valid TOML: {error}. Words need straight quotes, "
-            'as in piggyback = "off", and numbers take no commas.'
-        ) from None
+        raise BadInput(f"This is not valid TOML: {error}.") from None
+
+
+def _decimal(text: str) -> float | str:
+    """Return a float, but leave `5.000` as text, so that its reader can tell it from 5."""
+    return text if may_be_thousands(text) else float(text)
 
 
 def parse_json(text: str | bytes) -> Mapping[str, Any]:
     """Return the object that some JSON spells."""
     try:
-        return mapping("It", json.loads(text))
+        return mapping("It", json.loads(text, parse_float=_decimal))
     except BadInput:
         raise
     except (ValueError, RecursionError) as error:
@@ -59,12 +88,21 @@ def parse_json(text: str | bytes) -> Mapping[str, Any]:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a file to write, which then takes the place of another in one step."""
-    part = path.resolve().with_name(f".{uuid4().hex}.part")
+    part = path.resolve().with_name(_PART.format(uuid4().hex))
+    _remove_abandoned_parts(part.parent)
     try:
         yield part
         part.replace(path.resolve())
     finally:
         part.unlink(missing_ok=True)
+
+
+def _remove_abandoned_parts(folder: Path) -> None:
+    """Remove what `replacing` left in a folder when its process was killed."""
+    for part in folder.glob(_PART.format("[0-9a-f]" * 32)):
+        with suppress(OSError):
+            if time.time() - part.stat().st_mtime > _ABANDONED:
+                part.unlink()
 
 
 def read_toml(path: Path, wanted: str) -> dict[str, Any]:

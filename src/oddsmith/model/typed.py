@@ -13,6 +13,9 @@ LARGEST = 10**12  # sums of such numbers are still exact in a float
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 _NUMBER = re.compile(r"[-+]?([0-9]{1,30}(_[0-9]{1,30}){0,9}|[0-9]{1,3}(,[0-9]{3}){1,9})")
+_NUMERAL = re.compile(r"[-+]?[0-9][0-9,._'\u2019\s]*")
+_DOTTED = re.compile(r"[-+]?[1-9][0-9]{0,2}(\.[0-9]{3}){1,9}")
+_SPACED = re.compile(r"[-+]?[1-9][0-9]{0,2}(['\u2019\s][0-9]{3}){1,9}")
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -26,6 +29,11 @@ def dashed(name: str) -> str:
     return plain(name).replace("_", "-")
 
 
+def squashed(name: str) -> str:
+    """Return a game's name without its case, its spaces or the marks between its words."""
+    return re.sub(r"[-\s_,]|\.(?=000)", "", name.lower())
+
+
 def is_number(value: object) -> bool:
     """Return whether `value` is, or spells, one whole number."""
     if isinstance(value, str):
@@ -35,9 +43,46 @@ def is_number(value: object) -> bool:
     return isinstance(value, Integral) and not isinstance(value, bool)
 
 
+def is_numeral(value: object) -> bool:
+    """Return whether `value` looks meant as a number, however it is punctuated."""
+    return _NUMERAL.fullmatch(str(value).strip()) is not None
+
+
+def may_be_thousands(text: str) -> bool:
+    """Return whether text such as `5.000` or `1.500` would be misread as a decimal.
+
+    Much of Europe writes thousands so, and a decimal has no need of the last 0.
+    """
+    return text.endswith("0") and _DOTTED.fullmatch(text) is not None
+
+
+def refuse_separators(name: str, value: object) -> None:
+    """Refuse a number whose thousands are set off by a dot, a space or an apostrophe."""
+    text = str(value).strip()
+    digits = re.sub("[^-0-9]", "", text)
+    if _DOTTED.fullmatch(text) and text.count(".") == 1:
+        decimal = text.rstrip("0").rstrip(".")
+        raise BadInput(
+            f"{name} is {text}, which is ambiguous: the dot may mark thousands or decimals. "
+            f"For thousands write {digits}, and otherwise {decimal}."
+        )
+    if _DOTTED.fullmatch(text) or _SPACED.fullmatch(text):
+        raise BadInput(f"{name} is {quoted(text)}. If that is one number, write {digits}.")
+
+
+def refuse_split_thousands(entry: object) -> None:
+    """Refuse an entry of a list that can only be the end of a number such as 1,000."""
+    if isinstance(entry, str) and re.fullmatch("0[0-9]{2}", entry):
+        raise BadInput(
+            f"{entry} looks like the end of a number. Commas and spaces separate numbers here, "
+            f"so write 1{entry}, not 1,{entry}."
+        )
+
+
 def number(name: str, value: object, least: int = 0, most: int = LARGEST) -> int:
     """Return `value` as a whole number from `least` to `most`."""
     if not is_number(value):
+        refuse_separators(name, value)
         raise BadInput(f"{name} must be a whole number, not {quoted(value)}.")
     whole = int(value.replace(",", "") if isinstance(value, str) else value)  # type: ignore[call-overload]
     if whole < least:
@@ -48,12 +93,21 @@ def number(name: str, value: object, least: int = 0, most: int = LARGEST) -> int
 
 
 def items(value: object) -> list[object]:
-    """Return the entries of a list. In text, commas and spaces separate them."""
+    """Return the entries of a list. In text, commas, semicolons and spaces separate them."""
     if isinstance(value, str):
-        return list(re.split(r"\s*,\s*|\s+", value.strip("[]() ").removesuffix(",").strip()))
+        if re.fullmatch("[0-9]+(-[0-9]+){2,}", value):  # too many dashes for a range
+            return list(value.split("-"))
+        return list(re.split(r"\s*[,;]\s*|\s+", value.strip("[]() ").removesuffix(",").strip()))
     if isinstance(value, Iterable) and not isinstance(value, dict):
         return list(value)
     return [value]
+
+
+def with_commas(value: object) -> object:
+    """Return dice or scores such as `1-5` or `3200/4100` with commas between them."""
+    if not isinstance(value, str):
+        return value
+    return re.sub(r"(?<=[0-9])( ?)[-\u2013/:+]\1(?=[0-9])", ",", value)
 
 
 def numbers(name: str, value: object, least: int = 0) -> tuple[int, ...]:
@@ -61,6 +115,9 @@ def numbers(name: str, value: object, least: int = 0) -> tuple[int, ...]:
     entries = items(value)
     if not entries:
         raise BadInput(f"{name} is empty. List at least one number.")
+    for entry in entries:
+        refuse_split_thousands(entry)
+        refuse_separators(f"An entry of {name}", entry)
     return tuple(number(f"Each entry of {name}", entry, least) for entry in entries)
 
 

@@ -7,30 +7,48 @@ from itertools import combinations
 from string import ascii_uppercase
 
 from oddsmith.model.errors import BadInput, quoted
+from oddsmith.race import spelling
 
 Dice = tuple[int, ...]  # faces, ascending
+
+_LOSE_KEY = r"([0-9])\1*\+?"
 
 
 def points_key(key: str) -> str:
     """Return a `[points]` key tidied: digits ascending, or letters in capitals."""
     if re.fullmatch("[0-9]+", key):
         return "".join(sorted(key))
-    if re.fullmatch("[A-Za-z]+", key):
+    is_letters = re.fullmatch("[A-Za-z]+", key)
+    if is_letters and not spelling.is_word(key):
         return key.upper()
-    raise BadInput(
-        f"points key {quoted(key)} must be all digits (faces, as in 111) "
-        "or all letters (any faces, as in AAA)."
+    flaw = "is a word, but must" if is_letters else "must"
+    message = (
+        f"points key {quoted(key)} {flaw} be all digits (faces, as in 111) "
+        "or a pattern of letters (any faces, as in AABBCC for three pairs)."
     )
+    if meant := spelling.probably_meant(key):
+        message += f" Did you mean {meant}?"
+    elif is_letters:
+        message += f" If its letters do stand for dice, write {spelling.from_a(key.upper())}."
+    raise BadInput(message)
 
 
 def lose_key(key: str) -> str:
     """Return a `[lose]` key, once it is known to be well spelt."""
-    if not re.fullmatch(r"([0-9])\1*\+?", key):
-        raise BadInput(
-            f"lose key {quoted(key)} must be one face repeated, as in 2222, "
-            'or "2222+" for that many or more.'
-        )
-    return key
+    if re.fullmatch(_LOSE_KEY, key):
+        return key
+    message = (
+        f"lose key {quoted(key)} must be one face repeated, as in 2222, "
+        'or "2222+" for that many or more.'
+    )
+    meant = spelling.probably_meant(key) or key.upper()
+    if face := spelling.face_named(key):
+        message += f' Did you mean {face} for exactly one, or "{face}+" for any number?'
+    elif re.fullmatch(_LOSE_KEY, meant):
+        message += f" Did you mean {meant}?"
+    elif re.fullmatch(r"([A-Z])\1*", meant):
+        message += f" Did you mean {'1' * len(meant)}, {'2' * len(meant)} and so on, a line each?"
+    raise BadInput(message)
 
 
 def shape(dice: Sequence[object]) -> str:

@@ -1,5 +1,6 @@
 """Positions in a race, and how people give them and read them."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, product
 from typing import NamedTuple
@@ -74,7 +75,9 @@ def read_position(
     for name in given.keys() - FIELDS:
         raise unknown("field of a position", name, FIELDS)
     lowest = rules.streak_in_force.lowest_score
-    score = typed.numbers("score", given.get("score", usual_score), -typed.LARGEST)
+    score = typed.numbers(
+        "score", typed.with_commas(given.get("score", usual_score)), -typed.LARGEST
+    )
     if min(score) < lowest:
         raise BadInput(f"A score must be at least {lowest:,}. Only a streak.floor allows less.")
     if len(score) > MOST_PLAYERS:
@@ -121,6 +124,26 @@ def read_position(
     return RacePosition(score, busts, hand, pot, roll, passed)
 
 
+def require_pot(rules: RaceRules, fields: Mapping[str, object], position: RacePosition) -> None:
+    """Refuse a position in which dice have been kept, if its fields do not say for how much."""
+    given = {typed.plain(name): value for name, value in fields.items() if value is not None}
+    if "pot" in given or position.passed:
+        return
+    if position.left < rules.dice:
+        kept = f"With {position.left} of the {rules.dice} dice in hand, the others were kept"
+    elif "left" in given and typed.number("left", given["left"]) == 0:
+        kept = "With hot dice, all the dice were kept"
+    else:
+        return
+    if position.roll:
+        mend = f"Give the pot from before this roll, as pot=N, or all {rules.dice} dice rolled."
+    elif rules.piggyback != "off" and len(position.score) > 1:
+        mend = "Give the pot, as pot=N, or what the last player banked, as passed=N."
+    else:
+        mend = "Give the pot, as pot=N."
+    raise BadInput(f"{kept}, so the pot cannot be empty. {mend}")
+
+
 def positions_with(
     rules: RaceRules,
     hands: Hands,
@@ -152,13 +175,13 @@ def positions_with(
 
 
 def _read_busts(rules: RaceRules, value: object, players: int, has_score: bool) -> tuple[int, ...]:
-    busts, most = typed.numbers("busts", value), rules.streak_in_force.busts
+    busts, most = typed.numbers("busts", typed.with_commas(value)), rules.streak_in_force.busts
     if any(busts) and not most:
         raise BadInput(
             "These rules do not count busts. Leave busts out, "
             "or add the rule, as in streak.busts=3 streak.penalty=500."
         )
-    if len(busts) != players and has_score:
+    if len(busts) > players or (len(busts) < players and has_score):
         example = ",".join("1" + "0" * (players - 1))
         raise BadInput(f"busts must have an entry for each score, as in busts={example}.")
     if most and max(busts) >= most:
@@ -166,7 +189,7 @@ def _read_busts(rules: RaceRules, value: object, players: int, has_score: bool) 
             f"Each entry of busts must be under {most}, where the count starts again. "
             "streak.busts=N changes the rule."
         )
-    return (*busts, *(0,) * players)[:players]  # any that are left out have none
+    return busts + (0,) * (players - len(busts))  # any that are left out have none
 
 
 def _read_hand(
@@ -201,14 +224,15 @@ def _read_hand(
 
 
 def read_roll(rules: RaceRules, value: object) -> Dice:
-    """Return the faces of a roll as people type it."""
-    entries, text = typed.items(value), str(value).strip()
-    if text.isdecimal() and len(text) > 1 and rules.dice > 1:  # faces run together, as in 1523
-        if rules.sides <= 9:
-            entries = list(text)
-        elif "0" not in text:
-            raise BadInput(
-                f"roll={quoted(text)} is ambiguous with {rules.sides}-sided dice. "
-                "Put a comma after each die."
-            )
-    return typed.numbers("roll", entries)
+    """Return the faces of a roll as people type it: `1,5,2`, `1 5 2`, `1-5-2` or `152`."""
+    text = str(value).strip()
+    if rules.dice > 1 and rules.sides <= 9 and re.fullmatch(r"[0-9][0-9 ]*", text):
+        return typed.numbers("roll", re.findall("[0-9]", text))
+    if rules.dice > 1 and text.isdecimal() and len(text) > 1 and "0" not in text:
+        raise BadInput(
+            f"roll={quoted(text)} is ambiguous with {rules.sides}-sided dice. "
+            "Put a comma after each die."
+        )
+    if isinstance(value, str) and re.fullmatch(r"[0-9](\.[0-9])+", text):
+        value = text.split(".")
+    return typed.numbers("roll", typed.with_commas(value))

@@ -10,7 +10,7 @@ from oddsmith.model.rules import Optimum, Options
 from oddsmith.race import referee, rule_file
 from oddsmith.race.keys import Dice
 from oddsmith.race.play import BUST, PlayableRace
-from oddsmith.race.position import RacePosition, read_position, read_roll
+from oddsmith.race.position import RacePosition, read_position, read_roll, require_pot
 from oddsmith.race.rules import RaceRules
 from oddsmith.race.solitaire import Points, Turns
 from oddsmith.race.win import Win
@@ -47,9 +47,11 @@ class Race(PlayableRace):
                 **fields,
                 "busts": (*like.busts[:-1], 0) if "passed" in fields else like.busts,
             }
-        return read_position(
-            self, self.hands, self.scorer.unit, fields, like.score if like else (0,) * self.players
-        )
+        usual_score = like.score if like else (0,) * self.players
+        position = read_position(self, self.hands, self.scorer.unit, fields, usual_score)
+        if like:  # this is a question for a solved game, and not just a way to name a hand
+            require_pot(self, fields, position)
+        return position
 
     def read_roll(self, roll: object) -> Dice:
         """Return the faces of a roll as people type it."""

@@ -32,6 +32,13 @@ CHOICES = {
 }
 
 _BUILT_IN = Path(__file__).parent / "builtin"
+_OTHER_NAMES = {
+    "marbles": ("Mississippi Marbles", "Mississippi"),
+    "ten-thousand": ("10000", "10k", "Dice 10000", "10000 Dice", "Dix Mille"),
+    "zilch": ("Zonk",),
+    "farkle": ("Farkel",),
+    "kingdom-come": ("Kingdom Come dice",),
+}
 _TABLES = ("points", "lose", "streak")
 
 
@@ -93,10 +100,17 @@ def built_in_names() -> list[str]:
     return sorted(path.stem for path in _BUILT_IN.glob("*.toml"))
 
 
+def built_in_named(game: str) -> str | None:
+    """Return the built-in race that goes by some name, however that is spelt."""
+    for name in built_in_names():
+        if typed.squashed(game) in map(typed.squashed, (name, *_OTHER_NAMES.get(name, ()))):
+            return name
+    return None
+
+
 def locate(game: str | Path, folder: Path = Path()) -> Path:
     """Return the rule file of a built-in name, or of a path from `folder`."""
-    name = typed.dashed(str(game))
-    if isinstance(game, str) and name in built_in_names():
+    if isinstance(game, str) and (name := built_in_named(game)):
         return _BUILT_IN / f"{name}.toml"
     if isinstance(game, str) and not set(game) & set("./\\"):
         raise unknown("game", game, built_in_names())
@@ -120,8 +134,8 @@ def from_settings(settings: Mapping[str, object], name: str = "House rules") -> 
     """Return the rules that some settings give. They open no file: `extends` names a built-in."""
     draft, rest = _Draft(), dict(settings)
     for key in [key for key in rest if typed.plain(key) == "extends"]:
-        base = typed.dashed(typed.line("extends", rest.pop(key)))
-        if base not in built_in_names():
+        base = built_in_named(typed.line("extends", rest.pop(key)))
+        if not base:
             raise BadInput(
                 f"Here extends must name a built-in race: {listed(built_in_names(), 'or')}."
             )

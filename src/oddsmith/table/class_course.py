@@ -88,6 +88,9 @@ class ClassCourse:
         position = self._rules.position(fields)
         return self._played(Moment(seats, tuple(range(len(seats))), Standing(position)))
 
+    def completed(self, moment: Moment, step: Step) -> Step:
+        return step
+
     def after(self, moment: Moment, step: Step) -> Moment:
         standing: Standing = moment.position
         if moment.result:
@@ -107,7 +110,8 @@ class ClassCourse:
             )
         ask, given = standing.ask, step.get("roll", "")
         words = {"y": 1, "yes": 1, "n": 0, "no": 0} if ask.answers == (0, 1) else {}
-        shown = list(typed.numbers("A throw", words.get(str(given).lower(), given), -typed.LARGEST))
+        answer = words.get(str(given).lower(), typed.with_commas(given))
+        shown = list(typed.numbers("A throw", answer, -typed.LARGEST))
         possible = (
             [a for a, w in zip(ask.answers, ask.weights, strict=True) if w]
             if ask.weights

@@ -13,6 +13,21 @@ from oddsmith.table.record import Seat, Step
 CHOICE, LUCK, TOLD = "choice", "luck", "told"  # what brought a moment about
 
 
+class Doubtful(BadInput):
+    """A step that the rules do not lead to. It is made only if it comes again with `sure`."""
+
+    def __init__(self, doubt: str) -> None:
+        super().__init__(f"{doubt} Record it anyway?")  # the page knows it by this question
+
+
+class Offer(NamedTuple):
+    """In a race, the bank that the mover may piggyback on, or has."""
+
+    banker: int
+    amount: int
+    hand: tuple[int, ...]
+
+
 class Moment(NamedTuple):
     """A game between two steps."""
 
@@ -26,6 +41,7 @@ class Moment(NamedTuple):
     said: str = ""  # that step in words
     move: Move = None  # and the move, if it was one
     step: Step = MappingProxyType({})  # as the record has it
+    offer: Offer | None = None
 
     @property
     def mover(self) -> Seat:
@@ -45,6 +61,9 @@ class Course(Protocol):
 
     def start(self, seats: tuple[Seat, ...], fields: Mapping[str, Any]) -> Moment:
         """Return the first moment."""
+
+    def completed(self, moment: Moment, step: Step) -> Step:
+        """Return a person's new step as it is to be recorded, or raise `Doubtful`."""
 
     def after(self, moment: Moment, step: Step) -> Moment:
         """Return the moment after a step, or raise `BadInput`."""

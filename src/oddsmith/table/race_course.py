@@ -1,5 +1,6 @@
 """The steps of a race: rolls, moves, turns told by their result, and changes to the table."""
 
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 from random import Random
@@ -8,17 +9,20 @@ from typing import Any
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, quoted
 from oddsmith.model.text import dice_count, faces, listed, which_dice
-from oddsmith.model.typed import listing, mapping
 from oddsmith.race import referee
 from oddsmith.race.hands import Numbers
-from oddsmith.race.play import BANK, BUST, PIGGYBACK, ROLL, RaceMove
+from oddsmith.race.play import BANK, BUST, FRESH, PIGGYBACK, ROLL, RaceMove
 from oddsmith.race.position import RacePosition
+from oddsmith.race.possible import hands_with_pot
 from oddsmith.race.race import Race
 from oddsmith.race.rules import MOST_PLAYERS
-from oddsmith.table.course import CHOICE, LUCK, TOLD, Moment, find_move, words_of
+from oddsmith.table import correction
+from oddsmith.table.correction import Row
+from oddsmith.table.course import CHOICE, LUCK, TOLD, Doubtful, Moment, Offer, find_move
 from oddsmith.table.record import Seat, Step, read_seat, require_different
 
 _CORRECT = "For a house rule that is not in these rules, correct the score instead."
+_LARGEST_TURN = 5000  # in the game's unit; more is taken for a slip, without a search
 
 
 class RaceCourse:
@@ -38,9 +42,18 @@ class RaceCourse:
         position = self._fresh(scores, busts)
         return self._seated(Moment(seats, tuple(range(len(seats))), position), was_out=False)
 
+    def completed(self, moment: Moment, step: Step) -> Step:
+        if "table" in step:
+            return correction.completed(self.race, moment, step)
+        if "bank" in step and step.get("sure") is not True:
+            told = self.after(moment, step).step
+            if "bank" in told:
+                self._require_possible(moment.position, told)
+        return step
+
     def after(self, moment: Moment, step: Step) -> Moment:
         if "table" in step:
-            return self._reseated(moment, step["table"])
+            return self._reseated(moment, step)
         if moment.result:
             raise BadInput("The game is over. Undo the last step, or correct the scores.")
         moment = moment._replace(actor=moment.order[0], move=None)
@@ -127,6 +140,7 @@ class RaceCourse:
             cause=LUCK,
             said=f"rolled {faces(read.roll)}",
             step={"roll": list(read.roll)},
+            offer=moment.offer if before.pot else None,
         )
         if self.race.moves(position) != [BUST]:
             return moment
@@ -137,12 +151,16 @@ class RaceCourse:
 
     def _move_named(self, words: object, moment: Moment) -> RaceMove:
         """Return a move. Its faces may come in any order, or be left out if there is no choice."""
-        said = words_of(words)
+        text = str(words).lower()
+        if re.search(r"(roll|bank)\W*[0-9]", text):  # in `keep 1 roll 5`, the 5 is not a face
+            text = ""
+        actions = set(re.findall(r"[^\W\d]+", text)) - {"keep", "take", "and", "then", "again"}
+        kept = sorted(map(int, re.findall("[0-9]" if self.race.sides <= 9 else "[0-9]{1,3}", text)))
         found: RaceMove = find_move(
             words,
             self.moves(moment),
-            lambda move: not move.dice and sorted(words_of(move)) == sorted(said),
-            lambda move: [move.action] == said,
+            lambda move: {move.action} == actions and kept in ([], sorted(move.keep)),
+            lambda move: bool(kept) and not actions and kept == sorted(move.keep),
         )
         return found
 
@@ -158,14 +176,14 @@ class RaceCourse:
         moment = moment._replace(
             cause=CHOICE, said=kept + deed, move=move, step={"move": str(move)}
         )
-        return moment._replace(position=after) if after.rolling else self._passed_on(moment, after)
+        if after.rolling:
+            return moment._replace(position=after, offer=None if move == FRESH else moment.offer)
+        return self._banked(moment, before, move)
 
     def _told_bank(self, moment: Moment, step: Step) -> Moment:
         """End a turn with what was banked in all, and the dice left."""
-        pot, score = typed.number("The amount banked", step["bank"], 1), moment.position.score[0]
+        pot, score = self._amount("The amount banked", step["bank"], 1), moment.position.score[0]
         given = {key: step[key] for key in ("left", "hand") if step.get(key) not in (None, [])}
-        if pot % self._unit:
-            raise BadInput(f"All points in this game are multiples of {self._unit:,}. {_CORRECT}")
         if not given and self.asks_left(moment):
             raise BadInput("Say how many dice are left, since the next player may piggyback.")
         hand: Numbers = self.race.position(given).hand
@@ -177,10 +195,55 @@ class RaceCourse:
         banking = moment.position._replace(pot=pot, hand=hand, roll=(), passed=0)
         left = {"left": len(hand)} if self.race.hands.are_alike else {"hand": list(hand)}
         told = {"bank": pot, **(left if given else {})}
-        return self._passed_on(
-            moment._replace(cause=TOLD, said=f"banked {pot:,}", step=told),
-            self.race.play(banking, BANK),
-        )
+        moment = moment._replace(cause=TOLD, said=f"banked {pot:,}", step=told)
+        return self._banked(moment, banking, BANK)
+
+    def _amount(self, name: str, given: object, least: int) -> int:
+        amount = typed.number(name, given, least)
+        if amount % self._unit:
+            raise BadInput(f"All points in this game are multiples of {self._unit:,}. {_CORRECT}")
+        return amount
+
+    def _require_possible(self, position: RacePosition, told: Step) -> None:
+        """Ask about a bank that no rolls from this position lead to."""
+        race, pot = self.race, told["bank"]
+        if pot > _LARGEST_TURN * self._unit:
+            raise Doubtful(f"{pot:,} is a great deal for one turn.")
+        onward = [position]
+        if not position.rolling:
+            onward = [
+                position._replace(
+                    pot=position.pot + position.passed + move.points,
+                    hand=race.hand_after(position, move),
+                )
+                for move in race.moves(position)
+                if move != FRESH
+            ]
+        if position.passed:
+            onward.append(race.play(position, FRESH))
+        starts = [(each.pot // self._unit, race.hands.number(each.hand)) for each in onward]
+        hands = hands_with_pot(race.table, starts, pot // self._unit)
+        if position.roll:  # the roll that is showing may have been the last
+            hands += [hand for start, hand in starts if start * self._unit == pot]
+
+        left = {key: told[key] for key in ("left", "hand") if key in told}
+        if left:
+            hand = race.position(left).hand
+            if race.hands.number(hand) not in hands:
+                dice = dice_count(len(hand)) if race.hands.are_alike else which_dice(hand)
+                raise Doubtful(f"No rolls from here come to {pot:,} and leave {dice}.")
+        elif not any(
+            referee.may_bank(self._terms, position.score[0], pot, hand == race.table.full)
+            for hand in hands
+        ):
+            raise Doubtful(f"No rolls from here end in a bank of {pot:,}.")
+
+    def _banked(self, moment: Moment, before: RacePosition, move: RaceMove) -> Moment:
+        offer = None
+        if self.race.piggyback != "off" and len(moment.order) > 1:
+            hand = self.race.hand_after(before, move)
+            offer = Offer(moment.order[0], before.pot + move.points, hand)
+        return self._passed_on(moment, self.race.play(before, move))._replace(offer=offer)
 
     def _passed_on(self, moment: Moment, after: RacePosition) -> Moment:
         order, position = (
@@ -188,7 +251,9 @@ class RaceCourse:
             after._replace(rolling=not after.passed),
         )
         gained = moment.gained + 1 if len(order) == 1 else 0
-        return self._settled(moment._replace(order=order, position=position, gained=gained))
+        return self._settled(
+            moment._replace(order=order, position=position, gained=gained, offer=None)
+        )
 
     def _settled(self, moment: Moment) -> Moment:
         scores, result = moment.position.score, None
@@ -197,33 +262,41 @@ class RaceCourse:
             result = shares if len(scores) > 1 else (moment.gained,)
         return moment._replace(result=result)
 
-    def _reseated(self, moment: Moment, table: object) -> Moment:
+    def _reseated(self, moment: Moment, step: Step) -> Moment:
         """Seat these players, the mover first. One with no `player` number is new."""
-        rows = [mapping("A player", row) for row in listing("table", table, MOST_PLAYERS)]
-        rows, seats, order = self._in_turn(rows), list(moment.seats), list[int]()
-        for row in rows:
-            if row.get("player") is None:
+        rows = self._in_turn(correction.read_rows(moment, step["table"]))
+        seats, order = list(moment.seats), list[int]()
+        for player, _, given in rows:
+            if player is None:
                 order.append(len(seats))
-                seats.append(read_seat(row))
+                seats.append(read_seat(given))
             else:
-                order.append(
-                    number := typed.number("player", row["player"], 0, len(moment.seats) - 1)
-                )
-                seats[number] = read_seat(
-                    seats[number]._asdict() | {"name": row.get("name", seats[number].name)}
-                )
+                order.append(player)
+                name = given.get("name", seats[player].name)
+                seats[player] = read_seat(seats[player]._asdict() | {"name": name})
         require_different([seats[number] for number in order])
         if len(set(order)) < len(order) or len(seats) > 8 * MOST_PLAYERS:
             raise BadInput(f"A player has one seat, and at most {8 * MOST_PLAYERS} can ever join.")
         position = self._fresh(
-            [row.get("score", 0) for row in rows], [row.get("busts", 0) for row in rows]
+            [row.score for row in rows], [row.given.get("busts", 0) for row in rows]
         )
-        if order[0] == moment.order[0] and not moment.result:
-            position = self._carried_on(moment.position, position)
+        offer, passed = None, {}
+        if order[0] == moment.order[0]:
+            under_way, offer = moment.position, moment.offer
+            if offer and step.get("passed") is not None:
+                amount = self._amount("The amount passed on", step["passed"], 0)
+                under_way = self._passing(under_way, offer, amount)
+                offer, passed = offer._replace(amount=amount), {"passed": amount}
+            if passed or not moment.result:
+                position = self._carried_on(under_way, position)
         scores = (
             f"{seats[n].name} {score:,}" for n, score in zip(order, position.score, strict=True)
         )
         said = f"The table is now {listed(scores)}"
+        if passed and (position.passed or position.pot):
+            said += f", with {passed['passed']:,} passed on"
+        if self._has_final_round(moment.position) and not self._has_final_round(position):
+            said += ". Nobody has reached the target, so there is no final round yet"
         told = [
             {
                 "player": n if n < len(moment.seats) else None,
@@ -236,21 +309,35 @@ class RaceCourse:
         gained = moment.gained * (len(order) == 1)
         earlier = dict(zip(moment.order, moment.position.score, strict=True)).get(order[0], 0)
         reseated = Moment(
-            tuple(seats), tuple(order), position, gained, said=said, step={"table": told}
+            tuple(seats),
+            tuple(order),
+            position,
+            gained,
+            said=said,
+            step={"table": told, **passed},
+            offer=offer,
         )
         return self._seated(reseated, was_out=referee.is_out(self._terms, earlier))
 
-    def _in_turn(self, rows: list[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
+    def _has_final_round(self, position: RacePosition) -> bool:
+        return self.race.final_round and referee.is_out(self._terms, max(position.score))
+
+    def _in_turn(self, rows: list[Row]) -> list[Row]:
         """Return a table on which all who join during a final round still have their turn."""
-        scores = (typed.number("A score", row.get("score", 0), -typed.LARGEST) for row in rows)
-        out = [referee.is_out(self._terms, score) for score in scores]
+        out = [referee.is_out(self._terms, row.score) for row in rows]
         done = out.index(True) if any(out[1:]) and not out[0] else len(rows)
-        is_new = [
-            row.get("player") is None and not is_out for row, is_out in zip(rows, out, strict=True)
-        ]
+        is_new = [row.player is None and not is_out for row, is_out in zip(rows, out, strict=True)]
         return [
             rows[n] for n in sorted(range(len(rows)), key=lambda n: n >= done and not is_new[n])
         ]
+
+    def _passing(self, position: RacePosition, offer: Offer, amount: int) -> RacePosition:
+        """Return the turn under way as it would be if the last bank had been another amount."""
+        if not amount:
+            return self.race.play(position, FRESH)
+        if position.pot:  # the mover has already piggybacked
+            return position._replace(pot=position.pot + amount - offer.amount)
+        return position._replace(passed=amount, hand=offer.hand, rolling=False)
 
     def _carried_on(self, before: RacePosition, fresh: RacePosition) -> RacePosition:
         """Return the turn under way at new scores, unless they rule it out."""

@@ -17,18 +17,20 @@ from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, blaming, quoted
 from oddsmith.model.files import parse_json, read_text, replacing
 from oddsmith.model.typed import listing, mapping
+from oddsmith.race import spelling
 from oddsmith.store.cache import key_of
 
-FORMAT, VERSION = "oddsmith game record", 1
+FORMAT, VERSION = "oddsmith game record", 2
 MOST_STEPS = 20_000
 MOST_NAME = 40  # characters
 MACHINES = "optimal, card, pencil, max-points, random or hold:N"
 REAL, SIMULATED = "real", "simulated"
+RACE, BUILT_IN, FILE = "race", "built-in", "file"  # the kinds of game
 
 Step = Mapping[str, Any]
 
 _MOST_CHARACTERS = 5_000_000
-_MACHINES = re.compile(r"optimal|card|pencil|max-points|random|hold:[0-9]{1,12}")
+_MACHINES = re.compile(r"optimal|card|pencil|max-points|random")
 
 
 class Seat(NamedTuple):
@@ -68,6 +70,8 @@ class Record:
 def strategy_in(word: str) -> str | None:
     """Return the machine that a word names, if it names one."""
     plain = typed.dashed(word)
+    if plain.startswith("hold:"):
+        return f"hold:{typed.number('The N of hold:N', word.partition(':')[2])}"
     return plain if _MACHINES.fullmatch(plain) else None
 
 
@@ -99,11 +103,16 @@ def read(path: Path) -> Record:
             raise BadInput(
                 "This is not a game record. `oddsmith play` and the web page write them."
             )
-        if typed.number("version", found.get("version"), 1) > VERSION:
+        version = typed.number("version", found.get("version"), 1)
+        if version > VERSION:
             raise BadInput("A later Oddsmith wrote this record. Upgrade to read it.")
+        game = {key: str(value) for key, value in mapping("game", found.get("game")).items()}
+        rules = mapping("rules", found.get("rules"))
+        if version == 1 and game.get("kind") == RACE:
+            rules = _without_words(rules)
         return Record(
-            game={key: str(value) for key, value in mapping("game", found.get("game")).items()},
-            rules=mapping("rules", found.get("rules")),
+            game=game,
+            rules=rules,
             players=tuple(map(read_seat, listing("players", found.get("players"), 64))),
             start=mapping("start", found.get("start", {})),
             dice=typed.keyword("dice", found.get("dice", REAL), (REAL, SIMULATED)),
@@ -114,6 +123,15 @@ def read(path: Path) -> Record:
                 mapping("A step", step) for step in listing("steps", found.get("steps"), MOST_STEPS)
             ),
         )
+
+
+def _without_words(rules: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Respell keys such as `RUN`, which in version 1 are patterns like any other letters."""
+    points = {}
+    for key, worth in mapping("points", rules.get("points", {})).items():
+        is_word = re.fullmatch("[A-Z]+", key) and spelling.is_word(key)
+        points[spelling.from_a(key) if is_word else key] = worth
+    return {**rules, "points": points}
 
 
 def write(path: Path, record: Record) -> None:

@@ -79,7 +79,8 @@ class Sitting:
                 raise BadInput("This game rolls its own dice.")
             if step and "move" in step and now.mover.strategy:
                 raise BadInput(f"It is for {now.mover.name} to choose.")
-            self._append(steps, moments, self._thrown(steps, now) if step is None else step)
+            made = self._thrown(steps, now) if step is None else self.course.completed(now, step)
+            self._append(steps, moments, made)
             self._play_on(steps, moments)
 
         self._change(change, revision)
@@ -148,7 +149,9 @@ class Sitting:
                 return
 
     def _chooser(self, steps: Sequence[Step]) -> Random:
-        return Random(f"{self.record.seed} {len(steps)}")
+        """Return the dice for the next step. Corrections do not count, so they change no roll."""
+        played = sum("table" not in step for step in steps)
+        return Random(f"{self.record.seed} {played}")
 
     def _thrown(self, steps: Sequence[Step], now: Moment) -> Step:
         return self.course.thrown(now, self._chooser(steps))

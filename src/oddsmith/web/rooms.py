@@ -9,7 +9,6 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
-from oddsmith.api.playing import RACE
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, OddsmithError, TooLarge, blaming
 from oddsmith.race import rule_file
@@ -18,7 +17,7 @@ from oddsmith.race.race import Race
 from oddsmith.race.rules import MOST_PLAYERS, RaceRules
 from oddsmith.table import record as records
 from oddsmith.table.race_course import RaceCourse
-from oddsmith.table.record import REAL, SIMULATED, Record
+from oddsmith.table.record import RACE, REAL, SIMULATED, Record
 from oddsmith.table.sitting import Sitting, Stale
 from oddsmith.web import view
 from oddsmith.web.jobs import CARD, DONE, SOLVE, Busy, Jobs

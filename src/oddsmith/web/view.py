@@ -47,6 +47,8 @@ def of_game(sitting: Sitting, race: Race) -> Json:
         "outcome": now.result and sitting.outcome(),
         "pot": position.pot,
         "passed": position.passed,
+        "offer": now.offer
+        and {"banker": now.seats[now.offer.banker].name, "amount": now.offer.amount},
         "roll": position.roll,
         "hand": [{"die": die, "faces": race.hands.faces(die)} for die in position.hand],
         "is_rolling": position.rolling,

@@ -93,7 +93,7 @@ def _by_dice(key: str, value: object, dice: int) -> list[int]:
 
 
 def _threshold(name: str, value: object) -> int:
-    if typed.is_number(value):
+    if typed.is_number(value) or typed.is_numeral(value):
         return typed.number(name, value)
     word = typed.plain(str(value))
     if word not in ("always", "true", "yes", "on", "never", "false", "no", "off"):

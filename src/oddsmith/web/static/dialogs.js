@@ -1,6 +1,17 @@
 // Telling a turn by its result, and changing who sits where with what score.
 
-import { button, dialog, field, h, select } from "./dom.js";
+import { button, dialog, field, h, points, select } from "./dom.js";
+
+/** Send a step. If the server doubts it, put its question, and on a yes send it again. */
+async function sendOrAsk(send, step) {
+  try {
+    await send(step);
+  } catch (error) {
+    if (!error.message.endsWith("Record it anyway?")) throw error;
+    if (!confirm(error.message)) throw new Error(error.message.replace("Record it anyway?", "Nothing was recorded."));
+    await send({ ...step, sure: true });
+  }
+}
 
 /** `send` makes a step against the game as it was when the dialog opened. */
 export function resultDialog(game, send) {
@@ -14,12 +25,12 @@ export function resultDialog(game, send) {
       choices.map((box) => h("label", {}, box, game.are_alike && Number(box.value) === dice.length ? "hot" : box.value))),
     h("div", { class: "row" }, button("Bust", attempt(() => send({ lose: "turn" }))),
       game.can_flood && button("Flood", attempt(() => send({ lose: "score" })))),
-  ], "Bank", () => send({ bank: amount.value, ...(game.are_alike ? { left: chosen()[0] } : { hand: chosen() }) }));
+  ], "Bank", () => sendOrAsk(send, { bank: amount.value, ...(game.are_alike ? { left: chosen()[0] } : { hand: chosen() }) }));
 }
 
 export function tableDialog(game, send) {
   const list = h("ol", { class: game.streak ? "names seats with-busts" : "names seats" }), mover = select([]);
-  const rows = new Map();
+  const rows = new Map(), passed = h("input", { inputmode: "numeric", autocomplete: "off" });
 
   function listMovers() {
     const before = mover.selectedOptions[0]?.row;
@@ -47,8 +58,10 @@ export function tableDialog(game, send) {
   return dialog("Players and scores", () => [
     h("p", { class: "quiet" }, `In turn order. Each row has a name${game.streak ? ", a score, and busts in a row" : " and a score"}.`), list,
     button("Add a player", () => add({}).firstChild.focus()), field("To play now", mover),
+    game.offer && !game.outcome && field("Passed on", passed,
+      `If this is left empty, the ${points(game.offer.amount)} that ${game.offer.banker} banked changes with their score.`),
   ], "Save", () => {
     const table = [...list.children].map((row) => rows.get(row)()), first = Math.max(mover.selectedIndex, 0);
-    return send({ table: [...table.slice(first), ...table.slice(0, first)] });
+    return sendOrAsk(send, { table: [...table.slice(first), ...table.slice(0, first)], passed: passed.value.trim() });
   });
 }

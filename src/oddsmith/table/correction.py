@@ -1,0 +1,102 @@
+"""What a correction of a race's table means for the final round, and for a bank just made.
+
+This is worked out once, when the correction is made. The record holds the outcome.
+"""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from oddsmith.model import typed
+from oddsmith.model.errors import BadInput
+from oddsmith.race import referee
+from oddsmith.race.race import Race
+from oddsmith.race.rules import MOST_PLAYERS
+from oddsmith.table.course import Doubtful, Moment
+from oddsmith.table.record import Step
+
+
+class Row(NamedTuple):
+    """A player in a `table` step."""
+
+    player: int | None  # None for one who joins
+    score: int
+    given: Mapping[str, Any]
+
+
+def read_rows(moment: Moment, table: object) -> list[Row]:
+    """Return the players that a `table` step lists."""
+    rows = []
+    for entry in typed.listing("table", table, MOST_PLAYERS):
+        given = typed.mapping("A player", entry)
+        player = given.get("player")
+        if player is not None:
+            player = typed.number("player", player, 0, len(moment.seats) - 1)
+        score = typed.number("A score", given.get("score", 0), -typed.LARGEST)
+        rows.append(Row(player, score, given))
+    return rows
+
+
+def completed(race: Race, moment: Moment, step: Step) -> Step:
+    """Return a `table` step in the order in which play goes on, with the amount now passed on."""
+    rows = read_rows(moment, step["table"])
+    if race.final_round:
+        rows = _in_final_round(race, moment, rows, is_sure=step.get("sure") is True)
+    passed = step.get("passed")
+    if passed in (None, ""):
+        passed = _corrected_bank(race, moment, rows)
+    return {"table": [row.given for row in rows], "passed": passed}
+
+
+def _corrected_bank(race: Race, moment: Moment, rows: list[Row]) -> int | None:
+    """Return what the last bank now comes to, if the banker's score was changed."""
+    offer, before = moment.offer, _scores(moment)
+    if not offer:
+        return None
+    score = next((row.score for row in rows if row.player == offer.banker), None)
+    if score is None or score == before.get(offer.banker, score):
+        return None
+    amount = offer.amount + score - before[offer.banker]
+    if amount >= 0:
+        return amount - amount % race.scorer.unit
+    # More was taken off than was banked, so the mistake was an earlier one.
+    return None if offer.amount <= score - race.streak_in_force.lowest_score else 0
+
+
+def _in_final_round(race: Race, moment: Moment, rows: list[Row], is_sure: bool) -> list[Row]:
+    """Return a table on which everybody has one last turn, and nobody has two.
+
+    A final round ends at the first player who is out, so all who have finished sit from there on.
+    """
+    before = _scores(moment)
+    were_out = [player for player in moment.order if referee.is_out(race.terms, before[player])]
+    are_out = [row for row in rows if referee.is_out(race.terms, row.score)]
+    still_out = [row for player in were_out for row in are_out if row.player == player]
+    if not still_out:
+        return rows  # any final round starts with this correction
+    # One who leaves did start the round. One whose score is put back under the target never did.
+    demoted = [row.player for row in rows if row not in are_out]
+    starter = next(player for player in were_out if player not in demoted)
+    finished = list(moment.order[moment.order.index(starter) :])
+
+    first = rows[0]
+    is_chosen = first.player != moment.order[0] and any(r.player == moment.order[0] for r in rows)
+    if is_chosen and first.player is not None and first.player in finished:
+        name = moment.seats[first.player].name
+        if first in are_out:
+            raise BadInput(f"{name} has gone out, and has no more turns. Undo takes a turn back.")
+        if not is_sure:
+            raise Doubtful(f"{name} has no turn left in this final round.")
+        finished.remove(first.player)
+
+    done = [row for player in finished for row in rows if row.player == player]
+    done += [row for row in are_out if row.player not in finished]
+    to_play = [row for row in rows if row not in done]
+    if moment.result and not is_chosen:  # to join a game that is over does not open it again
+        done += [row for row in to_play if row.player is None]
+        to_play = [row for row in to_play if row.player is not None]
+    done.remove(still_out[0])
+    return [*to_play, still_out[0], *done]
+
+
+def _scores(moment: Moment) -> dict[int, int]:
+    return dict(zip(moment.order, moment.position.score, strict=True))

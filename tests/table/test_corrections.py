@@ -1,0 +1,213 @@
+import json
+from pathlib import Path
+
+import pytest
+
+import oddsmith
+from oddsmith.api.playing import Solver, new_sitting, open_sitting
+from oddsmith.model.rules import Options
+from oddsmith.table.course import Doubtful
+
+JUDGE = Solver(Options())
+BUST = {"lose": "turn"}
+
+
+def sit(game, names, dice=None, **words):
+    return new_sitting(game, list(names), words, dice, 1, None, JUDGE)
+
+
+def make(sitting, *steps):
+    for step in steps:
+        sitting.step(step, sitting.record.revision)
+    assert open_sitting(sitting.path, JUDGE).now == sitting.now
+    return sitting.now
+
+
+def correct(sitting, order=None, more=None, **scores):
+    """Seat the players that `order` names, with some scores changed."""
+    now = sitting.now
+    rows = {
+        now.seats[player].name: {"player": player, "score": score}
+        for player, score in zip(now.order, now.position.score, strict=True)
+    }
+    table = [rows.get(name, {"name": name}) for name in order or rows]
+    for row, name in zip(table, order or rows, strict=True):
+        row["score"] = scores.get(name, row.get("score", 0))
+    return make(sitting, {"table": table, **(more or {})})
+
+
+def turns_left(sitting):
+    names = ""
+    while not sitting.now.result and len(names) < 9:
+        names += sitting.now.mover.name
+        make(sitting, BUST)
+    return names
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "passed"),
+    [(0, 500, 500), (1000, 1500, 500), (1000, 7000, 6000), (1000, 1000, 0), (1000, 500, 0)],
+)
+def test_the_offer_follows_the_bankers_score(before, after, passed):
+    sitting = sit("marbles", "AB", score=(before, 0))
+    make(sitting, {"bank": 5000, "left": 2})
+    assert correct(sitting, A=after).position.passed == passed
+
+
+def test_the_offer_follows_past_other_corrections_and_into_the_pot():
+    sitting = sit("marbles", "AB", score=(1000, 0))
+    make(sitting, {"bank": 5000, "left": 2})
+    assert correct(sitting, "BAC", B=800).position.passed == 5000
+    assert correct(sitting, A=1600).position.passed == 600
+    make(sitting, {"move": "piggyback"}, {"roll": "12"}, {"move": "roll"})
+    assert correct(sitting, A=1500).position.pot == 600
+
+
+def test_a_fresh_turn_is_left_alone():
+    sitting = sit("marbles", "AB")
+    before = make(sitting, {"bank": 5000, "left": 2}, {"move": "fresh"}).position
+    assert correct(sitting, A=900).position == before._replace(score=(0, 900))
+
+
+def test_a_win_that_is_corrected_away_leaves_an_offer():
+    sitting = sit("marbles", "AB", score=(9000, 0), final_round=False)
+    assert make(sitting, {"bank": 5000, "left": 2}).result
+    now = correct(sitting, A=9500)
+    assert (now.result, now.position.passed, now.position.left) == (None, 500, 2)
+
+
+def test_the_offer_can_be_stated():
+    sitting = sit("marbles", "AB", score=(1000, 0))
+    make(sitting, {"bank": 500, "left": 2})
+    assert correct(sitting, more={"passed": "500"}, A=2500).position.passed == 500
+
+
+@pytest.fixture
+def final_round():
+    """A went out, B fell short and C overtook. D and E are still to play."""
+    sitting = sit("farkle", "ABCDE", score=(9000, 0, 9500, 0, 0))
+    make(sitting, {"bank": 1000}, BUST, {"bank": 1000})
+    return sitting
+
+
+@pytest.mark.parametrize(
+    ("order", "scores", "turns"),
+    [
+        ("DEBC", {}, "DE"),
+        ("DEAB", {}, "DE"),
+        ("EABC", {}, "E"),
+        ("ABC", {}, ""),
+        ("EABCD", {}, "ED"),
+        ("DAEBC", {}, "DE"),
+        ("DBEAC", {}, "DE"),
+        ("DEBCF", {}, "DEF"),
+        ("EDABC", {"D": 11_000}, "E"),
+        ("DEABC", {"A": 9500}, "DEAB"),
+    ],
+)
+def test_everybody_has_one_last_turn(final_round, order, scores, turns):
+    correct(final_round, order, **scores)
+    assert turns_left(final_round) == turns
+
+
+def test_a_final_round_is_off_once_nobody_has_reached_the_target(final_round):
+    assert "no final round" in correct(final_round, "DEB").told
+    assert turns_left(final_round) == "DEB" * 3
+
+
+def test_a_finished_game_stays_finished(final_round):
+    turns_left(final_round)
+    correct(final_round, "BCDEF")
+    assert final_round.outcome() == "C won."
+
+
+def test_a_second_last_turn_is_given_only_on_purpose(final_round):
+    with pytest.raises(oddsmith.BadInput, match="A has gone out"):
+        correct(final_round, "ABCDE")
+    with pytest.raises(Doubtful, match="B has no turn left"):
+        correct(final_round, "BCDEA")
+    correct(final_round, "BCDEA", {"sure": True})
+    assert turns_left(final_round) == "BDE"
+
+
+def test_a_tie_still_goes_to_who_got_there_first(final_round):
+    correct(final_round, "DECBA", A=10_500)
+    turns_left(final_round)
+    assert final_round.outcome() == "A won."
+
+
+@pytest.mark.parametrize(
+    ("game", "steps", "told", "is_possible"),
+    [
+        ("pig", [], {"bank": 1}, False),
+        ("pig", [], {"bank": 7}, True),
+        ("pig", [], {"bank": 10**9}, False),
+        ("pig", [{"roll": 6}], {"bank": 6}, True),
+        ("pig", [{"roll": 6}], {"bank": 7}, False),
+        ("marbles", [], {"bank": 50, "left": 5}, True),
+        ("marbles", [], {"bank": 50, "left": 1}, False),
+        ("marbles", [], {"bank": 250, "left": 0}, False),
+        ("marbles", [], {"bank": 300, "left": 6}, True),
+        ("marbles", [], {"bank": 350, "left": 1}, True),
+        ("marbles", [], {"bank": 150, "left": 5}, False),
+        ("marbles", [], {"bank": 400, "left": 5}, True),  # after hot dice
+        ("marbles", [{"bank": 100, "left": 5}], {"bank": 50, "left": 5}, True),
+        ("marbles", [{"bank": 100, "left": 5}], {"bank": 300, "left": 4}, False),
+        ("marbles", [{"bank": 200, "left": 3}], {"bank": 500, "left": 2}, True),
+        (
+            "marbles",
+            [{"bank": 600, "left": 3}, {"move": "piggyback"}],
+            {"bank": 50, "left": 5},
+            False,
+        ),
+    ],
+)
+def test_a_result_that_the_dice_cannot_give_is_asked_about(game, steps, told, is_possible):
+    sitting = sit(game, "AB", score=(50, 50))
+    mover = make(sitting, *steps).order[0]
+    if not is_possible:
+        with pytest.raises(Doubtful, match="Record it anyway"):
+            make(sitting, told)
+        assert len(sitting.record.steps) == len(steps)
+    now = make(sitting, told | {"sure": not is_possible})
+    assert now.position.score[now.order.index(mover)] == 50 + told["bank"]
+
+
+def test_no_correction_changes_simulated_dice():
+    sitting = sit("marbles", "AB", dice="simulated")
+    first = make(sitting, None).step
+    for scores in ({}, {"B": 900}):
+        sitting.undo(sitting.record.revision)
+        correct(sitting, **scores)
+        assert make(sitting, None).step == first
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["keep 15 roll", "51 roll", "Keep 1-5, roll", "keep 5 and 1 then roll again", "1,5,roll"],
+)
+def test_a_move_as_people_type_it(words):
+    assert make(sit("marbles", "AB"), {"roll": "152334"}, {"move": words}).move == "keep 1 5, roll"
+
+
+@pytest.mark.parametrize("words", ["keep 1 roll 5", "keep 15", "keep 155 roll", "roll", "keep"])
+def test_a_move_that_is_unclear_is_not_guessed(words):
+    with pytest.raises(oddsmith.BadInput, match="does not name one legal move"):
+        make(sit("marbles", "AB", opening=0), {"roll": "152334"}, {"move": words})
+
+
+def test_a_record_of_version_1_keeps_its_meaning(tmp_path):
+    stored = json.loads((Path(__file__).parents[2] / "examples" / "pig-game.json").read_text())
+    stored["rules"] = oddsmith.load("marbles").settings()
+    stored["rules"]["points"] = {"1": 100, "RUN": 1500, "THREE": [50, 0, 0, 0, 0, 0]}
+    stored["steps"] = [
+        {"bank": 5050, "left": 5},
+        {"table": [{"player": 1, "score": 0}, {"player": 0, "score": 500}]},
+        {"move": "piggyback"},
+        {"roll": [2, 3, 4, 4, 4]},
+        {"move": "keep 2 3 4, bank"},
+    ]
+    (file := tmp_path / "old.json").write_text(json.dumps(stored))
+    sitting = open_sitting(file, JUDGE)
+    assert sitting.now.position.score == (500, 6550)
+    assert make(sitting, BUST).position.score == (6550, 500)
