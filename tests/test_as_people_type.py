@@ -123,6 +123,8 @@ def test_decimals_stay_decimals():
     assert load("marbles", **parse_toml("target = 5000.0")).target == 5000
     assert load("marbles", target=5000.0).target == 5000
     assert load("gambler", heads="0.250").heads == 0.25
+    rows = oddsmith.sweep("gambler", vary={"heads": "0.250,1.000"}, start=1, target=2)
+    assert [(row.settings["heads"], row.value) for row in rows] == [(0.25, 0.25), (1, 1)]
 
 
 @pytest.mark.parametrize("fields", [{"roll": "1523"}, {"left": 3}, {"left": 0}, {"hand": "1,2"}])
@@ -221,6 +223,8 @@ def test_names_of_games(typed, name):
         ("AA = [10 20]", "a comma between"),
         ("AA = [10, 20", "a ] after"),
         ("bank = [300, never]", "Words in a list"),
+        ("target =\xa0500", "special space"),
+        ("```", "backticks"),
         ("// ours", "starts with #"),
         ("Our rules", "a comment after #"),
     ],

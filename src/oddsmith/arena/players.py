@@ -77,20 +77,19 @@ def _named(name: str) -> Player:
 
 def _number(text: str) -> int | float:
     found = as_number(text)
-    if isinstance(found, str):
+    if isinstance(found, str | typed.Dotted):
         typed.refuse_separators("A function's number", text)
         raise BadInput(f"What follows a function must be a number, not {quoted(text)}.")
     return found
 
 
 def as_number(text: str) -> int | float | str:
-    """Return the number that text spells, or else the text. `1.000` is left as text."""
+    """Return the number that text spells, or else the text."""
     typed.refuse_split_thousands(text)
     if typed.is_number(text):
         return int(text.replace(",", ""))
-    if typed.may_be_thousands(text.strip()):
-        return text
-    return float(text) if re.fullmatch(r"[-+]?[0-9]*\.[0-9]+", text.strip()) else text
+    is_decimal = re.fullmatch(r"[-+]?[0-9]*\.[0-9]+", text.strip())
+    return typed.decimal(text.strip()) if is_decimal else text
 
 
 def told_apart(entered: list[Player]) -> list[Player]:
@@ -138,7 +137,7 @@ def with_setting(strategy: object, name: str, value: object) -> object:
             return strategy  # another parameter is still to be filled in
     named, how = player(strategy)
     if callable(how) and name in parameters(how):
-        if isinstance(value, str):
+        if isinstance(value, str | typed.Dotted):
             typed.refuse_separators(name, value)
         return Player(f"{named}:{value}", partial(how, **{name: value}))
     return strategy

@@ -14,7 +14,7 @@ from uuid import uuid4
 
 from oddsmith.model.errors import BadInput
 from oddsmith.model.toml_hints import explained
-from oddsmith.model.typed import mapping, may_be_thousands
+from oddsmith.model.typed import decimal, mapping
 
 MOST_CHARACTERS = 100_000
 
@@ -63,22 +63,17 @@ def text_of(data: bytes, most: int = MOST_CHARACTERS) -> str:
 def parse_toml(text: str) -> dict[str, Any]:
     """Return the settings in a file's text."""
     try:
-        return tomllib.loads(text, parse_float=_decimal)
+        return tomllib.loads(text, parse_float=decimal)
     except tomllib.TOMLDecodeError as error:
         raise BadInput(explained(str(error), text)) from None
     except (ValueError, RecursionError) as error:
         raise BadInput(f"This is not valid TOML: {error}.") from None
 
 
-def _decimal(text: str) -> float | str:
-    """Return a float, but leave `5.000` as text, so that its reader can tell it from 5."""
-    return text if may_be_thousands(text) else float(text)
-
-
 def parse_json(text: str | bytes) -> Mapping[str, Any]:
     """Return the object that some JSON spells."""
     try:
-        return mapping("It", json.loads(text, parse_float=_decimal))
+        return mapping("It", json.loads(text, parse_float=decimal))
     except BadInput:
         raise
     except (ValueError, RecursionError) as error:

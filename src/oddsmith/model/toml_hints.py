@@ -13,7 +13,7 @@ def explained(error: str, text: str) -> str:
     lines = text.split("\n")
     found = re.search(r"\(at line ([0-9]+), column", error)
     line = lines[int(found[1]) - 1] if found else text.rstrip().rpartition("\n")[2]
-    hint = _hint(error, re.sub(r"(^|\s)#.*", "", line).strip())
+    hint = _hint(error, re.sub(r"(^|\s)#.*", "", line).strip(" \t\r"))
     message = f"This is not valid TOML: {error}. The line is {quoted(line.strip())}."
     return f"{message} {hint}" if hint else message
 
@@ -25,6 +25,10 @@ def _hint(error: str, line: str) -> str | None:
         return "That table is given twice. Put all its lines under one heading."
     if re.search("[\u2018\u201c\u201d\u201e«»]", line):
         return 'Use straight quotes, as in "off".'
+    if re.search(r"[^\S \t]", line) and not re.search(rf"= *{_GROUPED}$", line):
+        return "It has a special space, such as a no-break one. Type the spaces again."
+    if line.startswith("```"):
+        return "Take out the lines of backticks."
     if re.search(r"(^|\s)(//|/\*)|^;", line):
         return "A comment starts with #."
     if "Unclosed array" in error or (error.endswith("document)") and line.endswith(",")):
@@ -56,8 +60,6 @@ def _key_hint(key: str) -> str:
 def _value_hint(key: str, value: str) -> str | None:
     if not value:
         return f"{quoted(key)} needs a value after the =, on the same line."
-    if re.search(r"[^\S \t]", value) and not re.fullmatch(_GROUPED, value):
-        return "It has a special space, such as a no-break one. Type the spaces again."
     if value.startswith("="):
         return "Write one = only."
     if value[0] in "\"'":

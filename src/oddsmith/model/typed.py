@@ -19,6 +19,13 @@ _SPACED = re.compile(r"[-+]?[1-9][0-9]{0,2}(['\u2019\s][0-9]{3}){1,9}")
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
+class Dotted(float):
+    """A float that was written as much of Europe writes thousands. It is never a whole number."""
+
+    def __str__(self) -> str:
+        return f"{self:.3f}"
+
+
 def plain(name: str) -> str:
     """Return a name in lower case with `_` between its words."""
     return name.strip().lower().replace("-", "_")
@@ -39,7 +46,7 @@ def is_number(value: object) -> bool:
     if isinstance(value, str):
         return _NUMBER.fullmatch(value.strip()) is not None
     if isinstance(value, float):
-        return value.is_integer()
+        return value.is_integer() and not isinstance(value, Dotted)
     return isinstance(value, Integral) and not isinstance(value, bool)
 
 
@@ -48,12 +55,9 @@ def is_numeral(value: object) -> bool:
     return _NUMERAL.fullmatch(str(value).strip()) is not None
 
 
-def may_be_thousands(text: str) -> bool:
-    """Return whether text such as `5.000` or `1.500` would be misread as a decimal.
-
-    Much of Europe writes thousands so, and a decimal has no need of the last 0.
-    """
-    return text.endswith("0") and _DOTTED.fullmatch(text) is not None
+def decimal(text: str) -> float:
+    """Return the float that text spells. One such as `5.000` or `1.500` is marked as `Dotted`."""
+    return Dotted(text) if text.endswith("0") and _DOTTED.fullmatch(text) else float(text)
 
 
 def refuse_separators(name: str, value: object) -> None:
