@@ -1,6 +1,6 @@
-"""What a correction of a race's table means for the final round, and for a bank just made.
+"""Corrections of a race's table: who sits where, and what follows for a final round or a bank.
 
-This is worked out once, when the correction is made. The record holds the outcome.
+What follows is worked out once, when the correction is made. The record holds the outcome.
 """
 
 from collections.abc import Mapping
@@ -12,7 +12,7 @@ from oddsmith.race import referee
 from oddsmith.race.race import Race
 from oddsmith.race.rules import MOST_PLAYERS
 from oddsmith.table.course import Doubtful, Moment
-from oddsmith.table.record import Step
+from oddsmith.table.record import Seat, Step, read_seat, require_different
 
 
 class Row(NamedTuple):
@@ -34,6 +34,24 @@ def read_rows(moment: Moment, table: object) -> list[Row]:
         score = typed.number("A score", given.get("score", 0), -typed.LARGEST)
         rows.append(Row(player, score, given))
     return rows
+
+
+def seated(earlier: tuple[Seat, ...], rows: list[Row]) -> tuple[tuple[Seat, ...], tuple[int, ...]]:
+    """Return everybody who has ever joined, and the numbers of those who now play."""
+    seats = list(earlier)
+    order = []
+    for player, _, given in rows:
+        if player is None:
+            order.append(len(seats))
+            seats.append(read_seat(given))
+        else:
+            order.append(player)
+            name = given.get("name", seats[player].name)
+            seats[player] = read_seat(seats[player]._asdict() | {"name": name})
+    require_different([seats[player] for player in order])
+    if len(set(order)) < len(order) or len(seats) > 8 * MOST_PLAYERS:
+        raise BadInput(f"A player has one seat, and at most {8 * MOST_PLAYERS} can ever join.")
+    return tuple(seats), tuple(order)
 
 
 def completed(race: Race, moment: Moment, step: Step) -> Step:

@@ -19,7 +19,7 @@ from oddsmith.race.rules import MOST_PLAYERS
 from oddsmith.table import correction
 from oddsmith.table.correction import Row
 from oddsmith.table.course import CHOICE, LUCK, TOLD, Doubtful, Moment, Offer, find_move
-from oddsmith.table.record import Seat, Step, read_seat, require_different
+from oddsmith.table.record import Seat, Step
 
 _CORRECT = "For a house rule that is not in these rules, correct the score instead."
 _LARGEST_TURN = 5000  # in the game's unit; more is taken for a slip, without a search
@@ -265,18 +265,7 @@ class RaceCourse:
     def _reseated(self, moment: Moment, step: Step) -> Moment:
         """Seat these players, the mover first. One with no `player` number is new."""
         rows = self._in_turn(correction.read_rows(moment, step["table"]))
-        seats, order = list(moment.seats), list[int]()
-        for player, _, given in rows:
-            if player is None:
-                order.append(len(seats))
-                seats.append(read_seat(given))
-            else:
-                order.append(player)
-                name = given.get("name", seats[player].name)
-                seats[player] = read_seat(seats[player]._asdict() | {"name": name})
-        require_different([seats[number] for number in order])
-        if len(set(order)) < len(order) or len(seats) > 8 * MOST_PLAYERS:
-            raise BadInput(f"A player has one seat, and at most {8 * MOST_PLAYERS} can ever join.")
+        seats, order = correction.seated(moment.seats, rows)
         position = self._fresh(
             [row.score for row in rows], [row.given.get("busts", 0) for row in rows]
         )
@@ -309,8 +298,8 @@ class RaceCourse:
         gained = moment.gained * (len(order) == 1)
         earlier = dict(zip(moment.order, moment.position.score, strict=True)).get(order[0], 0)
         reseated = Moment(
-            tuple(seats),
-            tuple(order),
+            seats,
+            order,
             position,
             gained,
             said=said,
