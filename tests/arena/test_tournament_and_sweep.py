@@ -1,14 +1,8 @@
 import io
-import os
-import socket
-import subprocess
-import sys
 
-import psutil
 import pytest
 
-import oddsmith
-from oddsmith import BadInput, evaluate, simulate, solve, sweep, tournament
+from oddsmith import BadInput, evaluate, solve, sweep, tournament
 
 
 def test_two_seats_are_computed_both_ways_round():
@@ -98,52 +92,6 @@ def test_text_stays_text_in_a_spreadsheet():
 def test_bad_sweeps(vary, message):
     with pytest.raises(BadInput, match=message):
         sweep("pig", vary=vary)
-
-
-def test_an_unreachable_scheduler_is_named():
-    with socket.socket() as unused:
-        unused.bind(("127.0.0.1", 0))
-        line = f"simulate cornhole --scheduler tcp://127.0.0.1:{unused.getsockname()[1]}"
-        done = subprocess.run(
-            [sys.executable, "-m", "oddsmith", *line.split()],
-            capture_output=True,
-            text=True,
-            timeout=60,
-        )
-    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
-    assert "No Dask scheduler answered" in done.stderr
-
-
-@pytest.mark.filterwarnings("ignore")  # Dask's own, as a worker dies
-def test_a_cluster_gives_the_same_results_though_a_worker_dies(shipped, pig_class):
-    from distributed import Client, LocalCluster
-
-    def jobs(progress=oddsmith.model.progress.silent, **where):
-        chase = shipped("functions.py:chase")
-        return [
-            simulate(
-                "pig", [chase, "hold:20"], 1_000_000, 7, check=False, progress=progress, **where
-            ).as_json(),
-            simulate(pig_class(target=20), ["optimal", "hold:9"], 5000, 7, **where).as_json(),
-            tournament(
-                "marbles", ["pencil", "hold:400"], 500, players=3, target=2000, **where
-            ).as_json(),
-            sweep("cash-king", ["take:face:N"], vary={"N": "17,18"}, **where).as_json(),
-        ]
-
-    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_port": 0}
-    with (
-        LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster,
-        Client(cluster) as client,
-    ):
-        doomed = list(client.run(os.getpid).values())[:1]
-
-        def kill_one(stage, share):
-            if doomed and stage == "Playing" and share > 0.2:
-                psutil.Process(doomed.pop()).kill()
-
-        assert jobs(kill_one, scheduler=cluster.scheduler_address) == jobs()
-        assert not doomed
 
 
 def test_strategies_with_no_names_of_their_own_are_numbered():

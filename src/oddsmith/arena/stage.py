@@ -1,13 +1,17 @@
 """A game with the strategies that are to play it, in a form that can be sent to other machines."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from threading import RLock
 from typing import Any
 
-from oddsmith.model.match import Match, Player
-from oddsmith.model.progress import silent
+from oddsmith.model import typed
+from oddsmith.model.errors import NoAnswer, TooLarge
+from oddsmith.model.match import BEST_REPLY, OPTIMAL, RANDOM, Match, Player
 from oddsmith.model.rules import Options, Position, Rules
+from oddsmith.model.solution import Solution
+from oddsmith.race.race import Race
 
 Seating = tuple[int, ...]  # by seat: which of the strategies sits there
 
@@ -18,15 +22,27 @@ class Stage:
     """Makes the matches of some strategies from one position."""
 
     def __init__(
-        self, rules: Rules, start: Position, players: Sequence[Player], options: Options
+        self,
+        rules: Rules,
+        start: Position,
+        players: Sequence[Player],
+        options: Options,
+        pinned: dict[str, Any] | None = None,
     ) -> None:
         self.rules, self.start, self.players, self.options = rules, start, players, options
-        self._matches, self.lock = dict[Seating, Match](), RLock()
+        self.lock = RLock()
+        self._is_solved = False
+        self._matches = dict[Seating, Match]()
         self._prepared = dict[Seating, Match]()
+        # What a crowd's strategies found in the cache when their matches were first made. Copies
+        # of the stage go by this and not by their own caches, so that they play the same games.
+        self._pinned = {} if pinned is None else pinned
 
     @cached_property
     def venue(self) -> Callable[[Sequence[Player], Position], Match]:
         """What makes the matches, which share its tables."""
+        if isinstance(self.rules, Race):
+            return self.rules.venue(self.options, self._pinned)
         return self.rules.venue(self.options)
 
     @property
@@ -48,10 +64,31 @@ class Stage:
                 self._prepared[seating] = match
             return match
 
+    def solve_for_strategies(self) -> None:
+        """Solve a class now if any strategy will need that, whether or not it is seated yet.
+
+        Seatings of a solved class are computed, and others may be simulated. Which it is must
+        not depend on the seatings that a worker happened to be given before.
+        """
+        with self.lock:
+            if self._is_solved or isinstance(self.rules, Race):
+                return
+            others = [Player(RANDOM, RANDOM)] * (self.rules.settings()["players"] - 1)
+            for player in filter(_plays_best, self.players):
+                with suppress(NoAnswer, TooLarge):
+                    self.venue([player, *others], self.start).known()
+            self._is_solved = True
+
     def afresh(self) -> "Stage":
         """Return the same stage with no tables, so that any that it makes go when it does."""
-        return Stage(self.rules, self.start, self.players, self.options)
+        return Stage(self.rules, self.start, self.players, self.options, self._pinned)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle the question and not the tables."""
-        return Stage, (self.rules, self.start, self.players, self.options._replace(progress=silent))
+        return Stage, (self.rules, self.start, self.players, self.options, self._pinned)
+
+
+def _plays_best(player: Player) -> bool:
+    if isinstance(player.how, str):
+        return typed.dashed(player.how) in (OPTIMAL, BEST_REPLY)
+    return isinstance(player.how, Solution)

@@ -155,6 +155,7 @@ class Tournament(Printed):
 
 
 def _measure(stage: Stage, seating: Seating, *arguments: Any) -> Measured:
+    stage.solve_for_strategies()
     try:
         return measure(stage, seating, *arguments)
     except NoAnswer as error:
@@ -197,6 +198,9 @@ def tournament(stage: Stage, seats: int, crew: Crew, games: int | None, seed: in
         if (len(set(seating)) > 1 or seats == 1)
         and [stage.players[n].how for n in seating].count(BEST_REPLY) < 2
     ]
+    if seats > 2:
+        for seating in seatings:  # so that a crowd's strategies are picked from this cache
+            stage.match(seating)
     if usual < GAMES:  # all the seatings share the time of a few simulations
         usual = max(min(usual, 5 * usual // len(seatings)), 16)
     games = games or usual

@@ -1,39 +1,41 @@
 """Running users' Python files."""
 
-import importlib.util
-import linecache
 import sys
 import traceback
 from contextlib import redirect_stdout
 from pathlib import Path
+from threading import RLock
 from types import ModuleType
 
 from oddsmith.model.errors import BadInput, OddsmithError
+from oddsmith.model.neighbours import Run
 
-MODULE_PREFIX = "oddsmith_file_"
+_lock = RLock()  # a run changes `sys.path` and `sys.modules` while it starts
 
 
 def run_python(path: Path, wanted: str) -> ModuleType:
     """Return the module that running a file makes. `wanted` says what to give if there is none."""
-    name, file = MODULE_PREFIX + path.stem, path.resolve()
-    sys.path.insert(0, str(file.parent))  # as for a script, so that it can import its neighbours
-    try:
-        if not path.is_file():
-            raise BadInput(f"No such file. Give {wanted}.")
-        with redirect_stdout(sys.stderr):  # standard output is for the result
-            spec = importlib.util.spec_from_file_location(name, file)
-            assert spec
-            sys.modules[name] = module = importlib.util.module_from_spec(spec)
-            linecache.checkcache(str(file))
-            # From the source itself: cached bytecode can miss an edit made within the same second.
-            exec(compile(path.read_bytes(), file, "exec"), vars(module))
-    except SyntaxError as error:
-        raise BadInput(f"{path}, line {error.lineno}: {error.msg}.") from None
-    except (Exception, SystemExit) as error:
-        frames = [f for f in traceback.extract_tb(error.__traceback__) if Path(f.filename) == file]
-        line = f", line {frames[-1].lineno}" if frames else ""
-        kind = "" if isinstance(error, OddsmithError) else f"{type(error).__name__}: "
-        raise BadInput(f"{path}{line}: {kind}{error}") from error
-    finally:
-        sys.path.remove(str(file.parent))
-    return module
+    with _lock:
+        run = Run(path.resolve())
+        try:
+            if not path.is_file():
+                raise BadInput(f"No such file. Give {wanted}.")
+            with redirect_stdout(sys.stderr):  # standard output is for the result
+                return run.start()
+        except (Exception, SystemExit) as error:
+            raise BadInput(_blame(error, run, path)) from error
+
+
+def _blame(error: BaseException, run: Run, path: Path) -> str:
+    """Return the message for an error, with the user's own line that is nearest to it."""
+    lines = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
+    message = str(error).replace(f"{run.name}.", "")
+    if isinstance(error, SyntaxError):
+        lines.append((error.filename or "", error.lineno))
+        message = f"{error.msg}."
+    elif not isinstance(error, OddsmithError):
+        message = f"{type(error).__name__}: {message}"
+    for file, line in reversed(lines):
+        if file in run.files and line:
+            return f"{path if Path(file) == path.resolve() else file}, line {line}: {message}"
+    return f"{path}: {message}"

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from oddsmith.model import typed
 from oddsmith.model.match import Match, Player
@@ -82,9 +83,11 @@ class Race(PlayableRace):
             return kind(self.changed(players=len(position.score)), options)
         return _OPTIMA[name](self, options)
 
-    def venue(self, options: Options) -> Callable[[Sequence[Player], RacePosition], Match]:
-        """Return what makes matches of this race."""
+    def venue(
+        self, options: Options, pinned: dict[str, Any] | None = None
+    ) -> Callable[[Sequence[Player], RacePosition], Match]:
+        """Return what makes matches of this race. See `Sources` for `pinned`."""
         from oddsmith.race.matches.match import RaceMatch  # these import Numba
         from oddsmith.race.matches.seating import Venue
 
-        return partial(RaceMatch, Venue(self, options))
+        return partial(RaceMatch, Venue(self, options, pinned))

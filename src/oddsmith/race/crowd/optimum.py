@@ -31,9 +31,17 @@ class Crowd(RaceOptimum):
 
     objective = Win.objective
 
-    def __init__(self, race: PlayableRace, options: Options) -> None:
+    def __init__(
+        self, race: PlayableRace, options: Options, pinned: dict[str, Any] | None = None
+    ) -> None:
         super().__init__(race, options)
-        self._sources, self._turn = Sources(race, options), lru_cache(maxsize=256)(self._plan)
+        self._sources = Sources(race, options, pinned)
+        self._turn = lru_cache(maxsize=256)(self._plan)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle which source it goes by, and not the tables."""
+        self._sources.pick_best()
+        return Crowd, (self._race, self._options, self._sources.pinned)
 
     @property
     def source(self) -> Source:

@@ -1,9 +1,9 @@
 """Where a crowd's chances between turns come from, and which of those are at hand."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -46,12 +46,26 @@ class Source(NamedTuple):
         return self.prospects.key if isinstance(self.prospects, Learned) else self.method
 
 
-class Sources:
-    """The ways to play one race with its number of players. Each is made when it is asked for."""
+class Pick(NamedTuple):
+    """A source that has been chosen and not yet made: a method, with any learned weights."""
 
-    def __init__(self, race: PlayableRace, options: Options) -> None:
+    method: str
+    weights: Arrays | None = None
+
+
+class Sources:
+    """The ways to play one race with its number of players. Each is made when it is asked for.
+
+    Which are at hand depends on the cache and the machine. What is found is noted in `pinned`,
+    and any other `Sources` that is given those notes picks the same, on any machine.
+    """
+
+    def __init__(
+        self, race: PlayableRace, options: Options, pinned: dict[str, Any] | None = None
+    ) -> None:
         self._race, self._options = race, options
         self._terms = race.terms.in_units(race.scorer.unit)
+        self.pinned = {} if pinned is None else pinned
 
     @cached_property
     def workshop(self) -> Workshop:
@@ -71,10 +85,34 @@ class Sources:
     @cached_property
     def best(self) -> Source:
         """The best that is asked for, or that takes no minutes of work."""
-        if self._options.full or (self._options.full is None and self._is_full_at_hand()):
-            return Source(FULL, self.full)
-        learned = self.learned(None, _LEAST_ROUNDS) if self._options.cache else None
-        return Source(LEARNED, learned) if learned else Source(APPROXIMATE, self.estimate)
+        return self.source(self.pick_best())
+
+    def pick_best(self) -> Pick:
+        """Return which source is `best`."""
+        is_full = self._options.full
+        if is_full is None:
+            is_full = self._pin(FULL, self._is_full_at_hand)
+        if is_full:
+            return Pick(FULL)
+        learned = self.pick_learned(None, _LEAST_ROUNDS) if self._options.cache else None
+        return learned or Pick(APPROXIMATE)
+
+    def pick_learned(self, against: str | None, rounds: int = 1) -> Pick | None:
+        """Return what was learned by self-play or against a strategy, if anything was."""
+        key = self.key(LEARNED, against)
+        stored = self._pin(key, lambda: cache.recalled(key))
+        return Pick(LEARNED, stored) if stored and len(stored["history"]) >= rounds else None
+
+    def source(self, pick: Pick) -> Source:
+        """Return a source that has been picked."""
+        if pick.weights:
+            return Source(LEARNED, self.learned_from(pick.weights))
+        return Source(pick.method, self.full if pick.method == FULL else self.estimate)
+
+    def _pin(self, name: str, look: Callable[[], Any]) -> Any:
+        if name not in self.pinned:
+            self.pinned[name] = look()
+        return self.pinned[name]
 
     @cached_property
     def estimate(self) -> Estimator:
@@ -91,11 +129,6 @@ class Sources:
     def require_answer(self, scores: Sequence[int], busts: Sequence[int]) -> None:
         """Raise `NoAnswer` at scores from which no two of the players would ever finish."""
         _require_answer(self._duel, scores, busts)
-
-    def learned(self, against: str | None, rounds: int = 1) -> Learned | None:
-        """Return what was learned by self-play or against a strategy, if anything was."""
-        stored = cache.recalled(self.key(LEARNED, against))
-        return self.learned_from(stored) if stored and len(stored["history"]) >= rounds else None
 
     def learned_from(self, stored: Arrays) -> Learned:
         """Return the corrected estimate whose weights these are."""

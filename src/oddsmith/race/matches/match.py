@@ -83,14 +83,12 @@ class RaceMatch:
     @property
     def estimated(self) -> dict[str, str]:
         """By name, the strategies that are not solved in full, and the method of each."""
-        methods = {
-            self.players[n].name: self._seating.source(n).method for n in self._seating.planners
-        }
-        return {name: method for name, method in methods.items() if method != FULL}
+        picks = self._seating.picks.items()
+        return {self.players[n].name: pick.method for n, pick in picks if pick.method != FULL}
 
     def known(self) -> Computed | None:
         """Return the values if they can be had in a second or two, or come with the strategies."""
-        is_full = len(self._seating.planners) == len(self.players) and not self.estimated
+        is_full = len(self._seating.picks) == len(self.players) and not self.estimated
         if is_full or set(self._seating.kinds) == {choices.OPTIMAL}:
             options = self._venue.options._replace(full=True)
             solution = Solution(self.rules, None, self.start, options)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from oddsmith.race.crowd.sources import (
     FULL,
     LATEST,
     LEARNED,
+    Pick,
     Source,
     Sources,
 )
@@ -48,11 +49,14 @@ _KINDS = {
 class Venue:
     """A race, with what its matches share."""
 
-    def __init__(self, race: Race, options: Options) -> None:
+    def __init__(self, race: Race, options: Options, pinned: dict[str, Any] | None = None) -> None:
         self.race, self.options, self.unit = race, options, race.scorer.unit
         terms = race.terms.in_units(self.unit)
         self.terms = terms if race.players > 1 else terms.alone()
         self.book, self.rolls = write_book(race)
+        self.sources = Sources(race, options, pinned)
+        """The ways to play among three or more."""
+        self._opponent_keys = list[tuple[Player, str]]()
         self.functions = list[Player]()
         self.memory = Memory(MOST_STRATEGIES, choices.VIEW, self._answer)
         """What those functions have answered so far, in any seat of any match."""
@@ -71,11 +75,6 @@ class Venue:
         """The table of the best play."""
         return tables.optimal(self.race, self.options)
 
-    @cached_property
-    def sources(self) -> Sources:
-        """The ways to play among three or more."""
-        return Sources(self.race, self.options)
-
     def planner(self, source: Source) -> Planner:
         """Return what solves turns in simulated games. An estimate leaves out the rarest pots."""
         return Planner(
@@ -89,12 +88,17 @@ class Venue:
         """
         if isinstance(player.how, str):
             return typed.dashed(player.how)
+        for known, key in self._opponent_keys:
+            if known is player:
+                return key
         from oddsmith.race.matches.match import RaceMatch  # which imports this module
 
         match = RaceMatch(self, [player] * self.race.players, self.race.position({}))
         games = range(min(match.usual_games // 10, _TELLING_GAMES))
         notes = match.run(match.seats(is_judged=False), 0, games, _TELLING_TURNS)
-        return key_of(notes.scores.tobytes())
+        key = key_of(notes.scores.tobytes())
+        self._opponent_keys.append((player, key))
+        return key
 
     @cached_property
     def max_points(self) -> Table:
@@ -124,6 +128,12 @@ class Seating:
             venue.number_of(player) if kind == choices.FUNCTION else -1
             for player, kind in zip(players, self.kinds, strict=True)
         ]
+        self.picks = {
+            seat: self._pick(players[seat].how)
+            for seat, kind in enumerate(self.kinds)
+            if kind == choices.PLANNED
+        }
+        """By seat, what each strategy that solves its turns goes by."""
 
     def _read(self, player: Player) -> tuple[int, Thresholds | None]:
         race, how = self.venue.race, player.how
@@ -197,31 +207,31 @@ class Seating:
     @cached_property
     def planners(self) -> dict[int, Planner]:
         """By seat, what solves the turns of each strategy that needs it."""
+        sources = self.venue.sources
         return {
-            seat: self.venue.planner(self.source(seat))
-            for seat, kind in enumerate(self.kinds)
-            if kind == choices.PLANNED
+            seat: self.venue.planner(sources.source(pick) if isinstance(pick, Pick) else pick)
+            for seat, pick in self.picks.items()
         }
 
-    def source(self, seat: int) -> Source:
+    def _pick(self, how: str | Solution | Source) -> Pick | Source:
         """Return the chances between turns by which a planned seat plays."""
-        sources, how = self.venue.sources, self.players[seat].how
+        sources = self.venue.sources
         if isinstance(how, Solution):
-            return cast(Crowd, how.optimum).source
+            return how.optimum.source if isinstance(how.optimum, Crowd) else Pick(FULL)
         if isinstance(how, Source):
             return how
         name, _, against = how.partition(":")
         if typed.plain(name) == APPROXIMATE:
-            return Source(APPROXIMATE, sources.estimate)
+            return Pick(APPROXIMATE)
         if typed.plain(name) != LEARNED:
-            return sources.best
+            return sources.pick_best()
         # What was learned against this very table comes first, then self-play, then the latest.
         others = {self.venue.opponent_key(each) for each in self.players if each.how != how}
         wanted = [*others, None, LATEST] if len(others) == 1 else [None, LATEST]
         if against:
             wanted = [typed.dashed(against)]
-        for learned in filter(None, map(sources.learned, wanted)):
-            return Source(LEARNED, learned)
+        for learned in filter(None, map(sources.pick_learned, wanted)):
+            return learned
         raise BadInput(
             f"Nothing has been learned for these rules with {len(self.players)} players"
             f"{f' against {against}' * bool(against)}. Run `oddsmith learn` with the same rules "
