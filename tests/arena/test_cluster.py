@@ -1,13 +1,13 @@
 import importlib
 import os
 import shutil
-import signal
 import socket
 import subprocess
 import sys
 import threading
 from contextlib import contextmanager
 
+import psutil
 import pytest
 from distributed import Client
 
@@ -274,22 +274,22 @@ def long_run(progress=silent, **where):
     )
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGSTOP])
+@pytest.mark.parametrize("how", [psutil.Process.kill, psutil.Process.suspend])
 def test_losing_one_worker_costs_only_time(tmp_path, monkeypatch, how):
     monkeypatch.setattr(cluster, "_SILENCE", 5)
     with started(tmp_path, 2) as machines:
-        progress = once_under_way(lambda: machines.workers[0].send_signal(how))
+        progress = once_under_way(lambda: how(psutil.Process(machines.workers[0].pid)))
         found = long_run(progress, scheduler=machines.address)
     assert not progress.waiting
     assert found.as_json() == long_run().as_json()
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGSTOP])
+@pytest.mark.parametrize("how", [psutil.Process.kill, psutil.Process.suspend])
 @pytest.mark.parametrize(("who", "message"), [(0, "scheduler .* went away"), (1, "No worker")])
 def test_losing_the_scheduler_or_every_worker_is_an_error(tmp_path, monkeypatch, how, who, message):
     monkeypatch.setattr(cluster, "_SILENCE", 3)
     with started(tmp_path, 1) as machines, pytest.raises(BadInput, match=message):
         long_run(
-            once_under_way(lambda: machines.processes[who].send_signal(how)),
+            once_under_way(lambda: how(psutil.Process(machines.processes[who].pid))),
             scheduler=machines.address,
         )

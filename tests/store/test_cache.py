@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+from filelock import FileLock
 
 from oddsmith import load, solve
 from oddsmith.store import archive, cache
@@ -116,6 +117,32 @@ def test_a_solution_over_the_cap_evicts_nothing(empty_cache, monkeypatch):
     monkeypatch.setenv("ODDSMITH_CACHE_MB", "1")
     assert Solver().read() == (300_000, 0.5)
     assert [entry.label for entry in cache.entries()] == ["Pig to 10 (win)"]
+
+
+@pytest.mark.parametrize("then", [lambda: Solver().read(), cache.entries])
+@pytest.mark.parametrize("is_cached", [False, True])
+def test_what_a_killed_solve_left_goes_at_the_next_use(empty_cache, then, is_cached):
+    empty_cache.mkdir()
+    if is_cached:
+        Solver().read()
+    for key in (Solver().key, "b" * 32):
+        (empty_cache / f"{key}.killed{archive.PART}").write_text("half a solution")
+    then()
+    assert not list(empty_cache.glob(f"*{archive.PART}"))
+
+
+def test_a_file_that_is_still_being_written_is_spared(empty_cache):
+    part = empty_cache / f"{'b' * 32}.busy{archive.PART}"
+    with FileLock(empty_cache / "locks" / ("b" * 32)):
+        part.write_text("half a solution")
+        Solver().read()
+        assert part.exists()
+
+
+def test_writing_an_archive_removes_an_earlier_attempt_at_it(tmp_path):
+    (tmp_path / f"code.killed{archive.PART}").write_text("half a kernel")
+    archive.write(tmp_path / "code.kernel", "key", "label", {})
+    assert [path.name for path in tmp_path.iterdir()] == ["code.kernel"]
 
 
 def test_clearing_takes_leftovers_and_spares_other_files(empty_cache):

@@ -44,13 +44,22 @@ class Estimate(NamedTuple):
         """Half the width of that interval."""
         return (self.interval[1] - self.interval[0]) / 2
 
+    def covers(self, value: float) -> bool:
+        """Return whether a value lies in the 95% interval."""
+        return _is_between(value, *self.interval)
+
+    @property
+    def wide_interval(self) -> tuple[float, float]:
+        """The 99.99% interval."""
+        low, high = self._within(_FAR)
+        if not self.is_chance:
+            return low, high
+        slack = 2 / self.samples  # a count is whole, which matters where only a few are expected
+        return max(low - slack, 0.0), min(high + slack, 1.0)
+
     def agrees_with(self, value: float) -> bool:
         """Return whether chance alone could well give this sample, if `value` is the true mean."""
-        low, high = self._within(_FAR)
-        slack = 1e-9 * max(abs(value), 1)
-        if self.is_chance:  # a count is whole, which matters where only a few are expected
-            slack += 2 / self.samples
-        return low - slack <= value <= high + slack
+        return _is_between(value, *self.wide_interval)
 
     def _within(self, errors: float) -> tuple[float, float]:
         if self.is_chance:  # Wilson's, which still holds near 0 and 1
@@ -62,6 +71,11 @@ class Estimate(NamedTuple):
             )
         reach = errors * sqrt(self.variance / (self.samples - 1)) if self.samples > 1 else inf
         return self.mean - reach, self.mean + reach
+
+
+def _is_between(value: float, low: float, high: float) -> bool:
+    rounding = 1e-9 * max(abs(value), 1)
+    return low - rounding <= value <= high + rounding
 
 
 class Distribution(NamedTuple):
@@ -76,6 +90,16 @@ class Distribution(NamedTuple):
         """The mean amount."""
         return Estimate.of_counts(self.counts).mean
 
+    @property
+    def margin(self) -> float:
+        """The 95% margin of that mean."""
+        return Estimate.of_counts(self.counts).margin
+
+    def percentile_margin(self, percent: float) -> float:
+        """Return the 95% margin of a percentile, from that of its rank."""
+        reach = _Z * sqrt(percent * (100 - percent) / self.counts.total())
+        return (self.percentile(min(percent + reach, 100)) - self.percentile(percent - reach)) / 2
+
     def percentile(self, percent: float) -> float:
         """Return the least amount that so many in a hundred do not pass."""
         amounts, wanted = sorted(self.counts), self.counts.total() * percent / 100
@@ -87,5 +111,5 @@ class Distribution(NamedTuple):
     def as_json(self) -> dict[str, Any]:
         """Return what `--json` prints."""
         percentiles = {str(percent): self.percentile(percent) for percent in PERCENTILES}
-        about = {"name": self.name, "seat": self.seat, "mean": self.mean}
+        about = {"name": self.name, "seat": self.seat, "mean": self.mean, "margin": self.margin}
         return {**about, "percentiles": percentiles, "counts": sorted(self.counts.items())}

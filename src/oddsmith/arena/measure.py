@@ -20,6 +20,8 @@ class Measured(NamedTuple):
     length: float | None
     approximate: bool
     is_length_sampled: bool = False
+    length_margin: float = 0.0
+    error: float | None = None  # a bound for values that were computed, if one is known
 
 
 def measure(stage: Stage, seating: Seating, seed: int, games: range, in_full: bool) -> Measured:
@@ -31,18 +33,28 @@ def measure(stage: Stage, seating: Seating, seed: int, games: range, in_full: bo
             computed = match.compute()
     if computed:
         values = tuple(map(float, computed.values))
-        known = Measured(values, (0.0,) * len(values), computed.length, computed.approximate)
+        margins = (0.0,) * len(values)
+        known = Measured(
+            values, margins, computed.length, computed.approximate, error=computed.error
+        )
         if computed.length is not None or not in_full:
             return known
 
     tasks = ((stage, seating, seed, batch, len(games)) for batch in batches(games))
     tally = reduce(Tally.plus, here(play, tasks))
-    length = Estimate.of_counts(tally.counts[f"{match.length_unit} in a game", None]).mean
+    length = Estimate.of_counts(tally.counts[f"{match.length_unit} in a game", None])
     if computed:
-        return known._replace(length=length, is_length_sampled=True)
+        return known._replace(
+            length=length.mean, is_length_sampled=True, length_margin=length.margin
+        )
     seats = [
         Estimate.of_seat(tally, seat, match.objective.is_chance) for seat in range(len(seating))
     ]
     return Measured(
-        tuple(s.mean for s in seats), tuple(s.margin for s in seats), length, True, True
+        tuple(s.mean for s in seats),
+        tuple(s.margin for s in seats),
+        length.mean,
+        True,
+        True,
+        length.margin,
     )

@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from oddsmith.arena.estimates import Estimate
-from oddsmith.arena.simulation import verdict
+from oddsmith.arena.precision import plain
+from oddsmith.arena.verdict import Check, all_agree, verdict
 from oddsmith.arena.wording import paragraphs
 from oddsmith.model.match import Figure
 from oddsmith.model.rules import Rules
-from oddsmith.model.text import Printed, columns
+from oddsmith.model.text import Printed, columns, wrapped
 
 
 class Sampled(NamedTuple):
@@ -19,8 +20,9 @@ class Sampled(NamedTuple):
     value: float
     interval: tuple[float, float]
     computed: float
-    agrees: bool
+    agrees: bool | None
     is_chance: bool
+    inside: bool
 
 
 class Sample(Printed):
@@ -28,34 +30,35 @@ class Sample(Printed):
 
     def __init__(self, rules: Rules, figures: Iterable[Figure], games: int, seed: int) -> None:
         self.rules, self.games, self.seed = rules, games, seed
-        self.figures = [
-            Sampled(
-                hand,
-                name,
-                found.mean,
-                found.interval,
-                computed,
-                found.agrees_with(computed),
-                is_chance,
-            )
-            for hand, name, amounts, computed, is_chance in figures
-            for found in [Estimate.of_counts(amounts, is_chance)]
-        ]
-        self.agrees = all(figure.agrees for figure in self.figures)
+        self.figures = list[Sampled]()
+        self.checks = list[Check]()
+        for hand, name, amounts, computed, is_chance in figures:
+            found = Estimate.of_counts(amounts, is_chance)
+            check = Check(computed, found)
+            about = found.mean, found.interval, computed, check.agrees, is_chance, check.is_inside
+            self.figures.append(Sampled(hand, name, *about))
+            self.checks.append(check)
+        self.agrees = all_agree(self.checks)
+        self.inside = all(check.is_inside for check in self.checks)
 
     def as_json(self) -> dict[str, Any]:
         """Return what `--json` prints."""
-        about = {"games": self.games, "seed": self.seed, "agrees": self.agrees}
+        about = {
+            "games": self.games,
+            "seed": self.seed,
+            "agrees": self.agrees,
+            "inside": self.inside,
+        }
         figures = [figure._asdict() for figure in self.figures]
         return {"figures": figures, **about, "rules": self.rules.settings()}
 
     def __str__(self) -> str:
-        rows = [["hand", "", "sampled", "95% margin", "computed", ""]]
-        for hand, name, value, (low, high), computed, agrees, is_chance in self.figures:
-            figures = (
-                format(n, ".4%" if is_chance else ",.4f")
-                for n in (value, (high - low) / 2, computed)
+        rows = [["hand", "", "sampled", "95% interval", "computed", ""]]
+        for each, check in zip(self.figures, self.checks, strict=True):
+            value, low, high, computed = (
+                plain(n, each.is_chance, 4 if each.is_chance else 2)
+                for n in (each.value, *each.interval, each.computed)
             )
-            rows.append([hand, name, *figures, "" if agrees else "differs"])
+            rows.append([each.hand, each.name, value, f"{low} to {high}", computed, check.remark])
         title = f"{self.rules.name}: {self.games:,} samples of each, seed {self.seed}"
-        return paragraphs(title, columns(rows, "><>>><"), verdict(self.agrees))
+        return paragraphs(title, columns(rows, "><>>><"), wrapped(verdict(self.checks)))

@@ -6,11 +6,13 @@ from typing import Any, TextIO
 
 from oddsmith.arena.crew import Crew
 from oddsmith.arena.estimates import PERCENTILES, Distribution, Estimate
+from oddsmith.arena.precision import rounded, with_margin
 from oddsmith.arena.stage import Seating, Stage
+from oddsmith.arena.verdict import Check, all_agree, verdict
 from oddsmith.arena.wording import amount, cell, estimates, heading, paragraphs
 from oddsmith.model.errors import TooLarge
 from oddsmith.model.match import Computed, Match, Tally
-from oddsmith.model.text import Printed, columns
+from oddsmith.model.text import Printed, columns, wrapped
 
 _LEAST_BATCH, _MOST_BATCH = 32, 1 << 15
 
@@ -41,14 +43,11 @@ class Simulation(Printed):
         self.distributions.sort(key=lambda each: (each.seat is not None, each.name))
         self.computed = computed and tuple(map(float, computed.values))
         """Each seat's computed value, or None."""
-        self.agrees: bool | None = (
-            all(map(Estimate.agrees_with, self._estimates, self.computed))
-            if self.computed
-            else None
-        )
+        self.checks = list(map(Check, self.computed or (), self._estimates))
+        self.agrees = all_agree(self.checks) if self.checks else None
         """Whether those are within 3.9 standard errors, as in all but one sound run in 10,000."""
-        if not (self.agrees or match.objective.is_chance or self._estimates[0].variance):
-            self.agrees = None  # every game came out the same, so a rare one may be missing
+        self.inside = all(check.is_inside for check in self.checks) if self.checks else None
+        """Whether each lies in its 95% interval."""
 
     def write_log(self, file: TextIO) -> None:
         """Play the same games again, and write them as CSV with a row for each roll or move."""
@@ -71,6 +70,7 @@ class Simulation(Printed):
             "seed",
             "computed",
             "agrees",
+            "inside",
             "objective",
         )
         return {
@@ -84,36 +84,42 @@ class Simulation(Printed):
         }
 
     def __str__(self) -> str:
-        objective, computed = self._match.objective, self.computed or ()
-        rows = [
-            ["seat", "strategy", objective.words, "95% interval", *["computed"] * bool(computed)]
-        ]
+        games = f"{self.games:,} {'games' if self.games > 1 else 'game'}"
+        if self.games < self._asked:
+            games += f" (stopped, of {self._asked:,})"
+        return paragraphs(
+            [heading(self._match), f"{games}, seed {self.seed}"],
+            self._seats(),
+            wrapped(verdict(self.checks)) if self.checks else "",
+            estimates(self.estimated),
+            self._spreads(),
+        )
+
+    def _seats(self) -> str:
+        objective = self._match.objective
+        rows = [["seat", "strategy", objective.words, "95% interval"]]
         for seat, estimate in enumerate(self._estimates):
-            figures = estimate.mean, *estimate.interval, *computed[seat : seat + 1]
-            mean, low, high, *known = (amount(objective, figure, 2) for figure in figures)
-            rows.append([str(seat + 1), self.strategies[seat], mean, f"{low} to {high}", *known])
-        spread = [["", "seat", "mean", *(f"{percent}%" for percent in PERCENTILES)]]
+            mean, low, high = (amount(objective, n, 2) for n in (estimate.mean, *estimate.interval))
+            rows.append([str(seat + 1), self.strategies[seat], mean, f"{low} to {high}"])
+        if self.checks:
+            rows[0] += ["computed", ""]
+            for row, check in zip(rows[1:], self.checks, strict=True):
+                row += [amount(objective, check.computed, 2), check.remark]
+        return columns(rows, "><".ljust(len(rows[0]), ">"))
+
+    def _spreads(self) -> str:
+        rows = [["", "seat", "mean", *(f"{percent}%" for percent in PERCENTILES)]]
         for each in self.distributions:
             whose = "" if each.seat is None else str(each.seat + 1)
-            spread.append(
-                [
-                    each.name,
-                    whose,
-                    f"{each.mean:,.2f}",
-                    *(f"{each.percentile(p):,.10g}" for p in PERCENTILES),
-                ]
-            )
-        stopped = f" (stopped, of {self._asked:,})" * (self.games < self._asked)
-        return paragraphs(
-            [
-                heading(self._match),
-                f"{self.games:,} game{'s' * (self.games > 1)}{stopped}, seed {self.seed}",
-            ],
-            columns(rows, "><".ljust(len(rows[0]), ">")),
-            verdict(self.agrees) * bool(computed),
-            estimates(self.estimated),
-            columns(spread, "<".ljust(len(spread[0]), ">")),
-        )
+            mean = with_margin(each.mean, each.margin, False, 2 if each.margin < 1 else 0)
+            rows.append([each.name, whose, mean, *(_percentile(each, p) for p in PERCENTILES)])
+        return columns(rows, "<".ljust(len(rows[0]), ">"))
+
+
+def _percentile(distribution: Distribution, percent: float) -> str:
+    found = distribution.percentile(percent)
+    decimals = len(f"{found:.6f}".rstrip("0").partition(".")[2])
+    return rounded(found, distribution.percentile_margin(percent), False, decimals)
 
 
 class Interrupted(KeyboardInterrupt):
@@ -122,15 +128,6 @@ class Interrupted(KeyboardInterrupt):
     def __init__(self, result: Any) -> None:
         super().__init__()
         self.result = result
-
-
-def verdict(agrees: bool | None) -> str:
-    """Return the sentence that says whether a sample bears out what was computed."""
-    if agrees is None:
-        return "Every game came out the same, so it takes more to check the computed figure."
-    if agrees:
-        return "The simulated and the computed figures agree."
-    return "The simulated and the computed figures do NOT agree, beyond what chance explains."
 
 
 def batches(games: range) -> Iterator[range]:

@@ -12,8 +12,9 @@ import numpy as np
 from oddsmith.arena.crew import Crew
 from oddsmith.arena.measure import Measured, measure
 from oddsmith.arena.players import as_number
+from oddsmith.arena.precision import rounded, with_margin
 from oddsmith.arena.stage import Stage
-from oddsmith.arena.wording import amount, cell, paragraphs
+from oddsmith.arena.wording import cell, paragraphs
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, NoAnswer, TooLarge, quoted
 from oddsmith.model.progress import Progress
@@ -34,6 +35,8 @@ class Point(NamedTuple):
     approximate: bool = False
     is_length_sampled: bool = False
     problem: str | None = None
+    length_margin: float = 0.0  # likewise
+    error: float | None = None  # a bound for a value that was computed, if one is known
 
 
 class Sweep(Printed):
@@ -61,7 +64,15 @@ class Sweep(Printed):
         """Write a row for each point."""
         writer, names = (
             csv.writer(file, lineterminator="\n"),
-            ["value", "margin", "length", "approximate", "is_length_sampled", "problem"],
+            [
+                "value",
+                "margin",
+                "length",
+                "approximate",
+                "is_length_sampled",
+                "problem",
+                "length_margin",
+            ],
         )
         writer.writerow([*map(cell, self.rows[0].settings), *names])
         for row in self:
@@ -73,24 +84,29 @@ class Sweep(Printed):
         lines = [[*self.rows[0].settings, objective.words, f"{unit} a game"]]
         notes = dict[str | None, None]()
         for row in self:
-            figures = ["no answer", ""]
-            if row.value is not None:
-                margin = f" ± {amount(objective, row.margin, 2)}" * bool(row.margin)
-                value = "~" * (row.approximate and not margin) + amount(
-                    objective, row.value, 2 if margin else 4
-                )
-                figures = [value + margin, f"{'~' * row.is_length_sampled}{row.length:,.2f}"]
+            figures = _figures(row, objective.is_chance)
             lines.append([*map(spelt, row.settings.values()), *figures])
             notes[row.problem] = None
             if row.is_length_sampled:
-                notes[f"± and ~ are from {self.games:,} simulated games, seed {self.seed}."] = None
-            elif row.approximate:
-                notes["Figures with ~ are approximate, since a field has a limit."] = None
+                notes[f"± is a 95% margin, from {self.games:,} games with seed {self.seed}."] = None
+            if figures[0].startswith("~"):
+                notes["Figures with ~ are approximate."] = None
         return paragraphs(
             self.rules.name,
             columns(lines, ">" * len(lines[0])),
             [wrapped(note) for note in notes if note],
         )
+
+
+def _figures(row: Point, is_chance: bool) -> tuple[str, str]:
+    """Return a point's value and length, as they are printed."""
+    if row.value is None or row.length is None:
+        return "no answer", ""
+    length = with_margin(row.length, row.length_margin, False)
+    if row.margin:
+        return with_margin(row.value, row.margin, is_chance), length
+    value = rounded(row.value, row.error, is_chance, 4)
+    return f"~{value}" if row.approximate else value, length
 
 
 def _plain(settings: dict[str, object]) -> dict[str, object]:
@@ -169,7 +185,18 @@ def sweep(
             rows.append(Point(settings, problem=found))
         else:
             rows.append(
-                Point(settings, found.values[0], found.values, found.margins[0], *found[2:])
+                Point(
+                    settings,
+                    found.values[0],
+                    found.values,
+                    found.margins[0],
+                    found.length,
+                    found.approximate,
+                    found.is_length_sampled,
+                    None,
+                    found.length_margin,
+                    found.error,
+                )
             )
         progress("Sweeping", len(rows) / len(grid))
     return Sweep(stages[0], rows, games, seed)

@@ -4,12 +4,12 @@ import random
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import product
-from math import hypot
-from statistics import fmean
 from typing import Any, NamedTuple
 
 from oddsmith.arena.crew import Crew
 from oddsmith.arena.measure import Measured, measure
+from oddsmith.arena.precision import plus_minus, with_margin
+from oddsmith.arena.seat_means import Seat, SeatMeans, variants
 from oddsmith.arena.stage import Seating, Stage
 from oddsmith.arena.wording import amount, estimates, paragraphs
 from oddsmith.model.errors import BadInput, NoAnswer, TooLarge
@@ -20,7 +20,7 @@ MOST_SEATINGS = 400  # with three seats or more; past this they are sampled
 
 
 class Standing(NamedTuple):
-    """A strategy's mean value over its seats, and the 95% margin of any simulated part of it."""
+    """A strategy's mean value over its seats, and the 95% margin of any sampled part of it."""
 
     strategy: str
     value: float
@@ -47,44 +47,46 @@ class Tournament(Printed):
         self.estimated = estimated
         """By name, the strategies that only approximate the best play, and the method of each."""
         self.approximate = any(result.approximate for result in results.values())
+        self._are_tables_sampled = _are_sampled(len(self._names), self.seats)
+        means = SeatMeans(results, self._are_tables_sampled)
+
+        held = defaultdict[int, list[Seat]](list)
+        beside, after, elsewhere = (
+            defaultdict[tuple[int, int], list[Seat]](list) for _ in range(3)
+        )
+        for seating, seat in product(results, range(self.seats)):
+            held[seating[seat]].append((seating, seat))
+            for other in range(self.seats):
+                if seating[seat] != seating[other]:
+                    pair = seating[seat], seating[other]
+                    beside[pair].append((seating, seat))
+                    place = after if (seat - other) % self.seats == 1 else elsewhere
+                    place[pair].append((seating, seat))
+
         self.ranking = sorted(
-            map(self._standing, stage.in_turn),
+            (Standing(name, *means.mean(held[n])) for n, name in enumerate(self._names)),
             key=lambda s: s.value if self._objective.minimize else -s.value,
         )
         """The standings, best first."""
-
-        beside, after, elsewhere = (
-            defaultdict[tuple[int, int], list[float]](list) for _ in range(3)
-        )
-        for seating, result in results.items():
-            for seat, other in product(range(self.seats), repeat=2):
-                if seating[seat] != seating[other]:
-                    pair = seating[seat], seating[other]
-                    beside[pair].append(result.values[seat])
-                    (after if (seat - other) % self.seats == 1 else elsewhere)[pair].append(
-                        result.values[seat]
-                    )
         self.against: dict[str, dict[str, float]] = {name: {} for name in self._names}
         """By two strategies: the first's mean value at tables with the second."""
-        gains = defaultdict[str, list[float]](list)
-        for (one, other), values in sorted(beside.items()):
-            self.against[self._names[one]][self._names[other]] = fmean(values)
-            if after[one, other] and elsewhere[one, other]:
-                gains[self._names[other]].append(
-                    fmean(after[one, other]) - fmean(elsewhere[one, other])
-                )
-        self.sitting_after = {name: fmean(each) for name, each in gains.items()}
-        """By strategy: what others gain by moving right after it, over other seats at its table."""
+        self.against_margins: dict[str, dict[str, float]] = {name: {} for name in self._names}
+        for (one, other), seats in sorted(beside.items()):
+            mean = means.mean(seats)
+            self.against[self._names[one]][self._names[other]] = mean.value
+            self.against_margins[self._names[one]][self._names[other]] = mean.margin
 
-    def _standing(self, strategy: int) -> Standing:
-        seats = [
-            (r, [s for s, sitter in enumerate(seating) if sitter == strategy])
-            for seating, r in self._results.items()
-        ]
-        values = [result.values[seat] for result, held in seats for seat in held]
-        # Seats at one table are not independent, so their margins add in full.
-        margin = hypot(*(sum(result.margins[seat] for seat in held) for result, held in seats))
-        return Standing(self._names[strategy], fmean(values), margin / len(values))
+        self.sitting_after: dict[str, float] = {}
+        """By strategy: what others gain by moving right after it, over other seats at its table."""
+        self.sitting_after_margins: dict[str, float] = {}
+        for number, name in enumerate(self._names):
+            if pairs := [pair for pair in after if pair[1] == number and pair in elsewhere]:
+                gain = means.weighted(
+                    [(1 / len(pairs), after[pair]) for pair in pairs]
+                    + [(-1 / len(pairs), elsewhere[pair]) for pair in pairs]
+                )
+                self.sitting_after[name] = gain.value
+                self.sitting_after_margins[name] = gain.margin
 
     def as_json(self) -> dict[str, Any]:
         """Return what `--json` prints."""
@@ -92,11 +94,22 @@ class Tournament(Printed):
             {
                 "strategies": [self._names[n] for n in seating],
                 "values": r.values,
-                "simulated": any(r.margins),
+                "margins": r.margins,
+                "simulated": r.is_length_sampled,
             }
             for seating, r in self._results.items()
         ]
-        names = "against", "sitting_after", "approximate", "estimated", "games", "seed", "objective"
+        names = (
+            "against",
+            "against_margins",
+            "sitting_after",
+            "sitting_after_margins",
+            "approximate",
+            "estimated",
+            "games",
+            "seed",
+            "objective",
+        )
         return {
             "ranking": [standing._asdict() for standing in self.ranking],
             **{name: getattr(self, name) for name in names},
@@ -108,16 +121,12 @@ class Tournament(Printed):
         objective, names = self._objective, [standing.strategy for standing in self.ranking]
         ranking = [["", "strategy", objective.words, "95% margin", "sitting after it"]]
         for place, (name, value, margin) in enumerate(self.ranking, 1):
-            after = f"{self.sitting_after[name]:+.2%}" if name in self.sitting_after else ""
-            ranking.append(
-                [
-                    str(place),
-                    name,
-                    amount(objective, value, 2),
-                    amount(objective, margin, 2) * bool(margin),
-                    after,
-                ]
-            )
+            after = ""
+            if name in self.sitting_after:
+                gain = self.sitting_after[name], self.sitting_after_margins[name]
+                after = with_margin(*gain, True, sign="+")
+            shown = amount(objective, value, 2), plus_minus(margin, objective.is_chance)
+            ranking.append([str(place), name, *shown, after])
         used = [column for column in zip(*ranking, strict=True) if any(column[1:])]
         grid = [
             [
@@ -127,20 +136,25 @@ class Tournament(Printed):
             ]
         ]
         for place, name in enumerate(names, 1):
-            met = self.against[name]
+            met = {
+                other: with_margin(value, self.against_margins[name][other], True)
+                for other, value in self.against[name].items()
+            }
             grid.append(
                 [
                     str(place),
                     name,
-                    *(f"{met[other]:.2%}" if other in met else "" for other in names),
+                    *(met.get(other, "") for other in names),
                 ]
             )
-        simulated = sum(any(result.margins) for result in self._results.values())
+        simulated = sum(result.is_length_sampled for result in self._results.values())
         notes = [f"Seatings: {len(self._results) - simulated} computed, {simulated} simulated."]
         if simulated:
             notes.append(f"Each simulation has {self.games:,} games, with seed {self.seed}.")
         elif self.approximate:
             notes.append("Approximate, since a field has a limit.")
+        if self._are_tables_sampled:
+            notes.append("These seatings are a sample of all, and the margins allow for that.")
         if self.sitting_after:
             notes.append(
                 '"Sitting after it" is what another strategy gains by moving right after it.'
@@ -162,8 +176,12 @@ def _measure(stage: Stage, seating: Seating, *arguments: Any) -> Measured:
         raise NoAnswer(f"With {listed(stage.players[n].name for n in seating)}: {error}") from None
 
 
+def _are_sampled(strategies: int, seats: int) -> bool:
+    return seats > 2 and bool(strategies**seats > MOST_SEATINGS)
+
+
 def _seatings(strategies: int, seats: int, seed: int) -> Iterable[Seating]:
-    if seats <= 2 or strategies**seats <= MOST_SEATINGS:
+    if not _are_sampled(strategies, seats):
         return product(range(strategies), repeat=seats)
     # Each sampled table is played from every seat and both ways round, which keeps it fair.
     chooser, found = random.Random(seed), dict[Seating, None]()
@@ -172,11 +190,7 @@ def _seatings(strategies: int, seats: int, seed: int) -> Iterable[Seating]:
         or len({n for table in found for n in table}) < strategies
     ):
         table = tuple(chooser.choices(range(strategies), k=seats))
-        found |= {
-            way[first:] + way[:first]: None
-            for way in (table, table[::-1])
-            for first in range(seats)
-        }
+        found |= dict.fromkeys(variants(table))
     return found
 
 

@@ -1,13 +1,18 @@
 """The card of a race among three or more. It is tuned and judged by the best strategy at hand."""
 
+from collections import Counter
+from math import ceil, hypot
+
 import numpy as np
 
+from oddsmith.arena.estimates import Estimate
 from oddsmith.guide import trials
 from oddsmith.guide.tuning import Tuner
 from oddsmith.model.machine import in_parallel
 from oddsmith.model.match import OPTIMAL, Player
 from oddsmith.model.solution import Solution
 from oddsmith.race.card import Card
+from oddsmith.race.crowd.sources import FULL
 from oddsmith.race.matches import choices, games
 from oddsmith.race.matches.lockstep import planned, table_of
 from oddsmith.race.matches.match import RaceMatch
@@ -18,6 +23,8 @@ from oddsmith.store.archive import Arrays
 
 _SHARE = 0.2  # of the turns that a card for two is tuned on, since each has to be solved
 _TOGETHER = 256  # turns
+_BATCHES = 10  # of the games in each seat; the spread of their means gives the margin
+_ROUGHLY = 0.01  # the least margin of a cost that an estimate has judged
 
 
 class CrowdTuner(Tuner):
@@ -61,13 +68,21 @@ def tuned(venue: Venue, most_lines: int) -> Arrays:
     best = np.array(Solution(race, None, start, venue.options).values)
     venue.options.progress("Trying the card", None)
 
-    def cost(seat: int) -> float:
+    def cost(seat: int) -> Estimate:
         players = [Player("card", Card(rows) if n == seat else OPTIMAL) for n in seats]
         match = RaceMatch(venue, players, start)
-        count = max(match.usual_games // race.players, 50)
-        mistakes = np.zeros((race.players, 2, games.MISTAKES, race.dice + 1, 2))
-        notes = match.run(match.seats(is_judged=False), seat, range(count), mistakes=mistakes)
-        return float(notes.mistakes[seat, ..., 1].sum() / count)
+        size = ceil(max(match.usual_games // race.players, 50) / _BATCHES)
+        means = Counter[float]()
+        for first in range(0, size * _BATCHES, size):
+            mistakes = np.zeros((race.players, 2, games.MISTAKES, race.dice + 1, 2))
+            numbers = range(first, first + size)
+            notes = match.run(match.seats(is_judged=False), seat, numbers, mistakes=mistakes)
+            means[float(notes.mistakes[seat, ..., 1].sum() / size)] += 1
+        return Estimate.of_counts(means)
 
-    values = (best - list(in_parallel(cost, seats))).clip(0)
-    return {"rows": rows, "values": values, "best": best, "error": np.array(1.0)}
+    costs = list(in_parallel(cost, seats))
+    margin = hypot(*(each.margin for each in costs)) / race.players
+    if venue.sources.best.method != FULL:
+        margin = max(margin, _ROUGHLY)
+    values = (best - [each.mean for each in costs]).clip(0)
+    return {"rows": rows, "values": values, "best": best, "error": np.array(margin)}

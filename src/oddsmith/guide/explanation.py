@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from oddsmith.arena.wording import amount, loss, paragraphs
+from oddsmith.arena.precision import rounded
+from oddsmith.arena.wording import loss, paragraphs
 from oddsmith.model.match import Player
 from oddsmith.model.rules import Objective, Rules
 from oddsmith.model.text import Printed, wrapped
@@ -22,6 +23,7 @@ class Written(NamedTuple):
     objective: Objective
     approximate: bool = False
     note: str = ""
+    margin: float | None = None  # how far the mean of `values` may be off, if that is known
 
 
 class Explanation(Printed):
@@ -37,6 +39,8 @@ class Explanation(Printed):
         self.cost = lost if abs(lost) > 1e-9 * max(abs(best), 1) else 0.0
         """What it loses beside perfect play, with the seats averaged."""
         self.approximate = written.approximate
+        self.margin = written.margin
+        """How far `value` and `cost` may be off. A crowd's are sampled, so theirs is no bound."""
         self.player = Player(CARD, written.how)
 
     @property
@@ -48,17 +52,16 @@ class Explanation(Printed):
         against = f" against {others}, with the seats averaged" * (len(self.values) > 1)
         decimals = 2 if objective.is_chance or abs(self.value) >= 1 else 6
         verb = "are" if objective.name == "turns" else "is"
-        value = (
-            f"By this card, your {objective.words} {verb} "
-            f"{amount(objective, self.value, decimals)}{against}."
-        )
-        cost = f"That is {loss(objective, self.cost)} worse than the best play."
+        shown = rounded(self.value, self.margin, objective.is_chance, decimals)
+        value = f"By this card, your {objective.words} {verb} {shown}{against}."
+        lost = loss(objective, self.cost, min(len(shown.rstrip("%").partition(".")[2]), 2))
+        cost = f"That is {lost} worse than the best play."
         rough = f" These figures are approximate{', and sampled' * is_sampled}." * self.approximate
         return f"{value} {cost if self.cost or is_sampled else 'No play does better.'}{rough}"
 
     def as_json(self) -> dict[str, Any]:
         """Return what `--json` prints."""
-        names = "lines", "value", "values", "cost", "approximate", "objective"
+        names = "lines", "value", "values", "cost", "margin", "approximate", "objective"
         return {**{name: getattr(self, name) for name in names}, "rules": self.rules.settings()}
 
     def __str__(self) -> str:

@@ -11,7 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from oddsmith.arena.crew import here
-from oddsmith.arena.simulation import Simulation, simulate, verdict
+from oddsmith.arena.precision import rounded, with_margin
+from oddsmith.arena.simulation import Simulation, simulate
 from oddsmith.arena.stage import Stage
 from oddsmith.arena.wording import amount
 from oddsmith.graph.interpreter import Interpreter
@@ -32,6 +33,7 @@ from oddsmith.guide.study import (
     Section,
     Study,
     blank,
+    compared,
     histogram,
 )
 from oddsmith.guide.terms import RuleList, features_of
@@ -86,18 +88,16 @@ class GameStudy(Study):
 
     def _winners(self) -> Figure:
         figure, axes = blank("How games end, with best play", "", "share of games")
-        shares = self._played.values
-        names = (
-            ["won", "lost"]
-            if len(shares) == 1
-            else [f"seat {n + 1} wins" for n in range(len(shares))]
-        )
-        bars = axes.bar(
-            range(len(names)),
-            shares if len(shares) > 1 else [shares[0], 1 - shares[0]],
-            color=COLOURS[0],
-        )
-        axes.bar_label(bars, fmt="{:.1%}")
+        shares = list(self._played.values)
+        margins = [check.sampled.margin for check in self._played.checks]
+        names = [f"seat {n + 1} wins" for n in range(len(shares))]
+        if len(shares) == 1:
+            names = ["won", "lost"]
+            shares.append(1 - shares[0])
+            margins.append(margins[0])
+        bars = axes.bar(range(len(names)), shares, color=COLOURS[0])
+        labels = [with_margin(*pair, True, 1) for pair in zip(shares, margins, strict=True)]
+        axes.bar_label(bars, labels)
         axes.set_xticks(range(len(names)), names)
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         return figure
@@ -220,21 +220,12 @@ class GameStudy(Study):
 
     def sections(self) -> list[Section]:
         objective, played, computed = self._best.objective, self._played, self._best.compute()
-        rows = [
-            [
-                str(seat + 1),
-                *(amount(objective, figure) for figure in (value, played.values[seat])),
-                " to ".join(amount(objective, end) for end in played.intervals[seat]),
-            ]
-            for seat, value in enumerate(computed.values)
-        ]
-        whose = "the first player's" if len(rows) > 1 else "the"
-        summary = (
-            f"With the best play, {whose} {objective.words} is "
-            f"{amount(objective, computed.values[0])}."
-        )
-        summary += " That is approximate, since a field has a limit." * computed.approximate
-        check = Grid([["seat", "computed", "simulated", "95% interval"], *rows])
+        whose = "the first player's" if len(computed.values) > 1 else "the"
+        value = rounded(float(computed.values[0]), computed.error, objective.is_chance, 4)
+        summary = f"With the best play, {whose} {objective.words} is {value}."
+        if computed.approximate:
+            summary += " That is approximate, since a field has a limit."
+        checks = [(str(seat), check) for seat, check in enumerate(played.checks, 1)]
         return [
             ("In short", [f"{summary} {self.card.worth}"]),
             ("The rules", [Bullets(self._game.sentences())]),
@@ -251,7 +242,7 @@ class GameStudy(Study):
                     *[Picture("length")] * (len(played.distributions[0].counts) > 1),
                 ],
             ),
-            ("Theory beside simulation", [check, verdict(played.agrees)]),
+            ("Theory beside simulation", compared("seat", checks, 4)),
         ]
 
     def _threshold_section(self) -> list[Section]:

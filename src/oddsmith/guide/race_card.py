@@ -72,6 +72,7 @@ def race_card(race: Race, most_lines: int | None, options: Options) -> Written:
             + [_OVERRULES] * (len(lines) > 1)
             + [_THEY] * (race.players > 2 and bool(re.search(r"\bthe(y|m|ir)\b", str(lines))))
         ),
+        error.item(),
     )
 
 

@@ -10,13 +10,24 @@ from matplotlib.figure import Figure
 
 from oddsmith.arena.crew import here
 from oddsmith.arena.estimates import Distribution
+from oddsmith.arena.precision import plus_minus, rounded, with_margin
 from oddsmith.arena.sample import Sample
-from oddsmith.arena.simulation import Simulation, simulate, verdict
+from oddsmith.arena.simulation import Simulation, simulate
 from oddsmith.arena.stage import Stage
 from oddsmith.guide.explanation import Explanation
 from oddsmith.guide.race_card import race_card
 from oddsmith.guide.race_plots import BestPlay
-from oddsmith.guide.study import GAMES, SEED, Bullets, Grid, Picture, Section, Study, histogram
+from oddsmith.guide.study import (
+    GAMES,
+    SEED,
+    Bullets,
+    Grid,
+    Picture,
+    Section,
+    Study,
+    compared,
+    histogram,
+)
 from oddsmith.model.errors import NoAnswer
 from oddsmith.model.match import OPTIMAL, Player
 from oddsmith.model.rules import Options
@@ -35,7 +46,7 @@ _PERFECT = Player(OPTIMAL, OPTIMAL)
 
 
 def _amount(points: float) -> str:
-    return "never" if isnan(points) else f"{points:,.0f}"
+    return "never" if isnan(points) else f"{points:z,.0f}"
 
 
 class RaceStudy(Study):
@@ -103,11 +114,13 @@ class RaceStudy(Study):
         return Grid([headings, *([name, *map(cell, self._hands)] for name, cell in rows.items())])
 
     def sections(self) -> list[Section]:
-        race, (first, second) = self._race, self._solution.values
+        race, length = self._race, self._perfect.distributions[0]
+        error = self._solution.error
+        first, second = (rounded(float(value), error, True) for value in self._solution.values)
         summary = (
-            f"With the best play on both sides, the first player wins {first:.2%} of "
-            f"games and the second {second:.2%}. "
-            f"A game lasts {self._perfect.distributions[0].mean:,.1f} turns on average. "
+            f"With the best play on both sides, the first player wins {first} of "
+            f"games and the second {second}. "
+            f"A game lasts {with_margin(length.mean, length.margin, False)} turns on average. "
             f"{self.card.worth}"
         )
         unlike = "The dice differ, so each column is for the lowest-numbered dice." * (
@@ -174,16 +187,16 @@ class RaceStudy(Study):
         yield self._by_dice(
             "starting with",
             {
-                "keeping the most points": lambda hand: f"{hand.until_bust_greedy:,.1f}",
-                "with the best keeps": lambda hand: f"{hand.until_bust_best:,.1f}",
+                "keeping the most points": lambda hand: f"{hand.until_bust_greedy:z,.1f}",
+                "with the best keeps": lambda hand: f"{hand.until_bust_best:z,.1f}",
             },
         )
         turn = Solution(self._race, "points", self._halfway, self._options).value
         yield (
             "That is not what a turn is worth. A real bust takes the pot, so you must "
             "stop early and "
-            f"still lose some pots. Played for the most points, a turn is worth {turn:,.1f}, "
-            f"not {self._hands[-1].until_bust_best:,.1f}."
+            f"still lose some pots. Played for the most points, a turn is worth {turn:z,.1f}, "
+            f"not {self._hands[-1].until_bust_best:z,.1f}."
         )
 
     def _keeping(self) -> Iterator[str | Grid]:
@@ -198,7 +211,7 @@ class RaceStudy(Study):
                 scorers = faces(keeps[0][0])
                 total, row = costs.get(
                     scorers,
-                    (0, [scorers, str(advice[0].move), f"{greedy.cost:.2%}" * bool(greedy.cost)]),
+                    (0, [scorers, str(advice[0].move), f"{greedy.cost:z.2%}" * bool(greedy.cost)]),
                 )
                 costs[scorers] = total + chance, row
         common = sorted(costs.values(), key=lambda pair: -pair[0])[:_KEEPS_SHOWN]
@@ -250,7 +263,7 @@ class RaceStudy(Study):
             def gain(hand: HandOdds) -> str:
                 rolls = self._best.chances(middle, middle + pot, hand.dice)[0]
                 fresh = self._best.start(middle, middle + pot)
-                return f"{max(rolls[min(pot, len(rolls) - 1)] - fresh, 0):.1%}"
+                return f"{max(rolls[min(pot, len(rolls) - 1)] - fresh, 0):z.1%}"
 
             return gain
 
@@ -282,26 +295,14 @@ class RaceStudy(Study):
             *sampler.figures("until-bust", full),
             *sampler.figures("turns", None),
         ]
-        sample, played = Sample(self._race, figures, 10 * GAMES, SEED), self._perfect
-        rows = [
-            ("the first player wins", self._solution.value, played.value, *played.interval, True)
-        ]
-        rows += [(f.name, f.computed, f.value, *f.interval, f.is_chance) for f in sample.figures]
+        sample = Sample(self._race, figures, 10 * GAMES, SEED)
+        named = [("the first player wins", self._perfect.checks[0])]
+        named += zip((figure.name for figure in sample.figures), sample.checks, strict=True)
         yield (
             f"The first row is from {GAMES:,} games. The others are from {sample.games:,} "
             "samples each, starting with all the dice."
         )
-        said = [
-            [name, *(format(n, ".3%" if is_chance else ",.2f") for n in numbers)]
-            for name, *numbers, is_chance in rows
-        ]
-        yield Grid(
-            [
-                ["", "computed", "simulated", "95% interval"],
-                *([*row[:3], f"{row[3]} to {row[4]}"] for row in said),
-            ]
-        )
-        yield verdict(sample.agrees and played.agrees)
+        yield from compared("", named, 3)
 
     def _comparison(self) -> Iterator[str | Grid]:
         stop = self._hands[len(self._hands) // 2 - 1].stop_at or self._race.target
@@ -317,6 +318,8 @@ class RaceStudy(Study):
                 rows.append([name, "may never finish", ""])
                 continue
             margin = hypot(*(run.interval[1] - run.interval[0] for run in (first, second))) / 4
-            rows.append([name, f"{fmean([first.value, second.values[1]]):.2%}", f"± {margin:.2%}"])
+            rows.append(
+                [name, f"{fmean([first.value, second.values[1]]):.2%}", plus_minus(margin, True)]
+            )
         yield "Each plays against the best play, half the time in each seat."
         yield Grid([["strategy", "wins", "95% margin"], *rows])

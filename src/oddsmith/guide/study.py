@@ -10,6 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
 from oddsmith.arena.estimates import Distribution
+from oddsmith.arena.precision import plain, with_margin
+from oddsmith.arena.verdict import Check, agreement, all_agree
 from oddsmith.guide.explanation import Explanation
 from oddsmith.model.rules import Rules
 
@@ -60,6 +62,22 @@ class Study(ABC):
         """Return the report, but for its card."""
 
 
+def compared(corner: str, named: Sequence[tuple[str, Check]], decimals: int) -> list[str | Grid]:
+    """Return a table of computed figures beside simulated ones, and its verdict.
+
+    Of a dozen 95% intervals, one would often miss by chance. So these are wider.
+    """
+    rows = [[corner, "computed", "simulated", "99.99% interval"]]
+    for name, check in named:
+        sampled = check.sampled
+        computed, mean, low, high = (
+            plain(n, sampled.is_chance, decimals)
+            for n in (check.computed, sampled.mean, *sampled.wide_interval)
+        )
+        rows.append([name, computed, mean, f"{low} to {high}"])
+    return [Grid(rows), agreement(all_agree([check for _, check in named]))]
+
+
 def blank(title: str, x: str, y: str) -> tuple[Figure, Axes]:
     """Return a figure with labelled axes. It is not pyplot's, so it needs no screen."""
     figure = Figure((7, 4), layout="constrained")
@@ -89,9 +107,8 @@ def histogram(distribution: Distribution, title: str, x: str, of: str) -> Figure
     edges = np.arange(least - grain / 2, most + width, width)
     shares = np.histogram(amounts, edges, weights=counts)[0] / counts.sum()
     axes.bar(edges[:-1] + width / 2, shares, 0.9 * width, color=COLOURS[0])
-    axes.axvline(
-        distribution.mean, color="black", linestyle="--", label=f"mean {distribution.mean:,.5g}"
-    )
+    mean = with_margin(distribution.mean, distribution.margin, False)
+    axes.axvline(distribution.mean, color="black", linestyle="--", label=f"mean {mean}")
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     if shares.sum() < 0.999:
         axes.set_xlabel(f"{x} ({1 - shares.sum():.1%} of {of} are off the chart)")

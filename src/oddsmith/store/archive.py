@@ -8,6 +8,7 @@ import json
 import mmap
 import struct
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 from uuid import uuid4
@@ -78,6 +79,9 @@ def write(path: Path, key: str, label: str, arrays: Arrays) -> None:
         size += _padded(len(data))
     header = json.dumps({"key": key, "label": label, "size": size, "arrays": entries}).encode()
     header = header.ljust(_padded(len(header)))
+    for leftover in path.parent.glob(f"{path.stem}.*{PART}"):  # of a writer that was killed
+        with suppress(OSError):
+            leftover.unlink()
     part = path.with_suffix(f".{uuid4().hex}{PART}")
     try:
         with part.open("wb") as file:

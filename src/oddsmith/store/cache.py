@@ -77,6 +77,7 @@ class Cached:
             return read(self._tables)
 
     def _fetch(self) -> Tables:
+        _remove_leftovers()
         if found := _open(self._key):
             return found
         with _locked(self._key, self._progress):
@@ -115,6 +116,7 @@ def keep(key: str, label: str, arrays: Arrays) -> None:
 
 def entries() -> list[Entry]:
     """Return the solved games in the cache, the latest used first."""
+    _remove_leftovers()
     found = []
     for path in _files(".solved"):
         with suppress(OSError):
@@ -166,13 +168,18 @@ def _save(key: str, label: str, arrays: Arrays, room: int) -> None:
     _make_room(room)  # the header counts too, and so do others who saved meanwhile
 
 
-def _make_room(room: int) -> list[Entry]:
-    """Remove what killed solves left, and all but the latest `room` bytes of solved games."""
-    from filelock import FileLock
-
+def _remove_leftovers() -> None:
+    """Remove the half-written files of solves that were killed."""
     for part in _files(f".*{archive.PART}"):
-        with suppress(OSError), FileLock(_lock_path(part.name[:_KEY_LENGTH]), timeout=0):
-            _remove(part)  # its writer would be holding the lock
+        from filelock import FileLock
+
+        lock = FileLock(_lock_path(part.name[:_KEY_LENGTH]), timeout=0)
+        with suppress(OSError, NotImplementedError), lock:
+            _remove(part)  # a living writer would be holding the lock
+
+
+def _make_room(room: int) -> list[Entry]:
+    """Remove all but the latest `room` bytes of solved games."""
     removed = []
     for entry in entries():
         room -= entry.size

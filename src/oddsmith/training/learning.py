@@ -55,8 +55,9 @@ class Learning(Printed):
         how = f"against {self.against}" if self.against else "by self-play"
         stopped = f" (stopped, of {self._asked})" * (self.rounds < self._asked)
         said = [
-            f"The estimated chances differed from those of a solved turn by {self.gaps[0]:.2%} "
-            f"on average at first, and by {self.gaps[-1]:.2%} in the last round."
+            f"The estimated chances differed from those of a solved turn by about "
+            f"{_roughly(self.gaps[0])} on average at first, and by about "
+            f"{_roughly(self.gaps[-1])} in the last round."
         ]
         said = said * (self.rounds > 1)
         if self.interval:
@@ -75,3 +76,8 @@ class Learning(Printed):
             ],
             wrapped(" ".join(said)),
         )
+
+
+def _roughly(gap: float) -> str:
+    """Return a sampled gap in one significant digit, since it has no margin."""
+    return np.format_float_positional(100 * gap, 1, fractional=False, trim="-") + "%"
