@@ -107,6 +107,8 @@ def test_a_cluster_gives_the_same_results(shared, shipped, pig_class):
         found = [
             simulate("pig", [chase, "hold:20"], 50_000, 7, check=False, **where),
             simulate(pig_class(target=20), ["optimal", "hold:9"], 5000, 7, **where),
+            simulate(pig_class(target=20), ["random", "optimal"], 500, 7, **where),
+            tournament(pig_class(target=9), ["random", "optimal", "hold:4"], **where),
             tournament("marbles", ["pencil", "hold:400"], 500, players=3, target=2000, **where),
             sweep("cash-king", ["take:face:N"], vary={"N": "17,18"}, **where),
         ]

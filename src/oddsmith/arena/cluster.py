@@ -10,6 +10,7 @@ from concurrent.futures import CancelledError, wait
 from contextlib import contextmanager, suppress
 from functools import cache, lru_cache, partial
 from pathlib import Path
+from threading import Lock
 from time import monotonic
 from typing import Any, TypeVar
 
@@ -126,7 +127,7 @@ class Cluster:
         except ImportError as error:
             raise BadInput(f"A worker could not start its task: {error}. {_INSTALL}") from None
         except Exception as error:
-            if isinstance(error, CancelledError) or self._client.status != "running":
+            if isinstance(error, CancelledError | OSError) or self._client.status != "running":
                 raise self._lost() from None
             raise
 
@@ -169,13 +170,18 @@ def _version() -> str:
 
 
 _unpacked = lru_cache(maxsize=2)(pickle.loads)
+_unpacking = Lock()  # a worker's threads share one copy of a stage, and its tables
 
 
 def _do(version: str, work: Callable[..., Any], stage: bytes, arguments: list[Any]) -> Any:
     """Do a task on a worker. A user's mistake is returned, so that Dask adds nothing to it."""
     if version != _version():
         return BadInput(f"A worker has another version of Oddsmith. {_INSTALL}")
+    with _unpacking:
+        unpacked = _unpacked(stage)
     try:
-        return work(_unpacked(stage), *arguments)
+        return work(unpacked, *arguments)
     except OddsmithError as error:
         return error
+    except OSError as error:  # which must not pass for a lost connection
+        return BadInput(f"A worker could not do its task: {error}.")

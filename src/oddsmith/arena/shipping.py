@@ -109,7 +109,9 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             cloudpickle.unregister_pickle_by_value(home)
         else:
             reduced = super().reducer_override(thing)
-        if reduced is NotImplemented or isinstance(thing, type):
+        if isinstance(thing, type):
+            return _in_order(thing, reduced)
+        if reduced is NotImplemented:
             return reduced
         make, arguments, state, _, _, set_state = reduced
         namespace = self._namespace(thing.__globals__)
@@ -120,6 +122,15 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
 
     def _namespace(self, names: dict[str, Any]) -> _Namespace:
         return self._namespaces.setdefault(id(names), _Namespace(names.get("__name__", "")))
+
+
+def _in_order(kind: type, reduced: Any) -> Any:
+    """Undo cloudpickle's sorting of a class's names. The order of moves decides draws and ties."""
+    if reduced is NotImplemented or len(reduced) < 3:
+        return reduced
+    make, arguments, (names, slots), *rest = reduced
+    ordered = {name: names[name] for name in vars(kind) if name in names} | names
+    return make, arguments, (ordered, slots), *rest
 
 
 def _imported_by(function: Any) -> dict[Import, ModuleType | BaseException]:
