@@ -23,7 +23,6 @@ from oddsmith.graph.compiler import expressions
 
 JUMPS = {3: 7, 8: 1}
 GRID = [[1, 2], [3, 4, 5]]
-SCRATCH = [0]
 LOADED = Die([1, 1, 2, 5])
 
 
@@ -81,8 +80,6 @@ class Everything(Game):
         )
         copied.append(total)
         copied.remove(99)
-        SCRATCH[0] = total
-        total += SCRATCH[0] % 5
         twin = copied
         twin += copied
         twin.extend(part)

@@ -6,34 +6,9 @@ from itertools import product
 from math import inf
 
 import pytest
+from mazes import DRAW, LOSE, WIN, Maze, lone_chain, reach, sure, total, weighed
 
-from oddsmith import Game, move, rule, solve
-
-WIN, LOSE, DRAW = -1, -2, -3
-
-
-class Maze(Game):
-    """`rooms[room][door]` lists outcomes as (weight, next room or ending, gain, ends the turn)."""
-
-    players = rule(1)
-    minimize = rule(False)
-    rooms = rule([])
-    room: int
-
-    @move(door=lambda g: range(len(g.rooms[g.room])))
-    def take(self, door):
-        outcomes = self.rooms[self.room][door]
-        _, self.room, gain, ends_turn = outcomes[self.draw([outcome[0] for outcome in outcomes])]
-        if gain:
-            self.gain(gain, over=2)
-        if self.room == WIN:
-            self.win()
-        elif self.room == LOSE:
-            self.lose()
-        elif self.room == DRAW:
-            self.end()
-        elif ends_turn:
-            self.end_turn()
+from oddsmith import solve
 
 
 def random_rooms(chooser, players):
@@ -55,61 +30,6 @@ def random_rooms(chooser, players):
     for room, doors in enumerate(rooms if players == 1 else []):  # a lone player can always finish
         doors.append([(1, room - 1, -2, 0), (1, LOSE, 0, 0)])
     return rooms
-
-
-def solved(matrix):
-    """Solve rows of [coefficients..., constant] by Gauss-Jordan elimination."""
-    for column in range(len(matrix)):
-        pivot = next(row for row in matrix[column:] if row[column])
-        matrix.remove(pivot)
-        matrix = [
-            [a - row[column] * b / pivot[column] for a, b in zip(row, pivot, strict=True)]
-            for row in matrix
-        ]
-        matrix.insert(column, [entry / pivot[column] for entry in pivot])
-    return [row[-1] for row in matrix]
-
-
-def reach(chain, state):
-    found = [state]
-    for state in found:
-        found += {after for _, after, _ in chain[state] if after is not None} - set(found)
-    return found
-
-
-def total(chain, start, endless):
-    """Return the expected total of a chain of (chance, next state or None, gain)."""
-    states = reach(chain, start)
-    ends = {
-        s for s in states if any(o[1] is None for later in reach(chain, s) for o in chain[later])
-    }
-    if len(ends) < len(states) and endless is None:
-        return None
-    rows = []
-    for state in states:
-        row = [Fraction(state == other) for other in states] + [
-            Fraction(0 if state in ends else endless)
-        ]
-        for chance, after, gain in chain[state] if state in ends else []:
-            row[-1] += chance * gain
-            if after is not None:
-                row[states.index(after)] -= chance
-        rows.append(row)
-    return solved(rows)[0]
-
-
-def weighed(outcomes):
-    return [(Fraction(weight, sum(o[0] for o in outcomes)), *rest) for weight, *rest in outcomes]
-
-
-def lone_chain(rooms, doors, sign):
-    return {
-        room: [
-            (chance, after if after >= 0 else None, sign * (Fraction(gain, 2) + (after == WIN)))
-            for chance, after, gain, _ in weighed(rooms[room][door])
-        ]
-        for room, door in enumerate(doors)
-    }
 
 
 def best_alone(rooms, sign):
@@ -169,13 +89,14 @@ def check(game, expected):
 def test_one_player(seed):
     chooser = random.Random(seed)
     rooms, sign = random_rooms(chooser, 1), chooser.choice([1, 1, -1])
+    if sign < 0:  # one who minimises cannot win
+        rooms = [
+            [[(w, DRAW if to == WIN else to, *rest) for w, to, *rest in door] for door in doors]
+            for doors in rooms
+        ]
     best = best_alone(rooms, sign)
     for doors in check(Maze(rooms=rooms, minimize=sign < 0), sign * best):
         assert best == inf or total(lone_chain(rooms, doors, sign), 0, None) == best
-
-
-def sure(room, gain=0):
-    return [(1, room, 2 * gain, 0)]
 
 
 @pytest.mark.parametrize("options", [{}, {"compile": True}, {"exact": True}])

@@ -8,7 +8,7 @@ from oddsmith.arena.wording import amount, heading, paragraphs
 from oddsmith.model.advice import is_approximate
 from oddsmith.model.match import Leak, Match
 from oddsmith.model.rules import Bounds
-from oddsmith.model.text import Printed, columns, ratio
+from oddsmith.model.text import Printed, at_most, columns, proven, ratio
 
 _SHOWN = 5  # leaks of each seat
 
@@ -27,6 +27,8 @@ class Evaluation(Printed):
         """A bound on how far `value` is from the truth, if one is known."""
         self.length = computed.length
         """The mean length of a game: its turns in a race, and otherwise its moves."""
+        self.length_error = computed.length_error
+        """A bound on how far `length` is from the truth, if one is known."""
         self.exact = self.value if isinstance(self.value, Fraction) else None
         self.approximate = computed.approximate or is_approximate(
             Bounds.around(self.value, self.error or 0)
@@ -48,6 +50,7 @@ class Evaluation(Printed):
             "exact": ratio(self.value),
             "approximate": self.approximate,
             "length": self.length,
+            "length_error": self.length_error,
             "leaks": [leak._asdict() for leak in self.leaks],
             "leaks_are_sampled": self._match.samples_leaks,
             "objective": self.objective,
@@ -58,12 +61,13 @@ class Evaluation(Printed):
         match = self._match
         rows = [("seat", "strategy", match.objective.words)]
         for seat, (name, value) in enumerate(zip(self.strategies, self.values, strict=True), 1):
-            rows.append((str(seat), name, amount(match.objective, value)))
-        notes = [f"A game lasts {self.length:,.2f} {match.length_unit} on average."]
+            rows.append((str(seat), name, amount(match.objective, value, 4, self.error)))
+        length = proven(self.length or 0, self.length_error, ",.2f")
+        notes = [f"A game lasts {length} {match.length_unit} on average."]
         if self.exact is not None:
             notes.insert(0, f"Exactly {ratio(self.exact)}.")
         elif self.error:
-            notes.append(f"The error is at most {self.error:.1e}.")
+            notes.append(f"The error is at most {at_most(self.error)}.")
             notes += ["So the values are approximate."] * self.approximate
         elif self.approximate:
             notes.append(
@@ -79,8 +83,8 @@ class Evaluation(Printed):
         rows = [
             (
                 f"  {leak.decision}",
-                f"{leak.times:,.2f}",
-                amount(self._match.objective, leak.cost, 2),
+                proven(leak.times, leak.times_error, ",.2f"),
+                amount(self._match.objective, leak.cost, 2, leak.cost_error),
             )
             for leak in self.leaks
             if leak.seat == seat

@@ -22,6 +22,7 @@ class Measured(NamedTuple):
     is_length_sampled: bool = False
     length_margin: float = 0.0
     error: float | None = None  # a bound for values that were computed, if one is known
+    length_error: float | None = None  # likewise
 
 
 def measure(stage: Stage, seating: Seating, seed: int, games: range, in_full: bool) -> Measured:
@@ -34,9 +35,8 @@ def measure(stage: Stage, seating: Seating, seed: int, games: range, in_full: bo
     if computed:
         values = tuple(map(float, computed.values))
         margins = (0.0,) * len(values)
-        known = Measured(
-            values, margins, computed.length, computed.approximate, error=computed.error
-        )
+        known = Measured(values, margins, computed.length, computed.approximate)
+        known = known._replace(error=computed.error, length_error=computed.length_error)
         if computed.length is not None or not in_full:
             return known
 

@@ -1,8 +1,8 @@
 """Writing figures that are not exact: with their margins, or in only the digits that hold."""
 
-from math import ceil, floor, isfinite, log10
+from math import ceil, isfinite
 
-from oddsmith.model.text import figure
+from oddsmith.model.text import figure, proven
 
 
 def plain(value: float, is_chance: bool, decimals: int = 2, sign: str = "") -> str:
@@ -29,16 +29,5 @@ def with_margin(
 
 
 def rounded(value: float, margin: float | None, is_chance: bool, decimals: int = 2) -> str:
-    """Return a value in at most so many decimals, and in no digit finer than its margin.
-
-    The first digit is always kept, and so are whole percents.
-    """
-    if margin and isfinite(value):
-        finest = floor(-log10(min(margin, 1e300)))
-        if is_chance:
-            decimals = max(min(decimals, finest - 2), 0)
-        else:
-            first = -floor(log10(abs(value))) if abs(value) >= 1 else 0
-            decimals = min(decimals, max(finest, first))
-            value = round(value, decimals)
-    return plain(value, is_chance, max(decimals, 0))
+    """Return a value in at most so many decimals, and in no digit finer than its margin."""
+    return proven(value, (margin or 0) / 2, f".{decimals}%" if is_chance else f",.{decimals}f")

@@ -37,6 +37,7 @@ class Point(NamedTuple):
     problem: str | None = None
     length_margin: float = 0.0  # likewise
     error: float | None = None  # a bound for a value that was computed, if one is known
+    length_error: float | None = None  # likewise
 
 
 class Sweep(Printed):
@@ -102,7 +103,9 @@ def _figures(row: Point, is_chance: bool) -> tuple[str, str]:
     """Return a point's value and length, as they are printed."""
     if row.value is None or row.length is None:
         return "no answer", ""
-    length = with_margin(row.length, row.length_margin, False)
+    length = rounded(row.length, row.length_error, False)
+    if row.is_length_sampled:
+        length = with_margin(row.length, row.length_margin, False)
     if row.margin:
         return with_margin(row.value, row.margin, is_chance), length
     value = rounded(row.value, row.error, is_chance, 4)

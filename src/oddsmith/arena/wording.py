@@ -4,18 +4,24 @@ from collections.abc import Mapping, Sequence
 
 from oddsmith.model.match import Match
 from oddsmith.model.rules import Number, Objective
-from oddsmith.model.text import figure, titled
+from oddsmith.model.text import figure, proven, shown_loss, titled
 
 
-def amount(objective: Objective, value: Number, decimals: int = 4) -> str:
-    """Return a value, as a percentage if it is a chance."""
-    return figure(value, f".{decimals}%" if objective.is_chance else f",.{decimals}f")
+def amount(
+    objective: Objective, value: Number, decimals: int = 4, error: float | None = None
+) -> str:
+    """Return a value, as a percentage if it is a chance, in the digits that any error leaves."""
+    style = _style(objective, decimals)
+    return figure(value, style) if error is None else proven(value, error, style)
 
 
 def loss(objective: Objective, cost: Number, decimals: int = 2) -> str:
     """Return a cost, which never reads as nothing."""
-    shown = amount(objective, cost, decimals)
-    return shown if shown.strip("0.%") else f"under {'1'.join(shown.rsplit('0', 1))}"
+    return shown_loss(cost, 0, _style(objective, decimals)).replace("<", "under ")
+
+
+def _style(objective: Objective, decimals: int) -> str:
+    return f".{decimals}%" if objective.is_chance else f",.{decimals}f"
 
 
 def heading(match: Match) -> str:

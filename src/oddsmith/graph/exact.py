@@ -2,20 +2,23 @@
 
 from collections import Counter, defaultdict
 from fractions import Fraction
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from typing import Any
 
 import numpy as np
 from flint import fmpq, fmpz
 
+from oddsmith.graph import exact_linear
 from oddsmith.graph.components import Links
+from oddsmith.graph.finishing import Flags
 from oddsmith.graph.graph import END, Graph, Indices
 from oddsmith.graph.interpreter import Kind
-from oddsmith.graph.linear import ROOM, STOP, Loop, Workspace
+from oddsmith.graph.linear import IS_TANGLED, STOP, Loop, Workspace
 from oddsmith.graph.policy import SETTLED, UNBOUNDED, iterate
 from oddsmith.graph.solve import Scoring, components_of
 from oddsmith.graph.sweep import Answer
 from oddsmith.model.errors import NoAnswer
+from oddsmith.model.machine import require_memory
 from oddsmith.model.progress import Progress
 
 Outcomes = list[tuple[int, int, int]]  # a target, a kind, and how many outcomes are both
@@ -26,8 +29,10 @@ _ZERO = fmpq(0)
 class Exact:
     """The exact values of a solved graph, worked out as they are asked for."""
 
-    def __init__(self, graph: Graph, scoring: Scoring, answer: Answer, progress: Progress) -> None:
-        self._graph, self._answer, self._progress = graph, answer, progress
+    def __init__(
+        self, graph: Graph, scoring: Scoring, answer: Answer, barred: Flags, progress: Progress
+    ) -> None:
+        self._graph, self._answer, self._barred, self._progress = graph, answer, barred, progress
         self._seats = scoring.seats
         kinds = list(map(Kind._make, graph.kinds))
         self._chances = [fmpq(kind.chance, kind.chance_over) for kind in kinds]
@@ -36,7 +41,7 @@ class Exact:
         # Values times a scale, and the scale. Dividing a long fraction is slow, so it waits.
         self._scaled: dict[int, tuple[list[fmpq], fmpz | int]] = {END: ([_ZERO] * self._seats, 1)}
         self.choices: dict[int, int] = {}
-        """The best move of each position in a loop that has been solved."""
+        """The best move of each position that has been solved."""
 
     def values(self, node: int) -> list[Fraction]:
         """Return each seat's value, on the solver's scale."""
@@ -67,7 +72,8 @@ class Exact:
             terms = np.where(later == -np.inf, later, chances * (payoffs + later + doubts))
             highest = np.add.reduceat(np.append(terms, 0), graph.edge_starts[:-1])
             lowest = np.repeat(answer.values[::seats] - answer.errors, np.diff(graph.move_starts))
-            return ~(highest < lowest) & (highest != -np.inf) & (np.diff(graph.edge_starts) > 0)
+            is_offered = (np.diff(graph.edge_starts) > 0) & ~self._barred
+            return ~(highest < lowest) & (highest != -np.inf) & is_offered
 
     @cached_property
     def _same_as(self) -> Indices:
@@ -127,10 +133,18 @@ class Exact:
                 component = {}
             if place % 4096 == 4095:
                 self._progress("Solving in fractions", place / len(nodes))
+                self._require_room(next(reversed(self._scaled)), len(nodes) - place)
+
+    def _require_room(self, latest: int, left: int) -> None:
+        """Refuse once the positions that are left cannot fit. Fractions seldom get shorter."""
+        size = sum(v.p.bit_length() + v.q.bit_length() for v in self._values(latest)) // 8
+        if size * left > 10**8:
+            require_memory(size * left, exact_linear.MEND)
 
     def _solve_position(self, node: int, options: dict[int, Outcomes]) -> None:
         best: list[fmpq] = []
-        for outcomes in options.values():
+        chosen = self._answer.choices.item(node)
+        for move, outcomes in options.items():
             values = [_ZERO] * self._seats
             for target, kind, times in outcomes:
                 chance, later, turns = (
@@ -140,8 +154,8 @@ class Exact:
                 )
                 for seat, payoff in enumerate(self._payoffs[kind]):
                     values[seat] += chance * (payoff + later[seat - turns])
-            if not best or values[0] > best[0]:
-                best = values
+            if not best or (values[0], move == chosen) > (best[0], False):
+                best, self.choices[node] = values, move
         self._scaled[node] = best or [_ZERO] * self._seats, 1
 
     def _solve_loop(self, component: dict[int, dict[int, Outcomes]]) -> None:
@@ -191,7 +205,8 @@ class Exact:
             loop.move_starts.append(len(moves))
 
         work = Workspace._make(defaultdict(int) for _ in Workspace._fields)
-        work.state[ROOM] = 2**62
+        work = work._replace(solve_sparse=partial(exact_linear.evaluate, loop, work))
+        work.state[IS_TANGLED] = 1  # so that each policy is evaluated by that
         outcome = iterate(loop, work, len(places), seats, True, 0, 0)
         if outcome == UNBOUNDED:
             raise NoAnswer("The value is infinite: a loop gains for ever, though very slowly.")

@@ -64,6 +64,10 @@ class Graph:
         return True
 
 
+class TooManyPositions(TooLarge):
+    """A search that had to stop."""
+
+
 def too_many(schema: Schema, positions: NDArray[np.int64], why: str) -> TooLarge:
     """Return the error for a search that had to stop, naming the field that grew the most."""
     early, growth = positions[: len(positions) // 2 + 1], {}
@@ -76,10 +80,12 @@ def too_many(schema: Schema, positions: NDArray[np.int64], why: str) -> TooLarge
         growth[column.name] = after - before, after
     name = max(growth, key=growth.__getitem__, default="")
     if not name or not growth[name][0]:
-        return TooLarge(f"{why} Make the game smaller, or drop a field that play does not need.")
-    return TooLarge(
+        return TooManyPositions(
+            f"{why} Make the game smaller, or drop a field that play does not need."
+        )
+    return TooManyPositions(
         f"{why} The field {name} keeps growing, and has reached {growth[name][1]:,}. "
-        f"If it has no end, bound it with `{name}: int = field(limit=...)`."
+        f"If it has no end, bound it with `{schema.with_limit(name)}`."
     )
 
 

@@ -3,18 +3,30 @@
 import copy
 import sys
 import traceback
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from enum import IntEnum, IntFlag
 from fractions import Fraction
+from functools import cached_property
+from math import prod
+from operator import index
+from random import Random
 from types import FrameType
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from oddsmith.graph.schema import DECISION, EACH, LARGEST, NUMBER, Blamed, Option, Position, Schema
 from oddsmith.graph.source import Line, is_users, line_of
 from oddsmith.model.errors import BadInput, OddsmithError
-from oddsmith.model.game import MOST_THROWS, PLAYING, Game
+from oddsmith.model.game import MOST_OUTCOMES, MOST_THROWS, PLAYING, Game, rules_of
 
-MOST_OUTCOMES = 2_000_000  # of one move
+_ESTIMATED_FROM = 20_000  # outcomes of one move
+_SAMPLES = 200
+_NAMED = bool, IntEnum, IntFlag
+_COMPARED = int, list, tuple, str, Fraction  # attributes of these types must not change
+_CONTAINERS = list, dict, set, deque, bytearray, np.ndarray
 
 
 class Kind(NamedTuple):
@@ -38,6 +50,7 @@ class GameMove(str):
 
     method: Callable[..., None]
     arguments: tuple[Any, ...]
+    is_mutable: bool  # whether playing it could change an argument
 
     def __new__(cls, method: Callable[..., None], arguments: tuple[Any, ...] = ()) -> "GameMove":
         said = [
@@ -46,6 +59,7 @@ class GameMove(str):
         ]
         move = super().__new__(cls, f"{method.__name__} {', '.join(said)}".rstrip())
         move.method, move.arguments = method, arguments
+        move.is_mutable = bool(arguments) and _is_mutable(arguments)
         return move
 
     def __getnewargs__(self) -> tuple[Any, ...]:
@@ -58,14 +72,18 @@ class Interpreter:
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
         self.game = game = copy.copy(schema.game)
-        game._each = [column.name for column in schema.columns if column.kind == EACH]
+        self._numbers = [c.attribute for c in schema.columns if c.kind == NUMBER]
+        self._lists = [c for c in schema.columns if c.kind != NUMBER]
+        self._named = [c for c in schema.columns if c.members]
+        self._limited = [c for c in schema.columns if c.limit < LARGEST]
+        game._each = [c.name for c in self._lists if c.kind == EACH]
+        game._lists = [*game._each, *(c.name for c in self._lists if c.kind != EACH)]
         game._steps, game._seat, game._taped = schema.steps, 0, 0
         game._seat_is_hidden = schema.players > 1 and not schema.scan.reads_seat
         game._tape, game._ways = [0] * MOST_THROWS, [0] * MOST_THROWS
-        self._numbers = [c.attribute for c in schema.columns if c.kind == NUMBER]
-        self._lists = [c for c in schema.columns if c.kind != NUMBER]
-        self._limited = [c for c in schema.columns if c.limit < LARGEST]
-        self._rules, self._steps = copy.deepcopy(vars(schema.game)), list(schema.steps)
+        self._fixed = {n: v for n, v in vars(schema.game).items() if isinstance(v, _COMPARED)}
+        vars(game).update(_fresh(self._fixed))
+        self._steps = list(schema.steps)
         self._show(schema.position({}))
         self._attributes = set(vars(game))
 
@@ -86,30 +104,70 @@ class Interpreter:
             raise self.schema.fault(
                 f"No move is legal at {self.schema.describe(position)}. "
                 "Allow one, or call end() or win() on getting there.",
-                self.schema.moves[0].method if self.schema.moves else None,
+                self.schema.first_method,
             )
         return moves
 
-    def outcomes(self, position: Position, move: GameMove) -> list[Outcome]:
-        """Return every way that a move can turn out."""
+    def outcomes(self, position: Position, move: GameMove, most: int = LARGEST) -> list[Outcome]:
+        """Return every way that a move can turn out, or the first `most` of them."""
         game, outcomes = self.game, list[Outcome]()
         game._taped = 0
         with self._blaming(position, move):
-            while True:
-                self._show(position)
-                move.method(game, *move.arguments)
-                kind = game._chance, game._chance_over, game._gain, game._gain_over
-                after = self._position() if game._winners == PLAYING else None
-                outcomes.append(((*kind, game._turns, game._winners), after))
-                if not game._turn_tape():
-                    break
-                if len(outcomes) == MOST_OUTCOMES:
-                    raise BadInput(
-                        f"This move can turn out in over {MOST_OUTCOMES:,} ways. "
-                        "Throw its dice as one pool, or split it into steps."
-                    )
+            outcomes.append(self._play(position, move))
+            while len(outcomes) < most and game._turn_tape():
+                if len(outcomes) in (_ESTIMATED_FROM, MOST_OUTCOMES):
+                    self._require_fewer_ways(position, move, len(outcomes))
+                outcomes.append(self._play(position, move))
             self._check_attributes()
         return outcomes
+
+    def sample(self, position: Position, move: GameMove, chooser: Random) -> Outcome:
+        """Return one way that a move can turn out. Each way that a throw can fall is as likely."""
+        game = self.game
+
+        def branch(ways: int) -> int:
+            Game._branch(game, ways)
+            game._tape[game._thrown - 1] = chosen = chooser.randrange(ways)
+            return chosen
+
+        game._taped = 0
+        with self._blaming(position, move):
+            vars(game)["_branch"] = branch
+            try:
+                outcome = self._play(position, move)
+            finally:
+                del vars(game)["_branch"]
+            self._check_attributes()
+        return outcome
+
+    def _play(self, position: Position, move: GameMove) -> Outcome:
+        game = self.game
+        self._show(position)
+        move.method(game, *(_fresh(move.arguments) if move.is_mutable else move.arguments))
+        kind = game._chance, game._chance_over, game._gain, game._gain_over
+        after = self._position() if game._winners == PLAYING else None
+        return (*kind, game._turns, game._winners), after
+
+    def _require_fewer_ways(self, position: Position, move: GameMove, listed: int) -> None:
+        """Refuse a move that has too many outcomes, if possible without listing them.
+
+        The product of the ways of a random outcome's throws is, on average, the number of outcomes
+        (Knuth's estimate). Capped, its mean is all but sure to stay under three times that.
+        """
+        if listed < MOST_OUTCOMES:
+            sampler, chooser, total = Interpreter(self.schema), Random(0), 0
+            for _ in range(_SAMPLES):
+                sampler.sample(position, move, chooser)
+                total += min(prod(sampler.game._ways[: sampler.game._taped]), 8 * MOST_OUTCOMES)
+            if total / _SAMPLES < 3 * MOST_OUTCOMES:
+                return
+        as_pool = "" if "pool" in self.schema.scan.attributes else "as one pool, or "
+        raise self.schema.fault(
+            f"{move} can turn out in over {MOST_OUTCOMES:,} ways at "
+            f"{self.schema.describe(position)}. Throw its dice {as_pool}a few at a time, in a "
+            "@step that keeps only what matters, such as their sum or the highest so far.",
+            move.method,
+        )
 
     def play_as(self, verbs: type[Game], **attributes: object) -> None:
         """Give the game other verbs of chance, and the attributes that they need."""
@@ -127,20 +185,37 @@ class Interpreter:
         attributes.update(zip(self._numbers, position[1:], strict=False))
         for column in self._lists:
             attributes[column.name] = column.read(position)
+        for column in self._named:
+            held = attributes[column.name]
+            shown = column.shown(held) if column.kind == NUMBER else list(map(column.shown, held))
+            attributes[column.name] = shown
         self.game._begin()
 
     def _position(self) -> Position:
         attributes = self.game.__dict__
-        entries = [attributes["_next"], *map(attributes.__getitem__, self._numbers)]
-        if type(sum(entries)) is not int:  # the quick test; the slow one says what is wrong
-            entries[1:] = [
-                c.entries(attributes[c.attribute])[0]
-                for c in self.schema.columns
-                if c.kind == NUMBER
-            ]
+        if self.schema.scan.compares_identity:
+            self._check_fields()
+        try:
+            entries = [attributes["_next"], *map(index, map(attributes.__getitem__, self._numbers))]
+        except TypeError:
+            self._check_fields()  # which says what is wrong
+            raise
         for column in self._lists:
             entries += column.entries(attributes[column.name])
         return tuple(entries)
+
+    def _check_fields(self) -> None:
+        for column in self.schema.columns:
+            held = getattr(self.game, column.attribute)
+            column.entries(held)
+            if not self.schema.scan.compares_identity:
+                continue
+            for entry in [held] if column.kind == NUMBER else held:
+                if isinstance(entry, _NAMED) and column.shown(int(entry)) is not entry:
+                    raise BadInput(
+                        f"{column.name} is given {entry!r}, but will hold {int(entry)}, and this "
+                        f"game uses `is`. Give it a default such as {entry!r}, or compare with ==."
+                    )
 
     def _ask(
         self, option: Option | tuple[Any, ...], position: Position, call: tuple[Any, ...]
@@ -149,7 +224,7 @@ class Interpreter:
             return option
         self._show(position)
         self.game._taped = 0
-        answer = option.function(self.game, *(call[place] for place in option.takes))
+        answer = option.function(self.game, *(_fresh(call[place]) for place in option.takes))
         if self.game._thrown:
             raise self.schema.fault(
                 "Which moves are legal cannot depend on a throw.", option.function
@@ -160,17 +235,22 @@ class Interpreter:
         attributes = self.game.__dict__
         if len(attributes) != len(self._attributes):
             name = min(attributes.keys() ^ self._attributes)
+            if isinstance(cached := getattr(type(self.game), name, None), cached_property):
+                self._reset()
+                message = f"{name} would keep its first value for ever. Make it a @property."
+                raise self.schema.fault(message, cached.func)
             raise BadInput(f"{name} is not a field. Declare it in the class, as in `{name}: int`.")
-        for name, value in self._rules.items():
-            if isinstance(value, int | list | tuple | str | Fraction) and attributes[name] != value:
-                raise BadInput(f"{name} is a rule, which play cannot change. Copy it to a field.")
+        for name, value in self._fixed.items():
+            if attributes[name] != value:
+                what = "a rule" if name in rules_of(type(self.game)) else "not a field"
+                raise BadInput(f"{name} is {what}, so play cannot change it. Keep it in a field.")
 
     @contextmanager
     def _blaming(self, position: Position, move: GameMove | None = None) -> Iterator[None]:
         """Turn whatever goes wrong in the game's code into a message with its line and position."""
         try:
-            if self.schema.scan.random_lines:
-                with _tracing(self._refuse_randomness):
+            if self.schema.scan.refused_lines:
+                with tracing(self._refuse_line):
                     yield
             else:
                 yield
@@ -182,14 +262,15 @@ class Interpreter:
             what = str(error) if isinstance(error, OddsmithError) else _named(error)
             if not lines and move:
                 lines, what = self._spoiling_line(position, move, what)
-            file, line = lines[-1] if lines else line_of(self.schema.moves[0].method)
+            self._reset()
+            file, line = lines[-1] if lines else line_of(self.schema.first_method)
             playing = f"{move} at " if move and position[0] == DECISION else ""
             where = f"{playing}{self.schema.describe(position)}"
             raise Blamed(f"{file}, line {line}: {what} (Playing: {where}.)") from error
 
-    def _refuse_randomness(self, frame: FrameType) -> None:
-        if (frame.f_code.co_filename, frame.f_lineno) in self.schema.scan.random_lines:
-            raise BadInput("The engine cannot see inside `random`. Use self.throw or self.chance.")
+    def _refuse_line(self, frame: FrameType) -> None:
+        if reason := self.schema.scan.refused_lines.get((frame.f_code.co_filename, frame.f_lineno)):
+            raise BadInput(reason)
 
     def _spoiling_line(
         self, position: Position, move: GameMove, what: str
@@ -199,38 +280,60 @@ class Interpreter:
 
         def watch(frame: FrameType) -> None:
             try:
-                for column in self.schema.columns:
-                    column.entries(getattr(self.game, column.attribute))
+                self._check_fields()
                 self._check_attributes()
             except BadInput as error:
                 complaint[0] = str(error)
             else:
                 sound[0] = frame.f_code.co_filename, frame.f_lineno
 
+        self._reset()
+        with suppress(Exception), tracing(watch):
+            self._play(position, move)
+        return sound, complaint[0]
+
+    def _reset(self) -> None:
+        """Undo what a faulty move did to the attributes that are not fields."""
         for name in vars(self.game).keys() - self._attributes:
             delattr(self.game, name)
-        vars(self.game).update(copy.deepcopy(self._rules))
-        self._show(position)
-        with suppress(Exception), _tracing(watch):
-            move.method(self.game, *move.arguments)
-        return sound, complaint[0]
+        vars(self.game).update(_fresh(self._fixed))
 
 
 @contextmanager
-def _tracing(watch: Callable[[FrameType], None]) -> Iterator[None]:
+def tracing(watch: Callable[[FrameType], None]) -> Iterator[None]:
     """Call `watch` before each line of the user's code, and as each of its functions returns."""
+    before = sys.gettrace()
+    watchers = [*getattr(before, "watchers", ()), watch]  # an enclosing `tracing` goes on
 
     def trace(frame: FrameType, event: str, _: Any) -> Any:
         if event in ("line", "return"):
-            watch(frame)
+            for watcher in watchers:
+                watcher(frame)
         return trace if is_users(frame.f_code.co_filename) else None
 
-    before = sys.gettrace()
+    vars(trace)["watchers"] = watchers
     sys.settrace(trace)
     try:
         yield
     finally:
         sys.settrace(before)
+
+
+def _is_mutable(value: Any) -> bool:
+    return any(map(_is_mutable, value)) if type(value) is tuple else isinstance(value, _CONTAINERS)
+
+
+def _fresh(value: Any) -> Any:
+    """Return a value with its containers copied. Other objects keep their identity."""
+    if type(value) in (list, tuple):
+        return type(value)([entry if type(entry) is int else _fresh(entry) for entry in value])
+    if not isinstance(value, _CONTAINERS):
+        return value
+    copied: Any = copy.copy(value)
+    if isinstance(value, dict):
+        for key, entry in value.items():
+            copied[key] = _fresh(entry)
+    return copied
 
 
 def _named(error: Exception) -> str:

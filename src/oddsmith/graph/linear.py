@@ -1,7 +1,7 @@
 """The value of a fixed choice of moves in one component: a sparse linear system.
 
-There is an unknown for each position and seat, numbered `position * seats + seat`. The code takes
-floats or exact fractions alike.
+There is an unknown for each position and seat, numbered `position * seats + seat`. The elimination
+here is for floats, and `exact_linear` has the one for fractions.
 """
 
 from typing import NamedTuple

@@ -3,114 +3,20 @@
 from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from functools import cached_property
-from math import inf, isclose, isinf
-from typing import TYPE_CHECKING, Any
+from math import isclose, isinf
+from typing import Any
 
 import numpy as np
 
 from oddsmith.graph.explore import explore
-from oddsmith.graph.graph import MOST_POSITIONS, Graph
-from oddsmith.graph.interpreter import GameMove, Interpreter, Kind
-from oddsmith.graph.linear import STOP
+from oddsmith.graph.graph import MOST_POSITIONS
+from oddsmith.graph.interpreter import GameMove, Interpreter
 from oddsmith.graph.schema import DECISION, POOL, Position, Schema
-from oddsmith.graph.solve import UNREACHED, Scoring, solve_graph
-from oddsmith.model.advice import is_approximate
+from oddsmith.graph.solved import Solved
 from oddsmith.model.rules import Bounds, Caveats, Number, Objective, Options, Row
 from oddsmith.model.text import listed
 
-if TYPE_CHECKING:
-    from oddsmith.graph.exact import Exact
-
 Reader = Callable[[Mapping[str, object]], dict[str, Any]]  # of fields as people type them
-
-_RAREST = 10**11
-_MOST_FOR_FRACTIONS = 200_000  # outcomes up to which a loose bound is redone exactly, unasked
-
-
-class Solved:
-    """A graph, solved."""
-
-    def __init__(self, schema: Schema, graph: Graph, options: Options) -> None:
-        self.graph, self._progress, root = graph, options.progress, graph.position(0)
-        self.is_limited = graph.withdraw_moves_past_limits()
-        if not any(map(graph.is_offered, graph.moves(0))):
-            raise schema.fault(
-                f"Whatever is played from {schema.describe(root)}, a field could pass its limit. "
-                "Offer a move that stays within it, or end the game on reaching it."
-            )
-        self.scoring = Scoring(schema.players, schema.game.minimize)
-        self.answer = solve_graph(graph, self.scoring, options.progress)
-        self.reached = self.answer.choices != UNREACHED
-        self.is_settled = not isinf(self.answer.errors[0])
-        floats = Bounds.around(self.answer.values.item(0), self.answer.errors.item(0))
-        # Floats cannot tell a very rare way out of a loop from none.
-        is_rare = any(kind[0] * _RAREST < kind[1] for kind in graph.kinds)
-        is_loose = schema.players <= 2 and is_approximate(floats)
-        is_unproven = schema.players <= 2 and not self.is_settled
-        is_small = len(graph.targets) <= _MOST_FOR_FRACTIONS
-        self._is_exact = options.exact or is_unproven or (is_small and (is_rare or is_loose))
-        self.can_end = bool(self.answer.can_end[0])
-
-    @cached_property
-    def _exact(self) -> "Exact":
-        from oddsmith.graph.exact import Exact
-
-        return Exact(self.graph, self.scoring, self.answer, self._progress)
-
-    def has(self, node: int) -> bool:
-        """Return whether a position was solved. One is not if only withdrawn moves lead to it."""
-        return bool(self.reached[node])
-
-    def move_values(self, move: int) -> tuple[list[Number], float]:
-        """Return a move's value to each seat, and the error of the first."""
-        seats, edges = self.scoring.seats, self.graph.edges(move)
-        values: list[Number] = [0] * seats
-        error = size = 0.0
-        outcomes = list(
-            zip(
-                self.graph.targets[edges].tolist(),
-                self.graph.kind_numbers[edges].tolist(),
-                strict=True,
-            )
-        )
-        divide: Any = Fraction if self._is_exact else int.__truediv__
-        for target, number in outcomes:
-            kind = Kind(*self.graph.kinds[number])
-            chance, later = divide(kind.chance, kind.chance_over), self._values(target)
-            payoffs = [divide(*payoff) for payoff in self.scoring.payoffs(kind)]
-            for seat in range(seats):
-                values[seat] += chance * (payoffs[seat] + later[seat - kind.turns])
-            if not self._is_exact and not isinf(later[0]):
-                size += chance * (abs(payoffs[0]) + abs(later[0]) + (seats > 1))
-                error += chance * self.answer.errors.item(target) if target >= 0 else 0
-        return self._shown(values, divide), error + size * (len(outcomes) + 4) * 2.0**-52
-
-    def _values(self, node: int) -> list[Any]:
-        seats = self.scoring.seats
-        if node < 0:
-            return [0] * seats
-        floats: list[float] = self.answer.values[node * seats : (node + 1) * seats].tolist()
-        return self._exact.values(node) if self._is_exact and not isinf(floats[0]) else floats
-
-    def _shown(self, values: list[Any], divide: Any) -> list[Number]:
-        """Return values from the solver's scale on the user's."""
-        if len(values) > 1:
-            return [
-                min(max(value + divide(1, len(values)), 0), 1) * divide(1, 1) for value in values
-            ]
-        value = values[0] if values[0] == values[0] else -inf
-        return [0 - value if self.scoring.minimize else value]
-
-    def value(self, node: int) -> Number:
-        """Return the mover's value at a position."""
-        return self._shown(self._values(node), Fraction if self._is_exact else int.__truediv__)[0]
-
-    def choice(self, node: int) -> int | None:
-        """Return the place among a position's moves of a best one with which the game finishes."""
-        move = self.answer.choices.item(node)
-        if self._is_exact and not isinf(self._values(node)[0]):
-            move = self._exact.choices.get(node, move)
-        return None if move == STOP else move - self.graph.moves(node).start
 
 
 class GameOptimum:
@@ -125,8 +31,8 @@ class GameOptimum:
     def objective(self) -> Objective:
         """What the players are after. A lone player who never gains is after a goal."""
         minimize = self._schema.game.minimize
-        if self._schema.players > 1 or not self._schema.scan.gains:
-            return Objective("win", "chance of winning", minimize, is_chance=True)
+        if self._schema.players > 1 or not (self._schema.scan.gains or minimize):
+            return Objective("win", "chance of winning", is_chance=True)
         return Objective("gain", "expected total", minimize)
 
     def share(self, other: "GameOptimum") -> None:
@@ -156,6 +62,7 @@ class GameOptimum:
     def moves(self, position: Position) -> list[GameMove]:
         """Return the moves offered. The first is best, and never keeps the game from finishing."""
         solved, node, offered = self.locate(position)
+        solved.require_answer(node)
         choice = solved.choice(node)
         chosen = None if choice is None else solved.graph.moves(node)[choice]
         return sorted(offered, key=lambda move: offered[move] != chosen)
@@ -167,9 +74,9 @@ class GameOptimum:
         value = values[0] if self._options.exact else float(values[0])
         if isinstance(value, Fraction) or isinf(value):
             return Bounds(value, value)
-        return Bounds.around(
-            value, 0 if self._schema.players > 2 else error + abs(value) * 2.0**-52
-        )
+        if self._schema.players > 2 and not solved.is_exact:
+            return Bounds(value, value)  # no bound is known
+        return Bounds.around(value, error + abs(value) * 2.0**-52)
 
     def chances(self, position: Position, move: GameMove) -> tuple[Number, ...]:
         """Return what a legal move is worth to each seat."""
@@ -185,15 +92,14 @@ class GameOptimum:
 
     def caveats(self, position: Position, value: Number) -> Caveats:
         """Return what the players see, and whatever makes the answer less than exact."""
-        solved, _, offered = self.locate(position)
+        solved, node, offered = self.locate(position)
         seen = [column.name for column in self._schema.columns]
         facts: dict[str, Any] = {"fields": seen}
         lines = [f"The players see {', '.join(seen) or 'nothing that changes'}, and nothing else."]
         is_unsettled = self._schema.players > 2 and not solved.is_settled
         if is_unsettled:
             lines.append("Approximate: the players' best replies to each other did not settle.")
-        if not solved.can_end:
-            lines.append("This game can never end: no play from here reaches end() or win().")
+        lines += _endless_play(solved, node)
         withdrawn = [move for move in self._interpreter.moves(position) if move not in offered]
         if withdrawn:
             lines.append(f"Not offered, since a field could pass its limit: {listed(withdrawn)}.")
@@ -216,7 +122,7 @@ class GameOptimum:
         doubled = float(solved.value(node))
         return 0.0 if isclose(doubled, value, rel_tol=1e-13) else doubled - float(value)
 
-    def rows(self, start: Position, fields: Mapping[str, Any]) -> Iterator[Row]:
+    def rows(self, start: Position, fields: Mapping[str, Any]) -> Iterator[tuple[Row, float]]:
         """Yield the decisions that can follow `start` and have these fields, in order."""
         solved, fields = self.locate(start)[0], self._read(fields)
         positions = solved.graph.positions
@@ -234,7 +140,19 @@ class GameOptimum:
         for node in map(int, nodes):
             position = solved.graph.position(node)
             move = self._interpreter.moves(position)[solved.choice(node) or 0]
-            value = solved.value(node)
-            yield Row(
-                self._schema.fields(position), move, value if self._options.exact else float(value)
-            )
+            value, error = solved.value(node), 0.0
+            if not self._options.exact:
+                value, error = float(value), solved.error(node)
+            yield Row(self._schema.fields(position), move, value), error
+
+
+def _endless_play(solved: Solved, node: int) -> list[str]:
+    """Return a line on where play never ends, and what that is taken to be worth."""
+    if not solved.answer.can_end[node]:
+        return ["This game can never end: no play from here reaches end() or win()."]
+    if (endless := solved.answer.endless.item()) >= 0:
+        return [f"From {solved.describe(endless)} the best play never ends, which is a draw."]
+    if solved.dead_end is None:
+        return []
+    worth = "play that risks that is never best" if solved.barred.any() else "nothing more is won"
+    return [f"From {solved.describe(solved.dead_end)} the game never ends, so {worth}."]

@@ -9,6 +9,7 @@ from typing import Any
 
 from oddsmith.graph.interpreter import Interpreter
 from oddsmith.graph.optimum import GameOptimum
+from oddsmith.graph.replay import check_random_games
 from oddsmith.graph.schema import DECISION, LARGEST, NUMBER, Position, Schema
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, unknown
@@ -16,8 +17,6 @@ from oddsmith.model.game import Game, rules_of
 from oddsmith.model.match import Match, Player
 from oddsmith.model.rules import Options
 from oddsmith.model.text import listed, spelt
-
-_START = 1  # the number of the step `start`
 
 
 class GameRules:
@@ -29,6 +28,8 @@ class GameRules:
         self.players = game.players
         self.fields = [column.name for column in self.schema.columns]
         self._interpreter = Interpreter(self.schema)
+        if not type(game).__module__.startswith("oddsmith."):  # the tests check the built-in ones
+            check_random_games(self.schema)
 
     def settings(self) -> dict[str, Any]:
         """Return every rule by name."""
@@ -57,7 +58,7 @@ class GameRules:
     @cached_property
     def _openings(self) -> list[Position]:
         """The decisions at which play can begin. Steps that come before them are played out."""
-        first = self.schema.position({}, _START if self.schema.has_start else DECISION)
+        first = self.schema.first_position()
         found, seen = [first], {first}
         for position in found:
             if position[0] != DECISION and len(found) < 10_000:
@@ -86,12 +87,11 @@ class GameRules:
 
     def _start(self) -> Position:
         """Return the first decision if it is certain and nothing is gained before it."""
-        if not self.schema.has_start:
-            return self.schema.position({})
-        start = self.schema.position({}, _START)
-        ((kind, after), *others) = self._interpreter.outcomes(
-            start, *self._interpreter.moves(start)
-        )
+        start = self.schema.first_position()
+        if start[0] == DECISION:
+            return start
+        (step,) = self._interpreter.moves(start)
+        (kind, after), *others = self._interpreter.outcomes(start, step, most=2)
         is_certain = not others and not kind[2] and not kind[4]
         return after if is_certain and after and after[0] == DECISION else start
 

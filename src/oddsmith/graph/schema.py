@@ -3,6 +3,7 @@
 import inspect
 import re
 from collections.abc import Callable, Mapping, Sequence
+from enum import Enum
 from operator import index
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ Position = tuple[int, ...]
 """The step that is due, or `DECISION`; then the number fields; then the entries of the lists."""
 
 DECISION = 0
+_START = 1  # the number of the step `start`
 NUMBER, LIST, EACH, POOL = range(4)
 MOST_PLAYERS = 16
 MOST_ENTRIES = 10_000  # of one list
@@ -37,6 +39,7 @@ class Column(NamedTuple):
     length: int
     limit: int
     default: Any
+    members: Mapping[int, int] = {}  # by number: the `bool` or `IntEnum` that the game sees
 
     @property
     def attribute(self) -> str:
@@ -44,12 +47,16 @@ class Column(NamedTuple):
         return "_seat" if self.name == "seat" else self.name
 
     def read(self, position: Position) -> Any:
-        """Return this field of a position, as the game sees it."""
+        """Return this field of a position, as a number or a list of them."""
         if self.kind == NUMBER:
             return position[self.start]
         if self.kind == POOL:
             return list(position[self.start + 1 : self.start + 1 + position[self.start]])
         return list(position[self.start : self.start + self.length])
+
+    def shown(self, number: int) -> int:
+        """Return a number of this field as the game sees it."""
+        return self.members.get(number, number)
 
     def is_past_limit(self, position: Position) -> bool:
         """Return whether this field of a position is past its limit."""
@@ -70,7 +77,7 @@ class Column(NamedTuple):
             raise BadInput(
                 f"{self.name} must have {most}{self.length} entries, not {len(entries)}."
             )
-        return list(map(int, entries))
+        return entries
 
 
 class Option(NamedTuple):
@@ -113,6 +120,7 @@ class Schema:
         self.steps = {method: number for number, method in enumerate(steps, 1)}
         if not (self.moves or self.has_start):
             raise self.fault("This game has no moves. Mark a method with @move.")
+        self.first_method = self.moves[0].method if self.moves else steps[0]
 
     def fault(self, message: str, function: Any = None) -> BadInput:
         """Return an error about the class, or one of its functions, that says where it is."""
@@ -133,9 +141,19 @@ class Schema:
             entries[column.start : column.start + len(found)] = found
         return tuple(entries)
 
+    def first_position(self) -> Position:
+        """Return the position with every default, in which `start` is due if there is one."""
+        return self.position({}, _START if self.has_start else DECISION)
+
     def fields(self, position: Position) -> dict[str, Any]:
         """Return the fields of a position, by name."""
         return {column.name: column.read(position) for column in self.columns}
+
+    def with_limit(self, name: str) -> str:
+        """Return how to declare a limit on a field."""
+        (kind,) = (column.kind for column in self.columns if column.name == name)
+        annotation = {NUMBER: "int", EACH: "Each[int]"}.get(kind, "list[int]")
+        return f"{name}: {annotation} = field({'..., ' if kind in (LIST, POOL) else ''}limit=100)"
 
     def describe(self, position: Position) -> str:
         """Return a position as it would be typed."""
@@ -196,7 +214,7 @@ class Schema:
         if kind != NUMBER and isinstance(default, int):
             default = [default] * length
         limit = min((limit or LARGEST) * self._stretch, LARGEST)
-        column = Column(name, kind, 0, length, limit, default)
+        column = Column(name, kind, 0, length, limit, default, _members(written, default))
         try:
             column.entries(default)
         except BadInput as error:
@@ -213,6 +231,8 @@ class Schema:
             raise self.fault(f"{type(error).__name__}: {error}.", setting) from None
 
     def _move(self, name: str, method: Any) -> MoveRule:
+        if getattr(type(self.game), method.__name__, None) is not method:
+            method.__name__ = name  # or moves made by one function would have the same words
         names = list(inspect.signature(method).parameters)[1:]
         given = method._move.arguments
         if set(names) != set(given):
@@ -242,3 +262,13 @@ class Schema:
         except TypeError as error:
             raise self.fault(f"{error}. See the @move of {name}.", method) from None
         return MoveRule(name, method, arguments, when)
+
+
+def _members(annotation: str, default: Any) -> dict[int, int]:
+    """Return the named values of a field's type, which are stored as their numbers."""
+    first = next(iter(default), 0) if isinstance(default, Sequence) else default
+    if "bool" in annotation or isinstance(first, bool):
+        return {0: False, 1: True}
+    if isinstance(first, Enum) and isinstance(first, int):
+        return {int(member): member for member in type(first)}
+    return {}

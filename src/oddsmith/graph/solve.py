@@ -1,7 +1,6 @@
 """Running the solver on a graph: as plain Python if it is small, and compiled if it is not."""
 
 import ctypes
-from concurrent.futures import wait
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -55,12 +54,14 @@ def components_of(links: Links, progress: Progress) -> Components:
     count = len(links.move_starts) - 1
     order, places, path, cursors = (np.zeros(count, np.int32) for _ in range(4))
     found = Components(order, places, np.zeros(count, np.int8), np.zeros(4, np.int64))
-    _run(find_components, (links, found, path, cursors), len(links.targets), progress)
+    run_kernel(find_components, (links, found, path, cursors), len(links.targets), progress)
     return found
 
 
-def solve_graph(graph: Graph, scoring: Scoring, progress: Progress) -> Answer:
-    """Return the value, its error and the best move of every position."""
+def solve_graph(
+    graph: Graph, scoring: Scoring, progress: Progress, barred: NDArray[np.bool_] | None = None
+) -> Answer:
+    """Return the value, its error and the best move of every position, without `barred` moves."""
     seats, count = scoring.seats, len(graph.positions)
     links = Links(graph.move_starts, graph.edge_starts, graph.targets)
     kinds = list(map(Kind._make, graph.kinds))
@@ -72,6 +73,8 @@ def solve_graph(graph: Graph, scoring: Scoring, progress: Progress) -> Answer:
         raise TooLarge("A gain is too large for a float. Use smaller amounts.") from None
     turns = np.array([kind.turns for kind in kinds], np.int8)
     problem = Problem(links, graph.kind_numbers, chances, turns, payoffs, seats)
+    if barred is not None:
+        problem = _barring(problem, barred)
 
     found = components_of(links, progress)
     size, moves, edges, total = found.largest.tolist()
@@ -84,6 +87,7 @@ def solve_graph(graph: Graph, scoring: Scoring, progress: Progress) -> Answer:
         np.zeros(count),
         np.full(count, UNREACHED, np.int32),
         np.zeros(count, np.int8),
+        np.full(1, -1, np.int32),
     )
     loop = Loop(
         move_starts=_integers(size + 1),
@@ -113,12 +117,26 @@ def solve_graph(graph: Graph, scoring: Scoring, progress: Progress) -> Answer:
     work = _workspace(unknowns, _Callback(solve_sparse))
     arguments = problem, found, answer, loop, proof, work
     try:
-        _run(sweep, arguments, len(graph.targets), progress, lambda: work.state[PLACE] / total)
+        run_kernel(
+            sweep, arguments, len(graph.targets), progress, lambda: work.state[PLACE] / total
+        )
     finally:
         work.state[IS_STOPPED] = 1
     for failure in failures:
         raise failure
     return answer
+
+
+def _barring(problem: Problem, barred: NDArray[np.bool_]) -> Problem:
+    """Return a lone player's problem in which some moves lose without end."""
+    kind_numbers = problem.kind_numbers.copy()
+    kind_numbers[problem.links.edge_starts[:-1][barred]] = len(problem.chances)
+    return problem._replace(
+        kind_numbers=kind_numbers,
+        chances=np.append(problem.chances, 1.0),
+        turns=np.append(problem.turns, np.int8(0)),
+        payoffs=np.append(problem.payoffs, -np.inf),
+    )
 
 
 def _integers(count: int) -> NDArray[np.int32]:
@@ -145,17 +163,16 @@ def _workspace(unknowns: int, solve_sparse: Any) -> Workspace:
     )
 
 
-def _run(
+def run_kernel(
     kernel: Any, arguments: tuple[Any, ...], outcomes: int, progress: Progress, share: Any = None
 ) -> None:
+    """Run a kernel: as plain Python if the graph has few `outcomes`, and compiled if not."""
     if outcomes <= (_SMALL_ONCE_LOADED if kernels.is_loaded(kernel) else _SMALL):
         kernel(*map(_viewed, arguments))
         return
     function = kernels.compiled(kernel, arguments, _version(), progress)
     running = kernels.in_background(lambda: function(*arguments))
-    while wait([running], timeout=0.3).not_done:
-        progress("Solving", share and share())
-    running.result()
+    kernels.awaited(running, lambda: progress("Solving", share and share())).result()
 
 
 def _viewed(argument: Any) -> Any:

@@ -4,19 +4,40 @@ import dis
 import random
 import sys
 import sysconfig
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache, cached_property, lru_cache, partial, partialmethod
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from types import (
+    BuiltinMethodType,
+    CodeType,
+    FunctionType,
+    MemberDescriptorType,
+    MethodType,
+    ModuleType,
+)
+from typing import Any, NamedTuple
 
 from oddsmith.model.game import Game, members
 
 Line = tuple[str, int]  # a file and a line in it
 
 _PACKAGE = Path(__file__).parent.parent
-_RANDOM_MODULES = ("random", "secrets", "numpy.random")
-_RANDOM_NAMES = {"random", "secrets", "urandom"}
+_RANDOM_MODULES = ("random", "secrets", "uuid", "numpy.random")
+_RANDOM_NAMES = {"random", "secrets", "urandom", "getrandom"}
+_ATOMS = {int, bool, float, str, bytes, range, type(None)}
+_MOST_THINGS = 50_000
+
+_IS_RANDOM = "The engine cannot see inside `random`. Use self.throw or self.chance."
+_IS_ITERATOR = "{} is an iterator, which play would use up. Make it a list."
+
+
+class _Mention(NamedTuple):
+    """An instruction that names something."""
+
+    operation: str
+    name: str
+    line: Line
 
 
 def line_of(function: Any) -> Line:
@@ -50,67 +71,205 @@ def _is_set(cell: Any) -> bool:
     return True
 
 
-class Scan:
-    """A reading of a game's methods, and of the functions that they call."""
-
-    def __init__(self, game: Game) -> None:
-        self.reads_seat = self.gains = False
-        self.random_lines: set[Line] = set()
-        """The lines that use a source of randomness which the engine cannot see."""
-        self._attributes = members(type(game)) | vars(game)
-        self._seen: set[FunctionType] = set()
-        self._visit(self._attributes.values())
-
-    def _visit(self, things: Iterable[Any]) -> None:
-        for thing in things:
-            if isinstance(thing, property):
-                self._visit([thing.fget])
-            elif isinstance(thing, staticmethod | classmethod):
-                self._visit([thing.__func__])
-            elif isinstance(thing, FunctionType) and thing not in self._seen:
-                self._seen.add(thing)
-                if options := getattr(thing, "_move", None):
-                    self._visit([options.when, *options.arguments.values()])
-                self._read(thing)
-
-    def _read(self, function: FunctionType) -> None:
-        outer, module = outer_names(function), None
-        for instruction in _instructions(function.__code__):
-            name, kind, found = instruction.argval, instruction.opname, None
-            if kind in ("LOAD_GLOBAL", "LOAD_DEREF"):
-                found = outer.get(name)
-            elif kind in ("LOAD_ATTR", "LOAD_METHOD"):
-                self.reads_seat |= name == "seat"
-                self.gains |= name == "gain"
-                found = vars(module).get(name) if module else self._attributes.get(name)
-            is_import = kind == "IMPORT_NAME" and name.split(".")[-1] in _RANDOM_NAMES
-            if is_import or _is_random(found) or (module and name in _RANDOM_NAMES):
-                line = instruction.positions and instruction.positions.lineno
-                self.random_lines.add((function.__code__.co_filename, line or 0))
-            elif not _is_library(found):
-                self._visit([found])
-            module = found if isinstance(found, ModuleType) else None
-
-
-def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
-    yield from dis.get_instructions(code)
+def codes_within(code: CodeType) -> Iterator[CodeType]:
+    """Yield some code, and that of each function, class and comprehension inside it."""
+    yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _instructions(constant)
+            yield from codes_within(constant)
 
 
-def _home(thing: Any) -> str:
-    if isinstance(thing, ModuleType):
-        return thing.__name__
-    return str(getattr(getattr(thing, "__self__", thing), "__module__", ""))
+def slots_of(thing: Any) -> list[str]:
+    """Return the attributes that an object keeps in slots."""
+    return [
+        name
+        for base in type(thing).__mro__
+        if "__slots__" in vars(base)
+        for name, member in vars(base).items()
+        if isinstance(member, MemberDescriptorType)
+    ]
 
 
-def _is_random(thing: Any) -> bool:
-    owner = getattr(thing, "__self__", thing)
-    return isinstance(owner, random.Random) or any(
-        f"{_home(thing)}.".startswith(f"{module}.") for module in _RANDOM_MODULES
+class Scan:
+    """All that a game's code can reach: functions, and the objects that those name.
+
+    Types are not known, so an attribute of any object is followed if any code uses its name.
+    """
+
+    def __init__(self, game: Game) -> None:
+        self.attributes = set[str]()
+        """The names of the attributes that the code uses."""
+        self.things: dict[int, tuple[str, Any]] = {}
+        """Each object that was reached, by its id, after the name that led to it."""
+        self.functions = list[FunctionType]()
+        """The game's own functions, as against those of libraries."""
+        self.refused_lines: dict[Line, str] = {}
+        """The lines that must not run, and why."""
+        self.compares_identity = False
+        """Whether the code uses `is` on anything but None."""
+        self._packages = {base.__module__.partition(".")[0] for base in type(game).__mro__}
+        self._unfollowed: dict[str, list[Any]] = {}
+        self._refused_attributes: dict[str, str] = {}
+        self._queue = deque((members(type(game)) | vars(game)).items())
+        self._queue.append((type(game).__name__, type(game)))
+        for name, thing in self._queue:
+            self._note_attribute(name, thing)
+        while self._queue and len(self.things) < _MOST_THINGS:
+            self._visit(*self._queue.popleft())
+        for function in self.functions:
+            self._find_refused_lines(function)
+
+    @property
+    def reads_seat(self) -> bool:
+        """Whether the game looks at who is moving."""
+        return "seat" in self.attributes
+
+    @property
+    def gains(self) -> bool:
+        """Whether the game counts a total."""
+        return "gain" in self.attributes
+
+    def is_own(self, module: str | None) -> bool:
+        """Return whether a module is the game's, and not Python's, Oddsmith's or a library's."""
+        file = getattr(sys.modules.get(module or ""), "__file__", None)
+        package = (module or "").partition(".")[0]
+        if not file:
+            return package not in sys.stdlib_module_names
+        is_installed = "site-packages" in file or "dist-packages" in file
+        return is_users(file) and (not is_installed or package in self._packages)
+
+    def _visit(self, name: str, thing: Any) -> None:
+        if type(thing) in _ATOMS or id(thing) in self.things or isinstance(thing, Game):
+            return
+        self.things[id(thing)] = name, thing
+        self._add(name, _parts(thing))
+        if isinstance(thing, FunctionType):
+            self._read(thing)
+        if not isinstance(thing, ModuleType) or self.is_own(thing.__name__):
+            for attribute, value in _attributes(thing):
+                self._note_attribute(attribute, value)
+                if attribute in self.attributes or (attribute.startswith("__") and callable(value)):
+                    self._queue.append((attribute, value))
+                else:
+                    self._unfollowed.setdefault(attribute, []).append(value)
+        for kind in thing.__mro__ if isinstance(thing, type) else [type(thing)]:
+            if self.is_own(kind.__module__):
+                self._queue.append((kind.__name__, kind))
+
+    def _add(self, name: str, things: Iterable[Any]) -> None:
+        self._queue.extend((name, thing) for thing in things if type(thing) not in _ATOMS)
+
+    def _note_attribute(self, name: str, value: Any) -> None:
+        if reason := _objection(name, value):
+            self._refused_attributes[name] = reason
+
+    def _read(self, function: FunctionType) -> None:
+        if not is_users(function.__code__.co_filename):
+            return
+        mentions = _mentions(function.__code__, function.__code__.co_filename)
+        used = {name for operation, name, _ in mentions if operation.endswith(("ATTR", "METHOD"))}
+        if not self.is_own(function.__globals__.get("__name__")):
+            # Following a large library would take seconds.
+            self.attributes |= used & {"seat", "gain"}
+            return
+        self.functions.append(function)
+        for name in used - self.attributes:
+            self._add(name, self._unfollowed.pop(name, ()))
+        self.attributes |= used
+        outer = outer_names(function)
+        for operation, name, _ in mentions:
+            self.compares_identity |= operation == "IS_OP"
+            if operation in ("LOAD_GLOBAL", "LOAD_DEREF"):
+                self._add(name, [outer.get(name)])
+            elif operation == "IMPORT_NAME":
+                self._add(name, [sys.modules.get(name)])
+            elif operation == "IMPORT_FROM":
+                self.attributes.add(name)
+                self._add(name, self._unfollowed.pop(name, ()))
+        if options := getattr(function, "_move", None):
+            self._add(function.__name__, [options.when, *options.arguments.values()])
+
+    def _find_refused_lines(self, function: FunctionType) -> None:
+        outer, found = outer_names(function), None
+        for operation, name, line in _mentions(function.__code__, function.__code__.co_filename):
+            module, found, reason = found, None, None
+            if operation in ("LOAD_GLOBAL", "LOAD_DEREF"):
+                found = outer.get(name)
+                reason = _objection(name, found)
+            elif operation in ("LOAD_ATTR", "LOAD_METHOD") and isinstance(module, ModuleType):
+                found = vars(module).get(name)
+                reason = _IS_RANDOM if name in _RANDOM_NAMES else _objection(name, found)
+            elif operation in ("LOAD_ATTR", "LOAD_METHOD"):
+                reason = self._refused_attributes.get(name)
+            elif operation.startswith("IMPORT") and name.split(".")[-1] in _RANDOM_NAMES:
+                reason = _IS_RANDOM
+            if reason:
+                self.refused_lines[line] = reason
+
+
+@lru_cache(maxsize=1024)
+def _mentions(code: CodeType, file: str) -> list[_Mention]:
+    """Return what some code names, and where it uses `is`. Code from two files can be equal."""
+    found = []
+    for part in codes_within(code):
+        previous = None
+        for instruction in dis.get_instructions(part):
+            line = file, (instruction.positions and instruction.positions.lineno) or 0
+            if instruction.opname == "IS_OP" and previous is not None:
+                found.append(_Mention("IS_OP", "", line))
+            elif isinstance(instruction.argval, str):
+                found.append(_Mention(instruction.opname, instruction.argval, line))
+            previous = instruction.argval
+    return found
+
+
+def _parts(thing: Any) -> Iterable[Any]:
+    """Return the entries of a container, or what a wrapper calls."""
+    if isinstance(thing, list | tuple | set | frozenset | deque):
+        return thing
+    if isinstance(thing, dict):
+        return thing.values()
+    if isinstance(thing, FunctionType):
+        return thing.__defaults__, thing.__kwdefaults__
+    if isinstance(thing, property):
+        return thing.fget, thing.fset
+    if isinstance(thing, partial | partialmethod):
+        return thing.func, thing.args, thing.keywords
+    if isinstance(thing, cached_property):
+        return [thing.func]
+    if isinstance(thing, MethodType | BuiltinMethodType):
+        return getattr(thing, "__func__", None), thing.__self__
+    if isinstance(thing, staticmethod | classmethod):
+        return [thing.__func__]
+    return ()
+
+
+def _attributes(thing: Any) -> list[tuple[str, Any]]:
+    named = getattr(thing, "__dict__", None)
+    slotted = [(name, getattr(thing, name, None)) for name in slots_of(thing)]
+    return [*(named.items() if isinstance(named, Mapping) else ()), *slotted]
+
+
+def is_random(thing: Any) -> bool:
+    """Return whether something is a source of chance, or a function or module of one."""
+    owner = thing.__self__ if isinstance(thing, MethodType | BuiltinMethodType) else thing
+    if isinstance(owner, ModuleType):
+        homes = [owner.__name__]
+    else:
+        homes = [type(owner).__module__, getattr(owner, "__module__", "")]
+    return (
+        isinstance(owner, random.Random)
+        or (isinstance(thing, BuiltinMethodType) and thing.__name__ in _RANDOM_NAMES)
+        or any(f"{home}.".startswith(f"{name}.") for home in homes for name in _RANDOM_MODULES)
     )
 
 
-def _is_library(thing: Any) -> bool:
-    return _home(thing).partition(".")[0] in {*sys.stdlib_module_names, "numpy"} - {"__main__"}
+def _objection(name: str, thing: Any) -> str | None:
+    """Return why play must not use something, if it must not."""
+    if type(thing) in _ATOMS:
+        return None
+    if is_random(thing):
+        return _IS_RANDOM
+    if isinstance(thing, Iterator) and type(thing).__module__ in ("builtins", "itertools"):
+        return _IS_ITERATOR.format(name)
+    return None

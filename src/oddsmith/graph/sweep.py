@@ -17,6 +17,7 @@ from oddsmith.graph.linear import (
     STOP,
     Loop,
     Workspace,
+    count_endless,
     unknown_of,
 )
 from oddsmith.graph.policy import (
@@ -53,6 +54,7 @@ class Answer(NamedTuple):
     errors: Array  # by position; with three players or more, infinite if there is no equilibrium
     choices: Array  # by position: the best move
     can_end: Array  # by position: whether any play from there can end the game
+    endless: Array  # one position from which several players' best play never ends, or -1
 
 
 def sweep(
@@ -144,6 +146,10 @@ def _solve_loop(
     else:
         outcome = solve_alone(loop, work, size, can_end)
 
+    if seats > 1 and count_endless(loop, work, size, seats):
+        for local in range(size):
+            if not work.ends[local * seats]:
+                answer.endless[0] = found.order[first + local]
     for node in range(size if seats == 2 else 0):
         loop.values[2 * node + 1] = -loop.values[2 * node]
     is_proven = outcome == SETTLED and (seats > 2 or _prove(loop, proof, work, size, seats))

@@ -7,10 +7,13 @@ from typing import Any, NamedTuple, overload
 
 from oddsmith.model.errors import NoAnswer
 from oddsmith.model.rules import Bounds, Caveats, Move, Number, Objective, Optimum, Position, Rules
-from oddsmith.model.text import Printed, figure, in_strips, ratio, titled
+from oddsmith.model.text import Printed, at_most, in_strips, proven, ratio, shown_loss, titled
+
+_ROUNDING = 2.0**-50  # as a share of a value: what forming its bounds can be off by
+_EQUAL = 1e-12  # as such a share: how close values that have no bounds are, to count as equal
+_NOISE = 1e-15  # the same for values near 0
 
 # Each of these is a share of the larger of 1 and the value.
-_EQUAL = 1e-12  # moves this close are equal
 _PRECISE = 1e-9  # a wider error makes an answer approximate
 MEANINGLESS = 1e-4  # a wider error makes it no answer
 
@@ -47,6 +50,7 @@ class Advice(Printed, Sequence[RankedMove]):
     error: float | None
     approximate: bool
     caveats: Caveats
+    _errors: tuple[float, ...]  # by move
 
     @overload
     def __getitem__(self, index: int) -> RankedMove: ...
@@ -73,16 +77,15 @@ class Advice(Printed, Sequence[RankedMove]):
     def __str__(self) -> str:
         style = ".4%" if self.objective.is_chance else ".4f"
         rows = [["move", self.objective.words, "cost", "next player can go out", "exactly"]]
-        for move, value, cost, next_out in self.moves:
-            shown_cost = figure(cost, style) if cost else "best"
-            if not shown_cost.strip("0.%"):
-                shown_cost = f"<{shown_cost.replace('.0000', '.0001')}"
+        for (move, value, cost, next_out), error in zip(self.moves, self._errors, strict=True):
+            shown_cost = shown_loss(cost, error + self._errors[0], style) if cost else "best"
             out = f"{next_out:.1%}" if (next_out or 0) >= _NEGLIGIBLE else ""
-            rows.append([str(move), figure(value, style), shown_cost, out, ratio(value) or ""])
+            shown = proven(value, error, style)
+            rows.append([str(move), shown, shown_cost, out, ratio(value) or ""])
         used = [column for column in zip(*rows, strict=True) if any(column[1:])]
         notes = list(self.caveats.lines)
         if self.approximate and self.error:
-            notes.append(f"Approximate: values may be off by {self.error:.1e}.")
+            notes.append(f"Approximate: values may be off by {at_most(self.error)}.")
         heading = titled(self.rules.name, self.rules.describe(self.position))
         align = "<".ljust(len(used), ">")
         table = in_strips(list(zip(*used, strict=True)), 1, align)
@@ -96,7 +99,10 @@ def advise(rules: Rules, optimum: Optimum, position: Position) -> Advice:
     caveats = optimum.caveats(position, ranked[0].value)
     error = max(bounds.error for bounds in appraised) if caveats.is_bounded else None
     approximate = caveats.approximate or any(map(is_approximate, appraised))
-    return Advice(rules, position, optimum.objective, tuple(ranked), error, approximate, caveats)
+    errors = tuple(bounds.error for bounds in appraised)
+    return Advice(
+        rules, position, optimum.objective, tuple(ranked), error, approximate, caveats, errors
+    )
 
 
 def rank(optimum: Optimum, position: Position) -> tuple[list[RankedMove], list[Bounds]]:
@@ -107,11 +113,22 @@ def rank(optimum: Optimum, position: Position) -> tuple[list[RankedMove], list[B
     for move, bounds in zip(moves, appraised, strict=True):
         require_answer(optimum.objective, bounds, f" after '{move}'" if len(moves) > 1 else "")
         cost = 0 if bounds.value == best.value else abs(best.value - bounds.value)
-        # Moves that the proof cannot tell apart are equal too.
-        doubt = best.error + bounds.error + _EQUAL * _scale(best)
-        is_equal = not isinstance(cost, Fraction) and cost <= doubt < float("inf")
-        ranked.append(RankedMove(move, bounds.value, 0.0 if is_equal else cost))
-    return sorted(ranked, key=lambda move: move.cost), appraised
+        is_tied = not isinstance(cost, Fraction) and are_equal(best, bounds)
+        ranked.append(RankedMove(move, bounds.value, 0.0 if is_tied else cost))
+    order = sorted(range(len(moves)), key=lambda place: ranked[place].cost)
+    return [ranked[place] for place in order], [appraised[place] for place in order]
+
+
+def are_equal(first: Bounds, second: Bounds) -> bool:
+    """Return whether two values cannot be told apart."""
+    if first.value == second.value:
+        return True
+    gap, error = abs(first.value - second.value), first.error + second.error
+    if isinstance(gap, Fraction):
+        return False
+    size = abs(first.value)
+    doubt = error + _ROUNDING * size if error else _EQUAL * size + _NOISE
+    return bool(gap <= doubt < float("inf"))
 
 
 def best_bounds(objective: Objective, appraised: Sequence[Bounds]) -> Bounds:

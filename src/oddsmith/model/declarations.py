@@ -1,6 +1,6 @@
 """The words that declare a game's rules, fields, moves and steps."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Annotated, Any, TypeVar, overload
@@ -112,8 +112,11 @@ def move(
     `when` may also take the arguments before them, by name.
     """
 
+    # An iterator would be used up by the first solve.
+    listed = {n: tuple(v) if isinstance(v, Iterator) else v for n, v in arguments.items()}
+
     def mark(method: Method) -> Method:
-        vars(method)["_move"] = MoveOptions(when, arguments)
+        vars(method)["_move"] = MoveOptions(when, listed)
         return method
 
     return mark(method) if method else mark

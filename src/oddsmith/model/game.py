@@ -16,6 +16,7 @@ from oddsmith.model.dice import Die, fraction
 from oddsmith.model.errors import BadInput, unknown
 
 MOST_THROWS = 1000  # in one move
+MOST_OUTCOMES = 2_000_000  # of one move
 PLAYING = -1  # in place of the winners, while the game goes on
 _REDUCE_FROM = 1 << 24  # smaller fractions are left as they come, which is quicker
 
@@ -28,6 +29,7 @@ class Game:
 
     # What an engine sets up.
     _each: Sequence[str]  # the names of the `Each` fields
+    _lists: Sequence[str]  # the names of all the list fields, with those first
     _steps: dict[Any, int]  # the number of each step
     _seat: int
     _tape: list[int]  # the outcome of each throw of this move so far
@@ -79,10 +81,16 @@ class Game:
 
     def pool(self, count: int, die: Die) -> list[int]:
         """Throw many dice as one, and return their faces, ascending. Orders count only once."""
+        if not 0 <= count <= MOST_THROWS:
+            raise BadInput(f"A pool has from 0 to {MOST_THROWS:,} dice, not {count:,}.")
+        if _pools(count, die.sides - die.weights.count(0)) > MOST_OUTCOMES:
+            raise BadInput(
+                f"A pool of {count} dice of {die.sides:,} sides falls in over {MOST_OUTCOMES:,} "
+                "ways. Throw them one at a time, in a @step that keeps only what matters, such "
+                "as their sum or the highest so far."
+            )
         faces = die.faces if die.weights else list(range(1, die.sides + 1))
         weights = die.weights if die.weights else [1] * die.sides
-        if count < 0:
-            raise BadInput(f"A pool cannot have {count} dice.")
         total, thrown, place, repeats = _total(weights), [0] * count, 0, 0
         possible = [side for side in range(len(weights)) if weights[side]]
         for number in range(count):
@@ -163,6 +171,8 @@ class Game:
         self._winners = PLAYING
 
     def _finish(self, winners: int) -> None:
+        if winners and self.minimize:
+            raise BadInput("A win gains 1, which would add to the cost. With minimize, use end().")
         if self._winners == PLAYING:
             self._winners = winners
 
@@ -209,6 +219,13 @@ class Game:
     # The compiler has its own forms of these two.
 
     def _rotate(self) -> None:
+        # After `self.saved = self.score`, one list would be turned for both.
+        seen = set()
+        for name in self._lists:
+            entries = getattr(self, name)
+            if id(entries) in seen or isinstance(entries, tuple):
+                setattr(self, name, list(entries))
+            seen.add(id(entries))
         for name in self._each:
             entries = getattr(self, name)
             entries.append(entries.pop(0))
@@ -232,6 +249,15 @@ def members(game: type[Game]) -> dict[str, Any]:
         name for base in reversed(game.__mro__) if base not in Game.__mro__ for name in vars(base)
     )
     return {name: getattr_static(game, name) for name in names if not name.startswith("__")}
+
+
+def _pools(count: int, sides: int) -> int:
+    """Return in how many ways a pool can fall, or any number over the limit."""
+    ways = 1
+    for number in range(count):
+        if ways <= MOST_OUTCOMES:
+            ways = ways * (sides + number) // (number + 1)
+    return ways
 
 
 def _total(weights: Sequence[int]) -> int:

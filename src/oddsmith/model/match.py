@@ -29,6 +29,7 @@ class Computed(NamedTuple):
     length: float | None = None
     approximate: bool = False
     moving_second: float | None = None  # the first strategy's value if the other starts instead
+    length_error: float | None = None
 
 
 class Leak(NamedTuple):
@@ -38,6 +39,8 @@ class Leak(NamedTuple):
     decision: str
     times: float
     cost: float
+    times_error: float = 0.0  # a bound, or the 95% margin if leaks are sampled
+    cost_error: float = 0.0
 
 
 class Figure(NamedTuple):

@@ -92,8 +92,8 @@ class Optimum(Protocol):
     def caveats(self, position: Position, value: Number) -> Caveats:
         """Return what to say beside a position's value."""
 
-    def rows(self, start: Position, fields: Mapping[str, object]) -> Iterator[Row]:
-        """Yield the positions of a game from `start` that have these fields."""
+    def rows(self, start: Position, fields: Mapping[str, object]) -> Iterator[tuple[Row, float]]:
+        """Yield the positions from `start` that have these fields, each with its value's error."""
 
 
 class Rules(Protocol):

@@ -8,9 +8,9 @@ from typing import Any
 from oddsmith.model import advice
 from oddsmith.model.advice import Advice
 from oddsmith.model.progress import silent
-from oddsmith.model.rules import Move, Options, Position, Rules
+from oddsmith.model.rules import Move, Number, Options, Position, Rules
 from oddsmith.model.table import Table
-from oddsmith.model.text import Printed, columns, figure, ratio, titled
+from oddsmith.model.text import Printed, at_most, columns, figure, proven, ratio, titled
 
 _DIGITS = 10  # significant ones, at most, in a printed value
 
@@ -31,9 +31,8 @@ class Solution(Printed):
         self.objective = optimum.objective.name
         self.value = bounds.value
         """The mover's value, with best play by everyone: a `Fraction` if it is exact."""
-        best = next(
-            m for m, b in zip(moves, appraised, strict=True) if b.high >= bounds.low - 1e-12
-        )
+        is_best = [advice.are_equal(bounds, each) for each in appraised]
+        best = moves[is_best.index(True)]
         others = optimum.chances(position, best)[1:]
         self.values = self.value, *([1 - self.value] if len(others) == 1 else others)
         """Each seat's value, the mover's first."""
@@ -79,21 +78,19 @@ class Solution(Printed):
         objective = self.optimum.objective
         headings = [objective.words, *(f"for player {n}" for n in range(2, len(self.values) + 1))]
         rows = [
-            (heading, self._proven_digits(float(value)), figure(value, ".2%") * objective.is_chance)
+            (heading, self._digits(value), figure(value, ".2%") if objective.is_chance else "")
             for heading, value in zip(headings, self.values, strict=True)
         ]
         if self.error:
-            rows.append(("error at most", f"{self.error:.1e}", "approximate" * self.approximate))
+            rows.append(("error at most", at_most(self.error), "approximate" * self.approximate))
         heading = titled(self.rules.name, self.rules.describe(self.position))
         exact = "" if self.exact is None else f"exactly {ratio(self.exact)}"
         parts = heading, columns(rows, "<<>"), exact, "\n".join(self._caveats.lines)
         return "\n\n".join(filter(None, parts))
 
-    def _proven_digits(self, value: float) -> str:
-        if isinf(value) or not value:
+    def _digits(self, value: Number) -> str:
+        if isinf(value) or abs(float(value)) <= (self.error or 0):
             return figure(value, ".0f")
-        decimals = _DIGITS - 1 - floor(log10(abs(value)))
-        if self.error:
-            decimals = min(decimals, floor(-log10(2 * self.error)))
-        text = f"{value:.{max(decimals, 0)}f}"
+        decimals = max(_DIGITS - 1 - floor(log10(abs(value))), 0)
+        text = proven(value, self.error, f".{decimals}f")
         return text.rstrip("0").rstrip(".") if text.endswith("0000") and "." in text else text

@@ -8,7 +8,7 @@ from typing import Any, TextIO
 
 from oddsmith.model.advice import rank
 from oddsmith.model.rules import Caveats, Optimum, Position, Row, Rules
-from oddsmith.model.text import Printed, columns, figure, ratio, spelt
+from oddsmith.model.text import Printed, columns, proven, ratio, spelt
 
 _OWN_COLUMNS = ("move", "value", "exact")
 SHOWN = 2500  # rows, as text
@@ -24,7 +24,7 @@ class Table(Printed):
     fields: Mapping[str, object]
 
     def __iter__(self) -> Iterator[Row]:
-        return self.optimum.rows(self.start, self.fields)
+        return (row for row, _ in self.optimum.rows(self.start, self.fields))
 
     def about(self) -> dict[str, Any]:
         """Return what `--json` prints besides the rows."""
@@ -34,11 +34,13 @@ class Table(Printed):
 
     def json_rows(self) -> Iterator[dict[str, Any]]:
         """Yield the rows as `--json` prints them."""
-        for fields, move, value in self:
+        is_bounded = self._caveats().is_bounded
+        for (fields, move, value), error in self.optimum.rows(self.start, self.fields):
             yield {
                 "position": fields,
                 "move": str(move),
                 "value": float(value),
+                "error": error if is_bounded else None,
                 "exact": ratio(value),
             }
 
@@ -57,16 +59,18 @@ class Table(Printed):
         return self.optimum.caveats(self.start, best.value)
 
     def __str__(self) -> str:
-        rows = list(islice(self, SHOWN + 1))
+        rows = list(islice(self.optimum.rows(self.start, self.fields), SHOWN + 1))
         if not rows:
             return "No position that can come up has those fields."
-        lines = [[*rows[0].fields, "best move", self.optimum.objective.words]]
-        for fields, move, value in rows[:SHOWN]:
-            lines.append([*map(spelt, fields.values()), move, ratio(value) or figure(value, ".6f")])
+        names = list(rows[0][0].fields)
+        lines = [[*names, "best move", self.optimum.objective.words]]
+        for (fields, move, value), error in rows[:SHOWN]:
+            shown = ratio(value) or proven(value, error, ".6f")
+            lines.append([*map(spelt, fields.values()), move, shown])
         notes = list(self._caveats().lines)
         if len(rows) > SHOWN:
             notes.append(
                 f"These are the first {SHOWN:,}. Give fields for a slice, or --csv for all."
             )
-        table = columns(lines, ">" * len(rows[0].fields) + "<>")
+        table = columns(lines, ">" * len(names) + "<>")
         return "\n\n".join(filter(None, [table, "\n".join(notes)]))

@@ -3,13 +3,14 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
-from decimal import Decimal
+from decimal import ROUND_CEILING, Decimal, localcontext
 from fractions import Fraction
-from math import isinf
+from math import floor, isfinite, isinf, log10
 from textwrap import fill
 from typing import Any
 
 WIDTH = 80  # columns
+_FLOAT_HOLDS = 10**8  # up to here, a float has all the digits that are shown
 
 
 class Printed:
@@ -80,10 +81,51 @@ def spelt(value: object, comma: str = ",") -> str:
 
 
 def figure(value: float | Fraction, style: str) -> str:
-    """Return a value in a format, or in words if it is infinite."""
+    """Return a value in a format such as `,.2f` or `.4%`, or in words if it is infinite."""
     if isinstance(value, float) and isinf(value):
         return "infinite" if value > 0 else "minus infinite"
-    return format(float(value), style)
+    if isinstance(value, Fraction) and abs(value) > _FLOAT_HOLDS:
+        with localcontext(prec=value.numerator.bit_length() + 20):
+            return format(Decimal(value.numerator) / value.denominator, style)
+    text = format(float(value), style)
+    return text.removeprefix("-") if not text.strip("-0.%") else text
+
+
+def proven(value: float | Fraction, error: float | None, style: str) -> str:
+    """Return a `figure` without the digits that its error leaves in doubt. The first is kept.
+
+    >>> proven(0.123456, 2e-4, ".4%"), proven(1234567.891, 30, ",.2f"), proven(5e-13, 0, ".4f")
+    ('12.3%', '1,234,600', '5.0e-13')
+    """
+    grouping, _, decimals = style[:-1].partition(".")
+    unit, scale = ("%", 100) if style.endswith("%") else ("", 1)
+    size, places, error = abs(float(value)) * scale, int(decimals), (error or 0) * scale
+    if not isfinite(size):
+        return figure(value, style)
+    if not error < max(size, 1):
+        return "unknown"
+    if 200 * error < size < 0.5 * 10.0**-places:  # it would pass for 0
+        return f"{float(value) * scale:.1e}{unit}"
+    if error:
+        first = -floor(log10(max(size, error)))
+        places = min(places, max(floor(-log10(2 * error)), first))
+    if places >= 0:
+        return figure(value, f"{grouping}.{places}{style[-1]}")
+    return f"{round(round(Fraction(value) * scale, places)):{grouping}}{unit}"
+
+
+def shown_loss(cost: float | Fraction, error: float, style: str) -> str:
+    """Return a cost as `proven` does, but one that would read as 0 as `<0.01`."""
+    shown = figure(cost, style)
+    return (
+        proven(cost, error, style) if shown.strip("0.%") else "<" + "1".join(shown.rsplit("0", 1))
+    )
+
+
+def at_most(error: float) -> str:
+    """Return a bound to two digits, rounded up so that it still holds."""
+    with localcontext(prec=2, rounding=ROUND_CEILING):
+        return f"{float(+Decimal(str(error))):.1e}"
 
 
 def ratio(value: object) -> str | None:

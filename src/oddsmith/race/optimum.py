@@ -10,10 +10,11 @@ from fractions import Fraction
 from itertools import product
 from typing import Any
 
+from oddsmith.graph.graph import TooManyPositions
 from oddsmith.graph.optimum import GameOptimum
 from oddsmith.graph.rules import GameRules
 from oddsmith.model.advice import rank
-from oddsmith.model.errors import BadInput
+from oddsmith.model.errors import BadInput, TooLarge
 from oddsmith.model.rules import Bounds, Caveats, Number, Objective, Options, Position, Row
 from oddsmith.race import referee, solver
 from oddsmith.race.as_game import RaceGame
@@ -21,6 +22,8 @@ from oddsmith.race.play import PlayableRace, RaceMove
 from oddsmith.race.position import RacePosition, positions_with
 from oddsmith.store.archive import Arrays
 from oddsmith.store.cache import Cached, key_of
+
+_MOST_EXACT = 5_000_000  # positions; fractions for more take many minutes
 
 
 class RaceOptimum(ABC):
@@ -58,14 +61,16 @@ class RaceOptimum(ABC):
         """A race hides nothing and has no limits."""
         return Caveats()
 
-    def rows(self, start: RacePosition, fields: Mapping[str, object]) -> Iterator[Row]:
+    def rows(
+        self, start: RacePosition, fields: Mapping[str, object]
+    ) -> Iterator[tuple[Row, float]]:
         """Yield the positions with these fields. Unless a roll is given, they have none."""
         for position in positions_with(
             self._race, self._race.hands, self._unit, fields, self._scores(start)
         ):
-            best = rank(self, position)[0][0]
+            (best, *_), appraised = rank(self, position)
             named = position.fields(self._race.hands.are_alike, referee.has_streak(self._terms))
-            yield Row(named, best.move, best.value)
+            yield Row(named, best.move, best.value), max(bounds.error for bounds in appraised)
 
     def _scores(self, start: RacePosition) -> Iterable[tuple[int, ...]]:
         """Return the scores that a table covers."""
@@ -96,9 +101,24 @@ class RaceOptimum(ABC):
         game = self._as_game(fields)
         if game.cut not in self._general:
             rules = GameRules(game)
-            self._general[game.cut] = rules, rules.solve(None, (), self._options)
+            self._general[game.cut] = rules, rules.solve(None, (), self._general_options)
         rules, optimum = self._general[game.cut]
-        return optimum, rules.schema.position(fields, rules.schema.steps[RaceGame.throw_dice])
+        rolling = rules.schema.position(fields, rules.schema.steps[RaceGame.throw_dice])
+        try:
+            optimum.locate(rolling)
+        except TooManyPositions:  # its advice is for those who wrote a class
+            option = "--exact" if self._options.exact else "--engine"
+            raise TooLarge(
+                f"These rules have too many positions for {option}. "
+                "Leave it out, for a decimal with a proven error, or lower the target."
+            ) from None
+        return optimum, rolling
+
+    @property
+    def _general_options(self) -> Options:
+        if self._options.exact and not self._options.max_positions:
+            return self._options._replace(max_positions=_MOST_EXACT)
+        return self._options
 
     def _as_game(self, fields: dict[str, Any]) -> RaceGame:
         """Return the game for the general engine, and put `fields` in its terms."""

@@ -69,12 +69,13 @@ class Cached:
 
     def look_up(self, read: Callable[[Tables], Found]) -> Found:
         """Return what `read` finds in the tables. If it meets damage, they are solved again."""
-        try:
+        with suppress(Damaged):
             return read(self._tables)
-        except Damaged:
-            with _locked(self._key, self._progress):
-                self._tables = self._solve_and_save()
-            return read(self._tables)
+        with _locked(self._key, self._progress):
+            # Windows cannot replace a mapped file, so the damaged one is let go before the save.
+            self._tables = self._solve()
+            self._tables = self._saved(self._tables)
+        return read(self._tables)
 
     def _fetch(self) -> Tables:
         _remove_leftovers()
@@ -82,11 +83,10 @@ class Cached:
             return found
         with _locked(self._key, self._progress):
             # Another process may have solved it while this one waited.
-            return _open(self._key) or self._solve_and_save()
+            return _open(self._key) or self._saved(self._solve())
 
-    def _solve_and_save(self) -> Tables:
+    def _saved(self, arrays: Arrays) -> Tables:
         room = cap()
-        arrays = self._solve()
         try:
             _save(self._key, self._label, arrays, room)
         except OSError as error:

@@ -75,11 +75,35 @@ def compiled(
                 lambda: _load_or_compile(function, example, version, progress)
             )
         future = _ready[function]
-    while not future.done():
-        wait([future], timeout=0.1)  # on Windows, Ctrl-C cannot break into a wait
-    if future.exception():
+    if awaited(future).exception():
         _ready.pop(function, None)
     return future.result()  # type: ignore[no-any-return]
+
+
+def awaited(future: Future[Result], tick: Callable[[], object] = lambda: None) -> Future[Result]:
+    """Return a future once it is done, and call `tick` now and then meanwhile."""
+    while wait([future], timeout=0.3).not_done:  # on Windows, Ctrl-C cannot break into a wait
+        tick()
+    return future
+
+
+def defined(source: str, names: dict[str, Any]) -> dict[str, Any]:
+    """Return some names, with the functions that generated source defines."""
+    found: dict[str, Any] = names | {"__name__": __name__}
+    exec(compile(source, "<rules>", "exec"), found)
+    for name in found.keys() - names.keys() - {"__name__", "__builtins__"}:
+        named_apart(found[name], source)
+    return found
+
+
+def named_apart(function: Function, source: str) -> Function:
+    """Give a generated function a symbol of its own.
+
+    Numba tells functions of one name apart by counting them in each process. So a cached kernel
+    could be linked to another game's function that had the same count.
+    """
+    function.__qualname__ += f"_{cache.key_of(source)}"
+    return function
 
 
 def in_background(work: Callable[[], Result]) -> Future[Result]:

@@ -17,7 +17,8 @@ class Doubtful(BadInput):
     """A step that the rules do not lead to. It is made only if it comes again with `sure`."""
 
     def __init__(self, doubt: str) -> None:
-        super().__init__(f"{doubt} Record it anyway?")  # the page knows it by this question
+        super().__init__(f"{doubt} Record it anyway?")
+        self.doubt = doubt
 
 
 class Offer(NamedTuple):

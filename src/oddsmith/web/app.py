@@ -20,6 +20,7 @@ from oddsmith.model.text import json_text
 from oddsmith.race import rule_file
 from oddsmith.race.rules import MOST_PLAYERS
 from oddsmith.table import record as records
+from oddsmith.table.course import Doubtful
 from oddsmith.table.review import Review
 from oddsmith.table.sitting import NotReady, Stale
 from oddsmith.web import view
@@ -89,6 +90,8 @@ class Handlers:
                     sitting.step(None if step == "throw" else typed.mapping("step", step), revision)
             except Stale as error:
                 return _json({"problem": str(error), "game": self._rooms.view(sitting)}, 409)
+            except Doubtful as error:
+                return _json({"problem": str(error), "doubt": error.doubt}, 400)
             return self._rooms.view(sitting, starts=True)
 
     def review(self, asked: Asked) -> Json:

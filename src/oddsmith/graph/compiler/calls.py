@@ -4,6 +4,7 @@ import ast
 import math
 from collections.abc import Sequence
 from inspect import getattr_static
+from itertools import combinations
 from types import FunctionType
 from typing import Any
 
@@ -14,6 +15,7 @@ from oddsmith.graph.compiler.kinds import (
     FRACTION,
     GAME,
     INT,
+    INTS,
     NONE,
     STEP,
     Type,
@@ -131,6 +133,7 @@ class Calls(Expressions):
         owner = next(iter(self.locals.values())) if is_super else self.value(home)
         arguments, keywords = [self.value(a) for a in node.args], self._keywords(node)
         if owner.type == GAME:
+            require(name not in vars(self.unit.game))  # such a function is not passed the game
             method = getattr_static(self.unit.game, name, None)
             if is_super:
                 inherited = getattr(super(self._outer["__class__"], self.unit.game), name, None)
@@ -155,13 +158,30 @@ class Calls(Expressions):
         if method is Live._below:
             return self.temporary(f"draw_below(m, {arguments[0].code})")
         if method is Game._rotate:
-            for name in self.unit.game._each:
-                address, kind = self.unit.attribute(name)
-                self.call(prelude.rotate, self.temporary(f"peek(m, {address})", kind))
-            return Value("0", NONE)
+            return self._rotate()
         if isinstance(method, staticmethod):
             return self.call(method.__func__, *arguments, **keywords)
         return self.call(method, game, *arguments, **keywords)
+
+    def _rotate(self) -> Value:
+        addresses = [self.unit.attribute(name)[0] for name in self.unit.game._lists]
+        for earlier, address in combinations(addresses, 2):
+            with self.block(f"if peek(m, {earlier}) == peek(m, {address})"):
+                copied = self.call(prelude.copy, self.temporary(f"peek(m, {address})", INTS))
+                self.write(f"poke(m, {address}, {copied.code})")
+        for address in addresses[: len(self.unit.game._each)]:
+            self.call(prelude.rotate, self.temporary(f"peek(m, {address})", INTS))
+        return Value("0", NONE)
+
+    def fresh(self, value: Value) -> Value:
+        """Return a value with its lists copied, so that changing them changes no others."""
+        if not value.type.holds_lists:
+            return value
+        made, place = self.temporary("new_list(m, 4)", value.type), self.temporary("0")
+        with self.block(f"while {place.code} < {self.length(value).code}"):
+            self.write(f"append(m, {made.code}, {self.fresh(self.entry(value, place)).code})")
+            self.write(f"{place.code} += 1")
+        return made
 
 
 def range_of(numbers: Sequence[Value]) -> list[Value]:

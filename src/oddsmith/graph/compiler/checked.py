@@ -11,7 +11,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from oddsmith.graph.compiler.kinds import UNSET
+from oddsmith.graph.compiler.kinds import READ_ONLY, UNSET
 from oddsmith.graph.compiler.unit import END, FUEL, TOP
 from oddsmith.store.kernels import emit_prefetch
 
@@ -187,6 +187,13 @@ def locate(emit: _Emitter, memory: Any, sequence: Any, place: Any) -> Any:
 
 
 @_operation
+def writable(emit: _Emitter, memory: Any, sequence: Any) -> Any:
+    """The same list, unless it is a constant."""
+    emit.fail_if(emit.ir.load(emit.at(memory, sequence, 2)), "==", READ_ONLY)
+    return sequence
+
+
+@_operation
 def allocate(emit: _Emitter, memory: Any, size: Any) -> Any:
     return emit.allocate(memory, size)
 
@@ -204,7 +211,8 @@ def append(emit: _Emitter, memory: Any, sequence: Any, entry: Any) -> None:
     build = emit.ir
     length_at, entries_at, room_at = (emit.at(memory, sequence, offset) for offset in range(3))
     length = build.load(length_at)
-    with build.if_then(build.icmp_signed("==", length, build.load(room_at)), likely=False):
+    with build.if_then(build.icmp_signed(">=", length, build.load(room_at)), likely=False):
+        emit.fail_if(build.load(room_at), "==", READ_ONLY)
         room = build.add(build.shl(length, _WORD(1)), _WORD(4))
         moved = emit.allocate(memory, room)
         cgutils.memcpy(

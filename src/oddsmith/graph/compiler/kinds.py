@@ -1,7 +1,8 @@
 """The kinds of value that compiled rules know, and how each one lies in their memory.
 
 Every value is one 64-bit integer. For a sequence it is the address of its length, which is followed
-by the address of its entries and their room. For a record it is the address of its parts.
+by the address of its entries and their room, or `READ_ONLY`. For a record it is the address of
+its parts.
 """
 
 import ast
@@ -12,6 +13,7 @@ from oddsmith.graph.source import is_users
 from oddsmith.model.dice import Die, fraction
 
 UNSET = -(2**63)  # what a local holds before it is assigned
+READ_ONLY = -1  # the room of a constant. Changing one would carry state from move to move
 
 
 class Uncompilable(Exception):
@@ -41,6 +43,11 @@ class Type(NamedTuple):
     def is_sequence(self) -> bool:
         """Whether it has entries, which are all of the type `parts[0]`."""
         return self.name in ("list", "tuple", "range")
+
+    @property
+    def holds_lists(self) -> bool:
+        """Whether it is a list, or has one somewhere among its entries."""
+        return self.name == "list" or (self.is_sequence and self.parts[0].holds_lists)
 
 
 INT, NONE, GAME, STEP = Type("int"), Type("None"), Type("game"), Type("step")
@@ -73,17 +80,14 @@ def type_of(value: Any) -> Type:
 
 
 def encode(value: Any, memory: list[int], laid: dict[int, tuple[Any, int]]) -> int:
-    """Lay a value at the end of `memory`, and return the integer that stands for it.
-
-    An object is laid only once, so that a change to it is seen under all its names.
-    """
+    """Lay a value at the end of `memory`, once, and return the integer that stands for it."""
     if isinstance(value, int):
         return int(value)
     if id(value) not in laid:
         is_sequence = type(value) in (list, tuple, range)
         words = [encode(part, memory, laid) for part in (value if is_sequence else _parts(value))]
         laid[id(value)] = value, len(memory)  # held, so that no other object takes its id
-        memory += [len(words), len(memory) + 3, len(words), *words] if is_sequence else words
+        memory += [len(words), len(memory) + 3, READ_ONLY, *words] if is_sequence else words
     return laid[id(value)][1]
 
 

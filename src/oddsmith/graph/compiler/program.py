@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from oddsmith.graph.compiler import prelude
 from oddsmith.graph.compiler.kinds import GAME, INT, Uncompilable, require
 from oddsmith.graph.compiler.statements import Statements, translate
 from oddsmith.graph.compiler.unit import (
@@ -78,8 +77,7 @@ class Translation(ABC):
         if len(call) < len(rule.arguments):
             values = self._ask(rule.arguments[len(call)], call)
             require(values.type.is_sequence)
-            # A copy, since a field may be among the values and play will change it.
-            values = code.call(prelude.copy, values)
+            values = code.fresh(values)  # a field may be among them, and play will change it
             top, place = code.temporary(f"peek(m, {TOP})"), code.temporary("0")
             with code.block(f"while {place.code} < {code.length(values).code}"):
                 code.write(f"poke(m, {TOP}, {top.code})")
@@ -97,7 +95,8 @@ class Translation(ABC):
         if not isinstance(option, Option):
             return self._code.temporary(*self.unit.constant(option))
         self._code.write("show(m, positions)")
-        answer = self._code.call(option.function, _GAME, *(call[place] for place in option.takes))
+        given = [self._code.fresh(call[place]) for place in option.takes]
+        answer = self._code.call(option.function, _GAME, *given)
         with self._code.block(f"if peek(m, {self.unit.attribute('_thrown')[0]}) != 0"):
             self._code.write("fail()")
         return answer
@@ -108,7 +107,7 @@ class Translation(ABC):
 
     def _play_once(self, method: Callable[..., None], call: list[Value]) -> None:
         self._code.write("show(m, positions)")
-        self._code.call(method, _GAME, *call)
+        self._code.call(method, _GAME, *map(self._code.fresh, call))
         self._code.write("record(m, batch)")
 
     @contextmanager

@@ -12,12 +12,13 @@ from oddsmith.graph.compiler.program import Program, loaded
 from oddsmith.graph.compiler.store import BATCH_NODE, EDGES, KINDS, MOVES, NODE, POSITIONS, Store
 from oddsmith.graph.compiler.unit import END, FILLED, KIND_WIDTH
 from oddsmith.graph.graph import Graph, out_of_memory, over_the_limit, too_many
-from oddsmith.graph.interpreter import MOST_OUTCOMES
+from oddsmith.graph.growth import GrowthCheck
 from oddsmith.graph.schema import LARGEST, POOL, Position, Schema
 from oddsmith.model import machine
+from oddsmith.model.game import MOST_OUTCOMES
 from oddsmith.model.progress import Progress
 from oddsmith.store.cache import key_of
-from oddsmith.store.kernels import compiled, helper, version_of
+from oddsmith.store.kernels import compiled, defined, helper, version_of
 
 _SCRATCH = 1 << 22  # words for the lists that one move makes
 _OUTCOMES_A_CALL = 1 << 20
@@ -39,6 +40,7 @@ def search_compiled(program: Program, root: Position, most: int, progress: Progr
     memory[: len(words)] = words
     tables = _Tables(interpreter.schema, root, len(words), progress)
     search, counts = _kernel(program, (memory, tables.store, 0), progress), tables.store.counts
+    check_growth = GrowthCheck(interpreter.schema)
 
     while counts[NODE] < counts[POSITIONS]:
         try:
@@ -49,21 +51,24 @@ def search_compiled(program: Program, root: Position, most: int, progress: Progr
             position = tuple(tables.rows()[counts[BATCH_NODE] - 1].tolist())
             for move in interpreter.moves(position):
                 interpreter.outcomes(position, move)  # raises if the rules are at fault
-            where = interpreter.schema.describe(position)
-            raise Uncompilable(f"At {where} a number or a list outgrows compiled code") from None
+            raise Uncompilable(
+                f"At {interpreter.schema.describe(position)} a number or a list outgrows compiled "
+                "code, or a list that is not a field is changed"
+            ) from None
         if counts[POSITIONS] > most:
             raise too_many(interpreter.schema, tables.rows(), over_the_limit(most))
         if not (has_room or tables.make_room(memory[FILLED])):
             raise too_many(interpreter.schema, tables.rows(), out_of_memory(counts[POSITIONS]))
         if counts[EDGES] > _OUTCOMES_A_CALL:
             progress("Finding the positions", None)
+        if counts[NODE] < counts[POSITIONS]:
+            check_growth(tables.rows())
     return tables.graph()
 
 
 def _kernel(program: Program, example: tuple[Any, ...], progress: Progress) -> Any:
     if not program.is_loaded:
-        names: dict[str, Any] = checked.OPERATIONS | vars(store) | {"__name__": __name__}
-        exec(compile(program.source, "<rules>", "exec"), names)
+        names = defined(program.source, checked.OPERATIONS | vars(store))
         for name in program.unit.functions:
             helper(names[name])
         version = key_of(_version(), program.source)

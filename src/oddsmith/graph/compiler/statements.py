@@ -178,7 +178,7 @@ class Statements(Calls):
         entries = self.value(target.value)
         require(entries.type.name == "list")
         self.entry(entries, ZERO)  # fails if there is none
-        self.write(f"poke(m, {entries.code}, {self.length(entries).code} - 1)")
+        self.write(f"poke(m, writable(m, {entries.code}), {self.length(entries).code} - 1)")
 
     def _assign(self, target: ast.expr, value: "Value | list[Value]") -> None:
         if isinstance(target, ast.Tuple | ast.List):
@@ -219,4 +219,4 @@ class Statements(Calls):
         assert isinstance(target, ast.Subscript)
         entries, place = self.value(target.value), self.number(target.slice)
         require(entries.type.name == "list")
-        return f"locate(m, {entries.code}, {place.code})", entries.type.parts[0]
+        return f"locate(m, writable(m, {entries.code}), {place.code})", entries.type.parts[0]

@@ -1,30 +1,69 @@
 """Finding the syntax tree of a function that has already been defined."""
 
+import __future__
+
 import ast
 import linecache
+import warnings
+from contextlib import suppress
 from functools import lru_cache
-from types import FunctionType
+from threading import Lock
+from types import CodeType, FunctionType
 
 from oddsmith.graph.compiler.kinds import Uncompilable
+from oddsmith.graph.source import codes_within
 
 Definition = ast.FunctionDef | ast.Lambda
+
+_lock = Lock()  # Python's parser and its filters of warnings are not safe in threads
 
 
 def definition(function: FunctionType) -> Definition:
     """Return the `def` or `lambda` that made a function."""
     code = function.__code__
-    source = "".join(linecache.getlines(code.co_filename, function.__globals__))
-    found = [
-        node
-        for node in _definitions(source).get(code.co_firstlineno, [])
-        if getattr(node, "name", "<lambda>") == code.co_name
-    ]
+    with _lock:
+        nodes = _definitions(_source(function)).get(code.co_firstlineno, [])
+    found = [node for node in nodes if getattr(node, "name", "<lambda>") == code.co_name]
     if len(found) > 1:  # lambdas on one line: take the innermost that holds all the code
         spans = [(line, start) for line, _, start, end in code.co_positions() if start or end]
         found = [node for node in found if all(_holds(node, *span) for span in spans)][-1:]
     if not found:
-        raise Uncompilable(f"The source of {function.__name__} is not in a file")
+        raise Uncompilable(f"The source of {function.__name__} cannot be told from its neighbours'")
     return found[0]
+
+
+def _source(function: FunctionType) -> str:
+    """Return the text that a function was compiled from. Its file may since have been edited."""
+    code = function.__code__
+    flags = code.co_flags & __future__.annotations.compiler_flag
+    for _ in range(2):
+        source = "".join(linecache.getlines(code.co_filename, function.__globals__))
+        if code in _codes(source, flags):
+            return source
+        linecache.checkcache(code.co_filename)
+    if not source:
+        raise Uncompilable(f"The source of {function.__name__} is not in a file")
+    raise Uncompilable(f"{code.co_filename} has changed since {function.__name__} was loaded")
+
+
+@lru_cache(maxsize=32)
+def _codes(source: str, flags: int) -> set[CodeType]:
+    """Return all the code that some text compiles to."""
+    module = _parsed(source)
+    # A notebook compiles each statement alone, which gives other code for calls into a module.
+    units = [module, *(ast.Module([statement], []) for statement in module.body)]
+    codes = set[CodeType]()
+    for unit in units:
+        with suppress(SyntaxError), warnings.catch_warnings(action="ignore"):
+            codes.update(codes_within(compile(unit, "", "exec", flags, dont_inherit=True)))
+    return codes
+
+
+@lru_cache(maxsize=32)
+def _parsed(source: str) -> ast.Module:
+    with suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
+        return ast.parse(source)
+    return ast.Module([], [])
 
 
 def _holds(node: Definition, line: int | None, column: int | None) -> bool:
@@ -38,11 +77,7 @@ def _holds(node: Definition, line: int | None, column: int | None) -> bool:
 def _definitions(source: str) -> dict[int, list[Definition]]:
     """Return definitions by their first line, which is their first decorator's if they have one."""
     found: dict[int, list[Definition]] = {}
-    try:
-        nodes = list(ast.walk(ast.parse(source)))
-    except SyntaxError:
-        return found
-    for node in nodes:
+    for node in ast.walk(_parsed(source)):
         if isinstance(node, Definition):
             first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
             found.setdefault(first, []).append(node)

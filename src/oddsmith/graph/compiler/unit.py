@@ -99,4 +99,7 @@ class Unit:
         memory, addresses = [0] * len(self._contents), dict[int, tuple[Any, int]]()
         for address, value in enumerate(self._contents):
             memory[address] = encode(value, memory, addresses)
+        for name in self._fixed.keys() & {"_tape", "_ways"}:  # the verbs write to these
+            handle = memory[self._fixed[name][0]]
+            memory[handle + 2] = memory[handle]
         return memory

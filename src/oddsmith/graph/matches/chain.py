@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from oddsmith.graph.graph import Graph
 from oddsmith.graph.interpreter import Kind
+from oddsmith.graph.schema import DECISION
 
 Numbers = NDArray[Any]
 
@@ -14,7 +15,9 @@ ANY, BEST = (
     -1,
     -2,
 )  # in place of a move: each with equal chances, or all of them left to choose from
-_LEFT_OVER = 1e-10  # of the chance that a game is still going on
+_ROUNDING = 2e-15
+_SMALLEST = 1e-200
+_LEFT_OVER = 1e-13  # of the chance that a game is still going on
 _MOST_STEPS = 20_000
 
 
@@ -90,29 +93,66 @@ def restrict(graph: Graph, root: int, choices: Numbers, turns: Numbers) -> Chain
     return Chain(restricted, nodes % count, nodes // count, np.repeat(moves, sizes))
 
 
-def visits(chain: Chain, choices: Numbers) -> tuple[Numbers, Numbers, Numbers]:
-    """Return the outcomes that are played, their positions, and how often a game has each."""
+def counting(chain: Chain, choices: Numbers) -> Graph:
+    """Return a lone player's graph of the chosen moves, in which each decision gains 1."""
+    graph = chain.graph
+    edges, owners = _played(graph, choices)
+    kinds = [(*kind[:2], gain, 1, 0, 0) for gain in (0, 1) for kind in graph.kinds]
+    is_decision = graph.positions[owners, 0] == DECISION
+    return Graph(
+        graph.positions,
+        np.arange(len(choices) + 1, dtype=np.int32),
+        np.append(0, np.cumsum(np.bincount(owners, minlength=len(choices)))).astype(np.int32),
+        graph.targets[edges],
+        (graph.kind_numbers[edges] + is_decision * len(graph.kinds)).astype(np.int32),
+        kinds,
+        graph.find,
+    )
+
+
+def _played(graph: Graph, choices: Numbers) -> tuple[Numbers, Numbers]:
+    """Return the outcomes of the chosen moves, and the position of each."""
+    moves = np.where(choices < 0, graph.move_starts[:-1], choices)
+    sizes = np.diff(graph.edge_starts)[moves]
+    return spans(graph.edge_starts[moves], sizes), np.repeat(np.arange(len(choices)), sizes)
+
+
+class Visits(NamedTuple):
+    """The outcomes that are played, their positions, and how often a game has each."""
+
+    edges: Numbers
+    owners: Numbers
+    times: Numbers
+    misses: Numbers  # by position: the most by which its visits differ from its arrivals
+
+
+def visits(chain: Chain, choices: Numbers) -> Visits:
+    """Return how often a game has each outcome of the chosen moves."""
     from scipy import sparse
     from scipy.sparse.linalg import spsolve
 
     graph, count = chain.graph, len(chain.nodes)
-    moves = np.where(choices < 0, graph.move_starts[:-1], choices)
-    sizes = np.diff(graph.edge_starts)[moves]
-    edges, owners = spans(graph.edge_starts[moves], sizes), np.repeat(np.arange(count), sizes)
+    edges, owners = _played(graph, choices)
+    targets = graph.targets[edges]
     chances = np.array([kind[0] / kind[1] for kind in graph.kinds])[graph.kind_numbers[edges]]
-    goes_on = graph.targets[edges] >= 0
+    # As a sum of chances and not 1 less that of staying, a rare way out keeps its precision.
+    leaves = np.bincount(owners, chances * (targets != owners), count).clip(min=_SMALLEST)
+    goes_on = (targets >= 0) & (targets != owners)
     onward = sparse.csr_array(
-        (chances[goes_on], (graph.targets[edges][goes_on], owners[goes_on])), (count, count)
+        (chances[goes_on] / leaves[owners[goes_on]], (targets[goes_on], owners[goes_on])),
+        (count, count),
     )
-    here, total = np.eye(1, count)[0], np.zeros(count)
+    start = np.eye(1, count)[0]
+    here, arrivals = start, np.zeros(count)
     for _ in range(min(_MOST_STEPS, 1000 * count)):
-        total += here
+        arrivals += here
         here = onward @ here
         if here.sum() < _LEFT_OVER:
             break
-    else:  # a long game, for which elimination is quicker
-        total += spsolve((sparse.eye_array(count) * (1 + 1e-14) - onward).tocsc(), here)
-    return edges, owners, total[owners] * chances
+    else:  # a long game, for which elimination is quicker. The nudge keeps an endless one solvable
+        arrivals += spsolve((sparse.eye_array(count) * (1 + _ROUNDING) - onward).tocsc(), here)
+    misses = abs(start + onward @ arrivals - arrivals) + _ROUNDING * arrivals
+    return Visits(edges, owners, (arrivals / leaves)[owners] * chances, misses)
 
 
 def move_worths(

@@ -17,7 +17,7 @@ from oddsmith.graph.matches.randomness import below
 from oddsmith.graph.schema import DECISION
 from oddsmith.model.progress import Progress
 from oddsmith.store.cache import key_of
-from oddsmith.store.kernels import compiled, inlined, version_of
+from oddsmith.store.kernels import compiled, defined, inlined, named_apart, version_of
 
 _SCRATCH = 1 << 20  # words for the lists that one move makes
 _loaded: dict[str, Any] = {}
@@ -99,13 +99,12 @@ class LiveProgram(Translation):
         memory[TOP] = len(self._words)
         arguments = memory, record, np.array(start), *arguments
         if self._source not in _loaded:
-            names: dict[str, Any] = (
-                checked.OPERATIONS | vars(store) | {"draw_below": draw_below, "__name__": __name__}
-            )
-            exec(compile(self._source, "<rules>", "exec"), names)
+            given = checked.OPERATIONS | vars(store) | {"draw_below": draw_below}
+            names = defined(self._source, given)
             for name in self.unit.functions:
                 inlined(names[name])
             loop = live.with_names({"decide": decide, "advance": names["advance"]})
+            named_apart(loop, self._source)
             _loaded[self._source] = compiled(
                 loop, arguments, key_of(version(), self._source), self._progress
             )

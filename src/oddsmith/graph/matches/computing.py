@@ -16,14 +16,16 @@ from oddsmith.graph.matches.chain import Chain, Numbers
 from oddsmith.graph.matches.live import RULE
 from oddsmith.graph.matches.memo import FAULT, Memory, Reading
 from oddsmith.graph.matches.strategies import Onlooker, Picker
-from oddsmith.graph.optimum import GameOptimum, Solved
+from oddsmith.graph.optimum import GameOptimum
 from oddsmith.graph.rules import GameRules
 from oddsmith.graph.schema import DECISION, NUMBER, Position
+from oddsmith.graph.solve import Scoring
+from oddsmith.graph.solved import Solved
 from oddsmith.model.errors import TooLarge
 from oddsmith.model.match import BEST_REPLY, OPTIMAL, RANDOM, Computed, Leak, Player, never_finishes
 from oddsmith.model.rules import Options
 from oddsmith.model.solution import Solution
-from oddsmith.store.kernels import compiled, in_background
+from oddsmith.store.kernels import awaited, compiled, in_background
 
 _QUICK = 100_000  # positions that are searched unasked
 _ASKED_IN_PYTHON = 30_000  # positions; more take longer than loading a kernel
@@ -82,9 +84,15 @@ class Computing:
 
     def compute(self) -> Computed:
         """Return the values and the length."""
-        _, owners, times = self._visits
-        is_decision = self._chain.graph.positions[owners, 0] == DECISION
-        return self._computed._replace(length=float(times[is_decision].sum()))
+        computed, lengths = self._computed, self._lengths
+        error = None if self._full.is_limited else lengths.error(0)
+        return computed._replace(length=float(lengths.value(0)), length_error=error)
+
+    @cached_property
+    def _lengths(self) -> Solved:
+        """The moves that are still to come, from each position that the strategies reach."""
+        graph = chain.counting(self._chain, self._solved.best_moves())
+        return Solved(self._schema, graph, self._venue.options, Scoring(1, False))
 
     @cached_property
     def _computed(self) -> Computed:
@@ -102,10 +110,7 @@ class Computing:
 
     def _require_within_limits(self) -> None:
         """Refuse strategies that often pick moves which the graph lacks, and so are replaced."""
-        restricted, (_, owners, times) = (
-            self._chain,
-            chain.visits(self._chain, self._solved.answer.choices),
-        )
+        restricted, (_, owners, times, _) = self._chain, self._visits
         replaced = times @ self._is_replaced[restricted.seats, restricted.nodes][owners]
         if replaced > _RARELY:
             raise TooLarge(
@@ -170,7 +175,7 @@ class Computing:
         arguments = memory.memo, seat, np.ascontiguousarray(graph.positions), answers
         kernel = compiled(recall_all, arguments, version(), progress)
         progress("Asking the strategies", None)
-        in_background(lambda: kernel(*arguments)).result()
+        awaited(in_background(lambda: kernel(*arguments))).result()
         return answers
 
     @cached_property
@@ -193,7 +198,7 @@ class Computing:
 
     @cached_property
     def _best(self) -> Numbers:
-        choices = self._full.answer.choices
+        choices = self._full.best_moves()
         offered = np.flatnonzero(np.diff(self._full.graph.edge_starts))
         firsts = offered[
             np.searchsorted(offered, self._full.graph.move_starts[:-1]).clip(max=len(offered) - 1)
@@ -201,9 +206,8 @@ class Computing:
         return np.asarray(np.where(choices < 0, firsts, choices))
 
     @cached_property
-    def _visits(self) -> tuple[Numbers, Numbers, Numbers]:
-        _ = self._computed  # which refuses endless games
-        return chain.visits(self._chain, self._solved.answer.choices)
+    def _visits(self) -> chain.Visits:
+        return chain.visits(self._chain, self._solved.best_moves())
 
     @cached_property
     def _places(self) -> Numbers:
@@ -213,7 +217,7 @@ class Computing:
             np.where(self._full.reached, self._best - graph.move_starts[:-1], -1), (len(hows), 1)
         )
         if BEST_REPLY in hows:
-            restricted, chosen = self._chain, self._solved.answer.choices
+            restricted, chosen = self._chain, self._solved.best_moves()
             is_replying = (restricted.seats == hows.index(BEST_REPLY)) & (chosen >= 0)
             nodes, moves = (
                 restricted.nodes[is_replying],
@@ -242,7 +246,8 @@ class Computing:
 
     def visits_by_node(self) -> Numbers:
         """Return how often a game comes to each position of the whole graph."""
-        _, owners, times = self._visits
+        _ = self._computed  # which refuses endless games
+        _, owners, times, _ = self._visits
         return np.bincount(self._chain.nodes[owners], times, len(self._full.reached))
 
     def costs(self, nodes: Numbers, is_strict: bool = False) -> list[Numbers]:
@@ -267,28 +272,44 @@ class Computing:
             costs = values[nodes, 0] - chain.move_worths(
                 full.graph, moves, payoffs, self._turns, values
             )
-        return np.where(costs > 1e-11 * (1 + abs(values[nodes, 0])), costs, 0.0)
+        costs[full.barred[moves]] = np.inf
+        return np.where(costs > self._doubts(nodes), costs, 0.0)
+
+    def _doubts(self, nodes: Numbers) -> Numbers:
+        """Return how far the cost of a move from each of some positions may be off."""
+        answer, seats = self._full.answer, len(self._players)
+        sizes = abs(answer.values[nodes * seats]) + (seats > 1)
+        return np.asarray(1e-11 * sizes + 2 * np.nan_to_num(answer.errors[nodes], posinf=0))
 
     def leaks(self) -> list[Leak]:
         """Return the mistakes, by the move made and the move that is best."""
-        restricted, (edges, owners, times) = self._chain, self._visits
+        _ = self._computed  # which refuses endless games
+        restricted, (edges, owners, times, misses) = self._chain, self._visits
+        # A position's miss spreads to all the moves that follow it.
+        lengths = self._lengths.answer.values
+        off = float(misses[lengths > 0] @ lengths[lengths > 0].clip(max=1e100))
         made, firsts, which = np.unique(
             restricted.moves[edges] * len(self._players) + restricted.seats[owners], True, True
         )
         times, nodes = np.bincount(which, times), restricted.nodes[owners[firsts]]
         moves, seats = np.divmod(made, len(self._players))
-        costs = self._costs(nodes, moves)
+        costs, doubts = self._costs(nodes, moves), self._doubts(nodes)
+        dearest = defaultdict[tuple[int, str], float](float)
         is_judged = np.array([player.how not in (OPTIMAL, BEST_REPLY) for player in self._players])
         wrong = np.flatnonzero((costs > 0) & is_judged[seats])
         wrong = wrong[times[wrong] > 0]
-        leaks = defaultdict[tuple[int, str], Numbers](lambda: np.zeros(2))
+        leaks = defaultdict[tuple[int, str], Numbers](lambda: np.zeros(4))
         for rank, at in enumerate(wrong[np.argsort(-(times * costs)[wrong])].tolist()):
             what = (
                 self._mistake(nodes[at], moves[at])
                 if rank < _NAMED
                 else "makes other, smaller mistakes"
             )
-            leaks[int(seats[at]), what] += times[at], times[at] * costs[at]
+            leak = leaks[int(seats[at]), what]
+            leak += times[at], times[at] * costs[at], 0, times[at] * doubts[at]
+            dearest[int(seats[at]), what] = max(costs[at], dearest[int(seats[at]), what])
+        for named, leak in leaks.items():
+            leak += 0, 0, off, off * dearest[named]
         return [Leak(*named, *figures.tolist()) for named, figures in leaks.items()]
 
     def _mistake(self, node: int, move: int) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.graph import replay
 from oddsmith.graph.compiler.kinds import Uncompilable
 from oddsmith.graph.matches import live
 from oddsmith.graph.matches.computing import Computing, Venue
@@ -156,9 +157,10 @@ class GameMatch:
         )
         interpreter.played = played or interpreter.played
         table = self._table._replace(ways=self._table.ways.tolist())
-        ended = interpreter.run(
-            self._memory.recall, self.start, table, results, seed, games.start, most_moves
-        )
+        with replay.LOCK:
+            ended = interpreter.run(
+                self._memory.recall, self.start, table, results, seed, games.start, most_moves
+            )
         self._check(ended, interpreter.record)
         return results
 

@@ -116,11 +116,12 @@ class Onlooker(Interpreter):
         def read(_: Any) -> Any:
             reading, start = self._reading, column.start
             if column.kind == NUMBER:
-                return reading[start]
+                return column.shown(reading[start])
             if column.kind == EACH:  # often only the mover's entry matters
-                return Entries(lambda place: reading[start + place], column.length)
+                return Entries(lambda place: column.shown(reading[start + place]), column.length)
             length = reading[start] if column.kind == POOL else column.length
-            return [reading[start + (column.kind == POOL) + place] for place in range(length)]
+            first = start + (column.kind == POOL)
+            return [column.shown(reading[first + place]) for place in range(length)]
 
         return read
 

@@ -131,14 +131,14 @@ class Evaluation:
             heroes = sorted(range(layout.players), key=lambda seat: seat != replier)
             values, errors = np.ones(layout.players), []
             for hero in heroes[:-1] or heroes:
-                (values[hero], turns, second), error = self._settle(
+                (values[hero], turns, second), error, turns_error = self._settle(
                     sweep._replace(hero=hero, is_replying=hero == replier)
                 )
                 errors.append(error)
                 if hero == replier and layout.players > 2:
                     self._write(hero)
         if layout.players == 1:
-            return Computed((turns,), error, turns)
+            return Computed((turns,), error, turns, length_error=error)
         values[heroes[-1]] -= values[heroes[:-1]].sum()
         return Computed(
             tuple(values.clip(0, 1).tolist()),
@@ -146,6 +146,7 @@ class Evaluation:
             turns,
             False,
             second if heroes[0] == 0 and layout.players == 2 else None,
+            turns_error,
         )
 
     def _share_out(self, work: Callable[[int, Integers], int], keys: Integers) -> None:
@@ -257,8 +258,8 @@ class Evaluation:
             return 1.0
         return max(gathered(self._venue.race.table.worth_only(0), flood_cost=-1))  # seeking floods
 
-    def _settle(self, sweep: Sweep) -> tuple[list[float], float]:
-        """Return the hero's chance and the turns from the start, and the value's error."""
+    def _settle(self, sweep: Sweep) -> tuple[list[float], float, float]:
+        """Return the hero's chance and the turns from the start, and the error of each."""
         diagonals = self._layout.diagonals()
         pots = self._most_pot + self._grid.plan.points[-1] + 1
         shape = (self._layout.players, 2 * pots * len(self._grid.book.counts) * COLUMNS)
@@ -279,7 +280,9 @@ class Evaluation:
         sweep.guesses[:] = self._layout.first_guesses(sweep.hero)
         return self._iterate(sweep, play)
 
-    def _iterate(self, sweep: Sweep, play: Callable[[str], None]) -> tuple[list[float], float]:
+    def _iterate(
+        self, sweep: Sweep, play: Callable[[str], None]
+    ) -> tuple[list[float], float, float]:
         play("Evaluating")
         is_alone, guessed = self._layout.players == 1, np.flatnonzero(sweep.is_guessed)
         weights = np.array([[1.0], [1.0 if is_alone else _TURNS_WEIGHT]])
@@ -316,5 +319,6 @@ class Evaluation:
                 "These strategies may never finish a game, or take too long to work out: floods "
                 "and penalties undo what they bank. Change one so that it banks more often."
             )
+        turns_error = missed / weights.item(TURNS) + 3 * NEGLECTED * turns**2
         (wins, second), (turns, _) = (start / weights).tolist()
-        return [wins, turns, second], error
+        return [wins, turns, second], error, turns_error

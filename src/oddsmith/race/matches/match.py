@@ -31,7 +31,7 @@ from oddsmith.race.win import Win
 from oddsmith.store.kernels import compiled
 
 LEAK_GAMES = 100_000
-_LEAK_BATCH = 2000
+_LEAK_BATCHES = 50  # their spread gives the margins
 _SOLVED_WORK = 1e7  # games, times their planned seats, seats and scores
 _GAINS = 2048  # changes in score that are counted in place
 _MISTAKES = {
@@ -220,19 +220,21 @@ class RaceMatch:
         )
         # Long games have as many decisions in fewer of them.
         count = int(min(LEAK_GAMES, max(LEAK_GAMES * 100 / (self.compute().length or 1), 100)))
-        batches = [
-            range(first, min(first + _LEAK_BATCH, count)) for first in range(0, count, _LEAK_BATCH)
-        ]
+        size = count // _LEAK_BATCHES
+        batches = [range(first, first + size) for first in range(0, size * _LEAK_BATCHES, size)]
         self._venue.options.progress("Finding the leaks", None)
         judged = in_parallel(
             lambda numbers: self.run(seats, 0, numbers, mistakes=np.zeros(shape)).mistakes, batches
         )
-        mistakes = sum(judged, np.zeros(shape)) / count * (1, self._venue.optimal.scale)
+        means = np.array(list(judged)) / size * (1, self._venue.optimal.scale)
+        mistakes = means.mean(axis=0)
+        margins = 2 * means.std(axis=0, ddof=1) / np.sqrt(_LEAK_BATCHES)
         return [
             Leak(
                 seat,
                 _MISTAKES[mistake].format(dice_count(dice)) + ", at the end" * is_end,
                 *mistakes[seat, is_end, mistake, dice].tolist(),
+                *margins[seat, is_end, mistake, dice].tolist(),
             )
             for seat, is_end, mistake, dice in np.argwhere(mistakes[..., 0]).tolist()
         ]

@@ -7,8 +7,8 @@ async function sendOrAsk(send, step) {
   try {
     await send(step);
   } catch (error) {
-    if (!error.message.endsWith("Record it anyway?")) throw error;
-    if (!confirm(error.message)) throw new Error(error.message.replace("Record it anyway?", "Nothing was recorded."));
+    if (!error.doubt) throw error;
+    if (!confirm(error.message)) throw new Error(`${error.doubt} Nothing was recorded.`);
     await send({ ...step, sure: true });
   }
 }

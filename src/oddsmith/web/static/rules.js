@@ -1,6 +1,6 @@
 // The form for house rules. The server checks them, and writes their words and their file.
 
-import { button, field, fill, h, reporting, select, show } from "./dom.js";
+import { button, complain, field, fill, h, reporting, select, show } from "./dom.js";
 import { drawJob } from "./jobs.js";
 import { get, post, remembered, repeat, upload } from "./server.js";
 
@@ -52,7 +52,9 @@ function save(name, text) {
 export async function rulesPage(id, left) {
   const home = await get("home"), jobBox = h("div");
   const base = (id === "house" && remembered.get("house rules")) || home.races[id] || home.races.marbles;
-  const first = await post("rules", { rules: base });
+  // Rules that are refused are still shown, so that they can be mended.
+  const first = await post("rules", { rules: base })
+    .catch((error) => ({ settings: base, sentences: [], problem: error.message }));
   let job = null;
   if (left.aborted) return;
 
@@ -100,6 +102,7 @@ export async function rulesPage(id, left) {
   }
 
   draw(first);
+  if (first.problem) complain(first.problem);
   await repeat(left, async () => {
     if (job?.state === "working") job = await get(`jobs/${job.id}`).catch(() => job);
     drawJob(jobBox, job?.state === "done" ? { ...job, problem: "Solved. Advice is ready." } : job);

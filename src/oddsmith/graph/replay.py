@@ -1,0 +1,222 @@
+"""Checking that what a move does depends on the fields and its own throws alone.
+
+State that is kept elsewhere is harmless if it is only a cache or a log, so a change to it is no
+fault in itself. Instead, moves are played again in other orders, and must come out the same.
+"""
+
+from collections.abc import Sequence
+from random import Random
+from threading import RLock
+from types import FrameType
+from typing import Any, NamedTuple
+
+from oddsmith.graph.interpreter import Interpreter, tracing
+from oddsmith.graph.outside import CHANCE, Place, Snapshot
+from oddsmith.graph.schema import LARGEST, Blamed, Position, Schema
+from oddsmith.graph.source import Line
+
+LOCK = RLock()
+"""Held while a game's code runs at length, since a check puts its caches back as they were."""
+
+# Each of these counts the moves that are listed and the outcomes that are played.
+_SHORT_WALK = 600
+_LONG_WALK = 30_000
+_SAMPLE = 10_000
+
+_MOST_LISTED = 5000  # outcomes of one move
+_FEWEST_SAMPLED = 1000  # plays of one outcome each
+_MOST_NAMED = 3  # places
+_MOST_RUNS = 200  # of one play, to see it differ
+
+
+class Play(NamedTuple):
+    """One outcome of one move in a position, as a seed picks them, or with no seed, all of them."""
+
+    position: Position
+    seed: int | None = None
+
+
+class Result(NamedTuple):
+    """The legal moves in a position, and the outcomes that were played or the error that came."""
+
+    moves: Sequence[str]
+    outcomes: Sequence[Any]
+    error: str | None = None
+
+    @property
+    def size(self) -> int:
+        """How much work it was."""
+        return 1 + len(self.moves) + len(self.outcomes)
+
+
+def check_random_games(schema: Schema) -> None:
+    """Refuse a game that a few random games show to use state or chance from outside."""
+    with LOCK:
+        interpreter = Interpreter(schema)
+        before, results = Snapshot(interpreter), dict[Play, Result]()
+        _walk(interpreter, results, _SHORT_WALK)
+        changed = [place for place in before.changed() if place.kind != CHANCE]
+        if not all(map(before.is_like_a_cache, changed)):
+            _walk(interpreter, results, _LONG_WALK)
+        _replay(schema, before, results)
+
+
+def check_positions(interpreter: Interpreter, before: Snapshot, found: Sequence[Position]) -> None:
+    """Refuse a game whose search changed something outside its fields that play depends on."""
+    with LOCK:
+        changed = before.changed()
+        if not changed:
+            return
+        # Caches are common and nearly always sound, so for them a sample is enough.
+        work = _SAMPLE if all(map(before.is_like_a_cache, changed)) else LARGEST
+        chooser, schema = Random(0), interpreter.schema
+        order = found if work == LARGEST else chooser.sample(found, min(len(found), work))
+        after = Snapshot(interpreter)
+        before.restore()
+        fresh, results = Interpreter(schema), dict[Play, Result]()
+        for position in order:
+            results[Play(position)] = result = _result(fresh, Play(position))
+            work -= result.size
+            if work < 0:
+                break
+        played = [play.position for play in results]
+        for seed in range(max(len(played), _FEWEST_SAMPLED)):
+            play = Play(played[seed % len(played)], seed)
+            results[play] = _result(fresh, play)
+        _replay(schema, before, results)
+        after.restore()
+
+
+def _result(interpreter: Interpreter, play: Play) -> Result:
+    position, seed = play
+    try:
+        moves = interpreter.moves(position)
+        if seed is None:
+            outcomes = [o for m in moves for o in interpreter.outcomes(position, m, _MOST_LISTED)]
+        else:
+            chooser = Random(seed)
+            outcomes = [interpreter.sample(position, chooser.choice(moves), chooser)]
+    except Blamed as error:  # whoever needs this position will report it
+        return Result((), (), str(error))
+    # An argument's words may hold its address, which differs each time.
+    return Result([move.method.__name__ for move in moves], outcomes)
+
+
+def _walk(interpreter: Interpreter, results: dict[Play, Result], work: int) -> None:
+    """Play random games, and add each of their moves to `results`."""
+    position = first = interpreter.schema.first_position()
+    while work > 0:
+        play = Play(position, len(results))
+        results[play] = result = _result(interpreter, play)
+        work -= _SHORT_WALK // 4 if result.error else result.size
+        after = result.outcomes[0][1] if result.outcomes else None
+        is_sound = after and max(map(abs, after)) <= LARGEST
+        position = after if after and is_sound and not interpreter.is_past_limit(after) else first
+
+
+def _replay(schema: Schema, before: Snapshot, results: dict[Play, Result]) -> None:
+    """Make some plays again, backwards and then in any order. Leave everything as it was before."""
+    plays = list(results)
+    has_drawn = any(place.kind == CHANCE for place in before.changed())
+    before.restore()
+    try:
+        if has_drawn:
+            _refuse_chance(schema, plays)
+        interpreter = Interpreter(schema)
+        # Backwards, each two plays come in the other order, with nothing left by earlier ones.
+        order = plays[::-1] + Random(0).sample(plays, len(plays))
+        differing = next((p for p in order if _result(interpreter, p) != results[p]), None)
+        if differing:
+            before.restore()
+            raise _refusal(schema, plays, differing)
+    finally:
+        before.restore()
+
+
+def _refuse_chance(schema: Schema, plays: list[Play]) -> None:
+    # Another thread may have drawn, but it will not do so twice during the same line.
+    first, second = (set(_changing_lines(schema, plays, True).values()) for _ in range(2))
+    for file, line in first & second:
+        raise Blamed(
+            f"{file}, line {line}: This draws from a random generator, which the engine cannot "
+            "see inside. Use self.throw or self.chance."
+        )
+
+
+def _refusal(schema: Schema, plays: list[Play], differing: Play) -> Blamed:
+    where = schema.describe(differing.position)
+    changes = [(*line, place.name) for place, line in _changing_lines(schema, plays, False).items()]
+    if not changes:
+        file, line = _diverging_line(schema, differing)
+        return Blamed(
+            f"{file}, line {line}: This does not do the same each time that it is played at "
+            f"{where}. Take all chance from self.throw or self.chance, and keep all else in fields."
+        )
+    (file, line, name), *others = dict.fromkeys(changes)
+    also = "".join(f" Line {line} changes {name}." for _, line, name in others[: _MOST_NAMED - 1])
+    return Blamed(
+        f"{file}, line {line}: This changes {name}, which is not a field.{also} So play at {where} "
+        "depends on what was played before. Keep all that changes in fields, and cache only what "
+        "depends on its arguments alone."
+    )
+
+
+def _changing_lines(schema: Schema, plays: list[Play], of_chance: bool) -> dict[Place, Line]:
+    """Return the first line that changes each place, with those that may be caches last."""
+    interpreter = Interpreter(schema)
+    before = Snapshot(interpreter)
+    watched = [place for place in before.places if (place.kind == CHANCE) == of_chance]
+    found, last_line = dict[Place, Line](), ("", 0)
+
+    def watch(frame: FrameType) -> None:
+        nonlocal last_line
+        if not schema.scan.is_own(frame.f_globals.get("__name__")):
+            return
+        for place in list(filter(before.has_changed, watched)):
+            found[place] = last_line
+            watched.remove(place)
+        last_line = frame.f_code.co_filename, frame.f_lineno
+
+    # Watching every line is slow, so first find the plays that change anything.
+    changing, unchanged = [], list(watched)
+    for play in plays:
+        _result(interpreter, play)
+        if changed := set(filter(before.has_changed, unchanged)):
+            changing.append(play)
+            unchanged = [place for place in unchanged if place not in changed]
+    watched = [place for place in watched if place not in unchanged]
+    before.restore()
+    with tracing(watch):
+        for play in changing:
+            _result(interpreter, play)
+    places = sorted(found, key=before.is_like_a_cache)
+    before.restore()
+    return {place: found[place] for place in places}
+
+
+def _diverging_line(schema: Schema, play: Play) -> Line:
+    """Return the line after which two runs of a play first differ, or else its first line."""
+    interpreter = Interpreter(schema)
+
+    def run() -> list[tuple[Line, list[float]]]:
+        """Return each line that is played, with the numbers that variables hold before it."""
+        steps = []
+
+        def watch(frame: FrameType) -> None:
+            if not schema.scan.is_own(frame.f_globals.get("__name__")):
+                return
+            values = *frame.f_locals.values(), *vars(interpreter.game).values()
+            numbers = [value for value in values if isinstance(value, int | float)]
+            steps.append(((frame.f_code.co_filename, frame.f_lineno), numbers))
+
+        with tracing(watch):
+            _result(interpreter, play)
+        return steps
+
+    run()  # so that each run starts from what a run leaves
+    first = run()
+    for _ in range(_MOST_RUNS):
+        for before, one, other in zip(first, first[1:], run()[1:], strict=False):
+            if one != other:
+                return before[0]
+    return first[0][0]
