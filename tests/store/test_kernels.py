@@ -80,3 +80,39 @@ print(*oddsmith.simulate("cornhole", ["optimal"], 1_000_000, 1).interval)
     pig, low, high = map(float, printed.split())
     assert pig == pytest.approx(0.530592725, abs=1e-9)
     assert low < 2137 / 2500 < high
+
+
+ALIKE = """
+import sys
+from oddsmith import Game, move, solve
+
+class Counts(Game):
+    n: int
+
+    @move
+    def go(self):
+        self.n += 1
+        self.gain(self.worth())
+        if self.n == 50:
+            self.end()
+
+class Adds(Counts):
+    def worth(self):
+        return sum(3 * entry + 1 for entry in sorted([self.n, 3, self.n * 7 % 5]))
+
+class Subtracts(Counts):
+    def worth(self):
+        return sum(2 * entry - 1 for entry in sorted([self.n, 3, self.n * 7 % 5]))
+
+for name in sys.argv[1:]:
+    print(solve(globals()[name], compile=True).value)
+"""
+
+
+def test_kernels_that_two_processes_cached_work_in_one(tmp_path, empty_cache):
+    (script := tmp_path / "alike.py").write_text(ALIKE)
+    *_, both = (
+        subprocess.run([sys.executable, script, *names], capture_output=True, text=True)
+        for names in (["Adds"], ["Subtracts"], ["Adds", "Subtracts"])
+    )
+    assert (both.stdout.split(), both.stderr) == (["4725.0", "2900.0"], "")
