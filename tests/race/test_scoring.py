@@ -14,7 +14,7 @@ def test_every_roll_has_the_keeps_that_brute_force_finds(game):
     race = load(game)
     brute = BruteForce(race.settings() | {"dice": 0}, cap=0)  # which spares it the rolls
     brute.dice = race.dice
-    for roll in combinations_with_replacement(race.faces, race.dice):
+    for roll in combinations_with_replacement(race.possible_faces, race.dice):
         assert race.scorer.keeps(roll) == brute.keeps(roll)
 
 

@@ -31,6 +31,7 @@ class RaceRules:
     players: int = 2
     dice: int
     weights: Weights | tuple[Weights, ...] = (1,) * 6
+    faces: tuple[str, ...] = ()  # their names, if they have any
     target: int
     opening: int = 0
     min_bank: int = 0
@@ -41,6 +42,13 @@ class RaceRules:
     hot_dice: str = "optional"
     finish: str = "reach"
     nothing: int = 0
+    add_on: int | str = "off"  # or "set", or an amount
+    last_pair: int | str = "off"  # or an amount
+    wild: int | str = "off"  # or a face
+    neutral: tuple[int, ...] = ()  # faces
+    roll_after: tuple[str, ...] = ()  # keys, as in `points`
+    instant_win: tuple[str, ...] = ()  # likewise
+    hot_dice_bonus: int = 0
     points: Mapping[str, Points] = field(default_factory=dict, hash=False)
     lose: Mapping[str, str] = field(default_factory=dict, hash=False)
     streak: Mapping[str, int] = field(default_factory=dict, hash=False)
@@ -61,7 +69,7 @@ class RaceRules:
         return len(self.weights_by_die[0])
 
     @property
-    def faces(self) -> list[int]:
+    def possible_faces(self) -> list[int]:
         """The faces that can come up."""
         return [
             face

@@ -33,7 +33,7 @@ class Scorer:
 
     def _named_by(self, key: str) -> dict[Dice, int]:
         worth, named = self._rules.points[key], dict[Dice, int]()
-        for first, dice in keys.named_dice(key, self._rules.faces):
+        for first, dice in keys.named_dice(key, self._rules.possible_faces):
             points = worth if isinstance(worth, int) else worth[first - 1]
             named[dice] = max(points, named.get(dice, 0))  # either pair of AABB may be the A
         return named
