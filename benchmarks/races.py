@@ -159,8 +159,8 @@ def advice():
 def vector_instructions():
     import numba
 
-    from oddsmith.race.solver.plan import plan_of
-    from oddsmith.race.solver.turn import aligned, optimise
+    from oddsmith.turn.plan import plan_of
+    from oddsmith.turn.sweep import aligned, optimise
 
     kernels.register_helpers()
     kernel = numba.njit(optimise)

@@ -107,7 +107,7 @@ def test_win(seed, tmp_path):
 @pytest.mark.parametrize("seed", [27, 143, 253, 311, 501, 581])
 def test_games_that_flood_all_the_time_are_still_precise(seed, tmp_path):
     race, _, _ = playable(seed, tmp_path, may_be_long=True)  # far too long for the brute force
-    assert max(hand.flood for hand in race.table.hands) > 0.19
+    assert max(hand.flood for hand in race.table.stages) > 0.19
     assert oddsmith.solve(race, cache=False).error <= 1e-9
 
 

@@ -212,4 +212,4 @@ def test_too_many_rolls():
 )
 def test_any_change_gives_rules_or_a_message(changes):
     with suppress(oddsmith.OddsmithError):
-        assert load("pig", **changes).table.hands
+        assert load("pig", **changes).table.stages

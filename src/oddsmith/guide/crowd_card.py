@@ -18,8 +18,8 @@ from oddsmith.race.matches.lockstep import planned, table_of
 from oddsmith.race.matches.match import RaceMatch
 from oddsmith.race.matches.seating import Venue
 from oddsmith.race.matches.tables import Table, with_table
-from oddsmith.race.solver.plan import Integers
 from oddsmith.store.archive import Arrays
+from oddsmith.turn.plan import Integers
 
 _SHARE = 0.2  # of the turns that a card for two is tuned on, since each has to be solved
 _TOGETHER = 256  # turns

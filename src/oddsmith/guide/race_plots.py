@@ -8,7 +8,7 @@ from oddsmith.guide.study import COLOURS, MARKERS, blank
 from oddsmith.model.text import dice_count
 from oddsmith.race import referee
 from oddsmith.race.matches.seating import Venue
-from oddsmith.race.solver.plan import Floats
+from oddsmith.turn.plan import Floats
 
 _MOST_CELLS = 110  # along a side of a map
 
@@ -18,9 +18,9 @@ class BestPlay:
 
     def __init__(self, venue: Venue) -> None:
         self._table, self._terms, self._unit = venue.optimal, venue.terms, venue.unit
-        counts = venue.book.counts.tolist()
-        self._width, self.dice = len(counts), range(1, venue.race.dice + 1)
-        self._hands = {left: counts.index(left) for left in self.dice}
+        race, self._may_bank = venue.race, venue.book.may_bank
+        self._width, self.dice = len(self._may_bank), range(1, race.dice + 1)
+        self._stages = {left: race.stages.of(race.hands.all[:left]) for left in self.dice}
         self.middle = (self._terms.zero + self._terms.target) // 2
 
     def points(self, score: int | Floats) -> Floats:
@@ -29,9 +29,10 @@ class BestPlay:
 
     def chances(self, score: int, opponent: int, left: int) -> tuple[Floats, Floats]:
         """Return by pot the chance of winning by rolling, and by banking (0 if not legal)."""
-        (rolls, banks), is_hot = self._turn(score, opponent), left == self.dice[-1]
-        is_legal = [referee.may_bank(self._terms, score, pot, is_hot) for pot in range(len(rolls))]
-        return rolls[:, self._hands[left]], banks[:, self._hands[left]] * is_legal
+        (rolls, banks), stage = self._turn(score, opponent), self._stages[left]
+        must_roll = not self._may_bank[stage]
+        is_legal = [referee.may_bank(self._terms, score, p, must_roll) for p in range(len(rolls))]
+        return rolls[:, stage], banks[:, stage] * is_legal
 
     def _turn(self, score: int, opponent: int) -> tuple[Floats, Floats]:
         return self._table.turn(score * self._terms.target + opponent, self._width)

@@ -202,7 +202,7 @@ class RaceStudy(Study):
     def _keeping(self) -> Iterator[str | Grid]:
         venue, costs = self._venue, dict[str, tuple[float, list[str]]]()
         first, end = venue.book.first_rolls[-2:]
-        for (dice, roll, keeps), chance in zip(
+        for (dice, roll, keeps, _), chance in zip(
             venue.rolls[first:end], venue.book.chances[first:end], strict=True
         ):
             if len(keeps) > 1:
@@ -288,7 +288,7 @@ class RaceStudy(Study):
     def _checks(self) -> Iterator[str | Grid]:
         sampler, full = (
             Sampler(self._race, self._halfway, 10 * GAMES, SEED, self._options),
-            [self._race.table.full],
+            [self._race.hands.count - 1],
         )
         figures = [
             *sampler.figures("rolls", full),

@@ -23,14 +23,14 @@ from oddsmith.race.matches.choices import (
 )
 from oddsmith.race.matches.games import LOG_WIDTH
 from oddsmith.race.matches.match import RaceMatch
-from oddsmith.race.matches.rolls import HAND, POINTS, Book, throw
+from oddsmith.race.matches.rolls import POINTS, STAGE, Book, throw
 from oddsmith.race.matches.seating import Venue
 from oddsmith.race.referee import Terms
-from oddsmith.race.solver.plan import Integers
 from oddsmith.store.kernels import compiled, version_of
+from oddsmith.turn.plan import Integers
 
 # A turn is a view, and then these. The last two are of the card that was tried on it last.
-NUMBER, PASSED, PASSED_HAND, DICE, MOST_POT = range(VIEW, VIEW + 5)
+NUMBER, PASSED, PASSED_STAGE, DICE, MOST_POT = range(VIEW, VIEW + 5)
 _BATCH = 500  # games
 MOST_ROLLS = 10_000  # in a turn
 
@@ -67,17 +67,17 @@ def try_card(
     lost, full = 0.0, len(book.counts) - 1
     for view in turns:
         mine, best = turn_of(terms, seats, 0, CARD, view), turn_of(terms, seats, 0, OPTIMAL, view)
-        pot, hand, dice, most_pot = view[PASSED], view[PASSED_HAND], 0, 0
+        pot, stage, dice, most_pot = view[PASSED], view[PASSED_STAGE], 0, 0
         if 0 < pot <= referee.most_passed(terms, mine.score):
-            gain = worth(terms, book, seats, best, pot, hand, 0) - worth(
+            gain = worth(terms, book, seats, best, pot, stage, 0) - worth(
                 terms, book, seats, best, 0, full, 0
             )
-            is_taken = takes(terms, book, seats, mine, view, pot, hand) > 0
+            is_taken = takes(terms, book, seats, mine, view, pot, stage) > 0
             lost += max(-gain if is_taken else gain, 0.0)
-            pot, hand = (pot, hand) if is_taken else (0, full)
+            pot, stage = (pot, stage) if is_taken else (0, full)
         count = first_count(2, view[NUMBER])
         for _ in range(rolls):
-            roll, count = throw(book, hand, count), count + book.kinds.shape[1]
+            roll, count = throw(book, stage, count), count + book.kinds.shape[1]
             move = best_move(terms, book, seats, mine, pot, roll)
             if move == BUST:
                 break
@@ -85,9 +85,9 @@ def try_card(
             lost += worth_of_move(terms, book, seats, best, pot, ideal)
             lost -= worth_of_move(terms, book, seats, best, pot, move)
             for keep in range(book.rolls[roll, 0], book.rolls[roll, 1] if is_noted else 0):
-                dice |= 1 << book.counts[book.keeps[keep, HAND]]
+                dice |= 1 << book.counts[book.keeps[keep, STAGE]]
                 most_pot = max(most_pot, pot + book.keeps[keep, POINTS])
-            pot, hand = pot + book.keeps[move >> 1, POINTS], book.keeps[move >> 1, HAND]
+            pot, stage = pot + book.keeps[move >> 1, POINTS], book.keeps[move >> 1, STAGE]
             if move & 1:
                 break
         if is_noted:

@@ -8,7 +8,7 @@ import numpy as np
 
 from oddsmith.guide import trials
 from oddsmith.guide.race_words import sentences
-from oddsmith.guide.trials import DICE, MOST_POT, NUMBER, PASSED, PASSED_HAND
+from oddsmith.guide.trials import DICE, MOST_POT, NUMBER, PASSED, PASSED_STAGE
 from oddsmith.model.machine import in_parallel
 from oddsmith.model.match import OPTIMAL, Player
 from oddsmith.race import card, referee
@@ -18,8 +18,8 @@ from oddsmith.race.matches.match import RaceMatch
 from oddsmith.race.matches.seating import Venue
 from oddsmith.race.solitaire import Points
 from oddsmith.race.solver.blocks import has_piggyback
-from oddsmith.race.solver.plan import Floats, Integers
-from oddsmith.race.until_bust import gathered
+from oddsmith.turn.plan import Floats, Integers
+from oddsmith.turn.until_bust import gathered
 
 _TURNS = (15_000, 25_000, 40_000, 70_000, 120_000, 240_000)  # in each sample
 _ODD_OFFERS = 25  # turns, for each offer that is drawn at random
@@ -87,16 +87,17 @@ class Tuner:
         rows[card.MARKS, :3] = step / unit, terms.zero + near / unit, lone / unit
         points, later = Points(race, self._venue.options), np.array(gathered(table))
         on_board = race.position({"score": [unit] * race.players})
-        for hand, left in enumerate(self._venue.book.counts):
-            stop = points.stop_at(on_board, hand)
+        for hand in map(race.hands.dice, range(race.hands.count)):
+            stage, left = race.stages.of(hand), len(hand)
+            stop = points.stop_at(on_board, race.for_points.stages.of(hand))
             rows[[card.BANK, card.OPENING_BANK, card.STREAK_BANK], left] = (
                 self._nearest(stop / unit) if stop else NEVER
             )
-            rows[_BONUS_ROWS, left] = self._nearest((later[hand] - later.min()) / 2) * (
+            rows[_BONUS_ROWS, left] = self._nearest((later[stage] - later.min()) / 2) * (
                 left < race.dice
             )
             rows[[card.TAKE, card.PRESSED_TAKE, card.LAST_TAKE], left] = self._nearest(
-                later[-1] * float(table.hands[hand].risk)
+                later[-1] * float(table.stages[stage].risk)
             )
         rows[[card.SPOIL, card.STILL_BEHIND], 1:], rows[[card.OUT_HEAD, card.TAKE_OUT], 1:] = (
             NEVER,
@@ -200,7 +201,7 @@ class Tuner:
         odd[:, PASSED] = np.minimum(
             np.ceil(chooser.exponential(mean, len(odd))), odd[:, SCORES + max(seats - 1, 1)]
         ) * (seats > 1)
-        odd[:, PASSED_HAND] = chooser.integers(race.hands.count, size=len(odd))
+        odd[:, PASSED_STAGE] = chooser.choice(sorted(set(race.table.passes)), size=len(odd))
         self._offers = np.concatenate([self._turns, odd])
         self._least_gain = _LEAST_WORTH * games
 
@@ -264,7 +265,7 @@ class Tuner:
     def _tune(self, row: int) -> None:
         touched, ladder = self._touched_by(row), self._ladder(row)
         dice = (
-            1 << self._venue.book.counts[touched[:, PASSED_HAND]]
+            1 << self._venue.book.counts[touched[:, PASSED_STAGE]]
             if row in _TAKE_ROWS
             else touched[:, DICE]
         )

@@ -9,9 +9,9 @@ from oddsmith.model.declarations import Each, move, rule, step
 from oddsmith.model.game import Game
 from oddsmith.race import referee
 from oddsmith.race.referee import Terms
-from oddsmith.race.turn_table import Choice, TurnTable
+from oddsmith.turn.table import Choice, TurnTable
 
-_FLOOD = 1  # after the bust, and before the classes that score
+_FLOOD, _WIN = 1, 2  # after the bust, and before the outcomes that leave a choice
 
 
 class RaceGame(Game):
@@ -20,67 +20,79 @@ class RaceGame(Game):
     score: Each[int]
     busts: Each[int]
     pot: int
-    hand: int
-    rolled: int  # the class of the roll to keep from, or 0
+    stage: int
+    rolled: int  # the outcome of the roll to keep from, or 0
 
     def __init__(self, terms: Terms, table: TurnTable, cut: int = 0, hopeless: int = 0) -> None:
-        """From a pot of `cut` on, a hand that can bust is banked. Nobody overtakes `hopeless`."""
+        """From a pot of `cut` on, a stage that can bust is banked. Nobody overtakes `hopeless`."""
         super().__init__()
-        self.terms, self.cut, self.hopeless, self.full = terms, cut, hopeless, table.full
+        self.terms, self.cut, self.hopeless, self.first = terms, cut, hopeless, table.start
         self.keeps = [
-            [[], [], *(list(roll.choices) for roll in hand.classes)] for hand in table.hands
+            [[], [], [], *(list(roll.choices) for roll in stage.outcomes)] for stage in table.stages
         ]
-        self.is_risky = [hand.risk > 0 for hand in table.hands]
+        self.is_risky = [stage.risk > 0 for stage in table.stages]
+        self.is_forced = [not stage.may_bank for stage in table.stages]
+        self.passes, self.banks_large_pots = table.passes, table.banks_large_pots
         self.weights = []
-        for hand in table.hands:
-            chances = [hand.bust, hand.flood, *(roll.chance for roll in hand.classes)]
+        for stage in table.stages:
+            chances = [
+                stage.bust,
+                stage.flood,
+                stage.win,
+                *(roll.chance for roll in stage.outcomes),
+            ]
             whole = lcm(*(chance.denominator for chance in chances))
             self.weights.append([int(chance * whole) for chance in chances])
 
     @step
     def throw_dice(self) -> None:
-        self.rolled = self.draw(self.weights[self.hand])
-        if not self.choices():
+        self.rolled = self.draw(self.weights[self.stage])
+        if self.rolled == _WIN:
+            self.win_outright()
+        elif not self.choices():
             left_with, busts = referee.after_bust(
                 self.terms, self.score[0], self.busts[0], self.rolled == _FLOOD
             )
             self.busts[0] = busts
-            self.rolled, self.pot, self.hand = 0, 0, self.full
+            self.rolled, self.pot, self.stage = 0, 0, self.first
             self.finish_turn(left_with)
 
     def choices(self) -> list[Choice]:
         room = referee.most_pot(self.terms, self.score[0]) - self.pot
-        return [choice for choice in self.keeps[self.hand][self.rolled] if choice.points <= room]
+        return [choice for choice in self.keeps[self.stage][self.rolled] if choice.points <= room]
 
     @move(choice=lambda g: g.choices())
     def keep(self, choice: Choice) -> None:
-        self.rolled, self.hand = 0, choice.hand
+        self.rolled, self.stage = 0, choice.stage
         self.add(choice.points)
 
     @move(when=lambda g: not g.rolled and g.may_bank())
     def bank(self) -> None:
-        self.busts[0] = 0
+        self.busts[0], self.stage = 0, self.passes[self.stage]
         self.finish_turn(self.score[0] + self.pot)
 
     def may_bank(self) -> bool:
-        return referee.may_bank(self.terms, self.score[0], self.pot, self.hand == self.full)
+        return referee.may_bank(self.terms, self.score[0], self.pot, self.is_forced[self.stage])
 
     @move(when=lambda g: not g.rolled and g.may_roll())
     def roll(self) -> None:
         self.then(self.throw_dice)
 
     def may_roll(self) -> bool:
-        is_past_cut = self.cut and self.pot >= self.cut and self.is_risky[self.hand]
+        is_past_cut = self.cut and self.pot >= self.cut and self.is_risky[self.stage]
         return not (is_past_cut and self.may_bank())
 
     def add(self, points: int) -> None:
         self.pot = min(self.pot + points, referee.pot_to_go_out(self.terms, self.score[0]))
 
+    def win_outright(self) -> None:
+        self.win()
+
     def finish_turn(self, score: int) -> None:
         raise NotImplementedError
 
     def start_turn(self) -> None:
-        self.pot, self.hand = 0, self.full
+        self.pot, self.stage = 0, self.first
         self.then(self.throw_dice)
 
 
@@ -101,6 +113,10 @@ class Alone(RaceGame):
 
     minimize = True
 
+    def win_outright(self) -> None:
+        self.gain(1)
+        self.end()
+
     def finish_turn(self, score: int) -> None:
         self.gain(1)
         self.score[0] = score
@@ -113,7 +129,7 @@ class Alone(RaceGame):
 class Contest(RaceGame):
     """The `win` objective, in which a turn may start with an offer."""
 
-    is_offered: bool  # the pot and the hand are the last banker's
+    is_offered: bool  # the pot and the stage are the last banker's
 
     @move(when=lambda g: g.is_offered)
     def fresh(self) -> None:
@@ -128,48 +144,46 @@ class Duel(Contest):
     """Two players."""
 
     players = 2
+    is_last: bool
     need: int  # in a last turn: what is still to gather, which is then all that matters
     can_tie: bool
 
     @move(when=lambda g: not g.rolled and g.may_roll())
     def roll(self) -> None:
-        if self.need and self.is_offered:
-            self.need, self.pot = max(self.need - self.pot, 1), 0
+        if self.is_last and self.is_offered:
+            self.need, self.pot = max(self.need - self.pot, 0), 0
         self.is_offered = False
         self.then(self.throw_dice)
 
     def may_bank(self) -> bool:
-        return not self.need and super().may_bank()
+        return not self.is_last and super().may_bank()
 
-    @move(
-        when=lambda g: g.can_tie and g.need == 1 and not (g.rolled or g.is_offered or g.must_roll())
-    )
+    @move(when=lambda g: g.can_tie and g.need == 1 and g.may_stop())
     def tie(self) -> None:
         self.end()
 
-    def must_roll(self) -> bool:
-        return self.terms.forced_hot_dice and self.hand == self.full
+    def may_stop(self) -> bool:
+        return not (self.rolled or self.is_offered or self.is_forced[self.stage])
+
+    def is_steady(self) -> bool:
+        """Whether the pot changes nothing from the cut on."""
+        return not self.banks_large_pots or referee.may_piggyback(self.terms, self.score[1])
 
     def may_roll(self) -> bool:
-        is_steady = referee.may_piggyback(self.terms, self.score[1])
-        return bool(self.need or self.is_offered or is_steady or super().may_roll())
+        return self.is_last or self.is_offered or self.is_steady() or super().may_roll()
 
     def add(self, points: int) -> None:
-        if self.need:
-            self.need -= points
-            if self.need <= 0 and self.must_roll():
-                self.need = 1
-            elif self.need <= 0:
+        if self.is_last:
+            self.need = max(self.need - points, 0)
+            if not self.need and self.may_stop():
                 self.win()
         elif not self.terms.final_round:
             super().add(points)
-        elif referee.may_piggyback(self.terms, self.score[1]):
-            self.pot = min(self.pot + points, self.cut)  # from there on, the pot changes nothing
         else:
-            self.pot = min(self.pot + points, self.hopeless)
+            self.pot = min(self.pot + points, self.cut if self.is_steady() else self.hopeless)
 
     def finish_turn(self, score: int) -> None:
-        if self.need:
+        if self.is_last:
             self.lose()
         elif referee.is_out(self.terms, score) and not self.terms.final_round:
             self.win()
@@ -178,6 +192,7 @@ class Duel(Contest):
             self.end_turn()
             self.is_offered = 0 < self.pot <= referee.most_passed(self.terms, self.score[0])
             if referee.is_out(self.terms, score):
+                self.is_last = True
                 self.need = referee.pot_to_overtake(self.terms, self.score[0], score)
                 self.can_tie = referee.can_tie(self.terms, self.score[0], score)
                 self.score[0] = self.score[1] = self.busts[0] = 0

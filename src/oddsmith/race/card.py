@@ -121,15 +121,14 @@ def wants_to_bank(terms: Terms, rows: Rows, at: Standing, pot: int, left: int) -
 
 @inlined
 def preference(
-    terms: Terms, rows: Rows, at: Standing, pot: int, left: int, is_hot: bool, banks: int
+    terms: Terms, rows: Rows, at: Standing, pot: int, left: int, is_legal: bool, banks: int
 ) -> float:
     """Return how much the card likes a keep, from 0 to 1.
 
     Keeps are in tiers, and within one they go by points, plus a bonus for those that roll on.
     """
-    would_bank = referee.may_bank(terms, at.score, pot, is_hot) and wants_to_bank(
-        terms, rows, at, pot, left
-    )
+    would_bank = is_legal and wants_to_bank(terms, rows, at, pot, left)
+    is_hot = left == rows.shape[1] - 2  # a row has a column for each number of dice, and two more
     if would_bank != (banks > 0):
         return 0.0
     if banks:

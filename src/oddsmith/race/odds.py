@@ -14,8 +14,8 @@ from oddsmith.race.keys import Dice
 from oddsmith.race.play import PlayableRace
 from oddsmith.race.position import RacePosition, read_position
 from oddsmith.race.solitaire import Points
-from oddsmith.race.turn_table import Hand
-from oddsmith.race.until_bust import gathered
+from oddsmith.turn.table import Stage
+from oddsmith.turn.until_bust import gathered
 
 
 class Combination(NamedTuple):
@@ -130,29 +130,31 @@ def odds_of(
     race: PlayableRace, points: Points, position: RacePosition, with_patterns: bool
 ) -> Odds:
     """Return the odds of a race for the mover's score and busts."""
+    asked, race = race, race.for_points
     unit, score = race.scorer.unit, position.score[0]
     flood_cost = (score - referee.after_flood(race.terms, score)) // unit
     greedy, best = (gathered(race.table, flood_cost, greedy) for greedy in (True, False))
     hands = [
         HandOdds(
-            dice=hand.dice,
-            hand=race.hands.dice(number),
-            bust=hand.bust,
-            flood=hand.flood,
-            mean=unit * _mean(hand),
-            until_bust_greedy=unit * greedy[number],
-            until_bust_best=unit * best[number],
-            stop_at=points.stop_at(position, number),
+            dice=len(dice),
+            hand=dice,
+            bust=race.table.stages[stage].bust,
+            flood=race.table.stages[stage].flood,
+            mean=unit * _mean(race.table.stages[stage]),
+            until_bust_greedy=unit * greedy[stage],
+            until_bust_best=unit * best[stage],
+            stop_at=points.stop_at(position, stage),
             combinations=_combinations(race, number),
             patterns=_patterns(race, number),
         )
-        for number, hand in enumerate(race.table.hands)
+        for number, dice in enumerate(map(race.hands.dice, range(race.hands.count)))
+        for stage in [race.stages.of(dice)]
     ]
-    return Odds(race, score, hands, with_patterns)
+    return Odds(asked, score, hands, with_patterns)
 
 
-def _mean(hand: Hand) -> Fraction:
-    return sum((chance * max(choices).points for chance, choices in hand.classes), Fraction())
+def _mean(stage: Stage) -> Fraction:
+    return sum((chance * max(choices).points for chance, choices in stage.outcomes), Fraction())
 
 
 def combinations_in(race: PlayableRace, roll: Dice) -> dict[str, set[int]]:
@@ -160,7 +162,7 @@ def combinations_in(race: PlayableRace, roll: Dice) -> dict[str, set[int]]:
     scorer, found = race.scorer, defaultdict[str, set[int]](set)
     for dice in scorer.combinations.keys() & subsets(roll):
         found[scorer.key_of[dice]].add(scorer.combinations[dice])
-    if not found and scorer.keeps(roll):
+    if not found and race.nothing and len(roll) == race.dice and scorer.keeps(roll):
         return {words.NOTHING: {race.nothing}}
     return {} if scorer.is_lost(roll) else found
 

@@ -78,17 +78,17 @@ class RaceOptimum(ABC):
         return product(scores, repeat=len(start.score) if self.objective.is_chance else 1)
 
     def _going_out(self, after: RacePosition, gathering: Callable[[int, int], float]) -> float:
-        """Return the mover's best chance of going out, given that of `gathering` with a hand."""
+        """Return the mover's best chance of going out, given that of `gathering` from a stage."""
         need = referee.pot_to_go_out(self._terms, self._steps(after)[0])
         starts = [self._race.play(after, choice) for choice in self._race.moves(after)]
-        return max(gathering(max(need - at.pot // self._unit, 0), self._hand(at)) for at in starts)
+        return max(gathering(max(need - at.pot // self._unit, 0), self._stage(at)) for at in starts)
 
     def _steps(self, position: RacePosition) -> list[int]:
         """Return the scores as the tables count them."""
         return [score // self._unit + self._terms.zero for score in position.score]
 
-    def _hand(self, position: RacePosition) -> int:
-        return self._race.hands.number(position.hand)
+    def _stage(self, position: RacePosition) -> int:
+        return self._race.stage_of(position)
 
     def _in_general_engine(self, position: RacePosition) -> tuple[GameOptimum, Position]:
         """Return the general engine's optimum, and its form of a position that is about to roll."""
@@ -96,7 +96,7 @@ class RaceOptimum(ABC):
             "score": self._steps(position),
             "busts": list(position.busts),
             "pot": position.pot // self._unit,
-            "hand": self._hand(position),
+            "stage": self._stage(position),
         }
         game = self._as_game(fields)
         if game.cut not in self._general:

@@ -5,20 +5,21 @@ from functools import cached_property
 from typing import Any, Self
 
 from oddsmith.model.text import faces, which_dice
-from oddsmith.race import referee, turn_table
+from oddsmith.race import referee
 from oddsmith.race.hands import Hands, Numbers
 from oddsmith.race.keys import Dice
 from oddsmith.race.position import RacePosition
 from oddsmith.race.referee import Terms
 from oddsmith.race.rules import RaceRules
 from oddsmith.race.scoring import Scorer
-from oddsmith.race.turn_table import TurnTable
+from oddsmith.race.stages import Stages
+from oddsmith.turn.table import TurnTable
 
 
 class RaceMove(str):
     """A move, which is its own words, such as `keep 1 5, bank`."""
 
-    action: str  # roll, bank, fresh or piggyback; or bust, where the roll leaves no choice
+    action: str  # roll, bank, fresh or piggyback; or bust or win, where the roll leaves no choice
     keep: Dice
     points: int  # of the keep
     dice: Numbers  # which dice show it, where they differ
@@ -36,6 +37,7 @@ class RaceMove(str):
 
 
 ROLL, BANK, BUST, FRESH, PIGGYBACK = map(RaceMove, ("roll", "bank", "bust", "fresh", "piggyback"))
+WIN = RaceMove("win")
 
 
 class PlayableRace(RaceRules):
@@ -52,9 +54,20 @@ class PlayableRace(RaceRules):
         return Scorer(self)
 
     @cached_property
+    def stages(self) -> Stages:
+        """What a turn can come to."""
+        return Stages(self, self.hands, self.scorer)
+
+    @property
     def table(self) -> TurnTable:
-        """The turn table."""
-        return turn_table.build(self, self.hands, self.scorer)
+        """The table of a turn."""
+        return self.stages.table
+
+    @cached_property
+    def for_points(self) -> Self:
+        """The same race for one who only counts points, and so cannot win or overshoot."""
+        race = replace(self, instant_win=()) if self.instant_win else self
+        return race.changed(finish="reach")
 
     @cached_property
     def terms(self) -> Terms:
@@ -67,7 +80,6 @@ class PlayableRace(RaceRules):
             piggyback_on_board=self.piggyback != "off",
             piggyback_off_board=self.piggyback == "anyone",
             split_ties=self.tie == "split" and self.final_round,
-            forced_hot_dice=self.hot_dice == "forced",
             exact_finish=self.finish == "exact",
             streak=self.streak_in_force.busts or 1,
             penalty=self.streak_in_force.penalty,
@@ -77,7 +89,7 @@ class PlayableRace(RaceRules):
     def changed(self, **rules: Any) -> Self:
         """Return the same race with some rules changed that do not touch the dice."""
         race = replace(self, **rules)
-        vars(race).update(scorer=self.scorer, table=self.table)  # slow to make, and the same
+        vars(race).update(scorer=self.scorer, stages=self.stages)  # slow to make, and the same
         return race
 
     def moves(self, position: RacePosition) -> list[RaceMove]:
@@ -90,22 +102,46 @@ class PlayableRace(RaceRules):
                 else [FRESH]
             )
         if not position.roll:
-            may_bank = referee.may_bank(terms, score, pot, position.left == self.dice)
-            return [BANK, ROLL] if may_bank else [ROLL]
-        hands, dice, roll = self.hands, position.hand, position.roll
+            must_roll = not self.table.stages[self.stage_of(position)].may_bank
+            return [BANK, ROLL] if referee.may_bank(terms, score, pot, must_roll) else [ROLL]
+        if self.scorer.wins(position.roll):
+            return [WIN]
         keeps = [
-            (keep, points, () if hands.are_alike else taken)
-            for keep, points in self.scorer.keeps(tuple(sorted(roll))).items()
-            if pot + points <= referee.most_pot(terms, score)
-            for taken in hands.takings(dice, roll, keep)
+            keep
+            for keep in self.stages.keeps(position.hand, position.roll, position.sets)
+            if pot + keep.points <= referee.most_pot(terms, score)
         ]
-        keeps.sort(key=lambda keep: (-keep[1], len(keep[0]) % len(roll)))
+        keeps.sort(key=lambda keep: (-keep.points, len(keep.faces) % len(position.roll)))
         banks = [
-            RaceMove(BANK, *keep)
+            keep
             for keep in keeps
-            if referee.may_bank(terms, score, pot + keep[1], len(keep[0]) == len(roll))
+            if referee.may_bank(terms, score, pot + keep.points, keep.after.must_roll)
         ]
-        return banks + [RaceMove(ROLL, *keep) for keep in keeps] or [BUST]
+        return [
+            RaceMove(action, keep.faces, keep.points, () if self.hands.are_alike else keep.dice)
+            for action, legal in ((BANK, banks), (ROLL, keeps))
+            for keep in legal
+        ] or [BUST]
+
+    def stage_of(self, position: RacePosition) -> int:
+        """Return the stage from which the dice in hand are rolled."""
+        return self.stages.of(position.hand, position.sets)
+
+    def shares(self, position: RacePosition) -> tuple[float, ...] | None:
+        """Return each player's share of the win, the mover's first, or None if play goes on."""
+        seats = range(len(position.score))
+        if position.is_won:
+            return tuple(float(seat == seats[-1]) for seat in seats)
+        if not referee.is_over(self.terms, position.score):
+            return None
+        return tuple(referee.share_of_win(self.terms, position.score, seat) for seat in seats)
+
+    def kept(self, position: RacePosition, move: RaceMove) -> RacePosition:
+        """Return the position once a move's dice are kept, and before it banks or rolls on."""
+        pot, hand = position.pot + position.passed + move.points, self.hand_after(position, move)
+        is_hot = len(hand) == self.dice
+        sets = () if is_hot else self.scorer.sets_after(position.sets, move.keep)
+        return RacePosition(position.score, position.busts, hand, pot, sets=sets)
 
     def hand_after(self, position: RacePosition, move: RaceMove) -> Numbers:
         """Return the dice that a move leaves in hand."""
@@ -127,9 +163,12 @@ class PlayableRace(RaceRules):
             return RacePosition(position.score, position.busts, hands.all, rolling=True)
         if move.action == BUST:
             return self.after_loss(position, self.scorer.floods(position.roll))
-        pot, hand = position.pot + position.passed + move.points, self.hand_after(position, move)
+        if move.action == WIN:
+            return RacePosition((*others, mine), (*their_busts, 0), hands.all, is_won=True)
+        kept = self.kept(position, move)
+        pot, hand = kept.pot, kept.hand
         if move.action != BANK:
-            return RacePosition(position.score, position.busts, hand, pot, rolling=True)
+            return kept._replace(rolling=True)
         banked = RacePosition((*others, mine + pot), (*their_busts, 0), hands.all)
         if others and pot <= referee.most_passed(self.terms, others[0]):
             return banked._replace(hand=hand, passed=pot)

@@ -11,10 +11,11 @@ from oddsmith.model.text import dice_count, faces, listed, which_dice
 from oddsmith.race.hands import Hands, Numbers
 from oddsmith.race.keys import Dice
 from oddsmith.race.rules import MOST_PLAYERS, RaceRules
+from oddsmith.race.scoring import SET
 
 _COMMAS = "Commas separate players: write 3200, not 3,200."
 
-FIELDS = ("score", "busts", "pot", "left", "hand", "roll", "passed")
+FIELDS = ("score", "busts", "pot", "left", "hand", "roll", "passed", "sets")
 
 
 class RacePosition(NamedTuple):
@@ -27,6 +28,8 @@ class RacePosition(NamedTuple):
     roll: Dice = ()  # just rolled and not yet kept from, in the order of `hand`
     passed: int = 0  # just banked by the last player, for whoever would piggyback
     rolling: bool = False  # the mover has chosen to roll, and the dice have not yet fallen
+    sets: Dice = ()  # kept this turn, and open to additions
+    is_won: bool = False  # the last player has just won outright
 
     @property
     def left(self) -> int:
@@ -42,6 +45,7 @@ class RacePosition(NamedTuple):
             fields["hand"] = self.hand
         elif not self.roll:
             fields["left"] = self.left
+        fields |= {"sets": self.sets} if self.sets else {}
         return fields | {"roll": self.roll} if self.roll else fields
 
     def words(self, are_alike: bool) -> str:
@@ -60,6 +64,8 @@ class RacePosition(NamedTuple):
             ]
         else:
             parts += [f"pot {self.pot:,}", f"{dice} in hand"]
+        if self.sets:
+            parts.append(f"with {faces(self.sets)} down")
         return ", ".join(parts)
 
 
@@ -121,7 +127,28 @@ def read_position(
             f"The last player has just banked {passed:,}, so their score cannot be "
             f"{score[-1]:,}. Include the passed points in it."
         )
-    return RacePosition(score, busts, hand, pot, roll, passed)
+    sets = _read_sets(rules, given["sets"], len(hand)) if given.get("sets") else ()
+    if passed and sets:
+        raise BadInput("Sets are not passed on. Leave sets out.")
+    return RacePosition(score, busts, hand, pot, roll, passed, sets=sets)
+
+
+def _read_sets(rules: RaceRules, value: object, left: int) -> Dice:
+    if rules.add_on == "off":
+        raise BadInput("Sets count only with the rule add_on. Leave sets out, or add that rule.")
+    sets = tuple(sorted(read_roll(rules, value)))
+    for face in sets:
+        if sets.count(face) < SET:
+            example = ",".join([str(face)] * SET)
+            raise BadInput(f"sets must list every die of each set, as in sets={example}.")
+    if len(sets) + left > rules.dice:
+        raise BadInput(
+            f"With {dice_count(len(sets))} in sets, at most {rules.dice - len(sets)} are in hand. "
+            "Hot dice clear the sets."
+            if len(sets) < rules.dice
+            else "Sets that use up the dice give hot dice, which clear them. Leave sets out."
+        )
+    return sets
 
 
 def require_pot(rules: RaceRules, fields: Mapping[str, object], position: RacePosition) -> None:
@@ -153,6 +180,8 @@ def positions_with(
 ) -> Iterator[RacePosition]:
     """Yield the positions that have some fields. Pots go as far as the target."""
     given = {typed.plain(name) for name in fields}
+    if "sets" in given and not given & {"left", "hand", "roll"}:
+        raise BadInput("Say how many dice are in hand beside the sets, as in left=2.")
     usual = {} if given & {"left", "hand", "roll"} else {"left": rules.dice}
     scores, streak = iter(scores), rules.streak_in_force
     first = next(scores)

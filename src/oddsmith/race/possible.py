@@ -1,13 +1,12 @@
-"""Whether a combination can ever be rolled or kept, and whether a pot can be gathered."""
+"""Whether a combination can ever be rolled or kept."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import combinations_with_replacement
 
 from oddsmith.race import keys
 from oddsmith.race.hands import Hands
 from oddsmith.race.keys import Dice
 from oddsmith.race.rules import RaceRules
-from oddsmith.race.turn_table import TurnTable
 
 
 def _rolls_holding(rules: RaceRules, key: str) -> Iterator[Dice]:
@@ -37,26 +36,3 @@ def always_lost_to(rules: RaceRules, key: str) -> list[str]:
             return []
         losers[matched[0]] = None
     return list(losers)
-
-
-def hands_with_pot(table: TurnTable, starts: Iterable[tuple[int, int]], pot: int) -> list[int]:
-    """Return the hands that can be left beside a pot, after one roll or more.
-
-    Each start is a pot and a hand. Pots are in the game's unit.
-    """
-    keeps = [{keep for roll in hand.classes for keep in roll.choices} for hand in table.hands]
-    # By hand, each of these has a bit set for every pot so far.
-    given, rolled = [0] * len(keeps), [0] * len(keeps)
-    for start, hand in starts:
-        if start < pot:
-            given[hand] |= 1 << start
-    up_to_pot = (2 << pot) - 1
-    while True:
-        before = rolled.copy()
-        for hand in reversed(range(len(keeps))):
-            pots = given[hand] | rolled[hand]
-            for points, left in keeps[hand]:
-                if points <= pot:
-                    rolled[left] |= pots << points & up_to_pot
-        if rolled == before:
-            return [hand for hand, pots in enumerate(rolled) if pots >> pot]

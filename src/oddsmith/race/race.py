@@ -50,6 +50,7 @@ class Race(PlayableRace):
             }
         usual_score = like.score if like else (0,) * self.players
         position = read_position(self, self.hands, self.scorer.unit, fields, usual_score)
+        self.stage_of(position)  # which refuses sets that cannot be down
         if like:  # this is a question for a solved game, and not just a way to name a hand
             require_pot(self, fields, position)
         return position

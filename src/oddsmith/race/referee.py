@@ -21,7 +21,6 @@ class Terms(NamedTuple):
     piggyback_on_board: bool
     piggyback_off_board: bool
     split_ties: bool
-    forced_hot_dice: bool
     exact_finish: bool
     streak: int  # the busts in a row that cost `penalty`; 1, for nothing, if there is no such rule
     penalty: int
@@ -67,12 +66,11 @@ def most_bank(terms: Terms, score: int) -> int:
     return most_pot(terms, score) - terms.min_bank
 
 
-def may_bank(terms: Terms, score: int, pot: int, is_hot: bool) -> bool:
-    """Return whether a pot may be banked."""
+def may_bank(terms: Terms, score: int, pot: int, must_roll: bool) -> bool:
+    """Return whether a pot may be banked. Only an exact landing overrules a stage's `must_roll`."""
     if pot == most_pot(terms, score):
         return True
-    is_forced = is_hot and terms.forced_hot_dice
-    return not is_forced and least_bank(terms, score) <= pot <= most_bank(terms, score)
+    return not must_roll and least_bank(terms, score) <= pot <= most_bank(terms, score)
 
 
 def may_piggyback(terms: Terms, score: int) -> bool:

@@ -49,7 +49,7 @@ class Turns(Tabled):
         return Alone(self._terms, self._race.table)
 
     def _turn_over(self, before: RacePosition, after: RacePosition) -> Bounds:
-        if referee.is_out(self._race.terms, after.score[-1]):
+        if after.is_won or referee.is_out(self._race.terms, after.score[-1]):
             return Bounds.around(self._number(1))
         start = RacePosition(after.score[-1:], after.busts[-1:], self._race.hands.all)
         low, high = self._about_to_roll(start)
@@ -62,7 +62,7 @@ class Turns(Tabled):
         def read(tables: Tables) -> Bounds:
             if tables["endless"].item(score):
                 return Bounds.around(inf)
-            at = busts, tables["places"].item(score) + pot, self._hand(position)
+            at = busts, tables["places"].item(score) + pot, self._stage(position)
             return Bounds.around(tables["rolls"].item(*at), tables["errors"].item(busts, score))
 
         return self._solved.look_up(read)
@@ -74,18 +74,16 @@ class Points(Tabled):
     objective = Objective("points", "expected points")
 
     def __init__(self, race: PlayableRace, options: Options) -> None:
-        super().__init__(race.changed(finish="reach"), options)
+        super().__init__(race.for_points, options)
         self._solved = lru_cache(maxsize=256)(self._solve)
 
     def _solve(self, least_bank: int, costs: tuple[int, int]) -> Cached:
-        is_forced = self._terms.forced_hot_dice
-
         def solve() -> Arrays:
-            from oddsmith.race.solver.points import solve_points
+            from oddsmith.turn.points import solve_points
 
-            return solve_points(self._race.table, least_bank, is_forced, costs, self._progress)
+            return solve_points(self._race.table, least_bank, costs, self._progress)
 
-        return self._cached(solve, least_bank, is_forced, costs)
+        return self._cached(solve, least_bank, costs)
 
     def _at(self, score: int, busts: int) -> Cached:
         """Return the tables for a score as they count it, of which only three things matter."""
@@ -99,7 +97,7 @@ class Points(Tabled):
         return self._at(self._steps(position)[0], position.busts[0])
 
     def rolling(self, score: int, busts: int, last_pot: int | None) -> NDArray[np.float64]:
-        """Return the worth of rolling by pot and hand, as the tables count, to a pot or far on."""
+        """Return the worth of rolling by pot and stage, as the tables count, to a pot or far on."""
         rolls, risks = self._at(score, busts).look_up(
             lambda t: (t["rolls"].copy(), t["risks"].copy())
         )
@@ -107,9 +105,9 @@ class Points(Tabled):
         rows = np.minimum(pots, len(rolls) - 1)
         return np.asarray(rolls.mean(axis=-1)[rows] + np.outer(pots - rows, 1 - risks))
 
-    def stop_at(self, position: RacePosition, hand: int) -> int | None:
-        """Return the least pot that the mover best banks with this hand left, if any is."""
-        pot = self._for(position).look_up(lambda tables: tables["stop_at"].item(hand))
+    def stop_at(self, position: RacePosition, stage: int) -> int | None:
+        """Return the least pot that the mover best banks at this stage, if any is."""
+        pot = self._for(position).look_up(lambda tables: tables["stop_at"].item(stage))
         return int(pot) * self._unit or None
 
     def _turn_over(self, before: RacePosition, after: RacePosition) -> Bounds:
@@ -120,10 +118,8 @@ class Points(Tabled):
 
     def _as_game(self, fields: dict[str, Any]) -> RaceGame:
         del fields["score"][1:], fields["busts"][1:]
-        if self._terms.forced_hot_dice:
-            raise BadInput(
-                "Forced hot dice put no bound on the pot, so points has no exact fraction."
-            )
+        if self._race.table.has_forced_rolls:
+            raise BadInput("Forced rolls put no bound on the pot, so points has no exact fraction.")
         rows = self._at(*fields["score"], *fields["busts"]).look_up(lambda t: t["rolls"].shape[0])
         return OneTurn(self._terms, self._race.table, max(rows, fields["pot"]))
 
@@ -132,13 +128,13 @@ class Points(Tabled):
         return Bounds(low * self._unit, high * self._unit)
 
     def _rolling(self, position: RacePosition) -> Bounds:
-        read = partial(self._read, pot=position.pot // self._unit, hand=self._hand(position))
+        read = partial(self._read, pot=position.pot // self._unit, stage=self._stage(position))
         low, high = self._for(position).look_up(read)
         return Bounds(low * self._unit, high * self._unit)
 
-    def _read(self, tables: Tables, pot: int, hand: int) -> Bounds:
+    def _read(self, tables: Tables, pot: int, stage: int) -> Bounds:
         row = min(pot, tables["rolls"].shape[0] - 1)
         # Past the last row, more pot is simply more to carry through this roll.
-        carried = (pot - row) * (1 - tables["risks"].item(hand))
-        low, high = (tables["rolls"].item(row, hand, side) for side in (0, 1))
+        carried = (pot - row) * (1 - tables["risks"].item(stage))
+        low, high = (tables["rolls"].item(row, stage, side) for side in (0, 1))
         return Bounds(low + carried * (1 - 1e-13), high + carried * (1 + 1e-13))

@@ -89,9 +89,10 @@ class Win(Tabled):
     def _as_game(self, fields: dict[str, Any]) -> RaceGame:
         terms, (score, opponent) = self._terms, fields["score"]
         if referee.is_out(terms, opponent):
-            need = max(referee.pot_to_overtake(terms, score, opponent) - fields["pot"], 1)
+            need = max(referee.pot_to_overtake(terms, score, opponent) - fields["pot"], 0)
             can_tie = referee.can_tie(terms, score, opponent)
-            fields |= {"score": [0, 0], "busts": [0, 0], "pot": 0, "need": need, "can_tie": can_tie}
+            fields |= {"score": [0, 0], "busts": [0, 0], "pot": 0, "is_last": True}
+            fields |= {"need": need, "can_tie": can_tie}
         if not terms.final_round:
             return Duel(terms, self._race.table)
         cut, needs = self._solved.look_up(
@@ -110,69 +111,68 @@ class Win(Tabled):
         return self._solved.look_up(lambda t: self._going_out(after, t["going_out"].item))
 
     def _turn_over(self, before: RacePosition, after: RacePosition) -> Bounds:
-        if referee.is_over(self._race.terms, after.score):
-            share = referee.share_of_win(self._race.terms, after.score, 1)
-            return Bounds.around(self._number(share))
+        if shares := self._race.shares(after):
+            return Bounds.around(self._number(shares[1]))
         replies = [self.bounds(after, move) for move in self._race.moves(after)]
         return _against(best_bounds(self.objective, replies))
 
     def _rolling(self, position: RacePosition) -> Bounds:
         turn = _Turn(*self._steps(position), *position.busts)
-        at = position.pot // self._unit, self._hand(position)
+        at = position.pot // self._unit, self._stage(position)
         low, high = self._solved.look_up(lambda tables: self._read(tables, turn, *at))
         return Bounds(max(low, 0.0), min(high, 1.0))
 
-    def _read(self, tables: Tables, turn: _Turn, pot: int, hand: int) -> Bounds:
+    def _read(self, tables: Tables, turn: _Turn, pot: int, stage: int) -> Bounds:
         terms, table, error = self._terms, self._race.table, tables["end_error"].item()
         score, opponent, busts, their_busts = turn
         last_need = tables["overtakes"].shape[1] - 1
         if referee.is_out(terms, opponent):
             need = max(referee.pot_to_overtake(terms, score, opponent) - pot, 0)
-            at = int(referee.can_tie(terms, score, opponent)), min(need, last_need), hand
+            at = int(referee.can_tie(terms, score, opponent)), min(need, last_need), stage
             return Bounds.around(tables["overtakes"].item(*at), error)
-        if pot == 0 and hand == table.full:
+        if pot == 0 and stage == table.start:
             starts = tables["starts"]
             low, high = (starts.item(side, busts, their_busts, score, opponent) for side in (0, 1))
             return Bounds(low - error, high + error)
 
         pots = tables["pots"].item(score, opponent)
-        if pot < pots or referee.may_piggyback(terms, opponent):
+        if pot < pots or referee.may_piggyback(terms, opponent) or not table.banks_large_pots:
             pot = min(pot, pots)  # one more row stands for the rest
             rolls, layer = tables["rolls"], their_busts * terms.streak + busts
             if layer >= rolls.shape[1]:
-                low, high = self._replayed(turn)[pot, hand].tolist()
+                low, high = self._replayed(turn)[pot, stage].tolist()
                 return Bounds(low - error, high + error)
-            row = pot * len(table.hands) + hand
+            row = pot * len(table.stages) + stage
             place = tables["places"].item(score, opponent) + row * tables["stride"].item()
             sides = [rolls.item(s, layer, place) / solver.RESOLUTION for s in range(rolls.shape[0])]
             error += tables["error"].item() + 0.51 / solver.RESOLUTION
             return Bounds(sides[0] - error, sides[-1] + error)
 
-        # So large a pot is banked as soon as the roll allows, so only rolls till then can lose it.
+        # So large a pot is banked after this roll, which is all that can lose it.
         need = min(referee.pot_to_overtake(terms, opponent, score + pot), last_need)
-        low, high = Bounds.around(tables["holds_rolling"].item(need, hand), error)
-        for loss, worth in enumerate(self._losses(tables, turn)):
-            chance = tables["losses"].item(loss, hand)
+        low, high = Bounds.around(tables["holds_rolling"].item(need, stage), error)
+        chances = float(table.stages[stage].bust), float(table.stages[stage].flood)
+        for chance, worth in zip(chances, self._losses(tables, turn), strict=True):
             low, high = low + chance * worth.low, high + chance * worth.high
         return Bounds(low, high)
 
     def _losses(self, tables: Tables, turn: _Turn) -> list[Bounds]:
         """Return what a bust and a flood are worth."""
         left = (referee.after_bust(self._terms, turn.score, turn.busts, f) for f in (False, True))
-        full = self._race.table.full
+        full = self._race.table.start
         return [_against(self._read(tables, turn.after(*each), 0, full)) for each in left]
 
     def _replay(self, turn: _Turn) -> NDArray[np.float64]:
-        """Return bounds by pot and hand for a turn that is not stored."""
+        """Return bounds by pot and stage for a turn that is not stored."""
         terms, table = self._terms, self._race.table
 
         def replay(tables: Tables) -> NDArray[np.float64]:
-            replies = np.zeros((terms.target - turn.score, len(table.hands), 2))
+            replies = np.zeros((terms.target - turn.score, len(table.stages), 2))
             for pot in range(1, len(replies)):
                 reply = turn.after(turn.score + pot, 0)
-                replies[pot] = self._read(tables, reply, 0, table.full)
+                replies[pot] = self._read(tables, reply, 0, table.start)
                 if pot <= referee.most_passed(terms, turn.opponent):
-                    taken = [self._read(tables, reply, pot, h) for h in range(len(table.hands))]
+                    taken = [self._read(tables, reply, pot, each) for each in table.passes]
                     replies[pot] = np.maximum(replies[pot], taken)
             pots = tables["pots"].item(turn.score, turn.opponent)
             losses, banks = np.array(self._losses(tables, turn), float), 1.0 - replies[..., ::-1]

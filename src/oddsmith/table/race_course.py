@@ -11,9 +11,8 @@ from oddsmith.model.errors import BadInput, quoted
 from oddsmith.model.text import dice_count, faces, listed, which_dice
 from oddsmith.race import referee
 from oddsmith.race.hands import Numbers
-from oddsmith.race.play import BANK, BUST, FRESH, PIGGYBACK, ROLL, RaceMove
+from oddsmith.race.play import BANK, BUST, FRESH, PIGGYBACK, ROLL, WIN, RaceMove
 from oddsmith.race.position import RacePosition
-from oddsmith.race.possible import hands_with_pot
 from oddsmith.race.race import Race
 from oddsmith.race.rules import MOST_PLAYERS
 from oddsmith.table import correction
@@ -142,6 +141,9 @@ class RaceCourse:
             step={"roll": list(read.roll)},
             offer=moment.offer if before.pot else None,
         )
+        if self.race.moves(position) == [WIN]:
+            won = moment._replace(said=f"{moment.said}: an outright win")
+            return self._passed_on(won, self.race.play(position, WIN))
         if self.race.moves(position) != [BUST]:
             return moment
         loss = "a flood" if self.race.scorer.floods(position.roll) else "a bust"
@@ -187,12 +189,11 @@ class RaceCourse:
         if not given and self.asks_left(moment):
             raise BadInput("Say how many dice are left, since the next player may piggyback.")
         hand: Numbers = self.race.position(given).hand
-        if not referee.may_bank(
-            self._terms, score, pot, bool(given) and len(hand) == self.race.dice
-        ):
+        must_roll = bool(given) and not self.race.table.stages[self.race.stages.of(hand)].may_bank
+        if not referee.may_bank(self._terms, score, pot, must_roll):
             why = self._why_not(score, pot)
             raise BadInput(f"{pot:,} cannot be banked here: {why}. {_CORRECT}")
-        banking = moment.position._replace(pot=pot, hand=hand, roll=(), passed=0)
+        banking = moment.position._replace(pot=pot, hand=hand, roll=(), passed=0, sets=())
         left = {"left": len(hand)} if self.race.hands.are_alike else {"hand": list(hand)}
         told = {"bank": pot, **(left if given else {})}
         moment = moment._replace(cause=TOLD, said=f"banked {pot:,}", step=told)
@@ -211,20 +212,20 @@ class RaceCourse:
             raise Doubtful(f"{pot:,} is a great deal for one turn.")
         onward = [position]
         if not position.rolling:
-            onward = [
-                position._replace(
-                    pot=position.pot + position.passed + move.points,
-                    hand=race.hand_after(position, move),
-                )
-                for move in race.moves(position)
-                if move != FRESH
-            ]
+            onward = [race.kept(position, move) for move in race.moves(position) if move != FRESH]
         if position.passed:
             onward.append(race.play(position, FRESH))
-        starts = [(each.pot // self._unit, race.hands.number(each.hand)) for each in onward]
-        hands = hands_with_pot(race.table, starts, pot // self._unit)
+        starts = [(each.pot // self._unit, race.stage_of(each)) for each in onward]
+        stages = race.table.stages_with_pot(starts, pot // self._unit)
         if position.roll:  # the roll that is showing may have been the last
-            hands += [hand for start, hand in starts if start * self._unit == pot]
+            stages += [stage for start, stage in starts if start * self._unit == pot]
+        hands = {
+            race.stages.labels[stage].hand
+            for stage in stages
+            if referee.may_bank(
+                self._terms, position.score[0], pot, race.stages.labels[stage].must_roll
+            )
+        }
 
         left = {key: told[key] for key in ("left", "hand") if key in told}
         if left:
@@ -232,10 +233,7 @@ class RaceCourse:
             if race.hands.number(hand) not in hands:
                 dice = dice_count(len(hand)) if race.hands.are_alike else which_dice(hand)
                 raise Doubtful(f"No rolls from here come to {pot:,} and leave {dice}.")
-        elif not any(
-            referee.may_bank(self._terms, position.score[0], pot, hand == race.table.full)
-            for hand in hands
-        ):
+        elif not hands:
             raise Doubtful(f"No rolls from here end in a bank of {pot:,}.")
 
     def _banked(self, moment: Moment, before: RacePosition, move: RaceMove) -> Moment:
@@ -256,11 +254,8 @@ class RaceCourse:
         )
 
     def _settled(self, moment: Moment) -> Moment:
-        scores, result = moment.position.score, None
-        if referee.is_over(self._terms, scores):
-            shares = tuple(referee.share_of_win(self._terms, scores, n) for n in range(len(scores)))
-            result = shares if len(scores) > 1 else (moment.gained,)
-        return moment._replace(result=result)
+        shares = self.race.shares(moment.position)
+        return moment._replace(result=(moment.gained,) if shares and len(shares) == 1 else shares)
 
     def _reseated(self, moment: Moment, step: Step) -> Moment:
         """Seat these players, the mover first. One with no `player` number is new."""

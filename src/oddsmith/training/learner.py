@@ -15,6 +15,7 @@ import numpy as np
 from sklearn.neural_network import MLPRegressor
 from threadpoolctl import threadpool_limits
 
+from oddsmith.kernels.lanes import LANES
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput
 from oddsmith.model.machine import in_parallel
@@ -24,12 +25,11 @@ from oddsmith.race.crowd.sources import LATEST, LEARNED, Source
 from oddsmith.race.matches import choices
 from oddsmith.race.matches.match import RaceMatch
 from oddsmith.race.matches.seating import Seating, Venue
-from oddsmith.race.solver.lanes import LANES
-from oddsmith.race.solver.plan import Floats, Integers
 from oddsmith.store import cache
 from oddsmith.store.archive import Arrays
 from oddsmith.training.learning import GAMES, TURNS, Learning
 from oddsmith.training.lessons import Lessons, lessons_of
+from oddsmith.turn.plan import Floats, Integers
 
 _SOLVED_TURNS = 60_000  # in a round, over the number of seats: a turn takes longer with more
 _MOST_GAMES = 3000  # in a round
@@ -68,7 +68,7 @@ class Learner:
         }
 
     def _their_takes(self) -> Integers:
-        """Return by hand the least that the others piggyback on, which is 0 if unknown."""
+        """Return by stage the least that the others piggyback on, which is 0 if unknown."""
         if not self._against:
             return np.zeros(0, np.int64)
         if self._against.how == BEST_REPLY:
@@ -76,7 +76,7 @@ class Learner:
         seating = Seating(self._venue, [self._against] * self._seats)
         if seating.kinds[0] in (choices.THRESHOLDS, choices.MAX_POINTS):
             return np.asarray(seating.seats_with({}).take_at[0])
-        return np.zeros(self._venue.race.hands.count, np.int64)
+        return np.zeros(len(self._venue.race.table.stages), np.int64)
 
     @property
     def rounds(self) -> int:

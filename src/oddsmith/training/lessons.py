@@ -11,11 +11,11 @@ import numpy as np
 from oddsmith.race import referee
 from oddsmith.race.crowd.network import EVERYONE, Learned
 from oddsmith.race.matches.choices import BUSTS, SCORES
-from oddsmith.race.matches.lockstep import HAND, NUMBER, PASSED, Step
+from oddsmith.race.matches.lockstep import NUMBER, PASSED, STAGE, Step
 from oddsmith.race.matches.match import RaceMatch
 from oddsmith.race.referee import Terms
-from oddsmith.race.solver.plan import Floats, Integers
 from oddsmith.training.learning import ODD_STARTS
+from oddsmith.turn.plan import Floats, Integers
 
 _FADE = 0.9  # of a surprise, with each turn back
 _ODD_OFFERS = 2  # a turn; good play passes on only a few kinds, and the others must be valued too
@@ -40,7 +40,7 @@ class _Turn(NamedTuple):
     scores: Integers
     busts: Integers
     passed: Integers  # by game and option
-    hands: Integers  # likewise
+    stages: Integers  # likewise
     truths: Floats | None  # by game, option and seat, if the turn was solved
 
 
@@ -67,7 +67,7 @@ def lessons_of(
         )
         scores, busts = (np.repeat(each, options, axis=0) for each in (turn.scores, turn.busts))
         positions = learned.positions(scores, busts, turn.passed.ravel(), learners)
-        beliefs = learned.corrected(positions)[np.arange(count * options), turn.hands.ravel()]
+        beliefs = learned.corrected(positions)[np.arange(count * options), turn.stages.ravel()]
         beliefs = beliefs.reshape(count, options, -1)
 
         later, expected = (
@@ -85,7 +85,7 @@ def lessons_of(
         believed[turn.games] = np.roll(_chosen(beliefs), turn.seat, axis=1)
 
         is_new = np.ravel((turn.passed > 0) | (np.arange(options) == min(options - 1, 1)))
-        rows = learned.lesson(positions, turn.hands.ravel(), truths.reshape(count * options, -1))
+        rows = learned.lesson(positions, turn.stages.ravel(), truths.reshape(count * options, -1))
         inputs.append(rows[0][is_new].astype(np.float32))
         outputs.append(rows[1][is_new].astype(np.float32))
     wins = np.delete(notes.wins[:, learner], np.s_[::ODD_STARTS]).sum()
@@ -118,10 +118,10 @@ def _noted(
     games, fresh = step.games[is_open], learned.fresh
     scores, busts = games[:, SCORES : SCORES + seats], games[:, BUSTS : BUSTS + seats]
     most = np.array([referee.most_passed(terms, score) for score in scores[:, 0].tolist()], int)
-    passed, hands = games[:, [PASSED]], games[:, [HAND]]
+    passed, stages = games[:, [PASSED]], games[:, [STAGE]]
     solved = step.turns if learner in (EVERYONE, step.seat) else None
     if solved is None:
-        passed = passed * (passed >= learned.take_at[hands])
+        passed = passed * (passed >= learned.take_at[stages])
     else:
         firsts, last_pots = (
             solved.firsts[:-1][is_open, None],
@@ -132,13 +132,13 @@ def _noted(
             * np.minimum(scores[:, -1:], last_pots // 2 + passed)
         )
         passed = np.column_stack([passed, 0 * passed, odd.astype(int) * (busts[:, -1:] == 0)])
-        hands = np.column_stack([hands, hands, chooser.integers(fresh, size=odd.shape)])
+        stages = np.column_stack([stages, stages, chooser.integers(fresh, size=odd.shape)])
     passed = passed * (passed <= most[:, None])
     truths = None
     if solved is not None:
         truths = solved.rolls[
-            firsts + np.minimum(passed, last_pots), np.where(passed, hands, fresh - 1)
+            firsts + np.minimum(passed, last_pots), np.where(passed, stages, fresh - 1)
         ]
     return _Turn(
-        games[:, NUMBER], step.seat, scores, busts, passed, np.where(passed, hands, fresh), truths
+        games[:, NUMBER], step.seat, scores, busts, passed, np.where(passed, stages, fresh), truths
     )

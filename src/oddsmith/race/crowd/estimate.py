@@ -13,9 +13,9 @@ import numpy as np
 from oddsmith.race import referee
 from oddsmith.race.crowd.workshop import ROUGH, Workshop
 from oddsmith.race.referee import Terms
-from oddsmith.race.solver.plan import Floats, Integers
-from oddsmith.race.until_bust import gathered
 from oddsmith.store.kernels import helper, inlined
+from oddsmith.turn.plan import Floats, Integers
+from oddsmith.turn.until_bust import gathered
 
 # These were chosen on three-player Marbles to 3,000. Near values do about as well.
 _LINKS = 4  # of a chain
@@ -37,9 +37,9 @@ class Duels(NamedTuple):
 
     odds: Floats  # by busts and scores: against the player who moves first, and against the other
     going_far: Floats  # see `Workshop`
-    success: Floats  # by amount and hand taken: the chance of banking, playing for points
+    success: Floats  # by amount and stage taken: the chance of banking, playing for points
     gains: Floats  # and what is then added to the pot
-    leftovers: Floats  # by hand: the chance that a bank leaves it
+    leftovers: Floats  # by stage: the chance that a bank leaves it
     small: int
     large: int
 
@@ -55,7 +55,7 @@ class Scratch(NamedTuple):
 
 
 class Estimator:
-    """The chances between turns, for each hand that might be taken and then for fresh dice."""
+    """The chances between turns, for each stage that might be taken and then for fresh dice."""
 
     def __init__(self, workshop: Workshop, duel: Floats, seats: int) -> None:
         """`duel` has the first player's chance with two, by their busts and scores."""
@@ -72,9 +72,9 @@ class Estimator:
         )
 
     def options(self, scores: Integers, busts: Integers, passed: Integers) -> Floats:
-        """Return the chances by position, hand taken or fresh dice, and seat."""
+        """Return the chances by position, stage taken or fresh dice, and seat."""
         seats, workshop = scores.shape[1], self.workshop
-        options = np.empty((len(scores), workshop.hands + 1, seats))
+        options = np.empty((len(scores), workshop.stages + 1, seats))
         scratch = Scratch(
             np.zeros(seats, np.int64),
             np.zeros(_LINKS, np.int64),
@@ -92,26 +92,26 @@ class Estimator:
 
 
 def chosen(options: Floats) -> Floats:
-    """Return the chances by hand passed on, once the mover has chosen whether to take it."""
+    """Return the chances by stage passed on, once the mover has chosen whether to take it."""
     taken, fresh = options[:, :-1], options[:, -1:]
     return np.where(taken[..., :1] > fresh[..., :1], taken, fresh)
 
 
 def _taking(workshop: Workshop) -> tuple[Floats, Floats, Floats]:
     """Return what comes of piggybacking, for one who wants points and to pass on poor dice."""
-    hands, reach = workshop.hands, workshop.reach(ROUGH) if workshop.has_piggyback else 1
+    stages, reach = workshop.stages, workshop.reach(ROUGH) if workshop.has_piggyback else 1
     pots = np.arange(3 * reach)[:, None]
-    risks = np.array([float(hand.risk) for hand in workshop.table.hands])
-    banks = np.zeros((len(pots), hands, 3 + hands * workshop.has_piggyback))
+    risks = np.array([float(stage.risk) for stage in workshop.table.stages])
+    banks = np.zeros((len(pots), stages, 3 + stages * workshop.has_piggyback))
     banks[..., 0], banks[..., 1], banks[..., 2] = pots * (1 - (1 - risks) * _SPITE), 1, pots
-    banks[..., 3:] = np.eye(hands, banks.shape[2] - 3)
+    banks[..., 3:] = np.eye(stages, banks.shape[2] - 3)[workshop.passes]
     on_board, columns = np.array([workshop.terms.zero + 1]), banks.shape[2]
     rolls = workshop.play(
-        on_board, np.array([0, len(pots)]), banks, np.zeros((1, 2, columns)), columns
+        on_board, np.array([0, len(pots)]), banks, np.zeros((1, 3, columns)), columns
     )
     success = rolls[: 2 * reach, :, 1].clip(_SURE)
     gains = (rolls[: 2 * reach, :, 2] / success - pots[: 2 * reach]).clip(1)
-    leftovers = np.append(rolls[0, -1, 3:], np.zeros(hands))[:hands] + _SURE
+    leftovers = np.append(rolls[0, -1, 3:], np.zeros(stages))[:stages] + _SURE
     return success, gains, leftovers / leftovers.sum()
 
 
@@ -124,16 +124,16 @@ def _estimate(
     passed: Integers,
     options: Floats,
 ) -> None:
-    seats, hands = scores.shape[1], options.shape[1] - 1
+    seats, stages = scores.shape[1], options.shape[1] - 1
     for at in range(len(scores)):
-        now, pot, fresh = scores[at], passed[at], options[at, hands]
+        now, pot, fresh = scores[at], passed[at], options[at, stages]
         is_offered = 0 < pot <= referee.most_passed(terms, now[0])
         is_out = referee.is_out(terms, now[seats - 1])
         won, lost = scratch.rounds[JUST_PASSED], scratch.rounds[HELD]
         if is_out:
             _final_round(terms, duels, now, seats - 1, pot, scratch.rounds)
             _mix(
-                _overtaking(terms, duels, now[0], now[seats - 1], 0, hands - 1) * _KEPT,
+                _overtaking(terms, duels, now[0], now[seats - 1], 0, stages - 1) * _KEPT,
                 won,
                 lost,
                 fresh,
@@ -145,22 +145,22 @@ def _estimate(
             _from_duels(duels, now, busts[at], 1, lost)
             _chain(terms, duels, scratch, now, busts[at], pot, duels.small, scratch.onward[0])
             _chain(terms, duels, scratch, now, busts[at], pot, duels.large, scratch.onward[1])
-        for hand in range(hands):
-            taken = options[at, hand]
+        for stage in range(stages):
+            taken = options[at, stage]
             if not is_offered:
                 _mix(1.0, fresh, fresh, taken)
             elif is_out:
                 _mix(
-                    _overtaking(terms, duels, now[0], now[seats - 1], pot, hand) * _KEPT,
+                    _overtaking(terms, duels, now[0], now[seats - 1], pot, stage) * _KEPT,
                     won,
                     lost,
                     taken,
                 )
             else:
-                gain = duels.gains[min(pot, len(duels.gains) - 1), hand]
+                gain = duels.gains[min(pot, len(duels.gains) - 1), stage]
                 share = min(max((gain - duels.small) / (duels.large - duels.small), 0.0), 1.0)
                 _mix(share, scratch.onward[1], scratch.onward[0], taken)
-                _mix(_success(terms, duels, now[0], pot, hand), taken, lost, taken)
+                _mix(_success(terms, duels, now[0], pot, stage), taken, lost, taken)
 
 
 @inlined
@@ -191,21 +191,21 @@ def _from_duels(
 
 
 @inlined
-def _gathering(duels: Duels, need: int, hand: int) -> float:
-    return float(duels.going_far[min(max(need, 0), len(duels.going_far) - 1), hand])
+def _gathering(duels: Duels, need: int, stage: int) -> float:
+    return float(duels.going_far[min(max(need, 0), len(duels.going_far) - 1), stage])
 
 
 @inlined
-def _success(terms: Terms, duels: Duels, score: int, pot: int, hand: int) -> float:
-    opening = _gathering(duels, referee.least_bank(terms, score) - pot, hand)
-    return float(min(duels.success[min(pot, len(duels.success) - 1), hand], opening))
+def _success(terms: Terms, duels: Duels, score: int, pot: int, stage: int) -> float:
+    opening = _gathering(duels, referee.least_bank(terms, score) - pot, stage)
+    return float(min(duels.success[min(pot, len(duels.success) - 1), stage], opening))
 
 
 @inlined
-def _overtaking(terms: Terms, duels: Duels, score: int, mark: int, pot: int, hand: int) -> float:
+def _overtaking(terms: Terms, duels: Duels, score: int, mark: int, pot: int, stage: int) -> float:
     if not terms.final_round:
         return 0.0
-    return _gathering(duels, referee.pot_to_overtake(terms, score, mark) - pot, hand)
+    return _gathering(duels, referee.pot_to_overtake(terms, score, mark) - pot, stage)
 
 
 @helper
@@ -242,8 +242,8 @@ def _chain(
         _from_duels(duels, scores, busts, taker, scratch.links[link, DECLINED])
         _from_duels(duels, scores, busts, (taker + 1) % seats, scratch.links[link, LOST])
         scratch.pots[link], mean = pot, 0.0
-        for hand in range(len(duels.leftovers)):
-            mean += duels.leftovers[hand] * duels.gains[min(pot, len(duels.gains) - 1), hand]
+        for stage in range(len(duels.leftovers)):
+            mean += duels.leftovers[stage] * duels.gains[min(pot, len(duels.gains) - 1), stage]
         link, banker, gain = link + 1, taker, int(mean + 0.5)
 
     for back in range(link - 1, -1, -1):
@@ -253,12 +253,12 @@ def _chain(
             scratch.links[back, LOST],
         )
         banks = takes = 0.0
-        for hand in range(len(duels.leftovers)):
-            success = _success(terms, duels, start[taker], scratch.pots[back], hand)
+        for stage in range(len(duels.leftovers)):
+            success = _success(terms, duels, start[taker], scratch.pots[back], stage)
             if success * chances[taker] + (1 - success) * lost[taker] > declined[taker]:
                 banks, takes = (
-                    banks + duels.leftovers[hand] * success,
-                    takes + duels.leftovers[hand],
+                    banks + duels.leftovers[stage] * success,
+                    takes + duels.leftovers[stage],
                 )
         for seat in range(seats):
             chances[seat] = (
@@ -269,11 +269,11 @@ def _chain(
 @inlined
 def _catching(terms: Terms, duels: Duels, score: int, mark: int, pot: int) -> float:
     """Return the chance of overtaking one who has just banked a pot, with the usual dice left."""
-    hands = len(duels.leftovers)
-    fresh = chance = _overtaking(terms, duels, score, mark, 0, hands - 1)
-    for hand in range(hands * referee.may_piggyback(terms, score)):
-        chance += duels.leftovers[hand] * max(
-            _overtaking(terms, duels, score, mark, pot, hand) - fresh, 0.0
+    stages = len(duels.leftovers)
+    fresh = chance = _overtaking(terms, duels, score, mark, 0, stages - 1)
+    for stage in range(stages * referee.may_piggyback(terms, score)):
+        chance += duels.leftovers[stage] * max(
+            _overtaking(terms, duels, score, mark, pot, stage) - fresh, 0.0
         )
     return chance
 

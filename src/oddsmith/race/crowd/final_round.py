@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oddsmith.kernels.lanes import NARROW
 from oddsmith.model.errors import TooLarge
 from oddsmith.race import referee
-from oddsmith.race.crowd.carry import COLUMNS, ILLEGAL, Bench, carry, sweep
-from oddsmith.race.crowd.workshop import FINE, Workshop, if_legal
+from oddsmith.race.crowd.workshop import FINE, ILLEGAL, Workshop, if_legal
 from oddsmith.race.referee import Terms
-from oddsmith.race.solver.lanes import NARROW
-from oddsmith.race.solver.plan import Floats
+from oddsmith.turn.plan import Floats
+from oddsmith.turn.sweep import COLUMNS, WIN, Bench, carrying, sweep, sweep_to
 
 MOST_MARKS = 3000  # that are within reach; the work grows with their square
 
@@ -30,7 +30,7 @@ class LastTurns(NamedTuple):
     """
 
     fresh: Floats
-    taken: Floats  # by mark, then by the banker's earlier score and the hand that they passed
+    taken: Floats  # by mark, then by the banker's earlier score and the stage that they passed
 
 
 class FinalRound:
@@ -45,8 +45,9 @@ class FinalRound:
 
         Before anybody is out, the mark is the target. Marks past the last pot count as that one.
         """
-        terms, seats, hands = self._terms, len(scores), self._workshop.hands
+        terms, seats, stages = self._terms, len(scores), self._workshop.stages
         waiting = next((n for n, s in enumerate(scores) if referee.is_out(terms, s)), seats)
+        passes = self._workshop.passes
         mark = max(*scores, terms.target)
         leaders = [n for n, s in enumerate(scores) if s == mark][: None if terms.split_ties else 1]
         later, marks = tuple(scores[1:waiting]), range(mark, max(scores[0] + last_pot, mark) + 1)
@@ -57,17 +58,17 @@ class FinalRound:
             return chances
 
         above = np.minimum(np.arange(max(last_pot + scores[0] - mark + 1, 1)), len(marks) - 1)
-        banks = by_seat(self._table(later, scores[0], marks, 1)[above, :hands], [0])
-        bust = by_seat(self._table(later, scores[0], marks, len(leaders) or 1)[0, hands], leaders)
+        banks = by_seat(self._table(later, scores[0], marks, 1)[above][:, passes], [0])
+        bust = by_seat(self._table(later, scores[0], marks, len(leaders) or 1)[0, stages], leaders)
         if leaders and terms.split_ties:
             tied = self._table(later, scores[0], marks, len(leaders) + 1)
-            banks[0] = by_seat(tied[0, :hands], [0, *leaders])
+            banks[0] = by_seat(tied[0, passes], [0, *leaders])
         elif leaders:
             banks[0] = bust
         return mark - scores[0], banks[: max(last_pot + scores[0] - mark + 1, 0)], bust
 
     def _solve(self, waiting: tuple[int, ...], banker: int, marks: range, sharers: int) -> Floats:
-        """Return the table by mark and by the hand passed on, with fresh dice after the hands."""
+        """Return the table by mark and by the stage passed on, with fresh dice after the stages."""
         if not waiting:
             return self.finished(marks, sharers)
 
@@ -80,13 +81,13 @@ class FinalRound:
 
     def finished(self, marks: range, sharers: int) -> Floats:
         """Return the table for when nobody is left to play."""
-        return np.full((len(marks), self._workshop.hands + 1, 1), 1 / sharers)
+        return np.full((len(marks), self._workshop.stages + 1, 1), 1 / sharers)
 
     def last_turns(
         self, score: int, marks: range, over: Floats, tied: Floats, bankers: range
     ) -> LastTurns:
         """Return a player's last turns, given the tables that follow overtaking and tying."""
-        workshop, hands, later = self._workshop, self._workshop.hands, over.shape[-1] - 1
+        workshop, stages, later = self._workshop, self._workshop.stages, over.shape[-1] - 1
         columns = 1 + later + self._terms.split_ties
         offered = len(bankers) * referee.may_piggyback(self._terms, score)
         if columns == 1:
@@ -97,12 +98,12 @@ class FinalRound:
                 f"{MOST_MARKS:,} units. Make the largest combination smaller."
             )
         padded = columns + 1 - columns % 2
-        worths = np.zeros((2, len(marks), hands, padded + 1))
+        worths = np.zeros((2, len(marks), stages, padded + 1))
         for worth, table in zip(worths, (over, tied), strict=True):
-            worth[..., : later + 1] = np.roll(table[:, :hands], 1, axis=-1)
-        worths[1, ..., later + 1] = tied[:, :hands, -1]
+            worth[..., : later + 1] = np.roll(table[:, workshop.passes], 1, axis=-1)
+        worths[1, ..., later + 1] = tied[:, workshop.passes, -1]
         turns = LastTurns(
-            np.zeros((len(marks), padded + 1)), np.zeros((len(marks), offered, hands, padded + 1))
+            np.zeros((len(marks), padded + 1)), np.zeros((len(marks), offered, stages, padded + 1))
         )
         bench = workshop.bench(marks.stop - score + NARROW)
         for column in range(1, padded, 2):
@@ -119,16 +120,16 @@ class FinalRound:
         return LastTurns(far[needs.clip(0, len(far) - 1), -1], far[more.clip(0, len(far) - 1)])
 
     def played_on(self, turns: LastTurns, sharers: int, after_bust: Floats) -> Floats:
-        """Return the table before a last turn, by mark, banker, and hand or fresh dice."""
-        fresh, (marks, bankers, hands, columns) = turns.fresh[:, None, None], turns.taken.shape
-        table = np.empty((marks, bankers or 1, hands + 1, columns))
+        """Return the table before a last turn, by mark, banker, and stage or fresh dice."""
+        fresh, (marks, bankers, stages, columns) = turns.fresh[:, None, None], turns.taken.shape
+        table = np.empty((marks, bankers or 1, stages + 1, columns))
         table[:] = fresh
         if bankers:
-            table[:, :, :hands] = np.where(
+            table[:, :, :stages] = np.where(
                 turns.taken[..., :1] > fresh[..., :1], turns.taken, fresh
             )
         bust = 1 - table[..., :-1].sum(axis=-1) - sharers * table[..., -1]
-        table[..., 1:] += bust.clip(0)[..., None] * after_bust[:, None, None, hands]
+        table[..., 1:] += bust.clip(0)[..., None] * after_bust[:, None, None, stages]
         return table
 
 
@@ -147,12 +148,12 @@ def _sweep_marks(
     A lane is a mark. A bust counts for nothing here, so the pots past a mark do not depend on it,
     and are swept only once.
     """
-    marks, hands = worths.shape[1], worths.shape[2]
+    marks, stages = worths.shape[1], worths.shape[2]
     last_pot = lowest + marks + NARROW - score
     for lane in range(NARROW):
-        for loss in range(2):
+        for ending in range(WIN + 1):
             for each in range(COLUMNS):
-                bench.stakes[loss, each, lane] = 0.0
+                bench.stakes[ending, each, lane] = ending == WIN and not each
     for first in range(0, marks, NARROW):
         pots = lowest + first + NARROW - score
         for pot in range(
@@ -162,23 +163,23 @@ def _sweep_marks(
             for lane in range(NARROW):
                 lead = reached - first - lane
                 counts = lead > 0 or (lead == 0 and terms.split_ties)
-                for hand in range(hands):
-                    worth = worths[int(lead == 0), min(max(reached, 0), marks - 1), hand]
-                    own = if_legal(terms, score, pot, hand == hands - 1, worth[0])
-                    bench.bank[pot, hand, 0, lane] = own if counts else ILLEGAL
-                    bench.bank[pot, hand, 1, lane] = worth[column]
-                    bench.bank[pot, hand, 2, lane] = worth[column + 1]
+                for stage in range(stages):
+                    worth = worths[int(lead == 0), min(max(reached, 0), marks - 1), stage]
+                    own = if_legal(terms, score, pot, bench.plan.may_bank[stage], worth[0])
+                    bench.bank[pot, stage, 0, lane] = own if counts else ILLEGAL
+                    bench.bank[pot, stage, 1, lane] = worth[column]
+                    bench.bank[pot, stage, 2, lane] = worth[column + 1]
         if first:
-            sweep(bench.plan, pots, bench.stakes, bench.bank, bench.roll, bench.worth)
+            sweep(bench.plan, pots, bench.stakes, bench.bank, bench.roll, bench.worth, carrying())
         else:
-            carry(bench, last_pot)
+            sweep_to(bench, last_pot, carrying())
         for mark in range(first, min(first + NARROW, marks)):
             for each in range(COLUMNS):
                 place = column + each - 1 if each else 0
-                turns.fresh[mark, place] = bench.roll[0, hands - 1, each, mark - first]
+                turns.fresh[mark, place] = bench.roll[0, stages - 1, each, mark - first]
                 for banker in range(turns.taken.shape[1]):
                     pot = min(lowest + mark - first_banker - banker, last_pot)
-                    for hand in range(hands):
-                        turns.taken[mark, banker, hand, place] = bench.roll[
-                            pot, hand, each, mark - first
+                    for stage in range(stages):
+                        turns.taken[mark, banker, stage, place] = bench.roll[
+                            pot, stage, each, mark - first
                         ]

@@ -11,6 +11,7 @@ from threading import local
 
 import numpy as np
 
+from oddsmith.kernels.lanes import NARROW
 from oddsmith.model import machine
 from oddsmith.race import referee
 from oddsmith.race.crowd import trio as kernels
@@ -19,9 +20,8 @@ from oddsmith.race.crowd.trio import Desk, Trio, Whole
 from oddsmith.race.crowd.workshop import FINE, Workshop
 from oddsmith.race.solver import RESOLUTION
 from oddsmith.race.solver.guesses import Guesser
-from oddsmith.race.solver.lanes import NARROW
-from oddsmith.race.solver.plan import Floats, Integers
 from oddsmith.store.archive import Arrays
+from oddsmith.turn.plan import Floats, Integers
 
 SETTLED = 5e-9  # a larger gain makes an answer approximate; offers are rounded to a twentieth of it
 
@@ -42,7 +42,7 @@ class Full:
         self.unsettled = int(np.count_nonzero(self.gains > SETTLED))
 
     def __call__(self, scores: Integers, busts: Integers, passed: Integers) -> Floats:
-        chances = np.empty((len(scores), self._workshop.hands, 3))
+        chances = np.empty((len(scores), self._workshop.stages, 3))
         self._workshop.run(
             kernels.read, self._workshop.terms, self._trio, scores, busts, passed, chances
         )
@@ -51,12 +51,12 @@ class Full:
 
 def solve_trio(workshop: Workshop) -> Arrays:
     """Return the tables of three players, and how far the values after setbacks `miss`."""
-    terms, hands = workshop.terms, workshop.hands
+    terms, stages = workshop.terms, workshop.stages
     target, counts = terms.target, terms.streak
     offers = workshop.has_piggyback * target * (target - 1) // 2
     trio = Trio(
         np.full((counts**3, target, target, target, 2), 1 / 3),
-        np.zeros((counts**2, target, target, offers, hands, 2), np.uint32),
+        np.zeros((counts**2, target, target, offers, stages, 2), np.uint32),
         np.zeros((target,) * 3, np.float32),
         *_final_round(workshop),
     )
@@ -95,11 +95,11 @@ class _Rounds:
         self._workshop, self._trio, terms = workshop, trio, workshop.terms
         self._beyond = trio.lasts.shape[1] if terms.final_round else int(terms.exact_finish)
         self._most_pot = referee.pot_to_go_out(terms, 0) + self._beyond
-        steps = len(workshop.bench(self._most_pot).plan.reads) + 10 * workshop.hands
+        steps = len(workshop.bench(self._most_pot).plan.reads) + 10 * workshop.stages
         steps *= 3 * self._most_pot * terms.streak**3
         self._batch = NARROW * max(int(_STEPS_A_TASK / steps / NARROW), 1)
         self._desks = local()
-        classes = {roll.choices for hand in workshop.table.hands for roll in hand.classes}
+        classes = {roll.choices for stage in workshop.table.stages for roll in stage.outcomes}
         self._keeps = np.array([(*keep, keep == each[-1]) for each in classes for keep in each])
 
     def play(self, guesses: Floats, tolerance: float, stage: str, is_first: bool) -> None:
@@ -136,7 +136,7 @@ class _Rounds:
 
 def _final_round(workshop: Workshop) -> tuple[Floats, Whole, Integers, Floats]:
     """Return the last four tables of a `Trio`."""
-    terms, hands, final = workshop.terms, workshop.hands, FinalRound(workshop)
+    terms, stages, final = workshop.terms, workshop.stages, FinalRound(workshop)
     scores = range(terms.target * terms.final_round)
     marks = range(terms.target, terms.target + workshop.reach(FINE) * terms.final_round)
     fresh, lasts = (
@@ -157,15 +157,15 @@ def _final_round(workshop: Workshop) -> tuple[Floats, Whole, Integers, Floats]:
         changes = np.abs(turns.taken - turns.taken[-1]).max(axis=(1, 2, 3), initial=0)
         rows = np.flatnonzero(changes > _TOLERANCE).max(initial=-1) + 2 if turns.taken.size else 0
         whole = np.rint(turns.taken[:rows, ..., :columns] * RESOLUTION).astype(np.uint32)
-        return whole.reshape(-1, len(scores), hands, columns)
+        return whole.reshape(-1, len(scores), stages, columns)
 
     taken = list[Whole]()
     for last in scores:
         workshop.progress("Solving the final round", last / len(scores))
         tables = [last_player(last, sharers) for sharers in range(1, columns)]
-        lasts[last] = tables[0][:, 0, hands, 0]
+        lasts[last] = tables[0][:, 0, stages, 0]
         taken += machine.in_parallel(partial(second_player, last=last, tables=tables), scores)
     ends = np.cumsum(list(map(len, taken)), dtype=np.int64)
     rows = np.column_stack([np.append(0, ends)[:-1], ends - 1]).reshape(len(scores), len(scores), 2)
-    whole = np.concatenate(taken or [np.zeros((0, 0, hands, columns), np.uint32)])
+    whole = np.concatenate(taken or [np.zeros((0, 0, stages, columns), np.uint32)])
     return fresh, whole, rows.transpose(1, 0, 2).copy(), lasts

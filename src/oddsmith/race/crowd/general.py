@@ -3,7 +3,6 @@
 from typing import Any
 
 from oddsmith.model.rules import Caveats, Number
-from oddsmith.race import referee
 from oddsmith.race.as_game import Many, RaceGame
 from oddsmith.race.crowd.optimum import Crowd
 from oddsmith.race.play import RaceMove
@@ -16,13 +15,12 @@ class GeneralCrowd(Crowd):
     """Each player plays for their own win, in the graph of every position."""
 
     def chances(self, position: RacePosition, move: RaceMove) -> tuple[Number, ...]:
-        race, seats = self._race, range(self._race.players)
+        race = self._race
         after = race.play(position, move)
         if after.rolling:
             optimum, rolling = self._in_general_engine(after)
             return optimum.chances(rolling, *optimum.moves(rolling))
-        if referee.is_over(race.terms, after.score):
-            shares = (referee.share_of_win(race.terms, after.score, seat) for seat in seats)
+        if shares := race.shares(after):
             *others, own = map(self._number, shares)
         else:
             replies = [self.chances(after, reply) for reply in race.moves(after)]

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oddsmith.kernels.lanes import LANES, load, maximum, multiply_add, spread, store
 from oddsmith.race import referee
 from oddsmith.race.crowd.estimate import Estimator, chosen
 from oddsmith.race.referee import Terms
-from oddsmith.race.solver.lanes import LANES, load, maximum, multiply_add, spread, store
-from oddsmith.race.solver.plan import Floats, Integers
 from oddsmith.store.cache import key_of
 from oddsmith.store.kernels import inlined
+from oddsmith.turn.plan import Floats, Integers
 
 HIDDEN = (3 * LANES, 3 * LANES)
 EVERYONE = -1  # in place of the learner's seat, in self-play
@@ -45,10 +45,10 @@ class Learned:
     """The chances between turns by the corrected estimate, with the learner last to move."""
 
     def __init__(self, estimate: Estimator, network: Network, take_at: Integers) -> None:
-        """The others piggyback from `take_at` on, by hand. In self-play it is empty."""
+        """The others piggyback from `take_at` on, by stage. In self-play it is empty."""
         self._estimate, self._network, self.take_at = estimate, network, take_at
-        self._workshop, self.fresh = estimate.workshop, estimate.workshop.hands
-        self._risks = np.array([*(float(hand.risk) for hand in self._workshop.table.hands), 0.0])
+        self._workshop, self.fresh = estimate.workshop, estimate.workshop.stages
+        self._risks = np.array([*(float(stage.risk) for stage in self._workshop.table.stages), 0.0])
 
     @property
     def key(self) -> str:
@@ -85,12 +85,12 @@ class Learned:
         return options
 
     def lesson(
-        self, positions: Positions, hands: Integers, truths: Floats
+        self, positions: Positions, stages: Integers, truths: Floats
     ) -> tuple[Floats, Floats]:
         """Return the inputs for one option of each position, and the right outputs."""
-        inputs, workshop = np.empty((len(hands), inputs_for(truths.shape[1]))), self._workshop
-        workshop.run(_describe_all, workshop.terms, positions, self._risks, hands, inputs)
-        estimated = positions.options[np.arange(len(hands)), hands]
+        inputs, workshop = np.empty((len(stages), inputs_for(truths.shape[1]))), self._workshop
+        workshop.run(_describe_all, workshop.terms, positions, self._risks, stages, inputs)
+        estimated = positions.options[np.arange(len(stages)), stages]
         return inputs, (truths - estimated) / (_leeway(estimated) + 1e-9)
 
 
@@ -103,28 +103,28 @@ def _leeway(chance: Floats) -> Floats:
 
 @inlined
 def _describe(
-    terms: Terms, positions: Positions, risks: Floats, at: int, hand: int, inputs: Floats
+    terms: Terms, positions: Positions, risks: Floats, at: int, stage: int, inputs: Floats
 ) -> None:
     scores, options, seats = positions.scores[at], positions.options[at], positions.scores.shape[1]
-    scale, is_taken = 1 / terms.target, hand < len(risks) - 1
+    scale, is_taken = 1 / terms.target, stage < len(risks) - 1
     for seat in range(seats):
         own = inputs[_A_SEAT * seat :]
         own[0] = 3 * min(scores[seat] * scale, 2.0) - 1.5
-        own[1] = 4 * np.sqrt(abs(options[hand, seat])) - 2
+        own[1] = 4 * np.sqrt(abs(options[stage, seat])) - 2
         own[2] = 4 * np.sqrt(abs(options[-1, seat])) - 2
         own[3] = not referee.on_board(terms, scores[seat])
         own[4] = positions.busts[at, seat] / terms.streak
         own[5] = seat == positions.learners[at]
     others, passed = inputs[_A_SEAT * seats :], min(positions.passed[at] * scale, 2.0) * is_taken
     others[0], others[1], others[2] = is_taken, 3 * passed, 3 * np.sqrt(passed)
-    others[3], others[4] = 3 * risks[hand], referee.is_out(terms, scores[seats - 1])
+    others[3], others[4] = 3 * risks[stage], referee.is_out(terms, scores[seats - 1])
 
 
 def _describe_all(
-    terms: Terms, positions: Positions, risks: Floats, hands: Integers, inputs: Floats
+    terms: Terms, positions: Positions, risks: Floats, stages: Integers, inputs: Floats
 ) -> None:
-    for at in range(len(hands)):
-        _describe(terms, positions, risks, at, hands[at], inputs[at])
+    for at in range(len(stages)):
+        _describe(terms, positions, risks, at, stages[at], inputs[at])
 
 
 @inlined
@@ -154,12 +154,12 @@ def _correct(
     fresh, seats = options.shape[1] - 1, options.shape[2]
     for at in range(len(options)):
         is_offered = 0 < positions.passed[at] <= referee.most_passed(terms, positions.scores[at, 0])
-        for hand in range(fresh, -1, -1):
-            if hand < fresh and not is_offered:
+        for stage in range(fresh, -1, -1):
+            if stage < fresh and not is_offered:
                 for seat in range(seats):
-                    options[at, hand, seat] = options[at, fresh, seat]
+                    options[at, stage, seat] = options[at, fresh, seat]
                 continue
-            _describe(terms, positions, risks, at, hand, layers[0])
+            _describe(terms, positions, risks, at, stage, layers[0])
             _hidden(network.first, layers[0], layers[1])
             _hidden(network.second, layers[1], layers[2])
             outputs, total = load(network.last[HIDDEN[1]], 0), 0.0
@@ -169,10 +169,10 @@ def _correct(
                 )
             store(layers, 0, outputs)
             for seat in range(seats):
-                chance = positions.options[at, hand, seat]
-                options[at, hand, seat] = max(
+                chance = positions.options[at, stage, seat]
+                options[at, stage, seat] = max(
                     chance + _leeway(chance) * layers[0, seat], chance / 8
                 )
-                total += options[at, hand, seat]
+                total += options[at, stage, seat]
             for seat in range(seats):
-                options[at, hand, seat] *= 1 / total
+                options[at, stage, seat] *= 1 / total

@@ -15,10 +15,10 @@ from oddsmith.race.crowd.planner import Planner, SolvedTurns
 from oddsmith.race.crowd.sources import APPROXIMATE, FULL, LEARNED, Source, Sources
 from oddsmith.race.crowd.workshop import FINE, OUT_OF_REACH
 from oddsmith.race.optimum import RaceOptimum
-from oddsmith.race.play import BANK, BUST, FRESH, PlayableRace, RaceMove
+from oddsmith.race.play import BANK, BUST, FRESH, WIN, PlayableRace, RaceMove
 from oddsmith.race.position import RacePosition
-from oddsmith.race.solver.plan import Floats
 from oddsmith.race.win import Win
+from oddsmith.turn.plan import Floats
 
 _ESTIMATES = {
     APPROXIMATE: "estimated from the solution for two players, and can be some points off",
@@ -78,12 +78,14 @@ class Crowd(RaceOptimum):
         can_go_out = pot + most >= referee.pot_to_go_out(self._terms, scores[0])
         turn = self._turn(scores, position.busts, self._rounded(pot + most), can_go_out)
         if move.action == BUST:
-            return np.asarray(turn.losses[0, int(self._race.scorer.floods(position.roll))])
+            return np.asarray(turn.stakes[0, int(self._race.scorer.floods(position.roll))])
+        if move.action == WIN:
+            return np.eye(1, len(scores)).ravel()
         if move.action == FRESH:
             return np.asarray(turn.rolls[0, -1])
-        hand = self._race.hands.number(self._race.hand_after(position, move))
+        stage = self._stage(self._race.kept(position, move))
         row = min(pot + move.points // self._unit, len(turn.rolls) - 1)
-        return np.asarray((turn.banks if move.action == BANK else turn.rolls)[row, hand])
+        return np.asarray((turn.banks if move.action == BANK else turn.rolls)[row, stage])
 
     @staticmethod
     def _rounded(pot: int) -> int:
@@ -120,7 +122,7 @@ class Crowd(RaceOptimum):
         if self._terms.exact_finish or referee.is_out(self._race.terms, max(after.score)):
             return None
         far = self._sources.workshop.going_far
-        return self._going_out(after, lambda need, hand: far.item(min(need, len(far) - 1), hand))
+        return self._going_out(after, lambda need, stage: far.item(min(need, len(far) - 1), stage))
 
     def caveats(self, position: RacePosition, value: Number) -> Caveats:
         facts: dict[str, Any] = {"method": FULL, "gain": 0.0, "settled": True}

@@ -8,19 +8,20 @@ import numpy as np
 from oddsmith.race import referee
 from oddsmith.race.crowd.final_round import FinalRound
 from oddsmith.race.crowd.workshop import Workshop
-from oddsmith.race.solver.plan import Floats, Integers
+from oddsmith.turn.plan import Floats, Integers
+from oddsmith.turn.sweep import WIN
 
 Prospects = Callable[[Integers, Integers, Integers], Floats]
-"""From scores, busts and the amount passed on: the chances by position, hand passed on and seat."""
+"""From scores, busts and the amount passed on: the chances by position, stage and seat."""
 
 
 class SolvedTurns(NamedTuple):
     """Solved turns, with the mover's chance first. A turn's last row stands for larger pots."""
 
     firsts: Integers  # by turn, and one more: where its rows start
-    rolls: Floats  # by row, hand and seat
+    rolls: Floats  # by row, stage and seat
     banks: Floats  # likewise, whether or not the bank is legal
-    losses: Floats  # by turn, bust or flood, and seat
+    stakes: Floats  # by turn, `BUST`, `FLOOD` or `WIN`, and seat
 
 
 class Planner:
@@ -69,8 +70,9 @@ class Planner:
         firsts = np.append(0, np.cumsum(last_pots + 1))
 
         # Every bank and both losses are positions between turns, with the mover now last.
-        banks = np.zeros((firsts[-1], self.workshop.hands, seats))
-        losses, turns = np.zeros((count, 2, seats)), np.flatnonzero(~is_last)
+        banks = np.zeros((firsts[-1], self.workshop.stages, seats))
+        stakes, turns = np.zeros((count, WIN + 1, seats)), np.flatnonzero(~is_last)
+        stakes[:, WIN, 0], losses = 1, stakes[:, :WIN]
         of_row = np.repeat(np.arange(count), last_pots + 1)
         rows = np.flatnonzero(~is_last[of_row])
         banked, whose = rows - firsts[of_row[rows]], np.append(of_row[rows], np.repeat(turns, 2))
@@ -83,7 +85,7 @@ class Planner:
             chances = self._prospects(after, counts, np.append(banked, np.zeros(len(left), int)))
             chances = np.roll(chances, 1, axis=-1)
             banks[rows], losses[turns] = (
-                chances[: len(rows)],
+                chances[: len(rows), self.workshop.passes],
                 chances[len(rows) :, 0].reshape(-1, 2, seats),
             )
 
@@ -94,9 +96,9 @@ class Planner:
                 own[:] = losses[turn] = bust
             own[reaching:] = reached
         # The last seat has what the others leave.
-        rolls = self.workshop.play(mine, firsts, banks, losses, seats - 1 if for_all else 1)
+        rolls = self.workshop.play(mine, firsts, banks, stakes, seats - 1 if for_all else 1)
         if for_all:
             rolls = np.concatenate(
                 [rolls, (1 - rolls.sum(axis=-1, keepdims=True)).clip(0)], axis=-1
             )
-        return SolvedTurns(firsts, rolls, banks, losses)
+        return SolvedTurns(firsts, rolls, banks, stakes)

@@ -17,14 +17,13 @@ from oddsmith.race.crowd.estimate import Estimator
 from oddsmith.race.crowd.full import Full, solve_trio
 from oddsmith.race.crowd.network import Learned, Network
 from oddsmith.race.crowd.planner import Prospects
-from oddsmith.race.crowd.workshop import FINE, OUT_OF_REACH, Workshop
+from oddsmith.race.crowd.workshop import FINE, Workshop
 from oddsmith.race.play import PlayableRace
-from oddsmith.race.solver.last_turn import going_far
-from oddsmith.race.solver.plan import Floats
 from oddsmith.race.win import Win
 from oddsmith.store import cache
 from oddsmith.store.archive import Arrays, Tables
 from oddsmith.store.cache import Cached, key_of
+from oddsmith.turn.plan import Floats
 
 FULL, LEARNED, APPROXIMATE = "full", "learned", "approximate"
 LATEST = ""  # in place of the strategy that was learned against
@@ -70,9 +69,7 @@ class Sources:
     @cached_property
     def workshop(self) -> Workshop:
         """What all of them share."""
-        terms, table, progress = self._terms, self._race.table, self._options.progress
-        far = going_far(terms._replace(exact_finish=False), table, OUT_OF_REACH, progress)
-        return Workshop(terms, table, far, progress)
+        return Workshop(self._terms, self._race.table, self._options.progress)
 
     def key(self, *meaning: object) -> str:
         """Return the key of something that holds for these rules and no others."""
@@ -161,7 +158,7 @@ class Sources:
         terms, table = self._terms, self._race.table
         if self._race.players != 3 or self._full_size() > machine.free_memory():
             return None
-        steps = sum(2 * len(hand.classes) + 6 for hand in table.hands)
+        steps = sum(2 * len(stage.outcomes) + 6 for stage in table.stages)
         marks = terms.final_round * self.workshop.reach(FINE)
         pots = terms.target / 2 + terms.min_bank + marks
         passes = 40 if referee.has_streak(terms) else 16 if table.floods else 3
@@ -177,12 +174,12 @@ class Sources:
         return seconds is not None and seconds * machine.threads() <= _QUICK
 
     def _full_size(self) -> float:
-        terms, seats, hands = self._terms, self._race.players, len(self._race.table.hands)
+        terms, seats, stages = self._terms, self._race.players, len(self._race.table.stages)
         scores, takes = float(terms.target) ** seats, self._race.piggyback != "off"
         marks = terms.final_round * self.workshop.reach(FINE)
         starts = scores * terms.streak**seats * 8 * (80 if referee.has_streak(terms) else 1)
         offers = (
-            takes * scores * hands * 4 * (terms.streak ** (seats - 1) * terms.target / 2 + marks)
+            takes * scores * stages * 4 * (terms.streak ** (seats - 1) * terms.target / 2 + marks)
         )
         others = 4 * scores + 24 * marks * scores / terms.target
         return float((seats - 1) * (starts + offers) + others)

@@ -8,16 +8,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from oddsmith.kernels.lanes import NARROW
 from oddsmith.race import referee
-from oddsmith.race.crowd.carry import Bench, carry
 from oddsmith.race.crowd.workshop import if_legal
 from oddsmith.race.referee import Terms
 from oddsmith.race.solver import RESOLUTION
 from oddsmith.race.solver.blocks import has_piggyback
-from oddsmith.race.solver.lanes import NARROW
-from oddsmith.race.solver.plan import Floats, Integers
-from oddsmith.race.solver.turn import BUST, FLOOD, OVERSHOT
 from oddsmith.store.kernels import helper, inlined
+from oddsmith.turn.plan import Floats, Integers
+from oddsmith.turn.sweep import BUST, FLOOD, OVERSHOT, WIN, Bench, carrying, sweep_to
 
 Whole = NDArray[np.uint32]  # chances, in parts of `RESOLUTION`
 
@@ -30,11 +29,11 @@ class Trio(NamedTuple):
     """The tables of three players. A layer stands for each player's busts in a row."""
 
     starts: Floats  # by layer and the three scores
-    offers: Whole  # by layer, two scores, the banker's score with the amount, and hand
+    offers: Whole  # by layer, two scores, the banker's score with the amount, and stage
     gains: NDArray[np.float32]  # by the three scores: the most that changing one move there gains
     # The final round, by the scores of the two who are to play: see `LastTurns`.
     fresh: Floats
-    taken: Whole  # by row, the banker's earlier score and the hand
+    taken: Whole  # by row, the banker's earlier score and the stage
     taken_rows: Integers  # the first row and the last, which stands for all higher marks
     lasts: Floats  # the last player's chance with fresh dice, by their score and the mark
 
@@ -47,7 +46,7 @@ class Desk(NamedTuple):
     found: Floats  # and those that its choices come to
     kept: Floats  # of the guesses in a cycle, the one that leaves the least to gain
     gains: Floats  # by lane: what the last pass left to gain, and what that guess does
-    keeps: Integers  # of every class of roll: points, hand left, and 1 if it is the class's last
+    keeps: Integers  # of every outcome: points, next stage, and 1 if it is the outcome's last
 
 
 @inlined
@@ -69,14 +68,14 @@ def _chances(
     second: int,
     third: int,
     passed: int,
-    hand: int,
+    stage: int,
 ) -> tuple[float, float]:
     """Return the chances of the mover and the next player, when the third has just played."""
     is_offered = 0 < passed <= referee.most_passed(terms, mover)
     if not referee.is_out(terms, third):
         if is_offered:
             offer = trio.offers[
-                layer // terms.streak, mover, second, _offer_row(third, passed), hand
+                layer // terms.streak, mover, second, _offer_row(third, passed), stage
             ]
             return offer[0] * (1 / RESOLUTION), offer[1] * (1 / RESOLUTION)
         return trio.starts[layer, mover, second, third, 0], trio.starts[
@@ -89,7 +88,7 @@ def _chances(
     own, later, tied = fresh[0], fresh[1], fresh[2]
     if is_offered:
         rows = trio.taken_rows[mover, second]
-        taken = trio.taken[min(rows[0] + mark, rows[1]), third - passed, hand]
+        taken = trio.taken[min(rows[0] + mark, rows[1]), third - passed, stage]
         if taken[0] * (1 / RESOLUTION) > own:
             own, later = taken[0] * (1 / RESOLUTION), taken[1] * (1 / RESOLUTION)
             tied = taken[2] * (1 / RESOLUTION) if terms.split_ties else 0.0
@@ -99,15 +98,15 @@ def _chances(
 def read(
     terms: Terms, trio: Trio, scores: Integers, busts: Integers, passed: Integers, chances: Floats
 ) -> None:
-    """Fill in each seat's chance in some positions between turns, by the hand passed on."""
+    """Fill in each seat's chance in some positions between turns, by the stage passed on."""
     for at in range(len(scores)):
         layer = _layer(terms, busts[at, 0], busts[at, 1], busts[at, 2])
-        for hand in range(chances.shape[1]):
+        for stage in range(chances.shape[1]):
             own, later = _chances(
-                terms, trio, layer, scores[at, 0], scores[at, 1], scores[at, 2], passed[at], hand
+                terms, trio, layer, scores[at, 0], scores[at, 1], scores[at, 2], passed[at], stage
             )
-            chances[at, hand, 0], chances[at, hand, 1] = own, later
-            chances[at, hand, 2] = max(1 - own - later, 0.0)
+            chances[at, stage, 0], chances[at, stage, 1] = own, later
+            chances[at, stage, 2] = max(1 - own - later, 0.0)
 
 
 def solve_groups(
@@ -182,7 +181,7 @@ def _solve_block(
             for lane in range(NARROW * is_loop):
                 after = desk.assumed[(turn + 1) % 3, lane]
                 _stake(desk.benches[turn], BUST, lane, after[0], after[1])
-            carry(desk.benches[turn], _last_pot(terms, block, turn, beyond))
+            sweep_to(desk.benches[turn], _last_pot(terms, block, turn, beyond), carrying())
         if not is_loop or _judge(terms, desk, block, beyond, tolerance, passes > _CYCLING):
             break
     for turn in range(3):
@@ -244,9 +243,11 @@ def _gain(
             if keeps[keep, 2]:
                 gain, chosen, got, best = max(gain, best - got), -1.0, -1.0, -1.0
     for passed in range(1, 1 + min(scores[2], referee.most_passed(terms, scores[0]), last_pot)):
-        for hand in range(hot + 1):
-            edge = roll[passed, hand, OWN, lane] - roll[0, hot, OWN, lane]
-            truly = edge + shift * (roll[passed, hand, BUSTING, lane] - roll[0, hot, BUSTING, lane])
+        for stage in range(hot + 1):
+            edge = roll[passed, stage, OWN, lane] - roll[0, hot, OWN, lane]
+            truly = edge + shift * (
+                roll[passed, stage, BUSTING, lane] - roll[0, hot, BUSTING, lane]
+            )
             gain = max(gain, -truly if edge > 0 else truly)
     return gain
 
@@ -267,7 +268,7 @@ def _first_guess(
 
 @inlined
 def _stake(bench: Bench, loss: int, lane: int, mover: float, second: float) -> None:
-    """Set what a bust or a flood is worth, from the chances of the two who play next."""
+    """Set what an ending is worth, from the chances of the two who play next."""
     bench.stakes[loss, OWN, lane], bench.stakes[loss, NEXT, lane] = 1 - mover - second, mover
     bench.stakes[loss, BUSTING, lane] = 1.0 if loss == BUST else 0.0
 
@@ -284,7 +285,7 @@ def _fill(
     last_pot: int,
 ) -> None:
     """Fill in what each bank is worth, and those losses that lead out of the group."""
-    hands, layer = len(bench.plan.busts), _layer(terms, busts[1], busts[2], 0)
+    stages, layer = len(bench.plan.busts), _layer(terms, busts[1], busts[2], 0)
     for lane in range(NARROW):
         score, second, third = _rotated(block, lane, turn)
         for loss in (BUST, FLOOD):
@@ -294,15 +295,23 @@ def _fill(
             else:
                 after = guesses[layer + count, second, third, min(left, guesses.shape[3] - 1)]
             _stake(bench, loss, lane, after[0], after[1])
+        _stake(bench, WIN, lane, 0.0, 0.0)
         mover = later = 0.0
         for pot in range(last_pot + 1):
-            for hand in range(hands):
-                if not hand or has_piggyback(terms):
+            for stage in range(stages):
+                if not stage or has_piggyback(terms):
                     mover, later = _chances(
-                        terms, trio, layer, second, third, score + pot, pot, hand
+                        terms,
+                        trio,
+                        layer,
+                        second,
+                        third,
+                        score + pot,
+                        pot,
+                        bench.plan.passes[stage],
                     )
-                own = if_legal(terms, score, pot, hand == hands - 1, 1 - mover - later)
-                bench.bank[pot, hand, OWN, lane], bench.bank[pot, hand, NEXT, lane] = own, mover
+                own = if_legal(terms, score, pot, bench.plan.may_bank[stage], 1 - mover - later)
+                bench.bank[pot, stage, OWN, lane], bench.bank[pot, stage, NEXT, lane] = own, mover
 
 
 @inlined
@@ -348,21 +357,21 @@ def _record(
 ) -> None:
     """Write down a rotation's starts, and what each offer to it is worth once it has chosen."""
     roll, layer = desk.benches[turn].roll, _layer(terms, busts[0], busts[1], busts[2])
-    hands, is_loop = roll.shape[1], not referee.has_streak(terms)
+    stages, is_loop = roll.shape[1], not referee.has_streak(terms)
     for lane in range(len(block)):
         score, second, third = _rotated(block, lane, turn)
         own_shift, next_shift = _shifts(desk, turn, lane) if is_loop else (0.0, 0.0)
         trio.gains[score, second, third] = desk.gains[lane, 0]
         for passed in range(1 + min(third, referee.most_passed(terms, score)) * (not busts[2])):
-            for hand in range(hands if passed else 1):
-                rolled = roll[min(passed, last_pot), hand]
-                if not passed or rolled[OWN, lane] <= roll[0, hands - 1, OWN, lane]:
-                    rolled = roll[0, hands - 1]
+            for stage in range(stages if passed else 1):
+                rolled = roll[min(passed, last_pot), stage]
+                if not passed or rolled[OWN, lane] <= roll[0, stages - 1, OWN, lane]:
+                    rolled = roll[0, stages - 1]
                 own = min(max(rolled[OWN, lane] + rolled[BUSTING, lane] * own_shift, 0.0), 1.0)
                 later = min(max(rolled[NEXT, lane] + rolled[BUSTING, lane] * next_shift, 0.0), 1.0)
                 if passed:
                     offer = trio.offers[
-                        layer // terms.streak, score, second, _offer_row(third, passed), hand
+                        layer // terms.streak, score, second, _offer_row(third, passed), stage
                     ]
                     offer[0], offer[1] = own * RESOLUTION + 0.5, later * RESOLUTION + 0.5
                 else:

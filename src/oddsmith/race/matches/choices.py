@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from oddsmith.graph.matches.memo import FAULT, Memo, reads_only, recall
 from oddsmith.race import card, referee
-from oddsmith.race.matches.rolls import END_KEEP, FIRST_KEEP, HAND, POINTS, Book
+from oddsmith.race.matches.rolls import END_KEEP, FIRST_KEEP, POINTS, STAGE, Book
 from oddsmith.race.referee import Terms
 from oddsmith.race.rules import MOST_PLAYERS
 from oddsmith.race.solver import RESOLUTION
-from oddsmith.race.solver.plan import Floats, Integers
 from oddsmith.store.kernels import inlined
+from oddsmith.turn.plan import Floats, Integers
 
 # Those up to `CARD` rank every keep, and those up to `MAX_POINTS` have a place for a table.
 # Among three or more, a `PLANNED` turn is solved as it comes, as is an `OPTIMAL` one to judge by.
@@ -24,7 +24,7 @@ BUST, FAILED, ANY = -1, -2, -3  # in place of a move; `ANY` is every legal one w
 NEVER = 1 << 60  # as a threshold
 
 # A view is a position as numbers. A function's question is about the keep of the most points.
-POT, LEFT, PASSED, MAY_BANK, ROLL, POT_BEFORE, SEAT, PLAN, SCORES = range(9)
+POT, LEFT, PASSED, MAY_BANK, ROLL, POT_BEFORE, SEAT, PLAN, IS_WON, SCORES = range(10)
 BUSTS = SCORES + MOST_PLAYERS
 VIEW = BUSTS + MOST_PLAYERS
 SAYS_NO, SAYS_YES, SAYS_MOVE = 1, 2, 3  # a function's answers; to the last, a move is added
@@ -39,13 +39,13 @@ class Seats(NamedTuple):
     """The strategies at a table. See `Table` for the fields that go by kind of strategy."""
 
     kinds: Integers  # by seat
-    bank_at: Integers  # by seat and hand left: the least pot to bank
-    take_at: Integers  # by seat and hand passed: the least amount to piggyback on
+    bank_at: Integers  # by seat and stage left: the least pot to bank
+    take_at: Integers  # by seat and stage passed: the least amount to piggyback on
     usual: Integers  # by seat and roll: the keep with which to roll on
     cards: Floats  # by seat
     functions: Integers  # by seat: its function's number in the memo
     memo: Memo
-    shortcuts: NDArray[np.int8]  # by seat, score, hand left and pot: answers that went by no more
+    shortcuts: NDArray[np.int8]  # by seat, score, stage left and pot: answers that went by no more
     worths: tuple[Worths, ...]
     turns: tuple[Integers, ...]
     strides: Integers
@@ -112,24 +112,23 @@ def banked_share(terms: Terms, turn: Turn, pot: int) -> float:
 
 @inlined
 def worth(
-    terms: Terms, book: Book, seats: Seats, turn: Turn, pot: int, hand: int, banks: int
+    terms: Terms, book: Book, seats: Seats, turn: Turn, pot: int, stage: int, banks: int
 ) -> float:
     """Return what a table says of rolling or of banking, from 0 to 1."""
     if turn.kind == CARD:
-        at, is_hot = standing(seats, turn), hand == len(book.counts) - 1
-        return card.preference(
-            terms, seats.cards[turn.seat], at, pot, book.counts[hand], is_hot, banks
-        )
+        rows, at = seats.cards[turn.seat], standing(seats, turn)
+        is_legal = referee.may_bank(terms, turn.score, pot, not book.may_bank[stage])
+        return card.preference(terms, rows, at, pot, book.counts[stage], is_legal, banks)
     if len(turn.worths):
-        hands = len(book.counts)
-        row = min(pot, turn.last_pot) * (hands + (hands if turn.bank_step else 1))
-        place = row + (hands + hand * turn.bank_step if banks else hand)
+        stages = len(book.counts)
+        row = min(pot, turn.last_pot) * (stages + (stages if turn.bank_step else 1))
+        place = row + (stages + stage * turn.bank_step if banks else stage)
         return float(turn.worths[np.uintp(place)]) * (1 / RESOLUTION)
     if banks:
         return banked_share(terms, turn, pot)
     need = referee.pot_to_overtake(terms, turn.score, turn.mark) - pot
     can_tie = int(referee.can_tie(terms, turn.score, turn.mark))
-    return float(seats.overtakes[can_tie, min(max(need, 0), seats.overtakes.shape[1] - 1), hand])
+    return float(seats.overtakes[can_tie, min(max(need, 0), seats.overtakes.shape[1] - 1), stage])
 
 
 @inlined
@@ -146,8 +145,8 @@ def first_keep(terms: Terms, book: Book, turn: Turn, pot: int, roll: int) -> int
 @inlined
 def may_bank(terms: Terms, book: Book, turn: Turn, pot: int, keep: int) -> bool:
     """Return whether the pot may be banked after a keep."""
-    is_hot = book.keeps[np.uintp(keep), HAND] == len(book.counts) - 1
-    return referee.may_bank(terms, turn.score, pot + book.keeps[np.uintp(keep), POINTS], is_hot)
+    points, stage = book.keeps[np.uintp(keep), POINTS], book.keeps[np.uintp(keep), STAGE]
+    return referee.may_bank(terms, turn.score, pot + points, not book.may_bank[np.uintp(stage)])
 
 
 @inlined
@@ -165,7 +164,7 @@ def worth_of_move(terms: Terms, book: Book, seats: Seats, turn: Turn, pot: int, 
     """Return what a table says of a move."""
     keep = np.uintp(move >> 1)
     return worth(
-        terms, book, seats, turn, pot + book.keeps[keep, POINTS], book.keeps[keep, HAND], move & 1
+        terms, book, seats, turn, pot + book.keeps[keep, POINTS], book.keeps[keep, STAGE], move & 1
     )
 
 
@@ -194,7 +193,7 @@ def choose(
         return BUST
     if turn.kind == RANDOM:
         return ANY
-    gathered, left = pot + book.keeps[np.uintp(most), POINTS], book.keeps[np.uintp(most), HAND]
+    gathered, left = pot + book.keeps[np.uintp(most), POINTS], book.keeps[np.uintp(most), STAGE]
     is_legal = may_bank(terms, book, turn, pot, most)
     if turn.kind > CARD and turn.is_last:
         return 2 * most + (is_legal and turn.score + gathered > turn.mark)
@@ -226,23 +225,23 @@ def choose(
 
 @inlined
 def takes(
-    terms: Terms, book: Book, seats: Seats, turn: Turn, view: Integers, passed: int, hand: int
+    terms: Terms, book: Book, seats: Seats, turn: Turn, view: Integers, passed: int, stage: int
 ) -> int:
     """Return in halves the chance that a strategy piggybacks, or `FAILED`."""
     if not 0 < passed <= referee.most_passed(terms, turn.score):
         return 0
     if turn.kind == CARD:
-        at, left = standing(seats, turn), book.counts[hand]
+        at, left = standing(seats, turn), book.counts[stage]
         return 2 * card.wants_to_take(terms, seats.cards[turn.seat], at, passed, left)
     if turn.kind < CARD:
         fresh = worth(terms, book, seats, turn, 0, len(book.counts) - 1, 0)
-        return 2 * (worth(terms, book, seats, turn, passed, hand, 0) > fresh)
+        return 2 * (worth(terms, book, seats, turn, passed, stage, 0) > fresh)
     if turn.kind == FUNCTION:
-        view[POT], view[LEFT], view[PASSED], view[MAY_BANK] = 0, hand, passed, 0
+        view[POT], view[LEFT], view[PASSED], view[MAY_BANK] = 0, stage, passed, 0
         view[ROLL], view[POT_BEFORE], view[SEAT] = 0, 0, turn.seat
         answer = recall(seats.memo, seats.functions[np.uintp(turn.seat)], view)
         return FAILED if answer == FAULT else 2 * (answer == SAYS_YES)
-    return 1 if turn.kind == RANDOM else 2 * int(passed >= seats.take_at[turn.seat, hand])
+    return 1 if turn.kind == RANDOM else 2 * int(passed >= seats.take_at[turn.seat, stage])
 
 
 @inlined

@@ -23,9 +23,9 @@ from oddsmith.race.matches.seating import Seating
 from oddsmith.race.matches.tables import NO_TABLE, Table
 from oddsmith.race.solver.blocks import has_piggyback
 from oddsmith.race.solver.guesses import Guesser
-from oddsmith.race.solver.plan import Floats, Integers
-from oddsmith.race.until_bust import gathered
 from oddsmith.store.kernels import compiled
+from oddsmith.turn.plan import Floats, Integers
+from oddsmith.turn.until_bust import gathered
 
 _MEND = "Use simulate instead, or lower the target."
 _MOST_POSITIONS = 1.5e9
@@ -45,7 +45,7 @@ def _positions(seating: Seating) -> float:
         len(seating.kinds)
         * float(terms.target * terms.streak) ** len(seating.kinds)
         * pots
-        * len(table.hands)
+        * len(table.stages)
     )
 
 
@@ -54,7 +54,7 @@ def is_quick(seating: Seating) -> bool:
     terms, table, kinds = seating.venue.terms, seating.venue.race.table, seating.kinds
     if len(kinds) > 2 and terms.final_round:
         return False
-    steps = 4 + sum(len(hand.classes) for hand in table.hands) / len(table.hands) / 2
+    steps = 4 + sum(len(stage.outcomes) for stage in table.stages) / len(table.stages) / 2
     passes = 3 if table.floods else 1
     passes *= 8 if referee.has_streak(terms) else 1
     passes *= max(len(kinds) - 1, 1) * (4 if choices.FUNCTION in kinds else 1)
@@ -87,7 +87,7 @@ class Evaluation:
         self._grid = plays.grid_of(
             terms, self._venue.book, table, self._most_pot, layout.strides, layout.turns_a_seat
         )
-        if (2 * self._most_pot + terms.target + 2) * len(table.hands) >> plays.PLACE_BITS:
+        if (2 * self._most_pot + terms.target + 2) * len(table.stages) >> plays.PLACE_BITS:
             raise TooLarge(f"A turn has too many different pots to evaluate. {_MEND}")
 
         turns = np.zeros((layout.players, layout.turns_a_seat, 3), np.int64)
@@ -219,7 +219,7 @@ class Evaluation:
             yield batch
 
     def _sweep(self) -> Sweep:
-        terms, layout, seats, hands = (
+        terms, layout, seats, stages = (
             self._grid.terms,
             self._layout,
             self._seats,
@@ -234,14 +234,14 @@ class Evaluation:
             )
             sizes[seat] = (
                 (terms.target - layout.column(SCORES))
-                * hands
+                * stages
                 * (layout.column(BUSTS) == 0)
                 * (not never)
             )
         firsts = np.where(sizes.ravel() > 0, np.cumsum(sizes) - sizes.ravel(), -1)
 
         needs = min(len(self._venue.overtakes[0]), self._most_pot + terms.target + 1) + 1
-        last_turns = np.zeros((2, referee.least_bank(terms, terms.zero) + 1, needs, hands))
+        last_turns = np.zeros((2, referee.least_bank(terms, terms.zero) + 1, needs, stages))
         for seat in range(2 * terms.final_round):
             arguments = self._grid, seats, self._scratches[0], seat, last_turns[seat]
             compiled(plays.follow_last_turn, arguments, version(), self._progress)(*arguments)
@@ -263,7 +263,7 @@ class Evaluation:
         diagonals = self._layout.diagonals()
         pots = self._most_pot + self._grid.plan.points[-1] + 1
         shape = (self._layout.players, 2 * pots * len(self._grid.book.counts) * COLUMNS)
-        desks = [Desk(np.zeros(shape), np.zeros((shape[0], 3, 2))) for _ in range(self._threads)]
+        desks = [Desk(np.zeros(shape), np.zeros((shape[0], 4, 2))) for _ in range(self._threads)]
         shared = self._grid, self._seats, self._plays, sweep
         kernel = compiled(
             follow, (*shared, self._scratches[0], desks[0], diagonals[0]), version(), self._progress

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from oddsmith.kernels.lanes import fused, prefetch
 from oddsmith.race import referee
 from oddsmith.race.matches.choices import (
     BEST_REPLY,
@@ -37,9 +38,8 @@ from oddsmith.race.matches.plays import (
     rank,
 )
 from oddsmith.race.solver import RESOLUTION
-from oddsmith.race.solver.lanes import fused, prefetch
-from oddsmith.race.solver.plan import Floats, Integers
 from oddsmith.store.kernels import helper, inlined
+from oddsmith.turn.plan import Floats, Integers
 
 Worth = tuple[float, float, float]
 
@@ -57,7 +57,7 @@ class Sweep(NamedTuple):
     starts: Floats  # by key: `WINS` and `TURNS` with fresh dice
     guesses: Floats  # the same, for turns that a flood or a penalty leads back to
     is_guessed: NDArray[np.int8]  # by key: whether its guess was used
-    offers: Floats  # by the banker's turn, pot and hand: the same, for the next player's choice
+    offers: Floats  # by the banker's turn, pot and stage: the same, for the next player's choice
     first_offers: Integers  # by key, with the mover's busts left out; -1 if nobody would take them
     last_turns: Floats  # by seat: see `follow_last_turn`
 
@@ -65,8 +65,10 @@ class Sweep(NamedTuple):
 class Desk(NamedTuple):
     """The working arrays of one thread, by the place of a turn in its loop."""
 
-    worths: Floats  # by pot, hand, and rolling or banking, and column, all in one row
-    stakes: Floats  # `WINS` and `TURNS` after a bust, the same after a flood, and the bust's shift
+    worths: Floats  # by pot, stage, and rolling or banking, and column, all in one row
+    stakes: (
+        Floats  # `WINS` and `TURNS` after a bust, after a flood, the bust's shift, and after a win
+    )
 
 
 def follow(
@@ -161,7 +163,7 @@ def _fill_ends(
     member: int,
 ) -> int:
     """Fill in what each way of ending a turn is worth."""
-    terms, view, players, hands = grid.terms, scratch.seen, len(seats.kinds), len(grid.book.counts)
+    terms, view, players, stages = grid.terms, scratch.seen, len(seats.kinds), len(grid.book.counts)
     seat = look(grid, key, players, view)
     score, busts, stakes, worths = (
         view[SCORES],
@@ -183,39 +185,43 @@ def _fill_ends(
     if not referee.has_streak(terms):  # then the bust is found later, and this only starts it
         stakes[0, TURNS] = 0.0
     stakes[2, WINS] = stakes[2, TURNS] = 0.0
+    stakes[3, WINS] = seat == sweep.hero
 
-    offers = sweep.first_offers[key - busts * grid.strides[BUSTS]]
+    offers, passes = sweep.first_offers[key - busts * grid.strides[BUSTS]], grid.book.passes
     for pot in range(1, plays.turns[key, TOP_POT] + 1):
         is_out = referee.is_out(terms, score + pot)
-        for hand in range(hands):
+        for stage in range(stages):
             if not is_out and offers >= 0:
-                at = np.uintp(offers + pot * hands + hand)
+                at = np.uintp(offers + pot * stages + stage)
                 wins, turns = sweep.offers[at, WINS], sweep.offers[at, TURNS]
             elif not is_out:
                 at = np.uintp(later + (score + pot) * by_score)
                 wins, turns = sweep.starts[at, WINS], sweep.starts[at, TURNS]
             elif terms.final_round:
                 view[SCORES + 1] = score + pot
-                wins, turns = _overtakes(grid, seats, sweep, view, 1 - seat, pot, hand), 1.0
+                wins, turns = (
+                    _overtakes(grid, seats, sweep, view, 1 - seat, pot, passes[stage]),
+                    1.0,
+                )
                 if wins == FAILED:
                     return FAILED
                 wins = 1 - wins if seat == sweep.hero else wins
             else:
                 wins, turns = 1.0 * (seat == sweep.hero), 0.0
-            _put(worths, 2 * (pot * hands + hand) + 1, wins, turns, 0.0)
+            _put(worths, 2 * (pot * stages + stage) + 1, wins, turns, 0.0)
     return DONE
 
 
 @inlined
 def _overtakes(
-    grid: Grid, seats: Seats, sweep: Sweep, view: Integers, seat: int, passed: int, hand: int
+    grid: Grid, seats: Seats, sweep: Sweep, view: Integers, seat: int, passed: int, stage: int
 ) -> float:
     """Return a seat's share of the win as its last turn starts, or `FAILED`."""
     turn, shares = turn_of(grid.terms, seats, seat, seats.kinds[seat], view), sweep.last_turns[seat]
-    halves = takes(grid.terms, grid.book, seats, turn, view, passed, hand)
+    halves = takes(grid.terms, grid.book, seats, turn, view, passed, stage)
     short, behind = referee.least_bank(grid.terms, turn.score), turn.mark - turn.score + 1
     fresh = shares[short, min(behind, shares.shape[1] - 1), -1]
-    taken = shares[max(short - passed, 0), min(max(behind - passed, 0), shares.shape[1] - 1), hand]
+    taken = shares[max(short - passed, 0), min(max(behind - passed, 0), shares.shape[1] - 1), stage]
     return FAILED if halves == FAILED else float(fresh + (taken - fresh) * halves / 2)
 
 
@@ -224,27 +230,10 @@ def _sweep_turn(
     grid: Grid, plays: Plays, scratch: Scratch, desk: Desk, key: int, member: int, is_replying: bool
 ) -> None:
     """Fill in what rolling is worth, from the highest pot down. The last pot leads to itself."""
-    hands, worths, top = len(grid.book.counts), desk.worths[member], plays.turns[key, TOP_POT]
+    stages, worths, top = len(grid.book.counts), desk.worths[member], plays.turns[key, TOP_POT]
     if top == plays.turns[key, LAST_POT]:
-        width, first = 2 * hands * COLUMNS, 2 * top * hands * COLUMNS
-        hot = worths[first + width - 2 * COLUMNS :]
-        for place in range(first, first + width, 2 * COLUMNS):
-            worths[place + WINS] = worths[place + TURNS] = worths[place + BUSTING] = 0.0
-        for tries in range(_MOST_TRIES):
-            earlier = _get(hot, 0)
-            before = sum(earlier)
-            if is_replying:
-                _rank_pots(grid, scratch, worths, key, top, top + grid.plan.points[-1])
-            _sweep_pots(grid, plays, scratch, desk, key, member, is_replying, top, top)
-            # Hands are solved upwards, so only hot dice look at a row before it is done.
-            change = sum(_get(hot, 0)) - before
-            if abs(change) <= 1e-14 * before:
-                break
-            if tries == 1 and 0 < change < before:  # each try adds the same share of the last
-                times = before / (before - change)
-                _put(
-                    hot, 0, earlier[WINS] * times, earlier[TURNS] * times, earlier[BUSTING] * times
-                )
+        width, first = 2 * stages * COLUMNS, 2 * top * stages * COLUMNS
+        _settle_row(grid, plays, scratch, desk, key, member, is_replying, top)
         for further in range(1, grid.plan.points[-1] + 1):
             later, last = worths[first + further * width :], worths[first:]
             for place in range(np.uintp(width)):
@@ -252,7 +241,48 @@ def _sweep_turn(
         if is_replying:
             _rank_pots(grid, scratch, worths, key, top, top + grid.plan.points[-1])
         top -= 1
-    _sweep_pots(grid, plays, scratch, desk, key, member, is_replying, top, 0)
+    if not grid.plan.has_loops:
+        _sweep_pots(grid, plays, scratch, desk, key, member, is_replying, top, 0)
+        return
+    for pot in range(top, -1, -1):
+        _settle_row(grid, plays, scratch, desk, key, member, is_replying, pot)
+
+
+@helper
+def _settle_row(
+    grid: Grid,
+    plays: Plays,
+    scratch: Scratch,
+    desk: Desk,
+    key: int,
+    member: int,
+    is_replying: bool,
+    pot: int,
+) -> None:
+    """Fill in what rolling is worth at a pot whose stages lead back to each other."""
+    stages, worths = len(grid.book.counts), desk.worths[member]
+    row, start = worths[2 * pot * stages * COLUMNS :], 2 * (stages - 1)
+    last = pot + grid.plan.points[-1] if pot == plays.turns[key, LAST_POT] else pot
+    for stage in range(stages):
+        _put(row, 2 * stage, 0.0, 0.0, 0.0)
+    total = 0.0
+    for tries in range(_MOST_TRIES):
+        earlier, before = _get(row, start), total
+        if is_replying:
+            _rank_pots(grid, scratch, worths, key, pot, last)
+        _sweep_pots(grid, plays, scratch, desk, key, member, is_replying, pot, pot)
+        total = 0.0
+        for stage in range(stages):
+            total += sum(_get(row, 2 * stage))
+        if abs(total - before) <= 1e-14 * before:
+            break
+        # Where only the first stage is led back to, each try adds the same share of the last.
+        change = sum(_get(row, start)) - sum(earlier)
+        if tries == 1 and 0 < change < sum(earlier):
+            times = sum(earlier) / (sum(earlier) - change)
+            _put(
+                row, start, earlier[WINS] * times, earlier[TURNS] * times, earlier[BUSTING] * times
+            )
 
 
 @inlined
@@ -266,14 +296,19 @@ def _rank_pots(
     grid: Grid, scratch: Scratch, worths: Floats, key: int, solved: int, last: int
 ) -> None:
     """Rank the pots from a solved one to `last`, for all of which it stands."""
-    hands, score = len(grid.book.counts), key // grid.strides[SCORES] % grid.terms.target
+    stages, score = len(grid.book.counts), key // grid.strides[SCORES] % grid.terms.target
     for pot in range(solved, last + 1):
-        for hand in range(hands):
-            rolled = worths[2 * (solved * hands + hand) * COLUMNS :]
+        for stage in range(stages):
+            rolled = worths[2 * (solved * stages + stage) * COLUMNS :]
             ranked = rank(
-                grid, score, pot, hand, _as_stored(rolled[WINS]), _as_stored(rolled[COLUMNS + WINS])
+                grid,
+                score,
+                pot,
+                stage,
+                _as_stored(rolled[WINS]),
+                _as_stored(rolled[COLUMNS + WINS]),
             )
-            scratch.ranks[np.uintp((grid.plan.spare_rows + pot) * hands + hand)] = ranked
+            scratch.ranks[np.uintp((grid.plan.spare_rows + pot) * stages + stage)] = ranked
 
 
 @helper
@@ -288,40 +323,43 @@ def _sweep_pots(
     highest: int,
     lowest: int,
 ) -> None:
-    hands, worths, stakes = len(grid.book.counts), desk.worths[member], desk.stakes[member]
+    stages, worths, stakes = len(grid.book.counts), desk.worths[member], desk.stakes[member]
     entries, score = (
         plays.entries[plays.turns[key, FIRST] :],
         key // grid.strides[SCORES] % grid.terms.target,
     )
     is_harmless = referee.after_flood(grid.terms, score) == score
     for pot in range(highest, lowest - 1, -1):
-        row, is_last = worths[2 * pot * hands * COLUMNS :], pot == plays.turns[key, LAST_POT]
-        for hand in range(hands):
+        row, is_last = worths[2 * pot * stages * COLUMNS :], pot == plays.turns[key, LAST_POT]
+        for stage in range(stages):
             total = 0.0, 0.0, 0.0
             if is_replying:
-                bust = grid.plan.busts[hand]
-                for at in range(np.uintp(best_play(grid, scratch, pot, hand))):
+                bust = grid.plan.busts[stage]
+                for at in range(np.uintp(best_play(grid, scratch, pot, stage))):
                     place, chance = (
-                        place_of(scratch.places[at]) - 2 * pot * hands,
-                        grid.chances[hand, at],
+                        place_of(scratch.places[at]) - 2 * pot * stages,
+                        grid.chances[stage, at],
                     )
                     if scratch.places[at] == ILLEGAL:
                         bust += chance
                     else:
-                        total = _plus(total, chance, row, place % (2 * hands) if is_last else place)
+                        total = _plus(
+                            total, chance, row, place % (2 * stages) if is_last else place
+                        )
             else:
-                play = np.intp(entries[np.uintp(pot * hands + hand)] >> 2)
+                play = np.intp(entries[np.uintp(pot * stages + stage)] >> 2)
                 if not play:
                     continue
                 bust, end = plays.chances[np.uintp(play)], play + 1 + plays.places[np.uintp(play)]
                 for at in range(np.uintp(play + 1), np.uintp(end)):
                     total = _plus(total, plays.chances[at], row, plays.places[at])
-            flood = grid.plan.floods[np.uintp(hand)]
+            flood = grid.plan.floods[np.uintp(stage)]
+            win = grid.plan.wins[np.uintp(stage)] * stakes[3, WINS]
             bust, flood = (bust + flood, 0.0) if is_harmless else (bust, flood)
             _put(
                 row,
-                2 * hand,
-                total[WINS] + bust * stakes[0, WINS] + flood * stakes[1, WINS],
+                2 * stage,
+                total[WINS] + bust * stakes[0, WINS] + flood * stakes[1, WINS] + win,
                 total[TURNS] + bust * stakes[0, TURNS] + flood * stakes[1, TURNS],
                 total[BUSTING] + bust,
             )
@@ -330,9 +368,9 @@ def _sweep_pots(
 
 
 @helper
-def _close_loop(desk: Desk, loop: int, hands: int) -> None:
+def _close_loop(desk: Desk, loop: int, stages: int) -> None:
     """Find how far each turn's bust is from the worth assumed for it, which is the next's start."""
-    fresh = desk.worths[:, 2 * (hands - 1) * COLUMNS :]
+    fresh = desk.worths[:, 2 * (stages - 1) * COLUMNS :]
     for column in range(2):
         for member in range(loop):
             shift, carried = 0.0, 1.0
@@ -357,12 +395,12 @@ def _publish(
     is_replying: bool,
 ) -> None:
     """Write a solved turn's start, what it makes of each offer, and any best reply's table."""
-    players, hands, worths = len(seats.kinds), len(grid.book.counts), desk.worths[member]
+    players, stages, worths = len(seats.kinds), len(grid.book.counts), desk.worths[member]
     shift, more_turns = desk.stakes[member, 2, WINS], desk.stakes[member, 2, TURNS]
     seat, last_pot, fresh = (
         look(grid, key, players, view),
         plays.turns[key, LAST_POT],
-        _get(worths, 2 * (hands - 1)),
+        _get(worths, 2 * (stages - 1)),
     )
     fresh_wins, fresh_turns = (
         fresh[WINS] + fresh[BUSTING] * shift,
@@ -371,10 +409,10 @@ def _publish(
     sweep.starts[key, WINS], sweep.starts[key, TURNS] = fresh_wins, fresh_turns
     if is_replying:
         table = seats.worths[BEST_REPLY][seats.turns[BEST_REPLY][key % grid.turns_a_seat, 0] :]
-        for entry in range((last_pot + 1) * hands):
+        for entry in range((last_pot + 1) * stages):
             for banks in range(2):
                 chance = min(max(_get(worths, 2 * entry + banks)[WINS], 0.0), 1.0)
-                table[entry + (entry // hands + banks) * hands] = chance * RESOLUTION + 0.5
+                table[entry + (entry // stages + banks) * stages] = chance * RESOLUTION + 0.5
 
     banked, most = view[SCORES + players - 1], referee.most_passed(grid.terms, view[SCORES])
     if view[BUSTS + players - 1]:
@@ -386,14 +424,14 @@ def _publish(
         plays.entries[plays.turns[key, FIRST] :],
     )
     for passed in range(1, banked + 1 if sweep.first_offers[banker] >= 0 else 0):
-        offers = sweep.first_offers[banker - passed * grid.strides[SCORES]] + passed * hands
+        offers = sweep.first_offers[banker - passed * grid.strides[SCORES]] + passed * stages
         later = min(passed + _AHEAD, banked)  # each lies far from the last, so send for it early
         prefetch(
             sweep.offers,
-            2 * (sweep.first_offers[banker - later * grid.strides[SCORES]] + later * hands),
+            2 * (sweep.first_offers[banker - later * grid.strides[SCORES]] + later * stages),
         )
-        for hand in range(hands):
-            entry = min(passed, last_pot) * hands + hand
+        for stage in range(stages):
+            entry = min(passed, last_pot) * stages + grid.book.passes[stage]
             rolled, wins, turns = _get(worths, 2 * entry), fresh_wins, fresh_turns
             taken = rolled[WINS] + rolled[BUSTING] * shift
             halves = (
@@ -405,6 +443,6 @@ def _publish(
                 wins += (taken - wins) * halves / 2
                 turns += (1 + rolled[TURNS] + rolled[BUSTING] * more_turns - turns) * halves / 2
             (
-                sweep.offers[np.uintp(offers + hand), WINS],
-                sweep.offers[np.uintp(offers + hand), TURNS],
+                sweep.offers[np.uintp(offers + stage), WINS],
+                sweep.offers[np.uintp(offers + stage), TURNS],
             ) = wins, turns

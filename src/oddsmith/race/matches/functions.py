@@ -44,7 +44,7 @@ class Question:
     @property
     def left(self) -> int:
         """How many dice would be rolled next."""
-        return len(self.rules.hands.dice(self._view[choices.LEFT]))
+        return len(self.rules.stages.dice(self._view[choices.LEFT]))
 
     @property
     def passed(self) -> int:
@@ -62,24 +62,30 @@ class Question:
         return self._rolls[self._view[choices.ROLL]].faces
 
     @property
+    def sets(self) -> Dice:
+        """The dice of the sets that were down before the roll."""
+        return self._rolls[self._view[choices.ROLL]].sets
+
+    @property
     def position(self) -> RacePosition:
         """The position before any keep, as `advise` takes it."""
         score, busts = tuple(self.score), tuple(self.busts)
         if self.passed:
-            return RacePosition(
-                score, busts, self.rules.hands.dice(self._view[choices.LEFT]), passed=self.passed
-            )
-        dice, faces, _ = self._rolls[self._view[choices.ROLL]]
-        return RacePosition(score, busts, dice, self._view[choices.POT_BEFORE] * self._unit, faces)
+            hand = self.rules.stages.dice(self._view[choices.LEFT])
+            return RacePosition(score, busts, hand, passed=self.passed)
+        return self._rolled(score, busts)
 
     @property
     def moves(self) -> list[RaceMove]:
         """The legal moves, which depend on no other player's score."""
         if self.passed:
             return [FRESH, PIGGYBACK]
-        dice, faces, _ = self._rolls[self._view[choices.ROLL]]
+        return self.rules.moves(self._rolled((self.score[0],), (0,)))
+
+    def _rolled(self, score: tuple[int, ...], busts: tuple[int, ...]) -> RacePosition:
+        dice, faces, _, sets = self._rolls[self._view[choices.ROLL]]
         pot = self._view[choices.POT_BEFORE] * self._unit
-        return self.rules.moves(RacePosition((self.score[0],), (0,), dice, pot, faces))
+        return RacePosition(score, busts, dice, pot, faces, sets=sets)
 
 
 def answer(race: PlayableRace, book: Book, rolls: list[Roll], player: Player, view: Reading) -> int:

@@ -14,6 +14,7 @@ from oddsmith.race.matches.choices import (
     BUSTS,
     FAILED,
     FUNCTION,
+    IS_WON,
     OPTIMAL,
     SCORES,
     THRESHOLDS,
@@ -28,15 +29,16 @@ from oddsmith.race.matches.choices import (
     worth,
     worth_of_move,
 )
-from oddsmith.race.matches.rolls import HAND, IS_FLOOD, POINTS, Book, throw
+from oddsmith.race.matches.rolls import ENDING, POINTS, STAGE, Book, throw
 from oddsmith.race.referee import Terms
-from oddsmith.race.solver.plan import Floats, Integers
 from oddsmith.store.kernels import helper, inlined
+from oddsmith.turn.plan import Floats, Integers
+from oddsmith.turn.sweep import FLOOD, WIN
 
 FINISHED, ENDLESS, FAULTY = range(3)  # how a run of games ends
 BANKS, ROLLS_ON, KEEPS_MORE, KEEPS_FEWER, KEEPS_OTHERS, TAKES, DECLINES = range(7)  # mistakes
 MISTAKES = 7
-LOG_WIDTH = VIEW + 5  # a view, then the seat, the pot, the hand, the roll and the move
+LOG_WIDTH = VIEW + 5  # a view, then the seat, the pot, the stage, the roll and the move
 
 
 class Notes(NamedTuple):
@@ -73,24 +75,26 @@ def play_games(
                 start[SCORES + player],
                 start[BUSTS + player],
             )
+        view[IS_WON] = 0
         count = first_count(seed, first + game)
         last_count = count + MOST_MOVES * book.kinds.shape[1]
-        seat, turns, passed, hand, has_reached, is_over = 0, 0, 0, 0, False, False
+        seat, turns, passed, stage, has_reached, is_over = 0, 0, 0, 0, False, False
         while not is_over and turns < most_turns:
             notes.state[0] = seat
-            kind, at = seats.kinds[np.uintp(seat)], (seat, passed, hand, count)
+            kind, at = seats.kinds[np.uintp(seat)], (seat, passed, stage, count)
             # A copy of the turn for a fixed kind of strategy sheds the others' branches.
             if kind == THRESHOLDS and not is_watched:
-                passed, hand, count = play_turn(terms, book, seats, notes, THRESHOLDS, False, *at)
+                passed, stage, count = play_turn(terms, book, seats, notes, THRESHOLDS, False, *at)
             elif kind == FUNCTION and not is_watched:
-                passed, hand, count = play_turn(terms, book, seats, notes, FUNCTION, False, *at)
+                passed, stage, count = play_turn(terms, book, seats, notes, FUNCTION, False, *at)
             else:
-                passed, hand, count = play_turn(terms, book, seats, notes, kind, is_watched, *at)
+                passed, stage, count = play_turn(terms, book, seats, notes, kind, is_watched, *at)
             if passed == FAILED or count > last_count:
                 return FAULTY if passed == FAILED else ENDLESS
             seat, turns = (seat + 1) * (seat + 1 < players), turns + 1
             has_reached |= referee.is_out(terms, view[np.uintp(SCORES + players - 1)])
             is_over = has_reached and referee.is_over(terms, view[SCORES : SCORES + players])
+            is_over |= view[IS_WON] > 0
         note_end(terms, notes, game, players, turns)
     return FINISHED
 
@@ -102,7 +106,8 @@ def note_end(terms: Terms, notes: Notes, game: int, players: int, turns: int) ->
     notes.lengths[game] = turns
     for player in range(players):
         notes.scores[game, seat] = scores[player]
-        notes.wins[game, seat] = referee.share_of_win(terms, scores, player)
+        share = referee.share_of_win(terms, scores, player)
+        notes.wins[game, seat] = float(player == players - 1) if notes.seen[IS_WON] else share
         seat = (seat + 1) * (seat + 1 < players)
 
 
@@ -116,7 +121,7 @@ def play_turn(
     is_watched: bool,
     seat: int,
     pot: int,
-    hand: int,
+    stage: int,
     count: int,
 ) -> tuple[int, int, int]:
     """Play a turn from what was passed on. Return what it passes on, and the count of draws."""
@@ -124,18 +129,18 @@ def play_turn(
     turn = turn_of(terms, seats, seat, kind, view)
     is_offered, is_taken = 0 < pot <= referee.most_passed(terms, turn.score), False
     if is_offered:
-        halves = takes(terms, book, seats, turn, view, pot, hand)
+        halves = takes(terms, book, seats, turn, view, pot, stage)
         if halves == FAILED:
             return FAILED, 0, 0
         is_taken, count = below(count, 2) < halves, count + 1
         if is_watched:
-            _watch(terms, book, seats, seat, pot, hand, 0, int(is_taken), notes)
+            _watch(terms, book, seats, seat, pot, stage, 0, int(is_taken), notes)
     if not is_taken:
-        pot, hand = 0, full
+        pot, stage = 0, full
 
     while True:
         if full:
-            roll, count = throw(book, hand, count), count + book.counts[np.uintp(hand)]
+            roll, count = throw(book, stage, count), count + book.counts[np.uintp(stage)]
         else:  # with one die, a throw need not wait to hear what the last keep left
             roll, count = throw(book, 0, count), count + 1
         move = choose(terms, book, seats, turn, view, pot, roll)
@@ -145,20 +150,22 @@ def play_turn(
             move = notes.moves[below(count, legal_moves(terms, book, turn, pot, roll, notes.moves))]
             count += 1
         if is_watched:
-            _watch(terms, book, seats, seat, pot, hand, roll, move, notes)
+            _watch(terms, book, seats, seat, pot, stage, roll, move, notes)
         if move == BUST:
-            is_flood = book.rolls[np.uintp(roll), IS_FLOOD] > 0
-            score, busts = referee.after_bust(terms, turn.score, view[BUSTS], is_flood)
+            ending = book.rolls[np.uintp(roll), ENDING]
+            score, busts = referee.after_bust(terms, turn.score, view[BUSTS], ending == FLOOD)
+            if ending == WIN:
+                score, busts, view[IS_WON] = turn.score, 0, 1
             pot = 0
             break
         keep = np.uintp(move >> 1)
-        pot, hand = pot + book.keeps[keep, POINTS], book.keeps[keep, HAND]
+        pot, stage = pot + book.keeps[keep, POINTS], book.keeps[keep, STAGE]
         if move & 1:
             score, busts = turn.score + pot, 0
             break
     _note_gain(seat, score - turn.score, notes)
     pass_turn(view, len(seats.kinds), score, busts)
-    return pot * (len(seats.kinds) > 1), hand, count
+    return pot * (len(seats.kinds) > 1), book.passes[np.uintp(stage)], count
 
 
 @inlined
@@ -179,7 +186,7 @@ def _watch(
     seats: Seats,
     seat: int,
     pot: int,
-    hand: int,
+    stage: int,
     roll: int,
     move: int,
     notes: Notes,
@@ -192,7 +199,7 @@ def _watch(
         row[VIEW], row[VIEW + 1], row[VIEW + 2], row[VIEW + 3], row[VIEW + 4] = (
             seat,
             pot,
-            hand,
+            stage,
             roll,
             move,
         )
@@ -200,15 +207,15 @@ def _watch(
         return
     if move == BUST or seats.kinds[seat] <= BEST_REPLY:
         return
-    turn, dice = turn_of(terms, seats, seat, OPTIMAL, notes.seen), book.counts[hand]
+    turn, dice = turn_of(terms, seats, seat, OPTIMAL, notes.seen), book.counts[stage]
     if roll:
         best = best_move(terms, book, seats, turn, pot, roll)
         cost = worth_of_move(terms, book, seats, turn, pot, best) - worth_of_move(
             terms, book, seats, turn, pot, move
         )
         left, best_left = (
-            book.counts[book.keeps[move >> 1, HAND]],
-            book.counts[book.keeps[best >> 1, HAND]],
+            book.counts[book.keeps[move >> 1, STAGE]],
+            book.counts[book.keeps[best >> 1, STAGE]],
         )
         kept, best_kept = (
             dice - left if left < dice else dice,
@@ -221,7 +228,7 @@ def _watch(
             mistake, dice = BANKS if move & 1 else ROLLS_ON, left
         pot += book.keeps[move >> 1, POINTS]
     else:
-        cost = worth(terms, book, seats, turn, pot, hand, 0) - worth(
+        cost = worth(terms, book, seats, turn, pot, stage, 0) - worth(
             terms, book, seats, turn, 0, len(book.counts) - 1, 0
         )
         mistake, cost = TAKES if move else DECLINES, -cost if move else cost
@@ -232,15 +239,15 @@ def _watch(
 
 
 def throw_many(
-    book: Book, hand: int, onward: Integers, totals: Integers, seed: int, first: int, times: int
+    book: Book, stage: int, onward: Integers, totals: Integers, seed: int, first: int, times: int
 ) -> None:
-    """Count the rolls of a hand in `totals`. Given a keep for each roll, go on until a bust.
+    """Count the rolls of a stage in `totals`. Given a keep for each roll, go on until a bust.
 
     `totals` then has two numbers for each time: the units gathered, and whether a flood ended it.
     """
     count = first_count(seed, first)
     for time in range(times):
-        held, gathered = hand, 0
+        held, gathered = stage, 0
         while True:
             roll = np.uintp(throw(book, held, count))
             count += book.kinds.shape[1]
@@ -248,9 +255,9 @@ def throw_many(
                 totals[roll] += 1
                 break
             if onward[roll] == BUST:
-                totals[2 * time], totals[2 * time + 1] = gathered, book.rolls[roll, IS_FLOOD]
+                totals[2 * time], totals[2 * time + 1] = gathered, book.rolls[roll, ENDING] == FLOOD
                 break
             gathered, held = (
                 gathered + book.keeps[onward[roll], POINTS],
-                book.keeps[onward[roll], HAND],
+                book.keeps[onward[roll], STAGE],
             )

@@ -10,9 +10,9 @@ from oddsmith.race.matches import choices
 from oddsmith.race.matches.choices import BUSTS, NEVER, SCORES, VIEW, Seats
 from oddsmith.race.matches.seating import Seating
 from oddsmith.race.solver.blocks import has_piggyback
-from oddsmith.race.solver.last_turn import going_far
-from oddsmith.race.solver.plan import Floats, Integers
-from oddsmith.race.until_bust import gathered
+from oddsmith.race.solver.last_turn import horizon
+from oddsmith.turn.plan import Floats, Integers
+from oddsmith.turn.until_bust import gathered
 
 NEGLECTED = 1e-12  # in a turn, the chance of passing the last pot times what that can change
 
@@ -70,7 +70,9 @@ class Layout:
         """Return by key a rough idea of the hero's chance and of the turns still to come."""
         table, target = self._venue.race.table, self._terms.target
         shares = np.array([self.column(SCORES + player) / target for player in range(self.players)])
-        turns = 1.5 * self.players * (1 - shares.max(axis=0)) * target / gathered(table)[table.full]
+        turns = (
+            1.5 * self.players * (1 - shares.max(axis=0)) * target / gathered(table)[table.start]
+        )
         leads = [shares[hero - seat] - shares.mean(axis=0) for seat in range(self.players)]
         wins = np.clip(1 / self.players + 1.5 * np.concatenate(leads), 0, 1)
         return np.column_stack([wins, np.tile(turns, self.players)])
@@ -84,7 +86,7 @@ class Layout:
         if terms.exact_finish:
             return np.asarray(goals)
         is_steady = kind != choices.FUNCTION and not (
-            kind == choices.MAX_POINTS and terms.forced_hot_dice
+            kind == choices.MAX_POINTS and self._venue.race.table.has_forced_rolls
         )
         steady = np.maximum(goals, min(_largest(seats.take_at[seat]), terms.target))
         if kind == choices.CARD:  # past these, its keeps change no more
@@ -130,7 +132,7 @@ class Layout:
     def _out_of_reach(self, chance: float) -> int:
         """Return more points than any play gathers in a turn, but with this chance."""
         venue = self._venue
-        return len(going_far(self._terms, venue.race.table, chance, venue.options.progress)) - 1
+        return len(horizon(self._terms, venue.race.table, chance, venue.options.progress)) - 1
 
 
 def _largest(thresholds: Integers) -> int:

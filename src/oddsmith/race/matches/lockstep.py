@@ -10,18 +10,28 @@ from oddsmith.race import referee
 from oddsmith.race.crowd.planner import Planner, SolvedTurns
 from oddsmith.race.crowd.workshop import ROUGH
 from oddsmith.race.matches import games, version
-from oddsmith.race.matches.choices import BUSTS, FAILED, OPTIMAL, PLAN, PLANNED, SCORES, VIEW, Seats
+from oddsmith.race.matches.choices import (
+    BUSTS,
+    FAILED,
+    IS_WON,
+    OPTIMAL,
+    PLAN,
+    PLANNED,
+    SCORES,
+    VIEW,
+    Seats,
+)
 from oddsmith.race.matches.games import Notes
 from oddsmith.race.matches.rolls import Book
 from oddsmith.race.matches.seating import Venue
 from oddsmith.race.matches.tables import Table, with_table
 from oddsmith.race.referee import Terms
 from oddsmith.race.solver import RESOLUTION
-from oddsmith.race.solver.plan import Integers
 from oddsmith.store.kernels import compiled
+from oddsmith.turn.plan import Integers
 
 # A game is a view, and then these.
-NUMBER, PASSED, HAND, DRAWS, IS_OVER = range(VIEW, VIEW + 5)
+NUMBER, PASSED, STAGE, DRAWS, IS_OVER = range(VIEW, VIEW + 5)
 _ENTRIES = (
     40_000  # of the turns that are solved together, so that they stay in the processor's cache
 )
@@ -65,7 +75,7 @@ class Lockstep:
         venue, players = self._venue, len(self._seats.kinds)
         workshop = venue.sources.workshop
         together = max(
-            _ENTRIES // (workshop.hands * min(venue.terms.target, workshop.reach(ROUGH))), 16
+            _ENTRIES // (workshop.stages * min(venue.terms.target, workshop.reach(ROUGH))), 16
         )
         for begin in range(0, len(notes.wins), together):
             live = np.zeros((min(together, len(notes.wins) - begin), IS_OVER + 1), np.int64)
@@ -136,15 +146,16 @@ def _play(
         for column in range(VIEW):
             view[column] = game[column]
         count = game[DRAWS] if turn else first_count(seed, first + game[NUMBER])
-        at = seat, game[PASSED], game[HAND], count
-        game[PASSED], game[HAND], game[DRAWS] = games.play_turn(
+        at = seat, game[PASSED], game[STAGE], count
+        game[PASSED], game[STAGE], game[DRAWS] = games.play_turn(
             terms, book, seats, notes, seats.kinds[seat], is_watched, *at
         )
         if game[PASSED] == FAILED or turn == _MOST_TURNS:
             return games.FAULTY if game[PASSED] == FAILED else games.ENDLESS
         for column in range(VIEW):
             game[column] = view[column]
-        if turn + 1 == most_turns or referee.is_over(terms, view[SCORES : SCORES + players]):
+        is_over = view[IS_WON] > 0 or referee.is_over(terms, view[SCORES : SCORES + players])
+        if is_over or turn + 1 == most_turns:
             game[IS_OVER] = 1
             games.note_end(terms, notes, game[NUMBER], players, turn + 1)
     return games.FINISHED

@@ -26,9 +26,9 @@ from oddsmith.race.matches.translation import Translator
 from oddsmith.race.play import RaceMove
 from oddsmith.race.position import RacePosition
 from oddsmith.race.solitaire import Turns
-from oddsmith.race.solver.plan import Integers
 from oddsmith.race.win import Win
 from oddsmith.store.kernels import compiled
+from oddsmith.turn.plan import Integers
 
 LEAK_GAMES = 100_000
 _LEAK_BATCHES = 50  # their spread gives the margins

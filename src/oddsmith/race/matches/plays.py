@@ -1,4 +1,4 @@
-"""Writing a strategy down: for each turn, pot and hand, where its next roll can lead.
+"""Writing a strategy down: for each turn, pot and stage, where its next roll can lead.
 
 Such a *play* lists places in a turn's array of worths, counted from the pot's own row, with their
 chances. Millions of positions share a few thousand plays, so each is stored once.
@@ -28,12 +28,11 @@ from oddsmith.race.matches.choices import (
     turn_of,
     worth,
 )
-from oddsmith.race.matches.rolls import HAND, IS_FLOOD, POINTS, Book
+from oddsmith.race.matches.rolls import ENDING, POINTS, STAGE, Book
 from oddsmith.race.referee import Terms
-from oddsmith.race.solver.lanes import LANES
-from oddsmith.race.solver.plan import INCOMPLETE, Floats, Integers, Plan, plan_of
-from oddsmith.race.turn_table import TurnTable
 from oddsmith.store.kernels import helper, inlined
+from oddsmith.turn.plan import INCOMPLETE, Floats, Integers, Plan, plan_of
+from oddsmith.turn.table import TurnTable
 
 DONE, FULL, FAULTY = range(3)  # how writing ends
 FIRST, LAST_POT, TOP_POT = range(3)  # the columns of `Plays.turns`
@@ -49,8 +48,8 @@ class Grid(NamedTuple):
     book: Book
     plan: Plan
     steps: Integers  # the plan's, for ranks
-    first_steps: Integers  # by hand, and one more
-    chances: Floats  # by hand and class, in the order in which the steps complete them
+    first_steps: Integers  # by stage, and one more
+    chances: Floats  # by stage and class, in the order in which the steps complete them
     has_floods: bool
     strides: Integers
     turns_a_seat: int
@@ -60,7 +59,7 @@ class Plays(NamedTuple):
     """Every seat's strategy, written down."""
 
     turns: Integers  # by key: its first entry, the pot that stands for larger ones, the top reached
-    entries: NDArray[np.uint32]  # by pot and hand: four times the play, plus the halves of `takes`
+    entries: NDArray[np.uint32]  # by pot and stage: four times the play, plus the halves of `takes`
     places: NDArray[np.int32]  # at a play's start, how many follow
     chances: Floats  # at a play's start, that of a bust
 
@@ -72,8 +71,8 @@ class Scratch(NamedTuple):
     moves: Integers
     places: Integers  # a play, before equal places are merged
     chances: Floats
-    ranks: Integers  # by pot and hand, after the plan's spare rows: see `rank`
-    is_reached: NDArray[np.int8]  # by pot and hand
+    ranks: Integers  # by pot and stage, after the plan's spare rows: see `rank`
+    is_reached: NDArray[np.int8]  # by pot and stage
     known: Integers  # pairs: a play's hash, and the play
     salts: Integers  # random numbers, one for each of `places`
     room: Integers  # where this thread's next play goes, where its share ends, and its plays
@@ -89,22 +88,22 @@ def look(grid: Grid, key: int, players: int, view: Integers) -> int:
 
 
 @inlined
-def rank(grid: Grid, score: int, pot: int, hand: int, rolled: float, banked: float) -> int:
+def rank(grid: Grid, score: int, pot: int, stage: int, rolled: float, banked: float) -> int:
     """Return a number that orders keeps by their worth, then by banking, points and dice left."""
-    terms, hands = grid.terms, len(grid.book.counts)
+    terms, stages = grid.terms, len(grid.book.counts)
     if pot > referee.most_pot(terms, score):
         return ILLEGAL
-    banks = banked >= rolled and referee.may_bank(terms, score, pot, hand == hands - 1)
+    banks = banked >= rolled and referee.may_bank(terms, score, pot, not grid.book.may_bank[stage])
     whole = int((banked if banks else rolled) * 2.0 ** (61 - PLACE_BITS))
-    return (2 * whole + banks << PLACE_BITS) + pot * hands + hand
+    return (2 * whole + banks << PLACE_BITS) + pot * stages + stage
 
 
 @inlined
-def best_play(grid: Grid, scratch: Scratch, pot: int, hand: int) -> int:
+def best_play(grid: Grid, scratch: Scratch, pot: int, stage: int) -> int:
     """List the rank of the best keep of each class of rolls, and return how many there are."""
     plan, ranks, places = grid.plan, scratch.ranks, scratch.places
     row = (plan.spare_rows + pot) * len(plan.busts)
-    first, end = grid.first_steps[np.uintp(hand)], grid.first_steps[np.uintp(hand + 1)]
+    first, end = grid.first_steps[np.uintp(stage)], grid.first_steps[np.uintp(stage + 1)]
     best = count = 0
     for at in range(
         np.uintp(first), np.uintp(end)
@@ -127,40 +126,41 @@ def grid_of(
 ) -> Grid:
     """Return a race whose pots all go into one from `most_pot` on."""
     # A last turn may need all of the leader's score and pot from one keep.
-    plan, hands = plan_of(table, most_pot + 1 + terms.target * terms.final_round), len(table.hands)
+    most_points, stages = most_pot + 1 + terms.target * terms.final_round, len(table.stages)
+    plan = plan_of(table, most_points, 1, lists_stays=True)
     plan = plan._replace(
         spare_rows=plan.spare_rows + 1
     )  # whose first place takes what is not saved
     steps = np.zeros((len(plan.reads), 4), np.int64)
-    steps[:, READS], steps[:, COMPLETES] = plan.reads // LANES, plan.saves != INCOMPLETE
-    steps[:, SAVES] = np.where(plan.saves < 0, plan.saves // LANES, -plan.spare_rows * hands)
+    steps[:, READS], steps[:, COMPLETES] = plan.reads, plan.saves != INCOMPLETE
+    steps[:, SAVES] = np.where(plan.saves < 0, plan.saves, -plan.spare_rows * stages)
     steps[1:, CARRIES] = -1
     steps[plan.step_ends[:-1], CARRIES] = 0
     first_steps = np.append(0, plan.step_ends)[np.append(0, plan.run_ends)]
-    chances = np.zeros((hands, max(len(hand.classes) for hand in table.hands)))
-    for hand, (first, end) in enumerate(pairwise(first_steps)):
+    chances = np.zeros((stages, max(len(stage.outcomes) for stage in table.stages)))
+    for stage, (first, end) in enumerate(pairwise(first_steps)):
         completed = plan.chances[first:end][steps[first:end, COMPLETES] > 0]
-        chances[hand, : len(completed)] = completed
+        chances[stage, : len(completed)] = completed
     return Grid(terms, book, plan, steps, first_steps, chances, table.floods, strides, turns_a_seat)
 
 
 @helper
 def chosen_play(
-    grid: Grid, seats: Seats, turn: Turn, scratch: Scratch, pot: int, hand: int
+    grid: Grid, seats: Seats, turn: Turn, scratch: Scratch, pot: int, stage: int
 ) -> tuple[int, float]:
     """List the places that a strategy's moves lead to, asking it roll by roll."""
     terms, book, count, bust = grid.terms, grid.book, 0, 0.0
-    for roll in range(book.first_rolls[hand], book.first_rolls[hand + 1]):
+    for roll in range(book.first_rolls[stage], book.first_rolls[stage + 1]):
         move = choose(terms, book, seats, turn, scratch.seen, pot, roll)
         if move == FAILED:
             return FAILED, 0.0
         if move == BUST:
-            bust += 0.0 if book.rolls[roll, IS_FLOOD] else book.chances[roll]
+            bust += 0.0 if book.rolls[roll, ENDING] else book.chances[roll]
             continue
         scratch.moves[0] = move
         options = legal_moves(terms, book, turn, pot, roll, scratch.moves) if move == ANY else 1
         for move in scratch.moves[:options]:
-            points, left = book.keeps[move >> 1, POINTS], book.keeps[move >> 1, HAND]
+            points, left = book.keeps[move >> 1, POINTS], book.keeps[move >> 1, STAGE]
             points = min(points, grid.plan.points[-1])
             scratch.places[count] = 2 * ((pot + points) * len(book.counts) + left) + (move & 1)
             scratch.chances[count] = book.chances[roll] / options
@@ -169,8 +169,9 @@ def chosen_play(
 
 
 def write_plays(grid: Grid, seats: Seats, plays: Plays, scratch: Scratch, keys: Integers) -> int:
-    """Write down some turns, at the pots and hands that they can reach. Return how that went."""
-    terms, book, view, hands = grid.terms, grid.book, scratch.seen, len(grid.book.counts)
+    """Write down some turns, at the pots and stages that they can reach. Return how that went."""
+    terms, book, view, stages = grid.terms, grid.book, scratch.seen, len(grid.book.counts)
+    has_no_gains = grid.plan.points[0] == 0
     for key in keys:
         seat = look(grid, key, len(seats.kinds), view)
         turn, last_pot = (
@@ -180,31 +181,31 @@ def write_plays(grid: Grid, seats: Seats, plays: Plays, scratch: Scratch, keys: 
         is_ranked, most_pot = turn.kind <= CARD, last_pot + grid.plan.points[-1]
         if is_ranked:
             _rank_by_table(grid, seats, turn, scratch, most_pot)
-        for entry in range((last_pot + 1) * hands):  # a table may roll wherever it does not bank
-            ranked = scratch.ranks[np.uintp(grid.plan.spare_rows * hands + entry)]
+        for entry in range((last_pot + 1) * stages):  # a table may roll wherever it does not bank
+            ranked = scratch.ranks[np.uintp(grid.plan.spare_rows * stages + entry)]
             scratch.is_reached[np.uintp(entry)] = is_ranked and not place_of(ranked) & 1
-        scratch.is_reached[hands - 1] = 1
+        scratch.is_reached[stages - 1] = 1
         entries, top = plays.entries[plays.turns[key, FIRST] :], 0
         for pot in range(last_pot + 1):
-            for hand in range(hands):
+            for stage in range(stages):
                 halves = play = 0
-                if len(seats.kinds) > 1 and pot < terms.target:
-                    halves = takes(terms, book, seats, turn, view, pot, hand)
-                # The last row leads to itself, so if any of it is reached, all of it may be.
+                if len(seats.kinds) > 1 and pot < terms.target and book.passes[stage] == stage:
+                    halves = takes(terms, book, seats, turn, view, pot, stage)
+                # Where a row leads to itself, all of it may be reached if any of it is.
                 is_needed = pot <= top and (
-                    scratch.is_reached[pot * hands + hand] or pot == last_pot
+                    scratch.is_reached[pot * stages + stage] or pot == last_pot or has_no_gains
                 )
                 if halves > 0 or (is_needed and halves != FAILED):
-                    play = _write(grid, seats, turn, plays, scratch, pot, hand, pot == last_pot)
+                    play = _write(grid, seats, turn, plays, scratch, pot, stage, pot == last_pot)
                 if halves == FAILED or play < 0:
                     return FULL if play == BUST else FAULTY
-                entries[pot * hands + hand], count = 4 * play + halves, plays.places[play]
+                entries[pot * stages + stage], count = 4 * play + halves, plays.places[play]
                 for at in range(play + 1, play + 1 + count * (not is_ranked)):
-                    place = 2 * pot * hands + plays.places[np.uintp(at)]
+                    place = 2 * pot * stages + plays.places[np.uintp(at)]
                     scratch.is_reached[np.uintp(place >> 1)] |= 1 - (place & 1)
                 if play:  # its places ascend
                     top = max(
-                        top, pot + (plays.places[play + count] if count else 0) // (2 * hands)
+                        top, pot + (plays.places[play + count] if count else 0) // (2 * stages)
                     )
         plays.turns[key, TOP_POT] = min(top, last_pot)
     return DONE
@@ -212,13 +213,13 @@ def write_plays(grid: Grid, seats: Seats, plays: Plays, scratch: Scratch, keys: 
 
 @inlined
 def _rank_by_table(grid: Grid, seats: Seats, turn: Turn, scratch: Scratch, most_pot: int) -> None:
-    hands = len(grid.book.counts)
+    stages = len(grid.book.counts)
     for pot in range(most_pot + 1):
-        for hand in range(hands):
-            rolled = worth(grid.terms, grid.book, seats, turn, pot, hand, 0)
-            banked = worth(grid.terms, grid.book, seats, turn, pot, hand, 1)
-            at = np.uintp((grid.plan.spare_rows + pot) * hands + hand)
-            scratch.ranks[at] = rank(grid, turn.score, pot, hand, rolled, banked)
+        for stage in range(stages):
+            rolled = worth(grid.terms, grid.book, seats, turn, pot, stage, 0)
+            banked = worth(grid.terms, grid.book, seats, turn, pot, stage, 1)
+            at = np.uintp((grid.plan.spare_rows + pot) * stages + stage)
+            scratch.ranks[at] = rank(grid, turn.score, pot, stage, rolled, banked)
 
 
 @inlined
@@ -229,23 +230,23 @@ def _write(
     plays: Plays,
     scratch: Scratch,
     pot: int,
-    hand: int,
+    stage: int,
     is_last: bool,
 ) -> int:
     """Return a position's play, storing it if it is new; or `FAILED`, or `BUST` if out of room."""
-    places, hands = scratch.places, len(grid.book.counts)
-    row, mixed = 2 * pot * hands, (2 * hand + is_last + 1) * scratch.salts[-1]
+    places, stages = scratch.places, len(grid.book.counts)
+    row, mixed = 2 * pot * stages, (2 * stage + is_last + 1) * scratch.salts[-1]
     if turn.kind <= CARD:
         count, bust, chances = (
-            best_play(grid, scratch, pot, hand),
-            grid.plan.busts[hand],
-            grid.chances[hand],
+            best_play(grid, scratch, pot, stage),
+            grid.plan.busts[stage],
+            grid.chances[stage],
         )
         for at in range(np.uintp(count)):
             places[at] = place_of(places[at]) - row if places[at] != ILLEGAL else BUST
             mixed += places[at] * scratch.salts[at]
     else:
-        count, bust = chosen_play(grid, seats, turn, scratch, pot, hand)
+        count, bust = chosen_play(grid, seats, turn, scratch, pot, stage)
         if count == FAILED:
             return FAILED
         chances, mixed = scratch.chances, mixed + int(bust * 2.0**52) * scratch.salts[-2]
@@ -259,7 +260,7 @@ def _write(
         slot = slot + 1 & mask
     if scratch.known[2 * slot + 1]:
         return int(scratch.known[2 * slot + 1])
-    play = _store(plays, scratch, chances[:count], bust, 2 * hands if is_last else 1 << 40)
+    play = _store(plays, scratch, chances[:count], bust, 2 * stages if is_last else 1 << 40)
     if 2 * scratch.room[2] < mask:
         scratch.known[2 * slot], scratch.known[2 * slot + 1] = mixed, play
         scratch.room[2] += 1
@@ -296,9 +297,9 @@ def _store(plays: Plays, scratch: Scratch, chances: Floats, bust: float, wrap: i
 def follow_last_turn(grid: Grid, seats: Seats, scratch: Scratch, seat: int, shares: Floats) -> None:
     """Fill in a seat's share of the win on rolling in its last turn.
 
-    That goes by how far it is short of a legal bank, one more than how far behind, and the hand.
+    That goes by how far it is short of a legal bank, one more than how far behind, and the stage.
     """
-    terms, hands, least = grid.terms, len(grid.book.counts), len(shares) - 1
+    terms, stages, least = grid.terms, len(grid.book.counts), len(shares) - 1
     for short in range(least + 1):
         for behind in range(-1, shares.shape[1] - 1):
             pot, kind = least - short, seats.kinds[seat]
@@ -316,19 +317,19 @@ def follow_last_turn(grid: Grid, seats: Seats, scratch: Scratch, seat: int, shar
             change = 1.0
             while change > 1e-17:  # once ahead, rolling on leads back to the same row
                 change = 0.0
-                for hand in range(hands):
+                for stage in range(stages):
                     if 0 < short <= behind and kind != RANDOM:  # it would not bank sooner anyway
-                        shares[short, behind + 1, hand] = shares[0, behind + 1, hand]
+                        shares[short, behind + 1, stage] = shares[0, behind + 1, stage]
                         continue
-                    total = 0.0
-                    for at in range(chosen_play(grid, seats, turn, scratch, pot, hand)[0]):
-                        later, left = divmod(scratch.places[at] >> 1, hands)
+                    total = grid.plan.wins[stage]
+                    for at in range(chosen_play(grid, seats, turn, scratch, pot, stage)[0]):
+                        later, left = divmod(scratch.places[at] >> 1, stages)
                         rolled = shares[
                             max(least - later, 0), max(behind + 1 + pot - later, 0), left
                         ]
                         total += scratch.chances[at] * (
                             banked_share(terms, turn, later) if scratch.places[at] & 1 else rolled
                         )
-                    if not short and behind < 0:
-                        change = max(change, total - shares[0, 0, hand])
-                    shares[short, behind + 1, hand] = total
+                    if (not short and behind < 0) or grid.plan.has_loops:
+                        change = max(change, total - shares[short, behind + 1, stage])
+                    shares[short, behind + 1, stage] = total

@@ -15,15 +15,15 @@ from oddsmith.race import referee, words
 from oddsmith.race.matches import choices, tables, version
 from oddsmith.race.matches.games import throw_many
 from oddsmith.race.matches.match import RaceMatch, gains_of
-from oddsmith.race.matches.rolls import HAND, POINTS
+from oddsmith.race.matches.rolls import POINTS, STAGE
 from oddsmith.race.matches.seating import Seating, Venue
 from oddsmith.race.odds import combinations_in, odds_of
 from oddsmith.race.position import RacePosition
 from oddsmith.race.race import Race
 from oddsmith.race.solitaire import Points
-from oddsmith.race.solver.plan import Integers
-from oddsmith.race.until_bust import gathered
 from oddsmith.store.kernels import compiled
+from oddsmith.turn.plan import Integers
+from oddsmith.turn.until_bust import gathered
 
 _BATCH = 1 << 17
 
@@ -34,7 +34,7 @@ class Sampler:
     def __init__(
         self, race: Race, position: RacePosition, times: int, seed: int, options: Options
     ) -> None:
-        venue = Venue(race, options)
+        venue = Venue(race.for_points, options)
         if position.pot or position.passed or position.roll:
             raise BadInput("A sample starts with an empty pot. Give only score, busts and left.")
         self._venue, self._position, self._times, self._seed = venue, position, times, seed
@@ -60,7 +60,9 @@ class Sampler:
 
     def _throw(self, hand: int, onward: Integers, size: int, batch: range) -> Integers:
         totals = np.zeros(size, np.int64)
-        arguments = self._venue.book, hand, onward, totals, self._seed, batch.start, len(batch)
+        race = self._venue.race
+        stage = race.stages.of(race.hands.dice(hand))
+        arguments = self._venue.book, stage, onward, totals, self._seed, batch.start, len(batch)
         compiled(throw_many, arguments, version(), self._venue.options.progress)(*arguments)
         return totals
 
@@ -71,7 +73,7 @@ class Sampler:
             lambda batch: self._throw(hand, none, len(venue.rolls), batch), self._batches(hand)
         )
         events, points = Counter[str](), Counter[float]()
-        for (_, faces, keeps), times in zip(
+        for (_, faces, keeps, _), times in zip(
             venue.rolls, sum(thrown, np.zeros(len(venue.rolls), int)).tolist(), strict=True
         ):
             if times:
@@ -109,7 +111,7 @@ class Sampler:
             ("best keeps", best, odds.until_bust_best),
         )
         for number, (name, later, computed) in enumerate(ways):
-            worths = venue.book.keeps[:, POINTS] + later[venue.book.keeps[:, HAND]]
+            worths = venue.book.keeps[:, POINTS] + later[venue.book.keeps[:, STAGE]]
             onward = np.array(
                 [
                     first + np.argmax(worths[first:end]) if end > first else choices.BUST

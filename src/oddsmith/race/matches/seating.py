@@ -33,8 +33,8 @@ from oddsmith.race.matches.tables import NO_TABLE, Table
 from oddsmith.race.matches.thresholds import Thresholds
 from oddsmith.race.race import Race
 from oddsmith.race.solver.last_turn import last_turn
-from oddsmith.race.solver.plan import Floats
 from oddsmith.store.cache import key_of
+from oddsmith.turn.plan import Floats
 
 _MOST_SHORTCUT = 512  # scores
 _TELLING_GAMES, _TELLING_TURNS = 500, 400
@@ -253,7 +253,7 @@ class Seating:
                 for row, amounts in ((bank_at, given.bank), (take_at, given.piggyback)):
                     in_units = [a if a == NEVER else -(-a // venue.unit) for a in amounts]
                     row[seat] = np.array(in_units)[book.counts - 1]
-                for number, (_, faces, options) in enumerate(venue.rolls):
+                for number, (_, faces, options, _) in enumerate(venue.rolls):
                     if keeps := [keep for keep, _ in options]:
                         usual[seat, number] += keeps.index(given.keeper(faces, keeps))
         reach = min(venue.terms.target, _MOST_SHORTCUT) * (choices.FUNCTION in self.kinds)

@@ -13,24 +13,24 @@ from oddsmith.race.solitaire import Points, Turns
 from oddsmith.race.solver import RESOLUTION
 from oddsmith.race.solver.blocks import has_piggyback
 from oddsmith.race.solver.duel import every_turn
-from oddsmith.race.solver.plan import Floats, Integers
 from oddsmith.race.win import Win
+from oddsmith.turn.plan import Floats, Integers
 
 
 class Table(NamedTuple):
-    """Each turn is a run of rows by pot. A row has rolling by hand, and then banking."""
+    """Each turn is a run of rows by pot. A row has rolling by stage, and then banking."""
 
     worths: Worths
     turns: Integers  # by key: where its rows start, and the last pot, which stands for larger ones
     strides: Integers  # by column of a view: what it adds to the key
-    bank_step: int  # 1 if banking has a worth for each hand, and 0 if it has one for all
+    bank_step: int  # 1 if banking has a worth for each stage, and 0 if it has one for all
     scale: float = 1.0  # what the whole range of a worth stands for
 
-    def turn(self, key: int, hands: int) -> tuple[Floats, Floats]:
-        """Return what rolling and banking are worth in one turn, by pot and hand."""
-        (place, last_pot), width = self.turns[key], hands + (hands if self.bank_step else 1)
+    def turn(self, key: int, stages: int) -> tuple[Floats, Floats]:
+        """Return what rolling and banking are worth in one turn, by pot and stage."""
+        (place, last_pot), width = self.turns[key], stages + (stages if self.bank_step else 1)
         rows = self.worths[place : place + (last_pot + 1) * width].reshape(-1, width) / RESOLUTION
-        return rows[:, :hands], np.broadcast_to(rows[:, hands:], (len(rows), hands))
+        return rows[:, :stages], np.broadcast_to(rows[:, stages:], (len(rows), stages))
 
 
 def _strides(*by_column: tuple[int, int]) -> Integers:
@@ -88,12 +88,12 @@ def max_points(race: PlayableRace, options: Options, only: tuple[int, int] | Non
         Points(race, options._replace(cache=False)),
     )
     states = list(product(range(terms.streak), range(terms.target))) if not only else [only[::-1]]
-    turns = list[Floats]()
+    turns, stages = list[Floats](), list(map(race.for_points.stages.number, race.stages.labels))
     for busts, score in states:
         options.progress("Finding the most points a turn", len(turns) / len(states))
         # Unless it is alone in a turn, it banks on reaching the target.
         last_pot = None if only else referee.pot_to_go_out(terms, score)
-        rolls = points.rolling(score, busts, last_pot)
+        rolls = points.rolling(score, busts, last_pot)[:, stages]
         turns.append(np.column_stack([rolls, np.arange(len(rolls))]))
     return _packed(turns, _strides() if only else _strides((SCORES, 1), (BUSTS, terms.target)))
 

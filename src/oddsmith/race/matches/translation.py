@@ -6,13 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from oddsmith.model.text import faces, which_dice
+from oddsmith.race.keys import Dice
 from oddsmith.race.matches import choices
 from oddsmith.race.matches.choices import BUSTS, SCORES, VIEW, Seats
-from oddsmith.race.matches.rolls import FIRST_KEEP, IS_FLOOD
+from oddsmith.race.matches.rolls import ENDING, ENDINGS, FIRST_KEEP, STAGE
 from oddsmith.race.matches.seating import Venue
 from oddsmith.race.play import BANK, FRESH, PIGGYBACK, ROLL, RaceMove
 from oddsmith.race.position import RacePosition
-from oddsmith.race.solver.plan import Integers
+from oddsmith.turn.plan import Integers
 
 
 class Translator:
@@ -43,22 +44,26 @@ class Translator:
         )
         asking = terms, book, seats, choices.turn_of(terms, seats, 0, seats.kinds[0], view), view
         if position.passed:
-            offer = position.passed // self._unit, race.hands.number(position.hand)
+            offer = position.passed // self._unit, race.stage_of(position)
             return PIGGYBACK if choices.takes(*asking, *offer) else FRESH
-        roll = self._roll_numbers[self._unordered(position.hand, position.roll)]
+        sets = race.scorer.remembered(position.sets)
+        roll = self._roll_numbers[self._unordered(position.hand, position.roll), sets]
         chosen = choices.choose(*asking, position.pot // self._unit, roll)
         by_effect = {
-            (move.action, move.points // self._unit, race.hands.number(left)): move
+            (move.action, move.keep, race.stage_of(race.kept(position, move))): move
             for move in reversed(race.moves(position))
-            for left in [race.hand_after(position, move)]
         }
-        points, hand = book.keeps[chosen >> 1].tolist()
-        return by_effect[BANK if chosen & 1 else ROLL, points, hand]
+        keep, _ = self._venue.rolls[roll].keeps[chosen // 2 - book.rolls[roll, FIRST_KEEP]]
+        after = book.keeps[chosen >> 1, STAGE]
+        stage = race.stages.of(race.stages.dice(after), race.stages.labels[after].sets)
+        return by_effect[BANK if chosen & 1 else ROLL, keep, stage]
 
     @cached_property
-    def _roll_numbers(self) -> dict[tuple[tuple[int, int], ...], int]:
+    def _roll_numbers(self) -> dict[tuple[tuple[tuple[int, int], ...], Dice], int]:
         rolls = self._venue.rolls
-        return {self._unordered(dice, shown): n for n, (dice, shown, _) in enumerate(rolls)}
+        return {
+            (self._unordered(roll.dice, roll.faces), roll.sets): n for n, roll in enumerate(rolls)
+        }
 
     def _unordered(self, dice: Sequence[int], shown: Sequence[int]) -> tuple[tuple[int, int], ...]:
         kinds = (self._race.hands.number((die,)) for die in dice)
@@ -66,16 +71,16 @@ class Translator:
 
     def row(self, logged: list[int]) -> dict[str, object]:
         """Return a row of a log. The pot is from before the roll."""
-        *view, seat, pot, hand, roll, move = logged
+        *view, seat, pot, stage, roll, move = logged
         hands, book = self._race.hands, self._venue.book
-        dice, shown, keeps = self._venue.rolls[roll]
+        dice, shown, keeps, _ = self._venue.rolls[roll]
         said: str = PIGGYBACK if move else FRESH
         if move == choices.BUST:
-            said = "flood" if book.rolls[roll, IS_FLOOD] else "bust"
+            said = ENDINGS[book.rolls[roll, ENDING]]
         elif roll:
             keep, taken = keeps[move // 2 - book.rolls[roll, FIRST_KEEP]]
             said = RaceMove(BANK if move & 1 else ROLL, keep, 0, () if hands.are_alike else taken)
-        held = dice or hands.dice(hand)
+        held = dice or self._race.stages.dice(stage)
         return {
             "seat": seat + 1,
             **{f"score {n}": score for n, score in enumerate(self.scores(view, seat), 1)},

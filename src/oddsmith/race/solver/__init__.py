@@ -3,6 +3,7 @@
 from functools import cache
 from pathlib import Path
 
+from oddsmith import turn
 from oddsmith.store.kernels import version_of
 
 RESOLUTION = 2**32 - 1
@@ -13,5 +14,4 @@ RESOLUTION = 2**32 - 1
 def version() -> str:
     """Return a digest of the source that solutions and kernels depend on."""
     here = Path(__file__).parent
-    shared = [here.parent / name for name in ("referee.py", "turn_table.py", "until_bust.py")]
-    return version_of([*here.glob("*.py"), *shared])
+    return turn.version() + version_of([*here.glob("*.py"), here.with_name("referee.py")])

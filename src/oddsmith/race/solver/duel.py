@@ -16,10 +16,10 @@ from oddsmith.race.referee import Terms
 from oddsmith.race.solver.blocks import has_piggyback
 from oddsmith.race.solver.guesses import Guesser, enclose, hold, widened
 from oddsmith.race.solver.last_turn import LastTurn, going_out, last_turn
-from oddsmith.race.solver.plan import Floats, Integers
 from oddsmith.race.solver.rounds import Rounds, require_room
-from oddsmith.race.turn_table import TurnTable
 from oddsmith.store.archive import Arrays
+from oddsmith.turn.plan import Floats, Integers
+from oddsmith.turn.table import TurnTable
 
 _WIDEST_GAP = 1.7e-9  # half of it, plus the rounding of the stored table, is under 1e-9
 _TOLERANCE = 1e-11  # of each search; the busts of a game add these up
@@ -67,7 +67,6 @@ def solve_duel(terms: Terms, table: TurnTable, progress: Progress) -> Arrays:
         "overtakes": end.overtakes,
         "holds": end.holds,
         "holds_rolling": end.holds_rolling,
-        "losses": np.array(table.losses(terms.forced_hot_dice)),
         "going_out": going_out(terms, table, progress),
     }
 
@@ -83,14 +82,15 @@ def every_turn(
 ) -> tuple[NDArray[np.uint32], Integers]:
     """Return what rolling and banking are worth all through a solved race, a turn at a time."""
     end = LastTurn(solved["overtakes"], solved["holds"], solved["holds_rolling"], 0.0)
-    last_pots, hands = solved["pots"].astype(np.int64), len(table.hands)
-    if terms.final_round:  # unless the opponent piggybacks, a larger pot is always a little better
+    last_pots, stages = solved["pots"].astype(np.int64), len(table.stages)
+    if terms.final_round and table.banks_large_pots:
+        # Unless the opponent piggybacks, a larger pot is always a little better
         score, opponent = np.indices(last_pots.shape)
         safe = np.argmax(end.overtakes[-1, :, -1] < _SAFE) + opponent - score
         is_steady = [referee.may_piggyback(terms, score) for score in range(terms.target)]
         last_pots = np.where(is_steady, last_pots, np.maximum(last_pots, safe))
     last_pots = np.broadcast_to(last_pots, (terms.streak, terms.streak, *last_pots.shape))
-    sizes = (last_pots + 1) * (hands + (hands if has_piggyback(terms) else 1))
+    sizes = (last_pots + 1) * (stages + (stages if has_piggyback(terms) else 1))
     turns = np.stack([np.cumsum(sizes).reshape(sizes.shape) - sizes, last_pots], axis=-1)
     require_memory(4 * int(sizes.sum()), "Lower the target, or play by other strategies.")
     rounds = Rounds(terms, _pruned(terms, table), end, 0, progress, is_solved=True)

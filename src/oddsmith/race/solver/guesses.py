@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from oddsmith.race.solver.plan import Floats
+from oddsmith.turn.plan import Floats
 
 _MOST_REMEMBERED = 6_000_000  # numbers; short vectors get a long memory
 _LEAST_MEMORY, _MOST_MEMORY = 15, 100  # rounds that the next guess is mixed from

@@ -4,10 +4,9 @@ A bust hands the turn to the opponent at the same two scores, so a block whose m
 and the block with the seats swapped need each other. A search settles the two together.
 """
 
+from oddsmith.kernels.lanes import LANES
 from oddsmith.race import referee
 from oddsmith.race.solver.blocks import Block, Game
-from oddsmith.race.solver.lanes import LANES
-from oddsmith.race.solver.plan import Floats
 from oddsmith.race.solver.search import begin, settled
 from oddsmith.race.solver.strips import (
     AHEAD,
@@ -20,8 +19,9 @@ from oddsmith.race.solver.strips import (
     publish,
     record,
 )
-from oddsmith.race.solver.turn import BUST, FLOOD
 from oddsmith.store.kernels import helper
+from oddsmith.turn.plan import Floats
+from oddsmith.turn.sweep import BUST, FLOOD
 
 
 def sweep_pairs(game: Game, round_: Round, desk: Desk, strip: int, top: int, bottom: int) -> None:

@@ -2,20 +2,30 @@
 
 import numpy as np
 
+from oddsmith.kernels.lanes import LANES
 from oddsmith.model.progress import Progress
 from oddsmith.race.referee import Terms
 from oddsmith.race.solver import version
-from oddsmith.race.solver.blocks import Bench, Block, Game, bench_for, finish_banks, game_of, play
-from oddsmith.race.solver.plan import Floats
-from oddsmith.race.solver.turn import BUST, FLOOD, HIGH, LEAN, LOW, aligned
-from oddsmith.race.turn_table import TurnTable
+from oddsmith.race.solver.blocks import (
+    Block,
+    BlockBench,
+    Game,
+    bench_for,
+    finish_banks,
+    game_of,
+    play,
+)
 from oddsmith.store.kernels import compiled
+from oddsmith.turn.bounded import HIGH, LOW
+from oddsmith.turn.plan import Floats
+from oddsmith.turn.sweep import BUST, FLOOD, LEAN, aligned
+from oddsmith.turn.table import TurnTable
 
 
-def replay_block(game: Game, block: Block, pots: int, bench: Bench, roll: Floats) -> None:
+def replay_block(game: Game, block: Block, pots: int, bench: BlockBench, roll: Floats) -> None:
     """Solve a turn whose bench has the stakes, and the banks that are short of the target."""
     finish_banks(game, block, pots, bench)
-    play(game, block, pots, bench, roll)
+    play(game, pots, bench, roll)
 
 
 class Replayer:
@@ -28,10 +38,10 @@ class Replayer:
         self._progress = progress
 
     def replay(self, score: int, opponent: int, pots: int, losses: Floats, banks: Floats) -> Floats:
-        """Return bounds on rolling by pot and hand, from those on a bust, a flood and each bank."""
+        """Return bounds on rolling by pot and stage, from those on each loss and each bank."""
         game, block = self._game, Block(score + opponent, score, 0, 1)
         bench = bench_for(game, self._most_pots)
-        roll = aligned(self._most_pots, len(game.plan.busts))
+        roll = aligned(self._most_pots, len(game.plan.busts), LANES)
         kernel = compiled(replay_block, (game, block, pots, bench, roll), version(), self._progress)
         sides = []
         for side, lean in ((LOW, -1), (HIGH, 1)):

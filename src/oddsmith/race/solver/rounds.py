@@ -6,32 +6,40 @@ from math import log, prod
 import numpy as np
 from numpy.typing import NDArray
 
+from oddsmith.kernels.lanes import LANES
 from oddsmith.model import machine
 from oddsmith.model.errors import TooLarge
 from oddsmith.model.progress import Progress
 from oddsmith.race import referee
 from oddsmith.race.referee import Terms
 from oddsmith.race.solver import version
-from oddsmith.race.solver.blocks import bench_for, game_of, has_piggyback, ring_width
-from oddsmith.race.solver.lanes import LANES
+from oddsmith.race.solver.blocks import (
+    bench_for,
+    game_of,
+    has_piggyback,
+    has_steady_row,
+    ring_width,
+)
 from oddsmith.race.solver.last_turn import LastTurn
 from oddsmith.race.solver.pairs import sweep_pairs
 from oddsmith.race.solver.pipeline import pipeline
-from oddsmith.race.solver.plan import Floats, Integers
 from oddsmith.race.solver.search import SEARCH
 from oddsmith.race.solver.streaks import sweep_streaks
 from oddsmith.race.solver.strips import Desk, Round
-from oddsmith.race.solver.turn import HIGH, LOW, aligned
-from oddsmith.race.turn_table import TurnTable
-from oddsmith.race.until_bust import gathered
 from oddsmith.store.archive import Arrays
 from oddsmith.store.kernels import compiled
+from oddsmith.turn.bounded import HIGH, LOW
+from oddsmith.turn.plan import Floats, Integers
+from oddsmith.turn.sweep import aligned
+from oddsmith.turn.table import TurnTable
+from oddsmith.turn.until_bust import gathered
 
 _MEND = "Lower the target, raise any floor, or use rounder amounts: that makes fewer scores."
 _MOST_POSITIONS = 2e10  # a streak's are not all stored, so memory alone would allow days of work
 _STEPS_A_TASK = 1_000_000  # a few milliseconds a pass: long beside a call, short beside Ctrl-C
 _MOST_ROLLS = 1000  # the steady row takes dozens of passes for each
 _LEAST_REHEARSED = 120  # scores; with fewer, turns near the target are not much shorter
+_MEANS_TO_NOTHING = 40  # of the points until a bust: where overtaking is lost in rounding
 _WINDOW = 16  # diagonals under way at once; the rings of offers grow with it
 
 
@@ -40,9 +48,13 @@ def require_room(terms: Terms, table: TurnTable, layers: int) -> None:
     scores = terms.target + LANES
     # A final round adds pots until overtaking is as rare as a bust, or until piggybacking is sure.
     means = 1 if terms.piggyback_off_board else max(1, -log(table.least_risk))
-    pots = max(scores / 2, terms.min_bank) + terms.final_round * means * gathered(table)[table.full]
-    rolls = scores**2 * pots * len(table.hands) * 4
-    offers = has_piggyback(terms) * 2 * scores**3 / 6 * len(table.hands) * 8
+    if not (table.banks_large_pots or terms.piggyback_off_board):
+        means = _MEANS_TO_NOTHING
+    pots = (
+        max(scores / 2, terms.min_bank) + terms.final_round * means * gathered(table)[table.start]
+    )
+    rolls = scores**2 * pots * len(table.stages) * 4
+    offers = has_piggyback(terms) * 2 * scores**3 / 6 * len(table.stages) * 8
     guesses = referee.has_streak(terms) * terms.streak * 1500 * scores**2
     starts = 150 * terms.streak**2 * scores**2
     machine.require_memory(layers * rolls + terms.streak * offers + starts + guesses, _MEND)
@@ -51,7 +63,7 @@ def require_room(terms: Terms, table: TurnTable, layers: int) -> None:
             f"These rules have about {terms.streak**2 * rolls / 4e9:,.0f} billion positions, and "
             f"the most is {_MOST_POSITIONS / 1e9:.0f} billion. {_MEND}"
         )
-    if has_piggyback(terms) and gathered(table.worth_only(1))[table.full] > _MOST_ROLLS:
+    if has_piggyback(terms) and gathered(table.worth_only(1))[table.start] > _MOST_ROLLS:
         raise TooLarge(
             f"With piggyback, a turn may average at most {_MOST_ROLLS:,} rolls before it busts. "
             "Make busts more common, or turn piggyback off."
@@ -74,7 +86,7 @@ class Rounds:
         progress: Progress,
         is_solved: bool = False,
     ) -> None:
-        target, self._hands, self._progress = terms.target, len(table.hands), progress
+        target, self._stages, self._progress = terms.target, len(table.stages), progress
         self._game, most_pots = game_of(terms, table, end.overtakes, end.holds)
         counts = terms.streak
 
@@ -82,12 +94,12 @@ class Rounds:
         block_steps = target * len(self._game.plan.reads) * max(1, counts**2 // 3)
         self._threads = min(machine.threads(), self._strips)
         self._batch = max(1, min(_STEPS_A_TASK // block_steps, _WINDOW // self._threads))
-        machine.require_memory(self._threads * 10 * most_pots * self._hands * LANES * 8, _MEND)
+        machine.require_memory(self._threads * 10 * most_pots * self._stages * LANES * 8, _MEND)
         self._desks = [self._desk(most_pots) for _ in range(self._threads)]
 
         window = self._threads * self._batch
         amounts = range(target if has_piggyback(terms) else 0)
-        rings = [(passed + window) * self._hands * ring_width(terms, passed) for passed in amounts]
+        rings = [(passed + window) * self._stages * ring_width(terms, passed) for passed in amounts]
         plane = (2 * target + LANES, target + 2 * LANES)
         by_block = np.zeros((3, self._strips, self._diagonals, 2), np.int64)
         penalised = target * (is_solved or referee.has_streak(terms))
@@ -117,7 +129,8 @@ class Rounds:
     def _desk(self, pots: int) -> Desk:
         benches = bench_for(self._game, pots), bench_for(self._game, pots)
         searches = np.zeros(LANES, SEARCH)
-        return Desk(benches, aligned(2, 2, pots, self._hands), searches, aligned(), np.zeros(1))
+        rolls = aligned(2, 2, pots, self._stages, LANES)
+        return Desk(benches, rolls, searches, aligned(LANES), np.zeros(1))
 
     def first_guess(self, is_anchored: bool = False) -> Floats:
         """Return guesses to start from. Anchored, they say that a penalty costs nothing."""
@@ -175,8 +188,8 @@ class Rounds:
     def _lay_out(self, both_sides: bool) -> None:
         """Give each block its place in the large table."""
         round_ = self._round
-        round_.kept[:] = round_.pots + (round_.pots > 0) * has_piggyback(self._game.terms)
-        sizes = round_.kept * self._hands * LANES
+        round_.kept[:] = round_.pots + (round_.pots > 0) * has_steady_row(self._game)
+        sizes = round_.kept * self._stages * LANES
         round_.places[:] = np.cumsum(sizes).reshape(sizes.shape) - sizes
         shape = (1 + both_sides, round_.rolls.shape[1], int(sizes.sum()))
         if round_.rolls.shape != shape:

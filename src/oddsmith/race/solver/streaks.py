@@ -8,13 +8,13 @@ With every bust known in advance, the same pass writes out the turns of any solv
 
 import numpy as np
 
+from oddsmith.kernels.lanes import LANES
 from oddsmith.race import referee
 from oddsmith.race.solver import RESOLUTION
 from oddsmith.race.solver.blocks import Block, Game, has_piggyback
-from oddsmith.race.solver.lanes import LANES
 from oddsmith.race.solver.strips import Desk, Round, Seat, blocks_of, play_block, publish, record
-from oddsmith.race.solver.turn import BUST, FLOOD
 from oddsmith.store.kernels import inlined
+from oddsmith.turn.sweep import BUST, FLOOD
 
 
 def sweep_streaks(game: Game, round_: Round, desk: Desk, strip: int, top: int, bottom: int) -> None:
@@ -63,17 +63,22 @@ def _set_stakes(game: Game, round_: Round, desk: Desk, block: Block, seat: Seat)
 
 @inlined
 def _write_turns(game: Game, round_: Round, desk: Desk, block: Block, seat: Seat) -> None:
-    """Write each lane's turn on its own: by pot, rolling each hand and then banking."""
+    """Write each lane's turn on its own: by pot, rolling each stage and then banking."""
     rolls, banks = desk.rolls[seat.side, seat.place], desk.benches[seat.place].bank
-    hands = len(game.plan.busts)
+    stages = len(game.plan.busts)
+    first_bank, bank_count = 0, stages
+    if not has_piggyback(game.terms):  # any stage that may bank stands for all
+        bank_count = 1
+        while first_bank + 1 < stages and not game.plan.may_bank[first_bank]:
+            first_bank += 1
     for lane in range(block.first_lane, block.end_lane):
         score = block.first_score + lane
         at, last_pot = round_.turns[seat.busts, seat.their_busts, score, block.diagonal - score]
         for pot in range(last_pot + 1):
-            for part, count in ((rolls, hands), (banks, hands if has_piggyback(game.terms) else 1)):
-                for hand in range(count):
-                    chance = part[np.uintp(pot), np.uintp(hand), np.uintp(lane)]
-                    round_.worths[np.uintp(at + hand)] = (
+            for part, first, count in ((rolls, 0, stages), (banks, first_bank, bank_count)):
+                for stage in range(count):
+                    chance = part[np.uintp(pot), np.uintp(first + stage), np.uintp(lane)]
+                    round_.worths[np.uintp(at + stage)] = (
                         min(max(chance, 0.0), 1.0) * RESOLUTION + 0.5
                     )
                 at += count

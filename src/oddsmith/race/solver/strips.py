@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from oddsmith.kernels.lanes import LANES, load, maximum, minimum, multiply_add, spread, store
 from oddsmith.race.solver import RESOLUTION
 from oddsmith.race.solver.blocks import (
-    Bench,
     Block,
+    BlockBench,
     Game,
     Offers,
     fill_banks,
@@ -24,10 +25,10 @@ from oddsmith.race.solver.blocks import (
     play,
     pots_needed,
 )
-from oddsmith.race.solver.lanes import LANES, load, maximum, minimum, multiply_add, spread, store
-from oddsmith.race.solver.plan import Floats, Integers
-from oddsmith.race.solver.turn import HIGH, LEAN, LOW
 from oddsmith.store.kernels import helper, inlined
+from oddsmith.turn.bounded import HIGH, LOW
+from oddsmith.turn.plan import Floats, Integers
+from oddsmith.turn.sweep import LEAN
 
 BEHIND, AHEAD = range(2)  # the places of a mover
 
@@ -64,7 +65,7 @@ class Round(NamedTuple):
 class Desk(NamedTuple):
     """The working arrays of one thread."""
 
-    benches: tuple[Bench, Bench]  # by place
+    benches: tuple[BlockBench, BlockBench]  # by place
     rolls: Floats  # by side and place
     searches: NDArray[Any]  # by lane of the block that is behind
     gaps: Floats  # by lane
@@ -106,7 +107,7 @@ def play_block(
         starts = round_.starts[theirs, seat.their_busts, 0]
         offers = Offers(round_.offers[theirs, seat.their_busts], round_.rings, round_.window)
         fill_banks(game, block, pots[seat.place], starts, offers, bench)
-    play(game, block, pots[seat.place], bench, desk.rolls[seat.side, seat.place])
+    play(game, pots[seat.place], bench, desk.rolls[seat.side, seat.place])
 
 
 @inlined

@@ -17,11 +17,12 @@ from oddsmith.model.progress import Progress
 from oddsmith.race import referee
 from oddsmith.race.referee import Terms
 from oddsmith.race.solver.guesses import Guesser, enclose
-from oddsmith.race.solver.plan import Floats
 from oddsmith.race.solver.search import Search, begin, settled
-from oddsmith.race.solver.turn import HIGH, LOW, OVERSHOT, Turn, middle
-from oddsmith.race.turn_table import TurnTable
 from oddsmith.store.archive import Arrays
+from oddsmith.turn.bounded import HIGH, LOW, BoundedTurn, middle
+from oddsmith.turn.plan import Floats
+from oddsmith.turn.sweep import OVERSHOT
+from oddsmith.turn.table import TurnTable
 
 _MOST_TURNS = 1e12
 _ENDLESS = 1e80  # turns, where a streak leaves no sure way to the target
@@ -31,9 +32,9 @@ _STREAK_WIDTH = 1e-12  # of a guess, likewise
 
 
 def solve_turns(terms: Terms, table: TurnTable, progress: Progress) -> Arrays:
-    """Return the turns needed when about to roll, by busts, score and pot, and hand."""
+    """Return the turns needed when about to roll, by busts, score and pot, and stage."""
     pots = max(terms.target / 2, terms.min_bank)
-    needed = terms.streak * terms.target * pots * len(table.hands) * 8
+    needed = terms.streak * terms.target * pots * len(table.stages) * 8
     require_memory(needed, "Lower the target, or raise any floor.")
     climb = _Climb(terms, table, progress)
     if referee.has_streak(terms):
@@ -62,38 +63,33 @@ class _Climb:
         self.terms, self.table, self.progress = terms, table, progress
         self._goals = [referee.pot_to_go_out(terms, score) for score in range(terms.target)]
         self.places = np.cumsum([0, *(goal + 1 for goal in self._goals)])
-        self.rolls = np.empty((terms.streak, self.places[-1], len(table.hands)))
+        self.rolls = np.empty((terms.streak, self.places[-1], len(table.stages)))
         self.errors = np.zeros((terms.streak, terms.target))
         self.needed = np.zeros((terms.streak, terms.target + 2, 2))  # bounds, as a turn starts
-        pots, self._reach = self._goals[0] + 1, table.most_points
-        self._turn = Turn(table, pots, pots, progress, terms.exact_finish)
-        self._hot = [loss[table.full] for loss in table.losses(terms.forced_hot_dice)]
+        pots = self._goals[0] + 2
+        self._turn = BoundedTurn(table, pots, pots, progress, terms.exact_finish)
 
     def scores(self) -> Iterator[int]:
         """Yield the scores from the top, each once its banks are filled in."""
-        terms, turn, full = self.terms, self._turn, self.table.full
+        terms, turn = self.terms, self._turn
         for score, goal in reversed(list(enumerate(self._goals))):
             turn.bank[: terms.target - score] = -self.needed[0, score : terms.target, None, ::-1]
             turn.bank[: referee.least_bank(terms, score)] = -_NEVER
             turn.bank[max(referee.most_bank(terms, score) + 1, 0) :] = -_NEVER
-            if terms.forced_hot_dice:
-                turn.bank[:, full] = -_NEVER
-            turn.bank[goal, : full + referee.may_bank(terms, score, goal, True)] = 0
-            turn.worth[goal + 1 :][: self._reach] = OVERSHOT if terms.exact_finish else 0
+            turn.bank[goal] = 0
+            turn.bank[: goal + (not terms.exact_finish), turn.must_roll] = -_NEVER
+            turn.bank[goal + 1] = OVERSHOT  # which is looked at only for an exact finish
             yield score
             self.progress("Solving", (1 - score / terms.target) ** 2)
 
     def play(self, score: int, flooded: Floats, busted: Floats) -> Floats:
         """Return bounds on the turns needed, from those after a flood and after a bust."""
-        turn, full, pots = self._turn, self.table.full, self._goals[score] + 1
         if referee.after_flood(self.terms, score) == score:
             flooded = busted
         # Few turns are worth much, so the low bound of one goes with the high bound of the other.
         bust, flood = -busted[::-1], -flooded[::-1]
-        if self.terms.forced_hot_dice and not self.terms.exact_finish:
-            turn.worth[pots:][: self._reach, full] = self._hot[0] * bust + self._hot[1] * flood
-        turn.solve(pots, bust, flood)
-        return 1 - turn.roll[0, full, ::-1]
+        self._turn.solve_to(self._goals[score] + self.terms.exact_finish, bust, flood)
+        return 1 - self._turn.roll[0, self.table.start, ::-1]
 
     def keep(self, score: int, busts: int, needed: Floats) -> None:
         """Keep the turn that was played last."""

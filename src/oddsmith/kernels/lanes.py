@@ -42,7 +42,7 @@ class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
 register_model(_LanesType)(_LanesModel)
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any, vector: Any) -> Any:
+def address(context: Any, builder: Any, signature: Any, args: Any, vector: Any) -> Any:
     """Return a pointer to the vector at index `args[1]` of the array `args[0]`."""
     array = context.make_array(signature.args[0])(context, builder, args[0])
     return builder.bitcast(builder.gep(array.data, [args[1]]), vector.as_pointer())
@@ -53,7 +53,14 @@ def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, places)
 
 
-def _call(builder: Any, name: str, args: Any, returns: Any = None) -> Any:
+def splat(builder: Any, number: Any, kind: _LanesType) -> Any:
+    """Emit one number in every lane."""
+    first = builder.insert_element(kind.vector(ir.Undefined), number, _INT32(0))
+    return _shuffle(builder, first, [0] * kind.width)
+
+
+def call_llvm(builder: Any, name: str, args: Any, returns: Any = None) -> Any:
+    """Emit a call of one of LLVM's operations on vectors."""
     vector = args[0].type
     kind = ir.FunctionType(returns or vector, [arg.type for arg in args])
     function = cgutils.get_or_insert_function(
@@ -63,29 +70,29 @@ def _call(builder: Any, name: str, args: Any, returns: Any = None) -> Any:
     return builder.call(function, args, fastmath=("nnan", "nsz"))
 
 
-def _intrinsic(typer: Callable[..., Any]) -> Callable[..., Any]:
+def operation(typer: Callable[..., Any]) -> Callable[..., Any]:
+    """Make an operation for kernels, from a function that types it and emits it."""
     return intrinsic(typer)  # type: ignore[no-any-return]
 
 
 def _makers(kind: _LanesType) -> tuple[Callable[..., Any], Callable[..., Any]]:
     """Return the two ways to come by lanes of a width. All else takes lanes of any width."""
 
-    @_intrinsic
+    @operation
     def load(_: Any, array: Any, index: Any) -> Any:
         """Return the lanes that start at `index`."""
 
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            return builder.load(_address(context, builder, signature, args, kind.vector), align=8)
+            return builder.load(address(context, builder, signature, args, kind.vector), align=8)
 
         return kind(array, types.intp), emit
 
-    @_intrinsic
+    @operation
     def spread(_: Any, number: Any) -> Any:
         """Return one number in every lane."""
 
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            first = builder.insert_element(kind.vector(ir.Undefined), args[0], _INT32(0))
-            return _shuffle(builder, first, [0] * kind.width)
+            return splat(builder, args[0], kind)
 
         return kind(types.float64), emit
 
@@ -93,67 +100,61 @@ def _makers(kind: _LanesType) -> tuple[Callable[..., Any], Callable[..., Any]]:
 
 
 load, spread = _makers(_LanesType(LANES))
-load_narrow, spread_narrow = _makers(_LanesType(NARROW))
+_, spread_narrow = _makers(_LanesType(NARROW))
 
 
-@_intrinsic
+@operation
 def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
     """Write lanes from `index` on. An array of unsigned integers takes their whole parts."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         vector = ir.VectorType(context.get_data_type(array.dtype), lanes.width)
         value = args[2] if vector == lanes.vector else builder.fptoui(args[2], vector)
-        pointer = _address(context, builder, signature, args, vector)
+        pointer = address(context, builder, signature, args, vector)
         builder.store(value, pointer, align=array.dtype.bitwidth // 8)
 
     return types.void(array, types.intp, lanes), emit
 
 
-@_intrinsic
+@operation
 def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Start to bring the lanes at `index` into the processor's cache. Any index is safe."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        first = _address(context, builder, signature, args, ir.DoubleType())
+        first = address(context, builder, signature, args, ir.DoubleType())
         for lane in (*range(0, LANES, 8), LANES - 1):  # eight floats to a cache line
             emit_prefetch(builder, builder.gep(first, [_INT32(lane)]))
 
     return types.void(array, types.intp), emit
 
 
-@_intrinsic
+@operation
 def mirror(_: Any, lanes: Any) -> Any:
     """Return the lanes in reverse order."""
     order = list(reversed(range(lanes.width)))
     return lanes(lanes), lambda _, builder, __, args: _shuffle(builder, args[0], order)
 
 
-@_intrinsic
+@operation
 def maximum(_: Any, first: Any, second: Any) -> Any:
     """Return the larger of each two lanes."""
-    return first(first, second), lambda _, builder, __, args: _call(builder, "maxnum", args)
+    return first(first, second), lambda _, builder, __, args: call_llvm(builder, "maxnum", args)
 
 
-@_intrinsic
+@operation
 def minimum(_: Any, first: Any, second: Any) -> Any:
     """Return the smaller of each two lanes."""
-    return first(first, second), lambda _, builder, __, args: _call(builder, "minnum", args)
+    return first(first, second), lambda _, builder, __, args: call_llvm(builder, "minnum", args)
 
 
-@_intrinsic
-def absolute(_: Any, lanes: Any) -> Any:
-    """Return each lane without its sign."""
-    return lanes(lanes), lambda _, builder, __, args: _call(builder, "fabs", args)
-
-
-@_intrinsic
+@operation
 def multiply_add(_: Any, first: Any, second: Any, third: Any) -> Any:
     """Return `first * second + third`, in one instruction where the processor has it."""
     signature = first(first, second, third)
-    return signature, lambda _, builder, __, args: _call(builder, "fmuladd", args)
+    return signature, lambda _, builder, __, args: call_llvm(builder, "fmuladd", args)
 
 
-@_intrinsic
+@operation
 def fused(_: Any, first: Any, second: Any, third: Any) -> Any:
     """Do the same for single numbers."""
 
@@ -165,7 +166,7 @@ def fused(_: Any, first: Any, second: Any, third: Any) -> Any:
     return types.float64(*[types.float64] * 3), emit
 
 
-@_intrinsic
+@operation
 def where(_: Any, condition: Any, first: Any, second: Any) -> Any:
     """Return `first` in the lanes where `condition` is not 0, and `second` in the others."""
 
@@ -176,30 +177,10 @@ def where(_: Any, condition: Any, first: Any, second: Any) -> Any:
     return first(condition, first, second), emit
 
 
-@_intrinsic
-def where_more(_: Any, one: Any, other: Any, first: Any, second: Any) -> Any:
-    """Return `first` in the lanes where `one` is more than `other`, and `second` in the rest."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.select(builder.fcmp_ordered(">", *args[:2]), *args[2:])
-
-    return first(one, other, first, second), emit
-
-
-@_intrinsic
-def largest(_: Any, lanes: Any) -> Any:
-    """Return the largest number in any lane."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _call(builder, "vector.reduce.fmax", args, ir.DoubleType())
-
-    return types.float64(lanes), emit
-
-
 def _define(operation: Callable[..., Any], instruction: str) -> None:
     """Make an arithmetic operator work lane by lane."""
 
-    @_intrinsic
+    @operation
     def apply(_: Any, first: Any, second: Any) -> Any:
         signature = first(first, second)
         return signature, lambda _, builder, __, args: getattr(builder, instruction)(*args)

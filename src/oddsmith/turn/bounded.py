@@ -1,0 +1,73 @@
+"""One turn at a time, driven from Python, with a lower and an upper bound as its two lanes."""
+
+import numpy as np
+
+from oddsmith.kernels.lanes import LANES
+from oddsmith.model.machine import require_memory
+from oddsmith.model.progress import Progress
+from oddsmith.store.kernels import compiled
+from oddsmith.turn import version
+from oddsmith.turn.plan import Floats
+from oddsmith.turn.sweep import (
+    BUST,
+    FLOOD,
+    LEAN,
+    WIN,
+    Bench,
+    bench_for,
+    plans_for,
+    single,
+    sweep,
+    sweep_to,
+)
+from oddsmith.turn.table import TurnTable
+
+LOW, HIGH = range(2)  # the sides of a bound
+
+Stake = Floats | float
+
+
+class BoundedTurn:
+    """Fill `bank`, solve, and read `roll` and `worth`. Each is by pot, stage and side."""
+
+    def __init__(
+        self,
+        table: TurnTable,
+        pots: int,
+        most_points: int,
+        progress: Progress,
+        may_overshoot: bool = False,
+    ) -> None:
+        reach = min(most_points, table.most_points)
+        size = (3 * pots + reach) * len(table.stages) * LANES * 8
+        require_memory(size, "Use smaller or rounder amounts.")
+        self._bench = bench = bench_for(*plans_for(table, reach, may_overshoot), pots)
+        bench.stakes[LEAN, :2] = -1, 1
+        self.bank, self.roll = bench.bank[..., :2], bench.roll[..., :2]
+        self.worth = bench.worth[bench.plan.spare_rows :, :, :2]
+        self.must_roll = ~bench.plan.may_bank
+        """By stage, whether banking is forbidden."""
+        self._solve = compiled(_solve, (bench, pots, True), version(), progress)
+
+    def solve_to(self, last_pot: int, bust: Stake = 0, flood: Stake = 0, win: Stake = 0) -> None:
+        """Solve as far as a pot that stands for every larger one, or is past an exact finish."""
+        stakes = self._bench.stakes
+        stakes[BUST, :2], stakes[FLOOD, :2], stakes[WIN, :2] = bust, flood, win
+        self._solve(self._bench, last_pot, True)
+
+    def solve_below(self, pots: int, bust: Stake) -> None:
+        """Solve the pots below `pots`, given `worth` for the rest. A flood is worth 0."""
+        self._bench.stakes[BUST, :2] = bust
+        self._solve(self._bench, pots, False)
+
+
+def _solve(bench: Bench, pots: int, has_last_pot: bool) -> None:
+    if has_last_pot:
+        sweep_to(bench, pots, single())
+    else:
+        sweep(bench.plan, pots, bench.stakes, bench.bank, bench.roll, bench.worth, single())
+
+
+def middle(bounds: Floats) -> tuple[Floats, float]:
+    """Return the midpoints of bounds along the last axis, and the most that any is off by."""
+    return bounds.mean(axis=-1), float(np.max(bounds[..., HIGH] - bounds[..., LOW])) / 2

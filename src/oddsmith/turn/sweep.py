@@ -1,0 +1,205 @@
+"""The sweep that solves one turn, given what banking, busting, flooding and winning are worth.
+
+Every objective is this sweep with other stakes. Arrays are indexed by pot and stage, and hold a
+value for several turns at once, a lane each. With two players the other's chance is the rest of
+the mover's, so a value is one column. With more, two further columns follow the mover's choices.
+"""
+
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from oddsmith.kernels.columns import (
+    Value,
+    better,
+    excess,
+    get,
+    if_above,
+    is_single,
+    nothing,
+    plus,
+    pushed,
+    put,
+    size,
+)
+from oddsmith.kernels.lanes import LANES, NARROW, spread, spread_narrow
+from oddsmith.store.kernels import helper, inlined
+from oddsmith.turn.plan import INCOMPLETE, SETTLED, Floats, Plan, plan_of
+from oddsmith.turn.table import TurnTable
+
+BUST, FLOOD, WIN, LEAN, STAKES = range(5)  # the rows of `stakes`
+OVERSHOT = -1e300  # in `bank` and `worth`: no keep may make this pot
+COLUMNS = 3  # of a value that carries other seats' chances
+SINGLE, CARRYING = (LANES,), (COLUMNS, NARROW)  # the shapes of a value
+
+_MOST_PASSES = 100_000  # over a row whose stages lead back to each other
+
+
+class Bench(NamedTuple):
+    """The plans of a turn, and the arrays that a sweep works on."""
+
+    plan: Plan
+    steady_plan: Plan  # the same rolls with their points left out
+    stakes: Floats
+    bank: Floats
+    roll: Floats
+    worth: Floats  # after the plan's spare rows
+    steady: Floats  # a `worth` of one row
+
+
+def plans_for(
+    table: TurnTable, most_points: int, may_overshoot: bool, shape: tuple[int, ...] = SINGLE
+) -> tuple[Plan, Plan]:
+    """Return the two plans of a bench, in which no keep counts for more than `most_points`."""
+    floats = prod(shape)
+    return plan_of(table, most_points, floats, may_overshoot), plan_of(
+        table.worth_only(0), 0, floats
+    )
+
+
+def bench_for(plan: Plan, steady_plan: Plan, pots: int, shape: tuple[int, ...] = SINGLE) -> Bench:
+    """Return a bench for so many pots."""
+
+    def rows(count: int) -> Floats:
+        return aligned(count, len(plan.busts), *shape)
+
+    worth = rows(plan.spare_rows + pots + plan.points[-1])
+    steady = rows(steady_plan.spare_rows + 1)
+    return Bench(plan, steady_plan, aligned(STAKES, *shape), rows(pots), rows(pots), worth, steady)
+
+
+def aligned(*shape: int) -> Floats:
+    """Return zeros of this shape, placed so that no vector straddles a cache line."""
+    padded = np.zeros(prod(shape) + LANES)
+    start = -padded.ctypes.data // padded.itemsize % LANES
+    return padded[start : start + prod(shape)].reshape(shape)
+
+
+@inlined
+def single() -> Value:
+    """Return 0 as a value of one column."""
+    return spread(0.0)
+
+
+@inlined
+def carrying() -> Value:
+    """Return 0 as a value of several columns."""
+    return spread_narrow(0.0), spread_narrow(0.0), spread_narrow(0.0)
+
+
+@helper
+def sweep_to(bench: Bench, last_pot: int, zero: Value) -> None:
+    """Fill `roll` and `worth` as far as a pot that stands for every larger one."""
+    plan, width = bench.plan, size(zero)
+    stages, steady = len(plan.busts), bench.steady[bench.steady_plan.spare_rows]
+    if plan.may_overshoot:  # the last pot is past every lane's exact finish
+        steady = bench.bank[last_pot]
+    else:
+        bank, roll = bench.bank[last_pot:], bench.roll[last_pot:]
+        sweep(bench.steady_plan, 1, bench.stakes, bank, roll, bench.steady, zero)
+    for pot in range(last_pot, last_pot + plan.points[-1]):
+        for stage in range(stages):
+            place = ((plan.spare_rows + pot) * stages + stage) * width
+            put(bench.worth, place, get(steady, stage * width, zero))
+    sweep(plan, last_pot, bench.stakes, bench.bank, bench.roll, bench.worth, zero)
+
+
+@helper
+def sweep(
+    plan: Plan, pots: int, stakes: Floats, bank: Floats, roll: Floats, worth: Floats, zero: Value
+) -> None:
+    """Fill `roll` and `worth` for the pots below `pots`, from the highest down.
+
+        roll[pot, stage]  = sum of chance * stake, for a bust, a flood and a win
+                            + sum of chance * max(worth[pot + points, next stage] for each choice)
+        worth[pot, stage] = max(roll[pot, stage], bank[pot, stage])
+
+    `worth` starts with the plan's spare rows, and the caller fills it for the higher pots.
+    A single lane that leans by -1 or 1 is pushed down or up by more than rounding could move it,
+    provided that the values all have one sign. `zero` gives the type of a value.
+    """
+    zero = nothing(zero)  # as a constant, which takes no registers
+    stages, width = len(plan.busts), size(zero)
+    if plan.is_plain:  # a second copy of the loops, so that most rules pay nothing for the rest
+        for pot in range(pots - 1, -1, -1):
+            _solve_row(plan, pot, stakes, bank, roll, worth, zero, True)
+        return
+    for pot in range(pots - 1, -1, -1):
+        for stage in range(stages if plan.has_loops else 0):
+            place = (pot * stages + stage) * width
+            guess = better(get(bank, place, zero), get(stakes, BUST * width, zero))
+            put(worth, plan.spare_rows * stages * width + place, guess)
+        for _ in range(_MOST_PASSES):
+            if not _solve_row(plan, pot, stakes, bank, roll, worth, zero, False):
+                break
+
+
+@inlined
+def _solve_row(
+    plan: Plan,
+    pot: int,
+    stakes: Floats,
+    bank: Floats,
+    roll: Floats,
+    worth: Floats,
+    zero: Value,
+    is_plain: bool,
+) -> bool:
+    """Solve each stage at one pot. Return whether that must be done again, because of a loop."""
+    stages, width = len(plan.busts), size(zero)
+    row, spare = pot * stages * width, plan.spare_rows * stages * width
+    run, step, is_moving = 0, 0, False
+    for stage in range(stages):
+        total = plus(zero, plan.busts[stage], get(stakes, BUST * width, zero))
+        total = plus(total, plan.floods[stage], get(stakes, FLOOD * width, zero))
+        last_run = plan.run_ends[stage]
+        while run < last_run:
+            end = plan.step_ends[np.uintp(run)]
+            total = _add_run(plan, step, end, worth, spare + row, total, stakes, is_plain)
+            run, step = run + 1, end
+
+        place = row + stage * width
+        banked = get(bank, place, zero)
+        if not is_plain:
+            total = plus(total, plan.wins[stage], get(stakes, WIN * width, zero))
+            if plan.stays[stage]:  # the player then banks, or rolls until something else happens
+                again = plus(zero, plan.repeats[stage], total)
+                total = better(plus(total, plan.stays[stage], banked), again)
+        if is_single(zero):
+            total = pushed(total, plan.rounding[stage], get(stakes, LEAN * width, zero))
+        put(roll, place, total)
+        best = better(banked, total)
+        if not is_plain:
+            best = if_above(banked, OVERSHOT, best, banked)
+            if plan.has_loops:
+                is_moving |= excess(best, get(worth, spare + place, zero), SETTLED) > 0
+        put(worth, spare + place, best)
+    return is_moving
+
+
+@inlined
+def _add_run(
+    plan: Plan,
+    step: int,
+    end: int,
+    worth: Floats,
+    row: int,
+    total: Value,
+    stakes: Floats,
+    is_plain: bool,
+) -> Value:
+    """Return `total` plus the outcomes of one run. Unsigned indices spare a check for negatives."""
+    best = get(worth, row + plan.reads[np.uintp(step)], total)
+    for at in range(step, end):
+        save = plan.saves[np.uintp(at)]
+        if save != INCOMPLETE:
+            kept = best
+            if not is_plain and plan.may_overshoot:  # a roll with no legal keep is a bust
+                kept = if_above(best, OVERSHOT, best, get(stakes, BUST * size(total), total))
+            total = plus(total, plan.chances[np.uintp(at)], kept)
+            if save:
+                put(worth, row + save, best)
+        if at + 1 < end:
+            best = better(best, get(worth, row + plan.reads[np.uintp(at + 1)], total))
+    return total
