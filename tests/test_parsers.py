@@ -18,7 +18,7 @@ from oddsmith import api
 from oddsmith.api.playing import Solver, open_sitting
 from oddsmith.cli.options import seated
 from oddsmith.model.rules import Options
-from oddsmith.race import rule_file
+from oddsmith.race import rule_file, rule_values
 from oddsmith.race.position import FIELDS
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -40,7 +40,16 @@ KEYS = [
     "take",
 ]
 DICE = ["1", "5", "111", "AAA", "AABB", "2222+", "123456", "A1", "7", "0", "AB"]
-WORDS = [*chain(*rule_file.CHOICES.values()), "true", "turn", "score", "never", "pencil", "pig", ""]
+WORDS = [
+    *chain(*rule_values.CHOICES.values()),
+    "true",
+    "turn",
+    "score",
+    "never",
+    "pencil",
+    "pig",
+    "",
+]
 names = st.sampled_from(KEYS + DICE) | st.text(max_size=6)
 numbers = st.integers(-2, 8) | st.sampled_from(
     [50, 100, 300, 1000, 10**12, 10**30, 0.5, 1e400, float("nan")]

@@ -14,7 +14,7 @@ Dice = tuple[int, ...]  # faces, ascending
 _LOSE_KEY = r"([0-9])\1*\+?"
 
 
-def points_key(key: str) -> str:
+def points_key(key: str, where: str) -> str:
     """Return a `[points]` key tidied: digits ascending, or letters in capitals."""
     if re.fullmatch("[0-9]+", key):
         return "".join(sorted(key))
@@ -23,7 +23,7 @@ def points_key(key: str) -> str:
         return key.upper()
     flaw = "is a word, but must" if is_letters else "must"
     message = (
-        f"points key {quoted(key)} {flaw} be all digits (faces, as in 111) "
+        f"{where} {quoted(key)} {flaw} be all digits (faces, as in 111) "
         "or a pattern of letters (any faces, as in AABBCC for three pairs)."
     )
     if meant := spelling.probably_meant(key):

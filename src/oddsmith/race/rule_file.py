@@ -1,10 +1,8 @@
 """Reading rule files: `extends`, changes given as NAME=VALUE, and the checks on both."""
 
 import os
-import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,24 +10,15 @@ from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, TooLarge, blaming, unknown
 from oddsmith.model.files import read_toml
 from oddsmith.model.text import dice_count, listed
-from oddsmith.race import keys
+from oddsmith.race import face_names, keys, rule_values
+from oddsmith.race.face_names import Names
 from oddsmith.race.hands import Hands
-from oddsmith.race.possible import always_lost_to, can_show
-from oddsmith.race.rules import MOST_PLAYERS, Points, RaceRules, Weights
+from oddsmith.race.possible import always_lost_to, why_never_rolled, why_no_meaning
+from oddsmith.race.rule_values import STREAK_READERS
+from oddsmith.race.rules import RaceRules
 
-MOST_DICE = 12
-MOST_SIDES = 100
 MOST_SELECTIONS = 5_000_000  # of dice from rolls; twelve alike dice fit, or six that all differ
-MOST_BUSTS = 20  # in a streak
 MOST_FILES = 20  # in a chain of `extends`
-
-CHOICES = {
-    "tie": ("first", "split"),
-    "piggyback": ("off", "anyone", "on-board"),
-    "keep": ("any", "all"),
-    "hot_dice": ("optional", "forced"),
-    "finish": ("reach", "exact"),
-}
 
 _BUILT_IN = Path(__file__).parent / "builtin"
 _OTHER_NAMES = {
@@ -40,53 +29,14 @@ _OTHER_NAMES = {
     "kingdom-come": ("Kingdom Come dice",),
 }
 _TABLES = ("points", "lose", "streak")
-
-
-def _weights(key: str, value: object) -> Weights | tuple[Weights, ...]:
-    """Return one list for all the dice, or one for each. In a word, slashes part the lists."""
-    dice = re.split(r"/|\]\s*,\s*\[", value) if isinstance(value, str) else typed.items(value)
-    if (
-        len(dice) == 1
-        if isinstance(value, str)
-        else not any(isinstance(d, list | tuple) for d in dice)
-    ):
-        return _die(key, value)
-    by_die = tuple(_die(key, die) for die in dice)
-    if len(set(map(len, by_die))) > 1:
-        raise BadInput(f"{key} must have as many for each die. Give a face that a die lacks a 0.")
-    return by_die
-
-
-def _die(key: str, value: object) -> Weights:
-    weights = typed.numbers(key, value)
-    if not 2 <= len(weights) <= MOST_SIDES or not any(weights):
-        raise BadInput(f"{key} must list a weight for each of 2 to {MOST_SIDES} sides, not all 0.")
-    return weights
-
-
-_READERS: dict[str, Callable[[str, object], object]] = {
-    "name": typed.line,
-    "players": partial(typed.number, least=1, most=MOST_PLAYERS),
-    "dice": partial(typed.number, least=1, most=MOST_DICE),
-    "weights": _weights,
-    "target": partial(typed.number, least=1),
-    "opening": typed.number,
-    "min_bank": typed.number,
-    "final_round": typed.switch,
-    **{key: partial(typed.keyword, choices=choices) for key, choices in CHOICES.items()},
-    "nothing": typed.number,
-}
-_STREAK_READERS = {
-    "busts": partial(typed.number, most=MOST_BUSTS),
-    "penalty": partial(typed.number),
-    "floor": partial(typed.number, least=-typed.LARGEST),
-}
+# The rules that some dice rule out. `wild` is early, since it decides what can be rolled.
+_DICE_RULES = ("faces", "wild", "add_on", "last_pair", "neutral", "roll_after", "instant_win")
 _EXAMPLES = {"points": "points.111=1000", "lose": "lose.2222=score", "streak": "streak.busts=0"}
-KEYS = (*_READERS, *_TABLES)
+KEYS = (*rule_values.KEYS, *_TABLES)
 
 
 class _Entry(NamedTuple):
-    """An entry of a table."""
+    """The value of a key, or an entry of a table."""
 
     key: str
     value: Any
@@ -150,7 +100,7 @@ class _Draft:
 
     def __init__(self) -> None:
         self.origin, self._dice_origin, self._steps = "", "", 0
-        self._values: dict[str, Any] = {}
+        self._values: dict[str, _Entry] = {}
         self._tables: dict[str, dict[str, _Entry]] = {table: {} for table in _TABLES}
 
     def apply_file(self, path: Path, extended_by: tuple[Path, ...]) -> None:
@@ -164,42 +114,54 @@ class _Draft:
             bases = [locate(typed.line("extends", base), path.parent) for base in bases]
         for base in bases:
             self.apply_file(base, chain)
-        self._values["name"] = typed.CONTROL.sub("", path.stem)[:200].strip() or "race"
+        name = typed.CONTROL.sub("", path.stem)[:200].strip() or "race"
+        self._values["name"] = _Entry("name", name, origin, self._steps)
         self.apply(settings, origin)
 
     def apply(self, settings: Mapping[str, object], origin: str) -> None:
-        values: dict[str, object] = {}
+        values: dict[str, _Entry] = {}
         tables: dict[str, dict[str, _Entry]] = {table: {} for table in _TABLES}
         with blaming(origin):
+            names = self._names_with(settings)
             for spelt, value in settings.items():
                 key, dot, entry = spelt.partition(".")
                 key = typed.plain(key)
                 if key in tables:
                     given = {entry: value} if dot else value
-                    _add_entries(tables[key], key, given, origin, self._steps)
-                elif key in _STREAK_READERS:
+                    _add_entries(tables[key], key, given, names, origin, self._steps)
+                elif key in STREAK_READERS:
                     raise BadInput(f"{key} belongs under a line [streak], or in streak.{key}=N.")
-                elif key not in _READERS or dot:
+                elif key not in rule_values.KEYS or dot:
                     raise unknown("key", spelt, [*KEYS, *(["extends"] if origin else [])])
                 elif key in values:
                     raise BadInput(f"{key} is given twice. Keep one.")
                 else:
-                    values[key] = _READERS[key](key, value)
-        self._values |= values
+                    read = rule_values.read(key, value, names)
+                    values[key] = _Entry(key, read, origin, self._steps)
         self._steps += 1
         if "dice" in values or "weights" in values:
             self._dice_origin = origin
-        for table, entries in self._tables.items():
-            if "dice" in values or "weights" in values:
+        if values.keys() & {"dice", "weights", "wild"}:
+            for entries in (self._values, *self._tables.values()):
                 entries |= {same: e._replace(inherited=True) for same, e in entries.items()}
+        self._values |= values
+        for table, entries in self._tables.items():
             entries |= tables[table]
+
+    def _names_with(self, settings: Mapping[str, object]) -> Names:
+        """Return the names by which some settings may call faces: their own, or earlier ones."""
+        names: Any = self._values["faces"].value if "faces" in self._values else ()
+        for key, value in settings.items():
+            if typed.plain(key) == "faces":
+                names = rule_values.read("faces", value, ())
+        return tuple(names)
 
     def finish(self) -> RaceRules:
         with blaming(self.origin):
             for key, example in (("dice", 6), ("target", 10000)):
                 if key not in self._values:
                     raise BadInput(f"{key} is missing. Add a line such as: {key} = {example}")
-        rules = RaceRules(**self._values)
+        rules = RaceRules(**{key: entry.value for key, entry in self._values.items()})
         if len(rules.weights_by_die) != rules.dice:
             with blaming(self._dice_origin):
                 raise BadInput(
@@ -211,14 +173,27 @@ class _Draft:
                 f"{rules.dice} dice of {rules.sides} sides have too many different rolls. "
                 "Use fewer dice, fewer sides or fewer kinds of die."
             )
+        for key in _DICE_RULES:
+            if key in self._values:
+                rules = replace(rules, **{key: _in_force(rules, self._values[key])})
         tables: dict[str, Any] = {
             table: {e.key: e.value for e in entries.values() if _applies(rules, table, e)}
             for table, entries in self._tables.items()
         }
-        rules = RaceRules(**self._values, **tables)
+        rules = replace(rules, **tables)
+        self._check_patterns(rules)
         self._check_streak(rules)
         entries = (e for e in self._tables["points"].values() if e.key in rules.points)
         return replace(rules, points={e.key: e.value for e in entries if self._can_keep(rules, e)})
+
+    def _check_patterns(self, rules: RaceRules) -> None:
+        for key in (*rules.points, *rules.roll_after, *rules.instant_win):
+            if face := face_names.face_called(rules.faces, key):
+                with blaming(self._values["faces"].origin):
+                    raise BadInput(
+                        f"{key} is both the name of a face and a pattern of any faces. "
+                        f"Write {face} for the face, or other letters for the pattern."
+                    )
 
     def _check_streak(self, rules: RaceRules) -> None:
         if rules.streak.get("busts") == 0:
@@ -243,7 +218,7 @@ class _Draft:
 
 
 def _add_entries(
-    entries: dict[str, _Entry], table: str, given: object, origin: str, step: int
+    entries: dict[str, _Entry], table: str, given: object, names: Names, origin: str, step: int
 ) -> None:
     if not isinstance(given, Mapping):
         raise BadInput(f"{table} is a table. Set its entries, as in {_EXAMPLES[table]}.")
@@ -251,21 +226,19 @@ def _add_entries(
         spelt = str(spelt).strip()
         if typed.plain(spelt) in KEYS:
             raise BadInput(f"{spelt} is inside [{table}]. Move it above the first [table] line.")
-        if table != "streak" and typed.plain(spelt) in _STREAK_READERS:
+        if table != "streak" and typed.plain(spelt) in STREAK_READERS:
             raise BadInput(f"{spelt} is inside [{table}]. Move it under a line [streak].")
-        read: Points | str
+        read: object
         if table == "points":
-            key = keys.points_key(spelt)
-            read = _points(key, value)
+            key = rule_values.combination("points key", spelt, names)
+            read = rule_values.points(key, value)
         elif table == "streak":
             key = typed.plain(spelt)
-            if key not in _STREAK_READERS:
-                raise unknown("key of [streak]", spelt, _STREAK_READERS)
-            if key == "penalty" and typed.is_number(value) and str(value).strip()[0] == "-":
-                raise BadInput("streak.penalty is what is taken off, so write it with no minus.")
-            read = _STREAK_READERS[key](f"streak.{key}", value)
+            if key not in STREAK_READERS:
+                raise unknown("key of [streak]", spelt, STREAK_READERS)
+            read = STREAK_READERS[key](f"streak.{key}", value)
         else:
-            key = keys.lose_key(spelt)
+            key = keys.lose_key(face_names.in_digits(names, spelt))
             read = typed.keyword(f"lose.{key}", value, ("turn", "score", "off"))
         identity = keys.identity(key) if table == "points" else key
         if same := entries.get(identity):
@@ -274,11 +247,20 @@ def _add_entries(
         entries[identity] = _Entry(key, read, origin, step)
 
 
-def _points(key: str, value: object) -> Points:
-    is_list = isinstance(value, list | tuple) or len(typed.items(value)) > 1
-    if is_list and key.isalpha() and not typed.is_number(value):
-        return typed.numbers(f"points.{key}", value)
-    return typed.number(f"points.{key}", value)
+def _in_force(rules: RaceRules, entry: _Entry) -> Any:
+    """Return what these dice leave of a rule. Only an inherited one may have no meaning."""
+    is_list = isinstance(entry.value, tuple) and entry.key != "faces"
+    kept = []
+    for part in entry.value if is_list else [entry.value]:
+        flaw = why_no_meaning(rules, entry.key, part)
+        if not flaw:
+            kept.append(part)
+        elif not entry.inherited:
+            with blaming(entry.origin):
+                raise BadInput(flaw)
+    if is_list:
+        return tuple(kept)
+    return entry.value if kept else getattr(RaceRules, entry.key)
 
 
 def _applies(rules: RaceRules, table: str, entry: _Entry) -> bool:
@@ -286,22 +268,13 @@ def _applies(rules: RaceRules, table: str, entry: _Entry) -> bool:
     key, value = entry.key, entry.value
     if table == "streak" or value == "off":
         return table == "streak"
+    flaw = why_never_rolled(replace(rules, wild="off") if table == "lose" else rules, key)
     with blaming(entry.origin):
-        if keys.size(key) > rules.dice:
-            flaw = f"needs {keys.size(key)} dice, and this game has {dice_count(rules.dice)}"
-        elif key.isalpha() and len(set(key)) > rules.sides:
-            flaw = f"needs {len(set(key))} different faces, and these dice have {rules.sides}"
-        elif lacking := [f for f in key if f.isdigit() and not 1 <= int(f) <= rules.sides]:
-            flaw = f"has a {lacking[0]}, and these dice show 1 to {rules.sides}"
-        elif not can_show(rules, key.rstrip("+")):
-            flaw = "needs a face that too few dice can show"
-        elif isinstance(value, tuple) and len(value) != rules.sides:
+        if flaw and not (entry.inherited or value == 0):
+            raise BadInput(f"{table}.{key} can never be rolled: it {flaw}.")
+        if not flaw and isinstance(value, tuple) and len(value) != rules.sides:
             raise BadInput(
                 f"{table}.{key} lists {len(value)} amounts. Give one amount, "
                 f"or one for each of the {rules.sides} sides."
             )
-        else:
-            return True
-        if entry.inherited or value == 0:
-            return False
-        raise BadInput(f"{table}.{key} can never be rolled: it {flaw}.")
+    return not flaw

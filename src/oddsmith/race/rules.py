@@ -9,6 +9,8 @@ MOST_PLAYERS = 8
 Weights = tuple[int, ...]  # by face
 Points = int | tuple[int, ...]  # one amount, or one for each face of the key's first letter
 
+WHOLE_SCORE = 1 << 50  # the amount of `penalty = "score"`, which is more than any score
+
 
 class Streak(NamedTuple):
     """The last of so many busts in a row costs a penalty, which stops at a floor."""
@@ -21,6 +23,11 @@ class Streak(NamedTuple):
     def lowest_score(self) -> int:
         """The lowest score that anyone can have."""
         return min(self.floor, 0)
+
+    @property
+    def amounts(self) -> tuple[int, ...]:
+        """The amounts that scores are made of, besides points."""
+        return (self.floor,) if self.penalty == WHOLE_SCORE else (self.penalty, self.floor)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,12 +58,16 @@ class RaceRules:
     hot_dice_bonus: int = 0
     points: Mapping[str, Points] = field(default_factory=dict, hash=False)
     lose: Mapping[str, str] = field(default_factory=dict, hash=False)
-    streak: Mapping[str, int] = field(default_factory=dict, hash=False)
+    streak: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
     @property
     def streak_in_force(self) -> Streak:
         """The `[streak]` table, with nothing in it if it is turned off."""
-        return Streak(**self.streak) if self.streak.get("busts") else Streak()
+        if not self.streak.get("busts"):
+            return Streak()
+        if self.streak["penalty"] == "score":  # nobody can lose more than they have
+            return Streak(self.streak["busts"], WHOLE_SCORE, max(self.streak.get("floor", 0), 0))
+        return Streak(**self.streak)
 
     @property
     def weights_by_die(self) -> tuple[Weights, ...]:

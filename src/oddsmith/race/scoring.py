@@ -35,8 +35,8 @@ class Scorer:
                     self.combinations[with_wilds], self.key_of[with_wilds] = points, key
         self._winning = self._matching(rules.instant_win)
         self._unconfirmed = self._matching(rules.roll_after)
-        _, penalty, floor = rules.streak_in_force
-        amounts = rules.nothing, rules.hot_dice_bonus, rules.add_on, rules.last_pair, penalty, floor
+        amounts = [rules.nothing, rules.hot_dice_bonus, rules.add_on, rules.last_pair]
+        amounts += rules.streak_in_force.amounts
         self.unit = gcd(*self.combinations.values(), *(a for a in amounts if isinstance(a, int)))
         """Every pot and score is a multiple of this."""
         self._faces = {face for dice in self.combinations for face in dice}

@@ -17,7 +17,7 @@ from oddsmith.model import typed
 from oddsmith.model.errors import OddsmithError, TooLarge
 from oddsmith.model.files import parse_json, parse_toml, text_of
 from oddsmith.model.text import json_text
-from oddsmith.race import rule_file
+from oddsmith.race import rule_file, rule_values
 from oddsmith.race.rules import MOST_PLAYERS
 from oddsmith.table import record as records
 from oddsmith.table.course import Doubtful
@@ -58,7 +58,7 @@ class Handlers:
         limits = {"most_players": MOST_PLAYERS, "most_name": records.MOST_NAME}
         return {
             "races": races,
-            "choices": rule_file.CHOICES,
+            "choices": rule_values.CHOICES,
             "games": self._rooms.recent(),
             **limits,
         }
