@@ -170,9 +170,8 @@ class RaceStudy(Study):
         for key, least, most, _ in {
             c.key: c for hand in self._hands for c in hand.combinations
         }.values():
-            rows[f"{words.combination(key)} ({least:,}{f' to {most:,}' * (most > least)})"] = (
-                chance_of(key)
-            )
+            said = words.combination(key, self._race.faces)
+            rows[f"{said} ({least:,}{f' to {most:,}' * (most > least)})"] = chance_of(key)
         return self._by_dice(
             "chance of", rows | {"mean of the most points": lambda hand: f"{float(hand.mean):,.1f}"}
         )

@@ -101,7 +101,7 @@ class Odds(Printed):
             chances.append(("flood", "", hand.flood))
         for key, least, most, chance in hand.combinations:
             points = f"{least:,}" if least == most else f"{least:,} to {most:,}"
-            chances.append((words.combination(key), points, chance))
+            chances.append((words.combination(key, self.rules.faces), points, chance))
         blocks = [_block((self.name_of(hand), "points"), chances)]
         if self.with_patterns:
             shapes = [(shape, f"{ways:,}", chance) for shape, ways, chance in hand.patterns]

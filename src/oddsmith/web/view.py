@@ -10,7 +10,7 @@ from oddsmith.race import referee
 from oddsmith.race.play import BANK, FRESH, PIGGYBACK, RaceMove
 from oddsmith.race.position import RacePosition
 from oddsmith.race.race import Race
-from oddsmith.race.words import as_toml
+from oddsmith.race.words import as_toml, penalty_words
 from oddsmith.table.race_course import RaceCourse
 from oddsmith.table.review import Review
 from oddsmith.table.sitting import NotReady, Sitting
@@ -97,7 +97,7 @@ def _notes(race: Race, position: RacePosition) -> list[str]:
     if not referee.on_board(terms, score):
         notes.append(f"Needs {referee.least_bank(terms, score):,} to get on the board.")
     if terms.penalty and position.busts[0] + 1 == terms.streak:
-        notes.append(f"A bust now costs {terms.penalty:,}.")
+        notes.append(f"A bust now costs {penalty_words(race.streak_in_force)}.")
     return notes
 
 

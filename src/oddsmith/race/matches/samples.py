@@ -88,7 +88,8 @@ class Sampler:
             *[("flood", "flood", odds.flood)] * venue.race.table.floods,
         ]
         chances += [
-            (each.key, words.combination(each.key), each.chance) for each in odds.combinations
+            (each.key, words.combination(each.key, venue.race.faces), each.chance)
+            for each in odds.combinations
         ]
         name = self._odds.name_of(odds)
         for key, said, chance in chances:
