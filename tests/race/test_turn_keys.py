@@ -1,12 +1,14 @@
 """Reading the keys that change a turn, and saying them in words."""
 
 import json
+from itertools import product
 
 import pytest
 
+import oddsmith
 from oddsmith import BadInput
 from oddsmith.race import rule_file
-from oddsmith.race.words import as_toml
+from oddsmith.race.words import as_toml, sentences
 
 COLOURS = {"weights": "3,2,1", "faces": "green,yellow,red"}
 EVERY_KEY = {
@@ -114,3 +116,45 @@ def test_a_change_of_dice_drops_the_inherited_rules_that_it_rules_out():
 def test_a_wild_die_completes_a_combination_that_too_few_dice_show():
     dice = {"dice": 2, "target": 9, "weights": "1,1,1/1,1,0", "points.33": 4}
     assert "33" in rule_file.from_settings(dice | {"wild": 2}).points
+
+
+def test_each_key_is_said_in_words():
+    text = " ".join(sentences(farkle(**EVERY_KEY)))
+    for fact in (
+        "The faces are ace, joker, dark blue,",
+        "The joker is wild",
+        "later dice of that face may be added",
+        "keep both, even if they score nothing",
+        "uses up the dice earns 500 more",
+        'A roll of only dark blue or a "b" is no bust',
+        "A roll with six of a kind wins the game",
+        "After a keep with three of a kind or ace ace, you must roll",
+        "you must keep them all and roll again",
+        "3 busts in a row take your whole score.",
+    ):
+        assert fact in text
+
+
+def bankrupt_value(target, streak, floor):
+    """Iterate a race with a coin: heads is a point, and a streak of tails loses the score."""
+    scores, counts = range(target), range(streak)
+    wins = dict.fromkeys(product(scores, counts, scores, counts, scores), 0.5)
+    for _ in range(400):
+        for mine, busts, theirs, their_busts, pot in wins:
+            lost = (mine, busts + 1) if busts + 1 < streak else (min(mine, floor), 0)
+            heads = 1
+            if mine + pot + 1 < target:
+                bank = 1 - wins[theirs, their_busts, mine + pot + 1, 0, 0]
+                heads = max(bank, wins[mine, busts, theirs, their_busts, pot + 1])
+            tails = 1 - wins[theirs, their_busts, *lost, 0]
+            wins[mine, busts, theirs, their_busts, pot] = (heads + tails) / 2
+    return wins[0, 0, 0, 0, 0]
+
+
+@pytest.mark.parametrize(("busts", "floor"), [(1, 0), (2, 0), (3, -2), (2, 1)])
+def test_a_streak_can_cost_the_whole_score(busts, floor):
+    streak = {"busts": busts, "penalty": "score", "floor": floor * 10}
+    race = oddsmith.load("pig", weights="1,1", points={"A": [0, 10]}, target=50, streak=streak)
+    assert race.scorer.unit == 10
+    expected = bankrupt_value(5, busts, max(floor, 0))
+    assert oddsmith.solve(race).value == pytest.approx(expected, abs=1e-9)

@@ -272,3 +272,40 @@ def test_house_rules_go_from_the_form_to_a_file_and_back(visit, own_server, tmp_
     assert page.locator("img").count() > 1
     assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
     shoot(page, "report")
+
+
+def test_the_form_keeps_every_rule_of_a_turn(visit, server, tmp_path):
+    page = visit(server.url)
+    page.get_by_label("Game").select_option("zilch")
+    tap(page, "House rules")
+    typed = {
+        "Names of the faces": ("faces", "ace, joker, dark blue, p, q, <b>"),
+        "Adding to a triple": ("add_on", "set"),
+        "Doubles on the last two": ("last_pair", "0"),
+        "Bonus for hot dice": ("hot_dice_bonus", "500"),
+        "Joker": ("wild", "joker"),
+        "Faces that do nothing": ("neutral", "3, p"),
+        "Must roll again after": ("roll_after", "AAA, 11"),
+        "Wins outright": ("instant_win", "AAAAAA"),
+        "Penalty": ("streak.penalty", "score"),
+    }
+    for label, (_, value) in typed.items():
+        page.get_by_label(label).fill(value)
+    tap(page, "Use these rules")
+    tap(page, "House rules")
+    shoot(page, "more rules")
+    with page.expect_download() as download:
+        tap(page, "Download")
+    download.value.save_as(tmp_path / "ours.toml")
+    assert oddsmith.load(tmp_path / "ours.toml") == oddsmith.load("zilch", **dict(typed.values()))
+
+
+def test_dice_show_the_names_of_their_faces_as_text(visit, server):
+    names = ["<b>one</b>", "two", "three", "four", "dark blue", "🎲"]
+    page = at_game(visit, server, settings("marbles", target=2000, faces=names))
+    expect(page.locator(".pad button")).to_have_text(names)
+    shoot(page, "named pad")
+    roll(page, [names[face - 1] for face in (1, 1, 5, 2, 3, 6)])
+    expect(page.locator(".move .named").first).to_have_text("<b>one</b>")
+    expect(page.locator(".log")).to_contain_text("rolled <b>one</b> <b>one</b> two three dark blue")
+    shoot(page, "named moves")

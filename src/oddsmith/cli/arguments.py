@@ -7,6 +7,7 @@ from oddsmith.model import typed
 
 SETTING = re.compile(r"(?!-)[^/\\:=]*=")  # the start of NAME=VALUE, and not of a path or an option
 
+_SPACED_NAMES = re.compile(r"(roll|faces)=[^0-9,][^,]*")  # as in `roll=green green red`
 _LONGEST_NAME = 4  # the words in a game's name
 
 
@@ -51,6 +52,7 @@ def _continues(setting: str, word: str) -> bool:
     if word in (",", "/", "-") or re.fullmatch(r"[-+\[(,]?[0-9][-0-9,./_%\])]*", word):
         return True
     is_list_of_words = setting.endswith(",") and not typed.is_numeral(setting.partition("=")[2])
+    is_list_of_words |= _SPACED_NAMES.fullmatch(setting) is not None
     return is_list_of_words and "=" not in word and not word.startswith("-")
 
 

@@ -73,9 +73,17 @@ class Terminal:
                 print(error)
 
     def _command_in(self, line: str) -> str | None:
-        """Return a line's first word, unless the line is a move: a class may have one `quit`."""
+        """Return a line's first word, unless it is a move or a roll: `q` may be a queen."""
+        if line.lower() in map(str.lower, self._listed) or self._is_roll(line):
+            return None
+        return line.partition(" ")[0].lower()
+
+    def _is_roll(self, line: str) -> bool:
+        now = self._sitting.now
         return (
-            None if line.lower() in map(str.lower, self._listed) else line.partition(" ")[0].lower()
+            isinstance(self._course, RaceCourse)
+            and not now.result
+            and self._course.is_roll(now, line)
         )
 
     def _tell(self) -> None:
@@ -118,9 +126,10 @@ class Terminal:
     def _obey(self, line: str) -> None:
         sitting, word = self._sitting, self._command_in(line)
         doubted, self._doubted = self._doubted, None
-        if doubted and word in ("y", "yes"):
+        answer = line.partition(" ")[0].lower()
+        if doubted and answer in ("y", "yes"):
             sitting.step({**doubted, "sure": True}, sitting.record.revision)
-        elif doubted and word in ("n", "no", ""):
+        elif doubted and answer in ("n", "no", ""):
             print("Nothing was recorded.")
         elif word in ("help", "?"):
             print(_HELP + _RACE_HELP * isinstance(self._course, RaceCourse))
@@ -144,6 +153,8 @@ class Terminal:
                 print(f"{doubt} Type yes or no.")
 
     def _plain_step(self, line: str) -> Step | None:
+        if self._is_roll(line):
+            return {"roll": line}
         if not self._listed:
             faces = re.sub(r"^roll(ed)?[\s=:]*", "", line, flags=re.IGNORECASE)
             if not faces and not self._is_practice:

@@ -32,8 +32,9 @@ from oddsmith.model.errors import NoAnswer
 from oddsmith.model.match import OPTIMAL, Player
 from oddsmith.model.rules import Options
 from oddsmith.model.solution import Solution
-from oddsmith.model.text import dice_count, faces
+from oddsmith.model.text import dice_count
 from oddsmith.race import words
+from oddsmith.race.face_names import written
 from oddsmith.race.matches.match import RaceMatch
 from oddsmith.race.matches.samples import Sampler
 from oddsmith.race.matches.seating import Venue
@@ -207,7 +208,7 @@ class RaceStudy(Study):
             if len(keeps) > 1:
                 advice = self._solution.advise(score=self._halfway.score, hand=dice, roll=roll)
                 greedy = next(ranked for ranked in advice if ranked.move.keep == keeps[0][0])
-                scorers = faces(keeps[0][0])
+                scorers = written(self._race.faces, keeps[0][0])
                 total, row = costs.get(
                     scorers,
                     (0, [scorers, str(advice[0].move), f"{greedy.cost:z.2%}" * bool(greedy.cost)]),

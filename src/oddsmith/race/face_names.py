@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, quoted, unknown
@@ -11,6 +12,7 @@ from oddsmith.model.text import faces, listed
 Names = tuple[str, ...]  # of faces 1, 2, ...; none if the faces go by their numbers
 
 _LONGEST = 40  # characters
+_NOT_A_FACE = r"keep|take|and|then|again|roll|bank|hold|fresh|piggyback|win|\(?dic?e|[0-9]+\)?"
 
 
 def checked(entries: Iterable[object]) -> Names:
@@ -96,9 +98,24 @@ def _faces_in(names: Names, what: str, entry: object) -> list[int]:
         raise BadInput(f"In {what}, {quoted(word)} could be {listed(begun, 'or')}. Spell it out.")
     if begun:
         return [names.index(begun[0]) + 1]
+    letters = [face_called(names, letter) or 0 for letter in _folded(word)]
+    if all(letters):  # names of one character may be run together, as digits are
+        return letters
     if len(parts := re.split("[-/+.]", word)) > 1:
         return [face for part in parts for face in _faces_in(names, what, part)]
     raise unknown(f"face in {what}:", word, names)
+
+
+def move_in_numbers(names: Names, move: str) -> str:
+    """Return the words of a move with a number for each face: `keep 1 1 roll`."""
+    words = split(names, move)
+    for place, word in enumerate(words):
+        # A face may be called "bank", but the ends of a move are still its own words.
+        is_name = 0 < place < len(words) - 1 and face_called(names, word)
+        if names and (is_name or not re.fullmatch(_NOT_A_FACE, word.lower())):
+            with suppress(BadInput):  # the move is refused as a whole, with the legal ones
+                words[place] = faces(_faces_in(names, "the move", word))
+    return " ".join(words)
 
 
 def in_digits(names: Names, key: str) -> str:

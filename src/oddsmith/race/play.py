@@ -4,8 +4,9 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
-from oddsmith.model.text import faces, which_dice
+from oddsmith.model.text import which_dice
 from oddsmith.race import referee
+from oddsmith.race.face_names import Names, written
 from oddsmith.race.hands import Hands, Numbers
 from oddsmith.race.keys import Dice
 from oddsmith.race.position import RacePosition
@@ -23,17 +24,25 @@ class RaceMove(str):
     keep: Dice
     points: int  # of the keep
     dice: Numbers  # which dice show it, where they differ
+    names: Names  # of the faces
 
     def __new__(
-        cls, action: str, keep: Dice = (), points: int = 0, dice: Numbers = ()
+        cls, action: str, keep: Dice = (), points: int = 0, dice: Numbers = (), names: Names = ()
     ) -> "RaceMove":
         which = f" ({which_dice(dice)})" if dice else ""
-        move = super().__new__(cls, f"keep {faces(keep)}{which}, {action}" if keep else action)
+        words = f"keep {written(names, keep)}{which}, {action}" if keep else action
+        move = super().__new__(cls, words)
+        move.names = names
         move.action, move.keep, move.points, move.dice = action, keep, points, dice
         return move
 
-    def __getnewargs__(self) -> tuple[str, Dice, int, Numbers]:  # type: ignore[override]
-        return self.action, self.keep, self.points, self.dice
+    def __getnewargs__(self) -> tuple[str, Dice, int, Numbers, Names]:  # type: ignore[override]
+        return self.action, self.keep, self.points, self.dice, self.names
+
+    @property
+    def numbered(self) -> str:
+        """The move's words with numbers for its faces, as records keep it."""
+        return str(RaceMove(self.action, self.keep, self.points, self.dice))
 
 
 ROLL, BANK, BUST, FRESH, PIGGYBACK = map(RaceMove, ("roll", "bank", "bust", "fresh", "piggyback"))
@@ -118,7 +127,13 @@ class PlayableRace(RaceRules):
             if referee.may_bank(terms, score, pot + keep.points, keep.after.must_roll)
         ]
         return [
-            RaceMove(action, keep.faces, keep.points, () if self.hands.are_alike else keep.dice)
+            RaceMove(
+                action,
+                keep.faces,
+                keep.points,
+                () if self.hands.are_alike else keep.dice,
+                self.faces,
+            )
             for action, legal in ((BANK, banks), (ROLL, keeps))
             for keep in legal
         ] or [BUST]

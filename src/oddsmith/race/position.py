@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, quoted, unknown
-from oddsmith.model.text import dice_count, faces, listed, which_dice
+from oddsmith.model.text import dice_count, listed, which_dice
+from oddsmith.race import face_names
 from oddsmith.race.hands import Hands, Numbers
 from oddsmith.race.keys import Dice
 from oddsmith.race.rules import MOST_PLAYERS, RaceRules
@@ -48,7 +49,7 @@ class RacePosition(NamedTuple):
         fields |= {"sets": self.sets} if self.sets else {}
         return fields | {"roll": self.roll} if self.roll else fields
 
-    def words(self, are_alike: bool) -> str:
+    def words(self, are_alike: bool, names: face_names.Names) -> str:
         """Return this position in words."""
         mine, *others = (f"{score:,}" for score in self.score)
         parts = [f"{mine} against {', '.join(others)}" if others else f"score {mine}"]
@@ -60,12 +61,12 @@ class RacePosition(NamedTuple):
         elif self.roll:
             parts += [
                 f"pot {self.pot:,}",
-                f"rolled {faces(self.roll)}" + f" on {dice}" * (not are_alike),
+                f"rolled {face_names.written(names, self.roll)}" + f" on {dice}" * (not are_alike),
             ]
         else:
             parts += [f"pot {self.pot:,}", f"{dice} in hand"]
         if self.sets:
-            parts.append(f"with {faces(self.sets)} down")
+            parts.append(f"with {face_names.written(names, self.sets)} down")
         return ", ".join(parts)
 
 
@@ -253,7 +254,7 @@ def _read_hand(
 
 
 def read_roll(rules: RaceRules, value: object) -> Dice:
-    """Return the faces of a roll as people type it: `1,5,2`, `1 5 2`, `1-5-2` or `152`."""
+    """Return the faces of a roll as people type it: `1,5,2`, `1 5 2`, `1-5-2`, `152` or by name."""
     text = str(value).strip()
     if rules.dice > 1 and rules.sides <= 9 and re.fullmatch(r"[0-9][0-9 ]*", text):
         return typed.numbers("roll", re.findall("[0-9]", text))
@@ -264,4 +265,4 @@ def read_roll(rules: RaceRules, value: object) -> Dice:
         )
     if isinstance(value, str) and re.fullmatch(r"[0-9](\.[0-9])+", text):
         value = text.split(".")
-    return typed.numbers("roll", typed.with_commas(value))
+    return face_names.read(rules.faces, "roll", value)

@@ -65,7 +65,7 @@ class Race(PlayableRace):
 
     def describe(self, position: RacePosition) -> str:
         """Return a position in words."""
-        words = position.words(self.hands.are_alike)
+        words = position.words(self.hands.are_alike, self.faces)
         if self.final_round and any(referee.is_out(self.terms, s) for s in position.score[1:]):
             words += ", last turn"
         if self.moves(position) == [BUST]:

@@ -8,8 +8,9 @@ from typing import Any
 
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, quoted
-from oddsmith.model.text import dice_count, faces, listed, which_dice
+from oddsmith.model.text import dice_count, listed, which_dice
 from oddsmith.race import referee
+from oddsmith.race.face_names import move_in_numbers, written
 from oddsmith.race.hands import Numbers
 from oddsmith.race.play import BANK, BUST, FRESH, PIGGYBACK, ROLL, WIN, RaceMove
 from oddsmith.race.position import RacePosition
@@ -17,7 +18,7 @@ from oddsmith.race.race import Race
 from oddsmith.race.rules import MOST_PLAYERS
 from oddsmith.table import correction
 from oddsmith.table.correction import Row
-from oddsmith.table.course import CHOICE, LUCK, TOLD, Doubtful, Moment, Offer, find_move
+from oddsmith.table.course import CHOICE, LUCK, TOLD, Doubtful, Moment, Offer, find_move, words_of
 from oddsmith.table.record import Seat, Step
 
 _CORRECT = "For a house rule that is not in these rules, correct the score instead."
@@ -83,6 +84,14 @@ class RaceCourse:
         hand = moment.position.hand
         return f"Roll {dice_count(len(hand)) if self.race.hands.are_alike else which_dice(hand)}."
 
+    def is_roll(self, moment: Moment, text: str) -> bool:
+        """Return whether some text is the roll that is awaited."""
+        position: RacePosition = moment.position
+        try:
+            return position.rolling and len(self.race.read_roll(text)) == position.left
+        except BadInput:
+            return False
+
     def thrown(self, moment: Moment, chooser: Random) -> Step:
         sides, weights = range(1, self.race.sides + 1), self.race.weights_by_die
         return {
@@ -137,7 +146,7 @@ class RaceCourse:
         moment = moment._replace(
             position=position,
             cause=LUCK,
-            said=f"rolled {faces(read.roll)}",
+            said=f"rolled {written(self.race.faces, read.roll)}",
             step={"roll": list(read.roll)},
             offer=moment.offer if before.pot else None,
         )
@@ -153,7 +162,7 @@ class RaceCourse:
 
     def _move_named(self, words: object, moment: Moment) -> RaceMove:
         """Return a move. Its faces may come in any order, or be left out if there is no choice."""
-        text = str(words).lower()
+        text = move_in_numbers(self.race.faces, str(words)).lower()
         if re.search(r"(roll|bank)\W*[0-9]", text):  # in `keep 1 roll 5`, the 5 is not a face
             text = ""
         actions = set(re.findall(r"[^\W\d]+", text)) - {"keep", "take", "and", "then", "again"}
@@ -161,6 +170,7 @@ class RaceCourse:
         found: RaceMove = find_move(
             words,
             self.moves(moment),
+            lambda move: words_of(move.numbered) == words_of(text),
             lambda move: {move.action} == actions and kept in ([], sorted(move.keep)),
             lambda move: bool(kept) and not actions and kept == sorted(move.keep),
         )
@@ -174,9 +184,9 @@ class RaceCourse:
             deed = "rolled on"
         else:
             deed = f"piggybacked on {before.passed:,}" if move == PIGGYBACK else "started fresh"
-        kept = f"kept {faces(move.keep)} and " * bool(move.keep)
+        kept = f"kept {written(self.race.faces, move.keep)} and " * bool(move.keep)
         moment = moment._replace(
-            cause=CHOICE, said=kept + deed, move=move, step={"move": str(move)}
+            cause=CHOICE, said=kept + deed, move=move, step={"move": move.numbered}
         )
         if after.rolling:
             return moment._replace(position=after, offer=None if move == FRESH else moment.offer)

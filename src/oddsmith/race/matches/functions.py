@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from oddsmith.graph.matches.memo import Entries, Reading, consult, illegal
 from oddsmith.model.match import Player
+from oddsmith.race.face_names import move_in_numbers
 from oddsmith.race.keys import Dice
 from oddsmith.race.matches import choices
 from oddsmith.race.matches.rolls import FIRST_KEEP, Book, Roll
@@ -93,12 +94,12 @@ def answer(race: PlayableRace, book: Book, rolls: list[Roll], player: Player, vi
     question, how = Question(race, rolls, view), player.how
 
     def where() -> str:
-        return Question(race, rolls, view.numbers).position.words(race.hands.are_alike)
+        return Question(race, rolls, view.numbers).position.words(race.hands.are_alike, race.faces)
 
     move = consult(
         player, lambda: how(question) if callable(how) else how.choose(question.position), where
     )
-    words = " ".join(move.lower().replace(",", " ").split()) if isinstance(move, str) else None
+    words = move_in_numbers(race.faces, move).lower() if isinstance(move, str) else None
     if race.piggyback != "off" and question.passed:
         if words in (PIGGYBACK, FRESH, ROLL):  # one that never looks at `passed` rolls fresh dice
             return choices.SAYS_YES if words == PIGGYBACK else choices.SAYS_NO
@@ -106,8 +107,9 @@ def answer(race: PlayableRace, book: Book, rolls: list[Roll], player: Player, vi
         return choices.SAYS_NO if words == ROLL else choices.SAYS_YES
     else:
         for legal in question.moves:
-            if sorted(legal.replace(",", "").split()) == sorted((words or "").split()) and (
-                race.hands.are_alike or legal.replace(",", "") == words
+            numbered = legal.numbered.replace(",", "")
+            if sorted(numbered.split()) == sorted((words or "").split()) and (
+                race.hands.are_alike or numbered == words
             ):
                 return choices.SAYS_MOVE + _number(race, book, rolls, view[choices.ROLL], legal)
     raise illegal(player, move, where(), question.moves)

@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from oddsmith.model.text import faces, which_dice
+from oddsmith.model.text import which_dice
+from oddsmith.race.face_names import written
 from oddsmith.race.keys import Dice
 from oddsmith.race.matches import choices
 from oddsmith.race.matches.choices import BUSTS, SCORES, VIEW, Seats
@@ -79,13 +80,14 @@ class Translator:
             said = ENDINGS[book.rolls[roll, ENDING]]
         elif roll:
             keep, taken = keeps[move // 2 - book.rolls[roll, FIRST_KEEP]]
-            said = RaceMove(BANK if move & 1 else ROLL, keep, 0, () if hands.are_alike else taken)
+            which = () if hands.are_alike else taken
+            said = RaceMove(BANK if move & 1 else ROLL, keep, 0, which, self._race.faces)
         held = dice or self._race.stages.dice(stage)
         return {
             "seat": seat + 1,
             **{f"score {n}": score for n, score in enumerate(self.scores(view, seat), 1)},
             "pot": pot * self._unit,
             "hand": len(held) if hands.are_alike else which_dice(held),
-            "roll": faces(shown),
+            "roll": written(self._race.faces, shown),
             "move": str(said),
         }

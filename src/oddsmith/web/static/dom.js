@@ -33,8 +33,9 @@ export const select = (options, chosen, attributes = {}) =>
 
 export const points = (amount) => amount.toLocaleString("en-US");
 
-/** A die that shows a face, or an empty place for one. Dice of over six sides have numerals. */
-export function die(face, sides = 6) {
+/** A die that shows a face, or an empty place for one. Dice of over six sides have numerals, unless faces have names. */
+export function die(face, sides = 6, names = []) {
+  if (face && names.length) return h("span", { class: "named" }, names[face - 1]);
   const marks = !face ? [] : sides > 6
     ? h("text", { x: 24, y: 32, "text-anchor": "middle" }, face)
     : PIPS[face - 1].map((at) =>

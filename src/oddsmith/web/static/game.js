@@ -73,7 +73,8 @@ export async function gamePage(id, left) {
   }
 
   const sides = () => Math.max(...game.hand.flatMap(({ faces }) => faces));
-  const dice = (faces) => h("span", { class: "dice" }, faces.map((face) => die(face, sides())));
+  const dieOf = (face) => die(face, sides(), game.rules.faces);
+  const dice = (faces) => h("span", { class: "dice" }, faces.map(dieOf));
   const isEntering = () => game.is_rolling && game.dice === "real" && !game.outcome;
 
   function pad() {
@@ -84,7 +85,7 @@ export async function gamePage(id, left) {
         button("⌫", erase, { "aria-label": "Erase the last die", "data-key": "erase", disabled: !entered.length })),
       h("p", { class: "quiet", id: "asked" }, asked),
       h("div", { class: "pad", role: "group", "aria-labelledby": "asked" },
-        next.faces.map((face) => button(die(face, sides()), () => enter(face), { "aria-label": face, "data-key": face }))),
+        next.faces.map((face) => button(dieOf(face), () => enter(face), { "aria-label": game.rules.faces[face - 1] ?? face, "data-key": face }))),
     ];
   }
 

@@ -15,11 +15,23 @@ const KEYS = [
   ["tie", "A tie", "Goes to the first, or is split"],
   ["piggyback", "Piggyback"],
   ["keep", "Scoring dice to keep"],
-  ["hot_dice", "Rolling hot dice"],
+  ["hot_dice", "Rolling hot dice", "Strict: if they all score, you must also take them all"],
   ["finish", "Finish"],
   ["weights", "Weights of the faces", "For dice that differ, put / between their lists"],
+  ["faces", "Names of the faces", "For pictures: green, yellow, red"],
 ];
-const STREAK = [["busts", "Busts in a row", "0 for no such rule"], ["penalty", "Penalty"], ["floor", "Lowest score"]];
+const EXTRAS = [
+  ["add_on", "Adding to a triple", "Points for each die, or set to score the larger set"],
+  ["last_pair", "Doubles on the last two", "Their points, which may be 0"],
+  ["hot_dice_bonus", "Bonus for hot dice"],
+  ["wild", "Joker", "The face that stands for any other"],
+  ["neutral", "Faces that do nothing", "A roll of only these is no bust"],
+  ["roll_after", "Must roll again after", "AAA for any triple"],
+  ["instant_win", "Wins outright", "AAAAAA for six of a kind"],
+];
+const STREAK = [["busts", "Busts in a row", "0 for no such rule"], ["penalty", "Penalty", "Points, or score to lose it all"], ["floor", "Lowest score"]];
+// These may take a word or a minus, which a phone's number pad lacks.
+const NOT_ONLY_DIGITS = ["add_on", "last_pair", "wild", "penalty", "floor"];
 
 const typed = (value) => !Array.isArray(value) ? String(value) : value.map(typed).join(Array.isArray(value[0]) ? "/" : ", ");
 
@@ -61,12 +73,12 @@ export async function rulesPage(id, left) {
   function draw({ settings, sentences }) {
     const control = (key, value) => home.choices[key] ? select(home.choices[key].map((each) => [each, each]), value)
       : typeof value === "boolean" ? select([["true", "yes"], ["false", "no"]], String(value))
-      : h("input", { value: typed(value), inputmode: typeof value === "number" && key !== "floor" && "numeric" });
+      : h("input", { value: typed(value), inputmode: typeof value === "number" && !NOT_ONLY_DIGITS.includes(key) && "numeric" });
     const group = (keys, values) => keys.map(([key, label, help]) => {
-      const input = control(key, values[key] ?? 0);
+      const input = control(key, values[key] ?? (keys === STREAK ? 0 : ""));
       return { key, input, box: field(label, input, help) };
     });
-    const plain = group(KEYS, settings), streak = group(STREAK, settings.streak), words = h("ul");
+    const plain = group(KEYS, settings), extras = group(EXTRAS, settings), streak = group(STREAK, settings.streak), words = h("ul");
     const scoring = entries("What scores", "Digits are faces, and letters any faces: 111, or AABBCC for three pairs. With letters, you may list points by face.",
       settings.points, (value) => h("input", { value: typed(value), "aria-label": "Points" }), "combination");
     const losing = entries("What loses", "2222 is exactly four 2s, and 2222+ four or more.", settings.lose,
@@ -77,7 +89,7 @@ export async function rulesPage(id, left) {
     const checked = (then) => reporting(async (event) => {
       event.preventDefault();
       const counted = valuesOf(streak);
-      const rules = { ...valuesOf(plain), points: scoring.read(), lose: losing.read(), streak: Number(counted.busts) === 0 ? {} : counted };
+      const rules = { ...valuesOf(plain), ...valuesOf(extras), points: scoring.read(), lose: losing.read(), streak: Number(counted.busts) === 0 ? {} : counted };
       const answer = await post("rules", { rules });
       remembered.set("house rules", answer.settings);
       remembered.set("race", "house");
@@ -93,6 +105,7 @@ export async function rulesPage(id, left) {
     show("House rules", h("h1", { class: "unseen" }, "House rules"),
       h("form", { class: "columns", onsubmit: checked(() => { location.hash = "#/"; }) },
         h("div", {}, h("div", { class: "card grid" }, plain.map(({ box }) => box)),
+          h("fieldset", { class: "card grid" }, h("legend", {}, "More house rules"), extras.map(({ box }) => box)),
           h("fieldset", { class: "card grid" }, h("legend", {}, "A streak of busts"), streak.map(({ box }) => box))),
         h("div", {}, scoring.box, losing.box,
           h("div", { class: "row" }, h("button", { class: "primary" }, "Use these rules"), button("Solve", solve)), jobBox,
