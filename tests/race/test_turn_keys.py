@@ -65,6 +65,10 @@ def test_names_stand_for_faces_in_every_key():
     assert rule_file.read(rules[0], {"wild": "yellow"}).wild == 2
 
 
+def test_a_name_with_no_vowel_is_not_taken_for_a_pattern():
+    assert farkle(faces="p,q,r,s,t,sky", roll_after="sky").roll_after == ("6",)
+
+
 def test_every_key_reads_back(tmp_path):
     rules = farkle(**EVERY_KEY)
     assert rule_file.from_settings(json.loads(json.dumps(rules.settings()))) == rules
@@ -95,6 +99,7 @@ def test_every_key_reads_back(tmp_path):
         ({"faces": "9,10,J,Q,K,A"}, "reads as a number"),
         ({"faces": "a,b,c,d,e,a b"}, "reads as several faces"),
         ({"faces": "a,b,c,d,e,K", "points.K": 50}, "Write 6 for the face"),
+        ({**COLOURS, "points.gren": 1}, "Did you mean 'green'"),
         ({**COLOURS, "neutral": "yelow"}, "Did you mean 'yellow'"),
         ({"faces": "green,grey,c,d,e,f", "wild": "gre"}, "could be green or grey"),
         ({"streak": {"busts": 3, "penalty": "all"}}, "or score for the whole score"),

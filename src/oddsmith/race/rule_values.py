@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from difflib import get_close_matches
 from functools import partial
 
 from oddsmith.model import typed
@@ -157,8 +158,11 @@ def _combinations_in(text: str, names: Names) -> list[str]:
 def combination(where: str, spelt: str, names: Names) -> str:
     """Return a combination as a key of `[points]`. It may be spelt in the names of faces."""
     digits = face_names.in_digits(names, spelt)
-    if digits != spelt and re.fullmatch("[A-Za-z]+", spelt) and not spelling.is_word(spelt):
-        return spelt.upper()  # it is also a pattern, and is refused once the rules are whole
+    if re.fullmatch("[A-Z]+", spelt) and not spelling.is_word(spelt):
+        return spelt  # if this pattern is a name too, it is refused once the rules are whole
+    if digits == spelt and spelt.isalpha() and spelling.is_word(spelt):
+        for name in get_close_matches(spelt.lower(), names, n=1):
+            raise BadInput(f"{where} {quoted(spelt)} names no face. Did you mean {quoted(name)}?")
     return keys.points_key(digits, where)
 
 
