@@ -8,7 +8,7 @@ import pytest
 import oddsmith
 from oddsmith import BadInput
 from oddsmith.race import rule_file
-from oddsmith.race.words import as_toml, sentences
+from oddsmith.race.words import as_toml, examples, sentences
 
 COLOURS = {"weights": "3,2,1", "faces": "green,yellow,red"}
 EVERY_KEY = {
@@ -138,6 +138,14 @@ def test_each_key_is_said_in_words():
         "3 busts in a row take your whole score.",
     ):
         assert fact in text
+
+
+def test_examples_tell_wins_and_neutral_rolls_from_busts():
+    race = oddsmith.load("farkle-simple", dice=2, neutral="y", instant_win="red red", **COLOURS)
+    lines = examples(race, race.scorer)
+    assert "yellow red is a bust." in lines
+    assert "red red wins the game." in lines
+    assert "yellow yellow scores nothing, but is no bust." in lines
 
 
 def bankrupt_value(target, streak, floor):

@@ -6,7 +6,8 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from oddsmith.model.errors import BadInput, NoAnswer, TooLarge
-from oddsmith.model.text import dice_count, faces
+from oddsmith.model.text import dice_count
+from oddsmith.race.face_names import written
 from oddsmith.race.hands import Hands, Numbers
 from oddsmith.race.keys import Dice
 from oddsmith.race.rules import RaceRules
@@ -59,7 +60,8 @@ class Stages:
         for known in (label, label._replace(must_roll=True)):
             if known in self._numbers:
                 return self._numbers[known]
-        raise BadInput(f"No turn has {faces(sets)} down and {dice_count(len(hand))} in hand.")
+        down = written(self._rules.faces, sets)
+        raise BadInput(f"No turn has {down} down and {dice_count(len(hand))} in hand.")
 
     def dice(self, stage: int) -> Numbers:
         """Return the first dice that make up a stage's hand."""

@@ -10,12 +10,13 @@ from oddsmith.race import keys
 from oddsmith.race.face_names import Names, written
 from oddsmith.race.hands import Hands
 from oddsmith.race.rules import WHOLE_SCORE, Points, RaceRules, Streak, Weights
-from oddsmith.race.scoring import Scorer
+from oddsmith.race.scoring import BUSTS, FLOODS, WINS, Scorer
 
 NOTHING = "nothing"  # in place of a key, for the rule of that name
 
 _COUNTS = "no one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _GROUPS = {1: "single", 2: "pair", 3: "triple"}
+_ENDINGS = {BUSTS: "is a bust", FLOODS: "is a flood", WINS: "wins the game"}
 _COMMENTS = {
     "players": "1 to 8",
     "weights": "of faces 1, 2, ...; or a list for each die",
@@ -171,8 +172,11 @@ def examples(rules: RaceRules, scorer: Scorer) -> list[str]:
         keeps = scorer.keeps(roll)
         shown = written(rules.faces, roll)
         if not keeps:
-            lost = "a flood" if scorer.floods(roll) else "a bust"
-            lines.setdefault(lost, f"{shown} is {lost}.")
+            ending = _ENDINGS[scorer.ending(roll)]
+            lines.setdefault(ending, f"{shown} {ending}.")
+            continue
+        if () in keeps:
+            lines.setdefault("neutral", f"{shown} scores nothing, but is no bust.")
             continue
         best = max(keeps, key=keeps.__getitem__)
         line = f"{shown} scores at most {keeps[best]:,}, by keeping {written(rules.faces, best)}."
