@@ -177,7 +177,7 @@ def where(_: Any, condition: Any, first: Any, second: Any) -> Any:
     return first(condition, first, second), emit
 
 
-def _define(operation: Callable[..., Any], instruction: str) -> None:
+def _define(arithmetic: Callable[..., Any], instruction: str) -> None:
     """Make an arithmetic operator work lane by lane."""
 
     @operation
@@ -191,7 +191,7 @@ def _define(operation: Callable[..., Any], instruction: str) -> None:
     def apply_to_lanes(first: Any, second: Any) -> Any:
         return apply(first, second)
 
-    overload(operation)(choose)
+    overload(arithmetic)(choose)
 
 
 _define(operator.add, "fadd")

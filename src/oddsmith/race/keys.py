@@ -6,10 +6,12 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from string import ascii_uppercase
 
+from oddsmith.model.dice import subsets
 from oddsmith.model.errors import BadInput, quoted
 from oddsmith.race import spelling
 
 Dice = tuple[int, ...]  # faces, ascending
+Wild = int | str  # a face, or "off"
 
 _LOSE_KEY = r"([0-9])\1*\+?"
 
@@ -67,17 +69,32 @@ def size(key: str) -> int:
     return len(key.rstrip("+"))
 
 
-def named_dice(key: str, faces: Sequence[int]) -> Iterator[tuple[int, Dice]]:
+def named_dice(key: str, faces: Sequence[int], wild: Wild = "off") -> Iterator[tuple[int, Dice]]:
     """Yield each set of `faces` that a `[points]` key names, after the face of its first die."""
     if key.isdigit():
         dice = tuple(map(int, key))
         if set(dice) <= set(faces):
             yield dice[0], dice
         return
+    faces = [face for face in faces if face != wild]
     first, *others = Counter(key).values()
     for face in faces:
         for rest in _fill(Counter(others), [other for other in faces if other != face]):
             yield face, tuple(sorted((face,) * first + rest))
+
+
+def with_wilds(dice: Dice, wild: Wild) -> list[Dice]:
+    """Return a combination with each selection of its dice replaced by the wild face, if any."""
+    if isinstance(wild, str) or len(dice) == 1:
+        return [dice]
+    return [tuple(sorted(kept + (wild,) * (len(dice) - len(kept)))) for kept in subsets(dice)]
+
+
+def ways_to_show(key: str, faces: Sequence[int], wild: Wild) -> Iterator[tuple[int, Dice]]:
+    """Yield what `named_dice` does, and the same with wild dice standing in."""
+    for first, dice in named_dice(key, faces, wild):
+        for shown in with_wilds(dice, wild):
+            yield first, shown
 
 
 def _fill(groups: Counter[int], faces: Sequence[int]) -> Iterator[Dice]:

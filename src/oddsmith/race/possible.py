@@ -5,7 +5,6 @@ from dataclasses import replace
 from itertools import combinations_with_replacement
 from typing import Any
 
-from oddsmith.model.dice import subsets
 from oddsmith.model.text import dice_count
 from oddsmith.race import keys
 from oddsmith.race.hands import Hands
@@ -15,23 +14,10 @@ from oddsmith.race.rules import RaceRules
 _LEAST_ALIKE = {"add_on": (4, "adding to a set of three"), "last_pair": (2, "a pair")}
 
 
-def _ways_to_show(rules: RaceRules, key: str) -> Iterator[tuple[int, Dice]]:
-    """Yield the dice that make a combination, wild ones too, after the face of its first die."""
-    faces, wild = rules.possible_faces, rules.wild
-    if isinstance(wild, str) or len(key) == 1:
-        yield from keys.named_dice(key, faces)
-        return
-    if key.isalpha():
-        faces.remove(wild)
-    for first, dice in keys.named_dice(key, faces):
-        for natural in subsets(dice):
-            yield first, (*natural, *[wild] * (len(dice) - len(natural)))
-
-
 def _rolls_holding(rules: RaceRules, key: str) -> Iterator[Dice]:
     """Yield the rolls, of any hand, that hold the dice of a `[points]` key and would score them."""
     hands, worth = Hands(rules), rules.points.get(key, 1)
-    for first, dice in _ways_to_show(rules, key):
+    for first, dice in keys.ways_to_show(key, rules.possible_faces, rules.wild):
         if worth if isinstance(worth, int) else worth[first - 1]:
             for more in range(rules.dice - len(dice) + 1):
                 for others in combinations_with_replacement(rules.possible_faces, more):
@@ -50,7 +36,9 @@ def why_never_rolled(rules: RaceRules, key: str) -> str | None:
         return f"needs {rules.sides} different faces, and letters do not stand for the wild one"
     if lacking := [face for face in key if face.isdigit() and not 1 <= int(face) <= rules.sides]:
         return f"has a {lacking[0]}, and these dice show 1 to {rules.sides}"
-    if not any(hands.can_show(dice) for _, dice in _ways_to_show(rules, key)):
+    if not any(
+        hands.can_show(dice) for _, dice in keys.ways_to_show(key, rules.possible_faces, rules.wild)
+    ):
         return "needs a face that too few dice can show"
     return None
 

@@ -30,7 +30,7 @@ class Scorer:
                 if not points:
                     del self.combinations[dice], self.key_of[dice]
         for dice, points, key in [(d, p, self.key_of[d]) for d, p in self.combinations.items()]:
-            for with_wilds in self._with_wilds(dice):
+            for with_wilds in keys.with_wilds(dice, rules.wild):
                 if points > self.combinations.get(with_wilds, 0):
                     self.combinations[with_wilds], self.key_of[with_wilds] = points, key
         self._winning = self._matching(rules.instant_win)
@@ -43,28 +43,16 @@ class Scorer:
         self._keeps: dict[tuple[Dice, Dice], dict[Dice, int]] = {}
         self._best_split: dict[Dice, int] = {}
 
-    def _dice_of(self, key: str) -> Iterator[tuple[int, Dice]]:
-        faces = [f for f in self._rules.possible_faces if f != self._rules.wild]
-        if key.isdigit():
-            faces = self._rules.possible_faces
-        return keys.named_dice(key, faces)
-
     def _named_by(self, key: str) -> dict[Dice, int]:
         worth, named = self._rules.points[key], dict[Dice, int]()
-        for first, dice in self._dice_of(key):
+        for first, dice in keys.named_dice(key, self._rules.possible_faces, self._rules.wild):
             points = worth if isinstance(worth, int) else worth[first - 1]
             named[dice] = max(points, named.get(dice, 0))  # either pair of AABB may be the A
         return named
 
-    def _with_wilds(self, dice: Dice) -> list[Dice]:
-        """Return a combination with each selection of its dice replaced by the wild face."""
-        if isinstance(wild := self._rules.wild, str) or len(dice) == 1:
-            return [dice]
-        return [tuple(sorted(kept + (wild,) * (len(dice) - len(kept)))) for kept in subsets(dice)]
-
     def _matching(self, patterns: Iterable[str]) -> set[Dice]:
-        named = (dice for key in patterns for _, dice in self._dice_of(key))
-        return {with_wilds for dice in named for with_wilds in self._with_wilds(dice)}
+        faces, wild = self._rules.possible_faces, self._rules.wild
+        return {dice for key in patterns for _, dice in keys.ways_to_show(key, faces, wild)}
 
     def ending(self, roll: Dice) -> str:
         """Return how a roll that has no keep ends the turn."""

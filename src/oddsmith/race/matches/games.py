@@ -107,7 +107,7 @@ def note_end(terms: Terms, notes: Notes, game: int, players: int, turns: int) ->
     for player in range(players):
         notes.scores[game, seat] = scores[player]
         share = referee.share_of_win(terms, scores, player)
-        notes.wins[game, seat] = float(player == players - 1) if notes.seen[IS_WON] else share
+        notes.wins[game, seat] = 1.0 * (player == players - 1) if notes.seen[IS_WON] else share
         seat = (seat + 1) * (seat + 1 < players)
 
 
