@@ -7,6 +7,7 @@ import numpy as np
 from oddsmith.model.progress import Progress
 from oddsmith.store.archive import Arrays
 from oddsmith.turn.bounded import HIGH, BoundedTurn
+from oddsmith.turn.sweep import ILLEGAL
 from oddsmith.turn.table import TurnTable
 
 Line = tuple[float, float]  # of a large pot: the chance of losing it, and the points gained besides
@@ -34,8 +35,8 @@ def solve_points(
         np.abs(gains) + risks * amounts[-1], [-1e-14, 1e-14]
     )
     turn.bank[:] = flood_cost + amounts[:pots, :, None]
-    turn.bank[:least_bank] = -np.inf
-    turn.bank[:, turn.must_roll] = -np.inf
+    turn.bank[:least_bank] = ILLEGAL
+    turn.bank[:, turn.must_roll] = ILLEGAL
     turn.solve_below(pots, flood_cost - bust_cost)
 
     stops = turn.bank[..., HIGH] >= turn.roll.min(axis=-1)

@@ -29,6 +29,7 @@ from oddsmith.turn.plan import INCOMPLETE, SETTLED, Floats, Plan, plan_of
 from oddsmith.turn.table import TurnTable
 
 BUST, FLOOD, WIN, LEAN, STAKES = range(5)  # the rows of `stakes`
+ILLEGAL = -1e100  # in `bank`: this pot may not be banked
 OVERSHOT = -1e300  # in `bank` and `worth`: no keep may make this pot
 COLUMNS = 3  # of a value that carries other seats' chances
 SINGLE, CARRYING = (LANES,), (COLUMNS, NARROW)  # the shapes of a value

@@ -12,10 +12,10 @@ import numpy as np
 from oddsmith.kernels.lanes import NARROW
 from oddsmith.model.errors import TooLarge
 from oddsmith.race import referee
-from oddsmith.race.crowd.workshop import FINE, ILLEGAL, Workshop, if_legal
+from oddsmith.race.crowd.workshop import FINE, Workshop, if_legal
 from oddsmith.race.referee import Terms
 from oddsmith.turn.plan import Floats
-from oddsmith.turn.sweep import COLUMNS, WIN, Bench, carrying, sweep, sweep_to
+from oddsmith.turn.sweep import COLUMNS, ILLEGAL, WIN, Bench, carrying, sweep, sweep_to
 
 MOST_MARKS = 3000  # that are within reach; the work grows with their square
 

@@ -21,6 +21,7 @@ from oddsmith.turn.plan import Floats, Integers
 from oddsmith.turn.sweep import (
     CARRYING,
     COLUMNS,
+    ILLEGAL,
     LEAN,
     OVERSHOT,
     Bench,
@@ -33,7 +34,6 @@ from oddsmith.turn.table import TurnTable
 
 # How rare the points past a horizon are. What happens there matters about as little again.
 FINE, ROUGH, OUT_OF_REACH = 2e-5, 1e-2, 1e-12
-ILLEGAL = -1.0  # the mover's worth of a bank that is not allowed: less than any chance
 
 
 class Workshop:

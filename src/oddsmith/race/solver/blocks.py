@@ -23,6 +23,7 @@ from oddsmith.turn.plan import Floats, Integers, Plan
 from oddsmith.turn.sweep import (
     BUST,
     FLOOD,
+    ILLEGAL,
     OVERSHOT,
     STAKES,
     WIN,
@@ -38,7 +39,6 @@ for _rule in vars(referee).values():
         helper(_rule)
 
 _AHEAD = 4  # pots by which offers are sent for before they are needed
-_NEVER = -1.0  # the worth of a move that is not legal: less than any chance
 
 
 class Game(NamedTuple):
@@ -174,7 +174,7 @@ def finish_banks(game: Game, block: Block, pots: int, bench: BlockBench) -> None
     for stage in range(stages):
         if not game.plan.may_bank[stage]:
             for pot in range(1, game.terms.target - score - block.first_lane):
-                store(bench.bank, (pot * stages + stage) * LANES, spread(_NEVER))
+                store(bench.bank, (pot * stages + stage) * LANES, spread(ILLEGAL))
     for lane in range(block.first_lane, block.end_lane):
         _fill_ends(game, score + lane, block.diagonal - score - lane, lane, pots, bench)
 
@@ -189,7 +189,7 @@ def _fill_ends(
     takes = referee.may_piggyback(terms, opponent)
     for pot in range(min(referee.least_bank(terms, score), pots + 1)):
         for stage in range(stages):
-            bench.bank[pot, stage, lane] = _NEVER
+            bench.bank[pot, stage, lane] = ILLEGAL
     first = min(referee.pot_to_go_out(terms, score), referee.most_bank(terms, score) + 1)
     for pot in range(max(first, 0), pots + 1):
         need = referee.pot_to_overtake(terms, opponent, score + pot)
@@ -200,7 +200,7 @@ def _fill_ends(
             taken = game.overtakes[table, min(max(need - pot, 0), last), passed] if takes else 0.0
             worth = 1 - max(fresh, taken)
             if not referee.may_bank(terms, score, pot, not game.plan.may_bank[stage]):
-                worth = OVERSHOT if pot > referee.most_pot(terms, score) else _NEVER
+                worth = OVERSHOT if pot > referee.most_pot(terms, score) else ILLEGAL
             bench.bank[pot, stage, lane] = worth
     if not is_steady:
         _fill_unswept(game, score, opponent, lane, pots, bench)

@@ -10,7 +10,7 @@ from oddsmith.race import referee
 from oddsmith.race.referee import Terms
 from oddsmith.turn.bounded import HIGH, LOW, BoundedTurn, middle
 from oddsmith.turn.plan import Floats
-from oddsmith.turn.sweep import OVERSHOT
+from oddsmith.turn.sweep import ILLEGAL, OVERSHOT
 from oddsmith.turn.table import TurnTable
 from oddsmith.turn.until_bust import gathered
 
@@ -46,13 +46,13 @@ def gathering(
     """
     last_pot = most_needed + terms.exact_finish
     turn = BoundedTurn(table, last_pot + 1, last_pot + 1, progress, terms.exact_finish)
-    turn.bank[:], turn.bank[most_needed] = -np.inf, 1
+    turn.bank[:], turn.bank[most_needed] = ILLEGAL, 1
     if can_tie:
         turn.bank[most_needed - 1] = 0.5
     if terms.exact_finish:
         turn.bank[last_pot] = OVERSHOT
     else:
-        turn.bank[:, turn.must_roll] = -np.inf
+        turn.bank[:, turn.must_roll] = ILLEGAL
     turn.solve_to(last_pot, win=win)
     return turn.roll[most_needed::-1]
 
@@ -102,6 +102,6 @@ def _winning_outright(table: TurnTable, progress: Progress) -> Floats:
     if not table.wins:
         return np.zeros(len(table.stages))
     turn = BoundedTurn(table, 1, 1, progress)
-    turn.bank[:] = -np.inf
+    turn.bank[:] = ILLEGAL
     turn.solve_to(0, win=1)
     return turn.roll[0, :, LOW].clip(0)

@@ -21,12 +21,11 @@ from oddsmith.race.solver.search import Search, begin, settled
 from oddsmith.store.archive import Arrays
 from oddsmith.turn.bounded import HIGH, LOW, BoundedTurn, middle
 from oddsmith.turn.plan import Floats
-from oddsmith.turn.sweep import OVERSHOT
+from oddsmith.turn.sweep import ILLEGAL, OVERSHOT
 from oddsmith.turn.table import TurnTable
 
 _MOST_TURNS = 1e12
 _ENDLESS = 1e80  # turns, where a streak leaves no sure way to the target
-_NEVER = 1e100  # turns, for a bank that is not legal
 _TOLERANCE = 2e-14  # of one search, as a share of its value
 _STREAK_WIDTH = 1e-12  # of a guess, likewise
 
@@ -74,10 +73,10 @@ class _Climb:
         terms, turn = self.terms, self._turn
         for score, goal in reversed(list(enumerate(self._goals))):
             turn.bank[: terms.target - score] = -self.needed[0, score : terms.target, None, ::-1]
-            turn.bank[: referee.least_bank(terms, score)] = -_NEVER
-            turn.bank[max(referee.most_bank(terms, score) + 1, 0) :] = -_NEVER
+            turn.bank[: referee.least_bank(terms, score)] = ILLEGAL
+            turn.bank[max(referee.most_bank(terms, score) + 1, 0) :] = ILLEGAL
             turn.bank[goal] = 0
-            turn.bank[: goal + (not terms.exact_finish), turn.must_roll] = -_NEVER
+            turn.bank[: goal + (not terms.exact_finish), turn.must_roll] = ILLEGAL
             turn.bank[goal + 1] = OVERSHOT  # which is looked at only for an exact finish
             yield score
             self.progress("Solving", (1 - score / terms.target) ** 2)
