@@ -29,7 +29,7 @@ def test_no_legal_move(compile):
 
 @pytest.mark.parametrize("compile", [False, True])
 def test_a_field_that_keeps_growing(compile):
-    with pytest.raises(TooLarge, match=r"over 5,000 positions.*count keeps growing"):
+    with pytest.raises(TooLarge, match=r"(over 5,000|no end of) positions.*count keeps growing"):
         solve(Growing(), max_positions=5000, compile=compile)
     with pytest.raises(TooLarge, match=r"outgrown 64 bits.*count keeps growing"):
         solve(Growing(factor=2), compile=compile)
@@ -73,6 +73,7 @@ def test_bad_classes(odd, message):
         ("cornhole", {"bagz": 3}, "Did you mean 'bags'"),
         ("cornhole", {"bags": "2.5"}, "whole number"),
         ("cornhole", {"aggressive_hole": 90}, "0 or more, not -20"),
+        ("paid-reroll", {"price": "5.000"}, "could be 5 or 5,000"),
         ("gambler", {"heads": "lots"}, "such as 0.4"),
         ("piglet", {"score": "1"}, "must have 2 entries"),
         ("threes", {"left": 0}, "roll is thrown for at the start"),

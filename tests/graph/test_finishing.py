@@ -136,6 +136,12 @@ def test_tiny_chances_are_told_apart(players, is_near_certain, best):
     assert [row.move for row in solution.table()] == [best]
 
 
+def test_a_tiny_chance_that_is_a_product():
+    solution = solve(LongShots(players=2, throws=4))
+    assert [ranked.value for ranked in solution.advise(left=1)] == pytest.approx([5e-5, 1e-5])
+    assert solution.value == pytest.approx(5e-20, abs=1e-30)
+
+
 def test_a_tiny_chance_does_not_read_as_none():
     solution = solve(LongShots(), exact=True)
     assert solution.value == Fraction(5, 10**15)

@@ -90,10 +90,10 @@ STATE = {
         "",
         "self.gain(box.last)\nbox.last = face  #",
     ),
-    "cached method": (
+    "cached function of the game": (
+        "@functools.cache\ndef bonus(game):\n    return game.n",
         "",
-        "@functools.cache\ndef bonus(self):\n    return self.n",
-        "self.gain(self.bonus())  #",
+        "self.gain(bonus(self))  #",
     ),
     "cached property": (
         "",
@@ -127,6 +127,19 @@ CHANCE = {
     ),
     "generator in a list": ("rngs = [random.Random()]", "", "self.gain(rngs[0].random() < 0)  #"),
     "library": ("", "", "self.gain(int(stats.bernoulli.rvs(1e-9)))  #"),
+    "deck shuffled in __init__": (
+        "",
+        "def __init__(self, **rules):\n    super().__init__(**rules)\n"
+        "    self.deck = random.sample(range(7), 7)  #",
+        "self.gain(self.deck[face])",
+    ),
+    "default": ("", "bonus: int = lambda g: random.randrange(9)  #", "self.gain(self.bonus)"),
+    "behind a large table": (
+        "TABLE = [(n, n) for n in range(60_000)]\ndef extra():\n"
+        "    return TABLE[0][0] * random.random()  #",
+        "",
+        "self.gain(len(TABLE) + extra())",
+    ),
     "system": ("", "", "self.gain(os.urandom(1)[0])  #"),
     "clock": ("", "", "ticks = time.perf_counter_ns() // 1000 % 5  #\nself.gain(ticks)"),
 }
@@ -165,6 +178,11 @@ HARMLESS = {
         "",
         "@functools.cache\ndef worth(self, face):\n    return face + self.rolls - 3",
         "self.gain(self.worth(face))",
+    ),
+    "cached method of the fields": (
+        "",
+        "@functools.cache\ndef turn(self):\n    return self.n",
+        "self.gain(face + self.turn() - 2)",
     ),
     "counter": ("calls = 0", "", "global calls\ncalls += 1\nself.gain(face)"),
     "scratch list": ("scratch = [0]", "", "scratch[0] = face\nself.gain(scratch[0])"),

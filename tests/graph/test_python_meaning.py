@@ -5,9 +5,12 @@ import itertools
 import linecache
 import os
 import sys
+from dataclasses import dataclass
 from enum import IntEnum
 from fractions import Fraction
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 from oddsmith import BadInput, Each, Game, d, evaluate, field, move, simulate, solve
@@ -114,7 +117,7 @@ class ChangesArguments(Game):
     hand: list[int] = field([2, 5])
 
     @move(
-        keep=lambda g: [g.hand[:1], g.hand],
+        keep=lambda g: [g.hand[:1], g.hand[:]],
         piles=[[[1], [2]]],
         when=lambda g, keep: keep.pop() > 0,
     )
@@ -219,3 +222,62 @@ def test_a_strategy_sees_a_field_with_its_type():
 def test_identity_is_refused_where_a_field_loses_its_type(use):
     with pytest.raises(BadInput, match=r"line \d+: used is given .* but will hold 1"):
         solve(one_reroll(int, 0, lambda used: used is not use, use))
+
+
+@dataclass
+class Holder:
+    dice: list
+
+
+@pytest.mark.parametrize("hold", [Holder, lambda dice: SimpleNamespace(dice=dice)])
+def test_each_outcome_has_its_own_objects(hold):
+    class Holds(Game):
+        @move(held=lambda g: [hold([2, 5])])
+        def play(self, held):
+            held.dice.append(self.throw(d(6)))
+            self.gain(sum(held.dice))
+            self.end()
+
+    assert solve(Holds, exact=True).value == Fraction(21, 2)
+
+
+def test_an_argument_keeps_its_identity():
+    safe, risky = {"pays": 1}, {"pays": 1}
+
+    class Bets(Game):
+        @move(bet=[risky], other=[safe])
+        def play(self, bet, other):
+            self.gain(5 * (bet is risky and other is not risky))
+            self.end()
+
+    assert solve(Bets).value == 5
+
+
+@both_ways
+def test_an_argument_that_is_a_field(compile, caplog):
+    class Piles(Game):
+        left: list[int] = field([1])
+        right: list[int] = field([2])
+
+        @move(pile=lambda g: [g.left, g.right])
+        def add(self, pile):
+            pile[0] += self.throw(d(6))
+            self.gain(self.right[0])
+            self.end()
+
+    assert solve(Piles, compile=compile, exact=True).value == Fraction(11, 2)
+    assert not caplog.text
+
+
+def test_a_boolean_field_may_index_an_array():
+    prizes = np.array([3, 1])
+
+    class Indexes(Game):
+        used: bool
+
+        @move
+        def play(self):
+            self.gain(int(prizes[self.used].sum()))
+            self.end()
+
+    assert solve(Indexes).value == 3

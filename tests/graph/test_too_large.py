@@ -82,6 +82,8 @@ def test_a_field_that_grows_for_ever(game, named):
         lambda n: n // 3000,
         lambda n: n * n > 2999**2,
         lambda n: n in {3000},
+        lambda n: isinstance(n, int) and n == 3000,
+        lambda n: type(n) is int and n == 3000,
         lambda n: n in [3000],
         lambda n: n & 3000 == 3000,
         lambda n: f"{n}" == "3000",
@@ -133,6 +135,16 @@ class Throws(Game):
 def test_a_move_with_too_many_outcomes(rules, message):
     with pytest.raises(BadInput, match=rf"line \d+: .*{message}"):
         solve(Throws(**rules))
+
+
+def test_two_large_pools_in_one_move():
+    class Pools(Game):
+        def start(self):
+            self.gain(sum(self.pool(30, d(6))) > sum(self.pool(30, d(6))))
+            self.end()
+
+    with pytest.raises(BadInput, match="over 2,000,000 ways"):
+        solve(Pools)
 
 
 def test_a_move_with_many_outcomes():

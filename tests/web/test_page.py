@@ -142,8 +142,10 @@ def test_a_doubtful_result_is_asked_about_and_a_correction_changes_the_offer(vis
     page.get_by_label("Score of A").fill("1000")
     tap(page, "Save")
     expect(page.locator(".move", has_text="Piggyback on 1,000 with 1 die")).to_be_visible()
+    settle(page)
     tap(page, "Scores")
     page.get_by_label("Passed on").fill("400")
+    settle(page)
     tap(page, "Save")
     expect(page.locator(".move", has_text="Piggyback on 400 with 1 die")).to_be_visible()
 

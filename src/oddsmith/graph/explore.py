@@ -4,6 +4,7 @@ import logging
 import random
 import time
 from array import array
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -42,8 +43,9 @@ def explore(
         # State outside the fields may be the true cause.
         check_positions(interpreter, before, search.positions[:_MOST_CHECKED])
         raise
-    check_positions(interpreter, before, search.positions)
-    return search.graph()
+    graph = search.graph()
+    check_positions(interpreter, before, search.positions, partial(_is_as_found, graph))
+    return graph
 
 
 def _explore_compiled(search: "_Search", is_forced: bool | None) -> Graph | None:
@@ -141,28 +143,34 @@ class _Search:
         )
 
 
-def _compare(interpreter: Interpreter, graph: Graph) -> None:
-    """Replay some positions in Python, and distrust the compiled rules if anything differs."""
+def _is_as_found(graph: Graph, interpreter: Interpreter, node: int, most: int = LARGEST) -> bool:
+    """Return whether playing a position gives the graph's outcomes, or the first of each move's."""
 
     def target(after: Position | None) -> int | None:
         if after is None:
             return END
         return PAST_LIMIT if interpreter.is_past_limit(after) else graph.find(after)
 
-    count, checked = len(graph.positions), 0
-    most = max(_CHECKED_OUTCOMES, len(graph.targets) // 5000)
+    position = graph.position(node)
+    played = [
+        [(kind, target(after)) for kind, after in interpreter.outcomes(position, move, most)]
+        for move in interpreter.moves(position)
+    ]
+    return played == [
+        [(graph.kinds[graph.kind_numbers.item(e)], graph.targets.item(e)) for e in edges[:most]]
+        for edges in (range(len(graph.targets))[graph.edges(m)] for m in graph.moves(node))
+    ]
+
+
+def _compare(interpreter: Interpreter, graph: Graph) -> None:
+    """Replay some positions in Python, and distrust the compiled rules if anything differs."""
+    count, most = len(graph.positions), max(_CHECKED_OUTCOMES, len(graph.targets) // 5000)
+    checked = 0
     for node in dict.fromkeys([0, count - 1, *random.Random(0).choices(range(count), k=100)]):
-        position = graph.position(node)
-        played = [
-            [(kind, target(after)) for kind, after in interpreter.outcomes(position, move, most)]
-            for move in interpreter.moves(position)
-        ]
-        compiled = [
-            [(graph.kinds[graph.kind_numbers.item(e)], graph.targets.item(e)) for e in edges[:most]]
-            for edges in (range(len(graph.targets))[graph.edges(m)] for m in graph.moves(node))
-        ]
-        if played != compiled:
-            raise Uncompilable(f"Compiled play differed at {interpreter.schema.describe(position)}")
-        checked += sum(map(len, played))
+        if not _is_as_found(graph, interpreter, node, most):
+            where = interpreter.schema.describe(graph.position(node))
+            raise Uncompilable(f"Compiled play differed at {where}")
+        first, end = graph.edge_starts[graph.move_starts[node : node + 2]]
+        checked += end - first
         if checked > most:
             break

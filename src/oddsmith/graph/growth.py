@@ -37,6 +37,10 @@ class _Linear:
     def __init__(self, start: int, slope: int) -> None:
         self.start, self.slope = start, slope
 
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return int  # for `isinstance` and `match`
+
     def __add__(self, other: Any) -> Any:
         start, slope = _terms(other)
         return _linear(self.start + start, self.slope + slope)
@@ -155,7 +159,7 @@ class GrowthCheck:
     def __call__(self, found: Any) -> None:
         """Raise `TooLarge` if play from the latest positions `found` grows a field for ever."""
         elapsed = time.monotonic() - self._began
-        if elapsed < self._wait:
+        if elapsed < self._wait or self._schema.scan.asks_types:
             return
         self._wait, deadline = 1.5 * elapsed, self._began + elapsed * (1 + _SHARE)
         with LOCK:

@@ -3,22 +3,21 @@
 import copy
 import sys
 import traceback
-from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from enum import IntEnum, IntFlag
 from fractions import Fraction
 from functools import cached_property
-from math import prod
+from math import comb, prod
 from operator import index
 from random import Random
-from types import FrameType
+from types import FrameType, MethodType
 from typing import Any, NamedTuple
 
-import numpy as np
-
+from oddsmith.graph.arguments import Saved, bound, is_mutable, marked
 from oddsmith.graph.schema import DECISION, EACH, LARGEST, NUMBER, Blamed, Option, Position, Schema
 from oddsmith.graph.source import Line, is_users, line_of
+from oddsmith.model.dice import Die
 from oddsmith.model.errors import BadInput, OddsmithError
 from oddsmith.model.game import MOST_OUTCOMES, MOST_THROWS, PLAYING, Game, rules_of
 
@@ -26,7 +25,6 @@ _ESTIMATED_FROM = 20_000  # outcomes of one move
 _SAMPLES = 200
 _NAMED = bool, IntEnum, IntFlag
 _COMPARED = int, list, tuple, str, Fraction  # attributes of these types must not change
-_CONTAINERS = list, dict, set, deque, bytearray, np.ndarray
 
 
 class Kind(NamedTuple):
@@ -59,11 +57,23 @@ class GameMove(str):
         ]
         move = super().__new__(cls, f"{method.__name__} {', '.join(said)}".rstrip())
         move.method, move.arguments = method, arguments
-        move.is_mutable = bool(arguments) and _is_mutable(arguments)
+        move.is_mutable = bool(arguments) and is_mutable(arguments)
         return move
 
     def __getnewargs__(self) -> tuple[Any, ...]:
         return self.method, self.arguments
+
+
+class _OneDrawAPool(Game):
+    """Makes each way that a pool can fall as likely, which steadies an estimate of their number."""
+
+    def pool(self, count: int, die: Die) -> list[int]:
+        faces = [f for f, w in zip(die.faces, die.weights, strict=True) if w] or range(
+            1, die.sides + 1
+        )
+        places = len(faces) + count - 1
+        stars = Random(self._branch(comb(places, count))).sample(range(places), count)
+        return sorted(faces[star - number] for number, star in enumerate(sorted(stars)))
 
 
 class Interpreter:
@@ -74,7 +84,11 @@ class Interpreter:
         self.game = game = copy.copy(schema.game)
         self._numbers = [c.attribute for c in schema.columns if c.kind == NUMBER]
         self._lists = [c for c in schema.columns if c.kind != NUMBER]
-        self._named = [c for c in schema.columns if c.members]
+        # NumPy takes a boolean index for a mask, so its users get numbers unless they ask `is`.
+        keeps_numbers = schema.scan.has_arrays and not schema.scan.compares_booleans
+        self._named = [
+            c for c in schema.columns if c.named_by and not (keeps_numbers and c.named_by is bool)
+        ]
         self._limited = [c for c in schema.columns if c.limit < LARGEST]
         game._each = [c.name for c in self._lists if c.kind == EACH]
         game._lists = [*game._each, *(c.name for c in self._lists if c.kind != EACH)]
@@ -83,6 +97,8 @@ class Interpreter:
         game._tape, game._ways = [0] * MOST_THROWS, [0] * MOST_THROWS
         self._fixed = {n: v for n, v in vars(schema.game).items() if isinstance(v, _COMPARED)}
         vars(game).update(_fresh(self._fixed))
+        for name, method in schema.scan.stale_methods([c.name for c in schema.columns]).items():
+            vars(game)[name] = MethodType(method, game)
         self._steps = list(schema.steps)
         self._show(schema.position({}))
         self._attributes = set(vars(game))
@@ -96,7 +112,7 @@ class Interpreter:
             for rule in self.schema.moves:
                 calls: list[tuple[Any, ...]] = [()]
                 for values in rule.arguments:
-                    calls = [(*c, value) for c in calls for value in self._ask(values, position, c)]
+                    calls = [(*c, v) for c in calls for v in self._values(values, position, c)]
                 if rule.when:
                     calls = [call for call in calls if self._ask(rule.when, position, call)]
                 moves += [GameMove(rule.method, call) for call in calls]
@@ -110,14 +126,14 @@ class Interpreter:
 
     def outcomes(self, position: Position, move: GameMove, most: int = LARGEST) -> list[Outcome]:
         """Return every way that a move can turn out, or the first `most` of them."""
-        game, outcomes = self.game, list[Outcome]()
+        game, outcomes, saved = self.game, list[Outcome](), self._saved(move)
         game._taped = 0
         with self._blaming(position, move):
-            outcomes.append(self._play(position, move))
+            outcomes.append(self._play(position, move, saved))
             while len(outcomes) < most and game._turn_tape():
                 if len(outcomes) in (_ESTIMATED_FROM, MOST_OUTCOMES):
                     self._require_fewer_ways(position, move, len(outcomes))
-                outcomes.append(self._play(position, move))
+                outcomes.append(self._play(position, move, saved))
             self._check_attributes()
         return outcomes
 
@@ -134,18 +150,25 @@ class Interpreter:
         with self._blaming(position, move):
             vars(game)["_branch"] = branch
             try:
-                outcome = self._play(position, move)
+                outcome = self._play(position, move, self._saved(move))
             finally:
                 del vars(game)["_branch"]
             self._check_attributes()
         return outcome
 
-    def _play(self, position: Position, move: GameMove) -> Outcome:
+    def _saved(self, move: GameMove) -> Saved | None:
+        return Saved(move.arguments, self.schema.scan.is_own) if move.is_mutable else None
+
+    def _play(self, position: Position, move: GameMove, saved: Saved | None) -> Outcome:
         game = self.game
         self._show(position)
-        move.method(game, *(_fresh(move.arguments) if move.is_mutable else move.arguments))
+        try:
+            move.method(game, *(bound(move.arguments, game) if saved else move.arguments))
+            after = self._position() if game._winners == PLAYING else None
+        finally:
+            if saved:
+                saved.restore()
         kind = game._chance, game._chance_over, game._gain, game._gain_over
-        after = self._position() if game._winners == PLAYING else None
         return (*kind, game._turns, game._winners), after
 
     def _require_fewer_ways(self, position: Position, move: GameMove, listed: int) -> None:
@@ -156,6 +179,7 @@ class Interpreter:
         """
         if listed < MOST_OUTCOMES:
             sampler, chooser, total = Interpreter(self.schema), Random(0), 0
+            sampler.play_as(_OneDrawAPool)
             for _ in range(_SAMPLES):
                 sampler.sample(position, move, chooser)
                 total += min(prod(sampler.game._ways[: sampler.game._taped]), 8 * MOST_OUTCOMES)
@@ -211,20 +235,34 @@ class Interpreter:
             if not self.schema.scan.compares_identity:
                 continue
             for entry in [held] if column.kind == NUMBER else held:
-                if isinstance(entry, _NAMED) and column.shown(int(entry)) is not entry:
+                is_compared = self.schema.scan.compares_booleans or not isinstance(entry, bool)
+                is_named = isinstance(entry, _NAMED) and is_compared
+                if is_named and column.shown(int(entry)) is not entry:
                     raise BadInput(
                         f"{column.name} is given {entry!r}, but will hold {int(entry)}, and this "
                         f"game uses `is`. Give it a default such as {entry!r}, or compare with ==."
                     )
 
-    def _ask(
+    def _values(
         self, option: Option | tuple[Any, ...], position: Position, call: tuple[Any, ...]
-    ) -> Any:
+    ) -> Iterable[Any]:
+        """Return what an argument can be, after the earlier ones."""
         if not isinstance(option, Option):
             return option
+        values = self._ask(option, position, call)
+        if type(values) is range:
+            return values
+        lists = {id(vars(self.game).get(column.name)): column.name for column in self._lists}
+        return [value if type(value) is int else marked(value, lists) for value in values]
+
+    def _ask(self, option: Option, position: Position, call: tuple[Any, ...]) -> Any:
         self._show(position)
         self.game._taped = 0
-        answer = option.function(self.game, *(_fresh(call[place]) for place in option.takes))
+        given = tuple(call[place] for place in option.takes)
+        saved = Saved(given, self.schema.scan.is_own) if given and is_mutable(given) else None
+        answer = option.function(self.game, *given)
+        if saved:
+            saved.restore()
         if self.game._thrown:
             raise self.schema.fault(
                 "Which moves are legal cannot depend on a throw.", option.function
@@ -289,7 +327,7 @@ class Interpreter:
 
         self._reset()
         with suppress(Exception), tracing(watch):
-            self._play(position, move)
+            self._play(position, move, self._saved(move))
         return sound, complaint[0]
 
     def _reset(self) -> None:
@@ -319,21 +357,11 @@ def tracing(watch: Callable[[FrameType], None]) -> Iterator[None]:
         sys.settrace(before)
 
 
-def _is_mutable(value: Any) -> bool:
-    return any(map(_is_mutable, value)) if type(value) is tuple else isinstance(value, _CONTAINERS)
-
-
 def _fresh(value: Any) -> Any:
-    """Return a value with its containers copied. Other objects keep their identity."""
+    """Return a value with its lists and dictionaries copied. Other objects keep their identity."""
     if type(value) in (list, tuple):
         return type(value)([entry if type(entry) is int else _fresh(entry) for entry in value])
-    if not isinstance(value, _CONTAINERS):
-        return value
-    copied: Any = copy.copy(value)
-    if isinstance(value, dict):
-        for key, entry in value.items():
-            copied[key] = _fresh(entry)
-    return copied
+    return {key: _fresh(entry) for key, entry in value.items()} if type(value) is dict else value
 
 
 def _named(error: Exception) -> str:

@@ -4,16 +4,21 @@ State that is kept elsewhere is harmless if it is only a cache or a log, so a ch
 fault in itself. Instead, moves are played again in other orders, and must come out the same.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from random import Random
 from threading import RLock
 from types import FrameType
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from oddsmith.graph.interpreter import Interpreter, tracing
-from oddsmith.graph.outside import CHANCE, Place, Snapshot
+from oddsmith.graph.outside import Snapshot
+from oddsmith.graph.places import CHANCE, Place
 from oddsmith.graph.schema import LARGEST, Blamed, Position, Schema
-from oddsmith.graph.source import Line
+from oddsmith.graph.source import Line, line_of
+from oddsmith.model.game import rules_of
 
 LOCK = RLock()
 """Held while a game's code runs at length, since a check puts its caches back as they were."""
@@ -21,10 +26,11 @@ LOCK = RLock()
 # Each of these counts the moves that are listed and the outcomes that are played.
 _SHORT_WALK = 600
 _LONG_WALK = 30_000
-_SAMPLE = 10_000
 
 _MOST_LISTED = 5000  # outcomes of one move
-_FEWEST_SAMPLED = 1000  # plays of one outcome each
+_SET_UPS = 30
+_PLAIN = int, float, str, list, tuple, dict, set
+_SAMPLED = 1000  # plays of one outcome each
 _MOST_NAMED = 3  # places
 _MOST_RUNS = 200  # of one play, to see it differ
 
@@ -61,29 +67,61 @@ def check_random_games(schema: Schema) -> None:
         _replay(schema, before, results)
 
 
-def check_positions(interpreter: Interpreter, before: Snapshot, found: Sequence[Position]) -> None:
-    """Refuse a game whose search changed something outside its fields that play depends on."""
+def check_set_up(schema: Schema) -> None:
+    """Refuse a game whose `__init__` or whose fields' defaults come out differently each time."""
+    game, ran = schema.game, list[Line]()
+
+    def made() -> list[Any]:
+        other = type(game)(**{name: getattr(game, name) for name in rules_of(type(game))})
+        data = [v.tolist() if isinstance(v, np.ndarray) else v for v in vars(other).values()]
+        return [Schema(other).first_position(), *(v for v in data if isinstance(v, _PLAIN))]
+
+    if not schema.scan.refused_lines:
+        return
+    try:
+        with tracing(lambda frame: ran.append((frame.f_code.co_filename, frame.f_lineno))):
+            first = made()
+        drawing = [line for line in ran if line in schema.scan.refused_lines]
+        if not drawing or all(made() == first for _ in range(_SET_UPS)):
+            return
+    except Exception:  # its `__init__` takes more than the rules
+        return
+    (file, line), reason = drawing[0], schema.scan.refused_lines[drawing[0]]
+    raise Blamed(f"{file}, line {line}: {reason} To set a game up by chance, do so in start().")
+
+
+def check_positions(
+    interpreter: Interpreter,
+    before: Snapshot,
+    found: Sequence[Position],
+    is_as_found: Callable[[Interpreter, int], bool] | None = None,
+) -> None:
+    """Refuse a game whose search changed something outside its fields that play depends on.
+
+    `is_as_found` plays a position by its number, and compares that with a complete search.
+    """
     with LOCK:
         changed = before.changed()
         if not changed:
             return
-        # Caches are common and nearly always sound, so for them a sample is enough.
-        work = _SAMPLE if all(map(before.is_like_a_cache, changed)) else LARGEST
-        chooser, schema = Random(0), interpreter.schema
-        order = found if work == LARGEST else chooser.sample(found, min(len(found), work))
-        after = Snapshot(interpreter)
+        after, schema, chooser = Snapshot(interpreter), interpreter.schema, Random(0)
+        whole = list(map(Play, found))
+        single = [Play(chooser.choice(found), seed) for seed in range(_SAMPLED + len(found) // 10)]
+        # The search serves as the first pass, which saves playing everything once more.
+        is_compared = is_as_found and not any(place.kind == CHANCE for place in changed)
         before.restore()
-        fresh, results = Interpreter(schema), dict[Play, Result]()
-        for position in order:
-            results[Play(position)] = result = _result(fresh, Play(position))
-            work -= result.size
-            if work < 0:
-                break
-        played = [play.position for play in results]
-        for seed in range(max(len(played), _FEWEST_SAMPLED)):
-            play = Play(played[seed % len(played)], seed)
-            results[play] = _result(fresh, play)
-        _replay(schema, before, results)
+        if is_as_found and is_compared:
+            fresh = Interpreter(schema)
+            for node in reversed(range(len(found))):
+                with suppress(Blamed):
+                    if is_as_found(fresh, node):
+                        continue
+                before.restore()
+                raise _refusal(schema, whole, whole[node])
+        for plays in [single] if is_compared else [whole, single]:
+            before.restore()
+            fresh = Interpreter(schema)
+            _replay(schema, before, {play: _result(fresh, play) for play in plays})
         after.restore()
 
 
@@ -170,7 +208,7 @@ def _changing_lines(schema: Schema, plays: list[Play], of_chance: bool) -> dict[
 
     def watch(frame: FrameType) -> None:
         nonlocal last_line
-        if not schema.scan.is_own(frame.f_globals.get("__name__")):
+        if not _is_own(schema, frame):
             return
         for place in list(filter(before.has_changed, watched)):
             found[place] = last_line
@@ -194,6 +232,11 @@ def _changing_lines(schema: Schema, plays: list[Play], of_chance: bool) -> dict[
     return {place: found[place] for place in places}
 
 
+def _is_own(schema: Schema, frame: FrameType) -> bool:
+    is_generated = frame.f_code.co_filename == "<string>"
+    return not is_generated and schema.scan.is_own(frame.f_globals.get("__name__"))
+
+
 def _diverging_line(schema: Schema, play: Play) -> Line:
     """Return the line after which two runs of a play first differ, or else its first line."""
     interpreter = Interpreter(schema)
@@ -203,7 +246,7 @@ def _diverging_line(schema: Schema, play: Play) -> Line:
         steps = []
 
         def watch(frame: FrameType) -> None:
-            if not schema.scan.is_own(frame.f_globals.get("__name__")):
+            if not _is_own(schema, frame):
                 return
             values = *frame.f_locals.values(), *vars(interpreter.game).values()
             numbers = [value for value in values if isinstance(value, int | float)]
@@ -219,4 +262,4 @@ def _diverging_line(schema: Schema, play: Play) -> Line:
         for before, one, other in zip(first, first[1:], run()[1:], strict=False):
             if one != other:
                 return before[0]
-    return first[0][0]
+    return first[0][0] if first else line_of(schema.first_method)

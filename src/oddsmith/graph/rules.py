@@ -9,7 +9,7 @@ from typing import Any
 
 from oddsmith.graph.interpreter import Interpreter
 from oddsmith.graph.optimum import GameOptimum
-from oddsmith.graph.replay import check_random_games
+from oddsmith.graph.replay import check_random_games, check_set_up
 from oddsmith.graph.schema import DECISION, LARGEST, NUMBER, Position, Schema
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, unknown
@@ -29,6 +29,7 @@ class GameRules:
         self.fields = [column.name for column in self.schema.columns]
         self._interpreter = Interpreter(self.schema)
         if not type(game).__module__.startswith("oddsmith."):  # the tests check the built-in ones
+            check_set_up(self.schema)
             check_random_games(self.schema)
 
     def settings(self) -> dict[str, Any]:

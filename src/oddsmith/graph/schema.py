@@ -3,7 +3,8 @@
 import inspect
 import re
 from collections.abc import Callable, Mapping, Sequence
-from enum import Enum
+from contextlib import suppress
+from enum import Enum, EnumType
 from operator import index
 from typing import Any, NamedTuple
 
@@ -39,7 +40,7 @@ class Column(NamedTuple):
     length: int
     limit: int
     default: Any
-    members: Mapping[int, int] = {}  # by number: the `bool` or `IntEnum` that the game sees
+    named_by: type[int] | None = None  # `bool`, or an enumeration, as which the game sees it
 
     @property
     def attribute(self) -> str:
@@ -56,7 +57,11 @@ class Column(NamedTuple):
 
     def shown(self, number: int) -> int:
         """Return a number of this field as the game sees it."""
-        return self.members.get(number, number)
+        if self.named_by is None or (self.named_by is bool and number not in (0, 1)):
+            return number
+        with suppress(ValueError):
+            return self.named_by(number)
+        return number
 
     def is_past_limit(self, position: Position) -> bool:
         """Return whether this field of a position is past its limit."""
@@ -201,6 +206,7 @@ class Schema:
             kind = POOL if field.is_pool else LIST
             length = len(default) if length is None and isinstance(default, Sequence) else length
         else:
+            written = annotation.__name__ if isinstance(annotation, EnumType) else written
             raise self.fault(
                 f"The field {name} must be int, Each[int] or list[int], not {written}."
             )
@@ -214,7 +220,7 @@ class Schema:
         if kind != NUMBER and isinstance(default, int):
             default = [default] * length
         limit = min((limit or LARGEST) * self._stretch, LARGEST)
-        column = Column(name, kind, 0, length, limit, default, _members(written, default))
+        column = Column(name, kind, 0, length, limit, default, _named_by(written, default))
         try:
             column.entries(default)
         except BadInput as error:
@@ -264,11 +270,9 @@ class Schema:
         return MoveRule(name, method, arguments, when)
 
 
-def _members(annotation: str, default: Any) -> dict[int, int]:
-    """Return the named values of a field's type, which are stored as their numbers."""
+def _named_by(annotation: str, default: Any) -> type[int] | None:
+    """Return the type that names a field's values, if one does."""
     first = next(iter(default), 0) if isinstance(default, Sequence) else default
     if "bool" in annotation or isinstance(first, bool):
-        return {0: False, 1: True}
-    if isinstance(first, Enum) and isinstance(first, int):
-        return {int(member): member for member in type(first)}
-    return {}
+        return bool
+    return type(first) if isinstance(first, Enum) and isinstance(first, int) else None

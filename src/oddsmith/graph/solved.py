@@ -20,6 +20,7 @@ from oddsmith.model.rules import Bounds, Number, Options
 if TYPE_CHECKING:
     from oddsmith.graph.exact import Exact
 
+_TINY = 1e-9
 _RAREST = 10**11
 _MOST_FOR_FRACTIONS = 200_000  # outcomes up to which a loose bound is redone exactly, unasked
 
@@ -47,7 +48,7 @@ class Solved:
         self.barred = np.zeros(len(graph.edge_starts) - 1, bool)
         """By move: whether it would dodge costs by never finishing, and so costs without end."""
         self._is_unanswered = np.zeros(len(graph.positions), bool)
-        if self.dead_end and not scoring and schema.players == 1 and schema.scan.gains:
+        if self.dead_end and not scoring and any(Kind(*kind).gain for kind in graph.kinds):
             self._prefer_finishing()
         self.is_settled = not isinf(self.answer.errors[0])
         self.is_exact = True
@@ -79,7 +80,13 @@ class Solved:
         if any(kind[0] * _RAREST < kind[1] for kind in self.graph.kinds):
             return True
         floats = Bounds.around(self.answer.values.item(0), self.answer.errors.item(0))
-        return self.scoring.seats <= 2 and is_approximate(floats)
+        if self.scoring.seats == 1:
+            return is_approximate(floats)
+        # Shares of the win are counted from an equal one, which hides a tiny chance in rounding.
+        chance = floats.value + 1 / self.scoring.seats
+        return min(chance, 1 - chance) < _TINY or (
+            self.scoring.seats == 2 and is_approximate(floats)
+        )
 
     def _has_fractions(self) -> bool:
         try:

@@ -1,6 +1,7 @@
 """What can be told from a game's code without running it."""
 
 import dis
+import inspect
 import random
 import sys
 import sysconfig
@@ -18,15 +19,17 @@ from types import (
 )
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from oddsmith.model.declarations import Field
 from oddsmith.model.game import Game, members
 
 Line = tuple[str, int]  # a file and a line in it
 
 _PACKAGE = Path(__file__).parent.parent
-_RANDOM_MODULES = ("random", "secrets", "uuid", "numpy.random")
-_RANDOM_NAMES = {"random", "secrets", "urandom", "getrandom"}
+_RANDOM_MODULES = ("random", "secrets", "numpy.random")
+_RANDOM_NAMES = {"random", "secrets", "urandom", "getrandom", "uuid1", "uuid4"}
 _ATOMS = {int, bool, float, str, bytes, range, type(None)}
-_MOST_THINGS = 50_000
 
 _IS_RANDOM = "The engine cannot see inside `random`. Use self.throw or self.chance."
 _IS_ITERATOR = "{} is an iterator, which play would use up. Make it a list."
@@ -107,14 +110,17 @@ class Scan:
         """The lines that must not run, and why."""
         self.compares_identity = False
         """Whether the code uses `is` on anything but None."""
+        self.compares_booleans = False
+        """Whether it may do so on True or False."""
         self._packages = {base.__module__.partition(".")[0] for base in type(game).__mro__}
         self._unfollowed: dict[str, list[Any]] = {}
         self._refused_attributes: dict[str, str] = {}
-        self._queue = deque((members(type(game)) | vars(game)).items())
+        self._members: dict[str, Any] = members(type(game))
+        self._queue = deque((self._members | vars(game)).items())
         self._queue.append((type(game).__name__, type(game)))
         for name, thing in self._queue:
             self._note_attribute(name, thing)
-        while self._queue and len(self.things) < _MOST_THINGS:
+        while self._queue:
             self._visit(*self._queue.popleft())
         for function in self.functions:
             self._find_refused_lines(function)
@@ -129,6 +135,33 @@ class Scan:
         """Whether the game counts a total."""
         return "gain" in self.attributes
 
+    @cached_property
+    def has_arrays(self) -> bool:
+        """Whether the game can reach a NumPy array."""
+        return any(isinstance(thing, np.ndarray) for _, thing in self.things.values())
+
+    @cached_property
+    def asks_types(self) -> bool:
+        """Whether the code could tell a number from a stand-in, by `type` or by catching errors."""
+        codes = (part for function in self.functions for part in codes_within(function.__code__))
+        return any("type" in code.co_names or _catches(code) for code in codes)
+
+    def stale_methods(self, fields: list[str]) -> dict[str, FunctionType]:
+        """Return without their caches the cached methods that read fields, even through others."""
+        stale = {}
+        for name, member in self._members.items():
+            if hasattr(type(member), "cache_info"):
+                names = [name]
+                for each in names:
+                    function: Any = getattr(
+                        self._members.get(each), "fget", self._members.get(each)
+                    )
+                    if code := getattr(inspect.unwrap(function), "__code__", None):
+                        names += {n for c in codes_within(code) for n in c.co_names} - set(names)
+                if set(names) & set(fields):
+                    stale[name] = member.__wrapped__
+        return stale
+
     def is_own(self, module: str | None) -> bool:
         """Return whether a module is the game's, and not Python's, Oddsmith's or a library's."""
         file = getattr(sys.modules.get(module or ""), "__file__", None)
@@ -140,6 +173,8 @@ class Scan:
 
     def _visit(self, name: str, thing: Any) -> None:
         if type(thing) in _ATOMS or id(thing) in self.things or isinstance(thing, Game):
+            return
+        if type(thing) is tuple and _ATOMS.issuperset(map(type, thing)):
             return
         self.things[id(thing)] = name, thing
         self._add(name, _parts(thing))
@@ -168,6 +203,8 @@ class Scan:
             return
         mentions = _mentions(function.__code__, function.__code__.co_filename)
         used = {name for operation, name, _ in mentions if operation.endswith(("ATTR", "METHOD"))}
+        if any(name == "getattr" for _, name, _ in mentions):
+            used |= {name for _, name, _ in mentions} & {"seat", "gain"}
         if not self.is_own(function.__globals__.get("__name__")):
             # Following a large library would take seconds.
             self.attributes |= used & {"seat", "gain"}
@@ -179,6 +216,7 @@ class Scan:
         outer = outer_names(function)
         for operation, name, _ in mentions:
             self.compares_identity |= operation == "IS_OP"
+            self.compares_booleans |= operation == "IS_OP" and name == "boolean"
             if operation in ("LOAD_GLOBAL", "LOAD_DEREF"):
                 self._add(name, [outer.get(name)])
             elif operation == "IMPORT_NAME":
@@ -212,15 +250,22 @@ def _mentions(code: CodeType, file: str) -> list[_Mention]:
     """Return what some code names, and where it uses `is`. Code from two files can be equal."""
     found = []
     for part in codes_within(code):
-        previous = None
+        operands, previous = deque[Any](maxlen=3), ""
         for instruction in dis.get_instructions(part):
             line = file, (instruction.positions and instruction.positions.lineno) or 0
-            if instruction.opname == "IS_OP" and previous is not None:
-                found.append(_Mention("IS_OP", "", line))
+            if instruction.opname == "IS_OP" and operands[-1] is not None:
+                is_named = previous in ("LOAD_ATTR", "LOAD_GLOBAL")
+                may_be_boolean = not is_named or any(isinstance(each, bool) for each in operands)
+                found.append(_Mention("IS_OP", "boolean" if may_be_boolean else "", line))
             elif isinstance(instruction.argval, str):
                 found.append(_Mention(instruction.opname, instruction.argval, line))
-            previous = instruction.argval
+            operands.append(instruction.argval)
+            previous = instruction.opname
     return found
+
+
+def _catches(code: CodeType) -> bool:
+    return any(each.opname == "PUSH_EXC_INFO" for each in dis.get_instructions(code))
 
 
 def _parts(thing: Any) -> Iterable[Any]:
@@ -231,6 +276,8 @@ def _parts(thing: Any) -> Iterable[Any]:
         return thing.values()
     if isinstance(thing, FunctionType):
         return thing.__defaults__, thing.__kwdefaults__
+    if isinstance(thing, Field):
+        return thing.default, thing.length, thing.limit
     if isinstance(thing, property):
         return thing.fget, thing.fset
     if isinstance(thing, partial | partialmethod):
@@ -259,9 +306,13 @@ def is_random(thing: Any) -> bool:
         homes = [type(owner).__module__, getattr(owner, "__module__", "")]
     return (
         isinstance(owner, random.Random)
-        or (isinstance(thing, BuiltinMethodType) and thing.__name__ in _RANDOM_NAMES)
+        or (isinstance(thing, BuiltinMethodType | FunctionType) and _is_named_random(thing))
         or any(f"{home}.".startswith(f"{name}.") for home in homes for name in _RANDOM_MODULES)
     )
+
+
+def _is_named_random(function: Any) -> bool:
+    return function.__name__ in _RANDOM_NAMES and function.__module__ in sys.stdlib_module_names
 
 
 def _objection(name: str, thing: Any) -> str | None:

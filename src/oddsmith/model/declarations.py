@@ -1,5 +1,6 @@
 """The words that declare a game's rules, fields, moves and steps."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -8,6 +9,8 @@ from typing import Annotated, Any, TypeVar, overload
 from oddsmith.model import typed
 from oddsmith.model.dice import fraction
 from oddsmith.model.errors import BadInput, quoted
+
+_THOUSANDS = re.compile(r"\s*-?[1-9][0-9]{0,2}\.[0-9]00\s*")  # as no one writes a decimal
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 Entry = TypeVar("Entry")
@@ -40,6 +43,15 @@ class Rule:
             return typed.number(name, value, self.least, self.most)
         if isinstance(self.default, float | Fraction):
             number = _read_fraction(name, value)
+            if (
+                isinstance(value, str)
+                and _THOUSANDS.fullmatch(value)
+                and 1000 * number <= self.most
+            ):
+                raise BadInput(
+                    f"{name}={value} could be {float(number):g} or {int(1000 * number):,}. "
+                    f"Write {float(number):g} or {1000 * number}."
+                )
             if not self.least <= number <= self.most:
                 raise BadInput(
                     f"{name} must be from {self.least:,} to {self.most:,}, not {number}."

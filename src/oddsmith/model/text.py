@@ -92,7 +92,7 @@ def figure(value: float | Fraction, style: str) -> str:
 
 
 def proven(value: float | Fraction, error: float | None, style: str) -> str:
-    """Return a `figure` without the digits that its error leaves in doubt. The first is kept.
+    """Return a `figure` without the digits that its error leaves in doubt. Whole percents stay.
 
     >>> proven(0.123456, 2e-4, ".4%"), proven(1234567.891, 30, ",.2f"), proven(5e-13, 0, ".4f")
     ('12.3%', '1,234,600', '5.0e-13')
@@ -107,7 +107,7 @@ def proven(value: float | Fraction, error: float | None, style: str) -> str:
     if 200 * error < size < 0.5 * 10.0**-places:  # it would pass for 0
         return f"{float(value) * scale:.1e}{unit}"
     if error:
-        first = -floor(log10(max(size, error)))
+        first = -floor(log10(size)) if size >= 1 and not unit else 0
         places = min(places, max(floor(-log10(2 * error)), first))
     if places >= 0:
         return figure(value, f"{grouping}.{places}{style[-1]}")

@@ -2,7 +2,7 @@
 
 import ast
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from inspect import getattr_static
 from itertools import combinations
 from types import FunctionType
@@ -173,13 +173,24 @@ class Calls(Expressions):
             self.call(prelude.rotate, self.temporary(f"peek(m, {address})", INTS))
         return Value("0", NONE)
 
-    def fresh(self, value: Value) -> Value:
+    def argument(self, value: Value) -> Value:
+        """Return a `fresh` value, unless it is a field's own list, which stands for that field."""
+        if value.type != INTS or not self.unit.game._lists:
+            return self.fresh(value)
+        addresses = (self.unit.attribute(name)[0] for name in self.unit.game._lists)
+        given = self.temporary(value.code, value.type)
+        with self.block(f"if {' and '.join(f'{value.code} != peek(m, {a})' for a in addresses)}"):
+            self.write(f"{given.code} = {self.fresh(value).code}")
+        return given
+
+    def fresh(self, value: Value, copy: Callable[[Value], Value] | None = None) -> Value:
         """Return a value with its lists copied, so that changing them changes no others."""
         if not value.type.holds_lists:
             return value
         made, place = self.temporary("new_list(m, 4)", value.type), self.temporary("0")
         with self.block(f"while {place.code} < {self.length(value).code}"):
-            self.write(f"append(m, {made.code}, {self.fresh(self.entry(value, place)).code})")
+            entry = (copy or self.fresh)(self.entry(value, place))
+            self.write(f"append(m, {made.code}, {entry.code})")
             self.write(f"{place.code} += 1")
         return made
 

@@ -77,7 +77,7 @@ class Translation(ABC):
         if len(call) < len(rule.arguments):
             values = self._ask(rule.arguments[len(call)], call)
             require(values.type.is_sequence)
-            values = code.fresh(values)  # a field may be among them, and play will change it
+            values = code.fresh(values, code.argument)  # they may be a field, which play changes
             top, place = code.temporary(f"peek(m, {TOP})"), code.temporary("0")
             with code.block(f"while {place.code} < {code.length(values).code}"):
                 code.write(f"poke(m, {TOP}, {top.code})")
@@ -107,7 +107,7 @@ class Translation(ABC):
 
     def _play_once(self, method: Callable[..., None], call: list[Value]) -> None:
         self._code.write("show(m, positions)")
-        self._code.call(method, _GAME, *map(self._code.fresh, call))
+        self._code.call(method, _GAME, *map(self._code.argument, call))
         self._code.write("record(m, batch)")
 
     @contextmanager

@@ -1,0 +1,58 @@
+"""Giving each outcome of a move its arguments as they were, though play may change them."""
+
+from collections.abc import Callable, Mapping
+from enum import Enum
+from types import FunctionType, ModuleType
+from typing import Any
+
+from oddsmith.graph import places
+
+_MOST_SAVED = 200  # objects. Any more are a constant table, which is watched as outside state
+_FIXED = int, str, float, type(None), Enum, type, FunctionType, ModuleType
+
+
+def is_mutable(value: Any) -> bool:
+    """Return whether anything in a value could be changed."""
+    return any(map(is_mutable, value)) if type(value) is tuple else not isinstance(value, _FIXED)
+
+
+class Saved:
+    """What some arguments hold. They are put back in place and not copied, so `is` still works."""
+
+    def __init__(self, arguments: tuple[Any, ...], is_own: Callable[[str], bool]) -> None:
+        self._contents = []
+        waiting, seen = list(arguments), set[int]()
+        for thing in waiting:
+            if isinstance(thing, _FIXED) or id(thing) in seen or len(seen) == _MOST_SAVED:
+                continue
+            seen.add(id(thing))
+            waiting += thing if isinstance(thing, tuple) else ()
+            for place in places.within("", thing, is_own):
+                self._contents.append((place, contents := place.read()))
+                waiting += () if isinstance(contents, bytes) else contents
+
+    def restore(self) -> None:
+        """Undo any change to the arguments."""
+        for place, contents in self._contents:
+            if not place.holds(contents):
+                place.write(contents)
+
+
+class FieldList(list[int]):
+    """An argument that is a field's own list, and so stands for that field when it is played."""
+
+    def __init__(self, name: str, entries: list[int]) -> None:
+        super().__init__(entries)
+        self.name = name
+
+
+def marked(value: Any, lists: Mapping[int, str]) -> Any:
+    """Return an argument's value as a move keeps it. `lists` names the fields' lists by id."""
+    if id(value) in lists:
+        return FieldList(lists[id(value)], value)
+    return tuple(value) if hasattr(type(value), "__next__") else value
+
+
+def bound(arguments: tuple[Any, ...], game: Any) -> list[Any]:
+    """Return a move's arguments as it is to be called with them."""
+    return [getattr(game, a.name) if type(a) is FieldList else a for a in arguments]
