@@ -17,10 +17,10 @@ import oddsmith
 from oddsmith.model.machine import in_parallel
 from oddsmith.model.match import Player
 from oddsmith.model.rules import Options
-from oddsmith.race.matches import games
-from oddsmith.race.matches.lockstep import HAND, NUMBER, PASSED
-from oddsmith.race.matches.match import RaceMatch
-from oddsmith.race.matches.seating import Venue
+from oddsmith.race.play import games
+from oddsmith.race.play.lockstep import HAND, NUMBER, PASSED
+from oddsmith.race.play.match import RaceMatch
+from oddsmith.race.play.seating import Venue
 
 TRIOS = {"farkle-simple": {"players": 3}, "marbles": {"players": 3, "target": 3000}}
 EIGHT = "advise marbles score={},4100,900,0,7000,9800,2500,{}"

@@ -20,8 +20,9 @@ from memory import peak_megabytes
 from timing import whole_process
 
 import oddsmith
+from oddsmith.kernels import compiling as kernels
 from oddsmith.model.text import columns
-from oddsmith.store import cache, kernels
+from oddsmith.store import cache
 
 ADVISE = "advise marbles score=3200,4100 pot=450 roll=1,5,2,3"
 GOALS = {"marbles": 12, "farkle": 3.5, "farkle-simple": 1.2}

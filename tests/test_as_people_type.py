@@ -10,7 +10,7 @@ from oddsmith.arena.players import with_setting
 from oddsmith.cli.arguments import tidied
 from oddsmith.model.files import parse_json, parse_toml, python_file, replacing
 from oddsmith.model.rules import Options
-from oddsmith.race import rule_file
+from oddsmith.race.rules import rule_file
 
 
 @pytest.mark.parametrize(

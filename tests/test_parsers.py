@@ -18,8 +18,8 @@ from oddsmith import api
 from oddsmith.api.playing import Solver, open_sitting
 from oddsmith.cli.options import seated
 from oddsmith.model.rules import Options
-from oddsmith.race import rule_file, rule_values
-from oddsmith.race.position import FIELDS
+from oddsmith.race.rules import rule_file, rule_values
+from oddsmith.race.rules.position import FIELDS
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 MANY = int(os.environ.get("ODDSMITH_FUZZ", 0))

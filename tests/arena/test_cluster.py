@@ -131,7 +131,9 @@ def test_a_crowd_plays_by_the_users_cache(shared, tmp_path, monkeypatch, who_lea
     if who_learned == "the user":
         monkeypatch.setenv("ODDSMITH_CACHE", str(tmp_path))
     monkeypatch.setattr("oddsmith.training.learner._SOLVED_TURNS", 3000)
-    monkeypatch.setattr("oddsmith.race.crowd.sources._QUICK", 0)  # the workers would solve in full
+    monkeypatch.setattr(
+        "oddsmith.race.solve.crowd.sources._QUICK", 0
+    )  # the workers would solve in full
     learn("pig", rounds=8, **CROWD)
     monkeypatch.setenv("ODDSMITH_CACHE", str(tmp_path))
     named = "learned" if who_learned == "the user" else "approximate"

@@ -12,8 +12,8 @@ import pytest
 
 import oddsmith
 from oddsmith import BadInput, load, sample, simulate, solve
-from oddsmith.race.matches import seating
-from oddsmith.race.rule_file import built_in_names
+from oddsmith.race.play import seating
+from oddsmith.race.rules.rule_file import built_in_names
 
 SMALLER = {"farkle-facebook": {"target": 3000}, "zilch": {"target": 3000}}
 

@@ -100,7 +100,7 @@ def test_help_and_cached_advice_do_not_wait_for_numba(line):
     oddsmith.solve("pig")
     command = [sys.executable, "-X", "importtime", *COMMAND[1:], *line.split()]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert "oddsmith.race.optimum" in imports
+    assert "oddsmith.race.solve.optimum" in imports
     assert "numba" not in imports
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import oddsmith
 from oddsmith import BadInput, NoAnswer, TooLarge, solve
-from oddsmith.race.position import FIELDS
+from oddsmith.race.rules.position import FIELDS
 
 
 @pytest.fixture(scope="module")

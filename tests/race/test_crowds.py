@@ -8,7 +8,7 @@ import pytest
 
 import oddsmith
 from oddsmith.model.rules import Options
-from oddsmith.race.crowd.sources import Sources
+from oddsmith.race.solve.crowd.sources import Sources
 
 # Two dice with three faces: 1s and pairs of 2s score, and a pair of 3s may flood.
 SMALL = """

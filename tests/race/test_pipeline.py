@@ -1,6 +1,6 @@
 import pytest
 
-from oddsmith.race.solver.pipeline import pipeline
+from oddsmith.kernels.pipeline import pipeline
 
 
 def test_each_task_follows_its_row_and_column():

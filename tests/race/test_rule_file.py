@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 import oddsmith
 from oddsmith import BadInput, NoAnswer, TooLarge, load
-from oddsmith.race.rule_file import KEYS, built_in_names
-from oddsmith.race.words import as_toml, sentences
+from oddsmith.race.rules.rule_file import KEYS, built_in_names
+from oddsmith.race.rules.words import as_toml, sentences
 
 TINY = "dice = 2\ntarget = 10\n[points]\n1 = 1\n"
 

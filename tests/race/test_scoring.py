@@ -6,7 +6,7 @@ from brute_force import BruteForce
 
 import oddsmith
 from oddsmith import load
-from oddsmith.race.rule_file import built_in_names
+from oddsmith.race.rules.rule_file import built_in_names
 
 
 @pytest.mark.parametrize("game", built_in_names())

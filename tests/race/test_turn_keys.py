@@ -7,8 +7,8 @@ import pytest
 
 import oddsmith
 from oddsmith import BadInput
-from oddsmith.race import rule_file
-from oddsmith.race.words import as_toml, examples, sentences
+from oddsmith.race.rules import rule_file
+from oddsmith.race.rules.words import as_toml, examples, sentences
 
 COLOURS = {"weights": "3,2,1", "faces": "green,yellow,red"}
 EVERY_KEY = {

@@ -6,7 +6,7 @@ import numba
 import pytest
 from numba.core.compiler import CompileResult
 
-from oddsmith.store.kernels import compiled
+from oddsmith.kernels.compiling import compiled
 
 
 @pytest.fixture
@@ -57,7 +57,7 @@ def test_a_private_call_that_fails_costs_only_a_compile(compiles, monkeypatch, c
 
 def test_a_private_module_that_has_moved_costs_only_a_compile(compiles, monkeypatch):
     compiles()
-    monkeypatch.setitem(sys.modules, "oddsmith.store.machine_code", None)
+    monkeypatch.setitem(sys.modules, "oddsmith.kernels.machine_code", None)
     assert compiles()
 
 
@@ -71,7 +71,7 @@ def test_races_and_classes_are_compiled_though_numba_is_disabled(monkeypatch):
     monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
     program = """
 import sys
-sys.modules["oddsmith.store.machine_code"] = None  # so that nothing is loaded ready-made
+sys.modules["oddsmith.kernels.machine_code"] = None  # so that nothing is loaded ready-made
 import oddsmith
 print(oddsmith.solve("pig", cache=False).value)
 print(*oddsmith.simulate("cornhole", ["optimal"], 1_000_000, 1).interval)

@@ -144,7 +144,8 @@ def test_other_sites_cannot_drive_it(server, headers):
 
 def test_on_the_local_network_nothing_is_served_without_the_secret(own_server):
     stand_ins = """
-from oddsmith.web import lan, server
+from oddsmith.web import lan
+from oddsmith.web import server
 server._EVERY_ADDRESS = "127.0.0.1"
 lan.addresses = lambda: [lan.Address("192.0.2.7", "wlan0", False)]
 """

@@ -4,7 +4,7 @@ from oddsmith.api.explaining import rules_of
 from oddsmith.api.measuring import players_of
 from oddsmith.api.solving import GameLike
 from oddsmith.arena.simulation import Interrupted
-from oddsmith.graph.matches.randomness import MOST_SEED
+from oddsmith.kernels.randomness import MOST_SEED
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput
 from oddsmith.model.progress import Progress, silent
@@ -47,7 +47,7 @@ def learn_rules(
     seeded = None if seed is None else typed.number("seed", seed, 0, MOST_SEED)
     options = Options(progress=progress)
     other = None if against is None else players_of(race, [against], options)[0]
-    from oddsmith.race.matches.seating import Venue  # these import Numba and scikit-learn
+    from oddsmith.race.play.seating import Venue  # these import Numba and scikit-learn
     from oddsmith.training.learner import Learner
 
     learner = Learner(Venue(race, options), other, seeded)

@@ -16,8 +16,8 @@ from oddsmith.arena.simulation import Simulation
 from oddsmith.arena.stage import Stage
 from oddsmith.arena.sweep import Sweep
 from oddsmith.arena.tournament import Tournament
-from oddsmith.graph.matches.randomness import MOST_SEED
 from oddsmith.guide.explanation import CARD, Explanation
+from oddsmith.kernels.randomness import MOST_SEED
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput
 from oddsmith.model.game import Game, rules_of
@@ -25,7 +25,7 @@ from oddsmith.model.match import GAMES, OPTIMAL, Player
 from oddsmith.model.progress import Progress, silent
 from oddsmith.model.rules import Options, Rules
 from oddsmith.race.race import Race
-from oddsmith.race.rules import MOST_PLAYERS
+from oddsmith.race.rules.settings import MOST_PLAYERS
 from oddsmith.training.learning import Learning
 
 Strategies = Iterable[object]
@@ -110,7 +110,7 @@ def sample_split(
     counted = count or GAMES, seeded
     if not isinstance(race, Race):
         raise BadInput(f"Only races have rolls and turns to sample, and {race.name} is not one.")
-    from oddsmith.race.matches.samples import Sampler  # it imports Numba
+    from oddsmith.race.play.samples import Sampler  # it imports Numba
 
     position = race.position(fields)
     hands = [race.hands.number(position.hand)] if fields.keys() & {"left", "hand"} else None

@@ -14,11 +14,11 @@ from oddsmith.model.game import Game, rules_of
 from oddsmith.model.progress import Progress, silent
 from oddsmith.model.rules import Options, Rules
 from oddsmith.model.solution import Solution
-from oddsmith.race import rule_file
-from oddsmith.race.odds import Odds, odds_of
-from oddsmith.race.position import FIELDS, require_pot
 from oddsmith.race.race import Race
-from oddsmith.race.solitaire import Points
+from oddsmith.race.rules import rule_file
+from oddsmith.race.rules.position import FIELDS, require_pot
+from oddsmith.race.solve.odds import Odds, odds_of
+from oddsmith.race.solve.solitaire import Points
 
 GameLike = str | Path | Race | Game | type[Game]
 Words = Mapping[str, object]

@@ -17,10 +17,10 @@ from typing import Any, TypeVar
 from distributed import Client, KilledWorker
 
 from oddsmith.arena.shipping import packed
+from oddsmith.kernels.compiling import in_background
 from oddsmith.model import machine
 from oddsmith.model.errors import BadInput, OddsmithError, quoted
 from oddsmith.store.cache import key_of
-from oddsmith.store.kernels import in_background
 
 Result = TypeVar("Result")
 

@@ -10,7 +10,7 @@ from oddsmith.cli.options import Game, Json, Words, named, show_either
 from oddsmith.model.errors import BadInput
 from oddsmith.model.text import WIDTH
 from oddsmith.race.race import Race
-from oddsmith.race.words import as_toml, examples
+from oddsmith.race.rules.words import as_toml, examples
 
 
 def rules(

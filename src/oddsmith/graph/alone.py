@@ -4,7 +4,7 @@ from math import inf
 
 from oddsmith.graph.linear import STOP, Loop, Workspace, leads_on
 from oddsmith.graph.policy import TOLERANCE, UNBOUNDED, advantage, choose_ways_out, iterate
-from oddsmith.store.kernels import helper
+from oddsmith.kernels.compiling import helper
 
 
 @helper

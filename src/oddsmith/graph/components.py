@@ -5,7 +5,7 @@ This and the solver's other kernels also run as plain Python, on small games.
 
 from typing import Any, NamedTuple
 
-from oddsmith.store.kernels import inlined
+from oddsmith.kernels.compiling import inlined
 
 Array = Any  # a NumPy array in a kernel; in Python, whatever is quickest to index
 

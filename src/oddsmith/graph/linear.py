@@ -7,7 +7,7 @@ here is for floats, and `exact_linear` has the one for fractions.
 from typing import NamedTuple
 
 from oddsmith.graph.components import Array
-from oddsmith.store.kernels import helper, inlined
+from oddsmith.kernels.compiling import helper, inlined
 
 STOP = -1  # in place of a move: nothing more is gained
 

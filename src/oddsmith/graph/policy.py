@@ -16,7 +16,7 @@ from oddsmith.graph.linear import (
     leads_on,
     unknown_of,
 )
-from oddsmith.store.kernels import helper, inlined
+from oddsmith.kernels.compiling import helper, inlined
 
 Number = Any  # a float or a fraction
 

@@ -13,11 +13,11 @@ from oddsmith.graph.graph import Graph
 from oddsmith.graph.interpreter import Kind
 from oddsmith.graph.linear import IS_PROVING, IS_STOPPED, PLACE, Loop, Workspace
 from oddsmith.graph.sweep import Answer, Problem, sweep
+from oddsmith.kernels import compiling as kernels
 from oddsmith.model.errors import TooLarge
 from oddsmith.model.game import PLAYING
 from oddsmith.model.machine import require_memory
 from oddsmith.model.progress import Progress
-from oddsmith.store import kernels
 
 UNREACHED = -2  # in place of a best move
 _SMALL = 70_000  # outcomes; a little over what the search takes on in Python

@@ -53,7 +53,7 @@ def line_of(function: Any) -> Line:
 def is_users(file: str) -> bool:
     """Return whether a file holds a game's own code, and not Oddsmith's or Python's."""
     if file.startswith(str(_PACKAGE)):
-        return Path(file).parent.name in ("games", "race")
+        return Path(file).parent.name == "games" or Path(file).name in ("as_game.py", "referee.py")
     is_pythons = file.startswith((sysconfig.get_path("stdlib"), "<frozen"))
     return not is_pythons or "site-packages" in file
 

@@ -29,7 +29,7 @@ from oddsmith.graph.policy import (
     iterate,
     keep_playing,
 )
-from oddsmith.store.kernels import helper, inlined
+from oddsmith.kernels.compiling import helper, inlined
 
 _ROUNDING = 2.0**-52  # twice the most that one operation is off by, as a share of its result
 _MARGIN = 1 + 1e-8  # for the rounding of the proof itself

@@ -8,8 +8,8 @@ from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, bicgstab, splu
 
 from oddsmith.graph.linear import IS_TANGLED, STOP, Loop, Workspace
+from oddsmith.kernels.compiling import compiled, version_of
 from oddsmith.model.progress import silent
-from oddsmith.store.kernels import compiled, version_of
 
 _FACTOR = 2  # in `IS_TANGLED`: iterating has failed on this component
 _FEWEST_TO_ITERATE = 50_000  # unknowns

@@ -11,13 +11,13 @@ from oddsmith.guide.tuning import Tuner
 from oddsmith.model.machine import in_parallel
 from oddsmith.model.match import OPTIMAL, Player
 from oddsmith.model.solution import Solution
-from oddsmith.race.card import Card
-from oddsmith.race.crowd.sources import FULL
-from oddsmith.race.matches import choices, games
-from oddsmith.race.matches.lockstep import planned, table_of
-from oddsmith.race.matches.match import RaceMatch
-from oddsmith.race.matches.seating import Venue
-from oddsmith.race.matches.tables import Table, with_table
+from oddsmith.race.play import choices, games
+from oddsmith.race.play.card import Card
+from oddsmith.race.play.lockstep import planned, table_of
+from oddsmith.race.play.match import RaceMatch
+from oddsmith.race.play.seating import Venue
+from oddsmith.race.play.tables import Table, with_table
+from oddsmith.race.solve.crowd.sources import FULL
 from oddsmith.store.archive import Arrays
 from oddsmith.turn.plan import Integers
 

@@ -7,18 +7,19 @@ import numpy as np
 
 from oddsmith.guide import race_words
 from oddsmith.guide.explanation import CARD, Written
+from oddsmith.kernels.compiling import version_of
 from oddsmith.model.advice import is_approximate
 from oddsmith.model.match import OPTIMAL, Player
 from oddsmith.model.rules import Bounds, Options
 from oddsmith.model.solution import Solution
-from oddsmith.race import crowd, matches
-from oddsmith.race.card import Card
+from oddsmith.race import play
+from oddsmith.race.play.card import Card
 from oddsmith.race.race import Race
-from oddsmith.race.solitaire import Turns
-from oddsmith.race.win import Win
+from oddsmith.race.solve import crowd
+from oddsmith.race.solve.solitaire import Turns
+from oddsmith.race.solve.win import Win
 from oddsmith.store.archive import Arrays
 from oddsmith.store.cache import Cached, key_of
-from oddsmith.store.kernels import version_of
 
 _SOURCES = "crowd_card.py", "race_card.py", "race_words.py", "trials.py", "tuning.py"
 _NOTE = "Amounts go by the dice that you would roll next; hot dice are all the dice."
@@ -36,9 +37,7 @@ def usual_lines(race: Race) -> int:
 def race_card(race: Race, most_lines: int | None, options: Options) -> Written:
     """Return the card of a race."""
     most_lines = most_lines or usual_lines(race)
-    version = (
-        matches.version() + crowd.version() + version_of(map(Path(__file__).with_name, _SOURCES))
-    )
+    version = play.version() + crowd.version() + version_of(map(Path(__file__).with_name, _SOURCES))
     key = key_of(
         version,
         CARD,
@@ -80,7 +79,7 @@ def _judge(race: Race, options: Options) -> str | None:
     """Return the key of what a crowd's card is tuned by, which learning or a solve can change."""
     if race.players <= 2:
         return None
-    from oddsmith.race.crowd.sources import Sources  # it imports Numba
+    from oddsmith.race.solve.crowd.sources import Sources  # it imports Numba
 
     return Sources(race, options).best.key
 
@@ -88,8 +87,8 @@ def _judge(race: Race, options: Options) -> str | None:
 def _tuned(race: Race, most_lines: int, options: Options) -> Arrays:
     from oddsmith.guide import crowd_card  # these import Numba
     from oddsmith.guide.tuning import Tuner
-    from oddsmith.race.matches.match import RaceMatch
-    from oddsmith.race.matches.seating import Venue
+    from oddsmith.race.play.match import RaceMatch
+    from oddsmith.race.play.seating import Venue
 
     start, venue = race.position({}), Venue(race, options)
     if race.players > 2:

@@ -6,8 +6,8 @@ from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatte
 
 from oddsmith.guide.study import COLOURS, MARKERS, blank
 from oddsmith.model.text import dice_count
-from oddsmith.race import referee
-from oddsmith.race.matches.seating import Venue
+from oddsmith.race.play.seating import Venue
+from oddsmith.race.rules import referee
 from oddsmith.turn.plan import Floats
 
 _MOST_CELLS = 110  # along a side of a map

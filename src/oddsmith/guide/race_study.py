@@ -33,14 +33,14 @@ from oddsmith.model.match import OPTIMAL, Player
 from oddsmith.model.rules import Options
 from oddsmith.model.solution import Solution
 from oddsmith.model.text import dice_count
-from oddsmith.race import words
-from oddsmith.race.face_names import written
-from oddsmith.race.matches.match import RaceMatch
-from oddsmith.race.matches.samples import Sampler
-from oddsmith.race.matches.seating import Venue
-from oddsmith.race.odds import HandOdds, odds_of
+from oddsmith.race.play.match import RaceMatch
+from oddsmith.race.play.samples import Sampler
+from oddsmith.race.play.seating import Venue
 from oddsmith.race.race import Race
-from oddsmith.race.solitaire import Points
+from oddsmith.race.rules import words
+from oddsmith.race.rules.face_names import written
+from oddsmith.race.solve.odds import HandOdds, odds_of
+from oddsmith.race.solve.solitaire import Points
 
 _KEEPS_SHOWN = 14
 _PERFECT = Player(OPTIMAL, OPTIMAL)

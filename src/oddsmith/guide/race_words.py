@@ -5,9 +5,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from oddsmith.model.text import dice_count, listed
-from oddsmith.race import card
-from oddsmith.race.card import NEVER, Rows
-from oddsmith.race.play import PlayableRace
+from oddsmith.race.play import card
+from oddsmith.race.play.card import NEVER, Rows
+from oddsmith.race.rules.moves import PlayableRace
 
 
 class Line(NamedTuple):

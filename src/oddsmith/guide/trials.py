@@ -5,11 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from oddsmith.graph.matches.randomness import first_count
+from oddsmith.kernels.compiling import compiled, version_of
+from oddsmith.kernels.randomness import first_count
 from oddsmith.model.machine import in_parallel
-from oddsmith.race import matches, referee
-from oddsmith.race.card import Rows
-from oddsmith.race.matches.choices import (
+from oddsmith.race import play
+from oddsmith.race.play.card import Rows
+from oddsmith.race.play.choices import (
     BUST,
     CARD,
     OPTIMAL,
@@ -21,12 +22,12 @@ from oddsmith.race.matches.choices import (
     worth,
     worth_of_move,
 )
-from oddsmith.race.matches.games import LOG_WIDTH
-from oddsmith.race.matches.match import RaceMatch
-from oddsmith.race.matches.rolls import POINTS, STAGE, Book, throw
-from oddsmith.race.matches.seating import Venue
-from oddsmith.race.referee import Terms
-from oddsmith.store.kernels import compiled, version_of
+from oddsmith.race.play.games import LOG_WIDTH
+from oddsmith.race.play.match import RaceMatch
+from oddsmith.race.play.rolls import POINTS, STAGE, Book, throw
+from oddsmith.race.play.seating import Venue
+from oddsmith.race.rules import referee
+from oddsmith.race.rules.referee import Terms
 from oddsmith.turn.plan import Integers
 
 # A turn is a view, and then these. The last two are of the card that was tried on it last.
@@ -37,7 +38,7 @@ MOST_ROLLS = 10_000  # in a turn
 
 @cache
 def _version() -> str:
-    return matches.version() + version_of([Path(__file__)])
+    return play.version() + version_of([Path(__file__)])
 
 
 def sampled_turns(match: RaceMatch, seat: int | None, games: range, rolls_a_game: int) -> Integers:

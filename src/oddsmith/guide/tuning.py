@@ -11,13 +11,14 @@ from oddsmith.guide.race_words import sentences
 from oddsmith.guide.trials import DICE, MOST_POT, NUMBER, PASSED, PASSED_STAGE
 from oddsmith.model.machine import in_parallel
 from oddsmith.model.match import OPTIMAL, Player
-from oddsmith.race import card, referee
-from oddsmith.race.card import NEVER, Card, Rows
-from oddsmith.race.matches.choices import BUSTS, SCORES
-from oddsmith.race.matches.match import RaceMatch
-from oddsmith.race.matches.seating import Venue
-from oddsmith.race.solitaire import Points
-from oddsmith.race.solver.blocks import has_piggyback
+from oddsmith.race.play import card
+from oddsmith.race.play.card import NEVER, Card, Rows
+from oddsmith.race.play.choices import BUSTS, SCORES
+from oddsmith.race.play.match import RaceMatch
+from oddsmith.race.play.seating import Venue
+from oddsmith.race.rules import referee
+from oddsmith.race.solve.duel.blocks import has_piggyback
+from oddsmith.race.solve.solitaire import Points
 from oddsmith.turn.plan import Floats, Integers
 from oddsmith.turn.until_bust import gathered
 

@@ -3,19 +3,22 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from oddsmith.model import typed
-from oddsmith.model.match import Match, Player
+from oddsmith.model.match import Player
 from oddsmith.model.rules import Optimum, Options
-from oddsmith.race import referee, rule_file
-from oddsmith.race.keys import Dice
-from oddsmith.race.play import BUST, PlayableRace
-from oddsmith.race.position import RacePosition, read_position, read_roll, require_pot
-from oddsmith.race.rules import RaceRules
-from oddsmith.race.solitaire import Points, Turns
-from oddsmith.race.win import Win
-from oddsmith.race.words import sentences
+from oddsmith.race.rules import referee, rule_file
+from oddsmith.race.rules.keys import Dice
+from oddsmith.race.rules.moves import BUST, PlayableRace
+from oddsmith.race.rules.position import RacePosition, read_position, read_roll, require_pot
+from oddsmith.race.rules.settings import RaceRules
+from oddsmith.race.rules.words import sentences
+from oddsmith.race.solve.solitaire import Points, Turns
+from oddsmith.race.solve.win import Win
+
+if TYPE_CHECKING:
+    from oddsmith.race.play.match import RaceMatch
 
 _OPTIMA: dict[str, Callable[["Race", Options], Optimum]] = {
     kind.objective.name: kind for kind in (Win, Turns, Points)
@@ -77,8 +80,8 @@ class Race(PlayableRace):
         usual = "win" if len(position.score) > 1 else "turns"
         name = typed.keyword("The objective", objective or usual, list(_OPTIMA))
         if name == "win" and len(position.score) > 2:
-            from oddsmith.race.crowd.general import GeneralCrowd  # these import Numba
-            from oddsmith.race.crowd.optimum import Crowd
+            from oddsmith.race.solve.crowd.general import GeneralCrowd  # these import Numba
+            from oddsmith.race.solve.crowd.optimum import Crowd
 
             kind = GeneralCrowd if options.exact or options.engine else Crowd
             return kind(self.changed(players=len(position.score)), options)
@@ -86,9 +89,9 @@ class Race(PlayableRace):
 
     def venue(
         self, options: Options, pinned: dict[str, Any] | None = None
-    ) -> Callable[[Sequence[Player], RacePosition], Match]:
+    ) -> Callable[[Sequence[Player], RacePosition], "RaceMatch"]:
         """Return what makes matches of this race. See `Sources` for `pinned`."""
-        from oddsmith.race.matches.match import RaceMatch  # these import Numba
-        from oddsmith.race.matches.seating import Venue
+        from oddsmith.race.play.match import RaceMatch  # these import Numba
+        from oddsmith.race.play.seating import Venue
 
         return partial(RaceMatch, Venue(self, options, pinned))

@@ -9,13 +9,13 @@ from typing import Any
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, quoted
 from oddsmith.model.text import dice_count, listed, which_dice
-from oddsmith.race import referee
-from oddsmith.race.face_names import move_in_numbers, written
-from oddsmith.race.hands import Numbers
-from oddsmith.race.play import BANK, BUST, FRESH, PIGGYBACK, ROLL, WIN, RaceMove
-from oddsmith.race.position import RacePosition
 from oddsmith.race.race import Race
-from oddsmith.race.rules import MOST_PLAYERS
+from oddsmith.race.rules import referee
+from oddsmith.race.rules.face_names import move_in_numbers, written
+from oddsmith.race.rules.hands import Numbers
+from oddsmith.race.rules.moves import BANK, BUST, FRESH, PIGGYBACK, ROLL, WIN, RaceMove
+from oddsmith.race.rules.position import RacePosition
+from oddsmith.race.rules.settings import MOST_PLAYERS
 from oddsmith.table import correction
 from oddsmith.table.correction import Row
 from oddsmith.table.course import CHOICE, LUCK, TOLD, Doubtful, Moment, Offer, find_move, words_of

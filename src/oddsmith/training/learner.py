@@ -20,11 +20,11 @@ from oddsmith.model import typed
 from oddsmith.model.errors import BadInput
 from oddsmith.model.machine import in_parallel
 from oddsmith.model.match import BEST_REPLY, Player
-from oddsmith.race.crowd.network import EVERYONE, HIDDEN, Network, inputs_for
-from oddsmith.race.crowd.sources import LATEST, LEARNED, Source
-from oddsmith.race.matches import choices
-from oddsmith.race.matches.match import RaceMatch
-from oddsmith.race.matches.seating import Seating, Venue
+from oddsmith.race.play import choices
+from oddsmith.race.play.match import RaceMatch
+from oddsmith.race.play.seating import Seating, Venue
+from oddsmith.race.solve.crowd.network import EVERYONE, HIDDEN, Network, inputs_for
+from oddsmith.race.solve.crowd.sources import LATEST, LEARNED, Source
 from oddsmith.store import cache
 from oddsmith.store.archive import Arrays
 from oddsmith.training.learning import GAMES, TURNS, Learning

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddsmith.race import referee
-from oddsmith.race.crowd.network import EVERYONE, Learned
-from oddsmith.race.matches.choices import BUSTS, SCORES
-from oddsmith.race.matches.lockstep import NUMBER, PASSED, STAGE, Step
-from oddsmith.race.matches.match import RaceMatch
-from oddsmith.race.referee import Terms
+from oddsmith.race.play.choices import BUSTS, SCORES
+from oddsmith.race.play.lockstep import NUMBER, PASSED, STAGE, Step
+from oddsmith.race.play.match import RaceMatch
+from oddsmith.race.rules import referee
+from oddsmith.race.rules.referee import Terms
+from oddsmith.race.solve.crowd.network import EVERYONE, Learned
 from oddsmith.training.learning import ODD_STARTS
 from oddsmith.turn.plan import Floats, Integers
 

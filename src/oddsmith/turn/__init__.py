@@ -6,7 +6,7 @@ Nothing here knows about dice, scores or other players.
 from functools import cache
 from pathlib import Path
 
-from oddsmith.store.kernels import version_of
+from oddsmith.kernels.compiling import version_of
 
 
 @cache

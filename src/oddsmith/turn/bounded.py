@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from oddsmith.kernels.compiling import compiled
 from oddsmith.kernels.lanes import LANES
 from oddsmith.model.machine import require_memory
 from oddsmith.model.progress import Progress
-from oddsmith.store.kernels import compiled
 from oddsmith.turn import version
 from oddsmith.turn.plan import Floats
 from oddsmith.turn.sweep import (

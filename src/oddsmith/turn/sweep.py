@@ -23,8 +23,8 @@ from oddsmith.kernels.columns import (
     put,
     size,
 )
+from oddsmith.kernels.compiling import helper, inlined
 from oddsmith.kernels.lanes import LANES, NARROW, spread, spread_narrow
-from oddsmith.store.kernels import helper, inlined
 from oddsmith.turn.plan import INCOMPLETE, SETTLED, Floats, Plan, plan_of
 from oddsmith.turn.table import TurnTable
 

@@ -11,10 +11,10 @@ from typing import Any
 
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, OddsmithError, TooLarge, blaming
-from oddsmith.race import rule_file
-from oddsmith.race.hands import Hands
 from oddsmith.race.race import Race
-from oddsmith.race.rules import MOST_PLAYERS, RaceRules
+from oddsmith.race.rules import rule_file
+from oddsmith.race.rules.hands import Hands
+from oddsmith.race.rules.settings import MOST_PLAYERS, RaceRules
 from oddsmith.table import record as records
 from oddsmith.table.race_course import RaceCourse
 from oddsmith.table.record import RACE, REAL, SIMULATED, Record

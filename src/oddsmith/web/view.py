@@ -6,11 +6,11 @@ from typing import Any
 from oddsmith.arena.wording import amount, loss
 from oddsmith.model.errors import OddsmithError
 from oddsmith.model.text import dice_count
-from oddsmith.race import referee
-from oddsmith.race.play import BANK, FRESH, PIGGYBACK, RaceMove
-from oddsmith.race.position import RacePosition
 from oddsmith.race.race import Race
-from oddsmith.race.words import as_toml, penalty_words
+from oddsmith.race.rules import referee
+from oddsmith.race.rules.moves import BANK, FRESH, PIGGYBACK, RaceMove
+from oddsmith.race.rules.position import RacePosition
+from oddsmith.race.rules.words import as_toml, penalty_words
 from oddsmith.table.race_course import RaceCourse
 from oddsmith.table.review import Review
 from oddsmith.table.sitting import NotReady, Sitting

@@ -11,11 +11,11 @@ from concurrent.futures import wait
 
 from oddsmith import api
 from oddsmith.api.explaining import study
+from oddsmith.kernels.compiling import in_background
 from oddsmith.model.errors import OddsmithError
 from oddsmith.model.rules import Options
-from oddsmith.race import rule_file
 from oddsmith.race.race import Race
-from oddsmith.store.kernels import in_background
+from oddsmith.race.rules import rule_file
 from oddsmith.web.jobs import CARD, SOLVE
 
 _PACE = 0.1  # seconds between reports

@@ -13,7 +13,7 @@ from numba.extending import intrinsic
 
 from oddsmith.graph.compiler.kinds import READ_ONLY, UNSET
 from oddsmith.graph.compiler.unit import END, FUEL, TOP
-from oddsmith.store.kernels import emit_prefetch
+from oddsmith.kernels.compiling import emit_prefetch
 
 OPERATIONS: dict[str, Any] = {}
 

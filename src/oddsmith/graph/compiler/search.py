@@ -14,11 +14,11 @@ from oddsmith.graph.compiler.unit import END, FILLED, KIND_WIDTH
 from oddsmith.graph.graph import Graph, out_of_memory, over_the_limit, too_many
 from oddsmith.graph.growth import GrowthCheck
 from oddsmith.graph.schema import LARGEST, POOL, Position, Schema
+from oddsmith.kernels.compiling import compiled, defined, helper, version_of
 from oddsmith.model import machine
 from oddsmith.model.game import MOST_OUTCOMES
 from oddsmith.model.progress import Progress
 from oddsmith.store.cache import key_of
-from oddsmith.store.kernels import compiled, defined, helper, version_of
 
 _SCRATCH = 1 << 22  # words for the lists that one move makes
 _OUTCOMES_A_CALL = 1 << 20

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from oddsmith.graph.compiler.checked import fail, peek, poke, prefetch
 from oddsmith.graph.compiler.unit import ENDS_POSITION, FILLED, FUEL, KIND_WIDTH, ROW, TOP
 from oddsmith.graph.graph import END, PAST_LIMIT, Indices
+from oddsmith.kernels.compiling import helper, inlined
 from oddsmith.model.game import PLAYING
-from oddsmith.store.kernels import helper, inlined
 
 Words = NDArray[np.int64]
 

@@ -13,11 +13,11 @@ from oddsmith.graph.interpreter import Interpreter
 from oddsmith.graph.matches import live
 from oddsmith.graph.matches.live import BY_GRAPH, POSITION, Table, Words
 from oddsmith.graph.matches.memo import Memo, recall
-from oddsmith.graph.matches.randomness import below
 from oddsmith.graph.schema import DECISION
+from oddsmith.kernels.compiling import compiled, defined, inlined, named_apart, version_of
+from oddsmith.kernels.randomness import below
 from oddsmith.model.progress import Progress
 from oddsmith.store.cache import key_of
-from oddsmith.store.kernels import compiled, defined, inlined, named_apart, version_of
 
 _SCRATCH = 1 << 20  # words for the lists that one move makes
 _loaded: dict[str, Any] = {}
@@ -26,7 +26,8 @@ _loaded: dict[str, Any] = {}
 @cache
 def version() -> str:
     """Return a digest of the source that these kernels depend on."""
-    return version_of(Path(__file__).parent.parent.rglob("*.py"))
+    graph = Path(__file__).parent.parent
+    return version_of([*graph.rglob("*.py"), *graph.with_name("kernels").glob("*.py")])
 
 
 @inlined

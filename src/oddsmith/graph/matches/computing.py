@@ -21,11 +21,11 @@ from oddsmith.graph.rules import GameRules
 from oddsmith.graph.schema import DECISION, NUMBER, Position
 from oddsmith.graph.solve import Scoring
 from oddsmith.graph.solved import Solved
+from oddsmith.kernels.compiling import awaited, compiled, in_background
 from oddsmith.model.errors import TooLarge
 from oddsmith.model.match import BEST_REPLY, OPTIMAL, RANDOM, Computed, Leak, Player, never_finishes
 from oddsmith.model.rules import Options
 from oddsmith.model.solution import Solution
-from oddsmith.store.kernels import awaited, compiled, in_background
 
 _QUICK = 100_000  # positions that are searched unasked
 _ASKED_IN_PYTHON = 30_000  # positions; more take longer than loading a kernel

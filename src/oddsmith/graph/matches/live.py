@@ -12,8 +12,8 @@ import numpy as np
 from oddsmith.graph.compiler.unit import FILLED, FUEL, KIND_WIDTH, RANDOM, ROW, TOP
 from oddsmith.graph.interpreter import GameMove, Interpreter
 from oddsmith.graph.matches.memo import FAULT, Memo
-from oddsmith.graph.matches.randomness import below, first_count
 from oddsmith.graph.schema import DECISION, Position, Schema
+from oddsmith.kernels.randomness import below, first_count
 from oddsmith.model.errors import BadInput
 from oddsmith.model.game import PLAYING, Game, _total
 

@@ -15,10 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddsmith.graph.source import is_users
+from oddsmith.kernels.compiling import helper, inlined
 from oddsmith.model.errors import BadInput, OddsmithError, quoted
 from oddsmith.model.match import Player
 from oddsmith.model.text import listed
-from oddsmith.store.kernels import helper, inlined
 
 FAULT = 0  # the answer where a strategy fails. Asking it again in Python says how
 

@@ -1,0 +1,168 @@
+"""Compiling kernels once. Numba is imported only when one is asked for."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, wait
+from contextlib import contextmanager
+from pathlib import Path
+from threading import Lock, Thread
+from typing import Any, TypeVar
+
+from oddsmith.model.progress import Progress
+from oddsmith.store import cache
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Result = TypeVar("Result")
+
+# Kernels allocate nothing, so they need no reference counts, which threads would fight over.
+OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+_helpers: list[tuple[Callable[..., Any], bool]] = []  # those that Numba has not yet been told of
+_ready: dict[Callable[..., Any], Future[Any]] = {}
+_lock = Lock()
+_numba_lock = Lock()
+_log = logging.getLogger("oddsmith")
+
+
+def helper(function: Function) -> Function:
+    """Let kernels call a function, which stays a plain one for Python."""
+    _helpers.append((function, False))
+    return function
+
+
+def inlined(function: Function) -> Function:
+    """Make a helper that is always inlined. Passing many arrays costs more than short work."""
+    _helpers.append((function, True))
+    return function
+
+
+def register_helpers() -> None:
+    """Tell Numba of the helpers declared so far."""
+    from numba.extending import register_jitable
+
+    while _helpers:
+        function, is_inlined = _helpers.pop()
+        register_jitable(forceinline=is_inlined, **OPTIONS)(function)
+
+
+def emit_prefetch(builder: Any, pointer: Any) -> None:
+    """Emit the LLVM instruction that starts to bring an address into the processor's cache."""
+    from llvmlite import ir
+
+    bytes_, number = ir.IntType(8).as_pointer(), ir.IntType(32)
+    kind = ir.FunctionType(ir.VoidType(), [bytes_, number, number, number])
+    function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+    builder.call(function, [builder.bitcast(pointer, bytes_), *map(number, (0, 2, 1))])
+
+
+def version_of(sources: Iterable[Path]) -> str:
+    """Return a digest of source files."""
+    return cache.key_of(*(path.read_bytes() for path in sorted(sources)))
+
+
+def is_loaded(function: Callable[..., Any]) -> bool:
+    """Return whether this process already has `function` compiled."""
+    return function in _ready
+
+
+def compiled(
+    function: Function, example: tuple[Any, ...], version: str, progress: Progress
+) -> Function:
+    """Return `function` compiled for arguments of the types in `example`. It frees the GIL."""
+    with _lock:
+        if function not in _ready:
+            _ready[function] = in_background(
+                lambda: _load_or_compile(function, example, version, progress)
+            )
+        future = _ready[function]
+    if awaited(future).exception():
+        _ready.pop(function, None)
+    return future.result()  # type: ignore[no-any-return]
+
+
+def awaited(future: Future[Result], tick: Callable[[], object] = lambda: None) -> Future[Result]:
+    """Return a future once it is done, and call `tick` now and then meanwhile."""
+    while wait([future], timeout=0.3).not_done:  # on Windows, Ctrl-C cannot break into a wait
+        tick()
+    return future
+
+
+def defined(source: str, names: dict[str, Any]) -> dict[str, Any]:
+    """Return some names, with the functions that generated source defines."""
+    found: dict[str, Any] = names | {"__name__": __name__}
+    exec(compile(source, "<rules>", "exec"), found)
+    for name in found.keys() - names.keys() - {"__name__", "__builtins__"}:
+        named_apart(found[name], source)
+    return found
+
+
+def named_apart(function: Function, source: str) -> Function:
+    """Give a generated function a symbol of its own.
+
+    Numba tells functions of one name apart by counting them in each process. So a cached kernel
+    could be linked to another game's function that had the same count.
+    """
+    function.__qualname__ += f"_{cache.key_of(source)}"
+    return function
+
+
+def in_background(work: Callable[[], Result]) -> Future[Result]:
+    """Start work that cannot be interrupted, such as LLVM's, where Ctrl-C can leave it behind."""
+    future = Future[Result]()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    return future
+
+
+def _load_or_compile(
+    function: Callable[..., Any], example: tuple[Any, ...], version: str, progress: Progress
+) -> Any:
+    import numba
+
+    version = cache.key_of(version, OPTIONS)
+    with _numba_lock, _jit_enabled():
+        dispatcher = numba.njit(nogil=True, **OPTIONS)(function)
+        with _optional("loaded"):
+            from oddsmith.kernels.machine_code import load
+
+            if kernel := load(dispatcher, version):
+                return kernel
+
+        what = "solver" if Path(function.__code__.co_filename).is_file() else "rules"
+        progress(f"Compiling the {what} (first run only)", None)
+        register_helpers()
+        kernel = dispatcher.compile(tuple(map(numba.typeof, example)))
+        with _optional("saved"):
+            from oddsmith.kernels.machine_code import save
+
+            save(dispatcher, version)
+        return kernel
+
+
+@contextmanager
+def _jit_enabled() -> Iterator[None]:
+    """Set `NUMBA_DISABLE_JIT` aside for our kernels, which have no form in plain Python."""
+    from numba import config
+
+    config.reload_config()  # or the compiler would read a changed environment midway
+    chosen = config.DISABLE_JIT
+    config.DISABLE_JIT = False
+    try:
+        yield
+    finally:
+        config.DISABLE_JIT = chosen
+
+
+@contextmanager
+def _optional(done: str) -> Iterator[None]:
+    """Carry on if Numba's private calls are missing or fail, since they only save time."""
+    try:
+        yield
+    except Exception:
+        _log.debug("A kernel could not be %s.", done, exc_info=True)

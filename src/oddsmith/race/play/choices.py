@@ -1,0 +1,253 @@
+"""How each kind of strategy chooses. Simulation and evaluation both call these kernels.
+
+A move is twice its keep's number in the book, plus 1 if it banks.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oddsmith.graph.matches.memo import FAULT, Memo, reads_only, recall
+from oddsmith.kernels.compiling import inlined
+from oddsmith.race.play import card
+from oddsmith.race.play.rolls import END_KEEP, FIRST_KEEP, POINTS, STAGE, Book
+from oddsmith.race.rules import referee
+from oddsmith.race.rules.referee import Terms
+from oddsmith.race.rules.settings import MOST_PLAYERS
+from oddsmith.race.solve import RESOLUTION
+from oddsmith.turn.plan import Floats, Integers
+
+# Those up to `CARD` rank every keep, and those up to `MAX_POINTS` have a place for a table.
+# Among three or more, a `PLANNED` turn is solved as it comes, as is an `OPTIMAL` one to judge by.
+OPTIMAL, BEST_REPLY, PLANNED, CARD, MAX_POINTS, THRESHOLDS, FUNCTION, RANDOM = range(8)
+BUST, FAILED, ANY = -1, -2, -3  # in place of a move; `ANY` is every legal one with equal chances
+NEVER = 1 << 60  # as a threshold
+
+# A view is a position as numbers. A function's question is about the keep of the most points.
+POT, LEFT, PASSED, MAY_BANK, ROLL, POT_BEFORE, SEAT, PLAN, IS_WON, SCORES = range(10)
+BUSTS = SCORES + MOST_PLAYERS
+VIEW = BUSTS + MOST_PLAYERS
+SAYS_NO, SAYS_YES, SAYS_MOVE = 1, 2, 3  # a function's answers; to the last, a move is added
+
+_OWN_TURN = sum(1 << column for column in (POT, LEFT, PASSED, MAY_BANK, SEAT, SCORES))
+_NO_SHORTCUT = -1
+
+Worths = NDArray[np.uint32]
+
+
+class Seats(NamedTuple):
+    """The strategies at a table. See `Table` for the fields that go by kind of strategy."""
+
+    kinds: Integers  # by seat
+    bank_at: Integers  # by seat and stage left: the least pot to bank
+    take_at: Integers  # by seat and stage passed: the least amount to piggyback on
+    usual: Integers  # by seat and roll: the keep with which to roll on
+    cards: Floats  # by seat
+    functions: Integers  # by seat: its function's number in the memo
+    memo: Memo
+    shortcuts: NDArray[np.int8]  # by seat, score, stage left and pot: answers that went by no more
+    worths: tuple[Worths, ...]
+    turns: tuple[Integers, ...]
+    strides: Integers
+    bank_steps: Integers
+    overtakes: Floats  # see `LastTurn`
+
+
+class Turn(NamedTuple):
+    """What stays the same through a turn."""
+
+    seat: int
+    kind: int
+    score: int
+    busts: int
+    mark: int  # the highest score of the others
+    is_last: bool
+    worths: Worths  # the turn's own rows of its table
+    last_pot: int
+    bank_step: int
+
+
+@inlined
+def turn_of(terms: Terms, seats: Seats, seat: int, kind: int, view: Integers) -> Turn:
+    """Return a seat's turn at the scores in a view, for a kind of strategy."""
+    players, mark = len(seats.kinds), -NEVER
+    for other in range(1, players):
+        mark = max(mark, view[np.uintp(SCORES + other)])
+    is_last = referee.is_out(terms, mark)
+    is_planned = players > 2 and kind in (PLANNED, OPTIMAL)
+    if kind > MAX_POINTS or (is_last and not is_planned):
+        return Turn(seat, kind, view[SCORES], view[BUSTS], mark, is_last, seats.worths[0][:0], 0, 0)
+    key = view[PLAN] * is_planned
+    for player in range(players):
+        key += view[SCORES + player] * seats.strides[kind, SCORES + player]
+        key += view[BUSTS + player] * seats.strides[kind, BUSTS + player]
+    place, last_pot = seats.turns[kind][key, 0], seats.turns[kind][key, 1]
+    worths = seats.worths[kind][place:]
+    return Turn(
+        seat,
+        kind,
+        view[SCORES],
+        view[BUSTS],
+        mark,
+        is_last,
+        worths,
+        last_pot,
+        seats.bank_steps[kind],
+    )
+
+
+@inlined
+def standing(seats: Seats, turn: Turn) -> card.Standing:
+    """Return a turn as a card sees it."""
+    mark = turn.mark if len(seats.kinds) > 1 else turn.score
+    return card.Standing(turn.score, mark, turn.busts, turn.is_last)
+
+
+@inlined
+def banked_share(terms: Terms, turn: Turn, pot: int) -> float:
+    """Return the share of the win that banking gives against the mark, if nobody moves later."""
+    lead = turn.score + pot - turn.mark
+    return 1.0 if lead > 0 else 0.5 if lead == 0 and terms.split_ties else 0.0
+
+
+@inlined
+def worth(
+    terms: Terms, book: Book, seats: Seats, turn: Turn, pot: int, stage: int, banks: int
+) -> float:
+    """Return what a table says of rolling or of banking, from 0 to 1."""
+    if turn.kind == CARD:
+        rows, at = seats.cards[turn.seat], standing(seats, turn)
+        is_legal = referee.may_bank(terms, turn.score, pot, not book.may_bank[stage])
+        return card.preference(terms, rows, at, pot, book.counts[stage], is_legal, banks)
+    if len(turn.worths):
+        stages = len(book.counts)
+        row = min(pot, turn.last_pot) * (stages + (stages if turn.bank_step else 1))
+        place = row + (stages + stage * turn.bank_step if banks else stage)
+        return float(turn.worths[np.uintp(place)]) * (1 / RESOLUTION)
+    if banks:
+        return banked_share(terms, turn, pot)
+    need = referee.pot_to_overtake(terms, turn.score, turn.mark) - pot
+    can_tie = int(referee.can_tie(terms, turn.score, turn.mark))
+    return float(seats.overtakes[can_tie, min(max(need, 0), seats.overtakes.shape[1] - 1), stage])
+
+
+@inlined
+def first_keep(terms: Terms, book: Book, turn: Turn, pot: int, roll: int) -> int:
+    """Return the legal keep of the most points, or the end of the roll's keeps if it busts."""
+    keep, end = book.rolls[np.uintp(roll), FIRST_KEEP], book.rolls[np.uintp(roll), END_KEEP]
+    while terms.exact_finish and keep < end:
+        if pot + book.keeps[keep, POINTS] <= referee.most_pot(terms, turn.score):
+            break
+        keep += 1
+    return keep  # type: ignore[no-any-return]
+
+
+@inlined
+def may_bank(terms: Terms, book: Book, turn: Turn, pot: int, keep: int) -> bool:
+    """Return whether the pot may be banked after a keep."""
+    points, stage = book.keeps[np.uintp(keep), POINTS], book.keeps[np.uintp(keep), STAGE]
+    return referee.may_bank(terms, turn.score, pot + points, not book.may_bank[np.uintp(stage)])
+
+
+@inlined
+def legal_moves(terms: Terms, book: Book, turn: Turn, pot: int, roll: int, moves: Integers) -> int:
+    """List the legal moves, and return how many there are."""
+    count = 0
+    for keep in range(first_keep(terms, book, turn, pot, roll), book.rolls[roll, END_KEEP]):
+        moves[count], moves[count + 1] = 2 * keep, 2 * keep + 1
+        count += 1 + may_bank(terms, book, turn, pot, keep)
+    return count
+
+
+@inlined
+def worth_of_move(terms: Terms, book: Book, seats: Seats, turn: Turn, pot: int, move: int) -> float:
+    """Return what a table says of a move."""
+    keep = np.uintp(move >> 1)
+    return worth(
+        terms, book, seats, turn, pot + book.keeps[keep, POINTS], book.keeps[keep, STAGE], move & 1
+    )
+
+
+@inlined
+def best_move(terms: Terms, book: Book, seats: Seats, turn: Turn, pot: int, roll: int) -> int:
+    """Return the best move by a table. Among equals it banks, then keeps the most points."""
+    roller, banker, rolled, banked = BUST, BUST, -1.0, -1.0
+    for keep in range(first_keep(terms, book, turn, pot, roll), book.rolls[roll, END_KEEP]):
+        value = worth_of_move(terms, book, seats, turn, pot, 2 * keep)
+        if value > rolled:
+            roller, rolled = 2 * keep, value
+        if may_bank(terms, book, turn, pot, keep):
+            value = worth_of_move(terms, book, seats, turn, pot, 2 * keep + 1)
+            if value > banked:
+                banker, banked = 2 * keep + 1, value
+    return banker if banked >= rolled else roller
+
+
+@inlined
+def choose(
+    terms: Terms, book: Book, seats: Seats, turn: Turn, view: Integers, pot: int, roll: int
+) -> int:
+    """Return a strategy's move for a roll."""
+    most, seat = first_keep(terms, book, turn, pot, roll), np.uintp(turn.seat)
+    if most == book.rolls[np.uintp(roll), END_KEEP]:
+        return BUST
+    if turn.kind == RANDOM:
+        return ANY
+    gathered, left = pot + book.keeps[np.uintp(most), POINTS], book.keeps[np.uintp(most), STAGE]
+    is_legal = may_bank(terms, book, turn, pot, most)
+    if turn.kind > CARD and turn.is_last:
+        return 2 * most + (is_legal and turn.score + gathered > turn.mark)
+    if turn.kind == FUNCTION:
+        at = seat, np.uintp(turn.score), np.uintp(left), np.uintp(gathered)
+        fits = turn.score < seats.shortcuts.shape[1] and gathered < seats.shortcuts.shape[3]
+        known = seats.shortcuts[at] if fits else _NO_SHORTCUT
+        if known > 0:
+            return 2 * most + int(known == SAYS_YES)
+        if not is_legal and most + 1 == book.rolls[np.uintp(roll), END_KEEP]:
+            return 2 * most
+        view[POT], view[LEFT], view[PASSED], view[MAY_BANK] = gathered, left, 0, is_legal
+        view[ROLL], view[POT_BEFORE], view[SEAT] = roll, pot, turn.seat
+        answer = recall(seats.memo, seats.functions[seat], view)
+        if answer == FAULT:
+            return FAILED
+        if not known:
+            is_own = reads_only(seats.memo, seats.functions[seat], view, _OWN_TURN)
+            seats.shortcuts[at] = answer if is_own and answer < SAYS_MOVE else _NO_SHORTCUT
+        return answer - SAYS_MOVE if answer >= SAYS_MOVE else 2 * most + (answer == SAYS_YES)
+    if turn.kind > CARD and is_legal and referee.is_out(terms, turn.score + gathered):
+        return 2 * most + 1
+    if turn.kind != THRESHOLDS:
+        return best_move(terms, book, seats, turn, pot, roll)
+    if is_legal and gathered >= seats.bank_at[seat, np.uintp(left)]:
+        return 2 * most + 1
+    return 2 * max(seats.usual[seat, np.uintp(roll)], most)
+
+
+@inlined
+def takes(
+    terms: Terms, book: Book, seats: Seats, turn: Turn, view: Integers, passed: int, stage: int
+) -> int:
+    """Return in halves the chance that a strategy piggybacks, or `FAILED`."""
+    if not 0 < passed <= referee.most_passed(terms, turn.score):
+        return 0
+    if turn.kind == CARD:
+        at, left = standing(seats, turn), book.counts[stage]
+        return 2 * card.wants_to_take(terms, seats.cards[turn.seat], at, passed, left)
+    if turn.kind < CARD:
+        fresh = worth(terms, book, seats, turn, 0, len(book.counts) - 1, 0)
+        return 2 * (worth(terms, book, seats, turn, passed, stage, 0) > fresh)
+    if turn.kind == FUNCTION:
+        view[POT], view[LEFT], view[PASSED], view[MAY_BANK] = 0, stage, passed, 0
+        view[ROLL], view[POT_BEFORE], view[SEAT] = 0, 0, turn.seat
+        answer = recall(seats.memo, seats.functions[np.uintp(turn.seat)], view)
+        return FAILED if answer == FAULT else 2 * (answer == SAYS_YES)
+    return 1 if turn.kind == RANDOM else 2 * int(passed >= seats.take_at[turn.seat, stage])
+
+
+@inlined
+def pass_turn(view: Integers, players: int, score: int, busts: int) -> None:
+    """Make the next player the mover, leaving this one with a score and busts."""
+    for player in range(players - 1, -1, -1):
+        at, beside = np.uintp(SCORES + player), np.uintp(BUSTS + player)
+        score, view[at], busts, view[beside] = view[at], score, view[beside], busts

@@ -1,0 +1,121 @@
+"""Strategies that are Python functions: what they see of a race, and what their answers mean."""
+
+from collections.abc import Sequence
+
+from oddsmith.graph.matches.memo import Entries, Reading, consult, illegal
+from oddsmith.model.match import Player
+from oddsmith.race.play import choices
+from oddsmith.race.play.rolls import FIRST_KEEP, Book, Roll
+from oddsmith.race.rules.face_names import move_in_numbers
+from oddsmith.race.rules.keys import Dice
+from oddsmith.race.rules.moves import BANK, FRESH, PIGGYBACK, ROLL, PlayableRace, RaceMove
+from oddsmith.race.rules.position import RacePosition
+
+
+class Question:
+    """A decision in a race. After a roll, `pot` and `left` are as if the most points were kept."""
+
+    def __init__(self, race: PlayableRace, rolls: list[Roll], view: Sequence[int]) -> None:
+        self.rules, self.target = race, race.target
+        self._rolls, self._view, self._unit = rolls, view, race.scorer.unit
+
+    @property
+    def seat(self) -> int:
+        """The mover's place in turn order, from 0."""
+        return self._view[choices.SEAT]
+
+    @property
+    def score(self) -> Sequence[int]:
+        """The banked scores, the mover's first."""
+        lowest = self.rules.streak_in_force.lowest_score
+        return Entries(
+            lambda n: lowest + self._view[choices.SCORES + n] * self._unit, self.rules.players
+        )
+
+    @property
+    def busts(self) -> Sequence[int]:
+        """The busts in a row, likewise."""
+        return Entries(lambda n: self._view[choices.BUSTS + n], self.rules.players)
+
+    @property
+    def pot(self) -> int:
+        """What banking would add to the score."""
+        return self._view[choices.POT] * self._unit
+
+    @property
+    def left(self) -> int:
+        """How many dice would be rolled next."""
+        return len(self.rules.stages.dice(self._view[choices.LEFT]))
+
+    @property
+    def passed(self) -> int:
+        """The amount on offer if the question is whether to piggyback, and otherwise 0."""
+        return self._view[choices.PASSED] * self._unit
+
+    @property
+    def may_bank(self) -> bool:
+        """Whether banking is legal."""
+        return bool(self._view[choices.MAY_BANK])
+
+    @property
+    def roll(self) -> Dice:
+        """The faces just rolled."""
+        return self._rolls[self._view[choices.ROLL]].faces
+
+    @property
+    def sets(self) -> Dice:
+        """The dice of the sets that were down before the roll."""
+        return self._rolls[self._view[choices.ROLL]].sets
+
+    @property
+    def position(self) -> RacePosition:
+        """The position before any keep, as `advise` takes it."""
+        score, busts = tuple(self.score), tuple(self.busts)
+        if self.passed:
+            hand = self.rules.stages.dice(self._view[choices.LEFT])
+            return RacePosition(score, busts, hand, passed=self.passed)
+        return self._rolled(score, busts)
+
+    @property
+    def moves(self) -> list[RaceMove]:
+        """The legal moves, which depend on no other player's score."""
+        if self.passed:
+            return [FRESH, PIGGYBACK]
+        return self.rules.moves(self._rolled((self.score[0],), (0,)))
+
+    def _rolled(self, score: tuple[int, ...], busts: tuple[int, ...]) -> RacePosition:
+        dice, faces, _, sets = self._rolls[self._view[choices.ROLL]]
+        pot = self._view[choices.POT_BEFORE] * self._unit
+        return RacePosition(score, busts, dice, pot, faces, sets=sets)
+
+
+def answer(race: PlayableRace, book: Book, rolls: list[Roll], player: Player, view: Reading) -> int:
+    """Return a function's move as kernels take it, having read all that its meaning depends on."""
+    question, how = Question(race, rolls, view), player.how
+
+    def where() -> str:
+        return Question(race, rolls, view.numbers).position.words(race.hands.are_alike, race.faces)
+
+    move = consult(
+        player, lambda: how(question) if callable(how) else how.choose(question.position), where
+    )
+    words = move_in_numbers(race.faces, move).lower() if isinstance(move, str) else None
+    if race.piggyback != "off" and question.passed:
+        if words in (PIGGYBACK, FRESH, ROLL):  # one that never looks at `passed` rolls fresh dice
+            return choices.SAYS_YES if words == PIGGYBACK else choices.SAYS_NO
+    elif words == ROLL or (words in (BANK, "hold") and question.may_bank):
+        return choices.SAYS_NO if words == ROLL else choices.SAYS_YES
+    else:
+        for legal in question.moves:
+            numbered = legal.numbered.replace(",", "")
+            if sorted(numbered.split()) == sorted((words or "").split()) and (
+                race.hands.are_alike or numbered == words
+            ):
+                return choices.SAYS_MOVE + _number(race, book, rolls, view[choices.ROLL], legal)
+    raise illegal(player, move, where(), question.moves)
+
+
+def _number(race: PlayableRace, book: Book, rolls: list[Roll], roll: int, move: RaceMove) -> int:
+    keeps = [(faces, () if race.hands.are_alike else dice) for faces, dice in rolls[roll].keeps]
+    keep = book.rolls.item(roll, FIRST_KEEP) + keeps.index((move.keep, move.dice))
+    return int(2 * keep + (move.action == BANK))

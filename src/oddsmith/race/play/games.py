@@ -1,0 +1,263 @@
+"""The kernel that plays whole games, throwing every die, and notes what happens in them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from oddsmith.kernels.compiling import helper, inlined
+from oddsmith.kernels.randomness import below, first_count
+from oddsmith.model.match import MOST_MOVES
+from oddsmith.race.play.choices import (
+    ANY,
+    BEST_REPLY,
+    BUST,
+    BUSTS,
+    FAILED,
+    FUNCTION,
+    IS_WON,
+    OPTIMAL,
+    SCORES,
+    THRESHOLDS,
+    VIEW,
+    Seats,
+    best_move,
+    choose,
+    legal_moves,
+    pass_turn,
+    takes,
+    turn_of,
+    worth,
+    worth_of_move,
+)
+from oddsmith.race.play.rolls import ENDING, POINTS, STAGE, Book, throw
+from oddsmith.race.rules import referee
+from oddsmith.race.rules.referee import Terms
+from oddsmith.turn.plan import Floats, Integers
+from oddsmith.turn.sweep import FLOOD, WIN
+
+FINISHED, ENDLESS, FAULTY = range(3)  # how a run of games ends
+BANKS, ROLLS_ON, KEEPS_MORE, KEEPS_FEWER, KEEPS_OTHERS, TAKES, DECLINES = range(7)  # mistakes
+MISTAKES = 7
+LOG_WIDTH = VIEW + 5  # a view, then the seat, the pot, the stage, the roll and the move
+
+
+class Notes(NamedTuple):
+    """What a run of games comes to. Arrays that are not wanted are empty."""
+
+    seen: Integers  # after a failure, where it happened
+    moves: Integers  # room to list the legal ones
+    state: Integers  # the seat that moved last, the rows logged, and the amounts in `large`
+    wins: Floats  # by game and seat: its share of the win
+    scores: Integers  # by game and seat
+    lengths: Integers  # by game: its turns
+    gains: Integers  # by seat and the change in score over a turn, with no change in the middle
+    large: Integers  # the seat and the change, for those that are past the end of `gains`
+    mistakes: Floats  # by seat, whether in the end game, mistake and dice: its count and its cost
+    log: Integers
+
+
+def play_games(
+    terms: Terms,
+    book: Book,
+    seats: Seats,
+    start: Integers,
+    notes: Notes,
+    seed: int,
+    first: int,
+    most_turns: int,
+) -> int:
+    """Play a game for each row of `notes.wins`, and return how that went."""
+    view, players = notes.seen, len(seats.kinds)
+    is_watched = len(notes.mistakes) + len(notes.log) > 0
+    for game in range(len(notes.wins)):
+        for player in range(players):
+            view[SCORES + player], view[BUSTS + player] = (
+                start[SCORES + player],
+                start[BUSTS + player],
+            )
+        view[IS_WON] = 0
+        count = first_count(seed, first + game)
+        last_count = count + MOST_MOVES * book.kinds.shape[1]
+        seat, turns, passed, stage, has_reached, is_over = 0, 0, 0, 0, False, False
+        while not is_over and turns < most_turns:
+            notes.state[0] = seat
+            kind, at = seats.kinds[np.uintp(seat)], (seat, passed, stage, count)
+            # A copy of the turn for a fixed kind of strategy sheds the others' branches.
+            if kind == THRESHOLDS and not is_watched:
+                passed, stage, count = play_turn(terms, book, seats, notes, THRESHOLDS, False, *at)
+            elif kind == FUNCTION and not is_watched:
+                passed, stage, count = play_turn(terms, book, seats, notes, FUNCTION, False, *at)
+            else:
+                passed, stage, count = play_turn(terms, book, seats, notes, kind, is_watched, *at)
+            if passed == FAILED or count > last_count:
+                return FAULTY if passed == FAILED else ENDLESS
+            seat, turns = (seat + 1) * (seat + 1 < players), turns + 1
+            has_reached |= referee.is_out(terms, view[np.uintp(SCORES + players - 1)])
+            is_over = has_reached and referee.is_over(terms, view[SCORES : SCORES + players])
+            is_over |= view[IS_WON] > 0
+        note_end(terms, notes, game, players, turns)
+    return FINISHED
+
+
+@inlined
+def note_end(terms: Terms, notes: Notes, game: int, players: int, turns: int) -> None:
+    """Note how a game ended."""
+    scores, seat = notes.seen[SCORES : SCORES + players], turns % players
+    notes.lengths[game] = turns
+    for player in range(players):
+        notes.scores[game, seat] = scores[player]
+        share = referee.share_of_win(terms, scores, player)
+        notes.wins[game, seat] = 1.0 * (player == players - 1) if notes.seen[IS_WON] else share
+        seat = (seat + 1) * (seat + 1 < players)
+
+
+@inlined
+def play_turn(
+    terms: Terms,
+    book: Book,
+    seats: Seats,
+    notes: Notes,
+    kind: int,
+    is_watched: bool,
+    seat: int,
+    pot: int,
+    stage: int,
+    count: int,
+) -> tuple[int, int, int]:
+    """Play a turn from what was passed on. Return what it passes on, and the count of draws."""
+    view, full = notes.seen, len(book.counts) - 1
+    turn = turn_of(terms, seats, seat, kind, view)
+    is_offered, is_taken = 0 < pot <= referee.most_passed(terms, turn.score), False
+    if is_offered:
+        halves = takes(terms, book, seats, turn, view, pot, stage)
+        if halves == FAILED:
+            return FAILED, 0, 0
+        is_taken, count = below(count, 2) < halves, count + 1
+        if is_watched:
+            _watch(terms, book, seats, seat, pot, stage, 0, int(is_taken), notes)
+    if not is_taken:
+        pot, stage = 0, full
+
+    while True:
+        if full:
+            roll, count = throw(book, stage, count), count + book.counts[np.uintp(stage)]
+        else:  # with one die, a throw need not wait to hear what the last keep left
+            roll, count = throw(book, 0, count), count + 1
+        move = choose(terms, book, seats, turn, view, pot, roll)
+        if move == FAILED:
+            return FAILED, 0, 0
+        if move == ANY:
+            move = notes.moves[below(count, legal_moves(terms, book, turn, pot, roll, notes.moves))]
+            count += 1
+        if is_watched:
+            _watch(terms, book, seats, seat, pot, stage, roll, move, notes)
+        if move == BUST:
+            ending = book.rolls[np.uintp(roll), ENDING]
+            score, busts = referee.after_bust(terms, turn.score, view[BUSTS], ending == FLOOD)
+            if ending == WIN:
+                score, busts, view[IS_WON] = turn.score, 0, 1
+            pot = 0
+            break
+        keep = np.uintp(move >> 1)
+        pot, stage = pot + book.keeps[keep, POINTS], book.keeps[keep, STAGE]
+        if move & 1:
+            score, busts = turn.score + pot, 0
+            break
+    _note_gain(seat, score - turn.score, notes)
+    pass_turn(view, len(seats.kinds), score, busts)
+    return pot * (len(seats.kinds) > 1), book.passes[np.uintp(stage)], count
+
+
+@inlined
+def _note_gain(seat: int, gain: int, notes: Notes) -> None:
+    place = gain + notes.gains.shape[1] // 2
+    if 0 <= place < notes.gains.shape[1]:
+        notes.gains[np.uintp(seat), np.uintp(place)] += 1
+    else:  # only with a huge combination or target; a full list is made longer and played again
+        if notes.state[2] < len(notes.large):
+            notes.large[notes.state[2], 0], notes.large[notes.state[2], 1] = seat, gain
+        notes.state[2] += 1
+
+
+@helper
+def _watch(
+    terms: Terms,
+    book: Book,
+    seats: Seats,
+    seat: int,
+    pot: int,
+    stage: int,
+    roll: int,
+    move: int,
+    notes: Notes,
+) -> None:
+    """Log a move, or judge it against the optimum. With no roll, it is whether to piggyback."""
+    if len(notes.log):
+        row = notes.log[min(notes.state[1], len(notes.log) - 1)]
+        for column in range(VIEW):
+            row[column] = notes.seen[column]
+        row[VIEW], row[VIEW + 1], row[VIEW + 2], row[VIEW + 3], row[VIEW + 4] = (
+            seat,
+            pot,
+            stage,
+            roll,
+            move,
+        )
+        notes.state[1] += 1
+        return
+    if move == BUST or seats.kinds[seat] <= BEST_REPLY:
+        return
+    turn, dice = turn_of(terms, seats, seat, OPTIMAL, notes.seen), book.counts[stage]
+    if roll:
+        best = best_move(terms, book, seats, turn, pot, roll)
+        cost = worth_of_move(terms, book, seats, turn, pot, best) - worth_of_move(
+            terms, book, seats, turn, pot, move
+        )
+        left, best_left = (
+            book.counts[book.keeps[move >> 1, STAGE]],
+            book.counts[book.keeps[best >> 1, STAGE]],
+        )
+        kept, best_kept = (
+            dice - left if left < dice else dice,
+            dice - best_left if best_left < dice else dice,
+        )
+        mistake = (
+            KEEPS_MORE if kept > best_kept else KEEPS_FEWER if kept < best_kept else KEEPS_OTHERS
+        )
+        if (move ^ best) & 1:
+            mistake, dice = BANKS if move & 1 else ROLLS_ON, left
+        pot += book.keeps[move >> 1, POINTS]
+    else:
+        cost = worth(terms, book, seats, turn, pot, stage, 0) - worth(
+            terms, book, seats, turn, 0, len(book.counts) - 1, 0
+        )
+        mistake, cost = TAKES if move else DECLINES, -cost if move else cost
+    if cost > 1e-9:
+        is_end = int(turn.is_last or referee.is_out(terms, turn.score + pot))
+        notes.mistakes[seat, is_end, mistake, dice, 0] += 1
+        notes.mistakes[seat, is_end, mistake, dice, 1] += cost
+
+
+def throw_many(
+    book: Book, stage: int, onward: Integers, totals: Integers, seed: int, first: int, times: int
+) -> None:
+    """Count the rolls of a stage in `totals`. Given a keep for each roll, go on until a bust.
+
+    `totals` then has two numbers for each time: the units gathered, and whether a flood ended it.
+    """
+    count = first_count(seed, first)
+    for time in range(times):
+        held, gathered = stage, 0
+        while True:
+            roll = np.uintp(throw(book, held, count))
+            count += book.kinds.shape[1]
+            if not len(onward):
+                totals[roll] += 1
+                break
+            if onward[roll] == BUST:
+                totals[2 * time], totals[2 * time + 1] = gathered, book.rolls[roll, ENDING] == FLOOD
+                break
+            gathered, held = (
+                gathered + book.keeps[onward[roll], POINTS],
+                book.keeps[onward[roll], STAGE],
+            )

@@ -1,0 +1,261 @@
+"""Strategies seated at a race. It meets the `Match` protocol."""
+
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from oddsmith.graph.matches.tally import counted, totalled
+from oddsmith.kernels.compiling import compiled
+from oddsmith.model.errors import BadInput, TooLarge
+from oddsmith.model.machine import in_parallel
+from oddsmith.model.match import GAMES, MOST_MOVES, Computed, Leak, Player, Tally, never_finishes
+from oddsmith.model.solution import Solution
+from oddsmith.model.text import dice_count, spelt
+from oddsmith.race.play import choices, games, version
+from oddsmith.race.play.choices import Seats
+from oddsmith.race.play.evaluation import Evaluation, is_quick
+from oddsmith.race.play.games import Notes
+from oddsmith.race.play.lockstep import Lockstep, Step
+from oddsmith.race.play.seating import Seating, Venue
+from oddsmith.race.play.tables import NO_TABLE, Table
+from oddsmith.race.play.translation import Translator
+from oddsmith.race.rules import referee
+from oddsmith.race.rules.moves import RaceMove
+from oddsmith.race.rules.position import RacePosition
+from oddsmith.race.solve.crowd.sources import FULL
+from oddsmith.race.solve.solitaire import Turns
+from oddsmith.race.solve.win import Win
+from oddsmith.store.cache import key_of
+from oddsmith.turn.plan import Integers
+
+LEAK_GAMES = 100_000
+_LEAK_BATCHES = 50  # their spread gives the margins
+_SOLVED_WORK = 1e7  # games, times their planned seats, seats and scores
+_TELLING_GAMES, _TELLING_TURNS = 500, 400
+_GAINS = 2048  # changes in score that are counted in place
+_MISTAKES = {
+    games.BANKS: "banks with {} left when it should roll on",
+    games.ROLLS_ON: "rolls on with {} when it should bank",
+    games.KEEPS_MORE: "keeps too many from a roll of {}",
+    games.KEEPS_FEWER: "keeps too few from a roll of {}",
+    games.KEEPS_OTHERS: "keeps the wrong ones from a roll of {}",
+    games.TAKES: "piggybacks on {} when it should start fresh",
+    games.DECLINES: "starts fresh when it should piggyback on {}",
+}
+
+
+class RaceMatch:
+    """A race from the start of some turn, with a strategy in each seat."""
+
+    length_unit, samples_leaks = "turns", True
+
+    def __init__(self, venue: Venue, players: Sequence[Player], start: RacePosition) -> None:
+        self.rules, self.players, self.start = venue.race, players, start
+        self.objective = Win.objective if len(players) > 1 else Turns.objective
+        if start.pot or start.roll or start.passed or start.left < self.rules.dice:
+            raise BadInput(
+                "Strategies are measured from the start of a turn. Give only score and busts."
+            )
+        if referee.is_out(self.rules.terms, max(start.score)):
+            raise BadInput(f"Each score must be under the target of {self.rules.target:,}.")
+        if venue.options.exact:
+            raise BadInput("Strategies in a race are computed in floats. Leave --exact out.")
+        self._venue, self._seating = venue, Seating(venue, players)
+        self._translator = Translator(venue)
+        self._view = self._translator.view(start)
+
+    @property
+    def is_quick(self) -> bool:
+        """Whether `compute` takes no more than a second or two."""
+        return choices.PLANNED not in self._seating.kinds and is_quick(self._seating)
+
+    @property
+    def usual_games(self) -> int:
+        """How many games take about ten seconds, if turns have to be solved."""
+        planned, terms = self._seating.kinds.count(choices.PLANNED), self._venue.terms
+        if not planned:
+            return GAMES
+        games = _SOLVED_WORK / (planned * len(self.players) * (terms.target + 50))
+        games /= 1 + len(self._venue.book.keeps) / 2000  # six dice have about so many keeps
+        return int(min(max(float(f"{games:.1g}"), 100), GAMES))
+
+    @property
+    def estimated(self) -> dict[str, str]:
+        """By name, the strategies that are not solved in full, and the method of each."""
+        picks = self._seating.picks.items()
+        return {self.players[n].name: pick.method for n, pick in picks if pick.method != FULL}
+
+    def known(self) -> Computed | None:
+        """Return the values if they can be had in a second or two, or come with the strategies."""
+        is_full = len(self._seating.picks) == len(self.players) and not self.estimated
+        if is_full or set(self._seating.kinds) == {choices.OPTIMAL}:
+            options = self._venue.options._replace(full=True)
+            solution = Solution(self.rules, None, self.start, options)
+            return Computed(solution.values, solution.error)
+        has_reply = choices.BEST_REPLY in self._seating.kinds
+        return self.compute() if has_reply or self.is_quick else None
+
+    def compute(self) -> Computed:
+        """Return the values and the length."""
+        return self._evaluated[0]
+
+    @cached_property
+    def _evaluated(self) -> tuple[Computed, Table]:
+        if choices.PLANNED in self._seating.kinds:
+            raise TooLarge(
+                "Among three or more, the best play is solved turn by turn, so it cannot be "
+                "evaluated. Use simulate instead, or solve for each seat's chance."
+            )
+        evaluation = Evaluation(self._seating, self._view)
+        return evaluation.run(), evaluation.reply
+
+    def seats(self, is_judged: bool) -> Seats:
+        """Return the strategies as kernels take them, with the optimum if it is to judge them."""
+        has_reply = choices.BEST_REPLY in self._seating.kinds
+        try:
+            return self._seating.seats(self._evaluated[1] if has_reply else NO_TABLE, is_judged)
+        except TooLarge as error:
+            why = str(error).partition(" Use simulate")[0]
+            raise TooLarge(
+                f"best-reply has to be computed, and cannot be here. {why}" if has_reply else why
+            ) from None
+
+    @cached_property
+    def _playing(self) -> Seats:
+        return self.seats(is_judged=False)
+
+    def prepare(self, games: int) -> None:
+        """Make the tables and load the kernel."""
+        self.play(0, range(0))
+
+    def play(self, seed: int, games: range) -> Tally:
+        """Play games by their numbers."""
+        notes, unit = self.run(self._playing, seed, games), self._venue.unit
+        tally = totalled(notes.wins if len(self.players) > 1 else notes.lengths[:, None])
+        tally.counts["turns in a game", None] = counted(notes.lengths)
+        for seat in range(len(self.players)):
+            scores = (notes.scores[:, seat] - self._venue.terms.zero) * unit
+            tally.counts["final score", seat] = counted(scores)
+            tally.counts["points a turn", seat] = gains_of(notes, seat, unit)
+        return tally
+
+    def run(
+        self,
+        seats: Seats,
+        seed: int,
+        numbers: range,
+        most_turns: int = MOST_MOVES + 1,
+        **wanted: Any,
+    ) -> Notes:
+        """Return the notes of some games, with more of them if `wanted` gives room."""
+        venue, players, notes = self._venue, len(self.players), self.notes(len(numbers), **wanted)
+        at = self._view, notes, seed, numbers.start, most_turns
+        is_judged = players > 2 and len(notes.mistakes) > 0
+        if self._seating.planners or is_judged:
+            judge = venue.planner(venue.sources.best) if is_judged else None
+            lockstep = Lockstep(venue, seats, self._seating.planners, judge)
+            deque(lockstep.steps(*at), 0)
+            ended = lockstep.ended
+        else:
+            arguments = venue.terms, venue.book, seats, *at
+            ended = compiled(games.play_games, arguments, version(), venue.options.progress)(
+                *arguments
+            )
+        self._check(ended, notes)
+        _, logged, large = notes.state
+        if large > len(notes.large) or logged > len(notes.log):
+            wanted = {name: np.zeros_like(array) for name, array in wanted.items()}
+            wanted |= {
+                "large": np.zeros((large, 2), np.int64),
+                "log": np.zeros((logged, games.LOG_WIDTH), np.int64),
+            }
+            return self.run(seats, seed, numbers, most_turns, **wanted)
+        return notes
+
+    def steps(
+        self, seed: int, numbers: range, notes: Notes, starts: Integers | None = None
+    ) -> Iterator[Step]:
+        """Play games into notes. Yield each turn first, valued for every seat if planned."""
+        lockstep = Lockstep(self._venue, self._playing, self._seating.planners)
+        start = self._view if starts is None else starts
+        yield from lockstep.steps(start, notes, seed, numbers.start, MOST_MOVES, for_all=True)
+        self._check(lockstep.ended, notes)
+
+    def notes(self, count: int, **wanted: Any) -> Notes:
+        """Return room for the notes of so many games."""
+        players = len(self.players)
+        return Notes(
+            seen=self._view.copy(),
+            moves=np.zeros(2 * int(np.diff(self._venue.book.rolls[:, :2]).max()) + 2, np.int64),
+            state=np.zeros(3, np.int64),
+            wins=np.zeros((count, players)),
+            scores=np.zeros((count, players), np.int64),
+            lengths=np.zeros(count, np.int64),
+            gains=np.zeros((players, _GAINS), np.int64),
+            large=np.zeros((64, 2), np.int64),
+            mistakes=np.zeros((0,) * 5),
+            log=np.zeros((0, 0), np.int64),
+        )._replace(**wanted)
+
+    def _check(self, ended: int, notes: Notes) -> None:
+        if ended == games.FAULTY:
+            raise self._seating.failure(notes.seen)
+        if ended == games.ENDLESS:
+            scores = self._translator.scores(notes.seen.tolist(), notes.state[0] + 1)
+            length = "thousands of turns" if self._seating.planners else f"{MOST_MOVES:,} rolls"
+            raise never_finishes(f"one was at score={spelt(scores)} after {length}")
+
+    def fingerprint(self) -> str:
+        """Return a digest of how some games end, which tells strategies apart."""
+        numbers = range(min(self.usual_games // 10, _TELLING_GAMES))
+        return key_of(self.run(self._playing, 0, numbers, _TELLING_TURNS).scores.tobytes())
+
+    def choose(self, position: RacePosition) -> RaceMove:
+        """Return the first seat's move after a roll or an offer."""
+        return self._translator.choice(self._playing, position)
+
+    def leaks(self) -> list[Leak]:
+        """Return the mistakes of simulated games, judged by the optimum where that is known."""
+        if len(self.players) > 2 or max(self._seating.kinds) <= choices.BEST_REPLY:
+            return []
+        seats, shape = (
+            self.seats(is_judged=True),
+            (len(self.players), 2, games.MISTAKES, self.rules.dice + 1, 2),
+        )
+        # Long games have as many decisions in fewer of them.
+        count = int(min(LEAK_GAMES, max(LEAK_GAMES * 100 / (self.compute().length or 1), 100)))
+        size = count // _LEAK_BATCHES
+        batches = [range(first, first + size) for first in range(0, size * _LEAK_BATCHES, size)]
+        self._venue.options.progress("Finding the leaks", None)
+        judged = in_parallel(
+            lambda numbers: self.run(seats, 0, numbers, mistakes=np.zeros(shape)).mistakes, batches
+        )
+        means = np.array(list(judged)) / size * (1, self._venue.optimal.scale)
+        mistakes = means.mean(axis=0)
+        margins = 2 * means.std(axis=0, ddof=1) / np.sqrt(_LEAK_BATCHES)
+        return [
+            Leak(
+                seat,
+                _MISTAKES[mistake].format(dice_count(dice)) + ", at the end" * is_end,
+                *mistakes[seat, is_end, mistake, dice].tolist(),
+                *margins[seat, is_end, mistake, dice].tolist(),
+            )
+            for seat, is_end, mistake, dice in np.argwhere(mistakes[..., 0]).tolist()
+        ]
+
+    def log(self, seed: int, game: int) -> Iterator[dict[str, object]]:
+        """Yield a game roll by roll."""
+        room = np.zeros((512, games.LOG_WIDTH), np.int64)
+        notes = self.run(self._playing, seed, range(game, game + 1), log=room)
+        return map(self._translator.row, notes.log[: notes.state[1]].tolist())
+
+
+def gains_of(notes: Notes, seat: int, unit: int) -> Counter[float]:
+    """Return how often a seat's turns changed its score by each amount."""
+    (places,), large = np.nonzero(notes.gains[seat]), notes.large[: notes.state[2]]
+    amounts = ((places - _GAINS // 2) * unit).tolist()
+    gains = Counter[float](dict(zip(amounts, notes.gains[seat, places].tolist(), strict=True)))
+    return gains + counted(large[large[:, 0] == seat, 1] * unit)

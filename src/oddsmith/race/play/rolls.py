@@ -1,0 +1,113 @@
+"""Every roll of every stage with its keeps, straight from the scorer, and the throwing of dice.
+
+None of this goes through the solver's outcomes, which makes simulation a check on them.
+"""
+
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+
+from oddsmith.kernels.compiling import inlined
+from oddsmith.kernels.randomness import share
+from oddsmith.race.rules.hands import Numbers
+from oddsmith.race.rules.keys import Dice
+from oddsmith.race.rules.moves import PlayableRace
+from oddsmith.race.rules.scoring import BUSTS, FLOODS, WINS
+from oddsmith.turn.plan import Flags, Floats, Integers
+
+FIRST_KEEP, END_KEEP, ENDING = range(3)  # the columns of `Book.rolls`
+POINTS, STAGE = range(2)  # the columns of `Book.keeps`
+ENDINGS = BUSTS, FLOODS, WINS  # of a roll with no keep, in the order of a sweep's stakes
+
+
+class Book(NamedTuple):
+    """Rolls as kernels see them. Roll 0 is of no dice, and amounts are in the game's unit."""
+
+    counts: Integers  # by stage: how many dice it has
+    kinds: Integers  # by stage: the kind of each die
+    may_bank: Flags  # by stage
+    passes: Integers  # by stage
+    limits: Floats  # by kind and face: the chance of that face or a lower one
+    is_fair: bool
+    joined: Integers  # by throw, kind and face: the throw with that die added
+    shifts: Integers  # by stage: what its rolls' numbers are beyond those of their throws
+    first_rolls: Integers  # by stage, and one more
+    chances: Floats  # by roll, for evaluation only
+    rolls: Integers
+    keeps: Integers  # a roll's are ordered by most points, then most dice left
+
+
+class Roll(NamedTuple):
+    """A roll as people see it. Each keep is its faces, and which dice show them."""
+
+    dice: Numbers
+    faces: Dice
+    keeps: list[tuple[Dice, Numbers]]
+    sets: Dice = ()
+
+
+def write_book(race: PlayableRace) -> tuple[Book, list[Roll]]:
+    """Return the rolls of a race in both forms."""
+    hands, stages = race.hands, race.stages
+    kinds = [hands.number((die,)) for die in hands.all]
+    kind_of = {die: sorted(set(kinds)).index(kind) for die, kind in enumerate(kinds, 1)}
+    weights = {kind_of[die]: each for die, each in enumerate(race.weights_by_die, 1)}
+    shown, rolls, keeps = [Roll((), (), [])], [(0, 0, 0)], list[tuple[int, int]]()
+    throws, chances, first_rolls = {tuple[tuple[int, int], ...](): 0}, [0.0], [1]
+    counts = [len(stages.dice(stage)) for stage in range(len(stages.labels))]
+    in_hand, shifts = np.zeros((len(counts), race.dice), np.int64), np.zeros(len(counts), np.int64)
+    for stage, (hand, _, sets) in enumerate(stages.labels):
+        ways = []
+        for dice, faces, _, weight in hands.rolls(hand):
+            options = sorted(
+                (keep.points // race.scorer.unit, counts[after], after, keep.faces, keep.dice)
+                for keep in stages.keeps(dice, faces, sets)
+                for after in [stages.number(keep.after)]
+            )[::-1]
+            ending = ENDINGS.index(race.scorer.ending(faces))
+            rolls.append((len(keeps), len(keeps) + len(options), ending))
+            keeps += [(points, after) for points, _, after, _, _ in options]
+            thrown = tuple(zip(map(kind_of.__getitem__, dice), faces, strict=True))
+            shifts[stage] = len(shown) - throws.setdefault(thrown, len(throws))
+            shown.append(Roll(dice, faces, [option[3:] for option in options], sets))
+            ways.append(weight)
+        in_hand[stage, : len(dice)] = [kind_of[die] for die in dice]
+        total = sum(ways)
+        chances += [weight / total for weight in ways]
+        first_rolls.append(len(shown))
+
+    joined = np.zeros((len(throws), len(weights), race.sides), np.int32)
+    for thrown, number in throws.items():
+        for place, (kind, face) in enumerate(thrown):
+            joined[throws[thrown[:place] + thrown[place + 1 :]], kind, face - 1] = number
+    book = Book(
+        counts=np.array(counts),
+        kinds=in_hand,
+        may_bank=np.array([stage.may_bank for stage in race.table.stages]),
+        passes=np.array(race.table.passes),
+        limits=np.array(
+            [[up_to / sum(w) for up_to in accumulate(w)] for _, w in sorted(weights.items())]
+        ),
+        is_fair=all(len(set(each)) == 1 for each in weights.values()),
+        joined=joined,  # type: ignore[arg-type]
+        shifts=shifts,
+        first_rolls=np.array(first_rolls),
+        chances=np.array(chances),
+        rolls=np.array(rolls),
+        keeps=np.array(keeps),
+    )
+    return book, shown
+
+
+@inlined
+def throw(book: Book, stage: int, count: int) -> int:
+    """Throw each die of a stage, using the draws from `count` on, and return the roll."""
+    thrown, held = np.uintp(0), np.uintp(stage)
+    for die in range(book.counts[held]):
+        kind, drawn = np.uintp(book.kinds[held, np.uintp(die)]), share(count + die)
+        face = int(drawn * book.limits.shape[1]) if book.is_fair else 0
+        while not book.is_fair and drawn >= book.limits[kind, face]:
+            face += 1
+        thrown = np.uintp(book.joined[thrown, kind, np.uintp(face)])
+    return np.intp(thrown) + book.shifts[held]  # type: ignore[no-any-return]

@@ -1,0 +1,278 @@
+"""Turning named strategies into the data that kernels choose by."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from oddsmith.graph.matches.memo import Memory, Reading
+from oddsmith.model import match, typed
+from oddsmith.model.errors import BadInput, blaming, unknown
+from oddsmith.model.match import MOST_STRATEGIES, Player
+from oddsmith.model.rules import Options
+from oddsmith.model.solution import Solution
+from oddsmith.race.play import card, choices, functions, tables, thresholds
+from oddsmith.race.play.card import Card
+from oddsmith.race.play.choices import NEVER, Seats
+from oddsmith.race.play.rolls import FIRST_KEEP, write_book
+from oddsmith.race.play.tables import NO_TABLE, Table
+from oddsmith.race.play.thresholds import Thresholds
+from oddsmith.race.rules.moves import PlayableRace
+from oddsmith.race.solve.crowd.optimum import Crowd
+from oddsmith.race.solve.crowd.planner import Planner
+from oddsmith.race.solve.crowd.sources import (
+    APPROXIMATE,
+    FULL,
+    LATEST,
+    LEARNED,
+    Pick,
+    Source,
+    Sources,
+)
+from oddsmith.race.solve.crowd.workshop import FINE, ROUGH
+from oddsmith.race.solve.last_turn import last_turn
+from oddsmith.turn.plan import Floats
+
+if TYPE_CHECKING:
+    from oddsmith.race.race import Race
+
+_MOST_SHORTCUT = 512  # scores
+_KINDS = {
+    match.OPTIMAL: choices.OPTIMAL,
+    match.BEST_REPLY: choices.BEST_REPLY,
+    "max-points": choices.MAX_POINTS,
+    match.RANDOM: choices.RANDOM,
+}
+
+
+class Venue:
+    """A race, with what its matches share."""
+
+    def __init__(
+        self, race: "Race", options: Options, pinned: dict[str, Any] | None = None
+    ) -> None:
+        self.race, self.options, self.unit = race, options, race.scorer.unit
+        terms = race.terms.in_units(self.unit)
+        self.terms = terms if race.players > 1 else terms.alone()
+        self.book, self.rolls = write_book(race)
+        self.sources = Sources(race, options, pinned)
+        """The ways to play among three or more."""
+        self._opponent_keys = list[tuple[Player, str]]()
+        self.functions = list[Player]()
+        self.memory = Memory(MOST_STRATEGIES, choices.VIEW, self._answer)
+        """What those functions have answered so far, in any seat of any match."""
+
+    def _answer(self, function: int, view: Reading) -> int:
+        return functions.answer(self.race, self.book, self.rolls, self.functions[function], view)
+
+    def number_of(self, function: Player) -> int:
+        """Return a function's number in `memory`."""
+        if function not in self.functions:
+            self.functions.append(function)
+        return self.functions.index(function)
+
+    @cached_property
+    def optimal(self) -> Table:
+        """The table of the best play."""
+        return tables.optimal(self.race, self.options)
+
+    def planner(self, source: Source) -> Planner:
+        """Return what solves turns in simulated games. An estimate leaves out the rarest pots."""
+        return Planner(
+            self.sources.workshop, source.prospects, FINE if source.method == FULL else ROUGH
+        )
+
+    def opponent_key(self, player: Player) -> str:
+        """Return the name under which play against a strategy is kept.
+
+        A file or a function can change under its name, so it goes by how some games of it end.
+        """
+        if isinstance(player.how, str):
+            return typed.dashed(player.how)
+        for known, key in self._opponent_keys:
+            if known is player:
+                return key
+        seat = self.race.venue(self.options, self.sources.pinned)
+        key = seat([player] * self.race.players, self.race.position({})).fingerprint()
+        self._opponent_keys.append((player, key))
+        return key
+
+    @cached_property
+    def max_points(self) -> Table:
+        """The table of the most points a turn."""
+        return tables.max_points(self.race, self.options)
+
+    @cached_property
+    def overtakes(self) -> Floats:
+        """The best chances in a last turn."""
+        return last_turn(self.terms, self.race.table, self.options.progress).overtakes
+
+
+class Seating:
+    """The strategies of one match, checked. Their tables are made only when they are asked for."""
+
+    def __init__(self, venue: Venue, players: Sequence[Player]) -> None:
+        self.venue, self.players = venue, players
+        self.kinds, self._thresholds = zip(*map(self._read, players), strict=True)
+        if {choices.BEST_REPLY, choices.PLANNED} <= set(self.kinds):
+            raise BadInput(
+                "Among three or more, best-reply answers only simple strategies. "
+                "Try `oddsmith learn --against`."
+            )
+        if self.kinds.count(choices.BEST_REPLY) > 1:
+            raise BadInput("best-reply can take one seat at most. Against itself, it is optimal.")
+        self._numbers = [
+            venue.number_of(player) if kind == choices.FUNCTION else -1
+            for player, kind in zip(players, self.kinds, strict=True)
+        ]
+        self.picks = {
+            seat: self._pick(players[seat].how)
+            for seat, kind in enumerate(self.kinds)
+            if kind == choices.PLANNED
+        }
+        """By seat, what each strategy that solves its turns goes by."""
+
+    def _read(self, player: Player) -> tuple[int, Thresholds | None]:
+        race, how = self.venue.race, player.how
+        if isinstance(how, Mapping):
+            with blaming(player.name):
+                return choices.THRESHOLDS, thresholds.read_thresholds(how, race.dice)
+        if isinstance(how, Solution) and not isinstance(how.rules, PlayableRace):
+            raise BadInput(f"A solution of {how.rules.name} cannot play {race.name}.")
+        if isinstance(how, Solution) and self._solves_this(how):
+            how = "max-points" if how.objective == "points" else match.OPTIMAL
+        if isinstance(how, Card | Source):
+            return choices.CARD if isinstance(how, Card) else choices.PLANNED, None
+        if not isinstance(how, str):
+            return choices.FUNCTION, None
+        name, colon, amount = how.partition(":")
+        name = typed.dashed(name)
+        if name == "hold" and colon:
+            return choices.THRESHOLDS, thresholds.hold(amount, race.dice)
+        if name == "pencil" and not colon:
+            return choices.THRESHOLDS, thresholds.pencil(race.dice)
+        is_planned = name == LEARNED or (name == APPROXIMATE and not colon)
+        if is_planned and race.players <= 2:
+            raise BadInput(f"{name} is for three or more players. With fewer, optimal is known.")
+        if is_planned or (name == match.OPTIMAL and not colon and race.players > 2):
+            return choices.PLANNED, None
+        if name not in _KINDS or colon:
+            raise unknown(
+                "strategy", how, [*_KINDS, APPROXIMATE, "card", "hold:N", LEARNED, "pencil"]
+            )
+        return _KINDS[
+            match.OPTIMAL if name == match.BEST_REPLY and race.players == 1 else name
+        ], None
+
+    def _solves_this(self, solution: Solution) -> bool:
+        race, other = self.venue.race, solution.rules
+        is_same_goal = solution.objective != ("win" if race.players == 1 else "turns")
+        is_crowd = max(race.players, len(solution.values)) > 2 and solution.objective == "win"
+        return (
+            is_same_goal
+            and not (is_crowd and len(solution.values) != race.players)
+            and isinstance(other, PlayableRace)
+            and other.changed(name=race.name, players=race.players) == race
+        )
+
+    def columns_read(self, seat: int) -> set[int]:
+        """Return what a seat's function, if it has one, has ever looked at."""
+        return (
+            self.venue.memory.columns_read[self._numbers[seat]]
+            if self._numbers[seat] >= 0
+            else set()
+        )
+
+    def failure(self, view: Any) -> BaseException:
+        """Return what went wrong with a function at this view."""
+        seat = int(view[choices.SEAT])
+        return self.venue.memory.failure(self._numbers[seat], view.tolist(), self.players[seat])
+
+    def seats(self, reply: Table = NO_TABLE, is_judged: bool = False) -> Seats:
+        """Return the strategies as kernels take them, with the optimum if it is to judge them."""
+        venue, kinds = self.venue, self.kinds
+        has_optimum = (is_judged and len(kinds) <= 2) or choices.OPTIMAL in kinds
+        needs_end = has_optimum or choices.BEST_REPLY in kinds
+        by_kind = {
+            choices.OPTIMAL: venue.optimal if has_optimum else NO_TABLE,
+            choices.BEST_REPLY: reply,
+            choices.MAX_POINTS: venue.max_points if choices.MAX_POINTS in kinds else NO_TABLE,
+        }
+        overtakes = venue.overtakes if needs_end else np.zeros((1, 1, 1))
+        return self.seats_with(by_kind)._replace(overtakes=overtakes)
+
+    @cached_property
+    def planners(self) -> dict[int, Planner]:
+        """By seat, what solves the turns of each strategy that needs it."""
+        sources = self.venue.sources
+        return {
+            seat: self.venue.planner(sources.source(pick) if isinstance(pick, Pick) else pick)
+            for seat, pick in self.picks.items()
+        }
+
+    def _pick(self, how: str | Solution | Source) -> Pick | Source:
+        """Return the chances between turns by which a planned seat plays."""
+        sources = self.venue.sources
+        if isinstance(how, Solution):
+            return how.optimum.source if isinstance(how.optimum, Crowd) else Pick(FULL)
+        if isinstance(how, Source):
+            return how
+        name, _, against = how.partition(":")
+        if typed.plain(name) == APPROXIMATE:
+            return Pick(APPROXIMATE)
+        if typed.plain(name) != LEARNED:
+            return sources.pick_best()
+        # What was learned against this very table comes first, then self-play, then the latest.
+        others = {self.venue.opponent_key(each) for each in self.players if each.how != how}
+        wanted = [*others, None, LATEST] if len(others) == 1 else [None, LATEST]
+        if against:
+            wanted = [typed.dashed(against)]
+        for learned in filter(None, map(sources.pick_learned, wanted)):
+            return learned
+        raise BadInput(
+            f"Nothing has been learned for these rules with {len(self.players)} players"
+            f"{f' against {against}' * bool(against)}. Run `oddsmith learn` with the same rules "
+            "first, or use the strategy approximate."
+        )
+
+    def seats_with(self, tables: Mapping[int, Table]) -> Seats:
+        """Return the strategies with these tables, by kind."""
+        by_kind = [tables.get(kind, NO_TABLE) for kind in range(choices.MAX_POINTS + 1)]
+        venue, book, shape = (
+            self.venue,
+            self.venue.book,
+            (len(self.kinds), len(self.venue.book.counts)),
+        )
+        bank_at, take_at = np.full(shape, NEVER), np.full(shape, NEVER)
+        usual = np.tile(book.rolls[:, FIRST_KEEP], (len(self.kinds), 1))
+        for seat, given in enumerate(self._thresholds):
+            if given:
+                for row, amounts in ((bank_at, given.bank), (take_at, given.piggyback)):
+                    in_units = [a if a == NEVER else -(-a // venue.unit) for a in amounts]
+                    row[seat] = np.array(in_units)[book.counts - 1]
+                for number, (_, faces, options, _) in enumerate(venue.rolls):
+                    if keeps := [keep for keep, _ in options]:
+                        usual[seat, number] += keeps.index(given.keeper(faces, keeps))
+        reach = min(venue.terms.target, _MOST_SHORTCUT) * (choices.FUNCTION in self.kinds)
+        cards = np.zeros((len(self.kinds), card.MARKS + 1, venue.race.dice + 2))
+        for seat, player in enumerate(self.players):
+            if isinstance(player.how, Card):
+                cards[seat] = player.how.rows
+                # It does not go by this, which only tells evaluation how far the pots must go.
+                take_at[seat] = np.ceil(card.most_to_take(cards[seat]))[book.counts]
+        return Seats(
+            cards=cards,
+            kinds=np.array(self.kinds),
+            bank_at=bank_at,
+            take_at=take_at,
+            usual=usual,
+            functions=np.array(self._numbers),
+            memo=venue.memory.memo,
+            shortcuts=np.zeros((shape[0], reach, shape[1], 2 * reach), np.int8),
+            worths=tuple(table.worths for table in by_kind),
+            turns=tuple(table.turns for table in by_kind),
+            strides=np.array([table.strides for table in by_kind]),
+            bank_steps=np.array([table.bank_step for table in by_kind]),
+            overtakes=np.zeros((1, 1, 1)),
+        )

@@ -1,0 +1,93 @@
+"""Between positions and moves as people have them, and the numbers that kernels go by."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from oddsmith.model.text import which_dice
+from oddsmith.race.play import choices
+from oddsmith.race.play.choices import BUSTS, SCORES, VIEW, Seats
+from oddsmith.race.play.rolls import ENDING, ENDINGS, FIRST_KEEP, STAGE
+from oddsmith.race.play.seating import Venue
+from oddsmith.race.rules.face_names import written
+from oddsmith.race.rules.keys import Dice
+from oddsmith.race.rules.moves import BANK, FRESH, PIGGYBACK, ROLL, RaceMove
+from oddsmith.race.rules.position import RacePosition
+from oddsmith.turn.plan import Integers
+
+
+class Translator:
+    """Translates for the matches of one venue."""
+
+    def __init__(self, venue: Venue) -> None:
+        self._venue, self._race, self._unit = venue, venue.race, venue.unit
+
+    def view(self, position: RacePosition) -> Integers:
+        """Return the view of a position's scores and busts."""
+        view, players = np.zeros(VIEW, np.int64), len(position.score)
+        view[SCORES:][:players] = np.array(position.score) // self._unit + self._venue.terms.zero
+        view[BUSTS:][:players] = position.busts
+        return view
+
+    def scores(self, view: Sequence[int], mover: int) -> list[int]:
+        """Return the scores in a view, in points and by seat."""
+        steps = np.array(view[SCORES:][: self._race.players]) - self._venue.terms.zero
+        return list(np.roll(steps * self._unit, mover).tolist())
+
+    def choice(self, seats: Seats, position: RacePosition) -> RaceMove:
+        """Return the first seat's move after a roll or an offer, by its kernels in plain Python."""
+        race, terms, book, view = (
+            self._race,
+            self._venue.terms,
+            self._venue.book,
+            self.view(position),
+        )
+        asking = terms, book, seats, choices.turn_of(terms, seats, 0, seats.kinds[0], view), view
+        if position.passed:
+            offer = position.passed // self._unit, race.stage_of(position)
+            return PIGGYBACK if choices.takes(*asking, *offer) else FRESH
+        sets = race.scorer.remembered(position.sets)
+        roll = self._roll_numbers[self._unordered(position.hand, position.roll), sets]
+        chosen = choices.choose(*asking, position.pot // self._unit, roll)
+        by_effect = {
+            (move.action, move.keep, race.stage_of(race.kept(position, move))): move
+            for move in reversed(race.moves(position))
+        }
+        keep, _ = self._venue.rolls[roll].keeps[chosen // 2 - book.rolls[roll, FIRST_KEEP]]
+        after = book.keeps[chosen >> 1, STAGE]
+        stage = race.stages.of(race.stages.dice(after), race.stages.labels[after].sets)
+        return by_effect[BANK if chosen & 1 else ROLL, keep, stage]
+
+    @cached_property
+    def _roll_numbers(self) -> dict[tuple[tuple[tuple[int, int], ...], Dice], int]:
+        rolls = self._venue.rolls
+        return {
+            (self._unordered(roll.dice, roll.faces), roll.sets): n for n, roll in enumerate(rolls)
+        }
+
+    def _unordered(self, dice: Sequence[int], shown: Sequence[int]) -> tuple[tuple[int, int], ...]:
+        kinds = (self._race.hands.number((die,)) for die in dice)
+        return tuple(sorted(zip(kinds, shown, strict=True)))
+
+    def row(self, logged: list[int]) -> dict[str, object]:
+        """Return a row of a log. The pot is from before the roll."""
+        *view, seat, pot, stage, roll, move = logged
+        hands, book = self._race.hands, self._venue.book
+        dice, shown, keeps, _ = self._venue.rolls[roll]
+        said: str = PIGGYBACK if move else FRESH
+        if move == choices.BUST:
+            said = ENDINGS[book.rolls[roll, ENDING]]
+        elif roll:
+            keep, taken = keeps[move // 2 - book.rolls[roll, FIRST_KEEP]]
+            which = () if hands.are_alike else taken
+            said = RaceMove(BANK if move & 1 else ROLL, keep, 0, which, self._race.faces)
+        held = dice or self._race.stages.dice(stage)
+        return {
+            "seat": seat + 1,
+            **{f"score {n}": score for n, score in enumerate(self.scores(view, seat), 1)},
+            "pot": pot * self._unit,
+            "hand": len(held) if hands.are_alike else which_dice(held),
+            "roll": written(self._race.faces, shown),
+            "move": str(said),
+        }

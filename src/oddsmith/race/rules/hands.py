@@ -1,0 +1,97 @@
+"""The hands of a race: which dice are left, where dice that are alike count as the same.
+
+Each die has a value, the same for dice that are alike, and chosen so that a hand's sum tells how
+many of each kind it has. A hand's number is that sum less 1. So keeping dice always lowers it, and
+where all the dice are alike it is their count less 1.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain, combinations, combinations_with_replacement, product
+from math import comb, factorial, gcd, prod
+
+from oddsmith.race.rules.keys import Dice
+from oddsmith.race.rules.settings import RaceRules
+
+Numbers = tuple[int, ...]  # particular dice, by their places in `weights` from 1
+
+
+class Hands:
+    """The dice of one race."""
+
+    def __init__(self, rules: RaceRules) -> None:
+        weights = [tuple(w // gcd(*die) for w in die) for die in rules.weights_by_die]
+        self.all: Numbers = tuple(range(1, rules.dice + 1))
+        self._weights = dict(zip(self.all, weights, strict=True))
+        self._kinds = [[n for n in self.all if self._weights[n] == w] for w in Counter(weights)]
+        self._values, value = dict[int, int](), 1
+        for kind in self._kinds:
+            self._values |= dict.fromkeys(kind, value)
+            value *= len(kind) + 1
+        self.count = value - 1
+        self.are_alike = len(self._kinds) == 1
+
+    def number(self, dice: Numbers) -> int:
+        """Return the number of a hand."""
+        return sum(map(self._values.__getitem__, dice)) - 1
+
+    def dice(self, hand: int) -> Numbers:
+        """Return the first dice that make up a hand."""
+        counts = (
+            kind[: (hand + 1) // self._values[kind[0]] % (len(kind) + 1)] for kind in self._kinds
+        )
+        return tuple(sorted(chain.from_iterable(counts)))
+
+    def faces(self, die: int) -> list[int]:
+        """Return the faces that a die can show."""
+        return [face for face, weight in enumerate(self._weights[die], 1) if weight]
+
+    def can_show(self, faces: Dice) -> bool:
+        """Return whether some of the dice can show these faces together (Hall's condition)."""
+        shown = Counter(faces)
+        return all(
+            sum(map(shown.__getitem__, some))
+            <= sum(any(die[face - 1] for face in some) for die in self._weights.values())
+            for size in range(1, len(shown) + 1)
+            for some in combinations(shown, size)
+        )
+
+    def selections(self) -> int:
+        """Return how many ways there are to roll some of the dice and select some of those."""
+        return prod(
+            comb(2 * len(self.faces(kind[0])) + len(kind), len(kind)) for kind in self._kinds
+        )
+
+    def rolls(self, hand: int) -> Iterator[tuple[Numbers, Dice, int, int]]:
+        """Yield each roll of a hand: its dice, their faces, its orders and its weight in all."""
+        held = set(self.dice(hand))
+        kinds = [[die for die in kind if die in held] for kind in self._kinds if kind[0] in held]
+        dice = tuple(chain.from_iterable(kinds))
+        for parts in product(*(list(self._rolls_of(kind)) for kind in kinds)):
+            faces, orders, weights = zip(*parts, strict=True)
+            yield dice, sum(faces, ()), prod(orders), prod(weights)
+
+    def _rolls_of(self, alike: Sequence[int]) -> Iterator[tuple[Dice, int, int]]:
+        weights = self._weights[alike[0]]
+        for roll in combinations_with_replacement(self.faces(alike[0]), len(alike)):
+            orders = factorial(len(roll)) // prod(factorial(roll.count(face)) for face in set(roll))
+            yield roll, orders, orders * prod(weights[face - 1] for face in roll)
+
+    def takings(self, dice: Numbers, roll: Dice, keep: Dice) -> list[Numbers]:
+        """Return the ways of taking the faces `keep` from a roll that leave different hands."""
+        if self.are_alike:  # any will do, and the last leave the first
+            return [dice[len(dice) - len(keep) :]]
+        found: dict[int, Numbers] = {-1: ()}
+        for face in set(keep):
+            showing = [die for die, shown in zip(dice, roll, strict=True) if shown == face]
+            more = [
+                taken + some
+                for taken in found.values()
+                for some in combinations(showing, keep.count(face))
+            ]
+            found = {self.number(taken): taken for taken in reversed(more)}
+        return sorted(tuple(sorted(taken)) for taken in found.values())
+
+    def left(self, dice: Numbers, taken: Numbers) -> Numbers:
+        """Return the dice in hand after a keep. If it used them up, they are hot."""
+        return tuple(die for die in dice if die not in taken) or self.all

@@ -1,0 +1,190 @@
+"""Playing a race: the legal moves in a position, and where each one leads."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Self
+
+from oddsmith.model.text import which_dice
+from oddsmith.race.rules import referee
+from oddsmith.race.rules.face_names import Names, written
+from oddsmith.race.rules.hands import Hands, Numbers
+from oddsmith.race.rules.keys import Dice
+from oddsmith.race.rules.position import RacePosition
+from oddsmith.race.rules.referee import Terms
+from oddsmith.race.rules.scoring import Scorer
+from oddsmith.race.rules.settings import RaceRules
+from oddsmith.race.rules.stages import Stages
+from oddsmith.turn.table import TurnTable
+
+
+class RaceMove(str):
+    """A move, which is its own words, such as `keep 1 5, bank`."""
+
+    action: str  # roll, bank, fresh or piggyback; or bust or win, where the roll leaves no choice
+    keep: Dice
+    points: int  # of the keep
+    dice: Numbers  # which dice show it, where they differ
+    names: Names  # of the faces
+
+    def __new__(
+        cls, action: str, keep: Dice = (), points: int = 0, dice: Numbers = (), names: Names = ()
+    ) -> "RaceMove":
+        which = f" ({which_dice(dice)})" if dice else ""
+        words = f"keep {written(names, keep)}{which}, {action}" if keep else action
+        move = super().__new__(cls, words)
+        move.names = names
+        move.action, move.keep, move.points, move.dice = action, keep, points, dice
+        return move
+
+    def __getnewargs__(self) -> tuple[str, Dice, int, Numbers, Names]:  # type: ignore[override]
+        return self.action, self.keep, self.points, self.dice, self.names
+
+    @property
+    def numbered(self) -> str:
+        """The move's words with numbers for its faces, as records keep it."""
+        return str(RaceMove(self.action, self.keep, self.points, self.dice))
+
+
+ROLL, BANK, BUST, FRESH, PIGGYBACK = map(RaceMove, ("roll", "bank", "bust", "fresh", "piggyback"))
+WIN = RaceMove("win")
+
+
+class PlayableRace(RaceRules):
+    """Rules, with what follows from them."""
+
+    @cached_property
+    def hands(self) -> Hands:
+        """Which dice are alike."""
+        return Hands(self)
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        """What scores a roll."""
+        return Scorer(self)
+
+    @cached_property
+    def stages(self) -> Stages:
+        """What a turn can come to."""
+        return Stages(self, self.hands, self.scorer)
+
+    @property
+    def table(self) -> TurnTable:
+        """The table of a turn."""
+        return self.stages.table
+
+    @cached_property
+    def for_points(self) -> Self:
+        """The same race for one who only counts points, and so cannot win or overshoot."""
+        race = replace(self, instant_win=()) if self.instant_win else self
+        return race.changed(finish="reach")
+
+    @cached_property
+    def terms(self) -> Terms:
+        """The rules that the referee applies, in points."""
+        return Terms(
+            target=self.target,
+            opening=self.opening,
+            min_bank=self.min_bank,
+            final_round=self.final_round,
+            piggyback_on_board=self.piggyback != "off",
+            piggyback_off_board=self.piggyback == "anyone",
+            split_ties=self.tie == "split" and self.final_round,
+            exact_finish=self.finish == "exact",
+            streak=self.streak_in_force.busts or 1,
+            penalty=self.streak_in_force.penalty,
+            floor=self.streak_in_force.floor,
+        )
+
+    def changed(self, **rules: Any) -> Self:
+        """Return the same race with some rules changed that do not touch the dice."""
+        race = replace(self, **rules)
+        vars(race).update(scorer=self.scorer, stages=self.stages)  # slow to make, and the same
+        return race
+
+    def moves(self, position: RacePosition) -> list[RaceMove]:
+        """Return the legal moves: banking or fresh dice first, then more points, then more dice."""
+        terms, score, pot = self.terms, position.score[0], position.pot
+        if position.passed:
+            return (
+                [FRESH, PIGGYBACK]
+                if position.passed <= referee.most_passed(terms, score)
+                else [FRESH]
+            )
+        if not position.roll:
+            must_roll = not self.table.stages[self.stage_of(position)].may_bank
+            return [BANK, ROLL] if referee.may_bank(terms, score, pot, must_roll) else [ROLL]
+        if self.scorer.wins(position.roll):
+            return [WIN]
+        keeps = [
+            keep
+            for keep in self.stages.keeps(position.hand, position.roll, position.sets)
+            if pot + keep.points <= referee.most_pot(terms, score)
+        ]
+        keeps.sort(key=lambda keep: (-keep.points, len(keep.faces) % len(position.roll)))
+        banks = [
+            keep
+            for keep in keeps
+            if referee.may_bank(terms, score, pot + keep.points, keep.after.must_roll)
+        ]
+        return [
+            RaceMove(
+                action,
+                keep.faces,
+                keep.points,
+                () if self.hands.are_alike else keep.dice,
+                self.faces,
+            )
+            for action, legal in ((BANK, banks), (ROLL, keeps))
+            for keep in legal
+        ] or [BUST]
+
+    def stage_of(self, position: RacePosition) -> int:
+        """Return the stage from which the dice in hand are rolled."""
+        return self.stages.of(position.hand, position.sets)
+
+    def shares(self, position: RacePosition) -> tuple[float, ...] | None:
+        """Return each player's share of the win, the mover's first, or None if play goes on."""
+        seats = range(len(position.score))
+        if position.is_won:
+            return tuple(float(seat == seats[-1]) for seat in seats)
+        if not referee.is_over(self.terms, position.score):
+            return None
+        return tuple(referee.share_of_win(self.terms, position.score, seat) for seat in seats)
+
+    def kept(self, position: RacePosition, move: RaceMove) -> RacePosition:
+        """Return the position once a move's dice are kept, and before it banks or rolls on."""
+        pot, hand = position.pot + position.passed + move.points, self.hand_after(position, move)
+        is_hot = len(hand) == self.dice
+        sets = () if is_hot else self.scorer.sets_after(position.sets, move.keep)
+        return RacePosition(position.score, position.busts, hand, pot, sets=sets)
+
+    def hand_after(self, position: RacePosition, move: RaceMove) -> Numbers:
+        """Return the dice that a move leaves in hand."""
+        hands, hand = self.hands, position.hand
+        if not move.keep:
+            return hand
+        return hands.left(hand, move.dice or hands.takings(hand, position.roll, move.keep)[0])
+
+    def after_loss(self, position: RacePosition, is_flood: bool) -> RacePosition:
+        """Return the next player's position after a bust or a flood."""
+        (mine, *others), (busts, *their_busts) = position.score, position.busts
+        mine, busts = referee.after_bust(self.terms, mine, busts, is_flood)
+        return RacePosition((*others, mine), (*their_busts, busts), self.hands.all)
+
+    def play(self, position: RacePosition, move: RaceMove) -> RacePosition:
+        """Return the position that a legal move leads to. When a turn ends, the scores rotate."""
+        (mine, *others), their_busts, hands = position.score, position.busts[1:], self.hands
+        if move.action == FRESH:
+            return RacePosition(position.score, position.busts, hands.all, rolling=True)
+        if move.action == BUST:
+            return self.after_loss(position, self.scorer.floods(position.roll))
+        if move.action == WIN:
+            return RacePosition((*others, mine), (*their_busts, 0), hands.all, is_won=True)
+        kept = self.kept(position, move)
+        pot, hand = kept.pot, kept.hand
+        if move.action != BANK:
+            return kept._replace(rolling=True)
+        banked = RacePosition((*others, mine + pot), (*their_busts, 0), hands.all)
+        if others and pot <= referee.most_passed(self.terms, others[0]):
+            return banked._replace(hand=hand, passed=pot)
+        return banked

@@ -1,0 +1,87 @@
+"""Whether a combination can ever be rolled or kept."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import combinations_with_replacement
+from typing import Any
+
+from oddsmith.model.text import dice_count
+from oddsmith.race.rules import keys
+from oddsmith.race.rules.hands import Hands
+from oddsmith.race.rules.keys import Dice
+from oddsmith.race.rules.settings import RaceRules
+
+_LEAST_ALIKE = {"add_on": (4, "adding to a set of three"), "last_pair": (2, "a pair")}
+
+
+def _rolls_holding(rules: RaceRules, key: str) -> Iterator[Dice]:
+    """Yield the rolls, of any hand, that hold the dice of a `[points]` key and would score them."""
+    hands, worth = Hands(rules), rules.points.get(key, 1)
+    for first, dice in keys.ways_to_show(key, rules.possible_faces, rules.wild):
+        if worth if isinstance(worth, int) else worth[first - 1]:
+            for more in range(rules.dice - len(dice) + 1):
+                for others in combinations_with_replacement(rules.possible_faces, more):
+                    if hands.can_show(dice + others):
+                        yield tuple(sorted(dice + others))
+
+
+def why_never_rolled(rules: RaceRules, key: str) -> str | None:
+    """Return why the dice cannot show a key, as the end of a sentence, or None if they can."""
+    key, hands = key.rstrip("+"), Hands(rules)
+    if len(key) > rules.dice:
+        return f"needs {len(key)} dice, and this game has {dice_count(rules.dice)}"
+    if key.isalpha() and len(set(key)) > rules.sides:
+        return f"needs {len(set(key))} different faces, and these dice have {rules.sides}"
+    if key.isalpha() and len(set(key)) == rules.sides and rules.wild != "off":
+        return f"needs {rules.sides} different faces, and letters do not stand for the wild one"
+    if lacking := [face for face in key if face.isdigit() and not 1 <= int(face) <= rules.sides]:
+        return f"has a {lacking[0]}, and these dice show 1 to {rules.sides}"
+    if not any(
+        hands.can_show(dice) for _, dice in keys.ways_to_show(key, rules.possible_faces, rules.wild)
+    ):
+        return "needs a face that too few dice can show"
+    return None
+
+
+def why_no_meaning(rules: RaceRules, key: str, value: Any) -> str | None:
+    """Return why these dice rule out a key's value, or an entry of its list, if they do."""
+    if value in ("off", ()):
+        return None
+    if key == "faces" and len(value) != rules.sides:
+        return (
+            f"faces lists {len(value)} names, but the dice have {rules.sides} sides. "
+            "Give a name for each side. The sides are counted from weights."
+        )
+    if key in ("wild", "neutral") and value not in rules.possible_faces:
+        why = "its weight is 0" if 1 <= value <= rules.sides else f"they show 1 to {rules.sides}"
+        return f"{key} has a {value}, which these dice cannot roll: {why}."
+    if key == "wild" and rules.dice == 1:
+        return "wild needs a combination of 2 dice or more, and this game has 1 die."
+    if key in _LEAST_ALIKE:
+        alike, what = _LEAST_ALIKE[key]
+        if flaw := why_never_rolled(replace(rules, wild="off"), "A" * alike):
+            return f"{key} can never apply: {what} {flaw}."
+    if key in ("roll_after", "instant_win") and (flaw := why_never_rolled(rules, value)):
+        return f"{key} has {value}, which can never be rolled: it {flaw}."
+    if key == "instant_win" and _is_every_face(rules):
+        return (
+            "With this instant_win, every roll wins. Commas separate combinations, "
+            "so write the dice of one together, as in 123456."
+        )
+    return None
+
+
+def _is_every_face(rules: RaceRules) -> bool:
+    """Return whether `instant_win` lists each face alone, as a straight typed with commas does."""
+    return all(str(face) in rules.instant_win for face in rules.possible_faces)
+
+
+def always_lost_to(rules: RaceRules, key: str) -> list[str]:
+    """Return the `[lose]` keys that match the rolls which hold a combination, if all are lost."""
+    losers: dict[str, None] = {}
+    for roll in _rolls_holding(rules, key):
+        matched = [lose for lose in rules.lose if keys.loses(lose, roll)]
+        if not matched:
+            return []
+        losers[matched[0]] = None
+    return list(losers)

@@ -1,0 +1,239 @@
+"""A race as a `Game`, for the general engine, which checks the race engine and gives fractions.
+
+It is built from the same turn table and referee. Amounts are in the game's unit.
+"""
+
+from math import lcm
+
+from oddsmith.model.declarations import Each, move, rule, step
+from oddsmith.model.game import Game
+from oddsmith.race.rules import referee
+from oddsmith.race.rules.referee import Terms
+from oddsmith.turn.table import Choice, TurnTable
+
+_FLOOD, _WIN = 1, 2  # after the bust, and before the outcomes that leave a choice
+
+
+class RaceGame(Game):
+    """One turn. Subclasses say what its end leads to."""
+
+    score: Each[int]
+    busts: Each[int]
+    pot: int
+    stage: int
+    rolled: int  # the outcome of the roll to keep from, or 0
+
+    def __init__(self, terms: Terms, table: TurnTable, cut: int = 0, hopeless: int = 0) -> None:
+        """From a pot of `cut` on, a stage that can bust is banked. Nobody overtakes `hopeless`."""
+        super().__init__()
+        self.terms, self.cut, self.hopeless, self.first = terms, cut, hopeless, table.start
+        self.keeps = [
+            [[], [], [], *(list(roll.choices) for roll in stage.outcomes)] for stage in table.stages
+        ]
+        self.is_risky = [stage.risk > 0 for stage in table.stages]
+        self.is_forced = [not stage.may_bank for stage in table.stages]
+        self.passes, self.banks_large_pots = table.passes, table.banks_large_pots
+        self.weights = []
+        for stage in table.stages:
+            chances = [
+                stage.bust,
+                stage.flood,
+                stage.win,
+                *(roll.chance for roll in stage.outcomes),
+            ]
+            whole = lcm(*(chance.denominator for chance in chances))
+            self.weights.append([int(chance * whole) for chance in chances])
+
+    @step
+    def throw_dice(self) -> None:
+        self.rolled = self.draw(self.weights[self.stage])
+        if self.rolled == _WIN:
+            self.win_outright()
+        elif not self.choices():
+            left_with, busts = referee.after_bust(
+                self.terms, self.score[0], self.busts[0], self.rolled == _FLOOD
+            )
+            self.busts[0] = busts
+            self.rolled, self.pot, self.stage = 0, 0, self.first
+            self.finish_turn(left_with)
+
+    def choices(self) -> list[Choice]:
+        room = referee.most_pot(self.terms, self.score[0]) - self.pot
+        return [choice for choice in self.keeps[self.stage][self.rolled] if choice.points <= room]
+
+    @move(choice=lambda g: g.choices())
+    def keep(self, choice: Choice) -> None:
+        self.rolled, self.stage = 0, choice.stage
+        self.add(choice.points)
+
+    @move(when=lambda g: not g.rolled and g.may_bank())
+    def bank(self) -> None:
+        self.busts[0], self.stage = 0, self.passes[self.stage]
+        self.finish_turn(self.score[0] + self.pot)
+
+    def may_bank(self) -> bool:
+        return referee.may_bank(self.terms, self.score[0], self.pot, self.is_forced[self.stage])
+
+    @move(when=lambda g: not g.rolled and g.may_roll())
+    def roll(self) -> None:
+        self.then(self.throw_dice)
+
+    def may_roll(self) -> bool:
+        is_past_cut = self.cut and self.pot >= self.cut and self.is_risky[self.stage]
+        return not (is_past_cut and self.may_bank())
+
+    def add(self, points: int) -> None:
+        self.pot = min(self.pot + points, referee.pot_to_go_out(self.terms, self.score[0]))
+
+    def win_outright(self) -> None:
+        self.win()
+
+    def finish_turn(self, score: int) -> None:
+        raise NotImplementedError
+
+    def start_turn(self) -> None:
+        self.pot, self.stage = 0, self.first
+        self.then(self.throw_dice)
+
+
+class OneTurn(RaceGame):
+    """The `points` objective."""
+
+    def add(self, points: int) -> None:
+        self.gain(max(self.pot + points - self.cut, 0))  # past the cut, nothing is put at risk
+        self.pot = min(self.pot + points, self.cut)
+
+    def finish_turn(self, score: int) -> None:
+        self.gain(score - self.score[0])
+        self.end()
+
+
+class Alone(RaceGame):
+    """The `turns` objective."""
+
+    minimize = True
+
+    def win_outright(self) -> None:
+        self.gain(1)
+        self.end()
+
+    def finish_turn(self, score: int) -> None:
+        self.gain(1)
+        self.score[0] = score
+        if referee.is_out(self.terms, score):
+            self.end()
+        else:
+            self.start_turn()
+
+
+class Contest(RaceGame):
+    """The `win` objective, in which a turn may start with an offer."""
+
+    is_offered: bool  # the pot and the stage are the last banker's
+
+    @move(when=lambda g: g.is_offered)
+    def fresh(self) -> None:
+        self.is_offered = False
+        self.start_turn()
+
+    def may_bank(self) -> bool:
+        return not self.is_offered and super().may_bank()
+
+
+class Duel(Contest):
+    """Two players."""
+
+    players = 2
+    is_last: bool
+    need: int  # in a last turn: what is still to gather, which is then all that matters
+    can_tie: bool
+
+    @move(when=lambda g: not g.rolled and g.may_roll())
+    def roll(self) -> None:
+        if self.is_last and self.is_offered:
+            self.need, self.pot = max(self.need - self.pot, 0), 0
+        self.is_offered = False
+        self.then(self.throw_dice)
+
+    def may_bank(self) -> bool:
+        return not self.is_last and super().may_bank()
+
+    @move(when=lambda g: g.can_tie and g.need == 1 and g.may_stop())
+    def tie(self) -> None:
+        self.end()
+
+    def may_stop(self) -> bool:
+        return not (self.rolled or self.is_offered or self.is_forced[self.stage])
+
+    def is_steady(self) -> bool:
+        """Whether the pot changes nothing from the cut on."""
+        return not self.banks_large_pots or referee.may_piggyback(self.terms, self.score[1])
+
+    def may_roll(self) -> bool:
+        return self.is_last or self.is_offered or self.is_steady() or super().may_roll()
+
+    def add(self, points: int) -> None:
+        if self.is_last:
+            self.need = max(self.need - points, 0)
+            if not self.need and self.may_stop():
+                self.win()
+        elif not self.terms.final_round:
+            super().add(points)
+        else:
+            self.pot = min(self.pot + points, self.cut if self.is_steady() else self.hopeless)
+
+    def finish_turn(self, score: int) -> None:
+        if self.is_last:
+            self.lose()
+        elif referee.is_out(self.terms, score) and not self.terms.final_round:
+            self.win()
+        else:
+            self.score[0] = score
+            self.end_turn()
+            self.is_offered = 0 < self.pot <= referee.most_passed(self.terms, self.score[0])
+            if referee.is_out(self.terms, score):
+                self.is_last = True
+                self.need = referee.pot_to_overtake(self.terms, self.score[0], score)
+                self.can_tie = referee.can_tie(self.terms, self.score[0], score)
+                self.score[0] = self.score[1] = self.busts[0] = 0
+            if not self.is_offered:
+                self.start_turn()
+
+
+class Many(Contest):
+    """Any number of players. With a final round, pots stop at `cut`."""
+
+    players = rule(3)
+
+    @move(when=lambda g: not g.rolled)
+    def roll(self) -> None:
+        self.is_offered = False
+        self.then(self.throw_dice)
+
+    def may_bank(self) -> bool:
+        """Banking short of the mark in a last turn is sure to lose, so it is left out."""
+        mark = max(self.score) + (not self.terms.split_ties)
+        is_short = referee.is_out(self.terms, max(self.score)) and self.score[0] + self.pot < mark
+        return not is_short and super().may_bank()
+
+    def add(self, points: int) -> None:
+        if self.terms.final_round:
+            self.pot = min(self.pot + points, self.cut)
+        else:
+            super().add(points)
+
+    def finish_turn(self, score: int) -> None:
+        # Of the scores of those who have played their last, only the mark still matters.
+        is_last = referee.is_out(self.terms, max(self.score))
+        for seat in range(self.players):
+            if referee.is_out(self.terms, self.score[seat]) and self.score[seat] < score:
+                self.score[seat] = self.terms.target
+        self.score[0] = score if referee.is_out(self.terms, score) or not is_last else 0
+        self.end_turn()
+        if referee.is_over(self.terms, self.score):
+            seats = range(self.players)
+            self.highest_wins([referee.sharers_with(self.terms, self.score, n) for n in seats])
+            return
+        self.is_offered = 0 < self.pot <= referee.most_passed(self.terms, self.score[0])
+        if not self.is_offered:
+            self.start_turn()

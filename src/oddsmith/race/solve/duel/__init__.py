@@ -1,0 +1,1 @@
+"""The kernels and the proof for two players."""

@@ -1,0 +1,192 @@
+"""The chances and averages of one roll and one turn, for each number of dice."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from oddsmith.model.dice import subsets
+from oddsmith.model.text import Printed, columns, dice_count, which_dice
+from oddsmith.race.rules import keys, referee, words
+from oddsmith.race.rules.hands import Numbers
+from oddsmith.race.rules.keys import Dice
+from oddsmith.race.rules.moves import PlayableRace
+from oddsmith.race.rules.position import RacePosition, read_position
+from oddsmith.race.solve.solitaire import Points
+from oddsmith.turn.table import Stage
+from oddsmith.turn.until_bust import gathered
+
+
+class Combination(NamedTuple):
+    """A `[points]` key, and the chance of a roll that is not lost and holds its dice."""
+
+    key: str
+    least_points: int
+    most_points: int
+    chance: Fraction
+
+
+class Pattern(NamedTuple):
+    """A shape of roll, such as `AABBC`: how many ordered rolls have it, and their chance."""
+
+    shape: str
+    ways: int
+    chance: Fraction
+
+
+class HandOdds(NamedTuple):
+    """The odds for one number of dice. Amounts are in points."""
+
+    dice: int
+    hand: Numbers  # which dice they are, or the first such
+    bust: Fraction  # floods apart
+    flood: Fraction
+    mean: Fraction  # of the most points in one roll, a bust or flood as 0
+    until_bust_greedy: float  # gathered until a bust that forfeits nothing; a flood costs the score
+    until_bust_best: float
+    stop_at: int | None  # the least pot to bank for the most points a turn; None for never
+    combinations: list[Combination]
+    patterns: list[Pattern]
+
+
+@dataclass(frozen=True, repr=False)
+class Odds(Printed):
+    """The odds of a race, for a player with `score`. `odds[3]` or `odds[1, 4, 5]` is one hand's."""
+
+    rules: PlayableRace
+    score: int
+    hands: list[HandOdds]
+    with_patterns: bool
+
+    def __getitem__(self, dice: int | Numbers) -> HandOdds:
+        field = "left" if isinstance(dice, int) else "hand"
+        hand = read_position(self.rules, self.rules.hands, 1, {field: dice}, (0,)).hand
+        return self.hands[self.rules.hands.number(hand)]
+
+    def name_of(self, hand: HandOdds) -> str:
+        """Return a hand in words."""
+        return dice_count(hand.dice) if self.rules.hands.are_alike else which_dice(hand.hand)
+
+    def __iter__(self) -> Iterator[HandOdds]:
+        return iter(self.hands)
+
+    def as_json(self) -> dict[str, Any]:
+        """Return what `--json` prints."""
+        hands = [_as_json(hand) for hand in self.hands]
+        if not self.with_patterns:
+            for hand in hands:
+                del hand["patterns"]
+        return {"score": self.score, "hands": hands, "rules": self.rules.settings()}
+
+    def __str__(self) -> str:
+        rows = [("", "mean of", "until a bust", "until a bust", "bank at")]
+        rows += [("hand", "one roll", "(most points)", "(best keeps)", "a pot of")]
+        for hand in self.hands:
+            averages = float(hand.mean), hand.until_bust_greedy, hand.until_bust_best
+            stop_at = f"{hand.stop_at:,}" if hand.stop_at else "never"
+            rows.append((self.name_of(hand), *(f"{figure:,.4f}" for figure in averages), stop_at))  # type: ignore[arg-type]
+        notes = (
+            '"Until a bust" forfeits nothing at the bust, so it is not what a turn is worth.\n'
+            '"Bank at" gives the most points a turn, which is not always the way to win.'
+        )
+        heading = f"{self.rules.name}: odds at a score of {self.score:,}"
+        return "\n\n".join(
+            [heading, *map(self._chances, self.hands), columns(rows, ">>>>>"), notes]
+        )
+
+    def _chances(self, hand: HandOdds) -> str:
+        chances = [("bust", "", hand.bust)]
+        if self.rules.table.floods:
+            chances.append(("flood", "", hand.flood))
+        for key, least, most, chance in hand.combinations:
+            points = f"{least:,}" if least == most else f"{least:,} to {most:,}"
+            chances.append((words.combination(key, self.rules.faces), points, chance))
+        blocks = [_block((self.name_of(hand), "points"), chances)]
+        if self.with_patterns:
+            shapes = [(shape, f"{ways:,}", chance) for shape, ways, chance in hand.patterns]
+            blocks.append(_block((f"shapes of {self.name_of(hand)}", "ways"), shapes))
+        return "\n\n".join(blocks)
+
+
+def _block(headings: tuple[str, str], chances: list[tuple[str, str, Fraction]]) -> str:
+    rows = [(f"{headings[0]:28}", f"{headings[1]:>14}", f"{'chance':>12}", " " * 9)]
+    rows += [(f"  {name}", amount, str(p), f"{float(p):.4%}") for name, amount, p in chances]
+    return columns(rows, "<>>>")
+
+
+def _as_json(record: HandOdds | Combination | Pattern) -> dict[str, Any]:
+    """Return a record with each fraction as a number, and again as text under `..._exact`."""
+    fields: dict[str, Any] = {}
+    for name, value in record._asdict().items():
+        if isinstance(value, Fraction):
+            fields |= {name: float(value), f"{name}_exact": str(value)}
+        else:
+            fields[name] = list(map(_as_json, value)) if isinstance(value, list) else value
+    return fields
+
+
+def odds_of(
+    race: PlayableRace, points: Points, position: RacePosition, with_patterns: bool
+) -> Odds:
+    """Return the odds of a race for the mover's score and busts."""
+    asked, race = race, race.for_points
+    unit, score = race.scorer.unit, position.score[0]
+    flood_cost = (score - referee.after_flood(race.terms, score)) // unit
+    greedy, best = (gathered(race.table, flood_cost, greedy) for greedy in (True, False))
+    hands = [
+        HandOdds(
+            dice=len(dice),
+            hand=dice,
+            bust=race.table.stages[stage].bust,
+            flood=race.table.stages[stage].flood,
+            mean=unit * _mean(race.table.stages[stage]),
+            until_bust_greedy=unit * greedy[stage],
+            until_bust_best=unit * best[stage],
+            stop_at=points.stop_at(position, stage),
+            combinations=_combinations(race, number),
+            patterns=_patterns(race, number),
+        )
+        for number, dice in enumerate(map(race.hands.dice, range(race.hands.count)))
+        for stage in [race.stages.of(dice)]
+    ]
+    return Odds(asked, score, hands, with_patterns)
+
+
+def _mean(stage: Stage) -> Fraction:
+    return sum((chance * max(choices).points for chance, choices in stage.outcomes), Fraction())
+
+
+def combinations_in(race: PlayableRace, roll: Dice) -> dict[str, set[int]]:
+    """Return the keys of the combinations in a roll that is not lost, each with its points."""
+    scorer, found = race.scorer, defaultdict[str, set[int]](set)
+    for dice in scorer.combinations.keys() & subsets(roll):
+        found[scorer.key_of[dice]].add(scorer.combinations[dice])
+    if not found and race.nothing and len(roll) == race.dice and scorer.keeps(roll):
+        return {words.NOTHING: {race.nothing}}
+    return {} if scorer.is_lost(roll) else found
+
+
+def _combinations(race: PlayableRace, hand: int) -> list[Combination]:
+    total, ways_by_key, points_by_key = 0, Counter[str](), defaultdict[str, set[int]](set)
+    for _, faces, _, ways in race.hands.rolls(hand):
+        total += ways
+        for key, points in combinations_in(race, tuple(sorted(faces))).items():
+            ways_by_key[key] += ways
+            points_by_key[key] |= points
+    return [
+        Combination(key, min(points), max(points), Fraction(ways_by_key[key], total))
+        for key in [*race.points, words.NOTHING]
+        if (points := points_by_key[key])
+    ]
+
+
+def _patterns(race: PlayableRace, hand: int) -> list[Pattern]:
+    orders, weight = Counter[str](), Counter[str]()
+    for _, roll, count, ways in race.hands.rolls(hand):
+        orders[keys.shape(roll)] += count
+        weight[keys.shape(roll)] += ways
+    return [
+        Pattern(shape, orders[shape], Fraction(weight[shape], weight.total()))
+        for shape in sorted(orders)
+    ]

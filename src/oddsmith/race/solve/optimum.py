@@ -1,0 +1,169 @@
+"""What the objectives of a race share.
+
+A move either rolls on, which the tables answer, or ends the turn, which the objective values.
+The solver, and with it Numba, is imported only when tables are not in the cache.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from fractions import Fraction
+from itertools import product
+from typing import Any
+
+from oddsmith.graph.graph import TooManyPositions
+from oddsmith.graph.optimum import GameOptimum
+from oddsmith.graph.rules import GameRules
+from oddsmith.model.advice import rank
+from oddsmith.model.errors import BadInput, TooLarge
+from oddsmith.model.rules import Bounds, Caveats, Number, Objective, Options, Position, Row
+from oddsmith.race.rules import referee
+from oddsmith.race.rules.moves import PlayableRace, RaceMove
+from oddsmith.race.rules.position import RacePosition, positions_with
+from oddsmith.race.solve import version
+from oddsmith.race.solve.as_game import RaceGame
+from oddsmith.store.archive import Arrays
+from oddsmith.store.cache import Cached, key_of
+
+_MOST_EXACT = 5_000_000  # positions; fractions for more take many minutes
+
+
+class RaceOptimum(ABC):
+    """What the objectives share. Each solves only once it has a sound question."""
+
+    objective: Objective
+
+    def __init__(self, race: PlayableRace, options: Options) -> None:
+        self._race, self._options, self._progress = race, options, options.progress
+        self._unit = race.scorer.unit
+        self._terms = race.terms.in_units(self._unit)
+        self._number = Fraction if options.exact else float
+        self._is_general = options.exact or options.engine == "general"
+        self._general: dict[int, tuple[GameRules, GameOptimum]] = {}
+
+    def moves(self, position: RacePosition) -> list[RaceMove]:
+        """Return the legal moves, if the position is a question for this objective."""
+        if position.pot > referee.most_pot(self._race.terms, position.score[0]):
+            raise BadInput("With an exact finish, score and pot cannot add up to over the target.")
+        return self._race.moves(position)
+
+    @abstractmethod
+    def bounds(self, position: RacePosition, move: RaceMove) -> Bounds:
+        """Return the value of making a legal move, with best play from then on."""
+
+    def chances(self, position: RacePosition, move: RaceMove) -> tuple[Number, ...]:
+        """Return what a legal move is worth to each seat."""
+        return (self.bounds(position, move).value,)
+
+    def next_out(self, position: RacePosition, move: RaceMove) -> float | None:
+        """Return the next player's chance of going out, if the move hands them one."""
+        return None
+
+    def caveats(self, position: RacePosition, value: Number) -> Caveats:
+        """A race hides nothing and has no limits."""
+        return Caveats()
+
+    def rows(
+        self, start: RacePosition, fields: Mapping[str, object]
+    ) -> Iterator[tuple[Row, float]]:
+        """Yield the positions with these fields. Unless a roll is given, they have none."""
+        for position in positions_with(
+            self._race, self._race.hands, self._unit, fields, self._scores(start)
+        ):
+            (best, *_), appraised = rank(self, position)
+            named = position.fields(self._race.hands.are_alike, referee.has_streak(self._terms))
+            yield Row(named, best.move, best.value), max(bounds.error for bounds in appraised)
+
+    def _scores(self, start: RacePosition) -> Iterable[tuple[int, ...]]:
+        """Return the scores that a table covers."""
+        scores = range(self._race.streak_in_force.lowest_score, self._race.target, self._unit)
+        return product(scores, repeat=len(start.score) if self.objective.is_chance else 1)
+
+    def _going_out(self, after: RacePosition, gathering: Callable[[int, int], float]) -> float:
+        """Return the mover's best chance of going out, given that of `gathering` from a stage."""
+        need = referee.pot_to_go_out(self._terms, self._steps(after)[0])
+        starts = [self._race.play(after, choice) for choice in self._race.moves(after)]
+        return max(gathering(max(need - at.pot // self._unit, 0), self._stage(at)) for at in starts)
+
+    def _steps(self, position: RacePosition) -> list[int]:
+        """Return the scores as the tables count them."""
+        return [score // self._unit + self._terms.zero for score in position.score]
+
+    def _stage(self, position: RacePosition) -> int:
+        return self._race.stage_of(position)
+
+    def _in_general_engine(self, position: RacePosition) -> tuple[GameOptimum, Position]:
+        """Return the general engine's optimum, and its form of a position that is about to roll."""
+        fields = {
+            "score": self._steps(position),
+            "busts": list(position.busts),
+            "pot": position.pot // self._unit,
+            "stage": self._stage(position),
+        }
+        game = self._as_game(fields)
+        if game.cut not in self._general:
+            rules = GameRules(game)
+            self._general[game.cut] = rules, rules.solve(None, (), self._general_options)
+        rules, optimum = self._general[game.cut]
+        rolling = rules.schema.position(fields, rules.schema.steps[RaceGame.throw_dice])
+        try:
+            optimum.locate(rolling)
+        except TooManyPositions:  # its advice is for those who wrote a class
+            option = "--exact" if self._options.exact else "--engine"
+            raise TooLarge(
+                f"These rules have too many positions for {option}. "
+                "Leave it out, for a decimal with a proven error, or lower the target."
+            ) from None
+        return optimum, rolling
+
+    @property
+    def _general_options(self) -> Options:
+        if self._options.exact and not self._options.max_positions:
+            return self._options._replace(max_positions=_MOST_EXACT)
+        return self._options
+
+    def _as_game(self, fields: dict[str, Any]) -> RaceGame:
+        """Return the game for the general engine, and put `fields` in its terms."""
+        raise NotImplementedError
+
+    def _cached(self, solve: Callable[[], Arrays], *meaning: object) -> Cached:
+        name = self.objective.name
+        key = key_of(version(), name, self._race.table, *meaning)
+        label = f"{self._race.name} to {self._race.target:,} ({name})"
+        return Cached(key, label, solve, self._progress, self._options.cache)
+
+    def _require_bounded_pot(self) -> None:
+        if self._options.exact and self._race.final_round:
+            raise BadInput(
+                "A final round puts no bound on the pot, so there is no exact fraction. "
+                "Add final_round=false, or solve it in floats."
+            )
+
+    def _game_over(self, score: int) -> BadInput:
+        return BadInput(
+            f"The game is over: a score of {score:,} has reached the target of "
+            f"{self._race.target:,}. The mover's score comes first, and target=N sets the target."
+        )
+
+
+class Tabled(RaceOptimum):
+    """An objective whose tables have every position."""
+
+    def bounds(self, position: RacePosition, move: RaceMove) -> Bounds:
+        """Return the value of making a legal move, with best play from then on."""
+        after = self._race.play(position, move)
+        return self._about_to_roll(after) if after.rolling else self._turn_over(position, after)
+
+    def _about_to_roll(self, position: RacePosition) -> Bounds:
+        return self._by_general_engine(position) if self._is_general else self._rolling(position)
+
+    def _by_general_engine(self, position: RacePosition) -> Bounds:
+        optimum, rolling = self._in_general_engine(position)
+        return optimum.bounds(rolling, *optimum.moves(rolling))
+
+    @abstractmethod
+    def _rolling(self, position: RacePosition) -> Bounds:
+        """Return from the tables the value of a position in which the mover is about to roll."""
+
+    @abstractmethod
+    def _turn_over(self, before: RacePosition, after: RacePosition) -> Bounds:
+        """Return the value, to who moved, of ending a turn."""

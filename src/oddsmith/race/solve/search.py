@@ -1,0 +1,68 @@
+"""The search for a value that depends on itself, as the start of a turn does through a bust.
+
+Playing the turn maps a guess to a result, with a slope from 0 to 1. The search takes secant steps
+towards a guess that reproduces itself, inside a bracket that catches flat stretches. A search that
+leans up ends on a guess no less than its result, which makes it an upper bound; and likewise down.
+"""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from oddsmith.kernels.compiling import helper
+
+_SECANT_TRIES = 8  # after these, every other step halves the bracket
+_MOST_TRIES = 160  # enough halvings for any float; then the search falls back on `most` or 0
+
+
+@dataclass(slots=True)
+class Search:
+    """A search between 0 and `most`. In a kernel it is a record with the same fields."""
+
+    guess: float = 0.0
+    root: float = 0.0  # the guess that would have been better still
+    fall: float = 1.0  # how fast `result - guess` falls as the guess rises
+    most: float = 1.0
+    low: float = 0.0
+    high: float = 1.0
+    last_guess: float = 0.0
+    last_miss: float = 0.0
+    tries: float = 0.0
+
+
+SEARCH = np.dtype([(field.name, np.float64) for field in fields(Search)], align=True)
+
+
+@helper
+def begin(search: Search, guess: float, fall: float, most: float) -> None:
+    """Start a search afresh."""
+    search.guess, search.fall, search.most = min(max(guess, 0.0), most), fall, most
+    search.low, search.high, search.tries = 0.0, most, 0.0
+
+
+@helper
+def settled(search: Search, result: float, lean: float, tolerance: float) -> bool:
+    """Return whether the guess gave a `result` close enough to end on. If not, move the guess."""
+    guess = search.guess
+    # A leaning search aims at the middle of the band that it can end in.
+    miss = min(max(result + lean * tolerance, 0.0), search.most) - guess
+    if search.tries and abs(guess - search.last_guess) > 1e-13 * max(guess, 1.0):
+        search.fall = min(max((search.last_miss - miss) / (guess - search.last_guess), 1e-18), 1.0)
+    if miss > 0:
+        search.low = max(search.low, guess + miss)
+    else:
+        search.high = min(search.high, guess + miss)
+    step = guess + miss / search.fall
+    is_bracketed = search.low <= step <= search.high
+    search.root = step if is_bracketed else guess
+
+    safest = search.most if lean > 0 else 0.0
+    exhausted = search.tries >= _MOST_TRIES
+    if (lean * (guess - result) >= 0 or guess == safest) and (abs(miss) <= tolerance or exhausted):
+        return True
+    search.last_guess, search.last_miss = guess, miss
+    search.tries += 1
+    if not is_bracketed or (search.tries > _SECANT_TRIES and search.tries % 2):
+        step = (search.low + search.high) / 2
+    search.guess = safest if exhausted else step
+    return False

@@ -1,0 +1,140 @@
+"""The two objectives of a lone player: the fewest turns, and the most points in one."""
+
+from collections.abc import Iterable
+from functools import cached_property, lru_cache, partial
+from math import inf
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oddsmith.model.errors import BadInput
+from oddsmith.model.rules import Bounds, Objective, Options
+from oddsmith.race.rules import referee
+from oddsmith.race.rules.moves import PlayableRace, RaceMove
+from oddsmith.race.rules.position import RacePosition
+from oddsmith.race.solve.as_game import Alone, OneTurn, RaceGame
+from oddsmith.race.solve.optimum import Tabled
+from oddsmith.store.archive import Arrays, Tables
+from oddsmith.store.cache import Cached
+
+
+class Turns(Tabled):
+    """The expected number of turns to the target for the mover alone, counting this one."""
+
+    objective = Objective("turns", "expected turns", minimize=True)
+
+    @cached_property
+    def _solved(self) -> Cached:
+        terms = self._terms.alone()
+
+        def solve() -> Arrays:
+            from oddsmith.race.solve.turns import solve_turns
+
+            return solve_turns(terms, self._race.table, self._progress)
+
+        return self._cached(solve, terms)
+
+    def tables(self) -> Arrays:
+        """Return the solved tables."""
+        return self._solved.look_up(lambda tables: {name: tables[name].copy() for name in tables})
+
+    def moves(self, position: RacePosition) -> list[RaceMove]:
+        if referee.is_out(self._race.terms, position.score[0]):
+            raise self._game_over(position.score[0])
+        return super().moves(position)
+
+    def _as_game(self, fields: dict[str, Any]) -> RaceGame:
+        del fields["score"][1:], fields["busts"][1:]
+        return Alone(self._terms, self._race.table)
+
+    def _turn_over(self, before: RacePosition, after: RacePosition) -> Bounds:
+        if after.is_won or referee.is_out(self._race.terms, after.score[-1]):
+            return Bounds.around(self._number(1))
+        start = RacePosition(after.score[-1:], after.busts[-1:], self._race.hands.all)
+        low, high = self._about_to_roll(start)
+        return Bounds(1 + low, 1 + high)
+
+    def _rolling(self, position: RacePosition) -> Bounds:
+        score, busts = self._steps(position)[0], position.busts[0]
+        pot = min(position.pot // self._unit, referee.pot_to_go_out(self._terms, score))
+
+        def read(tables: Tables) -> Bounds:
+            if tables["endless"].item(score):
+                return Bounds.around(inf)
+            at = busts, tables["places"].item(score) + pot, self._stage(position)
+            return Bounds.around(tables["rolls"].item(*at), tables["errors"].item(busts, score))
+
+        return self._solved.look_up(read)
+
+
+class Points(Tabled):
+    """The expected change in the mover's score over this turn. The target plays no part."""
+
+    objective = Objective("points", "expected points")
+
+    def __init__(self, race: PlayableRace, options: Options) -> None:
+        super().__init__(race.for_points, options)
+        self._solved = lru_cache(maxsize=256)(self._solve)
+
+    def _solve(self, least_bank: int, costs: tuple[int, int]) -> Cached:
+        def solve() -> Arrays:
+            from oddsmith.turn.points import solve_points
+
+            return solve_points(self._race.table, least_bank, costs, self._progress)
+
+        return self._cached(solve, least_bank, costs)
+
+    def _at(self, score: int, busts: int) -> Cached:
+        """Return the tables for a score as they count it, of which only three things matter."""
+        bust_cost, flood_cost = (
+            score - referee.after_bust(self._terms, score, busts, is_flood)[0]
+            for is_flood in (False, self._race.table.floods)
+        )
+        return self._solved(referee.least_bank(self._terms, score), (bust_cost, flood_cost))
+
+    def _for(self, position: RacePosition) -> Cached:
+        return self._at(self._steps(position)[0], position.busts[0])
+
+    def rolling(self, score: int, busts: int, last_pot: int | None) -> NDArray[np.float64]:
+        """Return the worth of rolling by pot and stage, as the tables count, to a pot or far on."""
+        rolls, risks = self._at(score, busts).look_up(
+            lambda t: (t["rolls"].copy(), t["risks"].copy())
+        )
+        pots = np.arange((last_pot or 4 * len(rolls)) + min(self._race.table.most_points, 1000) + 1)
+        rows = np.minimum(pots, len(rolls) - 1)
+        return np.asarray(rolls.mean(axis=-1)[rows] + np.outer(pots - rows, 1 - risks))
+
+    def stop_at(self, position: RacePosition, stage: int) -> int | None:
+        """Return the least pot that the mover best banks at this stage, if any is."""
+        pot = self._for(position).look_up(lambda tables: tables["stop_at"].item(stage))
+        return int(pot) * self._unit or None
+
+    def _turn_over(self, before: RacePosition, after: RacePosition) -> Bounds:
+        return Bounds.around(self._number(after.score[-1] - before.score[0]))
+
+    def _scores(self, start: RacePosition) -> Iterable[tuple[int, ...]]:
+        return [start.score[:1]]
+
+    def _as_game(self, fields: dict[str, Any]) -> RaceGame:
+        del fields["score"][1:], fields["busts"][1:]
+        if self._race.table.has_forced_rolls:
+            raise BadInput("Forced rolls put no bound on the pot, so points has no exact fraction.")
+        rows = self._at(*fields["score"], *fields["busts"]).look_up(lambda t: t["rolls"].shape[0])
+        return OneTurn(self._terms, self._race.table, max(rows, fields["pot"]))
+
+    def _by_general_engine(self, position: RacePosition) -> Bounds:
+        low, high = super()._by_general_engine(position)
+        return Bounds(low * self._unit, high * self._unit)
+
+    def _rolling(self, position: RacePosition) -> Bounds:
+        read = partial(self._read, pot=position.pot // self._unit, stage=self._stage(position))
+        low, high = self._for(position).look_up(read)
+        return Bounds(low * self._unit, high * self._unit)
+
+    def _read(self, tables: Tables, pot: int, stage: int) -> Bounds:
+        row = min(pot, tables["rolls"].shape[0] - 1)
+        # Past the last row, more pot is simply more to carry through this roll.
+        carried = (pot - row) * (1 - tables["risks"].item(stage))
+        low, high = (tables["rolls"].item(row, stage, side) for side in (0, 1))
+        return Bounds(low + carried * (1 - 1e-13), high + carried * (1 + 1e-13))

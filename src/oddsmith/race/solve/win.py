@@ -1,0 +1,189 @@
+"""The chance of winning a race between two, read from its solved tables."""
+
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oddsmith.model.advice import best_bounds
+from oddsmith.model.errors import BadInput
+from oddsmith.model.rules import Bounds, Number, Objective, Options
+from oddsmith.race.rules import referee
+from oddsmith.race.rules.moves import BANK, PlayableRace, RaceMove
+from oddsmith.race.rules.position import RacePosition
+from oddsmith.race.solve import RESOLUTION
+from oddsmith.race.solve.as_game import Duel, RaceGame
+from oddsmith.race.solve.optimum import Tabled
+from oddsmith.store.archive import Arrays, Tables
+from oddsmith.store.cache import Cached
+
+if TYPE_CHECKING:
+    from oddsmith.race.solve.duel.replay import Replayer
+
+
+class _Turn(NamedTuple):
+    """Whose turn it is against whom, as the tables count."""
+
+    score: int
+    opponent: int
+    busts: int
+    their_busts: int
+
+    def after(self, score: int, busts: int) -> "_Turn":
+        """Return the opponent's turn, once the mover is left with these."""
+        return _Turn(self.opponent, score, self.their_busts, busts)
+
+
+def _against(theirs: Bounds) -> Bounds:
+    return Bounds(1 - theirs.high, 1 - theirs.low)
+
+
+class Win(Tabled):
+    """The chance of winning against one perfect opponent."""
+
+    objective = Objective("win", "chance of winning", is_chance=True)
+
+    def __init__(self, race: PlayableRace, options: Options) -> None:
+        super().__init__(race, options)
+        self._replayed = lru_cache(maxsize=256)(self._replay)
+
+    @cached_property
+    def _solved(self) -> Cached:
+        def solve() -> Arrays:
+            from oddsmith.race.solve.duel.proof import solve_duel
+
+            return solve_duel(self._terms, self._race.table, self._progress)
+
+        return self._cached(solve, self._terms)
+
+    def tables(self) -> Arrays:
+        """Return the solved tables, but for the large one."""
+        return self._solved.look_up(
+            lambda t: {name: t[name].copy() for name in t.keys() - {"rolls"}}
+        )
+
+    def starts(self) -> NDArray[np.float64]:
+        """Return bounds on the mover's chance with fresh dice, by both busts and both scores."""
+        return np.asarray(self._solved.look_up(lambda t: t["starts"].copy()))
+
+    def moves(self, position: RacePosition) -> list[RaceMove]:
+        self._require_bounded_pot()
+        if len(position.score) > 2:
+            raise BadInput(
+                f"This solution is for 2 players, and score lists {len(position.score)}. "
+                "Commas separate players: write 3200, not 3,200."
+            )
+        if len(position.score) != 2:
+            raise BadInput(
+                "Winning takes two players. Give both scores, as in score=0,0, "
+                "or choose the objective turns or points."
+            )
+        if referee.is_over(self._race.terms, position.score):
+            raise self._game_over(max(position.score))
+        return super().moves(position)
+
+    def chances(self, position: RacePosition, move: RaceMove) -> tuple[Number, ...]:
+        value = self.bounds(position, move).value
+        return value, 1 - value
+
+    def _as_game(self, fields: dict[str, Any]) -> RaceGame:
+        terms, (score, opponent) = self._terms, fields["score"]
+        if referee.is_out(terms, opponent):
+            need = max(referee.pot_to_overtake(terms, score, opponent) - fields["pot"], 0)
+            can_tie = referee.can_tie(terms, score, opponent)
+            fields |= {"score": [0, 0], "busts": [0, 0], "pot": 0, "is_last": True}
+            fields |= {"need": need, "can_tie": can_tie}
+        if not terms.final_round:
+            return Duel(terms, self._race.table)
+        cut, needs = self._solved.look_up(
+            lambda t: (t["pots"].copy().max(), t["overtakes"].shape[1])
+        )
+        return Duel(terms, self._race.table, int(cut), int(cut) + needs)
+
+    def next_out(self, position: RacePosition, move: RaceMove) -> float | None:
+        if move.action != BANK:
+            return None
+        after = self._race.play(position, move)
+        if referee.is_over(self._race.terms, after.score):
+            return None
+        if referee.is_out(self._race.terms, after.score[-1]):
+            return 1 - float(self._turn_over(position, after).value)
+        return self._solved.look_up(lambda t: self._going_out(after, t["going_out"].item))
+
+    def _turn_over(self, before: RacePosition, after: RacePosition) -> Bounds:
+        if shares := self._race.shares(after):
+            return Bounds.around(self._number(shares[1]))
+        replies = [self.bounds(after, move) for move in self._race.moves(after)]
+        return _against(best_bounds(self.objective, replies))
+
+    def _rolling(self, position: RacePosition) -> Bounds:
+        turn = _Turn(*self._steps(position), *position.busts)
+        at = position.pot // self._unit, self._stage(position)
+        low, high = self._solved.look_up(lambda tables: self._read(tables, turn, *at))
+        return Bounds(max(low, 0.0), min(high, 1.0))
+
+    def _read(self, tables: Tables, turn: _Turn, pot: int, stage: int) -> Bounds:
+        terms, table, error = self._terms, self._race.table, tables["end_error"].item()
+        score, opponent, busts, their_busts = turn
+        last_need = tables["overtakes"].shape[1] - 1
+        if referee.is_out(terms, opponent):
+            need = max(referee.pot_to_overtake(terms, score, opponent) - pot, 0)
+            at = int(referee.can_tie(terms, score, opponent)), min(need, last_need), stage
+            return Bounds.around(tables["overtakes"].item(*at), error)
+        if pot == 0 and stage == table.start:
+            starts = tables["starts"]
+            low, high = (starts.item(side, busts, their_busts, score, opponent) for side in (0, 1))
+            return Bounds(low - error, high + error)
+
+        pots = tables["pots"].item(score, opponent)
+        if pot < pots or referee.may_piggyback(terms, opponent) or not table.banks_large_pots:
+            pot = min(pot, pots)  # one more row stands for the rest
+            rolls, layer = tables["rolls"], their_busts * terms.streak + busts
+            if layer >= rolls.shape[1]:
+                low, high = self._replayed(turn)[pot, stage].tolist()
+                return Bounds(low - error, high + error)
+            row = pot * len(table.stages) + stage
+            place = tables["places"].item(score, opponent) + row * tables["stride"].item()
+            sides = [rolls.item(s, layer, place) / RESOLUTION for s in range(rolls.shape[0])]
+            error += tables["error"].item() + 0.51 / RESOLUTION
+            return Bounds(sides[0] - error, sides[-1] + error)
+
+        # So large a pot is banked after this roll, which is all that can lose it.
+        need = min(referee.pot_to_overtake(terms, opponent, score + pot), last_need)
+        low, high = Bounds.around(tables["holds_rolling"].item(need, stage), error)
+        chances = float(table.stages[stage].bust), float(table.stages[stage].flood)
+        for chance, worth in zip(chances, self._losses(tables, turn), strict=True):
+            low, high = low + chance * worth.low, high + chance * worth.high
+        return Bounds(low, high)
+
+    def _losses(self, tables: Tables, turn: _Turn) -> list[Bounds]:
+        """Return what a bust and a flood are worth."""
+        left = (referee.after_bust(self._terms, turn.score, turn.busts, f) for f in (False, True))
+        full = self._race.table.start
+        return [_against(self._read(tables, turn.after(*each), 0, full)) for each in left]
+
+    def _replay(self, turn: _Turn) -> NDArray[np.float64]:
+        """Return bounds by pot and stage for a turn that is not stored."""
+        terms, table = self._terms, self._race.table
+
+        def replay(tables: Tables) -> NDArray[np.float64]:
+            replies = np.zeros((terms.target - turn.score, len(table.stages), 2))
+            for pot in range(1, len(replies)):
+                reply = turn.after(turn.score + pot, 0)
+                replies[pot] = self._read(tables, reply, 0, table.start)
+                if pot <= referee.most_passed(terms, turn.opponent):
+                    taken = [self._read(tables, reply, pot, each) for each in table.passes]
+                    replies[pot] = np.maximum(replies[pot], taken)
+            pots = tables["pots"].item(turn.score, turn.opponent)
+            losses, banks = np.array(self._losses(tables, turn), float), 1.0 - replies[..., ::-1]
+            return self._replayer.replay(turn.score, turn.opponent, pots, losses, banks)
+
+        return self._solved.look_up(replay)
+
+    @cached_property
+    def _replayer(self) -> "Replayer":
+        from oddsmith.race.solve.duel.replay import Replayer
+
+        end = self._solved.look_up(lambda t: (t["overtakes"].copy(), t["holds"].copy()))
+        return Replayer(self._terms, self._race.table, *end, self._progress)
