@@ -12,10 +12,9 @@ from oddsmith.model.advice import is_approximate
 from oddsmith.model.match import OPTIMAL, Player
 from oddsmith.model.rules import Bounds, Options
 from oddsmith.model.solution import Solution
-from oddsmith.race import play
+from oddsmith.race import play, solve
 from oddsmith.race.play.card import Card
 from oddsmith.race.race import Race
-from oddsmith.race.solve import crowd
 from oddsmith.race.solve.solitaire import Turns
 from oddsmith.race.solve.win import Win
 from oddsmith.store.archive import Arrays
@@ -37,7 +36,7 @@ def usual_lines(race: Race) -> int:
 def race_card(race: Race, most_lines: int | None, options: Options) -> Written:
     """Return the card of a race."""
     most_lines = most_lines or usual_lines(race)
-    version = play.version() + crowd.version() + version_of(map(Path(__file__).with_name, _SOURCES))
+    version = play.version() + solve.version() + version_of(map(Path(__file__).with_name, _SOURCES))
     key = key_of(
         version,
         CARD,

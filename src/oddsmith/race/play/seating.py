@@ -173,7 +173,7 @@ class Seating:
             is_same_goal
             and not (is_crowd and len(solution.values) != race.players)
             and isinstance(other, PlayableRace)
-            and other.changed(name=race.name, players=race.players) == race
+            and other.changed(name=race.name, players=race.players).settings() == race.settings()
         )
 
     def columns_read(self, seat: int) -> set[int]:
