@@ -50,6 +50,13 @@ LAYOUTS = {
         "prizes.TOP",
         {"prizes/__init__.py": "", "prizes/big.py": PRIZE},
     ),
+    "importlib in a move": ("", "", "importlib.import_module('prizes').TOP", {"prizes.py": PRIZE}),
+    "relative importlib in a move": (
+        "from importlib import import_module, util",
+        "",
+        "import_module('.big', 'prizes').TOP",
+        {"prizes/__init__.py": "", "prizes/big.py": PRIZE},
+    ),
     "pickle": (
         "import pickle; TOP = pickle.loads(b'cprizes\\nTOP\\n.')",
         "",
@@ -160,3 +167,64 @@ def test_a_fault_in_a_neighbour_is_blamed_on_its_line(tmp_path, text, message):
     (tmp_path / "prizes.py").write_text(text)
     with pytest.raises(BadInput, match=message):
         load(game)
+
+
+STARTING = """import fractions, importlib, pickle, pkgutil, sys
+from oddsmith import Game, load, move, rule
+
+class Prize(Game):
+    times = rule(1)
+
+    def __init__(self, **rules):
+        super().__init__(**rules)
+        self.top = {}
+
+    @move
+    def take(self):
+        self.gain(self.top * self.times)
+        self.end()
+"""
+
+
+@pytest.mark.parametrize("last_line", ["", "load(Prize); pkgutil.resolve_name('prizes')"])
+@pytest.mark.parametrize(
+    "top",
+    [
+        "importlib.import_module('prizes').TOP",
+        "pickle.loads(b'cprizes\\nTOP\\n.')",
+        "pkgutil.resolve_name('prizes:TOP')",
+    ],
+)
+def test_a_games_init_finds_its_neighbours(tmp_path, top, last_line):
+    games = []
+    for prize in (10, 20):
+        file = write(tmp_path / str(prize), "module", prize)
+        file.write_text(STARTING.format(top) + last_line)
+        games.append(load(file))
+    assert [solve(game, times=2).value for game in games] == [20, 40]
+    assert "prizes" not in sys.modules
+
+
+@pytest.mark.parametrize(
+    ("top", "rules", "message"),
+    [
+        ("1 / 0", {}, "game.py, line 9: ZeroDivisionError"),
+        ("1 // (2 - self.times)", {"times": 2}, "game.py, line 9: ZeroDivisionError"),
+        ("sys.exit(3)", {}, "game.py, line 9: SystemExit"),
+        ("fractions.Fraction('x')", {}, "game.py, line 9: ValueError"),
+        ("importlib.import_module('prizes').NONE", {}, "line 9: AttributeError: module 'prizes'"),
+        ("1", {"times": "many"}, "^times"),
+    ],
+)
+def test_a_fault_in_init_is_blamed_on_its_line(tmp_path, top, rules, message):
+    file = write(tmp_path, "module", 10)
+    file.write_text(STARTING.format(top))
+    for game in (file, run_python(file, "").Prize):
+        with pytest.raises(BadInput, match=message):
+            load(game, **rules)
+
+
+def test_an_init_that_needs_arguments_is_blamed(tmp_path):
+    (tmp_path / "game.py").write_text(STARTING.format(1).replace("self, **", "self, size, **"))
+    with pytest.raises(BadInput, match=r"game.py, line 7: TypeError.*size"):
+        load(tmp_path / "game.py")

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from oddsmith import games
-from oddsmith.graph.loader import load_class, only_game
+from oddsmith.graph.loader import load_class, new_game, only_game
 from oddsmith.graph.rules import GameRules
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, quoted, unknown
@@ -48,7 +48,7 @@ def load(game: GameLike, /, **rules: object) -> Race | Game:
         names = {typed.plain(name): name for name in rules_of(type(found))}
         changes = {names.get(typed.plain(name), name): value for name, value in rules.items()}
         settings = {name: getattr(found, name) for name in names.values()}
-        return type(found)(**settings | changes) if changes else found
+        return new_game(type(found), settings | changes) if changes else found
     return found if isinstance(found, Race) and not rules else Race.read(found, rules)
 
 
@@ -164,11 +164,11 @@ def _find(game: GameLike) -> Game | Race | str | Path:
     if isinstance(game, Game | Race):
         return game
     if isinstance(game, type) and issubclass(game, Game):
-        return game()
+        return new_game(game, {})
     if not isinstance(game, str | Path):
         raise BadInput(f"A game is a name, a path, a Race or a Game, not {quoted(game)}.")
     if found := python_file(str(game)):
-        return load_class(found.path, ":".join(found.parts) or None)()
+        return new_game(load_class(found.path, ":".join(found.parts) or None), {})
     if isinstance(game, Path):
         return game
     name = built_in_named(game)

@@ -11,7 +11,7 @@ import importlib
 import linecache
 import sys
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.abc import Loader
 from importlib.machinery import (
@@ -26,6 +26,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 from weakref import WeakValueDictionary
+
+from oddsmith.model import own_importlib
 
 _PREFIX = "oddsmith_file_"
 _KEPT = 16  # packages in `sys.modules`; an older one lasts only while its code is in use
@@ -42,14 +44,20 @@ def is_library(spec: ModuleSpec | None) -> bool:
     if spec.name.startswith(_PREFIX):
         return False
     places = [spec.origin] if spec.has_location else spec.submodule_search_locations or []
-    return _top(spec.name) == "oddsmith" or all(map(_is_among_libraries, places))
+    return _top(spec.name) == "oddsmith" or all(map(is_among_libraries, places))
+
+
+def run_of(module: str) -> "Run | None":
+    """Return the run that made the module of this name, if one did."""
+    return _runs.get(_top(module))
 
 
 def _top(name: str) -> str:
     return name.partition(".")[0]
 
 
-def _is_among_libraries(place: Any) -> bool:
+def is_among_libraries(place: Any) -> bool:
+    """Return whether a path is in Python's own folder, or in one that pip installs to."""
     path = Path(place)
     is_pythons = path.is_relative_to(Path(linecache.__file__).parent)
     return is_pythons or not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
@@ -74,7 +82,7 @@ class Run(Loader):
         self._package.__path__ = [str(file.parent)]
         self._modules: dict[str, ModuleType] = {}  # kept here while they are not in `sys.modules`
         self._neighbours: dict[str, bool] = {}
-        self._path_before: list[str] | None = None  # `sys.path`, while the file's top level runs
+        self._path_before: list[str] | None = None  # `sys.path`, while inside `as_script`
         self._displaced: dict[str, ModuleType | None] = {}
         _runs[self.name] = self
 
@@ -89,7 +97,7 @@ class Run(Loader):
         assert spec
         assert spec.loader
         module = sys.modules[name] = module_from_spec(spec)
-        with self._as_script():
+        with self.as_script():
             spec.loader.exec_module(module)
         return module
 
@@ -119,12 +127,22 @@ class Run(Loader):
         # A game in `fractions.py` that imports `fractions` means Python's module.
         is_itself = globals and globals.get("__name__") == own_name and "__path__" not in globals
         if level or is_itself or not self._is_neighbour(_top(name)):
-            return builtins.__import__(name, globals, None, fromlist or (), level)
+            module = builtins.__import__(name, globals, None, fromlist or (), level)
+            return own_importlib if module is importlib else module
         builtins.__import__(own_name, fromlist=fromlist or ())
         if self._path_before is not None and self.can_lend(name):
             self._displaced.setdefault(name, sys.modules.get(name))
             sys.modules[name] = sys.modules[own_name]
         return sys.modules[own_name if fromlist else f"{self.name}.{_top(name)}"]
+
+    def neighbours(self, names: Iterable[str]) -> list[str]:
+        """Return the neighbours that have been imported, and any others among these names."""
+        imported = [n.partition(".")[2] for n in list(sys.modules) if n.startswith(f"{self.name}.")]
+        return [
+            name
+            for name in dict.fromkeys([*imported, *names])
+            if _top(name).isidentifier() and self._is_neighbour(_top(name))
+        ]
 
     def _is_neighbour(self, name: str) -> bool:
         self._adopt_folders()
@@ -153,7 +171,7 @@ class Run(Loader):
             return
         for entry in Counter(sys.path) - Counter(self._path_before):
             folder = str(Path(entry).resolve())
-            if folder not in self._package.__path__ and not _is_among_libraries(folder):
+            if folder not in self._package.__path__ and not is_among_libraries(folder):
                 self._package.__path__.insert(0, folder)
                 self._neighbours.clear()
 
@@ -164,8 +182,11 @@ class Run(Loader):
         return not is_taken and top not in sys.stdlib_module_names and self._is_neighbour(top)
 
     @contextmanager
-    def _as_script(self) -> Iterator[None]:
+    def as_script(self) -> Iterator[None]:
         """Let `pickle` and `importlib` find neighbours by their plain names, and then undo that."""
+        if self._path_before is not None:  # as when a file solves its own game
+            yield
+            return
         before = list(sys.path)
         self._path_before = before
         sys.path.append(str(self._file.parent))  # for any libraries that are installed there
@@ -181,12 +202,13 @@ class Run(Loader):
             self._adopt_folders()
             self._path_before = None
             sys.path[:] = before + [
-                entry for entry in sys.path if entry not in before and _is_among_libraries(entry)
+                entry for entry in sys.path if entry not in before and is_among_libraries(entry)
             ]
             for name, module in self._displaced.items():
                 sys.modules.pop(name, None)
                 if module:
                     sys.modules[name] = module
+            self._displaced.clear()
 
 
 class _PlainNames(Loader):
@@ -213,7 +235,7 @@ class _Finder:
         name: str, path: Sequence[str] | None = None, target: object = None
     ) -> ModuleSpec | None:
         """Return a spec if the name is in a run's package."""
-        if (run := _runs.get(_top(name))) is None:
+        if (run := run_of(name)) is None:
             return None
         if name == run.name:
             return ModuleSpec(name, run, is_package=True)

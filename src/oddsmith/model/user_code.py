@@ -2,13 +2,14 @@
 
 import sys
 import traceback
-from contextlib import redirect_stdout
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from threading import RLock
 from types import ModuleType
 
 from oddsmith.model.errors import BadInput, OddsmithError
-from oddsmith.model.neighbours import Run
+from oddsmith.model.neighbours import Run, run_of
 
 _lock = RLock()  # a run changes `sys.path` and `sys.modules` while it starts
 
@@ -26,15 +27,29 @@ def run_python(path: Path, wanted: str) -> ModuleType:
             raise BadInput(_blame(error, run, path)) from error
 
 
+@contextmanager
+def among_neighbours(module: str) -> Iterator[None]:
+    """Let more of a module's code find its neighbours by every means that its top level could."""
+    if run := run_of(module):
+        with _lock, run.as_script():
+            yield
+    else:
+        yield
+
+
+def described(error: BaseException, run: Run | None) -> str:
+    """Return what went wrong in a user's code, with neighbours under their plain names."""
+    message = str(error).replace(f"{run.name}.", "") if run else str(error)
+    return message if isinstance(error, OddsmithError) else f"{type(error).__name__}: {message}"
+
+
 def _blame(error: BaseException, run: Run, path: Path) -> str:
     """Return the message for an error, with the user's own line that is nearest to it."""
     lines = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
-    message = str(error).replace(f"{run.name}.", "")
+    message = described(error, run)
     if isinstance(error, SyntaxError):
         lines.append((error.filename or "", error.lineno))
         message = f"{error.msg}."
-    elif not isinstance(error, OddsmithError):
-        message = f"{type(error).__name__}: {message}"
     for file, line in reversed(lines):
         if file in run.files and line:
             return f"{path if Path(file) == path.resolve() else file}, line {line}: {message}"
