@@ -4,7 +4,6 @@ import shutil
 import socket
 import subprocess
 import sys
-import threading
 from contextlib import contextmanager
 
 import psutil
@@ -256,12 +255,66 @@ def test_a_strategys_fault_reads_as_it_does_here(shared, tmp_path, fault):
     assert message(scheduler=shared.address) == message()
 
 
+ORDINARY = {
+    "files": """
+import csv, json
+with open(__file__.replace("limits.py", "least.txt")) as file:
+    LEAST = json.load(file)
+    rows = csv.DictReader(file)
+    read = file.read
+def least(): return LEAST
+def never_called(): return file.name
+""",
+    "unused objects": """
+import sqlite3, threading
+base = sqlite3.connect(":memory:")
+base.close()
+kept = {"local": threading.local(), "event": threading.Event(), "squares": (n * n for n in [1])}
+def least(): return 9
+""",
+    "locks": """
+import threading
+LOCKS = threading.Lock(), threading.RLock()
+def least():
+    with LOCKS[0], LOCKS[1], LOCKS[1]:
+        return 9
+""",
+    "generic functions": """
+from functools import singledispatch, singledispatchmethod
+@singledispatch
+def size(thing): return size(len(thing))
+@size.register
+def _(thing: int): return thing if thing > 3 else size(thing + 1)
+class Extra:
+    @singledispatchmethod
+    def of(self, thing): return 0
+    @of.register
+    def _(self, thing: int): return thing
+def least(): return size("ab") + Extra().of(5)
+""",
+    "import_module": """
+def least():
+    import importlib
+    return importlib.import_module("nine").NINE
+""",
+}
+
+
+@pytest.mark.parametrize("kind", ORDINARY)
+def test_ordinary_modules_reach_workers(shared, tmp_path, kind):
+    mine = "import limits\ndef mine(g):\n return 'take' if g.face >= limits.least() else 'roll'"
+    files = {"limits.py": ORDINARY[kind], "least.txt": "9", "nine.py": "NINE = 9", "mine.py": mine}
+    write(tmp_path, files)
+    found = simulate(
+        "cash-king", [tmp_path / "mine.py"], 200, 1, check=False, moves=9, scheduler=shared.address
+    )
+    assert found.value == simulate("cash-king", ["take:face:9"], 200, 1, moves=9).value
+
+
 def test_what_cannot_be_sent_is_named(shared):
-    lock = threading.Lock()
-    with pytest.raises(BadInput, match=r"cannot be sent to a cluster.*lock"):
-        simulate(
-            "pig", [lambda g: lock and "bank", "hold:9"], check=False, scheduler=shared.address
-        )
+    moves = (move for move in ["bank"])
+    with pytest.raises(BadInput, match=r"cannot be sent to a cluster.*generator"):
+        simulate("pig", [lambda g: next(moves), "hold:9"], check=False, scheduler=shared.address)
 
 
 def test_workers_with_another_version_are_refused(shared, monkeypatch):

@@ -177,9 +177,9 @@ def _do(version: str, work: Callable[..., Any], stage: bytes, arguments: list[An
     """Do a task on a worker. A user's mistake is returned, so that Dask adds nothing to it."""
     if version != _version():
         return BadInput(f"A worker has another version of Oddsmith. {_INSTALL}")
-    with _unpacking:
-        unpacked = _unpacked(stage)
     try:
+        with _unpacking:
+            unpacked = _unpacked(stage)
         return work(unpacked, *arguments)
     except OddsmithError as error:
         return error

@@ -1,7 +1,8 @@
 """Pickling a stage for other machines, which have neither the user's files nor this cache.
 
 cloudpickle sends functions and classes by value. This adds what it leaves out: the user's other
-modules, those that a function imports only when it is called, and cached functions.
+modules, those that a function imports only when it is called, cached and generic functions, and
+locks. What cannot be pickled, such as a closed file, is an error only if it is used.
 """
 
 import builtins
@@ -12,16 +13,19 @@ import pickle
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, singledispatch
 from importlib.metadata import Distribution
+from threading import Lock, RLock
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, NoReturn
 
 import cloudpickle
 
 from oddsmith.arena.stage import Stage
+from oddsmith.graph.source import codes_within
+from oddsmith.model import own_importlib
 from oddsmith.model.errors import BadInput
-from oddsmith.model.neighbours import is_library
+from oddsmith.model.neighbours import is_library, run_of
 from oddsmith.model.progress import silent
 from oddsmith.model.rules import Options
 from oddsmith.model.solution import Solution
@@ -29,6 +33,8 @@ from oddsmith.model.solution import Solution
 Import = tuple[str, tuple[str, ...], int]  # a name, what is taken from it, and its level
 
 _CACHED_FUNCTION = type(cache(len))
+_GENERIC_CODE = singledispatch(len).__code__  # type: ignore[attr-defined]
+_LOCKS = {type(make()): make for make in (Lock, RLock)}
 _IMPORTS = "__oddsmith_imports__"  # a global on a worker: what each `Import` gave the sender
 _UNSENT = "__builtins__", "__loader__", "__spec__"
 
@@ -41,12 +47,14 @@ def packed(stage: Stage) -> bytes:
         try:
             _Pickler(file).dump(stage)
         except (pickle.PicklingError, TypeError, ValueError) as error:
-            raise BadInput(
-                f"This game or a strategy cannot be sent to a cluster: {error}."
-            ) from None
+            raise _refusal(str(error)) from None
         # An import on the way may have added to a package that was already written.
         if len(sys.modules) <= modules:
             return file.getvalue()
+
+
+def _refusal(reason: str) -> BadInput:
+    return BadInput(f"This game or a strategy cannot be sent to a cluster: {reason}.")
 
 
 def _is_users(module: object) -> bool:
@@ -96,9 +104,22 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             return cached_property, (thing.func,), {"attrname": thing.attrname}
         if isinstance(thing, _CACHED_FUNCTION) and not _is_importable(thing.__module__):
             return _cached, (thing.__wrapped__, thing.cache_parameters())
+        is_generic = isinstance(thing, FunctionType) and thing.__code__ is _GENERIC_CODE
+        if is_generic and not _is_importable(thing.__module__):
+            return _generic, (dict(thing.registry),)
         if isinstance(thing, type | FunctionType):
             return self._code(thing)
-        return NotImplemented
+        if type(thing) in _LOCKS:
+            return _LOCKS[type(thing)], ()
+        return self._data(thing)
+
+    def _data(self, thing: Any) -> Any:
+        """Return the usual way to pickle an object, or a stand-in if there is none."""
+        reduce = self.dispatch_table.get(type(thing))
+        try:
+            return reduce(thing) if reduce else thing.__reduce_ex__(self.proto)
+        except (pickle.PicklingError, TypeError, ValueError, RuntimeError) as error:
+            return _Unsent, (str(error),)
 
     def _code(self, thing: Any) -> Any:
         """Return how to pickle a class or a function: by value, if it is the user's."""
@@ -136,12 +157,12 @@ def _in_order(kind: type, reduced: Any) -> Any:
 def _imported_by(function: Any) -> dict[Import, ModuleType | BaseException]:
     """Make a function's imports now, and return those that give the user's modules or fail."""
     found: dict[Import, ModuleType | BaseException] = {}
-    for name, fromlist, level in _imports(function.__code__):
+    for name, fromlist, level in [*_imports(function.__code__), *_imports_by_name(function)]:
         try:
             with suppress(ModuleNotFoundError):  # it may be a library that only the workers have
                 importer = function.__builtins__["__import__"]
                 module = importer(name, function.__globals__, None, fromlist, level)
-                if _is_users(module):
+                if _is_users(module) or module is own_importlib:
                     found[name, fromlist, level] = module
         except (Exception, SystemExit) as error:
             found[name, fromlist, level] = error
@@ -158,7 +179,37 @@ def _imports(code: CodeType) -> Iterator[Import]:
             yield from _imports(constant)
 
 
+def _imports_by_name(function: FunctionType) -> list[Import]:
+    """Return the neighbours that a function may ask `import_module` for."""
+    codes = list(codes_within(function.__code__))
+    run = run_of(function.__globals__.get("__name__", ""))
+    if not run or not any("import_module" in code.co_names for code in codes):
+        return []
+    texts = [text for code in codes for text in code.co_consts if isinstance(text, str)]
+    return [(name, own_importlib.FROMLIST, 0) for name in run.neighbours(texts)]
+
+
 # The rest runs on a worker.
+
+
+class _Unsent:
+    """Stands in for an object that could not be pickled, and for its attributes."""
+
+    __slots__ = ("_reason",)
+
+    def __init__(self, reason: str) -> None:
+        self._reason = reason
+
+    def __getattr__(self, name: str) -> "_Unsent":
+        if name.startswith("_"):  # libraries look for such names on any object
+            raise AttributeError(name)
+        return self
+
+    def _refuse(self, *arguments: object, **keywords: object) -> NoReturn:
+        raise _refusal(self._reason)
+
+    __call__ = __bool__ = __eq__ = __hash__ = __str__ = __enter__ = __exit__ = _refuse
+    __len__ = __iter__ = __next__ = __getitem__ = __setitem__ = _refuse
 
 
 def _import(
@@ -184,6 +235,13 @@ def _same(module: ModuleType) -> ModuleType:
 
 def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> Any:
     return lru_cache(**parameters)(function)
+
+
+def _generic(registry: dict[type, Callable[..., Any]]) -> Any:
+    generic = singledispatch(registry[object])
+    for kind, function in registry.items():
+        generic.register(kind, function)
+    return generic
 
 
 def _function(
