@@ -31,6 +31,15 @@ from oddsmith.race import rule_file
         ("4-of-a-kind", "mean AAAA?"),
         ("full", "mean AAABB?"),
         ("bonus", "write ABCDE"),
+        ("strt", "123456"),
+        ("st", "123456"),
+        ("smstr", "12345 and 23456"),
+        ("trpl", "mean AAA?"),
+        ("prs", "mean AA?"),
+        ("fh", "mean AAABB?"),
+        ("oops", "write AABC"),
+        ("dry", "write ABC"),
+        ("KQJ", "write ABC"),
     ],
 )
 def test_a_word_is_not_a_pattern(key, meant):
@@ -51,10 +60,13 @@ def test_a_word_is_not_a_pattern(key, meant):
         ("ABX", "ABC"),
         ("KKKQQ", "AAABB"),
         ("OOXX", "AABB"),
-        ("KQJ", "ABC"),
+        ("KKKQ", "AAAB"),
+        ("PPQQR", "AABBC"),
+        ("XYXY", "AABB"),
+        ("nnn", "AAA"),
     ],
 )
-def test_any_letters_make_a_pattern(key, same):
+def test_a_pattern_has_many_spellings(key, same):
     one, other = (rule_file.read("greed", {"dice": 6, f"points.{k}": 50}) for k in (key, same))
     assert oddsmith.Race(**one.settings()).scorer.combinations == (
         oddsmith.Race(**other.settings()).scorer.combinations

@@ -1,14 +1,16 @@
 """Telling a word such as `run` from a pattern of letters, and finding the dice that it means."""
 
 import re
-from collections import Counter
 from difflib import get_close_matches
+from itertools import groupby
 from string import ascii_uppercase
 
 _FACES = ("one", "two", "three", "four", "five", "six")
 _MEANINGS = {
     "123456 (with five dice, 12345 and 23456)": "run straight street sequence str strasse suite",
-    "12345 and 23456 (with five dice, 1234, 2345 and 3456)": "smallstraight shortstraight shortrun",
+    "12345 and 23456 (with five dice, 1234, 2345 and 3456)": (
+        "smallstraight shortstraight shortrun smstr"
+    ),
     "A": "any single die",
     "AA": "pair pairs pr onepair double doubles dbl twoofakind paar",
     "AAA": "trio triple triples triplet trips set threeofakind drilling brelan",
@@ -17,24 +19,30 @@ _MEANINGS = {
     "AAAAAA": "sixofakind",
     "AABB": "twopair twopairs",
     "AABBCC": "threepair threepairs",
-    "AAABB": "full house fullhouse",
+    "AAABB": "full house fullhouse fh",
     "AAABBB": "twotriples twotriplets twotrios",
     "AAAABB": "fourofakindandapair",
     "1, or 111 for three of them": "ace aces",
 }
 _PATTERNS = {word: meant for meant, words in _MEANINGS.items() for word in words.split()}
-_VOWELS = set("AEIOU")
-_UNKNOWNS = set("XYZ")
+_UNKNOWNS = "XYZ"
 
 
 def is_word(key: str) -> bool:
-    """Return whether a key of letters reads as a word, where `AAB`, `XXYY` and `KKKQ` do not."""
+    """Return whether a key of letters may be a word or an abbreviation, and so is no pattern."""
     key = key.upper()
-    if key.lower() in _PATTERNS:
-        return True
-    is_alphabet = "".join(sorted(set(key) - _UNKNOWNS)) in ascii_uppercase
-    is_grouped = re.search(r"^(.)\1|(.)\2\2", key) or min(Counter(key).values()) > 1
-    return bool(set(key) & _VOWELS) and not is_alphabet and not is_grouped
+    letters = "".join(sorted(set(key)))
+    groups = [len(list(group)) for _, group in groupby(key)]
+    is_rising = list(key) == sorted(key)
+    is_pattern = (
+        ascii_uppercase.startswith(letters)  # ABAB
+        or letters in _UNKNOWNS  # XYXY
+        or (is_rising and ascii_uppercase.startswith(letters.rstrip(_UNKNOWNS)))  # AAX
+        or (is_rising and letters in ascii_uppercase and len(key) > 2)  # PPQQR, but not ST
+        or min(groups) > 1  # KKQQ
+        or max(groups) > 2  # KKKQ
+    )
+    return not is_pattern
 
 
 def from_a(key: str) -> str:
