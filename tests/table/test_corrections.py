@@ -63,6 +63,31 @@ def test_the_offer_follows_past_other_corrections_and_into_the_pot():
     assert correct(sitting, A=1500).position.pot == 600
 
 
+@pytest.mark.parametrize(("names", "other"), [("AB", "AB"), ("ABC", "CAB"), ("ABC", "ABC")])
+@pytest.mark.parametrize(("scores", "passed"), [({}, 5000), ({"A": 1500}, 500)])
+def test_the_offer_comes_back_with_its_mover(names, other, scores, passed):
+    sitting = sit("marbles", names, score=[1000] * len(names))
+    make(sitting, {"bank": 5000, "left": 2})
+    assert correct(sitting, other).position.passed == 0
+    assert correct(sitting, **scores).position.passed == 0
+    position = correct(sitting, names[1:] + "A").position
+    assert (position.passed, position.left) == (passed, 2)
+
+
+def test_the_offer_goes_to_the_next_player_if_the_mover_leaves():
+    sitting = sit("marbles", "ABC", score=(1000, 1000, 1000))
+    make(sitting, {"bank": 5000, "left": 2})
+    assert correct(sitting, "CA").position.passed == 5000
+
+
+def test_the_offer_is_gone_once_another_player_has_rolled():
+    sitting = sit("marbles", "ABC", score=(1000, 1000, 1000))
+    make(sitting, {"bank": 5000, "left": 2})
+    correct(sitting, "CAB")
+    make(sitting, {"roll": "152334"})
+    assert correct(sitting, "BCA").position.passed == 0
+
+
 def test_a_fresh_turn_is_left_alone():
     sitting = sit("marbles", "AB")
     before = make(sitting, {"bank": 5000, "left": 2}, {"move": "fresh"}).position
@@ -199,7 +224,7 @@ def test_a_move_that_is_unclear_is_not_guessed(words):
 def test_a_record_of_version_1_keeps_its_meaning(tmp_path):
     stored = json.loads((Path(__file__).parents[2] / "examples" / "pig-game.json").read_text())
     stored["rules"] = oddsmith.load("marbles").settings()
-    stored["rules"]["points"] = {"1": 100, "RUN": 1500, "THREE": [50, 0, 0, 0, 0, 0]}
+    stored["rules"]["points"] = {"1": 100, "RUN": 1500, "STRT": 0, "THREE": [50, 0, 0, 0, 0, 0]}
     stored["steps"] = [
         {"bank": 5050, "left": 5},
         {"table": [{"player": 1, "score": 0}, {"player": 0, "score": 500}]},

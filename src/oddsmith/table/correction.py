@@ -62,7 +62,19 @@ def completed(race: Race, moment: Moment, step: Step) -> Step:
     passed = step.get("passed")
     if passed in (None, ""):
         passed = _corrected_bank(race, moment, rows)
+    is_new_mover = bool(rows) and rows[0].player != moment.order[0]
+    if passed is None and moment.offer and is_new_mover and is_offered(moment, rows):
+        passed = moment.offer.amount
     return {"table": [row.given for row in rows], "passed": passed}
+
+
+def is_offered(moment: Moment, rows: list[Row]) -> bool:
+    """Return whether a table's mover has the last bank already, or plays next after the banker."""
+    if not moment.offer:
+        return False
+    if rows[0].player == moment.order[0] and (moment.position.passed or moment.position.pot):
+        return True
+    return rows[-1].player == moment.offer.banker
 
 
 def _corrected_bank(race: Race, moment: Moment, rows: list[Row]) -> int | None:

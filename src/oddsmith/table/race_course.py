@@ -269,15 +269,17 @@ class RaceCourse:
         position = self._fresh(
             [row.score for row in rows], [row.given.get("busts", 0) for row in rows]
         )
-        offer, passed = None, {}
-        if order[0] == moment.order[0]:
-            under_way, offer = moment.position, moment.offer
-            if offer and step.get("passed") is not None:
-                amount = self._amount("The amount passed on", step["passed"], 0)
+        # The offer outlasts a change of mover, so that changing back can restore it.
+        offer, passed = moment.offer, {}
+        is_same_mover = order[0] == moment.order[0]
+        under_way = moment.position if is_same_mover else position
+        if offer and step.get("passed") is not None:
+            amount = self._amount("The amount passed on", step["passed"], 0)
+            if correction.is_offered(moment, rows):
                 under_way = self._passing(under_way, offer, amount)
-                offer, passed = offer._replace(amount=amount), {"passed": amount}
-            if passed or not moment.result:
-                position = self._carried_on(under_way, position)
+            offer, passed = offer._replace(amount=amount), {"passed": amount}
+        if passed or (is_same_mover and not moment.result):
+            position = self._carried_on(under_way, position)
         scores = (
             f"{seats[n].name} {score:,}" for n, score in zip(order, position.score, strict=True)
         )
