@@ -4,9 +4,9 @@ from statistics import fmean
 
 import pytest
 
-from oddsmith import sample, simulate, sweep, tournament
+from oddsmith import Game, d, move, sample, simulate, sweep, tournament
 from oddsmith.arena import tournament as tournaments
-from oddsmith.arena.estimates import Estimate
+from oddsmith.arena.estimates import PERCENTILES, Estimate
 from oddsmith.arena.precision import rounded, with_margin
 from oddsmith.arena.verdict import Check
 from oddsmith.guide.study import compared
@@ -79,3 +79,19 @@ def test_margins_allow_for_a_sample_of_the_seatings(monkeypatch):
     monkeypatch.setattr(tournaments, "MOST_SEATINGS", 60)
     standings = [standing for seed in range(8) for standing in ranking(seed)]
     assert fmean(abs(s.value - truth[s.strategy]) <= s.margin for s in standings) > 0.8
+
+
+@pytest.mark.parametrize(
+    "totals", [(-1e-12, -2e-12), (3e-7,), (0.01, 0.04, 0.9), (61, 96), (-96, -61), (1251, 1349)]
+)
+def test_a_percentile_lies_among_the_totals(totals):
+    class Prize(Game):
+        @move
+        def take(self):
+            self.gain(totals[self.throw(d(len(totals))) - 1])
+            self.end()
+
+    lines = str(simulate(Prize, ["random"], games=100, seed=1)).splitlines()
+    row = [line for line in lines if line.startswith("total")][-1]
+    for shown in row.split()[-len(PERCENTILES) :]:
+        assert min(totals) <= float(shown.replace(",", "")) <= max(totals)

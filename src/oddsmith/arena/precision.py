@@ -1,8 +1,11 @@
 """Writing figures that are not exact: with their margins, or in only the digits that hold."""
 
-from math import ceil, isfinite
+from collections.abc import Iterable
+from math import ceil, floor, isfinite, log10
 
 from oddsmith.model.text import figure, proven
+
+_MOST_DIGITS = 6  # of an amount such as a third: so many decimals, or significant digits if small
 
 
 def plain(value: float, is_chance: bool, decimals: int = 2, sign: str = "") -> str:
@@ -31,3 +34,20 @@ def with_margin(
 def rounded(value: float, margin: float | None, is_chance: bool, decimals: int = 2) -> str:
     """Return a value in at most so many decimals, and in no digit finer than its margin."""
     return proven(value, (margin or 0) / 2, f".{decimals}%" if is_chance else f",.{decimals}f")
+
+
+def rounded_among(value: float, margin: float, amounts: Iterable[float]) -> str:
+    """Return one of some amounts, rounded to its margin, but never past those within the margin.
+
+    >>> rounded_among(96, 20, [80, 96, 110]), rounded_among(96, 20, [80, 96])
+    ('100', '96')
+    """
+    if margin >= 2 * max(abs(value), 1):
+        return "unknown"
+    near = [amount for amount in amounts if abs(amount - value) <= margin]
+    first = -floor(log10(abs(value) or 1))  # the place of the first digit, in decimals
+    fewest = max(floor(-log10(margin)), first) if margin else first
+    most = _MOST_DIGITS + max(first - 1, 0)
+    forms = (round(value, decimals) for decimals in range(fewest, most))
+    shown = next((form for form in forms if min(near) <= form <= max(near)), round(value, most))
+    return f"{shown:z,.15g}"

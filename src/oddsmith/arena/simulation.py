@@ -6,7 +6,7 @@ from typing import Any, TextIO
 
 from oddsmith.arena.crew import Crew
 from oddsmith.arena.estimates import PERCENTILES, Distribution, Estimate
-from oddsmith.arena.precision import rounded, with_margin
+from oddsmith.arena.precision import rounded_among, with_margin
 from oddsmith.arena.stage import Seating, Stage
 from oddsmith.arena.verdict import Check, all_agree, verdict
 from oddsmith.arena.wording import amount, cell, estimates, heading, paragraphs
@@ -117,9 +117,8 @@ class Simulation(Printed):
 
 
 def _percentile(distribution: Distribution, percent: float) -> str:
-    found = distribution.percentile(percent)
-    decimals = len(f"{found:.6f}".rstrip("0").partition(".")[2])
-    return rounded(found, distribution.percentile_margin(percent), False, decimals)
+    margin = distribution.percentile_margin(percent)
+    return rounded_among(distribution.percentile(percent), margin, distribution.counts)
 
 
 class Interrupted(KeyboardInterrupt):
