@@ -1,17 +1,25 @@
 """A slow, plain evaluator of strategies in races, which shares no code with Oddsmith.
 
 It lists every position that play can reach, and iterates until nothing changes. A strategy takes
-the brute force, the scores, the pot and a roll's legal moves, each of them (points, left, banks).
+the brute force, the scores, the pot and a roll's legal moves.
 """
 
 from collections import Counter
 from itertools import product
-from math import prod
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 REPLY = "best-reply"
+
+
+class Move(NamedTuple):
+    points: int
+    left: int
+    is_free: bool  # from the ban of `roll_after`
+    hand: int
+    banks: bool
 
 
 class Simple:
@@ -21,12 +29,12 @@ class Simple:
         self.bank_at, self.take_at = bank_at, take_at
 
     def moves(self, brute, scores, pot, moves):
-        points, left, _ = max(moves)
+        most = max(moves)
         if max(scores) >= brute.target:
-            wants = scores[0] + pot + points > max(scores)
+            wants = scores[0] + pot + most.points > max(scores)
         else:
-            wants = self.wants(brute, scores, pot + points, left)
-        return [(points, left, wants and (points, left, True) in moves)]
+            wants = self.wants(brute, scores, pot + most.points, most.left)
+        return [most._replace(banks=most.banks and wants)]
 
     def wants(self, brute, scores, pot, left):
         return pot >= self.bank_at[left - 1] or scores[0] + pot >= brute.target
@@ -46,12 +54,11 @@ class Random:
 def evaluate(brute, strategies, most_pot):
     """Return each seat's chance, or a lone player's turns. `REPLY` in a seat plays its best."""
     seats, dice, numbers, todo = len(strategies), brute.dice, {}, []
-    rolls = {left: Counter() for left in range(1, dice + 1)}
-    for left in rolls:
-        for roll in product(range(1, len(brute.weights) + 1), repeat=left):
-            keeps = tuple(sorted((p, left - len(k) or dice) for k, p in brute.keeps(roll).items()))
-            chance = prod(brute.weights[face - 1] / sum(brute.weights) for face in roll)
-            rolls[left][brute.loss(roll) == "score", keeps] += chance
+    rolls = [Counter() for _ in brute.hands]
+    for hand, (left, sets) in enumerate(brute.hands):
+        for roll, chance in brute.throws(left).items() if left else ():
+            keeps = tuple(sorted(brute.options(roll, sets).values()))
+            rolls[hand][brute.ending(roll), keeps] += chance
 
     def number(*node):
         if node not in numbers:
@@ -81,29 +88,28 @@ def evaluate(brute, strategies, most_pot):
             ]
             yield 1, [number("roll", seat, scores, busts, start) for start in starts], is_reply
             return
-        pot, left = rest
-        for (floods, keeps), chance in rolls[left].items():
+        pot, hand = rest
+        for (ending, keeps), chance in rolls[hand].items():
             moves = [
-                (points, n, banks)
-                for (points, n), banks in product(keeps, (False, True))
+                Move(points, brute.lefts[later], not must_roll, later, banks)
+                for (points, later, must_roll), banks in product(keeps, (False, True))
                 if brute.fits(scores[0], pot + points)
-                and (not banks or brute.may_bank(scores[0], pot + points, n))
+                and (not banks or brute.may_bank(scores[0], pot + points, later, must_roll))
             ]
-            if not moves:
-                yield (
-                    chance,
-                    [pass_on(seat, scores, busts, *brute.lost(scores[0], busts[0], floods)[::-1])],
-                    False,
-                )
-                continue
-            after = [
-                pass_on(seat, scores, busts, scores[0] + more, 0, more, n)
-                if banks
-                else number("roll", seat, scores, busts, (more, n))
-                for points, n, banks in strategy.moves(brute, scores, pot, moves)
-                for more in [min(pot + points, most_pot)]
-            ]
-            yield chance, after, is_reply
+            if ending == "win":
+                after = [number("over", (seat,))]
+            elif not moves:
+                count, score = brute.lost(scores[0], busts[0], ending == "score")
+                after = [pass_on(seat, scores, busts, score, count)]
+            else:
+                after = [
+                    pass_on(seat, scores, busts, scores[0] + more, 0, more, move.left)
+                    if move.banks
+                    else number("roll", seat, scores, busts, (more, move.hand))
+                    for move in strategy.moves(brute, scores, pot, moves)
+                    for more in [min(pot + move.points, most_pot)]
+                ]
+            yield chance, after, is_reply and bool(moves)
 
     number("start", 0, (0,) * seats, (0,) * seats, ())
     fixed, chosen = [], []

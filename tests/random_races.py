@@ -3,18 +3,36 @@
 import random
 from contextlib import suppress
 
-from brute_force import BruteForce
+import numpy as np
+from brute_force import DEFAULTS, BruteForce
 
 import oddsmith
 
 CAP = 260
 HOUSE = 1000  # seeds from here on add house rules
 STREAK = 2000  # and from here on a streak
+SINGLE = 3000  # from here on, each seed in turn adds one of `TURN_RULES`
+MIXED = 4000  # likewise, with others of them and with house rules or a streak
+LARGE = 5000  # likewise, at a target that the solver splits into blocks
 KEYS = ["1", "2", "A", "AA", "AB", "11", "12", "23", "AAA", "ABB", "123", "112", "AABB", "AAAA"]
+# Each is a key and its value. For None, a value is drawn.
+TURN_RULES = [
+    ("add_on", "set"),
+    ("last_pair", 0),
+    ("wild", None),
+    ("neutral", None),
+    ("roll_after", None),
+    ("instant_win", None),
+    ("add_on", None),
+    ("hot_dice", "strict"),
+    ("last_pair", None),
+    ("hot_dice_bonus", None),
+    ("streak", None),
+]
 
 
-def random_rules(chooser):
-    dice, sides = chooser.randint(1, 4), chooser.randint(3, 5)
+def random_rules(chooser, least_dice=1, most_dice=4):
+    dice, sides = chooser.randint(least_dice, most_dice), chooser.randint(3, 5)
     keys = [key for key in KEYS if len(key) <= dice]
 
     def points(key):
@@ -41,6 +59,11 @@ def random_rules(chooser):
     }
 
 
+def turn_seeds(first, every=1):
+    """Return seeds from `first` on, which go once through `TURN_RULES`."""
+    return list(range(first, first + len(TURN_RULES), every))
+
+
 def house_rules(chooser):
     """Return one of the rarer keys, or several."""
     rules = [
@@ -63,13 +86,102 @@ def streak_rules(chooser):
     return others | {"streak": streak, "target": chooser.choice([1, 4, 5, 7])}
 
 
+def turn_rule(chooser, key, rules):
+    """Return a value for one of `TURN_RULES`."""
+    faces = range(1, len(rules["weights"]) + 1)
+    keys = [key for key in KEYS if len(key) <= rules["dice"]]
+    values = {
+        "wild": chooser.choice(faces),
+        "neutral": sorted(chooser.sample(faces, chooser.randint(1, 2))),
+        "roll_after": chooser.sample(keys, chooser.randint(1, 2)),
+        "instant_win": chooser.sample(keys[-4:], chooser.randint(1, 2)),
+        "streak": {
+            "busts": chooser.choice([1, 2, 2, 3]),
+            "penalty": "score",
+            "floor": chooser.choice([0, 0, 2]),
+        },
+    }
+    return values.get(key, chooser.randint(1, 4))
+
+
+def draw(seed, chooser):
+    """Return the rules of one draw, and the keys among them that must make a difference."""
+    kind, number = seed % 10_000 // 1000 * 1000, seed % 1000
+    if kind < SINGLE:
+        more = {0: lambda _: {}, HOUSE: house_rules, STREAK: streak_rules}[kind]
+        return random_rules(chooser) | more(chooser), []
+    chosen = {}
+    if kind != SINGLE:
+        # Rules with sets are playable more often, so the seed decides whether there are any.
+        others = [rule for rule in TURN_RULES if rule[0] != "add_on"]
+        chosen |= chooser.sample(others, chooser.randint(2, 4))
+        if number % 4 == 0:
+            chosen["add_on"] = chooser.choice(["set", None])
+    chosen |= [TURN_RULES[number % len(TURN_RULES)]]
+    if "add_on" in chosen:  # a set needs three dice, and an addition one more
+        rules = random_rules(chooser, 4, 6 if kind == SINGLE else 4)
+        rules["points"] |= {"AAA": chooser.randint(1, 3), "AAAA": chooser.randint(2, 5)}
+    else:
+        rules = random_rules(chooser, 2, 3 if kind == LARGE else 4)
+    if kind != SINGLE and chooser.random() < 0.7:
+        rules |= chooser.choice([house_rules, house_rules, streak_rules])(chooser)
+    for key, value in chosen.items():
+        rules[key] = turn_rule(chooser, key, rules) if value is None else value
+    is_slow = "streak" in rules or "add_on" in rules
+    rules["target"] = chooser.randint(4, 5 if is_slow else 9)
+    if kind == LARGE:
+        rules["target"] = chooser.randint(33, 37)
+    return rules, [key for key in chosen if key != "streak"]
+
+
 def can_always_finish(brute):
     """Return whether one turn can gather each amount. If not, the brute force may not settle."""
     seen = [(0, brute.dice)]
-    for pot, left in seen:
-        options = {option for _, options in brute.rolls[left] for option in options}
-        seen += {(pot + p, n) for p, n in options if pot + p <= brute.target} - set(seen)
-    return len({pot for pot, _ in seen}) == brute.target + 1
+    for pot, hand in seen:
+        options = {option for _, options in brute.rolls[hand] for option in options}
+        seen += {(pot + p, n) for p, n, _ in options if pot + p <= brute.target} - set(seen)
+    return brute.least(0) <= brute.target == len({pot for pot, _ in seen}) - 1
+
+
+def reach(brute, needs):
+    """Return the best chance of banking each pot from 0 up, which keeps the recursion shallow."""
+    return [brute.gathers(need - 1, 0)[brute.dice] for need in range(needs)]
+
+
+def has_brisk_turns(brute):
+    """Return whether a turn can often gather a few points, and all but never nears the cap."""
+    plain = brute.for_points() if brute.instant_win else brute
+    return (
+        reach(plain, 5)[-1] > 0.08
+        and reach(plain, 31)[-1] < 0.02  # which turns most rules away sooner than the next
+        and reach(plain, CAP - 99)[-1] < 1e-14
+    )
+
+
+def trimmed(brute):
+    """Return the brute force with the lowest cap that serves for a race."""
+    if not brute.final_round:  # then all pots that win are alike
+        return BruteForce(brute.rules, len(brute.scores) + 5)
+    chances = reach(brute.for_points(), CAP - 99)
+    return BruteForce(brute.rules, 100 + sum(chance >= 1e-14 for chance in chances))
+
+
+def matters(brute, key):
+    """Return whether a key changes a turn that starts with all the dice."""
+    without = brute.changed(**{key: "forced" if key == "hot_dice" else DEFAULTS[key]})
+    return not np.allclose(reach(brute, 12), reach(without, 12), rtol=1e-4, atol=0)
+
+
+def is_playable(brute, may_be_long):
+    """Return whether the unit is 1, and the brute force can solve some rules quickly."""
+    options = (option for rolls in brute.rolls for _, options in rolls for option in options)
+    floods = max(sum(p for (end, _), p in rolls.items() if end == "score") for rolls in brute.rolls)
+    return (
+        any(points == 1 for points, _, _ in options)
+        and (may_be_long or floods * brute.target < 1.5)
+        and (not brute.exact or can_always_finish(brute))
+        and has_brisk_turns(brute)
+    )
 
 
 def quick(seed, tmp_path):
@@ -86,21 +198,28 @@ def playable(seed, tmp_path, may_be_long=False):
     """Return random rules both ways, redrawn until the brute force can solve them quickly."""
     chooser = random.Random(seed)
     while True:
-        more = [lambda _: {}, house_rules, streak_rules][seed % 10_000 // 1000]
-        rules = random_rules(chooser) | more(chooser)
+        rules, keys = draw(seed, chooser)
         brute = BruteForce(rules, CAP)
-        # Inherited from a file, a combination is not refused for being one that is always lost.
-        points = (f"{key} = {points}\n" for key, points in rules["points"].items())
-        (tmp_path / "points.toml").write_text("".join(["[points]\n", *points]))
-        try:
-            race = oddsmith.load(tmp_path / "points.toml", **rules | {"points": {}})
-        except oddsmith.OddsmithError:
-            continue
-        if brute.exact and not can_always_finish(brute):
-            continue
-        gathers = [brute.gathers(need - 1, 0, brute.dice) for need in range(CAP)]
-        has_ones = any(p == 1 for rolls in brute.rolls.values() for _, o in rolls for p, _ in o)
-        floods = max(sum(p for (flood, _), p in r.items() if flood) for r in brute.rolls.values())
-        is_short = may_be_long or floods * brute.target < 1.5
-        if has_ones and gathers[CAP - 100] < 1e-14 and gathers[4] > 0.08 and is_short:
-            return race, brute, chooser
+        with suppress(TimeoutError):
+            if is_playable(brute, may_be_long) and all(matters(brute, key) for key in keys):
+                return load(rules, tmp_path), brute, chooser
+
+
+def load(rules, tmp_path):
+    """Return some rules as Oddsmith reads them."""
+    # Inherited from a file, a combination is not refused for being one that is always lost.
+    points = (f"{key} = {points}\n" for key, points in rules["points"].items())
+    (tmp_path / "points.toml").write_text("".join(["[points]\n", *points]))
+    return oddsmith.load(tmp_path / "points.toml", **rules | {"points": {}})
+
+
+def random_question(chooser, brute, score):
+    """Return a pot, any sets, and dice that were rolled or are left."""
+    left, sets = chooser.choice(brute.hands[1:])
+    pot = chooser.choice([0, chooser.randint(0, 12), chooser.randint(0, 90)])
+    question = {"pot": pot % (brute.target - score + 1) if brute.exact else pot}
+    if sets:
+        question["sets"] = sets
+    if chooser.random() < 0.3:
+        return question | {"left": left}
+    return question | {"roll": chooser.choices(brute.all_faces, k=left)}

@@ -2,11 +2,12 @@
 
 import pytest
 from brute_strategies import REPLY, Random, Simple, evaluate
-from random_races import HOUSE, STREAK, quick
+from random_races import HOUSE, LARGE, MIXED, STREAK, playable, quick, turn_seeds
 
 import oddsmith
 
 SEEDS = [first + n for first in (0, HOUSE, STREAK) for n in range(300, 308)]
+KINDS = ["table", "function", "random", "hold"]
 
 
 class Chaser(Simple):
@@ -67,19 +68,24 @@ def test_two_seats(seed, tmp_path):
     compare(seed, tmp_path, [None, None])
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", turn_seeds(MIXED + 330))
+def test_each_kind_of_strategy_follows_the_rules_of_a_turn(seed, tmp_path):
+    compare(seed, tmp_path, [KINDS[seed % 4], KINDS[(seed + 1) % 4]])
+
+
+@pytest.mark.parametrize("seed", SEEDS + turn_seeds(MIXED + 340, every=3))
 def test_best_reply(seed, tmp_path):
     compare(seed + 20, tmp_path, [[REPLY, None], [None, REPLY]][seed % 2])
 
 
-@pytest.mark.parametrize("seed", SEEDS[::2])
+@pytest.mark.parametrize("seed", SEEDS[::2] + turn_seeds(MIXED + 350, every=4))
 def test_one_seat_or_three(seed, tmp_path):
     compare(seed + 40, tmp_path, [[None], [None] * 3, [None, REPLY, None]][seed % 3])
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", SEEDS + turn_seeds(LARGE + 300, every=3))
 def test_optimal_play_has_the_solved_value(seed, tmp_path):
-    race, _, _ = quick(seed + 60, tmp_path)
+    race, _, _ = (quick if seed < LARGE else playable)(seed + 60, tmp_path)
     for seats in (["optimal"], ["optimal", "optimal"], [REPLY, "optimal"]):
         try:
             solved = oddsmith.solve(race, players=len(seats))

@@ -1,45 +1,62 @@
 """The fast solver against the brute force, on seeded random rules and positions."""
 
+import random
 from functools import partial
 from itertools import product
 
 import numpy as np
 import pytest
-from random_races import HOUSE, STREAK, playable, quick
+from brute_force import BruteForce
+from random_races import (
+    CAP,
+    HOUSE,
+    LARGE,
+    MIXED,
+    SINGLE,
+    STREAK,
+    load,
+    playable,
+    quick,
+    random_question,
+    trimmed,
+    turn_seeds,
+)
 
 import oddsmith
 
 SLACK = 2e-12  # for the brute force's own error
-
-
-def random_question(chooser, brute, score):
-    """Return a pot, and dice that were rolled or are left."""
-    left = chooser.randint(1, brute.dice)
-    pot = chooser.choice([0, chooser.randint(0, 12), chooser.randint(0, 90)])
-    pot = pot % (brute.target - score + 1) if brute.exact else pot
-    if chooser.random() < 0.3:
-        return {"pot": pot, "left": left}
-    return {"pot": pot, "roll": chooser.choices(range(1, len(brute.weights) + 1), k=left)}
+# Seven dice can hold two sets, and still leave one to add to either.
+TWO_SETS = {
+    "dice": 7,
+    "weights": [2, 2, 1, 1],
+    "target": 9,
+    "points": {"AAA": [1, 2, 1, 1], "AAAA": [3, 2, 4, 0], "AAAAA": 5},
+    "lose": {"44": "turn"},
+}
 
 
 def expected_moves(brute, score, busts, question, rolling, bank, lost):
-    """Return each legal move's value, from tables by dice left and pot."""
-    pot, roll = question["pot"], question.get("roll")
-    keeps = (
-        {k: p for k, p in brute.keeps(roll).items() if brute.fits(score, pot + p)}
-        if roll
-        else {(): 0}
-    )
-    if not keeps:
-        return {"bust": lost(*brute.lost(score, busts, brute.loss(roll) == "score"))}
+    """Return each legal move's value, from tables by hand and pot."""
+    pot, roll, sets = question["pot"], question.get("roll"), question.get("sets", ())
+    if roll and brute.ending(roll) == "win":
+        return {"win": 1}  # as a chance, or as this one turn
+    if roll:
+        options = brute.options(roll, sets)
+    else:
+        options = {(): (0, brute.hands.index((question["left"], sets)), False)}
     moves = {}
-    for keep, points in keeps.items():
-        left = (len(roll) - len(keep) or brute.dice) if roll else question["left"]
-        words = f"keep {' '.join(map(str, keep))}, " if keep else ""
-        moves[words + "roll"] = rolling(left, pot + points)
-        if brute.may_bank(score, pot + points, left):
-            moves[words + "bank"] = bank(left, pot + points)
-    return moves
+    for keep, (points, hand, must_roll) in options.items():
+        if brute.fits(score, pot + points):
+            words = f"keep {' '.join(map(str, keep))}, " if keep else ""
+            moves[words + "roll"] = rolling(hand, pot + points)
+            if brute.may_bank(score, pot + points, hand, must_roll):
+                moves[words + "bank"] = bank(hand, pot + points)
+    return moves or {"bust": lost(*brute.lost(score, busts, brute.ending(roll) == "score"))}
+
+
+def reader(table):
+    """Return a reader of a table by hand and pot, whose last pot stands for larger ones."""
+    return lambda hand, pot: table.item(hand, min(pot, table.shape[1] - 1))
 
 
 def check(advice, expected, minimize=False):
@@ -53,11 +70,8 @@ def check(advice, expected, minimize=False):
         assert ranked.best or cost > 1e-12
 
 
-@pytest.mark.parametrize(
-    "seed", [*range(30), *range(HOUSE, HOUSE + 40), *range(STREAK, STREAK + 25)]
-)
-def test_win(seed, tmp_path):
-    race, brute, chooser = quick(seed, tmp_path)
+def check_win(race, brute, chooser):
+    brute = trimmed(brute)
     rolling, bank = brute.win()
     low, high = rolling[:, 0, 0, 0, 0, brute.dice, 0]
     if high - low > 1e-3:
@@ -75,14 +89,14 @@ def test_win(seed, tmp_path):
             return 1 - rolling[0, busts[1], score[1], *left_with, brute.dice, 0]
 
         turn = 0, busts[0], score[0], busts[1], score[1]
-        tables = rolling[turn].item, bank[turn].item, lost
+        tables = reader(rolling[turn]), reader(bank[turn]), lost
         return expected_moves(brute, score[0], busts[0], question, *tables)
 
     def last_turn(score, busts, question):
-        def rolls(left, pot):
-            return brute.last_turn(*score, pot, left)
+        def rolls(hand, pot):
+            return brute.last_turn(*score, pot, hand)
 
-        def banks(left, pot):
+        def banks(hand, pot):
             return brute.result(score[0] + pot - score[1])
 
         return expected_moves(brute, score[0], busts[0], question, rolls, banks, lambda *_: 0)
@@ -104,6 +118,38 @@ def test_win(seed, tmp_path):
             check(solution.advise(score=score, busts=busts, passed=passed, left=left), expected)
 
 
+def check_turns(race, brute, chooser):
+    brute = trimmed(brute.changed(final_round=False))
+    rolling, bank = (1 - table for table in brute.turns())
+    solution = oddsmith.solve(race, players=1, cache=False)
+    for _ in range(60):
+        score, busts = chooser.choice(brute.scores), chooser.randrange(brute.counts)
+        question = random_question(chooser, brute, score)
+        tables = reader(rolling[busts, score]), reader(bank[busts, score])
+        lost = 1 + rolling[..., brute.dice, 0]
+        expected = expected_moves(brute, score, busts, question, *tables, lost.item)
+        check(solution.advise(score=score, busts=busts, **question), expected, minimize=True)
+
+
+def check_points(race, brute, chooser):
+    brute = brute.for_points()
+    solution = oddsmith.solve(race, "points", cache=False)
+    for score, busts in product({brute.lowest, 0, 1, 30}, range(brute.counts)):
+        rolling, bank = brute.one_turn(score, busts)
+        for _ in range(30):
+            question = random_question(chooser, brute, score)
+            tables = rolling.item, bank.item, lambda _, left_with, score=score: left_with - score
+            expected = expected_moves(brute, score, busts, question, *tables)
+            check(solution.advise(score=score, busts=busts, **question), expected)
+
+
+@pytest.mark.parametrize(
+    "seed", [*range(30), *range(HOUSE, HOUSE + 40), *range(STREAK, STREAK + 25)]
+)
+def test_win(seed, tmp_path):
+    check_win(*quick(seed, tmp_path))
+
+
 @pytest.mark.parametrize("seed", [27, 143, 253, 311, 501, 581])
 def test_games_that_flood_all_the_time_are_still_precise(seed, tmp_path):
     race, _, _ = playable(seed, tmp_path, may_be_long=True)  # far too long for the brute force
@@ -115,28 +161,44 @@ def test_games_that_flood_all_the_time_are_still_precise(seed, tmp_path):
     "seed", [first + n for first in (0, HOUSE, STREAK) for n in range(100, 118)]
 )
 def test_turns(seed, tmp_path):
-    race, brute, chooser = quick(seed, tmp_path)
-    rolling, bank = (1 - table for table in brute.turns())
-    solution = oddsmith.solve(race, players=1, cache=False)
-    for _ in range(60):
-        score, busts = chooser.choice(brute.scores), chooser.randrange(brute.counts)
-        question = random_question(chooser, brute, score)
-        tables = rolling[busts, score].item, bank[busts, score].item
-        lost = 1 + rolling[..., brute.dice, 0]
-        expected = expected_moves(brute, score, busts, question, *tables, lost.item)
-        check(solution.advise(score=score, busts=busts, **question), expected, minimize=True)
+    check_turns(*quick(seed, tmp_path))
 
 
 @pytest.mark.parametrize(
     "seed", [first + n for first in (0, HOUSE, STREAK) for n in range(200, 218)]
 )
 def test_points(seed, tmp_path):
-    race, brute, chooser = playable(seed, tmp_path)
-    solution = oddsmith.solve(race, "points", cache=False)
-    for score, busts in product({brute.lowest, 0, 1, 30}, range(brute.counts)):
-        rolling, bank = brute.one_turn(score, busts)
-        for _ in range(30):
-            question = random_question(chooser, brute, score)
-            tables = rolling.item, bank.item, lambda _, left_with, score=score: left_with - score
-            expected = expected_moves(brute, score, busts, question, *tables)
-            check(solution.advise(score=score, busts=busts, **question), expected)
+    check_points(*playable(seed, tmp_path))
+
+
+@pytest.mark.parametrize("seed", turn_seeds(SINGLE) + turn_seeds(MIXED))
+def test_the_rules_of_a_turn_under_each_objective(seed, tmp_path):
+    drawn = quick(seed, tmp_path)
+    for check_objective in (check_win, check_turns, check_points):
+        check_objective(*drawn)
+
+
+@pytest.mark.parametrize("seed", [LARGE])
+def test_the_rules_of_a_turn_over_several_blocks(seed, tmp_path):
+    drawn = playable(seed, tmp_path)
+    check_win(*drawn)
+    check_turns(*drawn)
+
+
+@pytest.mark.parametrize("seed", turn_seeds(MIXED))
+def test_the_general_engine_agrees_on_the_rules_of_a_turn(seed, tmp_path):
+    race, _, _ = quick(seed, tmp_path)
+    for words in ({}, {"players": 1}, {"objective": "points"}):
+        fast = oddsmith.solve(race, cache=False, **words)
+        general = oddsmith.solve(race, engine="general", cache=False, **words)
+        assert abs(fast.value - general.value) <= fast.error + general.error + SLACK
+        assert general.error <= 1e-9 * max(1, general.value)
+
+
+@pytest.mark.parametrize("add_on", ["set", 1])
+def test_two_sets_at_once(add_on, tmp_path):
+    rules = TWO_SETS | {"add_on": add_on}
+    brute = BruteForce(rules, CAP)
+    assert (1, (1, 1, 1, 2, 2, 2)) in brute.hands
+    for check_objective in (check_turns, check_points):
+        check_objective(load(rules, tmp_path), brute, random.Random(0))

@@ -30,6 +30,10 @@ HOUSES = [
     {"target": 4, "hot_dice": "forced", "min_bank": 2, "piggyback": "anyone"},
     {"target": 4, "finish": "exact", "piggyback": "anyone"},
     {"target": 4, "piggyback": "anyone", **STREAK, **FLOOD},
+    {"target": 5, "last_pair": 0, "neutral": [2], "hot_dice_bonus": 1, "piggyback": "anyone"},
+    {"final_round": True, "instant_win": ["12"], "roll_after": ["22"], "piggyback": "anyone"},
+    {"target": 4, "wild": 2, "hot_dice": "strict", "points": {"11": 3}, **FLOOD},
+    {"target": 4, "last_pair": 0, "streak": {"busts": 2, "penalty": "score"}},
 ]
 
 
@@ -78,6 +82,18 @@ def test_three_players_agree_with_the_general_engine(small, rules):
             expected = values_by_move(general.advise(score=score, **question))
             found = values_by_move(best.advise(score=score, **question))
             assert found == pytest.approx(expected, abs=2e-8)
+
+
+@pytest.mark.parametrize("add_on", ["set", 2])
+def test_three_players_with_sets_agree_with_the_general_engine(small, add_on):
+    points = {"22": 0, "AAA": 1, "AAAA": 4}
+    race = small(dice=4, weights=[1, 2, 2, 3], target=5, add_on=add_on, points=points)
+    best, general = oddsmith.solve(race, full=True), oddsmith.solve(race, engine="general")
+    assert best.values == pytest.approx(general.values, abs=2e-8)
+    for score, face in product([(0, 0, 0), (1, 4, 2), (3, 0, 4)], (1, 2, 3)):
+        question = {"score": score, "pot": 1, "sets": (2, 2, 2), "roll": (face,)}
+        expected = values_by_move(general.advise(**question))
+        assert values_by_move(best.advise(**question)) == pytest.approx(expected, abs=2e-8)
 
 
 def test_three_players_have_exact_fractions_without_a_final_round(small):

@@ -31,11 +31,25 @@ def close(value, figure):
         ("marbles", {"target": 3000, "final_round": False}, "0.53901379857"),
         ("farkle", {"target": 2000, "hot_dice": "forced", "tie": "split"}, "0.5554596511"),
         ("farkle-simple", {"target": 1500, "finish": "exact"}, "0.5804475948"),
+        ("greed", {"target": 1500}, "0.5534159378"),
+        ("greed", {"target": 1500, "add_on": 100}, "0.5516137891"),
+        ("greed", {"target": 1500, "last_pair": 500}, "0.5501628897"),
+        ("greed", {"target": 1500, "wild": 2}, "0.5773481365"),
+        ("greed", {"target": 1500, "roll_after": ["AAA"]}, "0.5431623788"),
+        ("greed", {"target": 1500, "instant_win": ["AAAAA"]}, "0.5532276871"),
+        ("greed", {"target": 1500, "hot_dice_bonus": 500}, "0.5445564891"),
+        ("greed", {"target": 1500, "hot_dice": "strict"}, "0.5534641960"),
+        ("farkle", {"target": 1500, "add_on": "set"}, "0.5580956527"),
         ("marbles", {"objective": "points"}, "379.53422557"),
         ("marbles", {"objective": "points", "score": 6500}, "396.01277739"),
         ("marbles", {"objective": "points", "opening": 0}, "468.39330627"),
         ("farkle-simple", {"objective": "points"}, "446.57144034"),
         ("farkle", {"objective": "points", "opening": 0}, "542.06324400"),
+        ("farkle", {"objective": "points", "opening": 0, "add_on": 100}, "569.8831455451"),
+        ("farkle", {"objective": "points", "opening": 0, "add_on": "set"}, "703.7356051788"),
+        ("farkle", {"objective": "points", "opening": 0, "last_pair": 500}, "586.3639832627"),
+        ("farkle", {"objective": "points", "opening": 0, "roll_after": ["AAA"]}, "455.0724381142"),
+        ("farkle", {"objective": "points", "opening": 0, "hot_dice_bonus": 500}, "636.4063375150"),
         ("greed", {"objective": "points", "opening": 0}, "293.60094592"),
         ("pig", {"objective": "points"}, "8.14179489"),
         ("pig", {"players": 1}, "12.545232351955"),  # Storm, in exact mode
@@ -94,6 +108,13 @@ def test_marbles_advice(position, count, ranked):
     for place, (move, value) in ranked.items():
         assert (advice[place].move, advice[place].value) == (move, pytest.approx(value, abs=1e-8))
         assert advice[place].cost == pytest.approx(ranked[0][1] - value, abs=2e-8)
+
+
+@pytest.mark.parametrize(("neutral", "figure"), [([2], "13.2393066108"), ([], "8.9021602755")])
+def test_the_points_of_a_turn_of_toss_up(neutral, figure, tmp_path):
+    rules = 'dice = 10\nweights = [3, 2, 1]\ntarget = 100\nkeep = "all"\n[points]\n1 = 1\n'
+    (tmp_path / "toss.toml").write_text(rules)
+    assert close(oddsmith.solve(tmp_path / "toss.toml", "points", neutral=neutral).value, figure)
 
 
 def test_banking_is_no_threshold_in_pig():
