@@ -178,7 +178,7 @@ def test_the_rules_of_a_turn_under_each_objective(seed, tmp_path):
         check_objective(*drawn)
 
 
-@pytest.mark.parametrize("seed", [LARGE])
+@pytest.mark.parametrize("seed", [LARGE + n for n in (2, 8, 15)])
 def test_the_rules_of_a_turn_over_several_blocks(seed, tmp_path):
     drawn = playable(seed, tmp_path)
     check_win(*drawn)
