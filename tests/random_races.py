@@ -220,6 +220,7 @@ def random_question(chooser, brute, score):
     question = {"pot": pot % (brute.target - score + 1) if brute.exact else pot}
     if sets:
         question["sets"] = sets
-    if chooser.random() < 0.3:
+    # Under `roll_after`, the dice left do not say whether the keep before them allows a bank.
+    if chooser.random() < 0.3 and not brute.roll_after:
         return question | {"left": left}
     return question | {"roll": chooser.choices(brute.all_faces, k=left)}

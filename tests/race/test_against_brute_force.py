@@ -187,8 +187,11 @@ def test_the_rules_of_a_turn_over_several_blocks(seed, tmp_path):
 
 @pytest.mark.parametrize("seed", turn_seeds(MIXED))
 def test_the_general_engine_agrees_on_the_rules_of_a_turn(seed, tmp_path):
-    race, _, _ = quick(seed, tmp_path)
-    for words in ({}, {"players": 1}, {"objective": "points"}):
+    race, brute, _ = quick(seed, tmp_path)
+    problems = [{}, {"players": 1}]
+    if brute.hot_dice == "optional" and not brute.roll_after:  # or else the pot has no bound
+        problems.append({"objective": "points"})
+    for words in problems:
         fast = oddsmith.solve(race, cache=False, **words)
         general = oddsmith.solve(race, engine="general", cache=False, **words)
         assert abs(fast.value - general.value) <= fast.error + general.error + SLACK
