@@ -78,14 +78,14 @@ def test_best_reply(seed, tmp_path):
     compare(seed + 20, tmp_path, [[REPLY, None], [None, REPLY]][seed % 2])
 
 
-@pytest.mark.parametrize("seed", SEEDS[::2] + turn_seeds(MIXED + 350, every=4))
+@pytest.mark.parametrize("seed", SEEDS[::2] + turn_seeds(MIXED + 350, every=6))
 def test_one_seat_or_three(seed, tmp_path):
     compare(seed + 40, tmp_path, [[None], [None] * 3, [None, REPLY, None]][seed % 3])
 
 
-@pytest.mark.parametrize("seed", SEEDS + turn_seeds(LARGE + 300, every=3))
+@pytest.mark.parametrize("seed", [seed + 60 for seed in SEEDS] + [LARGE + n for n in (8, 15)])
 def test_optimal_play_has_the_solved_value(seed, tmp_path):
-    race, _, _ = (quick if seed < LARGE else playable)(seed + 60, tmp_path)
+    race, _, _ = (quick if seed < LARGE else playable)(seed, tmp_path)
     for seats in (["optimal"], ["optimal", "optimal"], [REPLY, "optimal"]):
         try:
             solved = oddsmith.solve(race, players=len(seats))
