@@ -31,7 +31,14 @@ HOUSES = [
     {"target": 4, "finish": "exact", "piggyback": "anyone"},
     {"target": 4, "piggyback": "anyone", **STREAK, **FLOOD},
     {"target": 5, "last_pair": 0, "neutral": [2], "hot_dice_bonus": 1, "piggyback": "anyone"},
-    {"final_round": True, "instant_win": ["12"], "roll_after": ["22"], "piggyback": "anyone"},
+    # With the usual weights, two banks tie for the mover and leave the others different chances.
+    {
+        "final_round": True,
+        "instant_win": ["12"],
+        "roll_after": ["22"],
+        "piggyback": "anyone",
+        "weights": [2, 1, 3],
+    },
     {"target": 4, "wild": 2, "hot_dice": "strict", "points": {"11": 3}, **FLOOD},
     {"target": 4, "last_pair": 0, "streak": {"busts": 2, "penalty": "score"}},
 ]
