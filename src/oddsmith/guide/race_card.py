@@ -96,7 +96,10 @@ def _tuned(race: Race, most_lines: int, options: Options) -> Arrays:
     rows = Tuner(venue, most_lines).run()
     players = [Player(CARD, Card(rows)), Player(OPTIMAL, OPTIMAL)][: race.players]
     computed = RaceMatch(venue, players, start).compute()
-    values = [computed.values[0], computed.moving_second][: race.players]
+    second = computed.moving_second
+    if race.terms.equal_turns and race.players == 2:  # the seats differ, so each takes a pass
+        second = RaceMatch(venue, players[::-1], start).compute().values[1]
+    values = [computed.values[0], second][: race.players]
     return {
         "rows": rows,
         "values": np.array(values),

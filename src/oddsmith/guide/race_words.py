@@ -43,7 +43,7 @@ def lines(race: PlayableRace, rows: Rows) -> list[Line]:
     marks = rows[card.MARKS, :3] - (0, terms.zero, 0)
     step, near, spare = (f"{round(amount * unit):,}" for amount in marks)
     is_duel = race.players > 1
-    has_final_round = is_duel and race.final_round
+    has_final_round = is_duel and race.terms.final_round
 
     def points(amount: float) -> str:
         return (
@@ -109,6 +109,8 @@ def lines(race: PlayableRace, rows: Rows) -> list[Line]:
         ),
         *[("In a last turn, bank as soon as you lead, and not before.", ())]
         * (has_final_round and not rows[card.OUT_LEAD, 0]),
+        *[("In the last seat, bank as soon as that reaches the target.", ())]
+        * race.terms.equal_turns,
     ]
     sure = (
         "Keep whatever wins at once; else all the dice if they all score; "

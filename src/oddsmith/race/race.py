@@ -51,6 +51,8 @@ class Race(PlayableRace):
                 **fields,
                 "busts": (*like.busts[:-1], 0) if "passed" in fields else like.busts,
             }
+        if like and like.seat and not {"score", "seat"} & set(map(typed.plain, fields)):
+            fields = {**fields, "seat": like.seat + 1}
         usual_score = like.score if like else (0,) * self.players
         position = read_position(self, self.hands, self.scorer.unit, fields, usual_score)
         self.stage_of(position)  # which refuses sets that cannot be down

@@ -57,7 +57,7 @@ def seated(earlier: tuple[Seat, ...], rows: list[Row]) -> tuple[tuple[Seat, ...]
 def completed(race: Race, moment: Moment, step: Step) -> Step:
     """Return a `table` step in the order in which play goes on, with the amount now passed on."""
     rows = read_rows(moment, step["table"])
-    if race.final_round:
+    if race.final_round is True:
         rows = _in_final_round(race, moment, rows, is_sure=step.get("sure") is True)
     passed = step.get("passed")
     if passed in (None, ""):

@@ -316,7 +316,7 @@ class RaceCourse:
         return self._seated(reseated, was_out=referee.is_out(self._terms, earlier))
 
     def _has_final_round(self, position: RacePosition) -> bool:
-        return self.race.final_round and referee.is_out(self._terms, max(position.score))
+        return self._terms.final_round and referee.is_out(self._terms, max(position.score))
 
     def _in_turn(self, rows: list[Row]) -> list[Row]:
         """Return a table on which all who join during a final round still have their turn."""
@@ -349,10 +349,14 @@ class RaceCourse:
         for seat in moment.seats:
             if seat.strategy == "pencil" and self.race.dice != 6:
                 raise BadInput(f"pencil is for six dice, and this game has {self.race.dice}.")
-        scores, busts = moment.position.score, moment.position.busts
-        if self.race.final_round and referee.is_out(self._terms, scores[0]) and not was_out:
-            after = self._fresh([*scores[1:], scores[0]], [*busts[1:], busts[0]])
-            return self._passed_on(moment, after)
+        position = moment.position
+        if self._terms.equal_turns:  # a round starts with whoever joined first
+            place = -moment.order.index(min(moment.order)) % len(moment.order)
+            moment = moment._replace(position=(position := position._replace(seat=place)))
+            was_out = place == 0
+        if self.race.final_round and referee.is_out(self._terms, position.score[0]) and not was_out:
+            after = self.race.next_turn(position, position.score[0], position.busts[0])
+            return self._seated(self._passed_on(moment, after), was_out=True)
         return self._settled(moment)
 
     def asks_left(self, moment: Moment) -> bool:

@@ -62,6 +62,7 @@ class Standing(NamedTuple):
     mark: int  # the highest score of the others; one's own if there are none
     busts: int
     is_last: bool
+    wins_at_once: bool  # on banking to the target
 
 
 @inlined
@@ -81,6 +82,8 @@ def wants_to_bank(terms: Terms, rows: Rows, at: Standing, pot: int, left: int) -
     need = terms.target - at.score - pot
     if at.is_last:
         return at.score + pot > at.mark
+    if need <= 0 and at.wins_at_once:
+        return True
     if need <= 0:
         lead = at.score - at.mark
         if (
@@ -134,7 +137,7 @@ def preference(
     if banks:
         is_out = referee.is_out(terms, at.score + pot)
         tier, worth = 1 + (is_out or not rows[SURE_BANK, 0] or pot >= rows[SURE_BANK, left]), 0.0
-        if is_hot or at.is_last or (is_out and not terms.final_round):
+        if is_hot or at.is_last or (is_out and at.wins_at_once):
             tier = 4
         elif rows[SPOIL, 0] and (is_out or pot >= max(rows[SPOIL, left], at.mark + 1 - at.score)):
             tier, worth = 3, rows[MARKS, SPARE] + 0.5

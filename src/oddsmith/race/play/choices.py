@@ -63,6 +63,7 @@ class Turn(NamedTuple):
     busts: int
     mark: int  # the highest score of the others
     is_last: bool
+    wins_at_once: bool  # on banking to the target
     worths: Worths  # the turn's own rows of its table
     last_pot: int
     bank_step: int
@@ -75,10 +76,13 @@ def turn_of(terms: Terms, seats: Seats, seat: int, kind: int, view: Integers) ->
     for other in range(1, players):
         mark = max(mark, view[np.uintp(SCORES + other)])
     is_last = referee.is_out(terms, mark)
+    at_once = referee.wins_at_once(terms, view[SEAT], players)
     is_planned = players > 2 and kind in (PLANNED, OPTIMAL)
     if kind > MAX_POINTS or (is_last and not is_planned):
-        return Turn(seat, kind, view[SCORES], view[BUSTS], mark, is_last, seats.worths[0][:0], 0, 0)
-    key = view[PLAN] * is_planned
+        return Turn(
+            seat, kind, view[SCORES], view[BUSTS], mark, is_last, at_once, seats.worths[0][:0], 0, 0
+        )
+    key = view[PLAN] * is_planned + view[SEAT] * seats.strides[kind, SEAT]
     for player in range(players):
         key += view[SCORES + player] * seats.strides[kind, SCORES + player]
         key += view[BUSTS + player] * seats.strides[kind, BUSTS + player]
@@ -91,6 +95,7 @@ def turn_of(terms: Terms, seats: Seats, seat: int, kind: int, view: Integers) ->
         view[BUSTS],
         mark,
         is_last,
+        at_once,
         worths,
         last_pot,
         seats.bank_steps[kind],
@@ -101,7 +106,7 @@ def turn_of(terms: Terms, seats: Seats, seat: int, kind: int, view: Integers) ->
 def standing(seats: Seats, turn: Turn) -> card.Standing:
     """Return a turn as a card sees it."""
     mark = turn.mark if len(seats.kinds) > 1 else turn.score
-    return card.Standing(turn.score, mark, turn.busts, turn.is_last)
+    return card.Standing(turn.score, mark, turn.busts, turn.is_last, turn.wins_at_once)
 
 
 @inlined
@@ -207,7 +212,7 @@ def choose(
         if not is_legal and most + 1 == book.rolls[np.uintp(roll), END_KEEP]:
             return 2 * most
         view[POT], view[LEFT], view[PASSED], view[MAY_BANK] = gathered, left, 0, is_legal
-        view[ROLL], view[POT_BEFORE], view[SEAT] = roll, pot, turn.seat
+        view[ROLL], view[POT_BEFORE] = roll, pot
         answer = recall(seats.memo, seats.functions[seat], view)
         if answer == FAULT:
             return FAILED
@@ -239,7 +244,7 @@ def takes(
         return 2 * (worth(terms, book, seats, turn, passed, stage, 0) > fresh)
     if turn.kind == FUNCTION:
         view[POT], view[LEFT], view[PASSED], view[MAY_BANK] = 0, stage, passed, 0
-        view[ROLL], view[POT_BEFORE], view[SEAT] = 0, 0, turn.seat
+        view[ROLL], view[POT_BEFORE] = 0, 0
         answer = recall(seats.memo, seats.functions[np.uintp(turn.seat)], view)
         return FAILED if answer == FAULT else 2 * (answer == SAYS_YES)
     return 1 if turn.kind == RANDOM else 2 * int(passed >= seats.take_at[turn.seat, stage])
@@ -248,6 +253,7 @@ def takes(
 @inlined
 def pass_turn(view: Integers, players: int, score: int, busts: int) -> None:
     """Make the next player the mover, leaving this one with a score and busts."""
+    view[SEAT] = view[SEAT] + 1 if view[SEAT] + 1 < players else 0
     for player in range(players - 1, -1, -1):
         at, beside = np.uintp(SCORES + player), np.uintp(BUSTS + player)
         score, view[at], busts, view[beside] = view[at], score, view[beside], busts

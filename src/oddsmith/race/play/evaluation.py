@@ -139,13 +139,14 @@ class Evaluation:
                     self._write(hero)
         if layout.players == 1:
             return Computed((turns,), error, turns, length_error=error)
+        are_seats_alike = not self._venue.terms.equal_turns
         values[heroes[-1]] -= values[heroes[:-1]].sum()
         return Computed(
             tuple(values.clip(0, 1).tolist()),
             sum(errors),
             turns,
             False,
-            second if heroes[0] == 0 and layout.players == 2 else None,
+            second if heroes[0] == 0 and layout.players == 2 and are_seats_alike else None,
             turns_error,
         )
 

@@ -197,7 +197,7 @@ def _fill_ends(
             elif not is_out:
                 at = np.uintp(later + (score + pot) * by_score)
                 wins, turns = sweep.starts[at, WINS], sweep.starts[at, TURNS]
-            elif terms.final_round:
+            elif not referee.wins_at_once(terms, seat, players):
                 view[SCORES + 1] = score + pot
                 wins, turns = (
                     _overtakes(grid, seats, sweep, view, 1 - seat, pot, passes[stage]),

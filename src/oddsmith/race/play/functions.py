@@ -71,10 +71,11 @@ class Question:
     def position(self) -> RacePosition:
         """The position before any keep, as `advise` takes it."""
         score, busts = tuple(self.score), tuple(self.busts)
+        seat = self.seat if self.rules.terms.equal_turns else 0
         if self.passed:
             hand = self.rules.stages.dice(self._view[choices.LEFT])
-            return RacePosition(score, busts, hand, passed=self.passed)
-        return self._rolled(score, busts)
+            return RacePosition(score, busts, hand, passed=self.passed, seat=seat)
+        return self._rolled(score, busts)._replace(seat=seat)
 
     @property
     def moves(self) -> list[RaceMove]:

@@ -17,6 +17,7 @@ from oddsmith.race.play.choices import (
     IS_WON,
     OPTIMAL,
     SCORES,
+    SEAT,
     THRESHOLDS,
     VIEW,
     Seats,
@@ -75,7 +76,7 @@ def play_games(
                 start[SCORES + player],
                 start[BUSTS + player],
             )
-        view[IS_WON] = 0
+        view[IS_WON] = view[SEAT] = 0
         count = first_count(seed, first + game)
         last_count = count + MOST_MOVES * book.kinds.shape[1]
         seat, turns, passed, stage, has_reached, is_over = 0, 0, 0, 0, False, False
@@ -93,7 +94,7 @@ def play_games(
                 return FAULTY if passed == FAILED else ENDLESS
             seat, turns = (seat + 1) * (seat + 1 < players), turns + 1
             has_reached |= referee.is_out(terms, view[np.uintp(SCORES + players - 1)])
-            is_over = has_reached and referee.is_over(terms, view[SCORES : SCORES + players])
+            is_over = has_reached and referee.is_over(terms, view[SCORES : SCORES + players], seat)
             is_over |= view[IS_WON] > 0
         note_end(terms, notes, game, players, turns)
     return FINISHED

@@ -94,7 +94,7 @@ class Layout:
             past = seats.cards[seat, card.TAKE_OUT, 1:]
             steady = steady + int(-past[past > -card.NEVER].min(initial=0))
             steady = np.maximum(steady, int(amounts[amounts < card.NEVER].max(initial=0)))
-        if terms.final_round:
+        if not referee.wins_at_once(terms, seat, self.players):
             steady, is_taken = self._always_taken(seats, seat, steady)
             is_steady = is_steady & is_taken
         if np.all(is_steady):

@@ -16,6 +16,7 @@ from oddsmith.race.play.choices import (
     PLAN,
     PLANNED,
     SCORES,
+    SEAT,
     VIEW,
     Seats,
 )
@@ -116,7 +117,9 @@ class Lockstep:
 def planned(planner: Planner, live: Integers, players: int, for_all: bool = False) -> SolvedTurns:
     """Return the solved turns of some games."""
     scores, busts = (live[:, column : column + players].copy() for column in (SCORES, BUSTS))
-    return planner.plan(scores, busts, live[:, PASSED] * planner.workshop.has_piggyback, for_all)
+    return planner.plan(
+        scores, busts, live[:, PASSED] * planner.workshop.has_piggyback, int(live[0, SEAT]), for_all
+    )
 
 
 def table_of(turns: SolvedTurns) -> Table:
@@ -154,7 +157,9 @@ def _play(
             return games.FAULTY if game[PASSED] == FAILED else games.ENDLESS
         for column in range(VIEW):
             game[column] = view[column]
-        is_over = view[IS_WON] > 0 or referee.is_over(terms, view[SCORES : SCORES + players])
+        is_over = view[IS_WON] > 0 or referee.is_over(
+            terms, view[SCORES : SCORES + players], view[SEAT]
+        )
         if is_over or turn + 1 == most_turns:
             game[IS_OVER] = 1
             games.note_end(terms, notes, game[NUMBER], players, turn + 1)

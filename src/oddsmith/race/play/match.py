@@ -59,6 +59,8 @@ class RaceMatch:
             raise BadInput(
                 "Strategies are measured from the start of a turn. Give only score and busts."
             )
+        if start.seat:
+            raise BadInput("Strategies are measured from the first seat's turn. Leave seat out.")
         if referee.is_out(self.rules.terms, max(start.score)):
             raise BadInput(f"Each score must be under the target of {self.rules.target:,}.")
         if venue.options.exact:

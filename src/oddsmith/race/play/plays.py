@@ -19,6 +19,7 @@ from oddsmith.race.play.choices import (
     FAILED,
     RANDOM,
     SCORES,
+    SEAT,
     Seats,
     Turn,
     banked_share,
@@ -84,6 +85,7 @@ def look(grid: Grid, key: int, players: int, view: Integers) -> int:
     for player in range(players):
         view[SCORES + player] = key // grid.strides[SCORES + player] % grid.terms.target
         view[BUSTS + player] = key // grid.strides[BUSTS + player] % grid.terms.streak
+    view[SEAT] = key // grid.turns_a_seat
     return key // grid.turns_a_seat
 
 
@@ -310,6 +312,7 @@ def follow_last_turn(grid: Grid, seats: Seats, scratch: Scratch, seat: int, shar
                 0,
                 terms.zero + pot + behind,
                 True,
+                False,
                 seats.worths[0][:0],
                 0,
                 0,

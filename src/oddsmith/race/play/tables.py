@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oddsmith.model.rules import Options
-from oddsmith.race.play.choices import BUSTS, SCORES, VIEW, Seats, Worths
+from oddsmith.race.play.choices import BUSTS, SCORES, SEAT, VIEW, Seats, Worths
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.moves import PlayableRace
 from oddsmith.race.solve import RESOLUTION
@@ -61,9 +61,15 @@ def optimal(race: PlayableRace, options: Options) -> Table:
     if race.players == 1:
         return _fewest_turns(race, options)
     worths, turns = every_turn(terms, race.table, Win(race, options).tables(), options.progress)
+    if terms.equal_turns:  # leave out the states in which both players would have one seat
+        first, second = slice(terms.streak), slice(terms.streak, None)
+        turns = np.stack([turns[first, second], turns[second, first]])
     target, counts = terms.target, terms.streak
     strides = (SCORES + 1, 1), (SCORES, target), (BUSTS + 1, target**2), (BUSTS, counts * target**2)
-    return Table(worths, turns.reshape(-1, 2), _strides(*strides), int(has_piggyback(terms)))
+    by_seat = SEAT, terms.equal_turns * (counts * target) ** 2
+    return Table(
+        worths, turns.reshape(-1, 2), _strides(*strides, by_seat), int(has_piggyback(terms))
+    )
 
 
 def _fewest_turns(race: PlayableRace, options: Options) -> Table:

@@ -7,7 +7,7 @@ import numpy as np
 
 from oddsmith.model.text import which_dice
 from oddsmith.race.play import choices
-from oddsmith.race.play.choices import BUSTS, SCORES, VIEW, Seats
+from oddsmith.race.play.choices import BUSTS, SCORES, SEAT, VIEW, Seats
 from oddsmith.race.play.rolls import ENDING, ENDINGS, FIRST_KEEP, STAGE
 from oddsmith.race.play.seating import Venue
 from oddsmith.race.rules.face_names import written
@@ -28,6 +28,7 @@ class Translator:
         view, players = np.zeros(VIEW, np.int64), len(position.score)
         view[SCORES:][:players] = np.array(position.score) // self._unit + self._venue.terms.zero
         view[BUSTS:][:players] = position.busts
+        view[SEAT] = position.seat
         return view
 
     def scores(self, view: Sequence[int], mover: int) -> list[int]:

@@ -12,7 +12,7 @@ from oddsmith.race.rules.keys import Dice
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.rules.referee import Terms
 from oddsmith.race.rules.scoring import Scorer
-from oddsmith.race.rules.settings import RaceRules
+from oddsmith.race.rules.settings import EQUAL_TURNS, RaceRules
 from oddsmith.race.rules.stages import Stages
 from oddsmith.turn.table import TurnTable
 
@@ -85,10 +85,11 @@ class PlayableRace(RaceRules):
             target=self.target,
             opening=self.opening,
             min_bank=self.min_bank,
-            final_round=self.final_round,
+            final_round=bool(self.final_round),
+            equal_turns=self.final_round == EQUAL_TURNS,
             piggyback_on_board=self.piggyback != "off",
             piggyback_off_board=self.piggyback == "anyone",
-            split_ties=self.tie == "split" and self.final_round,
+            split_ties=self.tie == "split" and bool(self.final_round),
             exact_finish=self.finish == "exact",
             streak=self.streak_in_force.busts or 1,
             penalty=self.streak_in_force.penalty,
@@ -147,7 +148,7 @@ class PlayableRace(RaceRules):
         seats = range(len(position.score))
         if position.is_won:
             return tuple(float(seat == seats[-1]) for seat in seats)
-        if not referee.is_over(self.terms, position.score):
+        if not referee.is_over(self.terms, position.score, position.seat):
             return None
         return tuple(referee.share_of_win(self.terms, position.score, seat) for seat in seats)
 
@@ -156,7 +157,9 @@ class PlayableRace(RaceRules):
         pot, hand = position.pot + position.passed + move.points, self.hand_after(position, move)
         is_hot = len(hand) == self.dice
         sets = () if is_hot else self.scorer.sets_after(position.sets, move.keep)
-        return RacePosition(position.score, position.busts, hand, pot, sets=sets)
+        return RacePosition(
+            position.score, position.busts, hand, pot, sets=sets, seat=position.seat
+        )
 
     def hand_after(self, position: RacePosition, move: RaceMove) -> Numbers:
         """Return the dice that a move leaves in hand."""
@@ -167,24 +170,31 @@ class PlayableRace(RaceRules):
 
     def after_loss(self, position: RacePosition, is_flood: bool) -> RacePosition:
         """Return the next player's position after a bust or a flood."""
-        (mine, *others), (busts, *their_busts) = position.score, position.busts
-        mine, busts = referee.after_bust(self.terms, mine, busts, is_flood)
-        return RacePosition((*others, mine), (*their_busts, busts), self.hands.all)
+        left_with = referee.after_bust(self.terms, position.score[0], position.busts[0], is_flood)
+        return self.next_turn(position, *left_with)
+
+    def next_turn(self, position: RacePosition, score: int, busts: int) -> RacePosition:
+        """Return the next player's position, once the mover is left with a score and busts."""
+        seat = (position.seat + 1) % len(position.score) if self.terms.equal_turns else 0
+        scores, counts = (*position.score[1:], score), (*position.busts[1:], busts)
+        return RacePosition(scores, counts, self.hands.all, seat=seat)
 
     def play(self, position: RacePosition, move: RaceMove) -> RacePosition:
         """Return the position that a legal move leads to. When a turn ends, the scores rotate."""
-        (mine, *others), their_busts, hands = position.score, position.busts[1:], self.hands
+        mine, *others = position.score
         if move.action == FRESH:
-            return RacePosition(position.score, position.busts, hands.all, rolling=True)
+            return position._replace(
+                hand=self.hands.all, passed=0, pot=0, roll=(), sets=(), rolling=True
+            )
         if move.action == BUST:
             return self.after_loss(position, self.scorer.floods(position.roll))
         if move.action == WIN:
-            return RacePosition((*others, mine), (*their_busts, 0), hands.all, is_won=True)
+            return self.next_turn(position, mine, 0)._replace(is_won=True)
         kept = self.kept(position, move)
         pot, hand = kept.pot, kept.hand
         if move.action != BANK:
             return kept._replace(rolling=True)
-        banked = RacePosition((*others, mine + pot), (*their_busts, 0), hands.all)
+        banked = self.next_turn(position, mine + pot, 0)
         if others and pot <= referee.most_passed(self.terms, others[0]):
             return banked._replace(hand=hand, passed=pot)
         return banked

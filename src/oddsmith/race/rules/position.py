@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from itertools import chain, product
 from typing import NamedTuple
 
@@ -12,11 +13,11 @@ from oddsmith.race.rules import face_names
 from oddsmith.race.rules.hands import Hands, Numbers
 from oddsmith.race.rules.keys import Dice
 from oddsmith.race.rules.scoring import SET
-from oddsmith.race.rules.settings import MOST_PLAYERS, RaceRules
+from oddsmith.race.rules.settings import EQUAL_TURNS, MOST_PLAYERS, RaceRules
 
 _COMMAS = "Commas separate players: write 3200, not 3,200."
 
-FIELDS = ("score", "busts", "pot", "left", "hand", "roll", "passed", "sets")
+FIELDS = ("score", "busts", "pot", "left", "hand", "roll", "passed", "sets", "seat")
 
 
 class RacePosition(NamedTuple):
@@ -31,15 +32,19 @@ class RacePosition(NamedTuple):
     rolling: bool = False  # the mover has chosen to roll, and the dice have not yet fallen
     sets: Dice = ()  # kept this turn, and open to additions
     is_won: bool = False  # the last player has just won outright
+    seat: int = 0  # the mover's place in the round, from 0, where the rules look at that
 
     @property
     def left(self) -> int:
         """How many dice are in hand."""
         return len(self.hand)
 
-    def fields(self, are_alike: bool, has_streak: bool) -> dict[str, object]:
+    def fields(
+        self, are_alike: bool, has_streak: bool, has_seats: bool = False
+    ) -> dict[str, object]:
         """Return the fields that give this position."""
         fields: dict[str, object] = {"score": self.score}
+        fields |= {"seat": self.seat + 1} if has_seats else {}
         fields |= {"busts": self.busts} if has_streak else {}
         fields |= {"passed": self.passed} if self.passed else {"pot": self.pot}
         if not are_alike:
@@ -53,6 +58,8 @@ class RacePosition(NamedTuple):
         """Return this position in words."""
         mine, *others = (f"{score:,}" for score in self.score)
         parts = [f"{mine} against {', '.join(others)}" if others else f"score {mine}"]
+        if self.seat:
+            parts.append(f"seat {self.seat + 1}")
         if any(self.busts):
             parts.append(f"busts in a row {listed(self.busts)}")
         dice = dice_count(self.left) if are_alike else which_dice(self.hand)
@@ -131,7 +138,29 @@ def read_position(
     sets = _read_sets(rules, given["sets"], len(hand)) if given.get("sets") else ()
     if passed and sets:
         raise BadInput("Sets are not passed on. Leave sets out.")
-    return RacePosition(score, busts, hand, pot, roll, passed, sets=sets)
+    seat = _read_seat(rules, given.get("seat"), score)
+    return RacePosition(score, busts, hand, pot, roll, passed, sets=sets, seat=seat)
+
+
+def _read_seat(rules: RaceRules, value: object, score: tuple[int, ...]) -> int:
+    """Return the mover's seat. Left out, it is the first, unless the scores rule that out."""
+    if rules.final_round != EQUAL_TURNS:
+        if value is not None:
+            raise BadInput(
+                f'The seat counts only with final_round = "{EQUAL_TURNS}". Leave it out.'
+            )
+        return 0
+    out = [place for place, each in enumerate(score) if each >= rules.target]
+    least = len(score) - out[0] + 1 if out and out[0] else 1  # those who are out sit earlier
+    if value is None and least > 1 and least < len(score):
+        raise BadInput(f"Say which seat is to play, as in seat={least}.")
+    seat = least if value is None else typed.number("seat", value, 1, len(score))
+    if seat > 1 and (seat < least or 0 in out):
+        raise BadInput(
+            f"With seat={seat}, somebody who has yet to play this round has reached the target, so "
+            "the game ended with the last round. Scores are in turn order, the mover's first."
+        )
+    return seat - 1
 
 
 def _read_sets(rules: RaceRules, value: object, left: int) -> Dice:
@@ -189,19 +218,28 @@ def positions_with(
     richest = (typed.LARGEST // unit * unit,) * len(first)
     if "passed" in given:
         richest = richest[:1] * 2
-    fixed = read_position(rules, hands, unit, usual | dict(fields), richest)
+    # The scores that are to come are not yet known, so the seat is read apart from them.
+    others = {name: value for name, value in fields.items() if typed.plain(name) != "seat"}
+    unseated = replace(rules, final_round=bool(rules.final_round))
+    fixed = read_position(unseated, hands, unit, usual | others, richest)
+    asked = [value for name, value in fields.items() if name not in others]
+    example = fixed.score if "score" in given else first
+    if not asked and rules.final_round == EQUAL_TURNS and max(example) < rules.target:
+        asked = list(range(1, len(example) + 1))
     held = list(map(hands.dice, range(hands.count))) if usual else [fixed.hand]
     for score in [fixed.score] if "score" in given else chain([first], scores):
         most = max(rules.target - score[0], rules.min_bank, 0 if score[0] > 0 else rules.opening)
         pots = [fixed.pot] if given & {"pot", "passed"} else range(0, most + unit, unit)
         counts = product(range(streak.busts or 1), repeat=len(score))
-        for busts, pot, hand in product([fixed.busts] if "busts" in given else counts, pots, held):
+        seats = [_read_seat(rules, seat, score) for seat in asked or [None]]
+        every_busts = [fixed.busts] if "busts" in given else counts
+        for seat, busts, pot, hand in product(seats, every_busts, pots, held):
             if fixed.passed:
                 can_arise = fixed.passed <= score[-1] - streak.lowest_score and not busts[-1]
             else:
                 can_arise = pot > 0 or len(hand) == rules.dice
             if can_arise:
-                yield fixed._replace(score=score, busts=busts, pot=pot, hand=hand)
+                yield fixed._replace(score=score, busts=busts, pot=pot, hand=hand, seat=seat)
 
 
 def _read_busts(rules: RaceRules, value: object, players: int, has_score: bool) -> tuple[int, ...]:

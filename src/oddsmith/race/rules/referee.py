@@ -18,6 +18,7 @@ class Terms(NamedTuple):
     opening: int
     min_bank: int
     final_round: bool
+    equal_turns: bool  # whether that round stops at the last seat
     piggyback_on_board: bool
     piggyback_off_board: bool
     split_ties: bool
@@ -30,7 +31,11 @@ class Terms(NamedTuple):
     def alone(self) -> "Terms":
         """Return the terms without what takes a second player."""
         return self._replace(
-            final_round=False, piggyback_on_board=False, piggyback_off_board=False, split_ties=False
+            final_round=False,
+            equal_turns=False,
+            piggyback_on_board=False,
+            piggyback_off_board=False,
+            split_ties=False,
         )
 
     def in_units(self, unit: int) -> "Terms":
@@ -88,6 +93,14 @@ def has_streak(terms: Terms) -> bool:
     return terms.streak > 1 or terms.penalty > 0
 
 
+def states(terms: Terms) -> int:
+    """Return in how many states one of two players can be, besides their score.
+
+    A state is the busts in a row, plus `streak` for the second seat if turns must be equal.
+    """
+    return terms.streak * (1 + terms.equal_turns)
+
+
 def after_flood(terms: Terms, score: int) -> int:
     """Return the score that a flood leaves, before it counts as a bust."""
     return min(score, terms.zero)
@@ -122,8 +135,18 @@ def can_tie(terms: Terms, score: int, mark: int) -> bool:
     return terms.split_ties and mark - score >= least_bank(terms, score)
 
 
-def is_over(terms: Terms, scores: Scores) -> bool:
-    """Return whether the game has ended. A final round ends on coming back to who started it."""
+def wins_at_once(terms: Terms, seat: int, players: int) -> bool:
+    """Return whether nobody has a last turn after this seat banks to the target."""
+    return not terms.final_round or (terms.equal_turns and seat == players - 1)
+
+
+def is_over(terms: Terms, scores: Scores, seat: int) -> bool:
+    """Return whether the game has ended, now that it would be this seat's turn.
+
+    A final round ends on coming back to who started it or, with equal turns, to the first seat.
+    """
+    if terms.equal_turns:
+        return seat == 0 and is_out(terms, max(scores))
     return is_out(terms, scores[0] if terms.final_round else max(scores))
 
 

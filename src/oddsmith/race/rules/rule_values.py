@@ -9,7 +9,7 @@ from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, quoted
 from oddsmith.race.rules import face_names, keys, spelling
 from oddsmith.race.rules.face_names import Names
-from oddsmith.race.rules.settings import MOST_PLAYERS, Points, Weights
+from oddsmith.race.rules.settings import EQUAL_TURNS, MOST_PLAYERS, Points, Weights
 
 MOST_DICE = 12
 MOST_SIDES = 100
@@ -23,6 +23,17 @@ CHOICES = {
     "hot_dice": ("optional", "forced", "strict"),
     "finish": ("reach", "exact"),
 }
+
+
+def _final_round(key: str, value: object) -> bool | str:
+    if typed.squashed(str(value)) == typed.squashed(EQUAL_TURNS):
+        return EQUAL_TURNS
+    try:
+        return typed.switch(key, value)
+    except BadInput:
+        raise BadInput(
+            f'{key} must be true, false or "{EQUAL_TURNS}", not {quoted(value)}.'
+        ) from None
 
 
 def _weights(key: str, value: object) -> Weights | tuple[Weights, ...]:
@@ -183,7 +194,7 @@ _READERS: dict[str, Callable[[str, object], object]] = {
     "target": partial(typed.number, least=1),
     "opening": typed.number,
     "min_bank": typed.number,
-    "final_round": typed.switch,
+    "final_round": _final_round,
     **{key: partial(typed.keyword, choices=choices) for key, choices in CHOICES.items()},
     "nothing": typed.number,
     "add_on": _add_on,

@@ -19,6 +19,7 @@ class RaceGame(Game):
 
     score: Each[int]
     busts: Each[int]
+    place: int  # the mover's seat, where the rules look at that
     pot: int
     stage: int
     rolled: int  # the outcome of the roll to keep from, or 0
@@ -139,6 +140,14 @@ class Contest(RaceGame):
     def may_bank(self) -> bool:
         return not self.is_offered and super().may_bank()
 
+    def wins_at_once(self) -> bool:
+        return referee.wins_at_once(self.terms, self.place, self.players)
+
+    def pass_turn(self) -> None:
+        self.end_turn()
+        if self.terms.equal_turns:
+            self.place = (self.place + 1) % self.players
+
 
 class Duel(Contest):
     """Two players."""
@@ -177,7 +186,7 @@ class Duel(Contest):
             self.need = max(self.need - points, 0)
             if not self.need and self.may_stop():
                 self.win()
-        elif not self.terms.final_round:
+        elif self.wins_at_once():
             super().add(points)
         else:
             self.pot = min(self.pot + points, self.cut if self.is_steady() else self.hopeless)
@@ -185,11 +194,11 @@ class Duel(Contest):
     def finish_turn(self, score: int) -> None:
         if self.is_last:
             self.lose()
-        elif referee.is_out(self.terms, score) and not self.terms.final_round:
+        elif referee.is_out(self.terms, score) and self.wins_at_once():
             self.win()
         else:
             self.score[0] = score
-            self.end_turn()
+            self.pass_turn()
             self.is_offered = 0 < self.pot <= referee.most_passed(self.terms, self.score[0])
             if referee.is_out(self.terms, score):
                 self.is_last = True
@@ -229,8 +238,8 @@ class Many(Contest):
             if referee.is_out(self.terms, self.score[seat]) and self.score[seat] < score:
                 self.score[seat] = self.terms.target
         self.score[0] = score if referee.is_out(self.terms, score) or not is_last else 0
-        self.end_turn()
-        if referee.is_over(self.terms, self.score):
+        self.pass_turn()
+        if referee.is_over(self.terms, self.score, self.place):
             seats = range(self.players)
             self.highest_wins([referee.sharers_with(self.terms, self.score, n) for n in seats])
             return

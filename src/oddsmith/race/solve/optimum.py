@@ -70,7 +70,9 @@ class RaceOptimum(ABC):
             self._race, self._race.hands, self._unit, fields, self._scores(start)
         ):
             (best, *_), appraised = rank(self, position)
-            named = position.fields(self._race.hands.are_alike, referee.has_streak(self._terms))
+            named = position.fields(
+                self._race.hands.are_alike, referee.has_streak(self._terms), self._terms.equal_turns
+            )
             yield Row(named, best.move, best.value), max(bounds.error for bounds in appraised)
 
     def _scores(self, start: RacePosition) -> Iterable[tuple[int, ...]]:
@@ -98,6 +100,7 @@ class RaceOptimum(ABC):
             "busts": list(position.busts),
             "pot": position.pot // self._unit,
             "stage": self._stage(position),
+            "place": position.seat,
         }
         game = self._as_game(fields)
         if game.cut not in self._general:

@@ -12,6 +12,7 @@ from oddsmith.model.rules import Bounds, Number, Objective, Options
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.moves import BANK, PlayableRace, RaceMove
 from oddsmith.race.rules.position import RacePosition
+from oddsmith.race.rules.referee import Terms
 from oddsmith.race.solve import RESOLUTION
 from oddsmith.race.solve.as_game import Duel, RaceGame
 from oddsmith.race.solve.optimum import Tabled
@@ -29,10 +30,16 @@ class _Turn(NamedTuple):
     opponent: int
     busts: int
     their_busts: int
+    seat: int
 
-    def after(self, score: int, busts: int) -> "_Turn":
+    def after(self, terms: Terms, score: int, busts: int) -> "_Turn":
         """Return the opponent's turn, once the mover is left with these."""
-        return _Turn(self.opponent, score, self.their_busts, busts)
+        return _Turn(self.opponent, score, self.their_busts, busts, terms.equal_turns - self.seat)
+
+    def states(self, terms: Terms) -> tuple[int, int]:
+        """Return each player's busts and seat as one number. See `referee.states`."""
+        their_seat = terms.equal_turns - self.seat
+        return self.busts + terms.streak * self.seat, self.their_busts + terms.streak * their_seat
 
 
 def _against(theirs: Bounds) -> Bounds:
@@ -64,7 +71,7 @@ class Win(Tabled):
         )
 
     def starts(self) -> NDArray[np.float64]:
-        """Return bounds on the mover's chance with fresh dice, by both busts and both scores."""
+        """Return bounds on the mover's chance with fresh dice, by both states and both scores."""
         return np.asarray(self._solved.look_up(lambda t: t["starts"].copy()))
 
     def moves(self, position: RacePosition) -> list[RaceMove]:
@@ -79,7 +86,7 @@ class Win(Tabled):
                 "Winning takes two players. Give both scores, as in score=0,0, "
                 "or choose the objective turns or points."
             )
-        if referee.is_over(self._race.terms, position.score):
+        if referee.is_over(self._race.terms, position.score, position.seat):
             raise self._game_over(max(position.score))
         return super().moves(position)
 
@@ -105,7 +112,7 @@ class Win(Tabled):
         if move.action != BANK:
             return None
         after = self._race.play(position, move)
-        if referee.is_over(self._race.terms, after.score):
+        if self._race.shares(after):
             return None
         if referee.is_out(self._race.terms, after.score[-1]):
             return 1 - float(self._turn_over(position, after).value)
@@ -118,14 +125,15 @@ class Win(Tabled):
         return _against(best_bounds(self.objective, replies))
 
     def _rolling(self, position: RacePosition) -> Bounds:
-        turn = _Turn(*self._steps(position), *position.busts)
+        (score, opponent), (busts, their_busts) = self._steps(position), position.busts
+        turn = _Turn(score, opponent, busts, their_busts, position.seat)
         at = position.pot // self._unit, self._stage(position)
         low, high = self._solved.look_up(lambda tables: self._read(tables, turn, *at))
         return Bounds(max(low, 0.0), min(high, 1.0))
 
     def _read(self, tables: Tables, turn: _Turn, pot: int, stage: int) -> Bounds:
         terms, table, error = self._terms, self._race.table, tables["end_error"].item()
-        score, opponent, busts, their_busts = turn
+        (score, opponent, _, their_busts, seat), states = turn, turn.states(terms)
         last_need = tables["overtakes"].shape[1] - 1
         if referee.is_out(terms, opponent):
             need = max(referee.pot_to_overtake(terms, score, opponent) - pot, 0)
@@ -133,13 +141,13 @@ class Win(Tabled):
             return Bounds.around(tables["overtakes"].item(*at), error)
         if pot == 0 and stage == table.start:
             starts = tables["starts"]
-            low, high = (starts.item(side, busts, their_busts, score, opponent) for side in (0, 1))
+            low, high = (starts.item(side, *states, score, opponent) for side in (0, 1))
             return Bounds(low - error, high + error)
 
         pots = tables["pots"].item(score, opponent)
         if pot < pots or referee.may_piggyback(terms, opponent) or not table.banks_large_pots:
             pot = min(pot, pots)  # one more row stands for the rest
-            rolls, layer = tables["rolls"], their_busts * terms.streak + busts
+            rolls, layer = tables["rolls"], their_busts * referee.states(terms) + states[0]
             if layer >= rolls.shape[1]:
                 low, high = self._replayed(turn)[pot, stage].tolist()
                 return Bounds(low - error, high + error)
@@ -152,6 +160,8 @@ class Win(Tabled):
         # So large a pot is banked after this roll, which is all that can lose it.
         need = min(referee.pot_to_overtake(terms, opponent, score + pot), last_need)
         low, high = Bounds.around(tables["holds_rolling"].item(need, stage), error)
+        if referee.wins_at_once(terms, seat, 2):
+            low, high = Bounds.around(float(1 - table.stages[stage].risk), error)
         chances = float(table.stages[stage].bust), float(table.stages[stage].flood)
         for chance, worth in zip(chances, self._losses(tables, turn), strict=True):
             low, high = low + chance * worth.low, high + chance * worth.high
@@ -161,7 +171,9 @@ class Win(Tabled):
         """Return what a bust and a flood are worth."""
         left = (referee.after_bust(self._terms, turn.score, turn.busts, f) for f in (False, True))
         full = self._race.table.start
-        return [_against(self._read(tables, turn.after(*each), 0, full)) for each in left]
+        return [
+            _against(self._read(tables, turn.after(self._terms, *each), 0, full)) for each in left
+        ]
 
     def _replay(self, turn: _Turn) -> NDArray[np.float64]:
         """Return bounds by pot and stage for a turn that is not stored."""
@@ -170,14 +182,14 @@ class Win(Tabled):
         def replay(tables: Tables) -> NDArray[np.float64]:
             replies = np.zeros((terms.target - turn.score, len(table.stages), 2))
             for pot in range(1, len(replies)):
-                reply = turn.after(turn.score + pot, 0)
+                reply = turn.after(terms, turn.score + pot, 0)
                 replies[pot] = self._read(tables, reply, 0, table.start)
                 if pot <= referee.most_passed(terms, turn.opponent):
                     taken = [self._read(tables, reply, pot, each) for each in table.passes]
                     replies[pot] = np.maximum(replies[pot], taken)
             pots = tables["pots"].item(turn.score, turn.opponent)
             losses, banks = np.array(self._losses(tables, turn), float), 1.0 - replies[..., ::-1]
-            return self._replayer.replay(turn.score, turn.opponent, pots, losses, banks)
+            return self._replayer.replay(turn.score, turn.opponent, turn.seat, pots, losses, banks)
 
         return self._solved.look_up(replay)
 

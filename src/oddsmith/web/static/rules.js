@@ -29,6 +29,7 @@ const EXTRAS = [
   ["roll_after", "Must roll again after", "AAA for any triple"],
   ["instant_win", "Wins outright", "AAAAAA for six of a kind"],
 ];
+const ENDINGS = [["false", "None"], ["true", "One more turn each"], ["equal-turns", "Finish the round"]];
 const STREAK = [["busts", "Busts in a row", "0 for no such rule"], ["penalty", "Penalty", "Points, or score to lose it all"], ["floor", "Lowest score"]];
 // These may take a word or a minus, which a phone's number pad lacks.
 const NOT_ONLY_DIGITS = ["add_on", "last_pair", "wild", "penalty", "floor"];
@@ -71,7 +72,8 @@ export async function rulesPage(id, left) {
   if (left.aborted) return;
 
   function draw({ settings, sentences }) {
-    const control = (key, value) => home.choices[key] ? select(home.choices[key].map((each) => [each, each]), value)
+    const control = (key, value) => key === "final_round" ? select(ENDINGS, String(value))
+      : home.choices[key] ? select(home.choices[key].map((each) => [each, each]), value)
       : typeof value === "boolean" ? select([["true", "yes"], ["false", "no"]], String(value))
       : h("input", { value: typed(value), inputmode: typeof value === "number" && !NOT_ONLY_DIGITS.includes(key) && "numeric" });
     const group = (keys, values) => keys.map(([key, label, help]) => {

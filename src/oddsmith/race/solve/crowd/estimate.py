@@ -35,7 +35,7 @@ DECLINED, LOST = range(2)  # what becomes of a link's offer
 class Duels(NamedTuple):
     """What the estimate knows of a race."""
 
-    odds: Floats  # by busts and scores: against the player who moves first, and against the other
+    odds: Floats  # by states and scores: against the player who moves first, and against the other
     going_far: Floats  # see `Workshop`
     success: Floats  # by amount and stage taken: the chance of banking, playing for points
     gains: Floats  # and what is then added to the pot
@@ -58,7 +58,7 @@ class Estimator:
     """The chances between turns, for each stage that might be taken and then for fresh dice."""
 
     def __init__(self, workshop: Workshop, duel: Floats, seats: int) -> None:
-        """`duel` has the first player's chance with two, by their busts and scores."""
+        """`duel` has the first player's chance with two, by their states and scores."""
         self.workshop, duel = workshop, duel.clip(_SURE, 1 - _SURE)
         mean = gathered(workshop.table)[-1]
         against = np.log((1 - duel) / duel)
@@ -71,7 +71,7 @@ class Estimator:
             large=max(round(_LARGE * mean), 2),
         )
 
-    def options(self, scores: Integers, busts: Integers, passed: Integers) -> Floats:
+    def options(self, scores: Integers, busts: Integers, passed: Integers, seat: int = 0) -> Floats:
         """Return the chances by position, stage taken or fresh dice, and seat."""
         seats, workshop = scores.shape[1], self.workshop
         options = np.empty((len(scores), workshop.stages + 1, seats))
@@ -83,12 +83,12 @@ class Estimator:
             np.zeros((3, seats)),
         )
         workshop.run(
-            _estimate, workshop.terms, self._duels, scratch, scores, busts, passed, options
+            _estimate, workshop.terms, self._duels, scratch, scores, busts, passed, seat, options
         )
         return options
 
-    def __call__(self, scores: Integers, busts: Integers, passed: Integers) -> Floats:
-        return chosen(self.options(scores, busts, passed))
+    def __call__(self, scores: Integers, busts: Integers, passed: Integers, seat: int) -> Floats:
+        return chosen(self.options(scores, busts, passed, seat))
 
 
 def chosen(options: Floats) -> Floats:
@@ -122,6 +122,7 @@ def _estimate(
     scores: Integers,
     busts: Integers,
     passed: Integers,
+    first_seat: int,
     options: Floats,
 ) -> None:
     seats, stages = scores.shape[1], options.shape[1] - 1
@@ -130,8 +131,12 @@ def _estimate(
         is_offered = 0 < pot <= referee.most_passed(terms, now[0])
         is_out = referee.is_out(terms, now[seats - 1])
         won, lost = scratch.rounds[JUST_PASSED], scratch.rounds[HELD]
-        if is_out:
-            _final_round(terms, duels, now, seats - 1, pot, scratch.rounds)
+        if is_out and referee.wins_at_once(terms, (first_seat - 1) % seats, seats):
+            for seat in range(seats):
+                fresh[seat] = seat == seats - 1
+            is_offered = False
+        elif is_out:
+            _final_round(terms, duels, now, seats - 1, first_seat, pot, scratch.rounds)
             _mix(
                 _overtaking(terms, duels, now[0], now[seats - 1], 0, stages - 1) * _KEPT,
                 won,
@@ -139,12 +144,32 @@ def _estimate(
                 fresh,
             )
         else:
-            _from_duels(duels, now, busts[at], 0, fresh)
+            _from_duels(terms, duels, now, busts[at], first_seat, 0, fresh)
         if is_offered and not is_out:
             lost = scratch.links[_LINKS, LOST]
-            _from_duels(duels, now, busts[at], 1, lost)
-            _chain(terms, duels, scratch, now, busts[at], pot, duels.small, scratch.onward[0])
-            _chain(terms, duels, scratch, now, busts[at], pot, duels.large, scratch.onward[1])
+            _from_duels(terms, duels, now, busts[at], first_seat, 1, lost)
+            _chain(
+                terms,
+                duels,
+                scratch,
+                now,
+                busts[at],
+                first_seat,
+                pot,
+                duels.small,
+                scratch.onward[0],
+            )
+            _chain(
+                terms,
+                duels,
+                scratch,
+                now,
+                busts[at],
+                first_seat,
+                pot,
+                duels.large,
+                scratch.onward[1],
+            )
         for stage in range(stages):
             taken = options[at, stage]
             if not is_offered:
@@ -171,16 +196,25 @@ def _mix(share: float, first: Floats, second: Floats, mixed: Floats) -> None:
 
 @inlined
 def _from_duels(
-    duels: Duels, scores: Integers, busts: Integers, mover: int, chances: Floats
+    terms: Terms,
+    duels: Duels,
+    scores: Integers,
+    busts: Integers,
+    first_seat: int,
+    mover: int,
+    chances: Floats,
 ) -> None:
-    """Fill in the chances with fresh dice."""
+    """Fill in the chances with fresh dice. The first of `scores` is that of `first_seat`."""
     seats, total = len(scores), 0.0
     for seat in range(seats):
         chances[seat] = 1.0
     for one in range(seats):
         for other in range(one + 1, seats):
             first, second = (other, one) if one < mover <= other else (one, other)
-            odds = duels.odds[busts[first], busts[second], scores[first], scores[second]]
+            sits_later = (first_seat + first) % seats > (first_seat + second) % seats
+            step = terms.streak * terms.equal_turns
+            states = busts[first] + step * sits_later, busts[second] + step * (not sits_later)
+            odds = duels.odds[states[0], states[1], scores[first], scores[second]]
             chances[first] += odds[0]
             chances[second] += odds[1]
     for seat in range(seats):
@@ -203,8 +237,6 @@ def _success(terms: Terms, duels: Duels, score: int, pot: int, stage: int) -> fl
 
 @inlined
 def _overtaking(terms: Terms, duels: Duels, score: int, mark: int, pot: int, stage: int) -> float:
-    if not terms.final_round:
-        return 0.0
     return _gathering(duels, referee.pot_to_overtake(terms, score, mark) - pot, stage)
 
 
@@ -215,6 +247,7 @@ def _chain(
     scratch: Scratch,
     start: Integers,
     busts: Integers,
+    first_seat: int,
     pot: int,
     gain: int,
     chances: Floats,
@@ -232,15 +265,19 @@ def _chain(
         scores[banker] += pot
         taker = (banker + 1) % seats
         if referee.is_out(terms, scores[banker]):
-            _final_round(terms, duels, scores, banker, pot, scratch.rounds)
+            _final_round(terms, duels, scores, banker, first_seat, pot, scratch.rounds)
             chance = _catching(terms, duels, scores[taker], scores[banker], pot) * _KEPT
+            if referee.wins_at_once(terms, (first_seat + banker) % seats, seats):
+                chance = 0.0
             _mix(chance, scratch.rounds[JUST_PASSED], scratch.rounds[HELD], chances)
             break
         if link + 1 == _LINKS or pot > referee.most_passed(terms, scores[taker]):
-            _from_duels(duels, scores, busts, taker, chances)
+            _from_duels(terms, duels, scores, busts, first_seat, taker, chances)
             break
-        _from_duels(duels, scores, busts, taker, scratch.links[link, DECLINED])
-        _from_duels(duels, scores, busts, (taker + 1) % seats, scratch.links[link, LOST])
+        _from_duels(terms, duels, scores, busts, first_seat, taker, scratch.links[link, DECLINED])
+        _from_duels(
+            terms, duels, scores, busts, first_seat, (taker + 1) % seats, scratch.links[link, LOST]
+        )
         scratch.pots[link], mean = pot, 0.0
         for stage in range(len(duels.leftovers)):
             mean += duels.leftovers[stage] * duels.gains[min(pot, len(duels.gains) - 1), stage]
@@ -280,7 +317,13 @@ def _catching(terms: Terms, duels: Duels, score: int, mark: int, pot: int) -> fl
 
 @helper
 def _final_round(
-    terms: Terms, duels: Duels, scores: Integers, leader: int, pot: int, rounds: Floats
+    terms: Terms,
+    duels: Duels,
+    scores: Integers,
+    leader: int,
+    first_seat: int,
+    pot: int,
+    rounds: Floats,
 ) -> None:
     """Fill in roughly the chances after the next player's last turn, from the last player back.
 
@@ -295,9 +338,12 @@ def _final_round(
     for row in range(3):
         for seat in range(seats):
             rounds[row, seat] = seat == leader
-    for later in range(seats - 1, 1, -1):
+    waiting = (seats - 1) * terms.final_round
+    if terms.equal_turns:
+        waiting -= (first_seat + leader) % seats
+    for later in range(waiting, 1, -1):
         player, before = (leader + later) % seats, (leader + later - 1) % seats
-        kept, score = _KEPT if later < seats - 1 else 1.0, scores[player]
+        kept, score = _KEPT if later < waiting else 1.0, scores[player]
         passed = kept * _catching(terms, duels, score, raised, raised - scores[before])
         higher = kept * _overtaking(terms, duels, score, raised, 0, full)
         plain = kept * _overtaking(terms, duels, score, mark, 0, full)

@@ -40,13 +40,14 @@ class FinalRound:
         self._workshop, self._terms = workshop, workshop.terms
         self._table = lru_cache(_REMEMBERED)(self._solve)
 
-    def stakes(self, scores: list[int], last_pot: int) -> tuple[int, Floats, Floats]:
+    def stakes(self, scores: list[int], seat: int, last_pot: int) -> tuple[int, Floats, Floats]:
         """Return the least pot that reaches the mark, what banks from there are worth, and a bust.
 
         Before anybody is out, the mark is the target. Marks past the last pot count as that one.
         """
         terms, seats, stages = self._terms, len(scores), self._workshop.stages
         waiting = next((n for n, s in enumerate(scores) if referee.is_out(terms, s)), seats)
+        waiting = seats - seat if terms.equal_turns else waiting
         passes = self._workshop.passes
         mark = max(*scores, terms.target)
         leaders = [n for n, s in enumerate(scores) if s == mark][: None if terms.split_ties else 1]

@@ -41,7 +41,7 @@ class Full:
         """The most that any player could gain by changing one move."""
         self.unsettled = int(np.count_nonzero(self.gains > SETTLED))
 
-    def __call__(self, scores: Integers, busts: Integers, passed: Integers) -> Floats:
+    def __call__(self, scores: Integers, busts: Integers, passed: Integers, seat: int) -> Floats:
         chances = np.empty((len(scores), self._workshop.stages, 3))
         self._workshop.run(
             kernels.read, self._workshop.terms, self._trio, scores, busts, passed, chances

@@ -55,7 +55,7 @@ class Learned:
         """A digest of the weights."""
         return key_of(*(layer.tobytes() for layer in self._network))
 
-    def __call__(self, scores: Integers, busts: Integers, passed: Integers) -> Floats:
+    def __call__(self, scores: Integers, busts: Integers, passed: Integers, seat: int) -> Floats:
         learner = scores.shape[1] - 1 if len(self.take_at) else EVERYONE
         options = self.corrected(
             self.positions(scores, busts, passed, np.full(len(scores), learner))

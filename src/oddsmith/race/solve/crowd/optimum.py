@@ -60,7 +60,7 @@ class Crowd(RaceOptimum):
                 f"This solution is for {self._race.players} players, and score lists "
                 f"{len(position.score)}. Commas separate players: write 3200, not 3,200."
             )
-        if referee.is_over(self._race.terms, position.score):
+        if referee.is_over(self._race.terms, position.score, position.seat):
             raise self._game_over(max(position.score))
         return super().moves(position)
 
@@ -76,7 +76,9 @@ class Crowd(RaceOptimum):
         most = max(move.points for move in self._race.moves(position)) // self._unit
         most = min(most, len(self._sources.workshop.going_far))
         can_go_out = pot + most >= referee.pot_to_go_out(self._terms, scores[0])
-        turn = self._turn(scores, position.busts, self._rounded(pot + most), can_go_out)
+        turn = self._turn(
+            scores, position.busts, position.seat, self._rounded(pot + most), can_go_out
+        )
         if move.action == BUST:
             return np.asarray(turn.stakes[0, int(self._race.scorer.floods(position.roll))])
         if move.action == WIN:
@@ -105,7 +107,7 @@ class Crowd(RaceOptimum):
         return tuple(scores), min(pot, lower + 2 * far)
 
     def _plan(
-        self, scores: tuple[int, ...], busts: tuple[int, ...], pot: int, can_go_out: bool
+        self, scores: tuple[int, ...], busts: tuple[int, ...], seat: int, pot: int, can_go_out: bool
     ) -> SolvedTurns:
         goal = referee.pot_to_go_out(self._terms, scores[0])
         if not referee.is_out(self._terms, max(scores)):
@@ -113,7 +115,7 @@ class Crowd(RaceOptimum):
             self._sources.require_answer(scores, busts)
             can_go_out &= self._sources.workshop.reach(FINE) <= MOST_MARKS
         at = np.array([scores]), np.array([busts]), np.array([max(pot, goal)])
-        return self._planner.plan(*at, for_all=True, to_go_out=can_go_out)
+        return self._planner.plan(*at, seat, for_all=True, to_go_out=can_go_out)
 
     def next_out(self, position: RacePosition, move: RaceMove) -> float | None:
         if move.action != BANK:
@@ -154,4 +156,5 @@ class Crowd(RaceOptimum):
     def _better_way(self) -> str:
         if (seconds := self._sources.full_seconds()) is not None and seconds < 3600:
             return f"--full solves it in full, in roughly {max(round(seconds / 60), 1)} min."
-        return "`oddsmith learn` improves the estimate." * (self.source.method == APPROXIMATE)
+        can_learn = self.source.method == APPROXIMATE and not self._terms.equal_turns
+        return "`oddsmith learn` improves the estimate." if can_learn else ""

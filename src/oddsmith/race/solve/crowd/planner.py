@@ -11,8 +11,8 @@ from oddsmith.race.solve.crowd.workshop import Workshop
 from oddsmith.turn.plan import Floats, Integers
 from oddsmith.turn.sweep import WIN
 
-Prospects = Callable[[Integers, Integers, Integers], Floats]
-"""From scores, busts and the amount passed on: the chances by position, stage and seat."""
+Prospects = Callable[[Integers, Integers, Integers, int], Floats]
+"""From scores, busts, offers and the mover's seat: the chances by position, stage and player."""
 
 
 class SolvedTurns(NamedTuple):
@@ -51,10 +51,11 @@ class Planner:
         scores: Integers,
         busts: Integers,
         pots: Integers,
+        seat: int,
         for_all: bool = False,
         to_go_out: bool = False,
     ) -> SolvedTurns:
-        """Return turns that have come as far as `pots`, valued for the mover or `for_all`.
+        """Return a seat's turns that have come as far as `pots`, valued for the mover or `for_all`.
 
         If they are `to_go_out`, the final round that a bank would start is solved exactly.
         """
@@ -82,7 +83,9 @@ class Planner:
         left = self._after_losses[busts[turns, 0], mine[turns]].reshape(-1, 2)
         after[len(rows) :, -1], counts[len(rows) :, -1] = left.T
         if len(turns):
-            chances = self._prospects(after, counts, np.append(banked, np.zeros(len(left), int)))
+            chances = self._prospects(
+                after, counts, np.append(banked, np.zeros(len(left), int)), (seat + 1) % seats
+            )
             chances = np.roll(chances, 1, axis=-1)
             banks[rows], losses[turns] = (
                 chances[: len(rows), self.workshop.passes],
@@ -91,7 +94,7 @@ class Planner:
 
         for turn in np.flatnonzero(is_last | (to_go_out and terms.final_round)):
             last_pot, own = int(last_pots[turn]), banks[firsts[turn] : firsts[turn + 1]]
-            reaching, reached, bust = self._final.stakes(scores[turn].tolist(), last_pot)
+            reaching, reached, bust = self._final.stakes(scores[turn].tolist(), seat, last_pot)
             if is_last[turn]:
                 own[:] = losses[turn] = bust
             own[reaching:] = reached

@@ -120,12 +120,16 @@ class Sources:
     def _duel(self) -> Floats:
         """Bounds on the chances of two players. Where they have no answer, a crowd gets none."""
         bounds = Win(self._race, self._options._replace(exact=False, engine=None)).starts()
-        _require_answer(bounds, (self._terms.zero,) * 2, (0, 0))
+        _require_answer(self._first_seat(bounds), (self._terms.zero,) * 2, (0, 0))
         return bounds
 
     def require_answer(self, scores: Sequence[int], busts: Sequence[int]) -> None:
         """Raise `NoAnswer` at scores from which no two of the players would ever finish."""
-        _require_answer(self._duel, scores, busts)
+        _require_answer(self._first_seat(self._duel), scores, busts)
+
+    def _first_seat(self, duel: Floats) -> Floats:
+        """Return the chances of two players by their busts, with the first seat to move."""
+        return duel[:, : self._terms.streak, -self._terms.streak :]
 
     def learned_from(self, stored: Arrays) -> Learned:
         """Return the corrected estimate whose weights these are."""
@@ -135,6 +139,8 @@ class Sources:
     @cached_property
     def full(self) -> Full:
         """The full solution, for three players."""
+        if self._terms.equal_turns:
+            raise TooLarge(f"Three or more with equal turns are not solved in full. {_MEND}")
         if self._race.players != 3:
             raise TooLarge(
                 f"Only up to three players are solved in full: {self._race.players} would need "
@@ -156,7 +162,11 @@ class Sources:
     def full_seconds(self) -> float | None:
         """Return roughly how long a full solve would take here, if one is possible."""
         terms, table = self._terms, self._race.table
-        if self._race.players != 3 or self._full_size() > machine.free_memory():
+        if (
+            self._race.players != 3
+            or terms.equal_turns
+            or self._full_size() > machine.free_memory()
+        ):
             return None
         steps = sum(2 * len(stage.outcomes) + 6 for stage in table.stages)
         marks = terms.final_round * self.workshop.reach(FINE)

@@ -52,6 +52,7 @@ class Block(NamedTuple):
     first_score: int
     first_lane: int
     end_lane: int
+    seat: int  # the movers'
 
 
 class BlockBench(NamedTuple):
@@ -118,7 +119,7 @@ def pots_needed(game: Game, block: Block, stakes: Floats, safety: float) -> int:
         score = block.first_score + lane
         opponent = block.diagonal - score
         pots = max(pots, referee.pot_to_go_out(terms, score) + terms.exact_finish)
-        if not terms.final_round:
+        if referee.wins_at_once(terms, block.seat, 2):
             continue
         if referee.may_piggyback(terms, opponent):
             enough = 1.0
@@ -167,15 +168,15 @@ def finish_banks(game: Game, block: Block, pots: int, bench: BlockBench) -> None
             for pot in range(1, game.terms.target - score - block.first_lane):
                 store(bench.bank, (pot * stages + stage) * LANES, spread(ILLEGAL))
     for lane in range(block.first_lane, block.end_lane):
-        _fill_ends(game, score + lane, block.diagonal - score - lane, lane, pots, bench)
+        _fill_ends(game, block, lane, pots, bench)
 
 
 @helper
-def _fill_ends(
-    game: Game, score: int, opponent: int, lane: int, pots: int, bench: BlockBench
-) -> None:
+def _fill_ends(game: Game, block: Block, lane: int, pots: int, bench: BlockBench) -> None:
     """Fill in one lane where lanes differ: pots too small to bank, and pots near the target."""
     terms, stages, last = game.terms, len(game.plan.busts), game.overtakes.shape[1] - 1
+    score = block.first_score + lane
+    opponent, is_final = block.diagonal - score, referee.wins_at_once(terms, block.seat, 2)
     bench.takes[lane] = is_steady = _is_steady(game, opponent)
     takes = referee.may_piggyback(terms, opponent)
     for pot in range(min(referee.least_bank(terms, score), pots + 1)):
@@ -189,12 +190,12 @@ def _fill_ends(
         for stage in range(stages):
             passed = game.plan.passes[stage]
             taken = game.overtakes[table, min(max(need - pot, 0), last), passed] if takes else 0.0
-            worth = 1 - max(fresh, taken)
+            worth = 1.0 if is_final else 1 - max(fresh, taken)
             if not referee.may_bank(terms, score, pot, not game.plan.may_bank[stage]):
                 worth = OVERSHOT if pot > referee.most_pot(terms, score) else ILLEGAL
             bench.bank[pot, stage, lane] = worth
     if not is_steady:
-        _fill_unswept(game, score, opponent, lane, pots, bench)
+        _fill_unswept(game, block, lane, pots, bench)
 
 
 @helper
@@ -212,17 +213,18 @@ def has_steady_row(game: Game) -> bool:
 
 
 @helper
-def _fill_unswept(
-    game: Game, score: int, opponent: int, lane: int, pots: int, bench: BlockBench
-) -> None:
+def _fill_unswept(game: Game, block: Block, lane: int, pots: int, bench: BlockBench) -> None:
     """Fill in the pots past the sweep for a lane that is not steady."""
     terms, plan, last, full = game.terms, game.plan, len(game.holds) - 1, len(game.plan.busts) - 1
+    score = block.first_score + lane
+    opponent, is_final = block.diagonal - score, referee.wins_at_once(terms, block.seat, 2)
     for amount in range(len(plan.points)):
         for pot in _unswept(plan, amount, pots):
             need = min(referee.pot_to_overtake(terms, opponent, score + pot), last)
             for stage in range(full + 1):
+                worth = 1.0 if is_final else game.holds[need, stage]
                 bench.worth[plan.spare_rows + pot, stage, lane] = (
-                    OVERSHOT if terms.exact_finish else game.holds[need, stage]
+                    OVERSHOT if terms.exact_finish else worth
                 )
 
 

@@ -27,12 +27,13 @@ from oddsmith.turn.sweep import BUST, FLOOD
 def sweep_pairs(game: Game, round_: Round, desk: Desk, strip: int, top: int, bottom: int) -> None:
     """Solve a strip on the diagonals from `top` down to `bottom`."""
     for diagonal in range(top, bottom - 1, -1):
-        blocks = blocks_of(game, strip, diagonal)
-        for side in range(len(round_.starts)):
-            _settle(game, round_, desk, blocks, strip, side)
-        if len(round_.starts) == 2:
-            for place in range(2):
-                record(round_, desk, blocks[place], strip, place, 0)
+        for seat in range(referee.states(game.terms)):
+            blocks = blocks_of(game, strip, diagonal, seat)
+            for side in range(len(round_.starts)):
+                _settle(game, round_, desk, blocks, strip, side)
+            if len(round_.starts) == 2:
+                for place in range(2):
+                    record(round_, desk, blocks[place], strip, place, blocks[place].seat)
 
 
 @helper
@@ -60,10 +61,16 @@ def _settle(
                 else:
                     bust = 1 - desk.rolls[theirs, BEHIND, 0, full, LANES - 1 - lane]
                 score = block.first_score + lane
-                flood = 1 - round_.floods[theirs, 0, 0, block.diagonal - score]
+                flood = (
+                    1
+                    - round_.floods[
+                        theirs, block.seat, blocks[1 - place].seat, block.diagonal - score
+                    ]
+                )
                 is_harmless = referee.after_flood(game.terms, score) == score
                 stakes[BUST, lane], stakes[FLOOD, lane] = bust, bust if is_harmless else flood
-            play_block(game, round_, desk, block, Seat(strip, place, sides[place], 0, 0), is_first)
+            seat = Seat(strip, place, sides[place], block.seat, blocks[1 - place].seat)
+            play_block(game, round_, desk, block, seat, is_first)
 
         is_first, is_settled, lean = False, True, float(sides[AHEAD] - side)
         for lane in lanes:
@@ -72,10 +79,11 @@ def _settle(
 
     for lane in lanes:
         search, at = desk.searches[lane], behind.first_score + lane + LANES
-        round_.roots[sides[AHEAD], behind.diagonal, at] = search.root
-        round_.falls[behind.diagonal, at] = search.fall
+        round_.roots[sides[AHEAD], behind.seat, behind.diagonal, at] = search.root
+        round_.falls[behind.seat, behind.diagonal, at] = search.fall
     for place in range(2):
-        publish(game, round_, desk, blocks[place], Seat(strip, place, sides[place], 0, 0))
+        seat = Seat(strip, place, sides[place], blocks[place].seat, blocks[1 - place].seat)
+        publish(game, round_, desk, blocks[place], seat)
 
 
 @helper
@@ -84,9 +92,10 @@ def _begin(game: Game, round_: Round, desk: Desk, behind: Block, lane: int, side
     diagonal, trailer = behind.diagonal, behind.first_score + lane
     at, target = trailer + LANES, game.terms.target
     room = trailer + 1 < target, diagonal - trailer + 1 < target  # for a higher score, by seat
-    guess = _foreseen(round_.roots[side], diagonal, at, room)
-    guess += round_.earlier[diagonal, at] - _foreseen(round_.earlier, diagonal, at, room)
-    fall = round_.falls[diagonal, at] or _foreseen(round_.falls, diagonal, at, room)
+    earlier, falls = round_.earlier[behind.seat], round_.falls[behind.seat]
+    guess = _foreseen(round_.roots[side, behind.seat], diagonal, at, room)
+    guess += earlier[diagonal, at] - _foreseen(earlier, diagonal, at, room)
+    fall = falls[diagonal, at] or _foreseen(falls, diagonal, at, room)
     begin(desk.searches[lane], guess, fall if 0 < fall < 1 else 1.0, 1.0)
 
 

@@ -46,7 +46,7 @@ def solve_duel(terms: Terms, table: TurnTable, progress: Progress) -> Arrays:
     Those of a streak are too many to keep. Only the turns that a piggyback can start are stored,
     and the others are replayed when they are asked for.
     """
-    layers = terms.streak * has_piggyback(terms) if referee.has_streak(terms) else 1
+    layers = referee.states(terms) if has_piggyback(terms) or not referee.has_streak(terms) else 0
     require_room(terms, table, layers)
     table = _pruned(terms, table)
     end = last_turn(terms, table, progress)
@@ -89,7 +89,7 @@ def every_turn(
         safe = np.argmax(end.overtakes[-1, :, -1] < _SAFE) + opponent - score
         is_steady = [referee.may_piggyback(terms, score) for score in range(terms.target)]
         last_pots = np.where(is_steady, last_pots, np.maximum(last_pots, safe))
-    last_pots = np.broadcast_to(last_pots, (terms.streak, terms.streak, *last_pots.shape))
+    last_pots = np.broadcast_to(last_pots, (*[referee.states(terms)] * 2, *last_pots.shape))
     sizes = (last_pots + 1) * (stages + (stages if has_piggyback(terms) else 1))
     turns = np.stack([np.cumsum(sizes).reshape(sizes.shape) - sizes, last_pots], axis=-1)
     require_memory(4 * int(sizes.sum()), "Lower the target, or play by other strategies.")

@@ -37,9 +37,11 @@ class Replayer:
         self._game, self._most_pots = game_of(terms, table, overtakes, holds)
         self._progress = progress
 
-    def replay(self, score: int, opponent: int, pots: int, losses: Floats, banks: Floats) -> Floats:
+    def replay(
+        self, score: int, opponent: int, seat: int, pots: int, losses: Floats, banks: Floats
+    ) -> Floats:
         """Return bounds on rolling by pot and stage, from those on each loss and each bank."""
-        game, block = self._game, Block(score + opponent, score, 0, 1)
+        game, block = self._game, Block(score + opponent, score, 0, 1, seat)
         bench = bench_for(game, self._most_pots)
         roll = aligned(self._most_pots, len(game.plan.busts), LANES)
         kernel = compiled(replay_block, (game, block, pots, bench, roll), version(), self._progress)

@@ -45,7 +45,7 @@ _WINDOW = 16  # diagonals under way at once; the rings of offers grow with it
 
 def require_room(terms: Terms, table: TurnTable, layers: int) -> None:
     """Refuse a race whose tables would not fit, before any work is done."""
-    scores = terms.target + LANES
+    scores, states = terms.target + LANES, referee.states(terms)
     # A final round adds pots until overtaking is as rare as a bust, or until piggybacking is sure.
     means = 1 if terms.piggyback_off_board else max(1, -log(table.least_risk))
     if not (table.banks_large_pots or terms.piggyback_off_board):
@@ -55,9 +55,9 @@ def require_room(terms: Terms, table: TurnTable, layers: int) -> None:
     )
     rolls = scores**2 * pots * len(table.stages) * 4
     offers = has_piggyback(terms) * 2 * scores**3 / 6 * len(table.stages) * 8
-    guesses = referee.has_streak(terms) * terms.streak * 1500 * scores**2
-    starts = 150 * terms.streak**2 * scores**2
-    machine.require_memory(layers * rolls + terms.streak * offers + starts + guesses, _MEND)
+    guesses = referee.has_streak(terms) * states * 1500 * scores**2
+    starts = 150 * states**2 * scores**2
+    machine.require_memory(layers * rolls + states * offers + starts + guesses, _MEND)
     if terms.streak**2 * rolls / 4 > _MOST_POSITIONS:
         raise TooLarge(
             f"These rules have about {terms.streak**2 * rolls / 4e9:,.0f} billion positions, and "
@@ -88,7 +88,7 @@ class Rounds:
     ) -> None:
         target, self._stages, self._progress = terms.target, len(table.stages), progress
         self._game, most_pots = game_of(terms, table, end.overtakes, end.holds)
-        counts = terms.streak
+        counts, seats = referee.states(terms), 1 + terms.equal_turns
 
         self._strips, self._diagonals = -(-target // LANES), 2 * target - 1
         block_steps = target * len(self._game.plan.reads) * max(1, counts**2 // 3)
@@ -106,9 +106,9 @@ class Rounds:
         self._round = Round(
             tolerance=0.0,
             starts=np.zeros((1, counts, counts, *plane)),
-            roots=np.zeros((1, *plane)),
-            earlier=np.zeros(plane),
-            falls=np.zeros(plane),
+            roots=np.zeros((1, seats, *plane)),
+            earlier=np.zeros((seats, *plane)),
+            falls=np.zeros((seats, *plane)),
             floods=np.zeros((1, counts, counts, target)),
             penalties=np.zeros((1, counts, target, penalised)),
             anchors=np.zeros((target, penalised, 2), np.int64),
@@ -232,15 +232,20 @@ class Rounds:
         """Return what one side's guesses came to."""
         terms, anchors = self._game.terms, self._round.anchors
         floods = []
-        for busts in range(terms.streak):
+        states = np.arange(referee.states(terms))
+        for state in states.tolist():
+            seat, busts = divmod(state, terms.streak)
             score, busts = referee.after_bust(terms, terms.zero, busts, True)
-            floods.append(starts[:, busts, score : score + terms.target, score + LANES])
+            after = starts[:, seat * terms.streak + busts]
+            floods.append(after[:, score : score + terms.target, score + LANES])
         scores = range(anchors.shape[1])
         left: Integers = np.array(
             [referee.after_bust(terms, score, terms.streak - 1, False)[0] for score in scores], int
         )
-        penalties = starts[:, 0, np.arange(terms.target)[:, None] + left, left + LANES]
-        penalties -= starts[:, 0, anchors[..., 0], anchors[..., 1]]
+        # By the next mover's state, against a loser whose count has started again.
+        after = starts[states, (terms.equal_turns - states // terms.streak) * terms.streak]
+        penalties = after[:, np.arange(terms.target)[:, None] + left, left + LANES]
+        penalties -= after[:, anchors[..., 0], anchors[..., 1]]
         return np.concatenate([np.ravel(floods) * self._game.has_floods, penalties.ravel()])
 
     def tables(self) -> Arrays:

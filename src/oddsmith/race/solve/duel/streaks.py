@@ -27,42 +27,53 @@ from oddsmith.turn.sweep import BUST, FLOOD
 
 def sweep_streaks(game: Game, round_: Round, desk: Desk, strip: int, top: int, bottom: int) -> None:
     """Solve a strip on the diagonals from `top` down to `bottom`."""
-    counts, sides = game.terms.streak, len(round_.starts)
     for diagonal in range(top, bottom - 1, -1):
-        blocks = blocks_of(game, strip, diagonal)
-        for place in range(2 if len(round_.worths) else 0):
-            for lane in range(blocks[place].first_lane, blocks[place].end_lane):
-                score, pots = blocks[place].first_score + lane, round_.pots[strip, diagonal]
-                pots[place] = max(pots[place], round_.turns[0, 0, score, diagonal - score, 1] + 1)
-        for all_busts in range(2 * counts - 2, -1, -1):
-            for busts in range(max(all_busts - counts + 1, 0), min(all_busts + 1, counts)):
-                layer = (all_busts - busts) * counts + busts
-                for place in range(2):
-                    for side in range(sides):
-                        seat = Seat(strip, place, side, busts, all_busts - busts)
-                        _set_stakes(game, round_, desk, blocks[place], seat)
-                        play_block(game, round_, desk, blocks[place], seat, True)
-                        publish(game, round_, desk, blocks[place], seat)
-                        if len(round_.worths):
-                            _write_turns(game, round_, desk, blocks[place], seat)
-                    if sides == 2 and layer < round_.rolls.shape[1]:
-                        record(round_, desk, blocks[place], strip, place, layer)
+        for seat in range(1 + game.terms.equal_turns):
+            _solve_blocks(game, round_, desk, blocks_of(game, strip, diagonal, seat), strip)
+
+
+@inlined
+def _solve_blocks(
+    game: Game, round_: Round, desk: Desk, blocks: tuple[Block, Block], strip: int
+) -> None:
+    counts, sides, diagonal = game.terms.streak, len(round_.starts), blocks[0].diagonal
+    for place in range(2 if len(round_.worths) else 0):
+        for lane in range(blocks[place].first_lane, blocks[place].end_lane):
+            score, pots = blocks[place].first_score + lane, round_.pots[strip, diagonal]
+            pots[place] = max(pots[place], round_.turns[0, 0, score, diagonal - score, 1] + 1)
+    for all_busts in range(2 * counts - 2, -1, -1):
+        for busts in range(max(all_busts - counts + 1, 0), min(all_busts + 1, counts)):
+            for place in range(2):
+                block, their_busts = blocks[place], all_busts - busts
+                state = busts + counts * block.seat
+                their_state = their_busts + counts * blocks[1 - place].seat
+                for side in range(sides):
+                    seat = Seat(strip, place, side, state, their_state)
+                    _set_stakes(game, round_, desk, block, seat)
+                    play_block(game, round_, desk, block, seat, True)
+                    publish(game, round_, desk, block, seat)
+                    if len(round_.worths):
+                        _write_turns(game, round_, desk, block, seat)
+                layer = their_busts * referee.states(game.terms) + state
+                if sides == 2 and layer < round_.rolls.shape[1]:
+                    record(round_, desk, block, strip, place, layer)
 
 
 @inlined
 def _set_stakes(game: Game, round_: Round, desk: Desk, block: Block, seat: Seat) -> None:
     theirs, stakes = len(round_.starts) - 1 - seat.side, desk.benches[seat.place].stakes
-    starts = round_.starts[theirs, seat.their_busts]
+    starts, no_busts = round_.starts[theirs, seat.their_state], block.seat * game.terms.streak
     for lane in range(block.first_lane, block.end_lane):
         score = block.first_score + lane
         opponent = block.diagonal - score
-        _, busts = referee.after_bust(game.terms, score, seat.busts, False)
+        _, busts = referee.after_bust(game.terms, score, seat.state - no_busts, False)
         if busts:
-            bust = starts[busts, block.diagonal, score + LANES]
+            bust = starts[no_busts + busts, block.diagonal, score + LANES]
         else:
-            bust = starts[0, round_.anchors[opponent, score, 0], round_.anchors[opponent, score, 1]]
-            bust += round_.penalties[theirs, seat.their_busts, opponent, score]
-        flood = round_.floods[theirs, seat.busts, seat.their_busts, opponent]
+            anchor = round_.anchors[opponent, score]
+            bust = starts[no_busts, anchor[0], anchor[1]]
+            bust += round_.penalties[theirs, seat.their_state, opponent, score]
+        flood = round_.floods[theirs, seat.state, seat.their_state, opponent]
         if not game.has_floods or referee.after_flood(game.terms, score) == score:
             flood = bust
         stakes[BUST, lane] = 1 - min(max(bust, 0.0), 1.0)
@@ -81,7 +92,7 @@ def _write_turns(game: Game, round_: Round, desk: Desk, block: Block, seat: Seat
             first_bank += 1
     for lane in range(block.first_lane, block.end_lane):
         score = block.first_score + lane
-        at, last_pot = round_.turns[seat.busts, seat.their_busts, score, block.diagonal - score]
+        at, last_pot = round_.turns[seat.state, seat.their_state, score, block.diagonal - score]
         for pot in range(last_pot + 1):
             for part, first, count in ((rolls, 0, stages), (banks, first_bank, bank_count)):
                 for stage in range(count):

@@ -36,8 +36,8 @@ BEHIND, AHEAD = range(2)  # the places of a mover
 class Round(NamedTuple):
     """The tables of one pass over all the scores, which the threads share.
 
-    `starts[side, mover's busts, opponent's busts, sum of the scores, opponent's score + LANES]` is
-    the mover's chance with fresh dice. Blocks are indexed by strip, diagonal and place.
+    `starts[side, mover's state, opponent's state, sum of the scores, opponent's score + LANES]` is
+    the mover's chance with fresh dice: see `referee.states`. Blocks go by strip, diagonal, place.
 
     `floods` and `penalties` are guesses at the chance of who moves next after those setbacks. A
     penalty's is counted from an anchor: a start nearby that this round has already solved.
@@ -45,13 +45,13 @@ class Round(NamedTuple):
 
     tolerance: float
     starts: Floats
-    roots: Floats  # by side: where each search was heading, placed like the leader's start
+    roots: Floats  # by side and the trailer's seat: where each search was heading, like `starts`
     earlier: Floats  # one side of `roots`, from the round before
     falls: Floats  # what each search learnt of its slope, placed likewise
-    floods: Floats  # by side, the loser's busts before it, and the next mover's busts and score
-    penalties: Floats  # by side, the next mover's busts and score, and the loser's score before it
+    floods: Floats  # by side, the loser's state before it, and the next mover's state and score
+    penalties: Floats  # by side, the next mover's state and score, and the loser's score before it
     anchors: Integers  # by those two scores: the last two indices of `starts`
-    offers: Floats  # by side and the taker's busts: see `Offers`
+    offers: Floats  # by side and the taker's state: see `Offers`
     rings: Integers
     window: int
     pots: Integers  # by block: how many pots it sweeps; raised wherever that is too few
@@ -59,7 +59,7 @@ class Round(NamedTuple):
     places: Integers  # by block: where it writes them
     rolls: NDArray[np.uint32]  # the midpoints of the bounds, or with two rows the bounds; by layer
     worths: NDArray[np.uint32]  # if it is not empty, every turn is written here for playing by
-    turns: Integers  # by busts and scores, the mover's first: its place in `worths`, and last pot
+    turns: Integers  # by states and scores, the mover's first: its place in `worths`, and last pot
 
 
 class Desk(NamedTuple):
@@ -78,18 +78,24 @@ class Seat(NamedTuple):
     strip: int
     place: int
     side: int
-    busts: int
-    their_busts: int
+    state: int
+    their_state: int
 
 
 @helper
-def blocks_of(game: Game, strip: int, diagonal: int) -> tuple[Block, Block]:
-    """Return a strip's blocks on a diagonal, by place. Each is the other's mirror image."""
+def blocks_of(game: Game, strip: int, diagonal: int, seat: int) -> tuple[Block, Block]:
+    """Return a strip's blocks on a diagonal, by place, with who is behind in this seat."""
     lowest, highest = strip * LANES, game.terms.target - 1
     first = max(0, diagonal - lowest - highest)
     end = min(LANES - 1, highest - lowest, diagonal - 2 * lowest) + 1
-    ahead = Block(diagonal, diagonal - lowest - (LANES - 1), LANES - end, LANES - first)
-    return Block(diagonal, lowest, first, end), ahead
+    ahead = Block(
+        diagonal,
+        diagonal - lowest - (LANES - 1),
+        LANES - end,
+        LANES - first,
+        game.terms.equal_turns - seat,
+    )
+    return Block(diagonal, lowest, first, end, seat), ahead
 
 
 @inlined
@@ -104,8 +110,8 @@ def play_block(
     if too_few:  # leave room, so that the next guess fits too
         pots[seat.place] = pots_needed(game, block, bench.stakes, 0.9)
     if is_new or too_few:
-        starts = round_.starts[theirs, seat.their_busts, 0]
-        offers = Offers(round_.offers[theirs, seat.their_busts], round_.rings, round_.window)
+        starts = round_.starts[theirs, seat.their_state, block.seat * game.terms.streak]
+        offers = Offers(round_.offers[theirs, seat.their_state], round_.rings, round_.window)
         fill_banks(game, block, pots[seat.place], starts, offers, bench)
     play(game, pots[seat.place], bench, desk.rolls[seat.side, seat.place])
 
@@ -114,11 +120,11 @@ def play_block(
 def publish(game: Game, round_: Round, desk: Desk, block: Block, seat: Seat) -> None:
     """Write what the turns that lead to a solved block need of it."""
     roll, full = desk.rolls[seat.side, seat.place], len(game.plan.busts) - 1
-    starts = round_.starts[seat.side, seat.busts, seat.their_busts, block.diagonal]
+    starts = round_.starts[seat.side, seat.state, seat.their_state, block.diagonal]
     for lane in range(block.first_lane, block.end_lane):
         starts[block.diagonal - block.first_score - lane + LANES] = roll[0, full, lane]
-    if has_piggyback(game.terms) and not seat.their_busts:
-        offers = Offers(round_.offers[seat.side, seat.busts], round_.rings, round_.window)
+    if has_piggyback(game.terms) and seat.their_state % game.terms.streak == 0:
+        offers = Offers(round_.offers[seat.side, seat.state], round_.rings, round_.window)
         pots = round_.pots[seat.strip, block.diagonal, seat.place]
         make_offers(game, block, pots, roll, offers, desk.benches[seat.place])
 
