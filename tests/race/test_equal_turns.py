@@ -108,7 +108,7 @@ def test_a_game_at_the_table_ends_with_the_round(banks, winner):
         ({"seat": 1, "score": (5, 100), **EQUAL}, "The game is over"),
         ({"seat": 2, "score": (100, 5), **EQUAL}, "ended with the last round"),
         ({"score": (5, 5, 100), **EQUAL}, "Say which seat"),
-        ({"final_round": "fair"}, 'true, false or "equal-turns"'),
+        ({"final_round": "fair"}, 'true, false, "equal-turns" or "repeat"'),
     ],
 )
 def test_seats_that_make_no_sense(words, message):

@@ -354,6 +354,8 @@ class RaceCourse:
             place = -moment.order.index(min(moment.order)) % len(moment.order)
             moment = moment._replace(position=(position := position._replace(seat=place)))
             was_out = place == 0
+        if self._terms.repeats and position.score[0] < max(position.score):
+            was_out = True  # the mover has been overtaken, and so has a turn
         if self.race.final_round and referee.is_out(self._terms, position.score[0]) and not was_out:
             after = self.race.next_turn(position, position.score[0], position.busts[0])
             return self._seated(self._passed_on(moment, after), was_out=True)

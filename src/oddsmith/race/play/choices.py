@@ -110,13 +110,6 @@ def standing(seats: Seats, turn: Turn) -> card.Standing:
 
 
 @inlined
-def banked_share(terms: Terms, turn: Turn, pot: int) -> float:
-    """Return the share of the win that banking gives against the mark, if nobody moves later."""
-    lead = turn.score + pot - turn.mark
-    return 1.0 if lead > 0 else 0.5 if lead == 0 and terms.split_ties else 0.0
-
-
-@inlined
 def worth(
     terms: Terms, book: Book, seats: Seats, turn: Turn, pot: int, stage: int, banks: int
 ) -> float:
@@ -130,11 +123,14 @@ def worth(
         row = min(pot, turn.last_pot) * (stages + (stages if turn.bank_step else 1))
         place = row + (stages + stage * turn.bank_step if banks else stage)
         return float(turn.worths[np.uintp(place)]) * (1 / RESOLUTION)
-    if banks:
-        return banked_share(terms, turn, pot)
-    need = referee.pot_to_overtake(terms, turn.score, turn.mark) - pot
-    can_tie = int(referee.can_tie(terms, turn.score, turn.mark))
-    return float(seats.overtakes[can_tie, min(max(need, 0), seats.overtakes.shape[1] - 1), stage])
+    lead, last = turn.score + pot - turn.mark, seats.overtakes.shape[1] - 1
+    if not banks:
+        table, row = referee.last_place(terms, turn.score, turn.mark, pot)
+        return float(seats.overtakes[table, min(row, last), stage])
+    if terms.repeats and lead > 0:  # the old leader is on the board, whatever its score
+        table, row = referee.last_place(terms, terms.zero + 1, terms.zero + 1 + lead, 0)
+        return float(1 - seats.overtakes[table, min(row, last), -1])
+    return 1.0 if lead > 0 else 0.5 if lead == 0 and terms.split_ties else 0.0
 
 
 @inlined

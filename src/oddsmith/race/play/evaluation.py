@@ -17,6 +17,7 @@ from oddsmith.model.match import Computed, never_finishes
 from oddsmith.race.play import choices, plays, version
 from oddsmith.race.play.choices import BEST_REPLY, BUSTS, NEVER, SCORES, VIEW
 from oddsmith.race.play.follow import COLUMNS, TURNS, Desk, Sweep, follow
+from oddsmith.race.play.last_turns import last_turns
 from oddsmith.race.play.layout import NEGLECTED, Layout
 from oddsmith.race.play.plays import FIRST, LAST_POT, TOP_POT, Plays, Scratch
 from oddsmith.race.play.seating import Seating
@@ -241,16 +242,15 @@ class Evaluation:
             )
         firsts = np.where(sizes.ravel() > 0, np.cumsum(sizes) - sizes.ravel(), -1)
 
-        needs = min(len(self._venue.overtakes[0]), self._most_pot + terms.target + 1) + 1
-        last_turns = np.zeros((2, referee.least_bank(terms, terms.zero) + 1, needs, stages))
-        for seat in range(2 * terms.final_round):
-            arguments = self._grid, seats, self._scratches[0], seat, last_turns[seat]
-            compiled(plays.follow_last_turn, arguments, version(), self._progress)(*arguments)
+        needs = len(self._venue.overtakes[0]) + 1
+        if not terms.repeats:
+            needs = min(needs, self._most_pot + terms.target + 2)
+        ends = last_turns(
+            self._grid, self._venue.race.table, seats, self._scratches[0], needs, self._progress
+        )
         starts, guesses = np.zeros((2, sizes.size, 2))
         offers = np.zeros((sizes.sum(), 2))
-        return Sweep(
-            0, False, starts, guesses, np.zeros(sizes.size, np.int8), offers, firsts, last_turns
-        )
+        return Sweep(0, False, starts, guesses, np.zeros(sizes.size, np.int8), offers, firsts, ends)
 
     @cached_property
     def _setbacks_a_turn(self) -> float:

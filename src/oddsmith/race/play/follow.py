@@ -59,7 +59,7 @@ class Sweep(NamedTuple):
     is_guessed: NDArray[np.int8]  # by key: whether its guess was used
     offers: Floats  # by the banker's turn, pot and stage: the same, for the next player's choice
     first_offers: Integers  # by key, with the mover's busts left out; -1 if nobody would take them
-    last_turns: Floats  # by seat: see `follow_last_turn`
+    last_turns: Floats  # by seat: see `last_turns`
 
 
 class Desk(NamedTuple):
@@ -199,10 +199,7 @@ def _fill_ends(
                 wins, turns = sweep.starts[at, WINS], sweep.starts[at, TURNS]
             elif not referee.wins_at_once(terms, seat, players):
                 view[SCORES + 1] = score + pot
-                wins, turns = (
-                    _overtakes(grid, seats, sweep, view, 1 - seat, pot, passes[stage]),
-                    1.0,
-                )
+                wins, turns = _overtakes(grid, seats, sweep, view, 1 - seat, pot, passes[stage])
                 if wins == FAILED:
                     return FAILED
                 wins = 1 - wins if seat == sweep.hero else wins
@@ -215,14 +212,16 @@ def _fill_ends(
 @inlined
 def _overtakes(
     grid: Grid, seats: Seats, sweep: Sweep, view: Integers, seat: int, passed: int, stage: int
-) -> float:
-    """Return a seat's share of the win as its last turn starts, or `FAILED`."""
-    turn, shares = turn_of(grid.terms, seats, seat, seats.kinds[seat], view), sweep.last_turns[seat]
+) -> tuple[float, float]:
+    """Return a seat's share of the win as its last turn starts, or `FAILED`, and the turns left."""
+    turn = turn_of(grid.terms, seats, seat, seats.kinds[seat], view)
+    shares, turns = sweep.last_turns[seat, WINS], sweep.last_turns[seat, TURNS]
     halves = takes(grid.terms, grid.book, seats, turn, view, passed, stage)
     short, behind = referee.least_bank(grid.terms, turn.score), turn.mark - turn.score + 1
     fresh = shares[short, min(behind, shares.shape[1] - 1), -1]
     taken = shares[max(short - passed, 0), min(max(behind - passed, 0), shares.shape[1] - 1), stage]
-    return FAILED if halves == FAILED else float(fresh + (taken - fresh) * halves / 2)
+    share = FAILED if halves == FAILED else float(fresh + (taken - fresh) * halves / 2)
+    return share, 1 + turns[short, min(behind, shares.shape[1] - 1), -1]
 
 
 @helper
@@ -332,7 +331,7 @@ def _sweep_pots(
     for pot in range(highest, lowest - 1, -1):
         row, is_last = worths[2 * pot * stages * COLUMNS :], pot == plays.turns[key, LAST_POT]
         for stage in range(stages):
-            total = 0.0, 0.0, 0.0
+            total, times = (0.0, 0.0, 0.0), 1.0
             if is_replying:
                 bust = grid.plan.busts[stage]
                 for at in range(np.uintp(best_play(grid, scratch, pot, stage))):
@@ -351,6 +350,11 @@ def _sweep_pots(
                 if not play:
                     continue
                 bust, end = plays.chances[np.uintp(play)], play + 1 + plays.places[np.uintp(play)]
+                if grid.plan.has_loops:  # rolling again with no change is summed in closed form
+                    _put(row, 2 * stage, 0.0, 0.0, 0.0)
+                    for at in range(play + 1, end):
+                        if plays.places[at] == 2 * stage:
+                            times = 1 / (1 - plays.chances[at])
                 for at in range(np.uintp(play + 1), np.uintp(end)):
                     total = _plus(total, plays.chances[at], row, plays.places[at])
             flood = grid.plan.floods[np.uintp(stage)]
@@ -359,9 +363,9 @@ def _sweep_pots(
             _put(
                 row,
                 2 * stage,
-                total[WINS] + bust * stakes[0, WINS] + flood * stakes[1, WINS] + win,
-                total[TURNS] + bust * stakes[0, TURNS] + flood * stakes[1, TURNS],
-                total[BUSTING] + bust,
+                times * (total[WINS] + bust * stakes[0, WINS] + flood * stakes[1, WINS] + win),
+                times * (total[TURNS] + bust * stakes[0, TURNS] + flood * stakes[1, TURNS]),
+                times * (total[BUSTING] + bust),
             )
         if is_replying:
             _rank_pots(grid, scratch, worths, key, pot, pot)

@@ -17,12 +17,10 @@ from oddsmith.race.play.choices import (
     BUSTS,
     CARD,
     FAILED,
-    RANDOM,
     SCORES,
     SEAT,
     Seats,
     Turn,
-    banked_share,
     choose,
     legal_moves,
     takes,
@@ -294,45 +292,3 @@ def _store(plays: Plays, scratch: Scratch, chances: Floats, bust: float, wrap: i
         plays.chances[at] += chances[listed]
     plays.places[play], plays.chances[play], scratch.room[0] = end - play, bust, end + 1
     return int(play)
-
-
-def follow_last_turn(grid: Grid, seats: Seats, scratch: Scratch, seat: int, shares: Floats) -> None:
-    """Fill in a seat's share of the win on rolling in its last turn.
-
-    That goes by how far it is short of a legal bank, one more than how far behind, and the stage.
-    """
-    terms, stages, least = grid.terms, len(grid.book.counts), len(shares) - 1
-    for short in range(least + 1):
-        for behind in range(-1, shares.shape[1] - 1):
-            pot, kind = least - short, seats.kinds[seat]
-            turn = Turn(
-                seat,
-                kind,
-                terms.zero,
-                0,
-                terms.zero + pot + behind,
-                True,
-                False,
-                seats.worths[0][:0],
-                0,
-                0,
-            )
-            change = 1.0
-            while change > 1e-17:  # once ahead, rolling on leads back to the same row
-                change = 0.0
-                for stage in range(stages):
-                    if 0 < short <= behind and kind != RANDOM:  # it would not bank sooner anyway
-                        shares[short, behind + 1, stage] = shares[0, behind + 1, stage]
-                        continue
-                    total = grid.plan.wins[stage]
-                    for at in range(chosen_play(grid, seats, turn, scratch, pot, stage)[0]):
-                        later, left = divmod(scratch.places[at] >> 1, stages)
-                        rolled = shares[
-                            max(least - later, 0), max(behind + 1 + pot - later, 0), left
-                        ]
-                        total += scratch.chances[at] * (
-                            banked_share(terms, turn, later) if scratch.places[at] & 1 else rolled
-                        )
-                    if (not short and behind < 0) or grid.plan.has_loops:
-                        change = max(change, total - shares[short, behind + 1, stage])
-                    shares[short, behind + 1, stage] = total

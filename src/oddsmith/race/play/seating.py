@@ -120,6 +120,8 @@ class Seating:
                 "Among three or more, best-reply answers only simple strategies. "
                 "Try `oddsmith learn --against`."
             )
+        if choices.BEST_REPLY in self.kinds and venue.terms.repeats:
+            raise BadInput("best-reply takes no final round that repeats. Try optimal.")
         if self.kinds.count(choices.BEST_REPLY) > 1:
             raise BadInput("best-reply can take one seat at most. Against itself, it is optimal.")
         self._numbers = [

@@ -12,7 +12,7 @@ from oddsmith.race.rules.keys import Dice
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.rules.referee import Terms
 from oddsmith.race.rules.scoring import Scorer
-from oddsmith.race.rules.settings import EQUAL_TURNS, RaceRules
+from oddsmith.race.rules.settings import EQUAL_TURNS, REPEAT, RaceRules
 from oddsmith.race.rules.stages import Stages
 from oddsmith.turn.table import TurnTable
 
@@ -87,6 +87,7 @@ class PlayableRace(RaceRules):
             min_bank=self.min_bank,
             final_round=bool(self.final_round),
             equal_turns=self.final_round == EQUAL_TURNS,
+            repeats=self.final_round == REPEAT,
             piggyback_on_board=self.piggyback != "off",
             piggyback_off_board=self.piggyback == "anyone",
             split_ties=self.tie == "split" and bool(self.final_round),

@@ -19,6 +19,7 @@ class Terms(NamedTuple):
     min_bank: int
     final_round: bool
     equal_turns: bool  # whether that round stops at the last seat
+    repeats: bool  # whether it starts again whenever the lead changes
     piggyback_on_board: bool
     piggyback_off_board: bool
     split_ties: bool
@@ -33,6 +34,7 @@ class Terms(NamedTuple):
         return self._replace(
             final_round=False,
             equal_turns=False,
+            repeats=False,
             piggyback_on_board=False,
             piggyback_off_board=False,
             split_ties=False,
@@ -135,6 +137,20 @@ def can_tie(terms: Terms, score: int, mark: int) -> bool:
     return terms.split_ties and mark - score >= least_bank(terms, score)
 
 
+def last_table(terms: Terms, score: int, mark: int) -> int:
+    """Return which table of `LastTurn.overtakes` serves a player, counted from the end."""
+    forced_lead = pot_to_overtake(terms, score, mark) - (mark + 1 - score)
+    return can_tie(terms, score, mark) - 1 - terms.split_ties - terms.repeats * forced_lead
+
+
+def last_place(terms: Terms, score: int, mark: int, pot: int) -> tuple[int, int]:
+    """Return the table of `LastTurn.overtakes` for rolling with a pot, and the row in it."""
+    need = pot_to_overtake(terms, score, mark) - pot
+    if terms.repeats and need <= 0:
+        return 0, score + pot - mark
+    return last_table(terms, score, mark), max(need, 0)
+
+
 def wins_at_once(terms: Terms, seat: int, players: int) -> bool:
     """Return whether nobody has a last turn after this seat banks to the target."""
     return not terms.final_round or (terms.equal_turns and seat == players - 1)
@@ -144,7 +160,10 @@ def is_over(terms: Terms, scores: Scores, seat: int) -> bool:
     """Return whether the game has ended, now that it would be this seat's turn.
 
     A final round ends on coming back to who started it or, with equal turns, to the first seat.
+    One that repeats ends on coming back to the leader.
     """
+    if terms.repeats:
+        return is_out(terms, scores[0]) and scores[0] == max(scores)
     if terms.equal_turns:
         return seat == 0 and is_out(terms, max(scores))
     return is_out(terms, scores[0] if terms.final_round else max(scores))

@@ -9,7 +9,7 @@ from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, quoted
 from oddsmith.race.rules import face_names, keys, spelling
 from oddsmith.race.rules.face_names import Names
-from oddsmith.race.rules.settings import EQUAL_TURNS, MOST_PLAYERS, Points, Weights
+from oddsmith.race.rules.settings import EQUAL_TURNS, MOST_PLAYERS, REPEAT, Points, Weights
 
 MOST_DICE = 12
 MOST_SIDES = 100
@@ -26,14 +26,14 @@ CHOICES = {
 
 
 def _final_round(key: str, value: object) -> bool | str:
-    if typed.squashed(str(value)) == typed.squashed(EQUAL_TURNS):
-        return EQUAL_TURNS
+    for word in (EQUAL_TURNS, REPEAT):
+        if typed.squashed(str(value)) == typed.squashed(word):
+            return word
     try:
         return typed.switch(key, value)
     except BadInput:
-        raise BadInput(
-            f'{key} must be true, false or "{EQUAL_TURNS}", not {quoted(value)}.'
-        ) from None
+        choices = f'true, false, "{EQUAL_TURNS}" or "{REPEAT}"'
+        raise BadInput(f"{key} must be {choices}, not {quoted(value)}.") from None
 
 
 def _weights(key: str, value: object) -> Weights | tuple[Weights, ...]:

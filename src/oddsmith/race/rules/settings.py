@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
 MOST_PLAYERS = 8
-EQUAL_TURNS = "equal-turns"
+EQUAL_TURNS, REPEAT = "equal-turns", "repeat"
 
 Weights = tuple[int, ...]  # by face
 Points = int | tuple[int, ...]  # one amount, or one for each face of the key's first letter
@@ -43,7 +43,7 @@ class RaceRules:
     target: int
     opening: int = 0
     min_bank: int = 0
-    final_round: bool | str = False  # or `EQUAL_TURNS`
+    final_round: bool | str = False  # or `EQUAL_TURNS` or `REPEAT`
     tie: str = "first"
     piggyback: str = "off"
     keep: str = "any"

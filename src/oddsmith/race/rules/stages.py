@@ -11,7 +11,7 @@ from oddsmith.race.rules.face_names import written
 from oddsmith.race.rules.hands import Hands, Numbers
 from oddsmith.race.rules.keys import Dice
 from oddsmith.race.rules.scoring import BUSTS, FLOODS, WINS, Scorer
-from oddsmith.race.rules.settings import RaceRules
+from oddsmith.race.rules.settings import REPEAT, RaceRules
 from oddsmith.turn.table import Choice, Outcome, Stage, TurnTable
 
 MOST_STAGES = 2000
@@ -133,6 +133,8 @@ def _require_playable(rules: RaceRules, table: TurnTable, unit: int) -> None:
             "These rules have no answer: every first roll busts, so nobody can ever bank. "
             "Add a combination to [points] or take an entry out of [lose]."
         )
+    if rules.final_round == REPEAT and rules.piggyback != "off":
+        raise BadInput(f'final_round = "{REPEAT}" cannot go with piggyback. Change one of the two.')
     if rules.finish == "exact":
         _check_exact_finish(rules, unit)
     elif not table.can_bank():

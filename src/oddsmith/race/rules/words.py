@@ -12,6 +12,7 @@ from oddsmith.race.rules.hands import Hands
 from oddsmith.race.rules.scoring import BUSTS, FLOODS, WINS, Scorer
 from oddsmith.race.rules.settings import (
     EQUAL_TURNS,
+    REPEAT,
     WHOLE_SCORE,
     Points,
     RaceRules,
@@ -30,7 +31,7 @@ _COMMENTS = {
     "faces": "the names of faces 1, 2, ..., if they have any",
     "opening": "the least pot with which to get on the board",
     "min_bank": "the least pot that may ever be banked",
-    "final_round": 'a last turn for all the others, or "equal-turns" to finish the round',
+    "final_round": 'a last turn for all the others; or "equal-turns", or "repeat"',
     "tie": 'the "first" to the highest score wins, or they "split" it',
     "hot_dice": '"optional"; "forced" to have to roll them; "strict" to have to take them too',
     "finish": '"reach" the target, or land on it: "exact"',
@@ -108,13 +109,18 @@ def sentences(rules: RaceRules) -> list[str]:
         )
     if rules.final_round and rules.players > 1:
         tie = "shares the win" if rules.tie == "split" else "goes to who got there first"
+        again = (
+            "Whoever overtakes becomes the leader, and everyone else has another. "
+            if rules.final_round == REPEAT
+            else ""
+        )
         who = (
             "those seated after them have"
             if rules.final_round == EQUAL_TURNS
             else "everyone else has"
         )
         lines.append(
-            f"Once someone banks to the target, {who} one more turn. "
+            f"Once someone banks to the target, {who} one more turn. {again}"
             f"The highest score wins, and a tie {tie}."
         )
     elif rules.finish == "exact":

@@ -14,6 +14,7 @@ from oddsmith.turn.sweep import ILLEGAL, OVERSHOT
 from oddsmith.turn.table import TurnTable
 from oddsmith.turn.until_bust import gathered
 
+_MOST_LEADS = 100_000  # changes of lead that are followed
 _MEANS = 40  # about how many times the mean gathered until a bust is out of all reach
 
 
@@ -24,9 +25,12 @@ class LastTurn(NamedTuple):
     with fresh dice, and to whom a bust means losing. From some need on, nobody would make a roll
     that can bust, whatever a bust is worth, so these are the values of all the largest pots. They
     serve only where the turn `banks_large_pots`.
+
+    If the round repeats, the first table of `overtakes` goes by the lead instead: it is the chance
+    of one who could bank that far ahead, and rolls on.
     """
 
-    overtakes: Floats  # the opponent's chance, by `can_tie` first; 0 without a final round
+    overtakes: Floats  # the opponent's chance, by `last_table` first; 0 without a final round
     holds: Floats  # the chance of winning, with the choice of banking
     holds_rolling: Floats  # the same, rolling once more
     error: float
@@ -86,8 +90,12 @@ def last_turn(terms: Terms, table: TurnTable, progress: Progress) -> LastTurn:
                 break
             most_needed *= 2
         # The last row becomes the limit, which is off by no more than its upper bound.
-        overtakes, error = overtakes.clip(0, 1), 3 * error
-        overtakes[:, -1] = hopeless
+        error *= 3
+        if terms.repeats:
+            overtakes, gap = middle(_chasing(terms, table, most_needed, hopeless, error, progress))
+            error += gap
+        overtakes = overtakes.clip(0, 1)
+        overtakes[int(terms.repeats) :, -1] = hopeless
 
     needs = overtakes.shape[1]
     turn = BoundedTurn(table, needs, needs, progress)
@@ -95,6 +103,44 @@ def last_turn(terms: Terms, table: TurnTable, progress: Progress) -> LastTurn:
     turn.solve_to(needs - 1)
     holds_rolling, holding_error = middle(turn.roll)
     return LastTurn(overtakes, middle(turn.worth[:needs])[0], holds_rolling, error + holding_error)
+
+
+def _chasing(
+    terms: Terms, table: TurnTable, most: int, hopeless: Floats, doubt: float, progress: Progress
+) -> Floats:
+    """Return bounds on the tables of a final round that starts again whenever the lead changes.
+
+    The bounds on the chaser's chance start at 0 and 1, and true bounds lead to true bounds.
+    """
+    turn = BoundedTurn(table, 2 * most + 1, 2 * most + 1, progress)
+    on_board, leads = terms.zero + 1, range(most + 1)
+    needs = [min(referee.pot_to_overtake(terms, on_board, on_board + n), most) for n in leads]
+    tables = [referee.last_table(terms, on_board, on_board + lead) for lead in leads]
+    chasers = np.tile([0.0, 1.0], (most + 1, 1))  # with fresh dice, by how far behind
+
+    def solved(forced_lead: int, can_tie: bool) -> Floats:
+        """Return rolling by pot, where the pot `most` is the least that overtakes."""
+        ahead = np.minimum(np.arange(most + 1) + 1 + forced_lead, most)
+        turn.bank[:most], turn.bank[most:] = ILLEGAL, 1 - chasers[ahead, None, ::-1]
+        if can_tie:
+            turn.bank[most - 1] = 0.5
+        turn.bank[:, turn.must_roll] = ILLEGAL
+        turn.solve_to(2 * most, win=1)
+        return turn.roll.copy()
+
+    def by_need(least_bank: int) -> Floats:
+        kinds = [(lead, False) for lead in reversed(range(least_bank))]
+        kinds += [(0, True)] * terms.split_ties
+        return np.stack([solved(*kind)[most::-1] for kind in kinds])
+
+    for _ in range(_MOST_LEADS):
+        gap = np.ptp(chasers, axis=1).max()
+        chasers = by_need(referee.least_bank(terms, on_board))[tables, needs, table.start]
+        chasers[-1] = hopeless[table.start], hopeless[table.start] + doubt
+        if np.ptp(chasers, axis=1).max() > 0.9999 * gap:
+            break
+    leading = solved(0, False)[None, most - 1 : 2 * most]
+    return np.concatenate([leading, by_need(referee.least_bank(terms, terms.zero))])
 
 
 def _winning_outright(table: TurnTable, progress: Progress) -> Floats:

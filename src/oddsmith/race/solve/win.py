@@ -96,6 +96,8 @@ class Win(Tabled):
 
     def _as_game(self, fields: dict[str, Any]) -> RaceGame:
         terms, (score, opponent) = self._terms, fields["score"]
+        if terms.repeats:
+            raise BadInput("The general engine takes no final round that repeats. Leave it out.")
         if referee.is_out(terms, opponent):
             need = max(referee.pot_to_overtake(terms, score, opponent) - fields["pot"], 0)
             can_tie = referee.can_tie(terms, score, opponent)
@@ -115,7 +117,9 @@ class Win(Tabled):
         if self._race.shares(after):
             return None
         if referee.is_out(self._race.terms, after.score[-1]):
-            return 1 - float(self._turn_over(position, after).value)
+            return (
+                None if self._terms.repeats else 1 - float(self._turn_over(position, after).value)
+            )
         return self._solved.look_up(lambda t: self._going_out(after, t["going_out"].item))
 
     def _turn_over(self, before: RacePosition, after: RacePosition) -> Bounds:
@@ -136,9 +140,9 @@ class Win(Tabled):
         (score, opponent, _, their_busts, seat), states = turn, turn.states(terms)
         last_need = tables["overtakes"].shape[1] - 1
         if referee.is_out(terms, opponent):
-            need = max(referee.pot_to_overtake(terms, score, opponent) - pot, 0)
-            at = int(referee.can_tie(terms, score, opponent)), min(need, last_need), stage
-            return Bounds.around(tables["overtakes"].item(*at), error)
+            which, row = referee.last_place(terms, score, opponent, pot)
+            which %= tables["overtakes"].shape[0]
+            return Bounds.around(tables["overtakes"].item(which, min(row, last_need), stage), error)
         if pot == 0 and stage == table.start:
             starts = tables["starts"]
             low, high = (starts.item(side, *states, score, opponent) for side in (0, 1))

@@ -29,7 +29,8 @@ const EXTRAS = [
   ["roll_after", "Must roll again after", "AAA for any triple"],
   ["instant_win", "Wins outright", "AAAAAA for six of a kind"],
 ];
-const ENDINGS = [["false", "None"], ["true", "One more turn each"], ["equal-turns", "Finish the round"]];
+const ENDINGS = [["false", "None"], ["true", "One more turn each"], ["equal-turns", "Finish the round"],
+  ["repeat", "Until nobody beats the leader"]];
 const STREAK = [["busts", "Busts in a row", "0 for no such rule"], ["penalty", "Penalty", "Points, or score to lose it all"], ["floor", "Lowest score"]];
 // These may take a word or a minus, which a phone's number pad lacks.
 const NOT_ONLY_DIGITS = ["add_on", "last_pair", "wild", "penalty", "floor"];

@@ -9,6 +9,7 @@ import numpy as np
 
 from oddsmith.kernels.compiling import compiled, inlined
 from oddsmith.kernels.lanes import NARROW
+from oddsmith.model.errors import NoAnswer
 from oddsmith.model.machine import require_memory
 from oddsmith.model.progress import Progress
 from oddsmith.race.rules import referee
@@ -40,6 +41,11 @@ class Workshop:
     """A race in units, with a bench for each thread that plays its turns."""
 
     def __init__(self, terms: Terms, table: TurnTable, progress: Progress) -> None:
+        if terms.repeats:
+            raise NoAnswer(
+                "A final round that repeats is solved for one or two players. For more, add "
+                "final_round=true, or simulate strategies such as max-points."
+            )
         self.terms, self.table, self.progress = terms, table, progress
         self.stages, self.passes = len(table.stages), np.array(table.passes)
         endless = terms._replace(exact_finish=False)

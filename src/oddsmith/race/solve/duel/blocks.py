@@ -185,7 +185,7 @@ def _fill_ends(game: Game, block: Block, lane: int, pots: int, bench: BlockBench
     first = min(referee.pot_to_go_out(terms, score), referee.most_bank(terms, score) + 1)
     for pot in range(max(first, 0), pots + 1):
         need = referee.pot_to_overtake(terms, opponent, score + pot)
-        table = int(referee.can_tie(terms, opponent, score + pot))
+        table = referee.last_table(terms, opponent, max(score + pot, opponent))
         fresh = game.overtakes[table, min(need, last), stages - 1]
         for stage in range(stages):
             passed = game.plan.passes[stage]
