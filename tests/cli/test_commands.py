@@ -213,3 +213,9 @@ def test_every_command_has_an_example_and_help_that_fits():
 )
 def test_wide_results_fit_in_80_columns(line):
     assert max(map(len, run(line).stdout.splitlines())) <= 80
+
+
+def test_odds_take_a_pot_and_named_sets_without_quotes():
+    found = result("odds greed add_on=50 faces=a,b,c,dog,e,f sets=dog dog dog pot=50")
+    assert (found["sets"], found["pot"]) == ([4, 4, 4], 50)
+    assert [hand["reach"] for hand in found["hands"]] == pytest.approx([1 / 2, 3 / 4])

@@ -79,3 +79,8 @@ def test_a_doubtful_turn_waits_for_a_yes():
     assert "Nothing was recorded." in before
     assert "banked 1." not in before
     assert "North banked 1." in after
+
+
+def test_a_player_is_told_why_they_cannot_bank():
+    done = run("play greed North South target=1000 roll_after=AAA", "44423")
+    assert "Banking is not offered: a keep with three of a kind must be" in done.stdout

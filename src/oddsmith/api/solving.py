@@ -16,7 +16,7 @@ from oddsmith.model.rules import Options, Rules
 from oddsmith.model.solution import Solution
 from oddsmith.race.race import Race
 from oddsmith.race.rules import rule_file
-from oddsmith.race.rules.position import FIELDS, require_pot
+from oddsmith.race.rules.position import FIELDS, read_sets, require_pot
 from oddsmith.race.solve.odds import Odds, odds_of
 from oddsmith.race.solve.solitaire import Points
 
@@ -100,7 +100,9 @@ def odds(
     progress: Progress = silent,
     **words: object,
 ) -> Odds:
-    """Return the odds of one roll and one turn of a race. `words` change rules, or give `score`.
+    """Return the odds of one roll and one turn of a race.
+
+    `words` change rules, or give the `score`, the `sets` that are down, or a `pot` to reach.
 
     >>> odds("marbles")[6].bust
     Fraction(5, 162)
@@ -112,9 +114,13 @@ def odds_split(race: Rules, fields: Words, patterns: bool, options: Options) -> 
     """Return the odds of a race, from what `split` gives."""
     if not isinstance(race, Race):
         raise BadInput(f"odds is for races, and {race.name} is not one. Try solve or table.")
-    if extra := fields.keys() - {"score", "busts"}:
+    if extra := fields.keys() - {"score", "busts", "pot", "sets"}:
         raise BadInput(f"odds covers every roll, so it takes no {min(extra)}. Use advise for that.")
-    return odds_of(race, Points(race, options), race.position(fields), patterns)
+    position = race.position({name: fields[name] for name in fields.keys() & {"score", "busts"}})
+    if fields.get("sets"):
+        position = position._replace(sets=read_sets(race, fields["sets"], left=1))
+    pot = None if fields.get("pot") is None else typed.number("The pot to reach", fields["pot"], 1)
+    return odds_of(race, Points(race, options), position, patterns, pot)
 
 
 def rules_for(game: Race | Game) -> Rules:

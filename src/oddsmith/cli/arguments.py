@@ -7,7 +7,7 @@ from oddsmith.model import typed
 
 SETTING = re.compile(r"(?!-)[^/\\:=]*=")  # the start of NAME=VALUE, and not of a path or an option
 
-_SPACED_NAMES = re.compile(r"(roll|faces)=[^0-9,][^,]*")  # as in `roll=green green red`
+_SPACED_NAMES = re.compile(r"(roll|sets|faces)=[^0-9,][^,]*")  # as in `roll=green green red`
 _LONGEST_NAME = 4  # the words in a game's name
 
 

@@ -21,8 +21,12 @@ def odds(
 ) -> None:
     """Give the odds of one roll and one turn of a race.
 
+    pot=N adds the best chance of reaching that pot this turn, from an empty one.
+
     \b
     oddsmith odds marbles score=6500
+    oddsmith odds marbles pot=1500
+    oddsmith odds farkle add_on=set sets=222
     """
     with working() as progress:
         options = Options(cache=not no_cache, progress=progress)

@@ -34,6 +34,7 @@ def solve(
     \b
     oddsmith solve marbles target=5000 piggyback=off
     oddsmith solve marbles score=6500 --objective points
+    oddsmith solve zilch --objective points
     oddsmith solve marbles players=3 target=3000 --full
     oddsmith solve cornhole --exact
     oddsmith solve my_puzzle.py

@@ -11,7 +11,8 @@ from oddsmith.arena.wording import amount, loss
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, OddsmithError, unknown
 from oddsmith.model.rules import Move
-from oddsmith.model.text import titled
+from oddsmith.model.text import titled, wrapped
+from oddsmith.race.rules.banking import banks_left_out
 from oddsmith.table.course import Doubtful
 from oddsmith.table.race_course import RaceCourse
 from oddsmith.table.record import SIMULATED, Step, folder, strategy_in
@@ -120,6 +121,9 @@ class Terminal:
             print(f"{number:3}. {move:{width}}  {notes[move]}".rstrip())
         if len(self._listed) > _MOST_LISTED:
             print(f"and {len(self._listed) - _MOST_LISTED:,} more, to '{self._listed[-1]}'.")
+        if isinstance(self._course, RaceCourse):
+            for sentence in banks_left_out(self._course.race, now.position):
+                print(wrapped(sentence))
         if is_rough:
             print("These figures are approximate.")
 

@@ -90,6 +90,16 @@ class GameOptimum:
     def next_out(self, position: Position, move: GameMove) -> None:
         """Going out is a matter for races."""
 
+    def gain(self, position: Position, move: GameMove) -> None:
+        """Only a race has a pot."""
+
+    def not_offered(self, position: Position) -> list[str]:
+        """A class gives no reasons for its moves."""
+        return []
+
+    def long_run(self) -> None:
+        """A class is played once."""
+
     def caveats(self, position: Position, value: Number) -> Caveats:
         """Return what the players see, and whatever makes the answer less than exact."""
         solved, node, offered = self.locate(position)

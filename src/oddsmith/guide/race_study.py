@@ -124,9 +124,13 @@ class RaceStudy(Study):
             f"A game lasts {with_margin(length.mean, length.margin, False)} turns on average. "
             f"{self.card.worth}"
         )
-        unlike = "The dice differ, so each column is for the lowest-numbered dice." * (
+        remarks = "The dice differ, so each column is for the lowest-numbered dice." * (
             not race.hands.are_alike
         )
+        if race.instant_win:
+            remarks += (
+                " Here, and until a bust, a roll that would win outright counts as any other."
+            )
         return [
             ("In short", [summary, Picture("winning")]),
             (
@@ -140,7 +144,7 @@ class RaceStudy(Study):
             (
                 "One roll",
                 [
-                    f"A roll can hold several combinations, so their chances overlap. {unlike}",
+                    f"A roll can hold several combinations, so their chances overlap. {remarks}",
                     self._one_roll(),
                 ],
             ),
@@ -282,7 +286,7 @@ class RaceStudy(Study):
         yield self._by_dice(
             "with",
             rows
-            | {"their chance of scoring": lambda hand: f"{float(1 - hand.bust - hand.flood):.1%}"},
+            | {"their chance of no bust": lambda hand: f"{float(1 - hand.bust - hand.flood):.1%}"},
         )
 
     def _checks(self) -> Iterator[str | Grid]:

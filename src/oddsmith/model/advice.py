@@ -6,8 +6,27 @@ from fractions import Fraction
 from typing import Any, NamedTuple, overload
 
 from oddsmith.model.errors import NoAnswer
-from oddsmith.model.rules import Bounds, Caveats, Move, Number, Objective, Optimum, Position, Rules
-from oddsmith.model.text import Printed, at_most, in_strips, proven, ratio, shown_loss, titled
+from oddsmith.model.rules import (
+    Bounds,
+    Caveats,
+    Gain,
+    Move,
+    Number,
+    Objective,
+    Optimum,
+    Position,
+    Rules,
+)
+from oddsmith.model.text import (
+    Printed,
+    at_most,
+    in_strips,
+    proven,
+    ratio,
+    shown_loss,
+    titled,
+    wrapped,
+)
 
 _ROUNDING = 2.0**-50  # as a share of a value: what forming its bounds can be off by
 _EQUAL = 1e-12  # as such a share: how close values that have no bounds are, to count as equal
@@ -18,6 +37,7 @@ _PRECISE = 1e-9  # a wider error makes an answer approximate
 MEANINGLESS = 1e-4  # a wider error makes it no answer
 
 _NEGLIGIBLE = 0.005  # a next player's smaller chance of going out is not shown
+_NEXT_OUT = "next player can go out"
 
 
 class RankedMove(NamedTuple):
@@ -50,6 +70,8 @@ class Advice(Printed, Sequence[RankedMove]):
     error: float | None
     approximate: bool
     caveats: Caveats
+    gains: tuple[Gain | None, ...]  # by move
+    not_offered: tuple[str, ...]  # why a move is missing, in sentences
     _errors: tuple[float, ...]  # by move
 
     @overload
@@ -64,9 +86,14 @@ class Advice(Printed, Sequence[RankedMove]):
 
     def as_json(self) -> dict[str, Any]:
         """Return what `--json` prints."""
+        moves = [
+            ranked.as_json() | (gain._asdict() if gain else {})
+            for ranked, gain in zip(self.moves, self.gains, strict=True)
+        ]
         return {
             "position": self.rules.describe(self.position),
-            "moves": [ranked.as_json() for ranked in self.moves],
+            "moves": moves,
+            "not_offered": list(self.not_offered),
             "error": self.error,
             "approximate": self.approximate,
             "objective": self.objective.name,
@@ -76,14 +103,17 @@ class Advice(Printed, Sequence[RankedMove]):
 
     def __str__(self) -> str:
         style = ".4%" if self.objective.is_chance else ".4f"
-        rows = [["move", self.objective.words, "cost", "next player can go out", "exactly"]]
-        for (move, value, cost, next_out), error in zip(self.moves, self._errors, strict=True):
+        rows = [["move", self.objective.words, "cost", "points", "pot", _NEXT_OUT, "exactly"]]
+        for ranked, gain, error in zip(self.moves, self.gains, self._errors, strict=True):
+            move, value, cost, next_out = ranked
+            points = f"{gain.points:,}" if gain and gain.points else ""
+            pot = f"{gain.pot:,}" if gain else ""
             shown_cost = shown_loss(cost, error + self._errors[0], style) if cost else "best"
             out = f"{next_out:.1%}" if (next_out or 0) >= _NEGLIGIBLE else ""
             shown = proven(value, error, style)
-            rows.append([str(move), shown, shown_cost, out, ratio(value) or ""])
+            rows.append([str(move), shown, shown_cost, points, pot, out, ratio(value) or ""])
         used = [column for column in zip(*rows, strict=True) if any(column[1:])]
-        notes = list(self.caveats.lines)
+        notes = [*map(wrapped, self.not_offered), *self.caveats.lines]
         if self.approximate and self.error:
             notes.append(f"Approximate: values may be off by {at_most(self.error)}.")
         heading = titled(self.rules.name, self.rules.describe(self.position))
@@ -99,9 +129,17 @@ def advise(rules: Rules, optimum: Optimum, position: Position) -> Advice:
     caveats = optimum.caveats(position, ranked[0].value)
     error = max(bounds.error for bounds in appraised) if caveats.is_bounded else None
     approximate = caveats.approximate or any(map(is_approximate, appraised))
-    errors = tuple(bounds.error for bounds in appraised)
     return Advice(
-        rules, position, optimum.objective, tuple(ranked), error, approximate, caveats, errors
+        rules=rules,
+        position=position,
+        objective=optimum.objective,
+        moves=tuple(ranked),
+        error=error,
+        approximate=approximate,
+        caveats=caveats,
+        gains=tuple(optimum.gain(position, each.move) for each in ranked),
+        not_offered=tuple(optimum.not_offered(position)),
+        _errors=tuple(bounds.error for bounds in appraised),
     )
 
 

@@ -62,6 +62,13 @@ class Caveats(NamedTuple):
     lines: Sequence[str] = ()  # the same, in words
 
 
+class Gain(NamedTuple):
+    """What a move of a race scores, and the pot that it then banks or rolls for."""
+
+    points: int
+    pot: int
+
+
 class Row(NamedTuple):
     """A position, by its fields, with its best move and its value."""
 
@@ -88,6 +95,15 @@ class Optimum(Protocol):
 
     def next_out(self, position: Position, move: Move) -> float | None:
         """Return the next player's chance of going out, if the move hands them one."""
+
+    def gain(self, position: Position, move: Move) -> Gain | None:
+        """Return a move's points and the pot after it, if the game has a pot."""
+
+    def not_offered(self, position: Position) -> Sequence[str]:
+        """Return sentences that say why a move that a player may expect is missing."""
+
+    def long_run(self) -> Bounds | None:
+        """Return the best average of the objective over many turns, if a rule links them."""
 
     def caveats(self, position: Position, value: Number) -> Caveats:
         """Return what to say beside a position's value."""

@@ -2,15 +2,16 @@
 
 from collections.abc import Mapping
 from fractions import Fraction
+from functools import cached_property
 from math import floor, isinf, log10
 from typing import Any
 
 from oddsmith.model import advice
 from oddsmith.model.advice import Advice
 from oddsmith.model.progress import silent
-from oddsmith.model.rules import Move, Number, Options, Position, Rules
+from oddsmith.model.rules import Bounds, Move, Number, Options, Position, Rules
 from oddsmith.model.table import Table
-from oddsmith.model.text import Printed, at_most, columns, figure, proven, ratio, titled
+from oddsmith.model.text import Printed, at_most, columns, figure, proven, ratio, titled, wrapped
 
 _DIGITS = 10  # significant ones, at most, in a printed value
 
@@ -41,6 +42,11 @@ class Solution(Printed):
         self.approximate = self._caveats.approximate or advice.is_approximate(bounds)
         self.exact = self.value if isinstance(self.value, Fraction) else None
 
+    @cached_property
+    def long_run(self) -> Bounds | None:
+        """For `points` with a streak penalty, the greatest average of a turn over many turns."""
+        return self.optimum.long_run()
+
     def advise(self, /, **fields: object) -> Advice:
         """Return every legal move in the position that `fields` give, best first."""
         return advice.advise(self.rules, self.optimum, self.rules.position(fields, self.position))
@@ -57,6 +63,7 @@ class Solution(Printed):
 
     def as_json(self) -> dict[str, Any]:
         """Return what `--json` prints."""
+        average = self.long_run
         return {
             "position": self.rules.describe(self.position),
             "value": float(self.value),
@@ -64,6 +71,7 @@ class Solution(Printed):
             "error": self.error,
             "exact": ratio(self.value),
             "approximate": self.approximate,
+            "long_run": {"value": average.value, "error": average.error} if average else None,
             "objective": self.objective,
             "rules": self.rules.settings(),
             **self._caveats.facts,
@@ -78,19 +86,39 @@ class Solution(Printed):
         objective = self.optimum.objective
         headings = [objective.words, *(f"for player {n}" for n in range(2, len(self.values) + 1))]
         rows = [
-            (heading, self._digits(value), figure(value, ".2%") if objective.is_chance else "")
+            (
+                heading,
+                _digits(value, self.error),
+                figure(value, ".2%") if objective.is_chance else "",
+            )
             for heading, value in zip(headings, self.values, strict=True)
         ]
         if self.error:
             rows.append(("error at most", at_most(self.error), "approximate" * self.approximate))
         heading = titled(self.rules.name, self.rules.describe(self.position))
         exact = "" if self.exact is None else f"exactly {ratio(self.exact)}"
-        parts = heading, columns(rows, "<<>"), exact, "\n".join(self._caveats.lines)
+        parts = (
+            heading,
+            columns(rows, "<<>"),
+            exact,
+            self._long_run_words(),
+            "\n".join(self._caveats.lines),
+        )
         return "\n\n".join(filter(None, parts))
 
-    def _digits(self, value: Number) -> str:
-        if isinf(value) or abs(float(value)) <= (self.error or 0):
-            return figure(value, ".0f")
-        decimals = max(_DIGITS - 1 - floor(log10(abs(value))), 0)
-        text = proven(value, self.error, f".{decimals}f")
-        return text.rstrip("0").rstrip(".") if text.endswith("0000") and "." in text else text
+    def _long_run_words(self) -> str:
+        if self.long_run is None:
+            return ""
+        value, error = self.long_run.value, self.long_run.error
+        return wrapped(
+            f"In the long run, the best play averages {_digits(value, error)} points a turn, "
+            f"with an error of at most {at_most(error)}. That counts every streak penalty in full."
+        )
+
+
+def _digits(value: Number, error: float | None) -> str:
+    if isinf(value) or abs(float(value)) <= (error or 0):
+        return figure(value, ".0f")
+    decimals = max(_DIGITS - 1 - floor(log10(abs(value))), 0)
+    text = proven(value, error, f".{decimals}f")
+    return text.rstrip("0").rstrip(".") if text.endswith("0000") and "." in text else text

@@ -11,6 +11,7 @@ from oddsmith.model.errors import BadInput, quoted
 from oddsmith.model.text import dice_count, listed, which_dice
 from oddsmith.race.race import Race
 from oddsmith.race.rules import referee
+from oddsmith.race.rules.banking import why_not
 from oddsmith.race.rules.face_names import move_in_numbers, written
 from oddsmith.race.rules.hands import Numbers
 from oddsmith.race.rules.moves import BANK, BUST, FRESH, PIGGYBACK, ROLL, WIN, RaceMove
@@ -201,7 +202,7 @@ class RaceCourse:
         hand: Numbers = self.race.position(given).hand
         must_roll = bool(given) and not self.race.table.stages[self.race.stages.of(hand)].may_bank
         if not referee.may_bank(self._terms, score, pot, must_roll):
-            why = self._why_not(score, pot)
+            why = why_not(self.race, score, pot, len(hand))
             raise BadInput(f"{pot:,} cannot be banked here: {why}. {_CORRECT}")
         banking = moment.position._replace(pot=pot, hand=hand, roll=(), passed=0, sets=())
         left = {"left": len(hand)} if self.race.hands.are_alike else {"hand": list(hand)}
@@ -358,9 +359,3 @@ class RaceCourse:
     def asks_left(self, moment: Moment) -> bool:
         """Return whether the dice left by a bank matter."""
         return self.race.piggyback != "off" and self.race.dice > 1 and len(moment.order) > 1
-
-    def _why_not(self, score: int, pot: int) -> str:
-        if pot < (least := referee.least_bank(self._terms, score)):
-            return f"the least is {least:,}"
-        is_past = pot > referee.most_bank(self._terms, score)
-        return "the finish must be exact" if is_past else "hot dice must be rolled"

@@ -17,7 +17,7 @@ _MOST_PASSES = 100_000
 
 
 def solve_points(
-    table: TurnTable, least_bank: int, costs: tuple[int, int], progress: Progress
+    table: TurnTable, least_bank: int, costs: tuple[float, float], progress: Progress
 ) -> Arrays:
     """Return bounds on the worth of rolling, by pot and stage, and the least pots to bank.
 
@@ -48,7 +48,7 @@ def solve_points(
 
 
 def _large_pots(
-    table: TurnTable, bust_cost: int, flood_cost: int
+    table: TurnTable, bust_cost: float, flood_cost: float
 ) -> tuple[list[Line], list[Line], float]:
     """Return each stage's line when rolling and at best, and the pot from which on they hold."""
 

@@ -38,7 +38,7 @@ class Sampler:
         self, race: "Race", position: RacePosition, times: int, seed: int, options: Options
     ) -> None:
         venue = Venue(race.for_points, options)
-        if position.pot or position.passed or position.roll:
+        if position.pot or position.passed or position.roll or position.sets:
             raise BadInput("A sample starts with an empty pot. Give only score, busts and left.")
         self._venue, self._position, self._times, self._seed = venue, position, times, seed
         self._odds = odds_of(venue.race, Points(venue.race, venue.options), position, False)

@@ -128,19 +128,22 @@ def read_position(
             f"The last player has just banked {passed:,}, so their score cannot be "
             f"{score[-1]:,}. Include the passed points in it."
         )
-    sets = _read_sets(rules, given["sets"], len(hand)) if given.get("sets") else ()
+    sets = read_sets(rules, given["sets"], len(hand)) if given.get("sets") else ()
     if passed and sets:
         raise BadInput("Sets are not passed on. Leave sets out.")
     return RacePosition(score, busts, hand, pot, roll, passed, sets=sets)
 
 
-def _read_sets(rules: RaceRules, value: object, left: int) -> Dice:
+def read_sets(rules: RaceRules, value: object, left: int) -> Dice:
+    """Return the dice of the sets that are down, with so many dice in hand."""
     if rules.add_on == "off":
         raise BadInput("Sets count only with the rule add_on. Leave sets out, or add that rule.")
-    sets = tuple(sorted(read_roll(rules, value)))
+    sets = tuple(sorted(read_roll(rules, value, "sets")))
     for face in sets:
+        if not 1 <= face <= rules.sides:
+            raise BadInput(f"sets cannot have a {face}: the dice show 1 to {rules.sides}.")
         if sets.count(face) < SET:
-            example = ",".join([str(face)] * SET)
+            example = ",".join([face_names.written(rules.faces, [face])] * SET)
             raise BadInput(f"sets must list every die of each set, as in sets={example}.")
     if len(sets) + left > rules.dice:
         raise BadInput(
@@ -253,16 +256,16 @@ def _read_hand(
     return hand if hand and not hands.are_alike else hands.all[:left]
 
 
-def read_roll(rules: RaceRules, value: object) -> Dice:
+def read_roll(rules: RaceRules, value: object, name: str = "roll") -> Dice:
     """Return the faces of a roll as people type it: `1,5,2`, `1 5 2`, `1-5-2`, `152` or by name."""
     text = str(value).strip()
     if rules.dice > 1 and rules.sides <= 9 and re.fullmatch(r"[0-9][0-9 ]*", text):
-        return typed.numbers("roll", re.findall("[0-9]", text))
+        return typed.numbers(name, re.findall("[0-9]", text))
     if rules.dice > 1 and text.isdecimal() and len(text) > 1 and "0" not in text:
         raise BadInput(
-            f"roll={quoted(text)} is ambiguous with {rules.sides}-sided dice. "
+            f"{name}={quoted(text)} is ambiguous with {rules.sides}-sided dice. "
             "Put a comma after each die."
         )
     if isinstance(value, str) and re.fullmatch(r"[0-9](\.[0-9])+", text):
         value = text.split(".")
-    return face_names.read(rules.faces, "roll", value)
+    return face_names.read(rules.faces, name, value)

@@ -2,13 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 from oddsmith.model.dice import subsets
-from oddsmith.model.text import Printed, columns, dice_count, which_dice
+from oddsmith.model.errors import BadInput
+from oddsmith.model.text import Printed, columns, dice_count, proven, which_dice, wrapped
 from oddsmith.race.rules import keys, referee, words
+from oddsmith.race.rules.face_names import written
 from oddsmith.race.rules.hands import Numbers
 from oddsmith.race.rules.keys import Dice
 from oddsmith.race.rules.moves import PlayableRace
@@ -48,6 +51,8 @@ class HandOdds(NamedTuple):
     stop_at: int | None  # the least pot to bank for the most points a turn; None for never
     combinations: list[Combination]
     patterns: list[Pattern]
+    reach: float | None  # the best chance of gathering the pot that was asked about, if one was
+    reach_error: float | None
 
 
 @dataclass(frozen=True, repr=False)
@@ -58,11 +63,21 @@ class Odds(Printed):
     score: int
     hands: list[HandOdds]
     with_patterns: bool
+    sets: Dice  # that are down
+    pot: int | None  # to reach
 
     def __getitem__(self, dice: int | Numbers) -> HandOdds:
         field = "left" if isinstance(dice, int) else "hand"
         hand = read_position(self.rules, self.rules.hands, 1, {field: dice}, (0,)).hand
-        return self.hands[self.rules.hands.number(hand)]
+        first_such = self.rules.hands.dice(self.rules.hands.number(hand))
+        for odds in self.hands:
+            if odds.hand == first_such:
+                return odds
+        raise BadInput(f"No turn has {self._down} and {dice_count(len(hand))} in hand.")
+
+    @property
+    def _down(self) -> str:
+        return f"{written(self.rules.faces, self.sets)} down"
 
     def name_of(self, hand: HandOdds) -> str:
         """Return a hand in words."""
@@ -77,7 +92,8 @@ class Odds(Printed):
         if not self.with_patterns:
             for hand in hands:
                 del hand["patterns"]
-        return {"score": self.score, "hands": hands, "rules": self.rules.settings()}
+        asked = {"score": self.score, "sets": list(self.sets), "pot": self.pot}
+        return {**asked, "hands": hands, "rules": self.rules.settings()}
 
     def __str__(self) -> str:
         rows = [("", "mean of", "until a bust", "until a bust", "bank at")]
@@ -86,14 +102,29 @@ class Odds(Printed):
             averages = float(hand.mean), hand.until_bust_greedy, hand.until_bust_best
             stop_at = f"{hand.stop_at:,}" if hand.stop_at else "never"
             rows.append((self.name_of(hand), *(f"{figure:,.4f}" for figure in averages), stop_at))  # type: ignore[arg-type]
-        notes = (
-            '"Until a bust" forfeits nothing at the bust, so it is not what a turn is worth.\n'
-            '"Bank at" gives the most points a turn, which is not always the way to win.'
-        )
+        notes = [
+            '"Until a bust" forfeits nothing at the bust, so it is not what a turn is worth.',
+            '"Bank at" gives the most points a turn, which is not always the way to win.',
+        ]
         heading = f"{self.rules.name}: odds at a score of {self.score:,}"
-        return "\n\n".join(
-            [heading, *map(self._chances, self.hands), columns(rows, ">>>>>"), notes]
-        )
+        if self.sets:
+            heading += f", with {self._down}"
+            notes.append("Additions to a set count in every figure, but have no row of their own.")
+        if self.rules.instant_win:
+            notes.append("A roll that would win outright counts here as any other roll.")
+        parts = [heading, *map(self._chances, self.hands), columns(rows, ">>>>>"), "\n".join(notes)]
+        if self.pot:
+            parts.append(self._reaching())
+        return "\n\n".join(parts)
+
+    def _reaching(self) -> str:
+        rows = [("hand", f"best chance of a pot of {self.pot:,}")]
+        for hand in self.hands:
+            rows.append((self.name_of(hand), proven(hand.reach or 0, hand.reach_error, ".4%")))
+        note = "That is for so much or more this turn, from an empty pot, playing for it alone."
+        if self.rules.table.has_forced_rolls:
+            note += " Any roll that must then follow has to be survived too."
+        return f"{columns(rows, '>>')}\n\n{wrapped(note)}"
 
     def _chances(self, hand: HandOdds) -> str:
         chances = [("bust", "", hand.bust)]
@@ -127,13 +158,18 @@ def _as_json(record: HandOdds | Combination | Pattern) -> dict[str, Any]:
 
 
 def odds_of(
-    race: PlayableRace, points: Points, position: RacePosition, with_patterns: bool
+    race: PlayableRace,
+    points: Points,
+    position: RacePosition,
+    with_patterns: bool,
+    pot: int | None = None,
 ) -> Odds:
-    """Return the odds of a race for the mover's score and busts."""
+    """Return the odds of a race for the mover's score, busts and sets, and of reaching a pot."""
     asked, race = race, race.for_points
     unit, score = race.scorer.unit, position.score[0]
     flood_cost = (score - referee.after_flood(race.terms, score)) // unit
     greedy, best = (gathered(race.table, flood_cost, greedy) for greedy in (True, False))
+    reach = points.reaching(pot) if pot else None
     hands = [
         HandOdds(
             dice=len(dice),
@@ -144,13 +180,26 @@ def odds_of(
             until_bust_greedy=unit * greedy[stage],
             until_bust_best=unit * best[stage],
             stop_at=points.stop_at(position, stage),
-            combinations=_combinations(race, number),
-            patterns=_patterns(race, number),
+            combinations=_combinations(race, race.hands.number(dice)),
+            patterns=_patterns(race, race.hands.number(dice)),
+            reach=reach[stage].value if reach else None,
+            reach_error=reach[stage].error if reach else None,
         )
-        for number, dice in enumerate(map(race.hands.dice, range(race.hands.count)))
-        for stage in [race.stages.of(dice)]
+        for dice, stage in _stages_beside(race, position.sets).items()
     ]
-    return Odds(asked, score, hands, with_patterns)
+    return Odds(asked, score, hands, with_patterns, position.sets, pot)
+
+
+def _stages_beside(race: PlayableRace, sets: Dice) -> dict[Numbers, int]:
+    """Return the stage of each hand that a turn can have with some sets down."""
+    stages = {}
+    for dice in map(race.hands.dice, range(race.hands.count)):
+        if len(dice) + len(sets) <= race.dice:
+            with suppress(BadInput):
+                stages[dice] = race.stages.of(dice, sets)
+    if not stages:
+        raise BadInput(f"No turn has {written(race.faces, sets)} down.")
+    return stages
 
 
 def _mean(stage: Stage) -> Fraction:

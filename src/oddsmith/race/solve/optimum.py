@@ -15,9 +15,10 @@ from oddsmith.graph.optimum import GameOptimum
 from oddsmith.graph.rules import GameRules
 from oddsmith.model.advice import rank
 from oddsmith.model.errors import BadInput, TooLarge
-from oddsmith.model.rules import Bounds, Caveats, Number, Objective, Options, Position, Row
+from oddsmith.model.rules import Bounds, Caveats, Gain, Number, Objective, Options, Position, Row
 from oddsmith.race.rules import referee
-from oddsmith.race.rules.moves import PlayableRace, RaceMove
+from oddsmith.race.rules.banking import banks_left_out
+from oddsmith.race.rules.moves import BUST, FRESH, PlayableRace, RaceMove
 from oddsmith.race.rules.position import RacePosition, positions_with
 from oddsmith.race.solve import version
 from oddsmith.race.solve.as_game import RaceGame
@@ -58,6 +59,19 @@ class RaceOptimum(ABC):
         """Return the next player's chance of going out, if the move hands them one."""
         return None
 
+    def gain(self, position: RacePosition, move: RaceMove) -> Gain:
+        """Return a move's points and the pot after it."""
+        pot = 0 if move in (BUST, FRESH) else self._race.kept(position, move).pot
+        return Gain(move.points, pot)
+
+    def not_offered(self, position: RacePosition) -> list[str]:
+        """Return why banking is not offered, wherever it is not."""
+        return banks_left_out(self._race, position)
+
+    def long_run(self) -> Bounds | None:
+        """Return the best average over many turns, which only `points` has."""
+        return None
+
     def caveats(self, position: RacePosition, value: Number) -> Caveats:
         """A race hides nothing and has no limits."""
         return Caveats()
@@ -71,6 +85,9 @@ class RaceOptimum(ABC):
         ):
             (best, *_), appraised = rank(self, position)
             named = position.fields(self._race.hands.are_alike, referee.has_streak(self._terms))
+            if names := self._race.faces:
+                for field in named.keys() & {"roll", "sets"}:
+                    named[field] = tuple(names[face - 1] for face in getattr(position, field))
             yield Row(named, best.move, best.value), max(bounds.error for bounds in appraised)
 
     def _scores(self, start: RacePosition) -> Iterable[tuple[int, ...]]:

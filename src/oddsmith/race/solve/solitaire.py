@@ -13,6 +13,7 @@ from oddsmith.model.rules import Bounds, Objective, Options
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.moves import PlayableRace, RaceMove
 from oddsmith.race.rules.position import RacePosition
+from oddsmith.race.rules.settings import WHOLE_SCORE
 from oddsmith.race.solve.as_game import Alone, OneTurn, RaceGame
 from oddsmith.race.solve.optimum import Tabled
 from oddsmith.store.archive import Arrays, Tables
@@ -109,6 +110,39 @@ class Points(Tabled):
         """Return the least pot that the mover best banks at this stage, if any is."""
         pot = self._for(position).look_up(lambda tables: tables["stop_at"].item(stage))
         return int(pot) * self._unit or None
+
+    def reaching(self, pot: int) -> list[Bounds]:
+        """Return by stage the best chance of gathering a pot or more, and being free to stop."""
+        needed = -(-pot // self._unit)
+
+        def solve() -> Arrays:
+            from oddsmith.race.solve.last_turn import gathering
+
+            chances = gathering(self._terms, self._race.table, needed, self._progress)
+            return {"chances": chances[needed].clip(0, 1)}
+
+        solved = self._cached(solve, "reaching", needed)
+        return [Bounds(*pair) for pair in solved.look_up(lambda t: t["chances"].copy()).tolist()]
+
+    def long_run(self) -> Bounds | None:
+        """Return the best average of a turn, where a streak costs a fixed penalty.
+
+        The opening and the floor matter only at low scores, which the long run leaves behind.
+        That is not so where the whole score can be lost, and then there is no such figure.
+        """
+        table, terms = self._race.table, self._terms
+        if not terms.penalty or self._race.streak_in_force.penalty == WHOLE_SCORE or table.floods:
+            return None
+        rules = terms.min_bank, terms.streak, terms.penalty
+
+        def solve() -> Arrays:
+            from oddsmith.turn.long_run import long_run_points
+
+            return {"average": np.array(long_run_points(table, *rules, self._progress))}
+
+        solved = self._cached(solve, "long run", rules)
+        low, high = solved.look_up(lambda tables: tables["average"].copy()).tolist()
+        return Bounds(low * self._unit, high * self._unit)
 
     def _turn_over(self, before: RacePosition, after: RacePosition) -> Bounds:
         return Bounds.around(self._number(after.score[-1] - before.score[0]))
