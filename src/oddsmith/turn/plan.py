@@ -42,12 +42,13 @@ class Plan(NamedTuple):
     repeats: Floats  # the mean number of rolls until one does change something
     rounding: Floats  # a bound on the relative rounding error of one roll
     may_bank: Flags
+    rolls: Integers
     passes: Integers
     points: Integers  # every amount that a keep can add, ascending
     spare_rows: int  # how many rows below the pot's the shared maxima take
     may_overshoot: bool  # whether some pots are past an exact finish
     has_loops: bool  # whether a choice of no points leads to a stage that is not yet solved
-    is_plain: bool  # whether there is neither of those, and no roll wins or changes nothing
+    is_plain: bool  # whether there is neither of those, no win, no stay and no forced bank
 
 
 class _Step(NamedTuple):
@@ -68,50 +69,72 @@ def plan_of(
     If it `lists_stays`, a roll that changes nothing is a step like any other.
     """
     row, stages = len(table.stages) * width, table.stages
-    run_ends, run_starts, reads, chances, saves = [], [], list[int](), [], []
-    stays, has_loops = list[Fraction](), False
-    for number, stage in enumerate(stages):
-        staying = () if lists_stays else (Choice(0, number),)
-        outcomes = tuple(outcome for outcome in stage.outcomes if outcome.choices != staying)
-        stays.append(sum((p for p, choices in stage.outcomes if choices == staying), Fraction()))
-        steps = _steps(outcomes)
-        shared = {step.read for step in steps if isinstance(step.read, int)}
-        places = {outcome: -slot * width for slot, outcome in enumerate(shared, 1)}
-        for starts_run, read, completes in steps:
-            if starts_run:
-                run_starts.append(len(reads))
-            if isinstance(read, int):
-                reads.append(places[read])
-            else:
-                reads.append(min(read.points, most_points) * row + read.stage * width)
-                has_loops |= number * width <= reads[-1] < row
-            chances.append(0.0 if completes is None else float(outcomes[completes].chance))
-            saves.append(INCOMPLETE if completes is None else places.get(completes, 0))
-        run_ends.append(len(run_starts))
+    run_ends, step_ends, stays, steps = _laid_out(table, lists_stays)
+    number, points, later, saves = steps[:, :4].T.astype(np.int64)
+    reads = np.minimum(points, most_points) * row + later * width
+    has_loops = bool(np.any((number * width <= reads) & (reads < row)))
 
     is_plain = not (may_overshoot or has_loops or table.wins or any(stays))
+    is_plain &= not table.has_forced_banks
     # One rounding for each term of the sum, and a few for the chances, the stakes and any loop.
     roundings = [len(stage.outcomes) + (8 if is_plain else 20) for stage in stages]
     return Plan(
-        run_ends=np.array(run_ends),
-        step_ends=np.array([*run_starts[1:], len(reads)]),
-        reads=np.array(reads, np.int64),
-        chances=np.array(chances, float),
-        saves=np.array(saves, np.int64),
+        run_ends=run_ends,
+        step_ends=step_ends,
+        reads=reads,
+        chances=steps[:, 4].copy(),
+        saves=np.where(saves == INCOMPLETE, saves, saves * width),
         busts=np.array([float(stage.bust) for stage in stages]),
         floods=np.array([float(stage.flood) for stage in stages]),
         wins=np.array([float(stage.win) for stage in stages]),
         stays=np.array(stays, float),
-        repeats=np.array([1 / (1 - stay) for stay in stays], float),
+        repeats=np.array([1 / (1 - stay) if stay else 1 for stay in stays], float),
         rounding=np.array(roundings) * _ROUNDING,
         may_bank=np.array([stage.may_bank for stage in stages]),
+        rolls=np.array([stage.rolls for stage in stages]),
         passes=np.array(table.passes),
-        points=np.unique(np.array([read // row for read in reads if read >= 0], np.int64)),
-        spare_rows=-(min([0, *saves]) // row),
+        points=np.unique(reads[reads >= 0] // row),
+        spare_rows=-(int(saves.min(initial=0)) // len(stages)),
         may_overshoot=may_overshoot,
         has_loops=has_loops,
         is_plain=is_plain,
     )
+
+
+@lru_cache(maxsize=8)
+def _laid_out(
+    table: TurnTable, lists_stays: bool
+) -> tuple[Integers, Integers, list[Fraction], Floats]:
+    """Return a plan's `run_ends`, `step_ends` and `stays`, and its steps for a width of 1.
+
+    A step is its stage, the points and the stage that it reads, its `saves` and its chance.
+    """
+    run_ends, run_starts, stays = [], list[int](), []
+    rows = list[tuple[int, int, int, int, float]]()
+    for number, stage in enumerate(table.stages):
+        staying = () if lists_stays else (Choice(0, number),)
+        outcomes = tuple(outcome for outcome in stage.outcomes if outcome.choices != staying)
+        stays.append(sum((p for p, choices in stage.outcomes if choices == staying), Fraction()))
+        if all(len(choices) == 1 for _, choices in outcomes):  # there are no maxima to share
+            run_starts += range(len(rows), len(rows) + len(outcomes))
+            rows += [(number, *choice, 0, float(chance)) for chance, (choice,) in outcomes]
+            run_ends.append(len(run_starts))
+            continue
+        steps = _steps(outcomes)
+        shared = {step.read for step in steps if isinstance(step.read, int)}
+        places = {outcome: -slot for slot, outcome in enumerate(shared, 1)}
+        for starts_run, read, completes in steps:
+            if starts_run:
+                run_starts.append(len(rows))
+            points, later = (0, places[read]) if isinstance(read, int) else read
+            if completes is None:
+                rows.append((number, points, later, INCOMPLETE, 0))
+            else:
+                chance = float(outcomes[completes].chance)
+                rows.append((number, points, later, places.get(completes, 0), chance))
+        run_ends.append(len(run_starts))
+    step_ends = np.array([*run_starts[1:], len(rows)])
+    return np.array(run_ends), step_ends, stays, np.array(rows, float).reshape(-1, 5)
 
 
 @lru_cache(maxsize=256)

@@ -26,7 +26,7 @@ from oddsmith.kernels.columns import (
 from oddsmith.kernels.compiling import helper, inlined
 from oddsmith.kernels.lanes import LANES, NARROW, spread, spread_narrow
 from oddsmith.turn.plan import INCOMPLETE, SETTLED, Floats, Plan, plan_of
-from oddsmith.turn.table import TurnTable
+from oddsmith.turn.table import IF_STUCK, NEVER, TurnTable
 
 BUST, FLOOD, WIN, LEAN, STAKES = range(5)  # the rows of `stakes`
 ILLEGAL = -1e100  # in `bank`: this pot may not be banked
@@ -55,7 +55,7 @@ def plans_for(
     """Return the two plans of a bench, in which no keep counts for more than `most_points`."""
     floats = prod(shape)
     return plan_of(table, most_points, floats, may_overshoot), plan_of(
-        table.worth_only(0), 0, floats
+        table.without_points, 0, floats
     )
 
 
@@ -172,6 +172,10 @@ def _solve_row(
         put(roll, place, total)
         best = better(banked, total)
         if not is_plain:
+            if plan.rolls[stage] == IF_STUCK:
+                best = if_above(banked, ILLEGAL, banked, total)
+            elif plan.rolls[stage] == NEVER:
+                best = banked
             best = if_above(banked, OVERSHOT, best, banked)
             if plan.has_loops:
                 is_moving |= excess(best, get(worth, spare + place, zero), SETTLED) > 0

@@ -3,12 +3,16 @@
 A stage is whatever a turn remembers besides the pot, such as the dice in hand.
 """
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
+
+# When a stage may be rolled. The last two are stages for banking, whose roll is a sure bust.
+# `IF_STUCK` is rolled only if its bank is not legal. `NEVER` is then no choice at all, and so it
+# is never an outcome's only one.
+FREELY, IF_STUCK, NEVER = range(3)
 
 
 class Choice(NamedTuple):
@@ -34,6 +38,7 @@ class Stage(NamedTuple):
     outcomes: tuple[Outcome, ...]
     may_bank: bool
     passes: int  # the stage at which the next player would piggyback on a bank from here
+    rolls: int = FREELY
 
     @property
     def risk(self) -> Fraction:
@@ -55,17 +60,20 @@ class TurnTable:
 
     stages: tuple[Stage, ...]
 
+    def __hash__(self) -> int:
+        return len(self.stages)  # hashing every chance of a large table would take a second
+
     @property
     def start(self) -> int:
         """The stage at which a turn starts."""
         return len(self.stages) - 1
 
-    @property
+    @cached_property
     def floods(self) -> bool:
         """Whether any roll can lose the score."""
         return any(stage.flood for stage in self.stages)
 
-    @property
+    @cached_property
     def wins(self) -> bool:
         """Whether any roll can win the game outright."""
         return any(stage.win for stage in self.stages)
@@ -74,6 +82,11 @@ class TurnTable:
     def has_forced_rolls(self) -> bool:
         """Whether there is a stage at which no pot may be banked."""
         return not all(stage.may_bank for stage in self.stages)
+
+    @property
+    def has_forced_banks(self) -> bool:
+        """Whether there is a stage that may not be rolled in place of a legal bank."""
+        return any(stage.rolls != FREELY for stage in self.stages)
 
     @cached_property
     def banks_large_pots(self) -> bool:
@@ -85,12 +98,12 @@ class TurnTable:
         """Whether any roll leaves a choice of what to keep."""
         return any(len(each.choices) > 1 for stage in self.stages for each in stage.outcomes)
 
-    @property
+    @cached_property
     def most_points(self) -> int:
         """The points of the best keep of all."""
         return max(each.choices[-1].points for stage in self.stages for each in stage.outcomes)
 
-    @property
+    @cached_property
     def least_risk(self) -> float:
         """The least chance of losing the pot, among stages that can."""
         return float(min((stage.risk for stage in self.stages if stage.risk), default=1))
@@ -100,13 +113,19 @@ class TurnTable:
         """By stage, the one that a bank from there passes on."""
         return [stage.passes for stage in self.stages]
 
-    def can_bank(self) -> bool:
-        """Return whether a turn can come to a stage at which it may bank, with points to bank."""
-        found = [(self.start, False)]
-        for number, has_points in found:
-            later = {(to, has_points or points > 0) for points, to in self.stages[number].choices}
-            found += later.difference(found)
-        return any(has_points and self.stages[number].may_bank for number, has_points in found)
+    def can_bank(self, least: int = 1) -> bool:
+        """Return whether a turn can come to a stage at which it may bank, with so many points."""
+        least = min(least, len(self.stages) * self.most_points + 1)  # more comes only of a loop
+        most, waiting = {self.start: 0}, [self.start]
+        for number in waiting:
+            if most[number] >= least and self.stages[number].may_bank:
+                return True
+            for points, later in self.stages[number].choices:
+                pot = min(most[number] + points, least)
+                if pot > most.get(later, -1):
+                    most[later] = pot
+                    waiting.append(later)
+        return False
 
     def can_roll_for_ever(self) -> bool:
         """Return whether careful keeps can go on for ever with no risk."""
@@ -139,6 +158,11 @@ class TurnTable:
             if rolled == before:
                 return [stage for stage, pots in enumerate(rolled) if pots >> pot]
 
+    @cached_property
+    def without_points(self) -> "TurnTable":
+        """The table of a game in which no keep scores."""
+        return self.worth_only(0)
+
     def worth_only(self, points: int) -> "TurnTable":
         """Return the table of a game in which every keep scores the same."""
         return self._merged(lambda choices: {Choice(points, choice.stage) for choice in choices})
@@ -151,11 +175,13 @@ class TurnTable:
         return self._merged(lambda choices: {choice.stage: choice for choice in choices}.values())
 
     def _merged(self, change: Callable[[tuple[Choice, ...]], Iterable[Choice]]) -> "TurnTable":
+        changed = cache(lambda choices: tuple(sorted(change(choices))))
         stages = []
         for stage in self.stages:
-            chances = defaultdict[tuple[Choice, ...], Fraction](Fraction)
+            chances: dict[tuple[Choice, ...], Fraction] = {}
             for chance, choices in stage.outcomes:
-                chances[tuple(sorted(change(choices)))] += chance
+                after = changed(choices)
+                chances[after] = chances[after] + chance if after in chances else chance
             outcomes = tuple(Outcome(chance, choices) for choices, chance in chances.items())
             stages.append(stage._replace(outcomes=outcomes))
         return TurnTable(tuple(stages))

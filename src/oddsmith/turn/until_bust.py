@@ -1,26 +1,51 @@
 """The points gathered by rolling on until the first bust, when that bust forfeits nothing."""
 
+from functools import lru_cache
+
 import numpy as np
 
+from oddsmith.turn.plan import Floats, Integers
 from oddsmith.turn.table import TurnTable
 
 _MOST_STEPS = 100  # policy iteration ends in a handful
+_MOST_DENSE = 1000  # stages
 _NUDGE = 1 + 4e-16  # keeps the equations solvable where a bust is too rare for a float
 
 
-def gathered(table: TurnTable, flood_cost: int = 0, greedy: bool = False) -> list[float]:
+@lru_cache(maxsize=8)
+def gathered(table: TurnTable, flood_cost: int = 0, greedy: bool = False) -> tuple[float, ...]:
     """Return the expected units gathered from each stage, with the best keeps or the greediest."""
+    outcomes = [outcome for stage in table.stages for outcome in stage.outcomes]
     count = len(table.stages)
-    figures = [0.0] * count
-    for _ in range(_MOST_STEPS):
-        matrix, gains = np.eye(count) * _NUDGE, np.zeros(count)
-        for number, stage in enumerate(table.stages):
-            gains[number] = -float(stage.flood) * flood_cost
-            for chance, choices in stage.outcomes:
-                _, points, later = max((p + figures[s], p, s) for p, s in choices)
-                gains[number] += float(chance) * points
-                matrix[number, later] -= float(chance)
-        before, figures = figures, np.linalg.solve(matrix, gains).tolist()
-        if greedy or np.allclose(figures, before, rtol=1e-13, atol=0):
+    stages = np.repeat(np.arange(count), [len(stage.outcomes) for stage in table.stages])
+    chances = np.array([float(chance) for chance, _ in outcomes])
+    sizes = [len(choices) for _, choices in outcomes]
+    points = np.array([choice.points for _, choices in outcomes for choice in choices], float)
+    later = np.array([choice.stage for _, choices in outcomes for choice in choices])
+    offered_by, ends = np.repeat(np.arange(len(outcomes)), sizes), np.cumsum(sizes) - 1
+    floods = np.array([float(stage.flood) for stage in table.stages])
+
+    figures, kept = np.zeros(count), None
+    for _ in range(1 if greedy else _MOST_STEPS):
+        best = np.lexsort((points + figures[later], offered_by))[ends]  # the last among equals
+        if np.array_equal(best, kept):  # type: ignore[arg-type]
             break
-    return figures
+        gains = np.bincount(stages, chances * points[best], count) - floods * flood_cost
+        before, figures, kept = figures, _solved(stages, later[best], chances, gains), best
+        if np.allclose(figures, before, rtol=1e-13, atol=0):
+            break
+    return tuple(figures.tolist())
+
+
+def _solved(stages: Integers, later: Integers, chances: Floats, gains: Floats) -> Floats:
+    """Return by stage the total of the gains, where stages lead to later ones by these chances."""
+    count = len(gains)
+    if count <= _MOST_DENSE:
+        matrix = np.eye(count) * _NUDGE
+        np.subtract.at(matrix, (stages, later), chances)
+        return np.asarray(np.linalg.solve(matrix, gains))
+    from scipy import sparse  # slow to import
+    from scipy.sparse.linalg import lgmres
+
+    leading = sparse.csr_array((chances, (stages, later)), shape=(count, count))
+    return np.asarray(lgmres(sparse.eye_array(count) * _NUDGE - leading, gains, rtol=1e-13)[0])

@@ -257,7 +257,7 @@ class Evaluation:
         """Return a bound on the chance that a turn leads to a guess."""
         if referee.has_streak(self._grid.terms):
             return 1.0
-        return max(gathered(self._venue.race.table.worth_only(0), flood_cost=-1))  # seeking floods
+        return max(gathered(self._venue.race.table.without_points, flood_cost=-1))  # seeking floods
 
     def _settle(self, sweep: Sweep) -> tuple[list[float], float, float]:
         """Return the hero's chance and the turns from the start, and the error of each."""

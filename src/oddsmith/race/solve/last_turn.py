@@ -134,10 +134,10 @@ def _chasing(
         return np.stack([solved(*kind)[most::-1] for kind in kinds])
 
     for _ in range(_MOST_LEADS):
-        gap = np.ptp(chasers, axis=1).max()
+        gap = np.ptp(chasers, axis=1).sum()  # the widest alone stays 1 where overtaking is sure
         chasers = by_need(referee.least_bank(terms, on_board))[tables, needs, table.start]
         chasers[-1] = hopeless[table.start], hopeless[table.start] + doubt
-        if np.ptp(chasers, axis=1).max() > 0.9999 * gap:
+        if np.ptp(chasers, axis=1).sum() > 0.9999 * gap:
             break
     leading = solved(0, False)[None, most - 1 : 2 * most]
     return np.concatenate([leading, by_need(referee.least_bank(terms, terms.zero))])
