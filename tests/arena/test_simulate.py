@@ -15,7 +15,11 @@ from oddsmith import BadInput, load, sample, simulate, solve
 from oddsmith.race.play import seating
 from oddsmith.race.rules.rule_file import built_in_names
 
-SMALLER = {"farkle-facebook": {"target": 3000}, "zilch": {"target": 3000}}
+SMALLER = {
+    "farkle-facebook": {"target": 3000},
+    "zilch": {"target": 3000},
+    "zombie-dice": {"target": 3},
+}
 
 
 @pytest.mark.parametrize("name", oddsmith.game_names())

@@ -11,7 +11,8 @@ import oddsmith
 from oddsmith import load, solve
 
 PIG = Path(__file__).parents[2] / "examples" / "pig.py"
-SMALLER = {"think": {"turns": 2}}
+SMALLER = {"think": {"turns": 2}, "zombie-dice": {"target": 3}}
+SLICES = {"zombie-dice": {"cup": (3, 2, 2)}}
 
 
 @pytest.mark.parametrize(
@@ -105,14 +106,14 @@ def test_conformance(name):
     assert game.players == 1 or sum(solution.values) == pytest.approx(1)
     assert pickle.loads(pickle.dumps(solution)).value == solution.value
 
-    rows = list(solution.table())
+    rows = list(solution.table(**SLICES.get(name, {})))
     for fields, best, value in random.Random(0).choices(rows, k=20):
         advice = solution.advise(**fields)
         assert (advice[0].move, advice[0].value, advice[0].cost) == (best, pytest.approx(value), 0)
         assert solution.choose(fields) == best
         assert [ranked.cost for ranked in advice] == sorted(ranked.cost for ranked in advice)
         assert len({ranked.move for ranked in advice}) == len(advice)
-    if not isinstance(game, oddsmith.Race):
+    if not isinstance(game, oddsmith.Race | oddsmith.Turn):
         assert list(solve(game, compile=True).table()) == list(solve(game, compile=False).table())
 
 

@@ -33,6 +33,7 @@ from oddsmith.model.rules import Rules, Strategy
 from oddsmith.model.solution import Solution
 from oddsmith.model.table import Table
 from oddsmith.race.race import Race
+from oddsmith.race.rules.turn_class import Turn
 from oddsmith.race.solve.odds import Odds
 from oddsmith.table.review import Review
 from oddsmith.training.learning import Learning
@@ -63,6 +64,7 @@ __all__ = [
     "Table",
     "TooLarge",
     "Tournament",
+    "Turn",
     "d",
     "evaluate",
     "explain",

@@ -46,6 +46,7 @@ def explain_rules(rules: Rules, lines: object, options: Options) -> Explanation:
     """Do as `explain` does, with what `rules_of` gives."""
     most = None if lines is None else typed.number("lines", lines, 1, _MOST_LINES)
     if isinstance(rules, Race):
+        rules.require_dice("A card")
         return Explanation(rules, race_card(rules, most, options))
     from oddsmith.graph.matches.computing import Venue
     from oddsmith.guide.game_card import game_card  # these import more than a cached card needs
@@ -92,6 +93,7 @@ def study(rules: Rules, options: Options) -> "Study":
     from oddsmith.guide.race_study import RaceStudy
 
     if isinstance(rules, Race):
+        rules.require_dice("A report")
         if rules.players != 2:
             raise BadInput(
                 f"A race's report is for two players, not {rules.players}. Add players=2."

@@ -38,6 +38,7 @@ def learn_rules(
     """Do as `learn` does, with what `rules_of` gives."""
     if not isinstance(race, Race):
         raise BadInput(f"learn is for races, and {race.name} is not one. Use solve.")
+    race.require_dice("learn")
     if race.players < 3:
         raise BadInput(
             "learn is for three or more players, as in players=4. With fewer, use the strategy "

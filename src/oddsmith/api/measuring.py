@@ -110,6 +110,7 @@ def sample_split(
     counted = count or GAMES, seeded
     if not isinstance(race, Race):
         raise BadInput(f"Only races have rolls and turns to sample, and {race.name} is not one.")
+    race.require_dice("Sampling")
     from oddsmith.race.play.samples import Sampler  # it imports Numba
 
     position = race.position(fields)

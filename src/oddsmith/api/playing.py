@@ -11,7 +11,7 @@ from typing import Any
 
 from oddsmith import games
 from oddsmith.api.measuring import players_of
-from oddsmith.api.solving import GameLike, Words, load, rules_for, split
+from oddsmith.api.solving import GameLike, Words, class_of, load, rules_for, split
 from oddsmith.graph.rules import GameRules
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, blaming, quoted
@@ -21,7 +21,8 @@ from oddsmith.model.match import OPTIMAL
 from oddsmith.model.progress import Progress, silent
 from oddsmith.model.rules import Move, Optimum, Options, Position, Rules
 from oddsmith.race.race import Race
-from oddsmith.race.rules import rule_file
+from oddsmith.race.rules import rule_file, rule_values
+from oddsmith.race.turn_race import TurnRace
 from oddsmith.table import record as records
 from oddsmith.table.class_course import ClassCourse
 from oddsmith.table.course import Course, Judge
@@ -29,6 +30,7 @@ from oddsmith.table.race_course import RaceCourse
 from oddsmith.table.record import BUILT_IN, FILE, MACHINES, RACE, REAL, SIMULATED, Record, Seat
 from oddsmith.table.review import Review
 from oddsmith.table.sitting import Sitting
+from oddsmith.table.turn_course import TurnCourse
 
 _KEPT = 32  # solutions
 
@@ -105,7 +107,8 @@ def _with_seats(game: GameLike, named: int, words: Words) -> tuple[Rules, dict[s
         return rules, fields
     if isinstance(rules, Race):
         count = count or len(typed.items(given.get("score", [])))
-        return Race.read(rules, {"players": count or rules.players}), fields
+        players = rule_values.read("players", count or rules.players, ())
+        return rules.changed(players=players), fields
     assert isinstance(rules, GameRules)
     if count and "players" in rules_of(type(rules.game)):
         return rules_for(load(rules.game, players=count)), fields
@@ -125,15 +128,15 @@ def _seats(names: list[str]) -> tuple[Seat, ...]:
 
 
 def _settings(rules: Rules) -> dict[str, object]:
-    if isinstance(rules, GameRules):
-        return {name: getattr(rules.game, name) for name in rules_of(type(rules.game))}
+    if game := class_of(rules):
+        return {name: getattr(game, name) for name in rules_of(type(game))}
     return rules.settings()
 
 
 def _found_by(rules: Rules) -> dict[str, str]:
-    if not isinstance(rules, GameRules):
+    if not (game := class_of(rules)):
         return {"kind": RACE}
-    kind = type(rules.game)
+    kind = type(game)
     if kind.__module__.startswith(games.__name__):
         return {"kind": BUILT_IN, "name": kind.__module__.rpartition(".")[2].replace("_", "-")}
     file = Path(inspect.getfile(kind)).resolve()
@@ -146,6 +149,8 @@ def _source(file: Path) -> str:
 
 def course_for(rules: Rules) -> Course:
     """Return the steps of a game."""
+    if isinstance(rules, TurnRace):
+        return TurnCourse(rules)
     if isinstance(rules, Race):
         return RaceCourse(rules)
     assert isinstance(rules, GameRules)
@@ -181,7 +186,7 @@ def _rules_in(record: Record, path: Path, game: GameLike | None) -> Rules:
     found = load(game, **record.rules)
     if not isinstance(found, Game):
         raise BadInput(f"This game is a Python class, and {found.name} is a race.")
-    return GameRules(found)
+    return rules_for(found)
 
 
 def review(

@@ -17,8 +17,10 @@ from oddsmith.model.solution import Solution
 from oddsmith.race.race import Race
 from oddsmith.race.rules import rule_file
 from oddsmith.race.rules.position import FIELDS, read_sets, require_pot
+from oddsmith.race.rules.turn_class import Turn
 from oddsmith.race.solve.odds import Odds, odds_of
 from oddsmith.race.solve.solitaire import Points
+from oddsmith.race.turn_race import TurnRace
 
 GameLike = str | Path | Race | Game | type[Game]
 Words = Mapping[str, object]
@@ -86,7 +88,7 @@ def solve_split(rules: Rules, fields: Words, objective: str | None, options: Opt
     if options.max_positions is not None:
         typed.number("The most positions", options.max_positions, 1, 10**9)
     position = rules.position(fields)
-    if isinstance(rules, Race):
+    if isinstance(rules, Race) and rules.has_dice:
         require_pot(rules, fields, position)
     return Solution(rules, objective, position, options)
 
@@ -114,6 +116,7 @@ def odds_split(race: Rules, fields: Words, patterns: bool, options: Options) -> 
     """Return the odds of a race, from what `split` gives."""
     if not isinstance(race, Race):
         raise BadInput(f"odds is for races, and {race.name} is not one. Try solve or table.")
+    race.require_dice("odds")
     if extra := fields.keys() - {"score", "busts", "pot", "sets"}:
         raise BadInput(f"odds covers every roll, so it takes no {min(extra)}. Use advise for that.")
     position = race.position({name: fields[name] for name in fields.keys() & {"score", "busts"}})
@@ -125,7 +128,18 @@ def odds_split(race: Rules, fields: Words, patterns: bool, options: Options) -> 
 
 def rules_for(game: Race | Game) -> Rules:
     """Return a loaded game as its engine presents it."""
+    if isinstance(game, Turn):
+        return TurnRace.of_turn(game)
     return GameRules(game) if isinstance(game, Game) else game
+
+
+def class_of(rules: Rules) -> Game | None:
+    """Return the class that some rules are of, with those rules, unless they are a rule file's."""
+    if isinstance(rules, TurnRace):
+        game = load(rules.turn.turn, players=rules.players)
+        assert isinstance(game, Game)
+        return game
+    return rules.game if isinstance(rules, GameRules) else None
 
 
 def split(game: GameLike, words: Words) -> tuple[Rules, dict[str, object]]:
@@ -134,12 +148,19 @@ def split(game: GameLike, words: Words) -> tuple[Rules, dict[str, object]]:
     if isinstance(found, Game):
         keys = [typed.plain(name) for name in rules_of(type(found))]
         changes = {word: value for word, value in words.items() if typed.plain(word) in keys}
-        rules = GameRules(load(found, **changes))  # type: ignore[arg-type]
-        return rules, _fields(words, changes, list(map(typed.plain, rules.fields)), keys)
+        rules = rules_for(load(found, **changes))
+        assert isinstance(rules, GameRules | TurnRace)
+        fields = _fields(words, changes, list(map(typed.plain, rules.fields)), keys)
+        return _for_scores(rules, fields, changes) if isinstance(rules, Race) else rules, fields
 
     changes = {w: v for w, v in words.items() if typed.plain(w).partition(".")[0] in rule_file.KEYS}
     fields = _fields(words, changes, FIELDS, [*rule_file.KEYS, "streak.penalty", "streak.floor"])
     race = found if isinstance(found, Race) and not changes else Race.read(found, changes)
+    return _for_scores(race, fields, changes), fields
+
+
+def _for_scores(race: Race, fields: Words, changes: Words) -> Race:
+    """Return a race for as many players as the fields have scores."""
     players = len(race.position({"score": fields.get("score")}).score)
     if players != race.players:
         if "players" in map(typed.plain, changes):
@@ -147,7 +168,7 @@ def split(game: GameLike, words: Words) -> tuple[Rules, dict[str, object]]:
                 f"players is {race.players}, but score lists {players}. Leave players out."
             )
         race = race.changed(players=players)
-    return race, fields
+    return race
 
 
 def _fields(
@@ -168,7 +189,7 @@ def _fields(
 def _find(game: GameLike) -> Game | Race | str | Path:
     """Return a game that is a class as an instance, and leave races for their reader."""
     if isinstance(game, Game | Race):
-        return game
+        return (class_of(game) or game) if isinstance(game, Race) else game
     if isinstance(game, type) and issubclass(game, Game):
         return new_game(game, {})
     if not isinstance(game, str | Path):

@@ -4,8 +4,11 @@ import textwrap
 
 from oddsmith import api
 from oddsmith.cli.options import Json, show_either
+from oddsmith.graph.rules import GameRules
+from oddsmith.model.game import Game
 from oddsmith.model.text import columns, dice_count
 from oddsmith.race.race import Race
+from oddsmith.race.rules.turn_class import Turn
 
 
 def games(as_json: Json = False) -> None:
@@ -16,8 +19,10 @@ def games(as_json: Json = False) -> None:
     """
     rows, data = [], []
     for name in api.game_names():
-        rules = api.rules_for(api.load(name))
-        is_race = isinstance(rules, Race)
+        game = api.load(name)
+        # A turn's own words need none of its stages, which are slow to find.
+        rules = GameRules(game) if isinstance(game, Game) else game
+        is_race = isinstance(game, Race | Turn)
         about = (
             f"{rules.name}: a race to {rules.target:,} with {dice_count(rules.dice)}."
             if isinstance(rules, Race)

@@ -32,10 +32,10 @@ def rules(
     ]
     text = "\n".join([found.name, "", *items])
     data: dict[str, Any] = {"rules": found.settings(), "lines": lines}
-    if isinstance(found, Race):
+    if isinstance(found, Race) and found.has_dice:
         rolls = examples(found, found.scorer)
         text = as_toml(found) if toml else "\n".join([text, "", "For example:", "", *rolls])
         data |= {"unit": found.scorer.unit, "examples": rolls}
     elif toml:
-        raise BadInput(f"Only races have rule files. {found.name} is a Python class.")
+        raise BadInput(f"Only races of dice have rule files. {found.name} is a Python class.")
     show_either(text, data, as_json)

@@ -213,10 +213,18 @@ def _repeats(linear: Interpreter, start: Position, steps: Sequence[_Step]) -> bo
     return list(later_slopes) == slopes
 
 
-def _endless(schema: Schema, names: list[str], steps: Sequence[_Step]) -> TooLarge:
+class Endless(TooLarge):
+    """A game in which some fields grow for ever."""
+
+    fields: list[str]
+
+
+def _endless(schema: Schema, names: list[str], steps: Sequence[_Step]) -> Endless:
     moves = listed(dict.fromkeys(step.move for step in steps))
     grows = f"field {names[0]} keeps" if len(names) == 1 else f"fields {listed(names)} keep"
-    return TooLarge(
+    error = Endless(
         f"This game has no end of positions: by {moves}, the {grows} growing for ever. "
         f"End the game at some size, or set a limit, as in `{schema.with_limit(names[0])}`."
     )
+    error.fields = names
+    return error

@@ -39,14 +39,16 @@ class GameRules:
 
     def sentences(self) -> list[str]:
         """Return what the class says of itself, then its rules, fields and moves."""
+        return self.sentences_for(self.settings(), self.fields)
+
+    def sentences_for(self, settings: Mapping[str, Any], fields: list[str]) -> list[str]:
+        """Return the same with these rules and fields."""
         about = (inspect.cleandoc(type(self.game).__doc__ or "")).split("\n\n")
-        rules = [
-            f"{name}={spelt(value)}" for name, value in self.settings().items() if name != "name"
-        ]
+        rules = [f"{name}={spelt(value)}" for name, value in settings.items() if name != "name"]
         lines = [" ".join(paragraph.split()) for paragraph in about if paragraph]
         lines += [
             f"Rules: {' '.join(rules)}",
-            f"The players see {listed(self.fields or ['nothing'])}.",
+            f"The players see {listed(fields or ['nothing'])}.",
         ]
         for move in self.schema.moves:
             arguments = " ".join(list(inspect.signature(move.method).parameters)[1:]).upper()

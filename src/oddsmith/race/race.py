@@ -68,13 +68,17 @@ class Race(PlayableRace):
         """Return the rules in words."""
         return sentences(self)
 
+    def words(self, position: RacePosition) -> str:
+        """Return a position's fields in words."""
+        return position.words(self.hands.are_alike, self.faces)
+
     def describe(self, position: RacePosition) -> str:
         """Return a position in words."""
-        words = position.words(self.hands.are_alike, self.faces)
+        words = self.words(position)
         if self.final_round and any(referee.is_out(self.terms, s) for s in position.score[1:]):
             words += ", last turn"
         if self.moves(position) == [BUST]:
-            words += ": a flood" if self.scorer.floods(position.roll) else ": a bust"
+            words += ": a flood" if self.floods(position) else ": a bust"
         return words
 
     def solve(self, objective: str | None, position: RacePosition, options: Options) -> Optimum:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from oddsmith.graph.interpreter import GameMove, Interpreter, Kind
 from oddsmith.graph.rules import GameRules
-from oddsmith.graph.schema import DECISION, Position
+from oddsmith.graph.schema import DECISION, Position, Schema
 from oddsmith.model import typed
 from oddsmith.model.dice import Die
 from oddsmith.model.errors import BadInput, quoted
@@ -27,6 +27,10 @@ class Ask(BaseException):
         self, question: str, answers: Sequence[int], weights: Sequence[int] = (), count: int = 1
     ) -> None:
         self.question, self.answers, self.weights, self.count = question, answers, weights, count
+
+    def thrown(self, chooser: Random) -> list[int]:
+        """Return a simulated answer."""
+        return chooser.choices(self.answers, self.weights or None, k=self.count)
 
 
 class Told(Game):
@@ -71,12 +75,48 @@ class Standing(NamedTuple):
     ask: Ask | None = None
 
 
+class Asker:
+    """Plays a class's moves, and stops to ask for each throw."""
+
+    def __init__(self, schema: Schema) -> None:
+        self.interpreter = Interpreter(schema)
+        self.interpreter.play_as(Told, _told=[])
+
+    def told(self, standing: Standing, given: object) -> tuple[Standing, str]:
+        """Return a move with the throw that it asked for, and that throw in words."""
+        ask = standing.ask
+        assert ask
+        words = {"y": 1, "yes": 1, "n": 0, "no": 0} if ask.answers == (0, 1) else {}
+        answer = words.get(str(given).lower(), typed.with_commas(given))
+        shown = list(typed.numbers("A throw", answer, -typed.LARGEST))
+        possible = (
+            [a for a, w in zip(ask.answers, ask.weights, strict=True) if w]
+            if ask.weights
+            else ask.answers
+        )
+        if len(shown) != ask.count or any(face not in possible for face in shown):
+            raise BadInput(f"{quoted(given)} cannot come up. {ask.question}")
+        thrown = standing._replace(throws=(*standing.throws, shown))
+        said = f"got {'yes' if shown[0] else 'no'}" if words else f"got {faces(shown)}"
+        return thrown, said
+
+    def played(self, standing: Standing) -> tuple[Standing, Kind | None]:
+        """Play the move or step that is due. There is no outcome while it waits for a throw."""
+        position, move, throws, _ = standing
+        move = move or self.interpreter.moves(position)[0]
+        self.interpreter.game._told = list(throws)  # type: ignore[attr-defined]
+        try:
+            ((outcome, after),) = self.interpreter.outcomes(position, move)
+        except Ask as ask:
+            return Standing(position, move, throws, ask), None
+        return Standing(after or position), Kind(*outcome)
+
+
 class ClassCourse:
     """A game written as a class, played by its own code."""
 
     def __init__(self, rules: GameRules) -> None:
-        self._rules, self._interpreter = rules, Interpreter(rules.schema)
-        self._interpreter.play_as(Told, _told=[])
+        self._rules, self._asker = rules, Asker(rules.schema)
 
     def start(self, seats: tuple[Seat, ...], fields: Mapping[str, Any]) -> Moment:
         if len(seats) != self._rules.players:
@@ -108,36 +148,19 @@ class ClassCourse:
                     step={"move": str(move)},
                 )
             )
-        ask, given = standing.ask, step.get("roll", "")
-        words = {"y": 1, "yes": 1, "n": 0, "no": 0} if ask.answers == (0, 1) else {}
-        answer = words.get(str(given).lower(), typed.with_commas(given))
-        shown = list(typed.numbers("A throw", answer, -typed.LARGEST))
-        possible = (
-            [a for a, w in zip(ask.answers, ask.weights, strict=True) if w]
-            if ask.weights
-            else ask.answers
-        )
-        if len(shown) != ask.count or any(face not in possible for face in shown):
-            raise BadInput(f"{quoted(given)} cannot come up. {ask.question}")
-        thrown = standing._replace(throws=(*standing.throws, shown))
-        said = f"got {'yes' if shown[0] else 'no'}" if words else f"got {faces(shown)}"
-        return self._played(
-            moment._replace(position=thrown, cause=LUCK, said=said, step={"roll": shown})
-        )
+        thrown, said = self._asker.told(standing, step.get("roll", ""))
+        step = {"roll": thrown.throws[-1]}
+        return self._played(moment._replace(position=thrown, cause=LUCK, said=said, step=step))
 
     def _played(self, moment: Moment) -> Moment:
         """Play on until a throw is needed, a decision is due, or the game ends."""
         for _ in range(_MOST_STEPS):
-            position, move, throws, _ask = moment.position
-            if not move and position[0] == DECISION:
+            if not moment.position.move and moment.position.position[0] == DECISION:
                 return moment
-            move = move or self._interpreter.moves(position)[0]
-            self._interpreter.game._told = list(throws)  # type: ignore[attr-defined]
-            try:
-                ((outcome, after),) = self._interpreter.outcomes(position, move)
-            except Ask as ask:
-                return moment._replace(position=Standing(position, move, throws, ask))
-            kind, order = Kind(*outcome), moment.order
+            standing, kind = self._asker.played(moment.position)
+            if kind is None:
+                return moment._replace(position=standing)
+            order = moment.order
             gained, turns = (
                 moment.gained + Fraction(kind.gain, kind.gain_over),
                 kind.turns % len(order),
@@ -145,7 +168,7 @@ class ClassCourse:
             moment = moment._replace(
                 order=order[turns:] + order[:turns],
                 gained=gained,
-                position=Standing(after or position),
+                position=standing,
             )
             if kind.winners != PLAYING:
                 wins = [kind.winners >> seat & 1 for seat in range(len(order))]
@@ -157,14 +180,13 @@ class ClassCourse:
 
     def moves(self, moment: Moment) -> list[GameMove]:
         is_open = not (moment.result or moment.position.ask)
-        return self._interpreter.moves(moment.position.position) if is_open else []
+        return self._asker.interpreter.moves(moment.position.position) if is_open else []
 
     def question(self, moment: Moment) -> str:
         return str(moment.position.ask.question)
 
     def thrown(self, moment: Moment, chooser: Random) -> Step:
-        ask: Ask = moment.position.ask
-        return {"roll": chooser.choices(ask.answers, ask.weights or None, k=ask.count)}
+        return {"roll": moment.position.ask.thrown(chooser)}
 
     def is_mid_move(self, moment: Moment) -> bool:
         return True

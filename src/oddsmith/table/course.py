@@ -107,6 +107,11 @@ class Judge(Protocol):
         """Return the move of a simple strategy."""
 
 
+def went_out(moment: Moment) -> str:
+    """Return how a lone player's race ended, as a sentence."""
+    return f"{moment.mover.name} went out in {moment.gained} turn{'s' * (moment.gained != 1)}."
+
+
 def words_of(move: object) -> list[str]:
     """Return the words of a move, whatever its commas, case and spacing."""
     return str(move).lower().replace(",", " ").split()

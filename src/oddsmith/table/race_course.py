@@ -19,7 +19,17 @@ from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.rules.settings import MOST_PLAYERS
 from oddsmith.table import correction
 from oddsmith.table.correction import Row
-from oddsmith.table.course import CHOICE, LUCK, TOLD, Doubtful, Moment, Offer, find_move, words_of
+from oddsmith.table.course import (
+    CHOICE,
+    LUCK,
+    TOLD,
+    Doubtful,
+    Moment,
+    Offer,
+    find_move,
+    went_out,
+    words_of,
+)
 from oddsmith.table.record import Seat, Step
 
 _CORRECT = "For a house rule that is not in these rules, correct the score instead."
@@ -106,7 +116,7 @@ class RaceCourse:
         return self.race.describe(moment.position._replace(rolling=False))
 
     def alone(self, moment: Moment) -> str:
-        return f"{moment.mover.name} went out in {moment.gained} turn{'s' * (moment.gained != 1)}."
+        return went_out(moment)
 
     def is_rounded(self, moment: Moment) -> bool:
         return bool(self.valued(moment)[0].score != moment.position.score)

@@ -17,6 +17,7 @@ from oddsmith.race.rules.referee import Terms
 from oddsmith.race.rules.settings import MOST_PLAYERS
 from oddsmith.race.solve import RESOLUTION
 from oddsmith.turn.plan import Floats, Integers
+from oddsmith.turn.table import FREELY, IF_STUCK
 
 # Those up to `CARD` rank every keep, and those up to `MAX_POINTS` have a place for a table.
 # Among three or more, a `PLANNED` turn is solved as it comes, as is an `OPTIMAL` one to judge by.
@@ -152,12 +153,35 @@ def may_bank(terms: Terms, book: Book, turn: Turn, pot: int, keep: int) -> bool:
 
 
 @inlined
+def may_roll(terms: Terms, book: Book, turn: Turn, pot: int, keep: int) -> bool:
+    """Return whether the player may roll on after a keep."""
+    if not book.has_forced_banks:
+        return True
+    rolling = book.rolling[book.keeps[keep, STAGE]]
+    is_stuck = rolling == IF_STUCK and not may_bank(terms, book, turn, pot, keep)
+    return bool(rolling == FREELY or is_stuck)
+
+
+@inlined
+def rolling_on(book: Book, roll: int, keep: int, may_bank: bool) -> int:
+    """Return the move that rolls on with the first keep from this one that can, or else banks."""
+    if not book.has_forced_banks:
+        return 2 * keep
+    for later in range(keep, book.rolls[roll, END_KEEP]):
+        if book.rolling[book.keeps[later, STAGE]] == FREELY:
+            return 2 * later
+    return 2 * keep + may_bank
+
+
+@inlined
 def legal_moves(terms: Terms, book: Book, turn: Turn, pot: int, roll: int, moves: Integers) -> int:
     """List the legal moves, and return how many there are."""
     count = 0
     for keep in range(first_keep(terms, book, turn, pot, roll), book.rolls[roll, END_KEEP]):
-        moves[count], moves[count + 1] = 2 * keep, 2 * keep + 1
-        count += 1 + may_bank(terms, book, turn, pot, keep)
+        moves[count] = 2 * keep
+        count += may_roll(terms, book, turn, pot, keep)
+        moves[count] = 2 * keep + 1
+        count += may_bank(terms, book, turn, pot, keep)
     return count
 
 
@@ -176,7 +200,7 @@ def best_move(terms: Terms, book: Book, seats: Seats, turn: Turn, pot: int, roll
     roller, banker, rolled, banked = BUST, BUST, -1.0, -1.0
     for keep in range(first_keep(terms, book, turn, pot, roll), book.rolls[roll, END_KEEP]):
         value = worth_of_move(terms, book, seats, turn, pot, 2 * keep)
-        if value > rolled:
+        if value > rolled and may_roll(terms, book, turn, pot, keep):
             roller, rolled = 2 * keep, value
         if may_bank(terms, book, turn, pot, keep):
             value = worth_of_move(terms, book, seats, turn, pot, 2 * keep + 1)
@@ -198,7 +222,9 @@ def choose(
     gathered, left = pot + book.keeps[np.uintp(most), POINTS], book.keeps[np.uintp(most), STAGE]
     is_legal = may_bank(terms, book, turn, pot, most)
     if turn.kind > CARD and turn.is_last:
-        return 2 * most + (is_legal and turn.score + gathered > turn.mark)
+        if is_legal and turn.score + gathered > turn.mark:
+            return 2 * most + 1
+        return rolling_on(book, roll, most, is_legal)
     if turn.kind == FUNCTION:
         at = seat, np.uintp(turn.score), np.uintp(left), np.uintp(gathered)
         fits = turn.score < seats.shortcuts.shape[1] and gathered < seats.shortcuts.shape[3]
@@ -222,7 +248,7 @@ def choose(
         return best_move(terms, book, seats, turn, pot, roll)
     if is_legal and gathered >= seats.bank_at[seat, np.uintp(left)]:
         return 2 * most + 1
-    return 2 * max(seats.usual[seat, np.uintp(roll)], most)
+    return rolling_on(book, roll, max(seats.usual[seat, np.uintp(roll)], most), is_legal)
 
 
 @inlined

@@ -12,12 +12,12 @@ from oddsmith.race.rules.moves import BANK, FRESH, PIGGYBACK, ROLL, PlayableRace
 from oddsmith.race.rules.position import RacePosition
 
 
-class Question:
-    """A decision in a race. After a roll, `pot` and `left` are as if the most points were kept."""
+class RaceQuestion:
+    """What a function sees at any decision of a race."""
 
-    def __init__(self, race: PlayableRace, rolls: list[Roll], view: Sequence[int]) -> None:
+    def __init__(self, race: PlayableRace, view: Sequence[int]) -> None:
         self.rules, self.target = race, race.target
-        self._rolls, self._view, self._unit = rolls, view, race.scorer.unit
+        self._view, self._unit = view, race.unit
 
     @property
     def seat(self) -> int:
@@ -32,9 +32,17 @@ class Question:
             lambda n: lowest + self._view[choices.SCORES + n] * self._unit, self.rules.players
         )
 
+
+class Question(RaceQuestion):
+    """A decision with dice. After a roll, `pot` and `left` are as if the most points were kept."""
+
+    def __init__(self, race: PlayableRace, rolls: list[Roll], view: Sequence[int]) -> None:
+        super().__init__(race, view)
+        self._rolls = rolls
+
     @property
     def busts(self) -> Sequence[int]:
-        """The busts in a row, likewise."""
+        """The busts in a row, the mover's first."""
         return Entries(lambda n: self._view[choices.BUSTS + n], self.rules.players)
 
     @property

@@ -3,7 +3,7 @@
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -51,11 +51,13 @@ class RaceMatch:
     """A race from the start of some turn, with a strategy in each seat."""
 
     length_unit, samples_leaks = "turns", True
+    translator = Translator
+    mistakes: ClassVar = _MISTAKES
 
     def __init__(self, venue: Venue, players: Sequence[Player], start: RacePosition) -> None:
         self.rules, self.players, self.start = venue.race, players, start
         self.objective = Win.objective if len(players) > 1 else Turns.objective
-        if start.pot or start.roll or start.passed or start.left < self.rules.dice:
+        if start.pot or start.roll or start.passed or start.state or start.left < self.rules.dice:
             raise BadInput(
                 "Strategies are measured from the start of a turn. Give only score and busts."
             )
@@ -66,7 +68,7 @@ class RaceMatch:
         if venue.options.exact:
             raise BadInput("Strategies in a race are computed in floats. Leave --exact out.")
         self._venue, self._seating = venue, Seating(venue, players)
-        self._translator = Translator(venue)
+        self._translator = self.translator(venue)
         self._view = self._translator.view(start)
 
     @property
@@ -241,7 +243,7 @@ class RaceMatch:
         return [
             Leak(
                 seat,
-                _MISTAKES[mistake].format(dice_count(dice)) + ", at the end" * is_end,
+                self.mistakes[mistake].format(dice_count(dice)) + ", at the end" * is_end,
                 *mistakes[seat, is_end, mistake, dice].tolist(),
                 *margins[seat, is_end, mistake, dice].tolist(),
             )

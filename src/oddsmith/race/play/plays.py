@@ -31,12 +31,12 @@ from oddsmith.race.play.rolls import ENDING, POINTS, STAGE, Book
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
 from oddsmith.turn.plan import INCOMPLETE, Floats, Integers, Plan, plan_of
-from oddsmith.turn.table import TurnTable
+from oddsmith.turn.table import FREELY, NEVER, TurnTable
 
 DONE, FULL, FAULTY = range(3)  # how writing ends
 FIRST, LAST_POT, TOP_POT = range(3)  # the columns of `Plays.turns`
 READS, SAVES, CARRIES, COMPLETES = range(4)  # the columns of `Grid.steps`
-ILLEGAL = 0  # the rank of a keep past an exact finish
+ILLEGAL = 0  # the rank of a keep that may not be made
 PLACE_BITS = 22  # of a rank
 
 
@@ -93,7 +93,10 @@ def rank(grid: Grid, score: int, pot: int, stage: int, rolled: float, banked: fl
     terms, stages = grid.terms, len(grid.book.counts)
     if pot > referee.most_pot(terms, score):
         return ILLEGAL
-    banks = banked >= rolled and referee.may_bank(terms, score, pot, not grid.book.may_bank[stage])
+    is_legal = referee.may_bank(terms, score, pot, not grid.book.may_bank[stage])
+    if grid.book.rolling[stage] == NEVER and not is_legal:
+        return ILLEGAL
+    banks = is_legal and (banked >= rolled or grid.book.rolling[stage] != FREELY)
     whole = int((banked if banks else rolled) * 2.0 ** (61 - PLACE_BITS))
     return (2 * whole + banks << PLACE_BITS) + pot * stages + stage
 

@@ -4,7 +4,7 @@ None of this goes through the solver's outcomes, which makes simulation a check 
 """
 
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from oddsmith.race.rules.keys import Dice
 from oddsmith.race.rules.moves import PlayableRace
 from oddsmith.race.rules.scoring import BUSTS, FLOODS, WINS
 from oddsmith.turn.plan import Flags, Floats, Integers
+from oddsmith.turn.table import TurnTable
 
 FIRST_KEEP, END_KEEP, ENDING = range(3)  # the columns of `Book.rolls`
 POINTS, STAGE = range(2)  # the columns of `Book.keeps`
@@ -27,6 +28,8 @@ class Book(NamedTuple):
     counts: Integers  # by stage: how many dice it has
     kinds: Integers  # by stage: the kind of each die
     may_bank: Flags  # by stage
+    rolling: Integers  # by stage: see `Stage.rolls`
+    has_forced_banks: bool
     passes: Integers  # by stage
     limits: Floats  # by kind and face: the chance of that face or a lower one
     is_fair: bool
@@ -84,8 +87,6 @@ def write_book(race: PlayableRace) -> tuple[Book, list[Roll]]:
     book = Book(
         counts=np.array(counts),
         kinds=in_hand,
-        may_bank=np.array([stage.may_bank for stage in race.table.stages]),
-        passes=np.array(race.table.passes),
         limits=np.array(
             [[up_to / sum(w) for up_to in accumulate(w)] for _, w in sorted(weights.items())]
         ),
@@ -96,8 +97,19 @@ def write_book(race: PlayableRace) -> tuple[Book, list[Roll]]:
         chances=np.array(chances),
         rolls=np.array(rolls),
         keeps=np.array(keeps),
+        **rules_by_stage(race.table),
     )
     return book, shown
+
+
+def rules_by_stage(table: TurnTable) -> dict[str, Any]:
+    """Return the fields of a book that come straight from the table."""
+    return {
+        "may_bank": np.array([stage.may_bank for stage in table.stages]),
+        "rolling": np.array([stage.rolls for stage in table.stages]),
+        "has_forced_banks": table.has_forced_banks,
+        "passes": np.array(table.passes),
+    }
 
 
 @inlined

@@ -15,7 +15,7 @@ from oddsmith.model.solution import Solution
 from oddsmith.race.play import card, choices, functions, tables, thresholds
 from oddsmith.race.play.card import Card
 from oddsmith.race.play.choices import NEVER, Seats
-from oddsmith.race.play.rolls import FIRST_KEEP, write_book
+from oddsmith.race.play.rolls import FIRST_KEEP, Book, Roll, write_book
 from oddsmith.race.play.tables import NO_TABLE, Table
 from oddsmith.race.play.thresholds import Thresholds
 from oddsmith.race.rules.moves import PlayableRace
@@ -52,16 +52,19 @@ class Venue:
     def __init__(
         self, race: "Race", options: Options, pinned: dict[str, Any] | None = None
     ) -> None:
-        self.race, self.options, self.unit = race, options, race.scorer.unit
+        self.race, self.options, self.unit = race, options, race.unit
         terms = race.terms.in_units(self.unit)
         self.terms = terms if race.players > 1 else terms.alone()
-        self.book, self.rolls = write_book(race)
+        self.book, self.rolls = self._write_book()
         self.sources = Sources(race, options, pinned)
         """The ways to play among three or more."""
         self._opponent_keys = list[tuple[Player, str]]()
         self.functions = list[Player]()
         self.memory = Memory(MOST_STRATEGIES, choices.VIEW, self._answer)
         """What those functions have answered so far, in any seat of any match."""
+
+    def _write_book(self) -> tuple[Book, list[Roll]]:
+        return write_book(self.race)
 
     def _answer(self, function: int, view: Reading) -> int:
         return functions.answer(self.race, self.book, self.rolls, self.functions[function], view)
@@ -140,10 +143,12 @@ class Seating:
         if isinstance(how, Mapping):
             with blaming(player.name):
                 return choices.THRESHOLDS, thresholds.read_thresholds(how, race.dice)
-        if isinstance(how, Solution) and not isinstance(how.rules, PlayableRace):
+        if isinstance(how, Solution) and not race.is_played_like(how.rules):
             raise BadInput(f"A solution of {how.rules.name} cannot play {race.name}.")
         if isinstance(how, Solution) and self._solves_this(how):
             how = "max-points" if how.objective == "points" else match.OPTIMAL
+        if isinstance(how, Card):
+            race.require_dice("A card")
         if isinstance(how, Card | Source):
             return choices.CARD if isinstance(how, Card) else choices.PLANNED, None
         if not isinstance(how, str):
@@ -153,7 +158,10 @@ class Seating:
         if name == "hold" and colon:
             return choices.THRESHOLDS, thresholds.hold(amount, race.dice)
         if name == "pencil" and not colon:
+            race.require_dice(name)
             return choices.THRESHOLDS, thresholds.pencil(race.dice)
+        if name == LEARNED:
+            race.require_dice(name)
         is_planned = name == LEARNED or (name == APPROXIMATE and not colon)
         if is_planned and race.players <= 2:
             raise BadInput(f"{name} is for three or more players. With fewer, optimal is known.")

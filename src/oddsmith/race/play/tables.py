@@ -57,7 +57,7 @@ def with_table(seats: Seats, kind: int, table: Table) -> Seats:
 
 def optimal(race: PlayableRace, options: Options) -> Table:
     """Return the table of the best play for one player or two."""
-    terms = race.terms.in_units(race.scorer.unit)
+    terms = race.terms.in_units(race.unit)
     if race.players == 1:
         return _fewest_turns(race, options)
     worths, turns = every_turn(terms, race.table, Win(race, options).tables(), options.progress)
@@ -73,7 +73,7 @@ def optimal(race: PlayableRace, options: Options) -> Table:
 
 
 def _fewest_turns(race: PlayableRace, options: Options) -> Table:
-    terms, tables = race.terms.in_units(race.scorer.unit), Turns(race, options).tables()
+    terms, tables = race.terms.in_units(race.unit), Turns(race, options).tables()
     rolls, places = tables["rolls"], tables["places"]
     starts = np.append(rolls[0, places[:-1], -1], np.zeros(len(rolls[0])))
     turns = [
@@ -90,11 +90,11 @@ def _fewest_turns(race: PlayableRace, options: Options) -> Table:
 def max_points(race: PlayableRace, options: Options, only: tuple[int, int] | None = None) -> Table:
     """Return the table of the most points a turn, for each score and busts or for `only` one."""
     terms, points = (
-        race.terms.in_units(race.scorer.unit),
+        race.terms.in_units(race.unit),
         Points(race, options._replace(cache=False)),
     )
     states = list(product(range(terms.streak), range(terms.target))) if not only else [only[::-1]]
-    turns, stages = list[Floats](), list(map(race.for_points.stages.number, race.stages.labels))
+    turns, stages = list[Floats](), race.stages_for_points
     for busts, score in states:
         options.progress("Finding the most points a turn", len(turns) / len(states))
         # Unless it is alone in a turn, it banks on reaching the target.

@@ -8,13 +8,16 @@ import numpy as np
 from oddsmith.model.text import which_dice
 from oddsmith.race.play import choices
 from oddsmith.race.play.choices import BUSTS, SCORES, SEAT, VIEW, Seats
-from oddsmith.race.play.rolls import ENDING, ENDINGS, FIRST_KEEP, STAGE
+from oddsmith.race.play.rolls import ENDING, ENDINGS, FIRST_KEEP, STAGE, Book
 from oddsmith.race.play.seating import Venue
 from oddsmith.race.rules.face_names import written
 from oddsmith.race.rules.keys import Dice
 from oddsmith.race.rules.moves import BANK, FRESH, PIGGYBACK, ROLL, RaceMove
 from oddsmith.race.rules.position import RacePosition
+from oddsmith.race.rules.referee import Terms
 from oddsmith.turn.plan import Integers
+
+Asking = tuple[Terms, Book, Seats, choices.Turn, Integers]
 
 
 class Translator:
@@ -36,15 +39,15 @@ class Translator:
         steps = np.array(view[SCORES:][: self._race.players]) - self._venue.terms.zero
         return list(np.roll(steps * self._unit, mover).tolist())
 
+    def asking(self, seats: Seats, position: RacePosition) -> Asking:
+        """Return the first arguments of the kernels by which the first seat chooses."""
+        terms, view = self._venue.terms, self.view(position)
+        turn = choices.turn_of(terms, seats, 0, seats.kinds[0], view)
+        return terms, self._venue.book, seats, turn, view
+
     def choice(self, seats: Seats, position: RacePosition) -> RaceMove:
         """Return the first seat's move after a roll or an offer, by its kernels in plain Python."""
-        race, terms, book, view = (
-            self._race,
-            self._venue.terms,
-            self._venue.book,
-            self.view(position),
-        )
-        asking = terms, book, seats, choices.turn_of(terms, seats, 0, seats.kinds[0], view), view
+        race, book, asking = self._race, self._venue.book, self.asking(seats, position)
         if position.passed:
             offer = position.passed // self._unit, race.stage_of(position)
             return PIGGYBACK if choices.takes(*asking, *offer) else FRESH
@@ -72,8 +75,13 @@ class Translator:
         return tuple(sorted(zip(kinds, shown, strict=True)))
 
     def row(self, logged: list[int]) -> dict[str, object]:
-        """Return a row of a log. The pot is from before the roll."""
+        """Return a row of a log."""
         *view, seat, pot, stage, roll, move = logged
+        scores = {f"score {n}": score for n, score in enumerate(self.scores(view, seat), 1)}
+        return {"seat": seat + 1, **scores, **self.played(pot * self._unit, stage, roll, move)}
+
+    def played(self, pot: int, stage: int, roll: int, move: int) -> dict[str, object]:
+        """Return what a log says of a roll. The pot is from before it."""
         hands, book = self._race.hands, self._venue.book
         dice, shown, keeps, _ = self._venue.rolls[roll]
         said: str = PIGGYBACK if move else FRESH
@@ -85,9 +93,7 @@ class Translator:
             said = RaceMove(BANK if move & 1 else ROLL, keep, 0, which, self._race.faces)
         held = dice or self._race.stages.dice(stage)
         return {
-            "seat": seat + 1,
-            **{f"score {n}": score for n, score in enumerate(self.scores(view, seat), 1)},
-            "pot": pot * self._unit,
+            "pot": pot,
             "hand": len(held) if hands.are_alike else which_dice(held),
             "roll": written(self._race.faces, shown),
             "move": str(said),

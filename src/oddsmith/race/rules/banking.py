@@ -7,6 +7,7 @@ from oddsmith.race.rules import referee
 from oddsmith.race.rules.face_names import written
 from oddsmith.race.rules.moves import BANK, ROLL, PlayableRace
 from oddsmith.race.rules.position import RacePosition
+from oddsmith.race.rules.turn_moves import PlayableTurn
 from oddsmith.race.rules.words import combination
 
 
@@ -32,6 +33,12 @@ def why_not(race: PlayableRace, score: int, pot: int, left: int) -> str:
 def banks_left_out(race: PlayableRace, position: RacePosition) -> list[str]:
     """Return a sentence for each reason that takes a bank out of a position's moves."""
     moves, score = race.moves(position), position.score[0]
+    if isinstance(race, PlayableTurn):
+        return [
+            f"'{move}' is not offered: {why_not(race, score, position.pot + move.points, 0)}."
+            for move in race.written_moves(position)
+            if move not in moves
+        ]
     rolls = [move for move in moves if move.action == ROLL]
     banked = {(move.keep, move.dice) for move in moves if move.action == BANK}
     refused = defaultdict[str, list[str]](list)  # the keeps, by reason

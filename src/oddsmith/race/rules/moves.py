@@ -1,15 +1,18 @@
 """Playing a race: the legal moves in a position, and where each one leads."""
 
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
+from oddsmith.model.errors import BadInput
+from oddsmith.model.rules import Gain
 from oddsmith.model.text import which_dice
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.face_names import Names, written
 from oddsmith.race.rules.hands import Hands, Numbers
 from oddsmith.race.rules.keys import Dice
-from oddsmith.race.rules.position import RacePosition
+from oddsmith.race.rules.position import RacePosition, positions_with
 from oddsmith.race.rules.referee import Terms
 from oddsmith.race.rules.scoring import Scorer
 from oddsmith.race.rules.settings import EQUAL_TURNS, REPEAT, RaceRules
@@ -50,7 +53,9 @@ WIN = RaceMove("win")
 
 
 class PlayableRace(RaceRules):
-    """Rules, with what follows from them."""
+    """Rules, with what follows from them. `PlayableTurn` overrides all that involves dice."""
+
+    has_dice: ClassVar[bool] = True
 
     @cached_property
     def hands(self) -> Hands:
@@ -71,6 +76,16 @@ class PlayableRace(RaceRules):
     def table(self) -> TurnTable:
         """The table of a turn."""
         return self.stages.table
+
+    @property
+    def unit(self) -> int:
+        """The amount of which all points are multiples."""
+        return self.scorer.unit
+
+    @property
+    def stages_for_points(self) -> list[int]:
+        """By stage, its number in `for_points`."""
+        return list(map(self.for_points.stages.number, self.stages.labels))
 
     @cached_property
     def for_points(self) -> Self:
@@ -96,6 +111,18 @@ class PlayableRace(RaceRules):
             penalty=self.streak_in_force.penalty,
             floor=self.streak_in_force.floor,
         )
+
+    def is_played_like(self, other: object) -> bool:
+        """Return whether the positions of this race mean the same under some other rules."""
+        return isinstance(other, PlayableRace) and other.has_dice
+
+    def require_dice(self, what: str) -> None:
+        """Refuse something that only a race of dice can do, if this is not one."""
+        if not self.has_dice:
+            raise BadInput(
+                f"{what} needs the dice of a rule file, and {self.name} is a Turn class. "
+                "Try solve, advise, table or simulate."
+            )
 
     def changed(self, **rules: Any) -> Self:
         """Return the same race with some rules changed that do not touch the dice."""
@@ -140,9 +167,32 @@ class PlayableRace(RaceRules):
             for keep in legal
         ] or [BUST]
 
+    def first_moves(self, position: RacePosition) -> list[RaceMove]:
+        """Return the ways to start a turn, each of which rolls a stage."""
+        return self.moves(position)
+
     def stage_of(self, position: RacePosition) -> int:
         """Return the stage from which the dice in hand are rolled."""
         return self.stages.of(position.hand, position.sets)
+
+    def floods(self, position: RacePosition) -> bool:
+        """Return whether a position's bust is a flood."""
+        return self.scorer.floods(position.roll)
+
+    def positions_with(
+        self, fields: Mapping[str, object], scores: Iterable[tuple[int, ...]]
+    ) -> Iterator[RacePosition]:
+        """Yield the positions that have some fields, for a table."""
+        return positions_with(self, self.hands, self.unit, fields, scores)
+
+    def fields_of(self, position: RacePosition) -> dict[str, object]:
+        """Return the fields that give a position."""
+        terms = self.terms
+        named = position.fields(self.hands.are_alike, referee.has_streak(terms), terms.equal_turns)
+        if self.faces:
+            for field in named.keys() & {"roll", "sets"}:
+                named[field] = tuple(self.faces[face - 1] for face in getattr(position, field))
+        return named
 
     def shares(self, position: RacePosition) -> tuple[float, ...] | None:
         """Return each player's share of the win, the mover's first, or None if play goes on."""
@@ -161,6 +211,11 @@ class PlayableRace(RaceRules):
         return RacePosition(
             position.score, position.busts, hand, pot, sets=sets, seat=position.seat
         )
+
+    def gain(self, position: RacePosition, move: RaceMove) -> Gain | None:
+        """Return a move's points and the pot after it, where those are known."""
+        pot = 0 if move in (BUST, FRESH) else self.kept(position, move).pot
+        return Gain(move.points, pot)
 
     def hand_after(self, position: RacePosition, move: RaceMove) -> Numbers:
         """Return the dice that a move leaves in hand."""
@@ -188,7 +243,7 @@ class PlayableRace(RaceRules):
                 hand=self.hands.all, passed=0, pot=0, roll=(), sets=(), rolling=True
             )
         if move.action == BUST:
-            return self.after_loss(position, self.scorer.floods(position.roll))
+            return self.after_loss(position, self.floods(position))
         if move.action == WIN:
             return self.next_turn(position, mine, 0)._replace(is_won=True)
         kept = self.kept(position, move)

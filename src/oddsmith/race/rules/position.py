@@ -33,6 +33,8 @@ class RacePosition(NamedTuple):
     sets: Dice = ()  # kept this turn, and open to additions
     is_won: bool = False  # the last player has just won outright
     seat: int = 0  # the mover's place in the round, from 0, where the rules look at that
+    state: tuple[int, ...] = ()  # the position of a `Turn` class, or nothing as its turn starts
+    stage: int | None = None  # of such a class's move, while it is `rolling`
 
     @property
     def left(self) -> int:
@@ -54,14 +56,19 @@ class RacePosition(NamedTuple):
         fields |= {"sets": self.sets} if self.sets else {}
         return fields | {"roll": self.roll} if self.roll else fields
 
-    def words(self, are_alike: bool, names: face_names.Names) -> str:
-        """Return this position in words."""
+    def standing(self) -> str:
+        """Return in words what stays the same through a turn."""
         mine, *others = (f"{score:,}" for score in self.score)
         parts = [f"{mine} against {', '.join(others)}" if others else f"score {mine}"]
         if self.seat:
             parts.append(f"seat {self.seat + 1}")
         if any(self.busts):
             parts.append(f"busts in a row {listed(self.busts)}")
+        return ", ".join(parts)
+
+    def words(self, are_alike: bool, names: face_names.Names) -> str:
+        """Return this position in words."""
+        parts = [self.standing()]
         dice = dice_count(self.left) if are_alike else which_dice(self.hand)
         if self.passed:
             parts.append(f"{self.passed:,} passed on with {dice}")

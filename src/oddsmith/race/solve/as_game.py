@@ -9,7 +9,7 @@ from oddsmith.model.declarations import Each, move, rule, step
 from oddsmith.model.game import Game
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
-from oddsmith.turn.table import Choice, TurnTable
+from oddsmith.turn.table import FREELY, NEVER, Choice, TurnTable
 
 _FLOOD, _WIN = 1, 2  # after the bust, and before the outcomes that leave a choice
 
@@ -33,6 +33,7 @@ class RaceGame(Game):
         ]
         self.is_risky = [stage.risk > 0 for stage in table.stages]
         self.is_forced = [not stage.may_bank for stage in table.stages]
+        self.rolls = [stage.rolls for stage in table.stages]
         self.passes, self.banks_large_pots = table.passes, table.banks_large_pots
         self.weights = []
         for stage in table.stages:
@@ -60,7 +61,19 @@ class RaceGame(Game):
 
     def choices(self) -> list[Choice]:
         room = referee.most_pot(self.terms, self.score[0]) - self.pot
-        return [choice for choice in self.keeps[self.stage][self.rolled] if choice.points <= room]
+        return [
+            choice
+            for choice in self.keeps[self.stage][self.rolled]
+            if choice.points <= room
+            and (self.rolls[choice.stage] != NEVER or self.can_bank(choice))
+        ]
+
+    def can_bank(self, choice: Choice) -> bool:
+        return referee.may_bank(self.terms, self.score[0], self.pot + choice.points, False)
+
+    def is_open(self) -> bool:
+        """Whether nothing has to be kept or banked."""
+        return not self.rolled and (self.rolls[self.stage] == FREELY or not self.may_bank())
 
     @move(choice=lambda g: g.choices())
     def keep(self, choice: Choice) -> None:
@@ -75,7 +88,7 @@ class RaceGame(Game):
     def may_bank(self) -> bool:
         return referee.may_bank(self.terms, self.score[0], self.pot, self.is_forced[self.stage])
 
-    @move(when=lambda g: not g.rolled and g.may_roll())
+    @move(when=lambda g: g.is_open() and g.may_roll())
     def roll(self) -> None:
         self.then(self.throw_dice)
 
@@ -157,7 +170,7 @@ class Duel(Contest):
     need: int  # in a last turn: what is still to gather, which is then all that matters
     can_tie: bool
 
-    @move(when=lambda g: not g.rolled and g.may_roll())
+    @move(when=lambda g: g.is_open() and g.may_roll())
     def roll(self) -> None:
         if self.is_last and self.is_offered:
             self.need, self.pot = max(self.need - self.pot, 0), 0
@@ -166,6 +179,9 @@ class Duel(Contest):
 
     def may_bank(self) -> bool:
         return not self.is_last and super().may_bank()
+
+    def can_bank(self, choice: Choice) -> bool:
+        return self.is_last or super().can_bank(choice)
 
     @move(when=lambda g: g.can_tie and g.need == 1 and g.may_stop())
     def tie(self) -> None:
@@ -214,7 +230,7 @@ class Many(Contest):
 
     players = rule(3)
 
-    @move(when=lambda g: not g.rolled)
+    @move(when=lambda g: g.is_open())
     def roll(self) -> None:
         self.is_offered = False
         self.then(self.throw_dice)

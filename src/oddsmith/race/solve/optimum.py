@@ -18,8 +18,8 @@ from oddsmith.model.errors import BadInput, TooLarge
 from oddsmith.model.rules import Bounds, Caveats, Gain, Number, Objective, Options, Position, Row
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.banking import banks_left_out
-from oddsmith.race.rules.moves import BUST, FRESH, PlayableRace, RaceMove
-from oddsmith.race.rules.position import RacePosition, positions_with
+from oddsmith.race.rules.moves import PlayableRace, RaceMove
+from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.solve import version
 from oddsmith.race.solve.as_game import RaceGame
 from oddsmith.store.archive import Arrays
@@ -35,7 +35,7 @@ class RaceOptimum(ABC):
 
     def __init__(self, race: PlayableRace, options: Options) -> None:
         self._race, self._options, self._progress = race, options, options.progress
-        self._unit = race.scorer.unit
+        self._unit = race.unit
         self._terms = race.terms.in_units(self._unit)
         self._number = Fraction if options.exact else float
         self._is_general = options.exact or options.engine == "general"
@@ -59,10 +59,9 @@ class RaceOptimum(ABC):
         """Return the next player's chance of going out, if the move hands them one."""
         return None
 
-    def gain(self, position: RacePosition, move: RaceMove) -> Gain:
+    def gain(self, position: RacePosition, move: RaceMove) -> Gain | None:
         """Return a move's points and the pot after it."""
-        pot = 0 if move in (BUST, FRESH) else self._race.kept(position, move).pot
-        return Gain(move.points, pot)
+        return self._race.gain(position, move)
 
     def not_offered(self, position: RacePosition) -> list[str]:
         """Return why banking is not offered, wherever it is not."""
@@ -80,16 +79,9 @@ class RaceOptimum(ABC):
         self, start: RacePosition, fields: Mapping[str, object]
     ) -> Iterator[tuple[Row, float]]:
         """Yield the positions with these fields. Unless a roll is given, they have none."""
-        for position in positions_with(
-            self._race, self._race.hands, self._unit, fields, self._scores(start)
-        ):
+        for position in self._race.positions_with(fields, self._scores(start)):
             (best, *_), appraised = rank(self, position)
-            named = position.fields(
-                self._race.hands.are_alike, referee.has_streak(self._terms), self._terms.equal_turns
-            )
-            if names := self._race.faces:
-                for field in named.keys() & {"roll", "sets"}:
-                    named[field] = tuple(names[face - 1] for face in getattr(position, field))
+            named = self._race.fields_of(position)
             yield Row(named, best.move, best.value), max(bounds.error for bounds in appraised)
 
     def _scores(self, start: RacePosition) -> Iterable[tuple[int, ...]]:
@@ -100,7 +92,7 @@ class RaceOptimum(ABC):
     def _going_out(self, after: RacePosition, gathering: Callable[[int, int], float]) -> float:
         """Return the mover's best chance of going out, given that of `gathering` from a stage."""
         need = referee.pot_to_go_out(self._terms, self._steps(after)[0])
-        starts = [self._race.play(after, choice) for choice in self._race.moves(after)]
+        starts = [self._race.play(after, choice) for choice in self._race.first_moves(after)]
         return max(gathering(max(need - at.pot // self._unit, 0), self._stage(at)) for at in starts)
 
     def _steps(self, position: RacePosition) -> list[int]:

@@ -125,7 +125,7 @@ class Win(Tabled):
     def _turn_over(self, before: RacePosition, after: RacePosition) -> Bounds:
         if shares := self._race.shares(after):
             return Bounds.around(self._number(shares[1]))
-        replies = [self.bounds(after, move) for move in self._race.moves(after)]
+        replies = [self.bounds(after, move) for move in self._race.first_moves(after)]
         return _against(best_bounds(self.objective, replies))
 
     def _rolling(self, position: RacePosition) -> Bounds:

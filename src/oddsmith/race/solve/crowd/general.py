@@ -23,7 +23,7 @@ class GeneralCrowd(Crowd):
         if shares := race.shares(after):
             *others, own = map(self._number, shares)
         else:
-            replies = [self.chances(after, reply) for reply in race.moves(after)]
+            replies = [self.chances(after, reply) for reply in race.first_moves(after)]
             *others, own = max(replies, key=lambda chances: chances[0])
         return own, *others
 

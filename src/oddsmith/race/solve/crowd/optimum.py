@@ -80,7 +80,7 @@ class Crowd(RaceOptimum):
             scores, position.busts, position.seat, self._rounded(pot + most), can_go_out
         )
         if move.action == BUST:
-            return np.asarray(turn.stakes[0, int(self._race.scorer.floods(position.roll))])
+            return np.asarray(turn.stakes[0, int(self._race.floods(position))])
         if move.action == WIN:
             return np.eye(1, len(scores)).ravel()
         if move.action == FRESH:
@@ -157,4 +157,5 @@ class Crowd(RaceOptimum):
         if (seconds := self._sources.full_seconds()) is not None and seconds < 3600:
             return f"--full solves it in full, in roughly {max(round(seconds / 60), 1)} min."
         can_learn = self.source.method == APPROXIMATE and not self._terms.equal_turns
+        can_learn &= self._race.has_dice
         return "`oddsmith learn` improves the estimate." if can_learn else ""

@@ -63,7 +63,7 @@ class Sources:
         self, race: PlayableRace, options: Options, pinned: dict[str, Any] | None = None
     ) -> None:
         self._race, self._options = race, options
-        self._terms = race.terms.in_units(race.scorer.unit)
+        self._terms = race.terms.in_units(race.unit)
         self.pinned = {} if pinned is None else pinned
 
     @cached_property

@@ -1,0 +1,205 @@
+"""Strategies playing a race whose turn is a class: its book of rolls, and what functions see."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from oddsmith.graph.interpreter import GameMove
+from oddsmith.graph.matches.memo import Reading, consult, illegal
+from oddsmith.model.machine import require_memory
+from oddsmith.model.match import Player
+from oddsmith.race.play import choices, games
+from oddsmith.race.play.choices import Seats
+from oddsmith.race.play.functions import RaceQuestion
+from oddsmith.race.play.match import RaceMatch
+from oddsmith.race.play.rolls import ENDING, ENDINGS, FIRST_KEEP, Book, Roll, rules_by_stage
+from oddsmith.race.play.seating import Venue
+from oddsmith.race.play.translation import Translator
+from oddsmith.race.rules.moves import BANK, BUST, RaceMove
+from oddsmith.race.rules.position import RacePosition
+from oddsmith.race.rules.turn_class import BUSTED, FLOODED, WON
+from oddsmith.race.rules.turn_moves import TurnMove
+from oddsmith.race.rules.turn_stages import Result
+from oddsmith.turn.table import FREELY
+
+if TYPE_CHECKING:
+    from oddsmith.race.turn_race import TurnRace
+
+_ENDINGS = -BUSTED, -FLOODED, -WON  # in the order of `ENDINGS`
+
+
+class TurnVenue(Venue):
+    """In the book, each stage is one weighted die, and each of a decision's moves is a keep."""
+
+    race: "TurnRace"
+
+    def _write_book(self) -> tuple[Book, list[Roll]]:
+        turn = self.race.turn
+        sides = max(map(len, turn.ways))
+        require_memory(12 * len(turn.ways) * sides, "Throw fewer dice in one move.")
+        limits, chances = np.ones((len(turn.ways), sides)), [0.0]
+        self.results = [(0, -BUSTED)]
+        """By roll, what it gains and where it leads."""
+        for stage, ways in enumerate(turn.ways):
+            results, weights = zip(*ways, strict=True)
+            total = sum(weights)
+            limits[stage, : len(ways)] = [up_to / total for up_to in accumulate(weights)]
+            chances += [weight / total for weight in weights]
+            self.results += results
+        first_rolls = np.cumsum([1, *map(len, turn.ways)])
+        self.asking = {decision: len(self.results) + n for n, decision in enumerate(turn.options)}
+        """By decision, a roll of no stage that leads there, for asking a strategy."""
+        self.results += [(0, decision) for decision in turn.options]
+
+        keeps, rolls = list[tuple[int, int]](), dict[Result, tuple[int, int, int]]()
+        for gained, after in dict.fromkeys(self.results):
+            first = len(keeps)
+            for place in self.places(after) if after >= 0 else ():
+                points, stage, _ = turn.options[after][place]
+                keeps.append(((gained + points) // self.unit, stage))
+            rolls[gained, after] = first, len(keeps), 0 if after >= 0 else _ENDINGS.index(after)
+        book = Book(
+            counts=np.ones(len(turn.ways), np.int64),
+            kinds=np.arange(len(turn.ways)).reshape(-1, 1),
+            limits=limits,
+            is_fair=False,
+            joined=np.tile(np.arange(sides, dtype=np.int32), (1, len(turn.ways), 1)),
+            shifts=first_rolls[:-1].copy(),
+            first_rolls=first_rolls,
+            chances=np.array(chances),
+            rolls=np.array([rolls[result] for result in self.results]),
+            keeps=np.array(keeps),
+            **rules_by_stage(turn.table),
+        )
+        return book, []
+
+    def places(self, decision: int) -> list[int]:
+        """Return which of a decision's moves each keep is: any that banks, then the most points.
+
+        A bank that shares the stage of another move is not a keep of its own.
+        """
+        options, stages = self.race.turn.options[decision], self.race.table.stages
+        return sorted(
+            (
+                n
+                for n, (_, to, banks) in enumerate(options)
+                if not banks or stages[to].rolls != FREELY
+            ),
+            key=lambda n: (not stages[options[n].stage].may_bank, -options[n].points),
+        )
+
+    def move_of(self, roll: int, number: int) -> RaceMove:
+        """Return the class's move for a kernel's."""
+        turn, (_, decision) = self.race.turn, self.results[roll]
+        options = turn.options[decision]
+        place = self.places(decision)[number // 2 - self.book.rolls.item(roll, FIRST_KEEP)]
+        if options[place].banks and not number & 1:
+            return BUST
+        if number & 1 and not options[place].banks:
+            place = options.index(options[place]._replace(banks=True))
+        return TurnMove(turn.moves(decision)[place], options[place])
+
+    def _answer(self, function: int, view: Reading) -> int:
+        question, player = TurnQuestion(self, view), self.functions[function]
+        legal, roll = question.moves, view[choices.ROLL]
+        move = legal[0] if len(legal) == 1 else self._consult(player, view, legal)
+        _, decision = self.results[roll]
+        options, keep = self.race.turn.options[decision], 0
+        if isinstance(move, TurnMove):
+            keep = [options[place][:2] for place in self.places(decision)].index(move.option[:2])
+        keep += self.book.rolls.item(roll, FIRST_KEEP)
+        return choices.SAYS_MOVE + 2 * keep + (move.action == BANK)
+
+    def _consult(self, player: Player, view: Reading, legal: list[RaceMove]) -> RaceMove:
+        question, how = TurnQuestion(self, view), player.how
+
+        def where() -> str:
+            return self.race.words(TurnQuestion(self, view.numbers).position)
+
+        said = consult(
+            player, lambda: how(question) if callable(how) else how.choose(question.position), where
+        )
+        method, *arguments = said if isinstance(said, tuple) and said else [said]
+        words = GameMove(method, tuple(arguments)) if callable(method) else said
+        for move in legal:
+            if isinstance(words, str) and words.lower().split() == move.lower().split():
+                return move
+        banks = [move for move in legal if move.action == BANK]
+        if words == BANK and len(banks) == 1:
+            return banks[0]
+        raise illegal(player, words, where(), legal)
+
+
+class TurnQuestion(RaceQuestion):
+    """A decision of a class. It also has the class's fields, rules and moves, by their names."""
+
+    def __init__(self, venue: TurnVenue, view: Sequence[int]) -> None:
+        super().__init__(venue.race, view)
+        self._venue, self._turn = venue, venue.race.turn
+
+    @cached_property
+    def _result(self) -> Result:
+        return self._venue.results[self._view[choices.ROLL]]
+
+    @property
+    def pot(self) -> int:
+        """What has been gained this turn."""
+        return self._view[choices.POT_BEFORE] * self._unit + self._result[0]
+
+    @property
+    def may_bank(self) -> bool:
+        """Whether a move that banks is legal."""
+        return any(move.action == BANK for move in self.moves)
+
+    @property
+    def position(self) -> RacePosition:
+        """The position, as `advise` takes it."""
+        seat = self.seat if self.rules.terms.equal_turns else 0
+        return self._at(tuple(self.score))._replace(seat=seat)
+
+    @cached_property
+    def moves(self) -> list[RaceMove]:
+        """The legal moves, which depend on no other player's score."""
+        return self.rules.moves(self._at((self.score[0],)))
+
+    def _at(self, score: tuple[int, ...]) -> RacePosition:
+        state = self._turn.position(self._result[1])
+        return RacePosition(score, (0,) * len(score), self.rules.hands.all, self.pot, state=state)
+
+    def __getattr__(self, name: str) -> Any:
+        fields = self._turn.schema.fields(self._turn.position(self._result[1]))
+        return fields[name] if name in fields else getattr(self._turn.turn, name)
+
+
+class _TurnTranslator(Translator):
+    _venue: TurnVenue
+
+    def choice(self, seats: Seats, position: RacePosition) -> RaceMove:
+        decision = self._venue.race.decision(position)
+        assert decision is not None
+        roll = self._venue.asking[decision]
+        chosen = choices.choose(*self.asking(seats, position), position.pot // self._unit, roll)
+        return self._venue.move_of(roll, chosen)
+
+    def played(self, pot: int, stage: int, roll: int, move: int) -> dict[str, object]:
+        """Return a decision's pot, fields and move, or how the turn ended with no decision."""
+        venue, turn = self._venue, self._venue.race.turn
+        gained, decision = venue.results[roll]
+        if move == choices.BUST:
+            return {"pot": pot, "position": "", "move": ENDINGS[venue.book.rolls[roll, ENDING]]}
+        fields = turn.schema.describe(turn.position(decision)) if turn.game.fields else ""
+        return {"pot": pot + gained, "position": fields, "move": str(venue.move_of(roll, move))}
+
+
+class TurnMatch(RaceMatch):
+    """A race whose turn is a class, with a strategy in each seat."""
+
+    translator = _TurnTranslator
+    mistakes: ClassVar = {
+        games.BANKS: "banks when it should play on",
+        games.ROLLS_ON: "plays on when it should bank",
+        games.KEEPS_OTHERS: "makes the wrong move",
+    }

@@ -1,0 +1,165 @@
+"""Playing a race whose turn is a class: its positions, its legal moves and where they lead."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+from oddsmith.graph.interpreter import GameMove
+from oddsmith.graph.schema import DECISION
+from oddsmith.model import typed
+from oddsmith.model.errors import BadInput, unknown
+from oddsmith.model.rules import Gain
+from oddsmith.race.rules import referee
+from oddsmith.race.rules.moves import BANK, BUST, ROLL, PlayableRace, RaceMove
+from oddsmith.race.rules.position import RacePosition, read_position
+from oddsmith.race.rules.turn_class import SHARED_RULES
+from oddsmith.race.rules.turn_stages import Option, TurnStages
+from oddsmith.turn.table import TurnTable
+
+RACE_FIELDS = ("score", "pot", "seat")
+
+
+class TurnMove(RaceMove):
+    """A move of the class, in its words. Its `action` is to bank, or else to roll its stage."""
+
+    made: GameMove
+    option: Option
+
+    def __new__(cls, made: GameMove, option: Option) -> Self:
+        move = str.__new__(cls, made)
+        move.made, move.option = made, option
+        move.action, move.points = BANK if option.banks else ROLL, option.points
+        move.keep = move.dice = move.names = ()
+        return move
+
+    def __getnewargs__(self) -> tuple[GameMove, Option]:  # type: ignore[override]
+        return self.made, self.option
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlayableTurn(PlayableRace):
+    """The rules of a race, with a class in place of the dice. Each stage counts as one die."""
+
+    has_dice: ClassVar[bool] = False
+    turn: TurnStages
+    dice: int = 1
+
+    @property
+    def table(self) -> TurnTable:
+        return self.turn.table
+
+    @property
+    def unit(self) -> int:
+        return self.turn.unit
+
+    @property
+    def for_points(self) -> Self:
+        if self.table.wins:
+            raise BadInput(
+                f"{self.name} can win outright, which is worth no number of points. "
+                "Play for win or turns."
+            )
+        return self
+
+    @property
+    def stages_for_points(self) -> list[int]:
+        return list(range(len(self.table.stages)))
+
+    def settings(self) -> dict[str, Any]:
+        """Return every rule by name."""
+        return self.turn.game.settings() | {name: getattr(self, name) for name in SHARED_RULES}
+
+    def is_played_like(self, other: object) -> bool:
+        return isinstance(other, PlayableTurn) and other.turn.game.fields == self.turn.game.fields
+
+    def changed(self, **rules: Any) -> Self:
+        """Return the same race with some rules changed that the class does not read."""
+        return replace(self, **rules)
+
+    def read_position(self, fields: Mapping[str, object], score: tuple[int, ...]) -> RacePosition:
+        """Return the position with these fields, and by default these scores."""
+        of_race, of_class = self._parted(fields)
+        position = read_position(self, self.hands, self.unit, of_race, score)
+        if of_class or (position.pot and self.turn.first is None):
+            position = position._replace(state=self._state(of_class))
+            self.decision(position)  # which refuses one that no turn comes to
+        return position
+
+    def _state(self, fields: Mapping[str, object]) -> tuple[int, ...]:
+        game = self.turn.game
+        if not fields and game.fields:
+            raise BadInput(f"A turn starts with a throw, so give {', '.join(game.fields)} too.")
+        return game.position(fields) if fields else game.schema.position({})
+
+    def _parted(self, fields: Mapping[str, object]) -> tuple[dict[str, object], dict[str, object]]:
+        """Return the fields that every race has, and those of the class."""
+        given = {typed.plain(name): value for name, value in fields.items() if value is not None}
+        own = list(map(typed.plain, self.turn.game.fields))
+        for name in given.keys() - {*RACE_FIELDS, *own}:
+            raise unknown("field of a position", name, [*RACE_FIELDS, *own])
+        of_class = {name: given.pop(name) for name in own if name in given}
+        return given, of_class
+
+    def positions_with(
+        self, fields: Mapping[str, object], scores: Iterable[tuple[int, ...]]
+    ) -> Iterator[RacePosition]:
+        of_race, of_class = self._parted(fields)
+        wanted = self.turn.game.read_fields(of_class).items()
+        states = [
+            state
+            for state in sorted(map(self.turn.position, self.turn.options))
+            if state[0] == DECISION and wanted <= self.turn.schema.fields(state).items()
+        ]
+        for position in super().positions_with(of_race, scores):
+            for state in states:
+                yield position._replace(state=state)
+
+    def fields_of(self, position: RacePosition) -> dict[str, object]:
+        of_race = super().fields_of(position).items()
+        of_class = self.turn.schema.fields(position.state)
+        return {name: value for name, value in of_race if name in RACE_FIELDS} | of_class
+
+    def decision(self, position: RacePosition) -> int | None:
+        """Return the number of a position's decision, unless the turn's first throw is due."""
+        return self.turn.decision(position.state) if position.state else self.turn.first
+
+    def written_moves(self, position: RacePosition) -> list[RaceMove]:
+        """Return the moves that the class allows, whatever the pot."""
+        decision = self.decision(position)
+        if decision is None:
+            return [ROLL]
+        return list(map(TurnMove, self.turn.moves(decision), self.turn.options[decision]))
+
+    def moves(self, position: RacePosition) -> list[RaceMove]:
+        """Return the legal moves: those that bank, and then the others as they are written."""
+        score, pot = position.score[0], position.pot
+        legal = [
+            move
+            for move in self.written_moves(position)
+            if move.action != BANK or referee.may_bank(self.terms, score, pot + move.points, False)
+        ]
+        return sorted(legal, key=lambda move: move.action != BANK) or [BUST]
+
+    def first_moves(self, position: RacePosition) -> list[RaceMove]:
+        return [ROLL]  # the first stage holds any first decision
+
+    def stage_of(self, position: RacePosition) -> int:
+        return self.table.start if position.stage is None else position.stage
+
+    def floods(self, position: RacePosition) -> bool:
+        return False  # a flood is the outcome of a stage, and never a position
+
+    def gain(self, position: RacePosition, move: RaceMove) -> Gain | None:
+        if not isinstance(move, TurnMove):
+            return None
+        points = move.points
+        if move.action != BANK:
+            ((later, after), _), *others = self.turn.ways[move.option.stage]
+            if others or after < 0:  # it throws, or ends the turn
+                return None
+            points += later
+        return Gain(points, position.pot + points)
+
+    def kept(self, position: RacePosition, move: RaceMove) -> RacePosition:
+        stage = move.option.stage if isinstance(move, TurnMove) else None
+        return position._replace(pot=position.pot + move.points, stage=stage)

@@ -1,0 +1,132 @@
+"""The steps of a race whose turn is a class: its moves, and the throws that they ask for."""
+
+from collections.abc import Mapping
+from random import Random
+from typing import Any, NamedTuple
+
+from oddsmith.graph.schema import DECISION
+from oddsmith.model.errors import BadInput
+from oddsmith.model.game import PLAYING
+from oddsmith.race.rules import referee
+from oddsmith.race.rules.moves import BANK, BUST, ROLL, WIN, RaceMove
+from oddsmith.race.rules.position import RacePosition
+from oddsmith.race.rules.turn_class import BANKED, FLOODED, WON
+from oddsmith.race.rules.turn_moves import TurnMove
+from oddsmith.race.turn_race import TurnRace
+from oddsmith.table.class_course import Asker, Standing
+from oddsmith.table.course import CHOICE, LUCK, Moment, find_move, went_out
+from oddsmith.table.record import Seat, Step
+
+
+class Progress(NamedTuple):
+    """The last decision, and how far any move that was made there has come."""
+
+    position: RacePosition
+    move: RaceMove | None = None
+    standing: Standing = Standing(())
+    gained: int = 0
+
+
+class TurnCourse:
+    """Each turn is played by the class's own code, and the race keeps the pot and the scores."""
+
+    def __init__(self, race: TurnRace) -> None:
+        self._race, self._schema, self._asker = race, race.turn.schema, Asker(race.turn.schema)
+
+    def start(self, seats: tuple[Seat, ...], fields: Mapping[str, Any]) -> Moment:
+        position = self._race.position(fields)
+        if len(seats) != len(position.score):
+            raise BadInput(f"score must have an entry for each of {len(seats)} players.")
+        if referee.is_out(self._race.terms, max(position.score)):
+            raise BadInput(f"Each score must be under the target of {self._race.target:,}.")
+        for strategy in sorted({"card", "pencil"} & {str(seat.strategy) for seat in seats}):
+            self._race.require_dice(strategy)
+        return self._arrived(Moment(seats, tuple(range(len(seats))), None), position)
+
+    def completed(self, moment: Moment, step: Step) -> Step:
+        return step
+
+    def after(self, moment: Moment, step: Step) -> Moment:
+        if moment.result:
+            raise BadInput("The game is over.")
+        progress: Progress = moment.position
+        moment = moment._replace(actor=moment.order[0], move=None)
+        if progress.standing.ask:
+            standing, said = self._asker.told(progress.standing, step.get("roll", ""))
+            moment = moment._replace(cause=LUCK, said=said, step={"roll": standing.throws[-1]})
+            return self._played(moment, progress._replace(standing=standing))
+        move: TurnMove = find_move(step.get("move"), self.moves(moment))
+        step = {"move": str(move)}
+        moment = moment._replace(cause=CHOICE, said=f"chose {move}", move=move, step=step)
+        decision = self._race.decision(progress.position)
+        assert decision is not None
+        standing = Standing(self._race.turn.position(decision), move.made)
+        return self._played(moment, Progress(progress.position, move, standing))
+
+    def _played(self, moment: Moment, progress: Progress) -> Moment:
+        """Play a move and its steps on, until a throw is needed or they are over."""
+        race, (position, move, standing, gained) = self._race, progress
+        ending = PLAYING
+        while ending == PLAYING and (standing.move or standing.position[0] != DECISION):
+            standing, kind = self._asker.played(standing)
+            if kind is None:
+                return moment._replace(position=Progress(position, move, standing, gained))
+            gained += kind.gain // kind.gain_over
+            ending = kind.winners
+        position = position._replace(pot=position.pot + gained)
+        if ending == PLAYING:
+            return self._arrived(moment, position._replace(state=standing.position))
+        if ending == BANKED:
+            return self._passed_on(moment, f"banked {position.pot:,}", race.play(position, BANK))
+        if ending == WON:
+            return self._passed_on(moment, "an outright win", race.play(position, WIN))
+        loss = "a flood" if ending == FLOODED else "a bust"
+        return self._passed_on(moment, loss, race.after_loss(position, ending == FLOODED))
+
+    def _arrived(self, moment: Moment, position: RacePosition) -> Moment:
+        """Return the moment of a decision, or of the throw with which a turn starts."""
+        if self._race.decision(position) is None:
+            return self._played(
+                moment, Progress(position, ROLL, Standing(self._schema.first_position()))
+            )
+        if self._race.moves(position) == [BUST]:
+            after = self._race.play(position, BUST)
+            return self._passed_on(moment, "no move is legal, so a bust", after)
+        return moment._replace(position=Progress(position))
+
+    def _passed_on(self, moment: Moment, how: str, after: RacePosition) -> Moment:
+        order = (*moment.order[1:], moment.order[0])
+        turns = moment.gained + 1 if len(order) == 1 else 0
+        moment = moment._replace(order=order, gained=turns, said=f"{moment.said}: {how}")
+        if shares := self._race.shares(after):
+            result = (turns,) if len(order) == 1 else shares
+            return moment._replace(position=Progress(after), result=result)
+        return self._arrived(moment, after)
+
+    def moves(self, moment: Moment) -> list[RaceMove]:
+        is_open = not (moment.result or moment.position.move)
+        return self._race.moves(moment.position.position) if is_open else []
+
+    def question(self, moment: Moment) -> str:
+        return str(moment.position.standing.ask.question)
+
+    def thrown(self, moment: Moment, chooser: Random) -> Step:
+        return {"roll": moment.position.standing.ask.thrown(chooser)}
+
+    def is_mid_move(self, moment: Moment) -> bool:
+        return True
+
+    def describe(self, moment: Moment) -> str:
+        return self._race.describe(moment.position.position)
+
+    def alone(self, moment: Moment) -> str:
+        return went_out(moment)
+
+    def is_rounded(self, moment: Moment) -> bool:
+        return False
+
+    def rules_at(self, moment: Moment) -> TurnRace:
+        return self._race
+
+    def valued(self, moment: Moment) -> tuple[RacePosition, RaceMove | None]:
+        return moment.position.position, moment.position.move
