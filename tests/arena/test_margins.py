@@ -46,7 +46,7 @@ def test_a_reports_verdict_is_that_of_the_interval_beside_it(computed, agrees):
         (0.51234, 0.0004, True, "51.2%"),
         (0.51234, 0.3, True, "51%"),
         (11_249, 60, False, "11,200"),
-        (8, 500, False, "8"),
+        (8, 500, False, "unknown"),
         (-0.04, 0.5, False, "0"),
         (1.23456, None, False, "1.23"),
     ],

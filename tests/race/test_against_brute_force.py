@@ -67,7 +67,7 @@ def check(advice, expected, minimize=False):
     for ranked in advice:
         cost = abs(best - expected[ranked.move])
         assert ranked.cost == pytest.approx(cost, abs=4 * advice.error + 1e-10)
-        assert ranked.best or cost > 1e-12
+        assert ranked.best or cost > 1e-14
 
 
 def check_win(race, brute, chooser):

@@ -167,7 +167,6 @@ def test_pig_has_its_published_value():
         {"final_round": "repeat"},
         {"exact": True, "target": 8},
     ],
-    ids=str,
 )
 def test_pig_is_the_dice_race(words):
     words = {"target": 20, **words}
@@ -205,7 +204,7 @@ def greedy(g):
 
 
 @pytest.mark.parametrize(
-    "strategies", [["random", "random"], ["best-reply", "random"], [greedy, "random"]], ids=str
+    "strategies", [["random", "random"], ["best-reply", "random"], [greedy, "random"]]
 )
 def test_strategies_play_the_same_game_written_whole(strategies):
     ours, whole = (evaluate(game, strategies) for game in (Medley, WholeMedley))

@@ -98,7 +98,7 @@ def test_every_key_reads_back(tmp_path):
         ({"faces": "a,b,c,d,e,A"}, "twice"),
         ({"faces": "9,10,J,Q,K,A"}, "reads as a number"),
         ({"faces": "a,b,c,d,e,a b"}, "reads as several faces"),
-        ({"faces": "a,b,c,d,e,K", "points.K": 50}, "Write 6 for the face"),
+        ({"faces": "a,b,c,d,e,K", "points.A": 50}, "Write 1 for the face"),
         ({**COLOURS, "points.gren": 1}, "Did you mean 'green'"),
         ({**COLOURS, "neutral": "yelow"}, "Did you mean 'yellow'"),
         ({"faces": "green,grey,c,d,e,f", "wild": "gre"}, "could be green or grey"),
