@@ -37,7 +37,8 @@ class Race(PlayableRace):
     def of(cls, rules: RaceRules) -> "Race":
         """Return the race of some rules."""
         race = cls(**rules.settings())
-        _ = race.table  # refuses rules that cannot be played
+        for seated in race.every_seat:
+            _ = seated.table  # refuses rules that cannot be played
         return race
 
     def position(
@@ -51,14 +52,22 @@ class Race(PlayableRace):
                 **fields,
                 "busts": (*like.busts[:-1], 0) if "passed" in fields else like.busts,
             }
-        if like and like.seat and not {"score", "seat"} & set(map(typed.plain, fields)):
-            fields = {**fields, "seat": like.seat + 1}
+        fields = self._in_turn_of(like, fields)
         usual_score = like.score if like else (0,) * self.players
-        position = read_position(self, self.hands, self.scorer.unit, fields, usual_score)
+        position = read_position(self, self.unit, fields, usual_score)
         self.stage_of(position)  # which refuses sets that cannot be down
         if like:  # this is a question for a solved game, and not just a way to name a hand
             require_pot(self, fields, position)
         return position
+
+    @staticmethod
+    def _in_turn_of(like: RacePosition | None, fields: Mapping[str, object]) -> dict[str, object]:
+        """Return fields with the seat and the round of a position, unless they have scores."""
+        given = set(map(typed.plain, fields))
+        if not like or "score" in given:
+            return dict(fields)
+        turn = {"seat": like.seat, "round": like.round}
+        return {**fields, **{name: n + 1 for name, n in turn.items() if n and name not in given}}
 
     def read_roll(self, roll: object) -> Dice:
         """Return the faces of a roll as people type it."""
@@ -70,12 +79,14 @@ class Race(PlayableRace):
 
     def words(self, position: RacePosition) -> str:
         """Return a position's fields in words."""
-        return position.words(self.hands.are_alike, self.faces)
+        return position.words(self.seated(position.seat).hands.are_alike, self.faces)
 
     def describe(self, position: RacePosition) -> str:
         """Return a position in words."""
         words = self.words(position)
-        if self.final_round and any(referee.is_out(self.terms, s) for s in position.score[1:]):
+        if self.terms.final_round and any(
+            referee.is_out(self.terms, s) for s in position.score[1:]
+        ):
             words += ", last turn"
         if self.moves(position) == [BUST]:
             words += ": a flood" if self.floods(position) else ": a bust"

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from oddsmith.model import typed
 from oddsmith.model.match import Player
 from oddsmith.model.rules import Options
 from oddsmith.race.race import Race
@@ -38,8 +37,7 @@ class TurnRace(PlayableTurn, Race):
         """Return the position that a user's fields give. The class's others are as at the start."""
         if like and not fields:
             return like
-        if like and like.seat and not {"score", "seat"} & set(map(typed.plain, fields)):
-            fields = {**fields, "seat": like.seat + 1}
+        fields = self._in_turn_of(like, fields)
         return self.read_position(fields, like.score if like else (0,) * self.players)
 
     def sentences(self) -> list[str]:

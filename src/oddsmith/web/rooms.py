@@ -13,7 +13,6 @@ from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, OddsmithError, TooLarge, blaming
 from oddsmith.race.race import Race
 from oddsmith.race.rules import rule_file
-from oddsmith.race.rules.hands import Hands
 from oddsmith.race.rules.settings import MOST_PLAYERS, RaceRules
 from oddsmith.table import record as records
 from oddsmith.table.race_course import RaceCourse
@@ -45,7 +44,7 @@ def race_from(settings: object, name: str = "House rules") -> Race:
     ):
         raise TooLarge(f"The page takes rules with at most {MOST_COMBINATIONS} combinations.")
     rules = rule_file.from_settings(given, name)
-    if Hands(rules).selections() > MOST_SELECTIONS:
+    if max(seat.hands.selections() for seat in rules.every_seat) > MOST_SELECTIONS:
         raise TooLarge(
             "These dice have too many different rolls for the page. Use fewer, or the command line."
         )

@@ -32,6 +32,7 @@ def why_not(race: PlayableRace, score: int, pot: int, left: int) -> str:
 
 def banks_left_out(race: PlayableRace, position: RacePosition) -> list[str]:
     """Return a sentence for each reason that takes a bank out of a position's moves."""
+    race = race.seated(position.seat)
     moves, score = race.moves(position), position.score[0]
     if isinstance(race, PlayableTurn):
         return [

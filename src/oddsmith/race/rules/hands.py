@@ -11,17 +11,17 @@ from itertools import chain, combinations, combinations_with_replacement, produc
 from math import comb, factorial, gcd, prod
 
 from oddsmith.race.rules.keys import Dice
-from oddsmith.race.rules.settings import RaceRules
 
+Weights = tuple[int, ...]  # by face
 Numbers = tuple[int, ...]  # particular dice, by their places in `weights` from 1
 
 
 class Hands:
-    """The dice of one race."""
+    """The dice that one player rolls."""
 
-    def __init__(self, rules: RaceRules) -> None:
-        weights = [tuple(w // gcd(*die) for w in die) for die in rules.weights_by_die]
-        self.all: Numbers = tuple(range(1, rules.dice + 1))
+    def __init__(self, weights_by_die: Sequence[Weights]) -> None:
+        weights = [tuple(w // gcd(*die) for w in die) for die in weights_by_die]
+        self.all: Numbers = tuple(range(1, len(weights) + 1))
         self._weights = dict(zip(self.all, weights, strict=True))
         self._kinds = [[n for n in self.all if self._weights[n] == w] for w in Counter(weights)]
         self._values, value = dict[int, int](), 1

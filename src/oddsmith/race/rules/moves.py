@@ -10,7 +10,7 @@ from oddsmith.model.rules import Gain
 from oddsmith.model.text import which_dice
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.face_names import Names, written
-from oddsmith.race.rules.hands import Hands, Numbers
+from oddsmith.race.rules.hands import Numbers, Weights
 from oddsmith.race.rules.keys import Dice
 from oddsmith.race.rules.position import RacePosition, positions_with
 from oddsmith.race.rules.referee import Terms
@@ -58,23 +58,38 @@ class PlayableRace(RaceRules):
     has_dice: ClassVar[bool] = True
 
     @cached_property
-    def hands(self) -> Hands:
-        """Which dice are alike."""
-        return Hands(self)
-
-    @cached_property
     def scorer(self) -> Scorer:
         """What scores a roll."""
         return Scorer(self)
 
     @cached_property
     def stages(self) -> Stages:
-        """What a turn can come to."""
-        return Stages(self, self.hands, self.scorer)
+        """What a turn can come to with these `weights`. See `seated`."""
+        if self.weights not in self._stages_by_dice:
+            self._stages_by_dice[self.weights] = Stages(self, self.hands, self.scorer)
+        return self._stages_by_dice[self.weights]
+
+    @cached_property
+    def _stages_by_dice(self) -> dict[Weights | tuple[Weights, ...], Stages]:
+        return {}
+
+    @cached_property
+    def _seats(self) -> dict[int, Self]:
+        return {}
+
+    def seated(self, seat: int) -> Self:
+        if self.player and seat not in self._seats:
+            self._seats[seat] = self._sharing_with(super().seated(seat))
+        return self._seats.get(seat, self)
+
+    @cached_property
+    def tables(self) -> tuple[TurnTable, ...]:
+        """By seat, the table of a turn."""
+        return tuple(self.seated(seat).table for seat in range(self.players))
 
     @property
     def table(self) -> TurnTable:
-        """The table of a turn."""
+        """The table of a turn with these `weights`."""
         return self.stages.table
 
     @property
@@ -96,16 +111,19 @@ class PlayableRace(RaceRules):
     @cached_property
     def terms(self) -> Terms:
         """The rules that the referee applies, in points."""
+        final_round = False if self.rounds else self.final_round
         return Terms(
-            target=self.target,
+            target=referee.NO_TARGET if self.rounds else self.target,
+            rounds=self.rounds,
+            has_seats=self.has_seats,
             opening=self.opening,
             min_bank=self.min_bank,
-            final_round=bool(self.final_round),
-            equal_turns=self.final_round == EQUAL_TURNS,
-            repeats=self.final_round == REPEAT,
+            final_round=bool(final_round),
+            equal_turns=final_round == EQUAL_TURNS,
+            repeats=final_round == REPEAT,
             piggyback_on_board=self.piggyback != "off",
             piggyback_off_board=self.piggyback == "anyone",
-            split_ties=self.tie == "split" and bool(self.final_round),
+            split_ties=bool(self.rounds or (final_round and self.tie == "split")),
             exact_finish=self.finish == "exact",
             streak=self.streak_in_force.busts or 1,
             penalty=self.streak_in_force.penalty,
@@ -126,13 +144,17 @@ class PlayableRace(RaceRules):
 
     def changed(self, **rules: Any) -> Self:
         """Return the same race with some rules changed that do not touch the dice."""
-        race = replace(self, **rules)
-        vars(race).update(scorer=self.scorer, stages=self.stages)  # slow to make, and the same
+        return self._sharing_with(replace(self, **rules))
+
+    def _sharing_with(self, race: Self) -> Self:
+        """Give a race with the same scoring what is slow to make."""
+        vars(race).update(scorer=self.scorer, _stages_by_dice=self._stages_by_dice)
         return race
 
     def moves(self, position: RacePosition) -> list[RaceMove]:
         """Return the legal moves: banking or fresh dice first, then more points, then more dice."""
         terms, score, pot = self.terms, position.score[0], position.pot
+        own = self.seated(position.seat)
         if position.passed:
             return (
                 [FRESH, PIGGYBACK]
@@ -140,13 +162,13 @@ class PlayableRace(RaceRules):
                 else [FRESH]
             )
         if not position.roll:
-            must_roll = not self.table.stages[self.stage_of(position)].may_bank
+            must_roll = not own.table.stages[self.stage_of(position)].may_bank
             return [BANK, ROLL] if referee.may_bank(terms, score, pot, must_roll) else [ROLL]
         if self.scorer.wins(position.roll):
             return [WIN]
         keeps = [
             keep
-            for keep in self.stages.keeps(position.hand, position.roll, position.sets)
+            for keep in own.stages.keeps(position.hand, position.roll, position.sets)
             if pot + keep.points <= referee.most_pot(terms, score)
         ]
         keeps.sort(key=lambda keep: (-keep.points, len(keep.faces) % len(position.roll)))
@@ -160,7 +182,7 @@ class PlayableRace(RaceRules):
                 action,
                 keep.faces,
                 keep.points,
-                () if self.hands.are_alike else keep.dice,
+                () if own.hands.are_alike else keep.dice,
                 self.faces,
             )
             for action, legal in ((BANK, banks), (ROLL, keeps))
@@ -173,7 +195,7 @@ class PlayableRace(RaceRules):
 
     def stage_of(self, position: RacePosition) -> int:
         """Return the stage from which the dice in hand are rolled."""
-        return self.stages.of(position.hand, position.sets)
+        return self.seated(position.seat).stages.of(position.hand, position.sets)
 
     def floods(self, position: RacePosition) -> bool:
         """Return whether a position's bust is a flood."""
@@ -183,12 +205,11 @@ class PlayableRace(RaceRules):
         self, fields: Mapping[str, object], scores: Iterable[tuple[int, ...]]
     ) -> Iterator[RacePosition]:
         """Yield the positions that have some fields, for a table."""
-        return positions_with(self, self.hands, self.unit, fields, scores)
+        return positions_with(self, self.unit, fields, scores)
 
     def fields_of(self, position: RacePosition) -> dict[str, object]:
         """Return the fields that give a position."""
-        terms = self.terms
-        named = position.fields(self.hands.are_alike, referee.has_streak(terms), terms.equal_turns)
+        named = position.fields(self)
         if self.faces:
             for field in named.keys() & {"roll", "sets"}:
                 named[field] = tuple(self.faces[face - 1] for face in getattr(position, field))
@@ -199,7 +220,7 @@ class PlayableRace(RaceRules):
         seats = range(len(position.score))
         if position.is_won:
             return tuple(float(seat == seats[-1]) for seat in seats)
-        if not referee.is_over(self.terms, position.score, position.seat):
+        if not referee.is_over(self.terms, position.score, position.turn):
             return None
         return tuple(referee.share_of_win(self.terms, position.score, seat) for seat in seats)
 
@@ -208,9 +229,7 @@ class PlayableRace(RaceRules):
         pot, hand = position.pot + position.passed + move.points, self.hand_after(position, move)
         is_hot = len(hand) == self.dice
         sets = () if is_hot else self.scorer.sets_after(position.sets, move.keep)
-        return RacePosition(
-            position.score, position.busts, hand, pot, sets=sets, seat=position.seat
-        )
+        return position._replace(hand=hand, pot=pot, roll=(), passed=0, rolling=False, sets=sets)
 
     def gain(self, position: RacePosition, move: RaceMove) -> Gain | None:
         """Return a move's points and the pot after it, where those are known."""
@@ -219,7 +238,7 @@ class PlayableRace(RaceRules):
 
     def hand_after(self, position: RacePosition, move: RaceMove) -> Numbers:
         """Return the dice that a move leaves in hand."""
-        hands, hand = self.hands, position.hand
+        hands, hand = self.seated(position.seat).hands, position.hand
         if not move.keep:
             return hand
         return hands.left(hand, move.dice or hands.takings(hand, position.roll, move.keep)[0])
@@ -231,9 +250,12 @@ class PlayableRace(RaceRules):
 
     def next_turn(self, position: RacePosition, score: int, busts: int) -> RacePosition:
         """Return the next player's position, once the mover is left with a score and busts."""
-        seat = (position.seat + 1) % len(position.score) if self.terms.equal_turns else 0
         scores, counts = (*position.score[1:], score), (*position.busts[1:], busts)
-        return RacePosition(scores, counts, self.hands.all, seat=seat)
+        round_, seat = divmod(position.turn + 1, len(scores)) if self.has_seats else (0, 0)
+        if len(scores) == 1:  # who keeps their own dice
+            round_, seat = position.round + 1, position.seat
+        round_ = round_ if self.rounds else 0
+        return RacePosition(scores, counts, self.hands.all, seat=seat, round=round_)
 
     def play(self, position: RacePosition, move: RaceMove) -> RacePosition:
         """Return the position that a legal move leads to. When a turn ends, the scores rotate."""

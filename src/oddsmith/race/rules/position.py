@@ -17,7 +17,7 @@ from oddsmith.race.rules.settings import EQUAL_TURNS, MOST_PLAYERS, RaceRules
 
 _COMMAS = "Commas separate players: write 3200, not 3,200."
 
-FIELDS = ("score", "busts", "pot", "left", "hand", "roll", "passed", "sets", "seat")
+FIELDS = ("score", "busts", "pot", "left", "hand", "roll", "passed", "sets", "seat", "round")
 
 
 class RacePosition(NamedTuple):
@@ -33,6 +33,7 @@ class RacePosition(NamedTuple):
     sets: Dice = ()  # kept this turn, and open to additions
     is_won: bool = False  # the last player has just won outright
     seat: int = 0  # the mover's place in the round, from 0, where the rules look at that
+    round: int = 0  # from 0, likewise
     state: tuple[int, ...] = ()  # the position of a `Turn` class, or nothing as its turn starts
     stage: int | None = None  # of such a class's move, while it is `rolling`
 
@@ -41,15 +42,19 @@ class RacePosition(NamedTuple):
         """How many dice are in hand."""
         return len(self.hand)
 
-    def fields(
-        self, are_alike: bool, has_streak: bool, has_seats: bool = False
-    ) -> dict[str, object]:
+    @property
+    def turn(self) -> int:
+        """How many turns came before this one, as far as the rules count them."""
+        return self.round * len(self.score) + self.seat
+
+    def fields(self, rules: RaceRules) -> dict[str, object]:
         """Return the fields that give this position."""
         fields: dict[str, object] = {"score": self.score}
-        fields |= {"seat": self.seat + 1} if has_seats else {}
-        fields |= {"busts": self.busts} if has_streak else {}
+        fields |= {"round": self.round + 1} if rules.rounds else {}
+        fields |= {"seat": self.seat + 1} if rules.has_seats else {}
+        fields |= {"busts": self.busts} if rules.streak_in_force.busts else {}
         fields |= {"passed": self.passed} if self.passed else {"pot": self.pot}
-        if not are_alike:
+        if not rules.seated(self.seat).hands.are_alike:
             fields["hand"] = self.hand
         elif not self.roll:
             fields["left"] = self.left
@@ -60,6 +65,8 @@ class RacePosition(NamedTuple):
         """Return in words what stays the same through a turn."""
         mine, *others = (f"{score:,}" for score in self.score)
         parts = [f"{mine} against {', '.join(others)}" if others else f"score {mine}"]
+        if self.round:
+            parts.append(f"round {self.round + 1}")
         if self.seat:
             parts.append(f"seat {self.seat + 1}")
         if any(self.busts):
@@ -86,7 +93,6 @@ class RacePosition(NamedTuple):
 
 def read_position(
     rules: RaceRules,
-    hands: Hands,
     unit: int,
     fields: Mapping[str, object],
     usual_score: tuple[int, ...],
@@ -116,6 +122,8 @@ def read_position(
                 * (name == "score" and abs(amount) < 100)
             )
 
+    seat = _read_seat(rules, given.get("seat"), score)
+    hands = rules.seated(seat).hands
     roll = read_roll(rules, given["roll"]) if "roll" in given else ()
     hand = _read_hand(hands, given, len(roll), is_under_way=bool(pot or passed))
     for die, face in zip(hand, roll, strict=False):
@@ -145,18 +153,29 @@ def read_position(
     sets = read_sets(rules, given["sets"], len(hand)) if given.get("sets") else ()
     if passed and sets:
         raise BadInput("Sets are not passed on. Leave sets out.")
-    seat = _read_seat(rules, given.get("seat"), score)
-    return RacePosition(score, busts, hand, pot, roll, passed, sets=sets, seat=seat)
+    round_ = _read_round(rules, given.get("round"))
+    return RacePosition(score, busts, hand, pot, roll, passed, sets=sets, seat=seat, round=round_)
+
+
+def _read_round(rules: RaceRules, value: object) -> int:
+    if value is not None and not rules.rounds:
+        raise BadInput("The round counts only with the rule rounds. Leave it out, or add rounds=N.")
+    return 0 if value is None else typed.number("round", value, 1, rules.rounds) - 1
 
 
 def _read_seat(rules: RaceRules, value: object, score: tuple[int, ...]) -> int:
     """Return the mover's seat. Left out, it is the first, unless the scores rule that out."""
-    if rules.final_round != EQUAL_TURNS:
-        if value is not None:
-            raise BadInput(
-                f'The seat counts only with final_round = "{EQUAL_TURNS}". Leave it out.'
-            )
-        return 0
+    if value is not None and not rules.has_seats:
+        raise BadInput(
+            f'The seat counts only with final_round = "{EQUAL_TURNS}", rounds, or dice of '
+            "one's own. Leave it out."
+        )
+    if rules.rounds or rules.final_round != EQUAL_TURNS:
+        # A lone score may be any seat's, for the points or the turns that its dice come to.
+        seats = (
+            MOST_PLAYERS if rules.player and len(score) == 1 and not rules.rounds else len(score)
+        )
+        return 0 if value is None else typed.number("seat", value, 1, seats) - 1
     out = [place for place, each in enumerate(score) if each >= rules.target]
     least = len(score) - out[0] + 1 if out and out[0] else 1  # those who are out sit earlier
     if value is None and least > 1 and least < len(score):
@@ -213,7 +232,6 @@ def require_pot(rules: RaceRules, fields: Mapping[str, object], position: RacePo
 
 def positions_with(
     rules: RaceRules,
-    hands: Hands,
     unit: int,
     fields: Mapping[str, object],
     scores: Iterable[tuple[int, ...]],
@@ -228,28 +246,35 @@ def positions_with(
     richest = (typed.LARGEST // unit * unit,) * len(first)
     if "passed" in given:
         richest = richest[:1] * 2
-    # The scores that are to come are not yet known, so the seat is read apart from them.
+    # The scores that are to come are not yet known, so equal turns cannot yet rule a seat out.
     others = {name: value for name, value in fields.items() if typed.plain(name) != "seat"}
-    unseated = replace(rules, final_round=bool(rules.final_round))
-    fixed = read_position(unseated, hands, unit, usual | others, richest)
     asked = [value for name, value in fields.items() if name not in others]
+    unseated = replace(rules, final_round=bool(rules.final_round))
+    own = {"seat": asked[0]} if asked and rules.player else {}
+    fixed = read_position(unseated, unit, usual | others | own, richest)
     example = fixed.score if "score" in given else first
-    if not asked and rules.final_round == EQUAL_TURNS and max(example) < rules.target:
+    if not asked and rules.has_seats and (rules.rounds or max(example) < rules.target):
         asked = list(range(1, len(example) + 1))
-    held = list(map(hands.dice, range(hands.count))) if usual else [fixed.hand]
+    rounds = [fixed.round] if "round" in given else range(rules.rounds or 1)
     for score in [fixed.score] if "score" in given else chain([first], scores):
         most = max(rules.target - score[0], rules.min_bank, 0 if score[0] > 0 else rules.opening)
         pots = [fixed.pot] if given & {"pot", "passed"} else range(0, most + unit, unit)
-        counts = product(range(streak.busts or 1), repeat=len(score))
-        seats = [_read_seat(rules, seat, score) for seat in asked or [None]]
+        counts = list(product(range(streak.busts or 1), repeat=len(score)))
         every_busts = [fixed.busts] if "busts" in given else counts
-        for seat, busts, pot, hand in product(seats, every_busts, pots, held):
-            if fixed.passed:
-                can_arise = fixed.passed <= score[-1] - streak.lowest_score and not busts[-1]
-            else:
-                can_arise = pot > 0 or len(hand) == rules.dice
-            if can_arise:
-                yield fixed._replace(score=score, busts=busts, pot=pot, hand=hand, seat=seat)
+        for round_, spelt in product(rounds, asked or [None]):
+            seat = _read_seat(rules, spelt, score)
+            hands, at = (
+                rules.seated(seat).hands,
+                fixed._replace(score=score, seat=seat, round=round_),
+            )
+            held = list(map(hands.dice, range(hands.count))) if usual else [fixed.hand]
+            for busts, pot, hand in product(every_busts, pots, held):
+                if fixed.passed:
+                    can_arise = fixed.passed <= score[-1] - streak.lowest_score and not busts[-1]
+                else:
+                    can_arise = pot > 0 or len(hand) == rules.dice
+                if can_arise:
+                    yield at._replace(busts=busts, pot=pot, hand=hand)
 
 
 def _read_busts(rules: RaceRules, value: object, players: int, has_score: bool) -> tuple[int, ...]:

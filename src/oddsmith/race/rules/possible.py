@@ -7,7 +7,6 @@ from typing import Any
 
 from oddsmith.model.text import dice_count
 from oddsmith.race.rules import keys
-from oddsmith.race.rules.hands import Hands
 from oddsmith.race.rules.keys import Dice
 from oddsmith.race.rules.settings import RaceRules
 
@@ -16,18 +15,18 @@ _LEAST_ALIKE = {"add_on": (4, "adding to a set of three"), "last_pair": (2, "a p
 
 def _rolls_holding(rules: RaceRules, key: str) -> Iterator[Dice]:
     """Yield the rolls, of any hand, that hold the dice of a `[points]` key and would score them."""
-    hands, worth = Hands(rules), rules.points.get(key, 1)
+    worth, seats = rules.points.get(key, 1), rules.every_seat
     for first, dice in keys.ways_to_show(key, rules.possible_faces, rules.wild):
         if worth if isinstance(worth, int) else worth[first - 1]:
             for more in range(rules.dice - len(dice) + 1):
                 for others in combinations_with_replacement(rules.possible_faces, more):
-                    if hands.can_show(dice + others):
+                    if any(seat.hands.can_show(dice + others) for seat in seats):
                         yield tuple(sorted(dice + others))
 
 
 def why_never_rolled(rules: RaceRules, key: str) -> str | None:
     """Return why the dice cannot show a key, as the end of a sentence, or None if they can."""
-    key, hands = key.rstrip("+"), Hands(rules)
+    key, seats = key.rstrip("+"), rules.every_seat
     if len(key) > rules.dice:
         return f"needs {len(key)} dice, and this game has {dice_count(rules.dice)}"
     if key.isalpha() and len(set(key)) > rules.sides:
@@ -36,9 +35,8 @@ def why_never_rolled(rules: RaceRules, key: str) -> str | None:
         return f"needs {rules.sides} different faces, and letters do not stand for the wild one"
     if lacking := [face for face in key if face.isdigit() and not 1 <= int(face) <= rules.sides]:
         return f"has a {lacking[0]}, and these dice show 1 to {rules.sides}"
-    if not any(
-        hands.can_show(dice) for _, dice in keys.ways_to_show(key, rules.possible_faces, rules.wild)
-    ):
+    ways = keys.ways_to_show(key, rules.possible_faces, rules.wild)
+    if not any(seat.hands.can_show(dice) for _, dice in ways for seat in seats):
         return "needs a face that too few dice can show"
     return None
 

@@ -9,12 +9,15 @@ from typing import Any, NamedTuple
 Scores = Any  # a tuple, or in a kernel an array
 
 _ANY = 1 << 60  # more than any amount
+NO_TARGET = 1 << 56  # more than any score
 
 
 class Terms(NamedTuple):
     """The rules that act between rolls."""
 
-    target: int
+    target: int  # `NO_TARGET` with `rounds`
+    rounds: int
+    has_seats: bool  # whether it matters where the mover sits
     opening: int
     min_bank: int
     final_round: bool
@@ -32,6 +35,7 @@ class Terms(NamedTuple):
     def alone(self) -> "Terms":
         """Return the terms without what takes a second player."""
         return self._replace(
+            has_seats=False,
             final_round=False,
             equal_turns=False,
             repeats=False,
@@ -98,9 +102,9 @@ def has_streak(terms: Terms) -> bool:
 def states(terms: Terms) -> int:
     """Return in how many states one of two players can be, besides their score.
 
-    A state is the busts in a row, plus `streak` for the second seat if turns must be equal.
+    A state is the busts in a row, plus `streak` for the second seat if the seats differ.
     """
-    return terms.streak * (1 + terms.equal_turns)
+    return terms.streak * (1 + terms.has_seats)
 
 
 def after_flood(terms: Terms, score: int) -> int:
@@ -156,16 +160,18 @@ def wins_at_once(terms: Terms, seat: int, players: int) -> bool:
     return not terms.final_round or (terms.equal_turns and seat == players - 1)
 
 
-def is_over(terms: Terms, scores: Scores, seat: int) -> bool:
-    """Return whether the game has ended, now that it would be this seat's turn.
+def is_over(terms: Terms, scores: Scores, turn: int) -> bool:
+    """Return whether the game has ended, now that this turn is due: see `RacePosition.turn`.
 
     A final round ends on coming back to who started it or, with equal turns, to the first seat.
     One that repeats ends on coming back to the leader.
     """
+    if terms.rounds:
+        return turn >= terms.rounds * len(scores)
     if terms.repeats:
         return is_out(terms, scores[0]) and scores[0] == max(scores)
     if terms.equal_turns:
-        return seat == 0 and is_out(terms, max(scores))
+        return turn == 0 and is_out(terms, max(scores))
     return is_out(terms, scores[0] if terms.final_round else max(scores))
 
 

@@ -12,7 +12,6 @@ from oddsmith.model.files import read_toml
 from oddsmith.model.text import dice_count, listed
 from oddsmith.race.rules import face_names, keys, rule_values
 from oddsmith.race.rules.face_names import Names
-from oddsmith.race.rules.hands import Hands
 from oddsmith.race.rules.possible import always_lost_to, why_never_rolled, why_no_meaning
 from oddsmith.race.rules.rule_values import STREAK_READERS
 from oddsmith.race.rules.settings import RaceRules
@@ -28,10 +27,15 @@ _OTHER_NAMES = {
     "farkle": ("Farkel",),
     "kingdom-come": ("Kingdom Come dice",),
 }
-_TABLES = ("points", "lose", "streak")
+_TABLES = ("points", "lose", "streak", "player")
 # The rules that some dice rule out. `wild` is early, since it decides what can be rolled.
 _DICE_RULES = ("faces", "wild", "add_on", "last_pair", "neutral", "roll_after", "instant_win")
-_EXAMPLES = {"points": "points.111=1000", "lose": "lose.2222=score", "streak": "streak.busts=0"}
+_EXAMPLES = {
+    "points": "points.111=1000",
+    "lose": "lose.2222=score",
+    "streak": "streak.busts=0",
+    "player": "player.2.weights=2,1,1,1,1,1",
+}
 KEYS = (*rule_values.KEYS, *_TABLES)
 
 
@@ -141,7 +145,7 @@ class _Draft:
         self._steps += 1
         if "dice" in values or "weights" in values:
             self._dice_origin = origin
-        if values.keys() & {"dice", "weights", "wild"}:
+        if values.keys() & {"dice", "weights", "wild"} or tables["player"]:
             for entries in (self._values, *self._tables.values()):
                 entries |= {same: e._replace(inherited=True) for same, e in entries.items()}
         self._values |= values
@@ -157,34 +161,52 @@ class _Draft:
         return tuple(names)
 
     def finish(self) -> RaceRules:
+        given = {key: entry.value for key, entry in self._values.items()}
         with blaming(self.origin):
             for key, example in (("dice", 6), ("target", 10000)):
-                if key not in self._values:
+                if key not in given and not (key == "target" and given.get("rounds")):
                     raise BadInput(f"{key} is missing. Add a line such as: {key} = {example}")
-        rules = RaceRules(**{key: entry.value for key, entry in self._values.items()})
-        if len(rules.weights_by_die) != rules.dice:
-            with blaming(self._dice_origin):
-                raise BadInput(
-                    f"weights lists {dice_count(len(rules.weights))}, but dice is {rules.dice}. "
-                    "Give a list for each die, or one list for all."
-                )
-        if Hands(rules).selections() > MOST_SELECTIONS:
-            raise TooLarge(
-                f"{rules.dice} dice of {rules.sides} sides have too many different rolls. "
-                "Use fewer dice, fewer sides or fewer kinds of die."
-            )
+        own = {
+            seat: e.value for seat, e in sorted(self._tables["player"].items()) if e.value != "off"
+        }
+        rules = RaceRules(**given, player=own)
+        self._check_dice(rules)
         for key in _DICE_RULES:
             if key in self._values:
                 rules = replace(rules, **{key: _in_force(rules, self._values[key])})
         tables: dict[str, Any] = {
             table: {e.key: e.value for e in entries.values() if _applies(rules, table, e)}
             for table, entries in self._tables.items()
+            if table != "player"
         }
         rules = replace(rules, **tables)
         self._check_patterns(rules)
         self._check_streak(rules)
         entries = (e for e in self._tables["points"].values() if e.key in rules.points)
         return replace(rules, points={e.key: e.value for e in entries if self._can_keep(rules, e)})
+
+    def _check_dice(self, rules: RaceRules) -> None:
+        sets = [("weights", rules, self._dice_origin)]
+        for seat in rules.player:
+            origin = self._tables["player"][seat].origin
+            sets.append((f"player.{seat}.weights", rules.seated(int(seat) - 1), origin))
+        for key, seated, origin in sets:
+            with blaming(origin):
+                if len(seated.weights_by_die) != rules.dice:
+                    raise BadInput(
+                        f"{key} lists {dice_count(len(seated.weights))}, but dice is {rules.dice}. "
+                        "Give a list for each die, or one list for all."
+                    )
+                if seated.sides != rules.sides:
+                    raise BadInput(
+                        f"{key} has {seated.sides} sides, and the other dice have {rules.sides}. "
+                        "Give all as many, with a weight of 0 for a face that a die lacks."
+                    )
+            if seated.hands.selections() > MOST_SELECTIONS:
+                raise TooLarge(
+                    f"{rules.dice} dice of {rules.sides} sides have too many different rolls. "
+                    "Use fewer dice, fewer sides or fewer kinds of die."
+                )
 
     def _check_patterns(self, rules: RaceRules) -> None:
         for key in (*rules.points, *rules.roll_after, *rules.instant_win):
@@ -232,6 +254,8 @@ def _add_entries(
         if table == "points":
             key = rule_values.combination("points key", spelt, names)
             read = rule_values.points(key, value)
+        elif table == "player":
+            key, read = rule_values.own_dice(spelt, value)
         elif table == "streak":
             key = typed.plain(spelt)
             if key not in STREAK_READERS:
@@ -242,7 +266,7 @@ def _add_entries(
             read = typed.keyword(f"lose.{key}", value, ("turn", "score", "off"))
         identity = keys.identity(key) if table == "points" else key
         if same := entries.get(identity):
-            what = "rule" if table == "streak" else "dice"
+            what = {"streak": "rule", "player": "seat"}.get(table, "dice")
             raise BadInput(f"{table}.{spelt} and {same.key} name the same {what}. Keep one.")
         entries[identity] = _Entry(key, read, origin, step)
 

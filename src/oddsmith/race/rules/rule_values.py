@@ -1,7 +1,7 @@
 """Reading the value of each key of a rule file, as people type it."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 from functools import partial
 
@@ -9,10 +9,12 @@ from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, quoted
 from oddsmith.race.rules import face_names, keys, spelling
 from oddsmith.race.rules.face_names import Names
-from oddsmith.race.rules.settings import EQUAL_TURNS, MOST_PLAYERS, REPEAT, Points, Weights
+from oddsmith.race.rules.hands import Weights
+from oddsmith.race.rules.settings import EQUAL_TURNS, MOST_PLAYERS, REPEAT, Points
 
 MOST_DICE = 12
 MOST_SIDES = 100
+MOST_ROUNDS = 100
 MOST_BUSTS = 20  # in a streak
 MOST_LISTED = 100  # combinations in `roll_after` or `instant_win`
 
@@ -83,6 +85,29 @@ def _last_pair(key: str, value: object) -> int | str:
 
 def _bonus(key: str, value: object) -> int:
     return 0 if _is_off(value) else typed.number(key, value)
+
+
+def _rounds(key: str, value: object) -> int:
+    return 0 if _is_off(value) else typed.number(key, value, most=MOST_ROUNDS)
+
+
+def own_dice(spelt: str, value: object) -> tuple[str, dict[str, object] | str]:
+    """Return the seat and the value of an entry of `[player]`, spelt `2` or `2.weights`."""
+    number, dot, key = spelt.partition(".")
+    if not number.strip().isdecimal():
+        raise BadInput(f"player.{spelt} must name a seat by number, as in [player.2].")
+    seat = str(typed.number("The seat of [player.N]", number, 1, MOST_PLAYERS))
+    given = {key: value} if dot else value
+    if isinstance(given, Mapping) and list(map(typed.plain, given)) == ["weights"]:
+        (weights,) = given.values()
+        name = f"player.{seat}.weights"
+        return seat, "off" if _is_off(weights) else {"weights": _weights(name, weights)}
+    if not isinstance(given, Mapping) and _is_off(given):
+        return seat, "off"
+    raise BadInput(
+        f"[player.{seat}] takes weights and nothing else, as in player.{seat}.weights=2,1,1,1,1,1. "
+        "Any other rule is for everyone, and goes above the first [table] line."
+    )
 
 
 def _penalty(key: str, value: object) -> int | str:
@@ -192,6 +217,7 @@ _READERS: dict[str, Callable[[str, object], object]] = {
     "weights": _weights,
     "faces": _faces,
     "target": partial(typed.number, least=1),
+    "rounds": _rounds,
     "opening": typed.number,
     "min_bank": typed.number,
     "final_round": _final_round,

@@ -1,13 +1,15 @@
 """The rules of a race, as a rule file gives them once it is read and checked."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+from oddsmith.race.rules.hands import Hands, Weights
 
 MOST_PLAYERS = 8
 EQUAL_TURNS, REPEAT = "equal-turns", "repeat"
 
-Weights = tuple[int, ...]  # by face
 Points = int | tuple[int, ...]  # one amount, or one for each face of the key's first letter
 
 WHOLE_SCORE = 1 << 50  # the amount of `penalty = "score"`, which is more than any score
@@ -40,7 +42,8 @@ class RaceRules:
     dice: int
     weights: Weights | tuple[Weights, ...] = (1,) * 6
     faces: tuple[str, ...] = ()  # their names, if they have any
-    target: int
+    target: int = 0  # which may be left out with `rounds`
+    rounds: int = 0  # turns for each player; 0 to play to the target
     opening: int = 0
     min_bank: int = 0
     final_round: bool | str = False  # or `EQUAL_TURNS` or `REPEAT`
@@ -60,6 +63,7 @@ class RaceRules:
     points: Mapping[str, Points] = field(default_factory=dict, hash=False)
     lose: Mapping[str, str] = field(default_factory=dict, hash=False)
     streak: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    player: Mapping[str, Any] = field(default_factory=dict, hash=False)  # by seat, from "1"
 
     @property
     def streak_in_force(self) -> Streak:
@@ -72,23 +76,46 @@ class RaceRules:
 
     @property
     def weights_by_die(self) -> tuple[Weights, ...]:
-        """The weights of each die."""
+        """The weights of each die, for a player who has no dice of their own. See `seated`."""
         return self.weights if isinstance(self.weights[0], tuple) else (self.weights,) * self.dice
+
+    @cached_property
+    def hands(self) -> Hands:
+        """Which of those dice are alike."""
+        return Hands(self.weights_by_die)
+
+    def seated(self, seat: int) -> Self:
+        """Return the rules as a seat rolls by them: its own dice are their `weights`."""
+        if not self.player:
+            return self
+        usual = {"weights": self.weights}
+        every = {str(n): self.player.get(str(n), usual) for n in range(1, MOST_PLAYERS + 1)}
+        return replace(self, weights=every[str(seat + 1)]["weights"], player=every)
+
+    @property
+    def every_seat(self) -> list[Self]:
+        """The rules as each seat rolls by them, once for each set of dice."""
+        seated = map(self.seated, range(MOST_PLAYERS))
+        return list({rules.weights: rules for rules in seated}.values())
+
+    @property
+    def has_seats(self) -> bool:
+        """Whether it matters where the mover sits."""
+        return bool(self.player or self.rounds or self.final_round == EQUAL_TURNS)
 
     @property
     def sides(self) -> int:
         """The number of sides on a die."""
         return len(self.weights_by_die[0])
 
-    @property
+    @cached_property
     def possible_faces(self) -> list[int]:
-        """The faces that can come up."""
-        return [
-            face
-            for face, by_die in enumerate(zip(*self.weights_by_die, strict=True), 1)
-            if any(by_die)
-        ]
+        """The faces that can come up for any player."""
+        own = (replace(self, **dice) for dice in self.player.values())
+        dice = [die for rules in (self, *own) for die in rules.weights_by_die]
+        return [face for face, by_die in enumerate(zip(*dice, strict=True), 1) if any(by_die)]
 
     def settings(self) -> dict[str, Any]:
         """Return every rule by the name of its key."""
-        return {rule.name: getattr(self, rule.name) for rule in fields(RaceRules)}
+        settings = {rule.name: getattr(self, rule.name) for rule in fields(RaceRules)}
+        return {key: value for key, value in settings.items() if key != "target" or value}

@@ -133,7 +133,12 @@ def _require_playable(rules: RaceRules, table: TurnTable, unit: int) -> None:
             "These rules have no answer: every first roll busts, so nobody can ever bank. "
             "Add a combination to [points] or take an entry out of [lose]."
         )
-    if rules.final_round == REPEAT and rules.piggyback != "off":
+    if rules.player and rules.piggyback != "off":
+        raise BadInput(
+            "[player] cannot go with piggyback, in which a player rolls another's dice. "
+            "Add piggyback=off, or give everyone the same weights."
+        )
+    if rules.final_round == REPEAT and rules.piggyback != "off" and not rules.rounds:
         raise BadInput(f'final_round = "{REPEAT}" cannot go with piggyback. Change one of the two.')
     if rules.finish == "exact":
         _check_exact_finish(rules, unit)
@@ -152,6 +157,7 @@ def _require_playable(rules: RaceRules, table: TurnTable, unit: int) -> None:
 
 def _check_exact_finish(rules: RaceRules, unit: int) -> None:
     flaws = {
+        "rounds, which leave no target to land on": rules.rounds,
         "a final round, since nobody could overtake": rules.final_round,
         f"a target that is no multiple of {unit:,}, as all points are": rules.target % unit,
         "an opening or a min_bank above the target": max(rules.opening, rules.min_bank)

@@ -16,7 +16,7 @@ from oddsmith.race.rules.turn_class import SHARED_RULES
 from oddsmith.race.rules.turn_stages import Option, TurnStages
 from oddsmith.turn.table import TurnTable
 
-RACE_FIELDS = ("score", "pot", "seat")
+RACE_FIELDS = ("score", "pot", "seat", "round")
 
 
 class TurnMove(RaceMove):
@@ -79,7 +79,7 @@ class PlayableTurn(PlayableRace):
     def read_position(self, fields: Mapping[str, object], score: tuple[int, ...]) -> RacePosition:
         """Return the position with these fields, and by default these scores."""
         of_race, of_class = self._parted(fields)
-        position = read_position(self, self.hands, self.unit, of_race, score)
+        position = read_position(self, self.unit, of_race, score)
         if of_class or (position.pot and self.turn.first is None):
             position = position._replace(state=self._state(of_class))
             self.decision(position)  # which refuses one that no turn comes to

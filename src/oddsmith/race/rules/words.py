@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from oddsmith.model.text import dice_count, listed, which_dice
 from oddsmith.race.rules import keys
 from oddsmith.race.rules.face_names import Names, written
-from oddsmith.race.rules.hands import Hands
+from oddsmith.race.rules.hands import Weights
 from oddsmith.race.rules.scoring import BUSTS, FLOODS, WINS, Scorer
 from oddsmith.race.rules.settings import (
     EQUAL_TURNS,
@@ -17,7 +17,6 @@ from oddsmith.race.rules.settings import (
     Points,
     RaceRules,
     Streak,
-    Weights,
 )
 
 NOTHING = "nothing"  # in place of a key, for the rule of that name
@@ -29,6 +28,8 @@ _COMMENTS = {
     "players": "1 to 8",
     "weights": "of faces 1, 2, ...; or a list for each die",
     "faces": "the names of faces 1, 2, ..., if they have any",
+    "rounds": "turns for each player, in place of the target; 0 is off",
+    "player": "dice of their own, by seat: a line [player.2], and under it their weights",
     "opening": "the least pot with which to get on the board",
     "min_bank": "the least pot that may ever be banked",
     "final_round": 'a last turn for all the others; or "equal-turns", or "repeat"',
@@ -182,7 +183,7 @@ def _after_a_roll(rules: RaceRules) -> Iterator[str]:
 
 def examples(rules: RaceRules, scorer: Scorer) -> list[str]:
     """Return a few rolls with their best keeps, among them one for each kind of combination."""
-    hands = Hands(rules)
+    hands = rules.seated(0).hands
     rolls = sorted({tuple(sorted(roll)) for _, roll, _, _ in hands.rolls(hands.count - 1)})
     random.Random(0).shuffle(rolls)
     lines: dict[object, str] = {}
@@ -264,7 +265,11 @@ def as_toml(rules: RaceRules) -> str:
 
     lines = []
     for key, value in rules.settings().items():
-        if isinstance(value, dict):
+        if key == "player":
+            lines += ["", f"# {_COMMENTS[key]}"]
+            for seat, own in value.items():
+                lines += [f"[player.{seat}]", line("weights", own["weights"])]
+        elif isinstance(value, dict):
             lines += [
                 "",
                 f"# {_COMMENTS[key]}",

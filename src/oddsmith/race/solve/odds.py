@@ -68,7 +68,7 @@ class Odds(Printed):
 
     def __getitem__(self, dice: int | Numbers) -> HandOdds:
         field = "left" if isinstance(dice, int) else "hand"
-        hand = read_position(self.rules, self.rules.hands, 1, {field: dice}, (0,)).hand
+        hand = read_position(self.rules, 1, {field: dice}, (0,)).hand
         first_such = self.rules.hands.dice(self.rules.hands.number(hand))
         for odds in self.hands:
             if odds.hand == first_such:

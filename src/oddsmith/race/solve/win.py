@@ -86,7 +86,7 @@ class Win(Tabled):
                 "Winning takes two players. Give both scores, as in score=0,0, "
                 "or choose the objective turns or points."
             )
-        if referee.is_over(self._race.terms, position.score, position.seat):
+        if referee.is_over(self._race.terms, position.score, position.turn):
             raise self._game_over(max(position.score))
         return super().moves(position)
 

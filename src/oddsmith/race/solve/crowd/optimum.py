@@ -60,7 +60,7 @@ class Crowd(RaceOptimum):
                 f"This solution is for {self._race.players} players, and score lists "
                 f"{len(position.score)}. Commas separate players: write 3200, not 3,200."
             )
-        if referee.is_over(self._race.terms, position.score, position.seat):
+        if referee.is_over(self._race.terms, position.score, position.turn):
             raise self._game_over(max(position.score))
         return super().moves(position)
 
