@@ -75,7 +75,7 @@ def losses():
             def lost(batch, matches=matches):
                 seat, room = batch % 3, np.zeros((3, 2, games.MISTAKES, 7, 2))
                 numbers, match = range(batch * BATCH, (batch + 1) * BATCH), matches[seat]
-                notes = match.run(match.seats(is_judged=False), 1, numbers, mistakes=room)
+                notes = match.run(1, numbers, mistakes=room)
                 return notes.mistakes[seat, ..., 1].sum() / BATCH
 
             print(

@@ -1,7 +1,7 @@
 """A slow, plain evaluator of strategies in races, which shares no code with Oddsmith.
 
 It lists every position that play can reach, and iterates until nothing changes. A strategy takes
-the brute force, the scores, the pot and a roll's legal moves.
+the brute force, the scores, the pot, a roll's legal moves, and whether this is its last turn.
 """
 
 from collections import Counter
@@ -28,10 +28,10 @@ class Simple:
     def __init__(self, bank_at, take_at=None):
         self.bank_at, self.take_at = bank_at, take_at
 
-    def moves(self, brute, scores, pot, moves):
+    def moves(self, brute, scores, pot, moves, is_last):
         most = max(moves)
-        if max(scores) >= brute.target:
-            wants = scores[0] + pot + most.points > max(scores)
+        if is_last:
+            wants = scores[0] + pot + most.points > max(scores[1:])
         else:
             wants = self.wants(brute, scores, pot + most.points, most.left)
         return [most._replace(banks=most.banks and wants)]
@@ -44,21 +44,40 @@ class Simple:
 
 
 class Random:
-    def moves(self, brute, scores, pot, moves):
+    def moves(self, brute, scores, pot, moves, is_last):
         return moves
 
     def takes(self, scores, passed, left):
         return [False, True]
 
 
-def evaluate(brute, strategies, most_pot):
-    """Return each seat's chance, or a lone player's turns. `REPLY` in a seat plays its best."""
-    seats, dice, numbers, todo = len(strategies), brute.dice, {}, []
+def rolls_of(brute):
+    """Return by hand the chance of each ending with its keeps."""
     rolls = [Counter() for _ in brute.hands]
     for hand, (left, sets) in enumerate(brute.hands):
         for roll, chance in brute.throws(left).items() if left else ():
             keeps = tuple(sorted(brute.options(roll, sets).values()))
             rolls[hand][brute.ending(roll), keeps] += chance
+    return rolls
+
+
+def evaluate(brute, strategies, most_pot, by_seat=None, rounds=0):
+    """Return each seat's chance, or a lone player's turns, or their score after some `rounds`.
+
+    `REPLY` in a seat plays its best. `by_seat` has a brute force for each player's own dice.
+    """
+    seats, dice, numbers, todo = len(strategies), brute.dice, {}, []
+    by_seat = by_seat or [brute] * seats
+    rolls = list(map(rolls_of, by_seat))
+
+    def is_over(turn, scores):
+        if rounds:
+            return turn == rounds * seats
+        if brute.final_round == "equal-turns":
+            return turn == 0 and max(scores) >= brute.target
+        if brute.final_round == "repeat":
+            return scores[0] == max(scores) >= brute.target
+        return (scores[0] if brute.final_round else max(scores)) >= brute.target
 
     def number(*node):
         if node not in numbers:
@@ -66,19 +85,24 @@ def evaluate(brute, strategies, most_pot):
             todo.append(node)
         return numbers[node]
 
-    def pass_on(seat, scores, busts, score, count, passed=0, left=0):
-        seat, scores, busts = (seat + 1) % seats, (*scores[1:], score), (*busts[1:], count)
-        if (scores[0] if brute.final_round else max(scores)) >= brute.target:
-            best = [(seat + n) % seats for n in range(seats) if scores[n] == max(scores)]
-            return number("over", tuple(best if brute.tie == "split" else best[:1]))
+    def pass_on(turn, scores, busts, score, count, passed=0, left=0):
+        turn = turn + 1 if rounds else (turn + 1) % seats
+        scores, busts = (*scores[1:], score), (*busts[1:], count)
+        if is_over(turn, scores):
+            best = [(turn + n) % seats for n in range(seats) if scores[n] == max(scores)]
+            is_split = rounds or brute.tie == "split"
+            return number("over", tuple(best if is_split else best[:1]), score * (seats == 1))
         offer = (passed, left) if passed and seats > 1 and brute.takes(scores[0], passed) else ()
-        return number("start", seat, scores, busts, offer)
+        return number("start", turn, scores, busts, offer)
 
     def options(kind, *node):
         """Yield each chance with the positions to choose among, and whether to pick the best."""
         if kind == "over":
             return
-        seat, scores, busts, rest = node
+        turn, scores, busts, rest = node
+        seat = turn % seats
+        own = by_seat[seat]
+        is_last = seats > 1 and (turn + 1 == rounds * seats or max(scores) >= brute.target)
         is_reply = strategies[seat] == REPLY
         strategy = Random() if is_reply else strategies[seat]
         if kind == "start":
@@ -86,27 +110,27 @@ def evaluate(brute, strategies, most_pot):
                 rest if takes else (0, dice)
                 for takes in (strategy.takes(scores, *rest) if rest else [False])
             ]
-            yield 1, [number("roll", seat, scores, busts, start) for start in starts], is_reply
+            yield 1, [number("roll", turn, scores, busts, start) for start in starts], is_reply
             return
         pot, hand = rest
-        for (ending, keeps), chance in rolls[hand].items():
+        for (ending, keeps), chance in rolls[seat][hand].items():
             moves = [
-                Move(points, brute.lefts[later], not must_roll, later, banks)
+                Move(points, own.lefts[later], not must_roll, later, banks)
                 for (points, later, must_roll), banks in product(keeps, (False, True))
                 if brute.fits(scores[0], pot + points)
                 and (not banks or brute.may_bank(scores[0], pot + points, later, must_roll))
             ]
             if ending == "win":
-                after = [number("over", (seat,))]
+                after = [number("over", (seat,), scores[0])]
             elif not moves:
                 count, score = brute.lost(scores[0], busts[0], ending == "score")
-                after = [pass_on(seat, scores, busts, score, count)]
+                after = [pass_on(turn, scores, busts, score, count)]
             else:
                 after = [
-                    pass_on(seat, scores, busts, scores[0] + more, 0, more, move.left)
+                    pass_on(turn, scores, busts, scores[0] + more, 0, more, move.left)
                     if move.banks
-                    else number("roll", seat, scores, busts, (more, move.hand))
-                    for move in strategy.moves(brute, scores, pot, moves)
+                    else number("roll", turn, scores, busts, (more, move.hand))
+                    for move in strategy.moves(brute, scores, pot, moves, is_last)
                     for more in [min(pot + move.points, most_pot)]
                 ]
             yield chance, after, is_reply and bool(moves)
@@ -122,8 +146,10 @@ def evaluate(brute, strategies, most_pot):
     chances, rows, columns = zip(*fixed, strict=True)
     onward = sparse.csr_array((chances, (rows, columns)), (len(todo),) * 2)
     paid = np.zeros((len(todo), seats))
-    for row, (kind, winners, *_) in enumerate(todo):
-        if seats == 1:
+    for row, (kind, winners, score, *_) in enumerate(todo):
+        if seats == 1 and rounds:
+            paid[row] = score if kind == "over" else 0
+        elif seats == 1:
             paid[row] = kind == "start"
         elif kind == "over":
             paid[row, list(winners)] = 1 / len(winners)

@@ -114,7 +114,11 @@ def sample_split(
     from oddsmith.race.play.samples import Sampler  # it imports Numba
 
     position = race.position(fields)
-    hands = [race.hands.number(position.hand)] if fields.keys() & {"left", "hand"} else None
+    hands = (
+        [race.seated(position.seat).hands.number(position.hand)]
+        if fields.keys() & {"left", "hand"}
+        else None
+    )
     return Sample(race, Sampler(race, position, *counted, options).figures(what, hands), *counted)
 
 

@@ -76,7 +76,7 @@ def tuned(venue: Venue, most_lines: int) -> Arrays:
         for first in range(0, size * _BATCHES, size):
             mistakes = np.zeros((race.players, 2, games.MISTAKES, race.dice + 1, 2))
             numbers = range(first, first + size)
-            notes = match.run(match.seats(is_judged=False), seat, numbers, mistakes=mistakes)
+            notes = match.run(seat, numbers, mistakes=mistakes)
             means[float(notes.mistakes[seat, ..., 1].sum() / size)] += 1
         return Estimate.of_counts(means)
 

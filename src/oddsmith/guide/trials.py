@@ -43,13 +43,11 @@ def _version() -> str:
 
 def sampled_turns(match: RaceMatch, seat: int | None, games: range, rolls_a_game: int) -> Integers:
     """Return how each turn of a seat, or of any, starts in some games."""
-    seats = match.seats(is_judged=seat is not None)
+    match.prepare(len(games))
 
     def sample(first: int) -> Integers:
         batch = range(first, min(first + _BATCH, games.stop))
-        notes = match.run(
-            seats, 1, batch, log=np.zeros((len(batch) * rolls_a_game, LOG_WIDTH), np.int64)
-        )
+        notes = match.run(1, batch, log=np.zeros((len(batch) * rolls_a_game, LOG_WIDTH), np.int64))
         log = notes.log[: notes.state[1]]
         ends_turn = (log[:, -2] > 0) & (log[:, -1] & 1 > 0)  # a bank or a bust
         starts = log[np.append(True, ends_turn[:-1])]

@@ -26,7 +26,7 @@ BUST, FAILED, ANY = -1, -2, -3  # in place of a move; `ANY` is every legal one w
 NEVER = 1 << 60  # as a threshold
 
 # A view is a position as numbers. A function's question is about the keep of the most points.
-POT, LEFT, PASSED, MAY_BANK, ROLL, POT_BEFORE, SEAT, PLAN, IS_WON, SCORES = range(10)
+POT, LEFT, PASSED, MAY_BANK, ROLL, POT_BEFORE, SEAT, ROUND, PLAN, IS_WON, SCORES = range(11)
 BUSTS = SCORES + MOST_PLAYERS
 VIEW = BUSTS + MOST_PLAYERS
 SAYS_NO, SAYS_YES, SAYS_MOVE = 1, 2, 3  # a function's answers; to the last, a move is added
@@ -76,10 +76,11 @@ def turn_of(terms: Terms, seats: Seats, seat: int, kind: int, view: Integers) ->
     players, mark = len(seats.kinds), -NEVER
     for other in range(1, players):
         mark = max(mark, view[np.uintp(SCORES + other)])
-    is_last = referee.is_out(terms, mark)
+    is_closing = players > 1 and view[SEAT] + 1 == players and view[ROUND] + 1 == terms.rounds
+    is_last = is_closing or referee.is_out(terms, mark)
     at_once = referee.wins_at_once(terms, view[SEAT], players)
-    is_planned = players > 2 and kind in (PLANNED, OPTIMAL)
-    if kind > MAX_POINTS or (is_last and not is_planned):
+    is_planned = terms.rounds > 0 or (players > 2 and kind in (PLANNED, OPTIMAL))
+    if kind > MAX_POINTS or kind == CARD or (is_last and not is_planned):
         return Turn(
             seat, kind, view[SCORES], view[BUSTS], mark, is_last, at_once, seats.worths[0][:0], 0, 0
         )

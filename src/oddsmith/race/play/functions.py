@@ -16,13 +16,24 @@ class RaceQuestion:
     """What a function sees at any decision of a race."""
 
     def __init__(self, race: PlayableRace, view: Sequence[int]) -> None:
-        self.rules, self.target = race, race.target
+        self.rules, self.target = race, race.terms.target
         self._view, self._unit = view, race.unit
 
     @property
     def seat(self) -> int:
         """The mover's place in turn order, from 0."""
         return self._view[choices.SEAT]
+
+    @property
+    def round(self) -> int:
+        """The round, from 0, in a game of so many rounds. Otherwise it is always 0."""
+        return self._view[choices.ROUND]
+
+    def _in_turn(self, position: RacePosition) -> RacePosition:
+        """Return a position with the seat and the round, where the rules look at those."""
+        if not self.rules.has_seats:
+            return position
+        return position._replace(seat=self.seat, round=self.round)
 
     @property
     def score(self) -> Sequence[int]:
@@ -79,18 +90,18 @@ class Question(RaceQuestion):
     def position(self) -> RacePosition:
         """The position before any keep, as `advise` takes it."""
         score, busts = tuple(self.score), tuple(self.busts)
-        seat = self.seat if self.rules.terms.equal_turns else 0
         if self.passed:
             hand = self.rules.stages.dice(self._view[choices.LEFT])
-            return RacePosition(score, busts, hand, passed=self.passed, seat=seat)
-        return self._rolled(score, busts)._replace(seat=seat)
+            return self._in_turn(RacePosition(score, busts, hand, passed=self.passed))
+        return self._in_turn(self._rolled(score, busts))
 
     @property
     def moves(self) -> list[RaceMove]:
         """The legal moves, which depend on no other player's score."""
         if self.passed:
             return [FRESH, PIGGYBACK]
-        return self.rules.moves(self._rolled((self.score[0],), (0,)))
+        seat = self.seat if self.rules.player else 0
+        return self.rules.moves(self._rolled((self.score[0],), (0,))._replace(seat=seat))
 
     def _rolled(self, score: tuple[int, ...], busts: tuple[int, ...]) -> RacePosition:
         dice, faces, _, sets = self._rolls[self._view[choices.ROLL]]

@@ -16,6 +16,7 @@ from oddsmith.race.play.choices import (
     FUNCTION,
     IS_WON,
     OPTIMAL,
+    ROUND,
     SCORES,
     SEAT,
     THRESHOLDS,
@@ -77,9 +78,10 @@ def play_games(
                 start[BUSTS + player],
             )
         view[IS_WON] = view[SEAT] = 0
+        view[ROUND] = start[ROUND]
         count = first_count(seed, first + game)
         last_count = count + MOST_MOVES * book.kinds.shape[1]
-        seat, turns, passed, stage, has_reached, is_over = 0, 0, 0, 0, False, False
+        seat, turns, passed, stage, has_reached, is_over = 0, 0, 0, 0, terms.rounds > 0, False
         while not is_over and turns < most_turns:
             notes.state[0] = seat
             kind, at = seats.kinds[np.uintp(seat)], (seat, passed, stage, count)
@@ -94,10 +96,16 @@ def play_games(
                 return FAULTY if passed == FAILED else ENDLESS
             seat, turns = (seat + 1) * (seat + 1 < players), turns + 1
             has_reached |= referee.is_out(terms, view[np.uintp(SCORES + players - 1)])
-            is_over = has_reached and referee.is_over(terms, view[SCORES : SCORES + players], seat)
-            is_over |= view[IS_WON] > 0
+            is_over = view[IS_WON] > 0 or (has_reached and has_ended(terms, view, players))
         note_end(terms, notes, game, players, turns)
     return FINISHED
+
+
+@inlined
+def has_ended(terms: Terms, view: Integers, players: int) -> bool:
+    """Return whether the scores and the turn that is due end the game."""
+    turn = view[ROUND] * players + view[SEAT]
+    return referee.is_over(terms, view[SCORES : SCORES + players], turn)
 
 
 @inlined
@@ -166,6 +174,7 @@ def play_turn(
             break
     _note_gain(seat, score - turn.score, notes)
     pass_turn(view, len(seats.kinds), score, busts)
+    view[ROUND] += terms.rounds > 0 and view[SEAT] == 0
     return pot * (len(seats.kinds) > 1), book.passes[np.uintp(stage)], count
 
 

@@ -1,6 +1,9 @@
-"""Games in which some seats solve each turn as it comes. They go in step, to share that work."""
+"""Games that are played in step, a turn of each at a time.
 
-from collections.abc import Iterator, Mapping
+That serves seats with dice of their own, and lets seats that solve each turn share the work.
+"""
+
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -22,9 +25,8 @@ from oddsmith.race.play.choices import (
 )
 from oddsmith.race.play.games import Notes
 from oddsmith.race.play.rolls import Book
-from oddsmith.race.play.seating import Venue
+from oddsmith.race.play.seating import Seating
 from oddsmith.race.play.tables import Table, with_table
-from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
 from oddsmith.race.solve import RESOLUTION
 from oddsmith.race.solve.crowd.planner import Planner, SolvedTurns
@@ -36,6 +38,7 @@ NUMBER, PASSED, STAGE, DRAWS, IS_OVER = range(VIEW, VIEW + 5)
 _ENTRIES = (
     40_000  # of the turns that are solved together, so that they stay in the processor's cache
 )
+_MOST_TOGETHER = 8192  # games
 _MOST_TURNS = 20_000  # in a game
 
 
@@ -48,16 +51,13 @@ class Step(NamedTuple):
 
 
 class Lockstep:
-    """Plays games into notes. If there is a `judge`, it values every seat's turns."""
+    """Plays games into notes. `seats` has the strategies for each seat's dice."""
 
-    def __init__(
-        self,
-        venue: Venue,
-        seats: Seats,
-        planners: Mapping[int, Planner],
-        judge: Planner | None = None,
-    ) -> None:
-        self._venue, self._seats, self._planners, self._judge = venue, seats, planners, judge
+    def __init__(self, seating: Seating, seats: Sequence[Seats], is_judged: bool = False) -> None:
+        self._seating, self._venue, self._seats = seating, seating.venue, seats
+        self._planners, self._judge = seating.planners, None
+        if is_judged and len(seats) > 2:
+            self._judge = self._venue.planner(self._venue.sources.best)
         self.ended = games.FINISHED
 
     def steps(
@@ -73,18 +73,20 @@ class Lockstep:
 
         `start` is one view, or one for each game.
         """
-        venue, players = self._venue, len(self._seats.kinds)
-        workshop = venue.sources.workshop
-        together = max(
-            _ENTRIES // (workshop.stages * min(venue.terms.target, workshop.reach(ROUGH))), 16
-        )
+        venue, players, together = self._venue, len(self._seats), _MOST_TOGETHER
+        if self._planners or self._judge:
+            workshop = venue.sources.workshop
+            together = max(
+                _ENTRIES // (workshop.stages * min(venue.terms.target, workshop.reach(ROUGH))), 16
+            )
         for begin in range(0, len(notes.wins), together):
             live = np.zeros((min(together, len(notes.wins) - begin), IS_OVER + 1), np.int64)
             live[:, NUMBER] = begin + np.arange(len(live))
             live[:, :VIEW] = start if start.ndim == 1 else start[live[:, NUMBER]]
             for turn in range(most_turns):
-                seat, seats, turns = turn % players, self._seats, None
+                seat, turns = turn % players, None
                 live[:, PLAN] = np.arange(len(live))
+                seats = self._seating.tables_in_turn(self._seats[seat], live)
                 if seat in self._planners:
                     turns = planned(self._planners[seat], live, players, for_all)
                     seats = with_table(seats, PLANNED, table_of(turns))
@@ -95,7 +97,7 @@ class Lockstep:
                 yield Step(seat, live.copy(), turns)
                 arguments = (
                     venue.terms,
-                    venue.book,
+                    venue.seated(seat).book,
                     seats,
                     notes,
                     live,
@@ -153,14 +155,11 @@ def _play(
         game[PASSED], game[STAGE], game[DRAWS] = games.play_turn(
             terms, book, seats, notes, seats.kinds[seat], is_watched, *at
         )
-        if game[PASSED] == FAILED or turn == _MOST_TURNS:
+        if game[PASSED] == FAILED or (turn == _MOST_TURNS and not terms.rounds):
             return games.FAULTY if game[PASSED] == FAILED else games.ENDLESS
         for column in range(VIEW):
             game[column] = view[column]
-        is_over = view[IS_WON] > 0 or referee.is_over(
-            terms, view[SCORES : SCORES + players], view[SEAT]
-        )
-        if is_over or turn + 1 == most_turns:
+        if view[IS_WON] or games.has_ended(terms, view, players) or turn + 1 == most_turns:
             game[IS_OVER] = 1
             games.note_end(terms, notes, game[NUMBER], players, turn + 1)
     return games.FINISHED

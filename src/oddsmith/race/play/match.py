@@ -26,6 +26,7 @@ from oddsmith.race.rules import referee
 from oddsmith.race.rules.moves import RaceMove
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.solve.crowd.sources import FULL
+from oddsmith.race.solve.rounds import SCORE
 from oddsmith.race.solve.solitaire import Turns
 from oddsmith.race.solve.win import Win
 from oddsmith.store.cache import key_of
@@ -34,6 +35,7 @@ from oddsmith.turn.plan import Integers
 LEAK_GAMES = 100_000
 _LEAK_BATCHES = 50  # their spread gives the margins
 _SOLVED_WORK = 1e7  # games, times their planned seats, seats and scores
+_SCORES_A_ROUND = 10  # about, in units
 _TELLING_GAMES, _TELLING_TURNS = 500, 400
 _GAINS = 2048  # changes in score that are counted in place
 _MISTAKES = {
@@ -55,8 +57,10 @@ class RaceMatch:
     mistakes: ClassVar = _MISTAKES
 
     def __init__(self, venue: Venue, players: Sequence[Player], start: RacePosition) -> None:
-        self.rules, self.players, self.start = venue.race, players, start
-        self.objective = Win.objective if len(players) > 1 else Turns.objective
+        self.rules, self.players, self.start = venue.rules, players, start
+        self.objective = Win.objective
+        if len(players) == 1:
+            self.objective = SCORE if self.rules.rounds else Turns.objective
         if start.pot or start.roll or start.passed or start.state or start.left < self.rules.dice:
             raise BadInput(
                 "Strategies are measured from the start of a turn. Give only score and busts."
@@ -68,12 +72,14 @@ class RaceMatch:
         if venue.options.exact:
             raise BadInput("Strategies in a race are computed in floats. Leave --exact out.")
         self._venue, self._seating = venue, Seating(venue, players)
-        self._translator = self.translator(venue)
-        self._view = self._translator.view(start)
+        self._translators = [self.translator(venue.seated(n)) for n in range(len(players))]
+        self._view = self._translators[0].view(start)
 
     @property
     def is_quick(self) -> bool:
         """Whether `compute` takes no more than a second or two."""
+        if self.rules.player or self.rules.rounds:
+            return False
         return choices.PLANNED not in self._seating.kinds and is_quick(self._seating)
 
     @property
@@ -82,7 +88,8 @@ class RaceMatch:
         planned, terms = self._seating.kinds.count(choices.PLANNED), self._venue.terms
         if not planned:
             return GAMES
-        games = _SOLVED_WORK / (planned * len(self.players) * (terms.target + 50))
+        scores = terms.rounds * _SCORES_A_ROUND or terms.target
+        games = _SOLVED_WORK / (planned * len(self.players) * (scores + 50))
         games /= 1 + len(self._venue.book.keeps) / 2000  # six dice have about so many keeps
         return int(min(max(float(f"{games:.1g}"), 100), GAMES))
 
@@ -113,23 +120,35 @@ class RaceMatch:
                 "Among three or more, the best play is solved turn by turn, so it cannot be "
                 "evaluated. Use simulate instead, or solve for each seat's chance."
             )
+        if self.rules.player or self.rules.rounds:
+            raise TooLarge("Own dice and rounds are not yet evaluated. Use simulate instead.")
         evaluation = Evaluation(self._seating, self._view)
         return evaluation.run(), evaluation.reply
 
-    def seats(self, is_judged: bool) -> Seats:
-        """Return the strategies as kernels take them, with the optimum if it is to judge them."""
+    def seats(self, is_judged: bool, seat: int = 0) -> Seats:
+        """Return the strategies for a seat's dice, with the optimum if it is to judge them."""
         has_reply = choices.BEST_REPLY in self._seating.kinds
         try:
-            return self._seating.seats(self._evaluated[1] if has_reply else NO_TABLE, is_judged)
+            reply = self._evaluated[1] if has_reply else NO_TABLE
+            return self._seating.seats(reply, is_judged, seat)
         except TooLarge as error:
             why = str(error).partition(" Use simulate")[0]
             raise TooLarge(
                 f"best-reply has to be computed, and cannot be here. {why}" if has_reply else why
             ) from None
 
+    def _by_seat(self, is_judged: bool) -> list[Seats]:
+        if not self.rules.player:
+            return [self.seats(is_judged)] * len(self.players)
+        return [self.seats(is_judged, seat) for seat in range(len(self.players))]
+
     @cached_property
-    def _playing(self) -> Seats:
-        return self.seats(is_judged=False)
+    def _playing(self) -> list[Seats]:
+        return self._by_seat(is_judged=False)
+
+    @cached_property
+    def _judged(self) -> list[Seats]:
+        return self._by_seat(is_judged=True)
 
     def prepare(self, games: int) -> None:
         """Make the tables and load the kernel."""
@@ -137,34 +156,32 @@ class RaceMatch:
 
     def play(self, seed: int, games: range) -> Tally:
         """Play games by their numbers."""
-        notes, unit = self.run(self._playing, seed, games), self._venue.unit
-        tally = totalled(notes.wins if len(self.players) > 1 else notes.lengths[:, None])
+        notes, unit = self.run(seed, games), self._venue.unit
+        scores = (notes.scores - self._venue.terms.zero) * unit
+        values = {"win": notes.wins, "turns": notes.lengths[:, None], "score": scores}
+        tally = totalled(values[self.objective.name])
         tally.counts["turns in a game", None] = counted(notes.lengths)
         for seat in range(len(self.players)):
-            scores = (notes.scores[:, seat] - self._venue.terms.zero) * unit
-            tally.counts["final score", seat] = counted(scores)
+            tally.counts["final score", seat] = counted(scores[:, seat])
             tally.counts["points a turn", seat] = gains_of(notes, seat, unit)
         return tally
 
     def run(
-        self,
-        seats: Seats,
-        seed: int,
-        numbers: range,
-        most_turns: int = MOST_MOVES + 1,
-        **wanted: Any,
+        self, seed: int, numbers: range, most_turns: int = MOST_MOVES + 1, **wanted: Any
     ) -> Notes:
         """Return the notes of some games, with more of them if `wanted` gives room."""
         venue, players, notes = self._venue, len(self.players), self.notes(len(numbers), **wanted)
         at = self._view, notes, seed, numbers.start, most_turns
-        is_judged = players > 2 and len(notes.mistakes) > 0
-        if self._seating.planners or is_judged:
-            judge = venue.planner(venue.sources.best) if is_judged else None
-            lockstep = Lockstep(venue, seats, self._seating.planners, judge)
+        is_judged = len(notes.mistakes) > 0
+        seats = self._judged if is_judged else self._playing
+        has_tables = is_judged or min(self._seating.kinds) <= choices.MAX_POINTS
+        is_planned = self._seating.planners or (is_judged and players > 2)
+        if is_planned or self.rules.player or (self.rules.rounds and has_tables):
+            lockstep = Lockstep(self._seating, seats, is_judged)
             deque(lockstep.steps(*at), 0)
             ended = lockstep.ended
         else:
-            arguments = venue.terms, venue.book, seats, *at
+            arguments = venue.terms, venue.book, seats[0], *at
             ended = compiled(games.play_games, arguments, version(), venue.options.progress)(
                 *arguments
             )
@@ -176,14 +193,14 @@ class RaceMatch:
                 "large": np.zeros((large, 2), np.int64),
                 "log": np.zeros((logged, games.LOG_WIDTH), np.int64),
             }
-            return self.run(seats, seed, numbers, most_turns, **wanted)
+            return self.run(seed, numbers, most_turns, **wanted)
         return notes
 
     def steps(
         self, seed: int, numbers: range, notes: Notes, starts: Integers | None = None
     ) -> Iterator[Step]:
         """Play games into notes. Yield each turn first, valued for every seat if planned."""
-        lockstep = Lockstep(self._venue, self._playing, self._seating.planners)
+        lockstep = Lockstep(self._seating, self._playing)
         start = self._view if starts is None else starts
         yield from lockstep.steps(start, notes, seed, numbers.start, MOST_MOVES, for_all=True)
         self._check(lockstep.ended, notes)
@@ -191,9 +208,10 @@ class RaceMatch:
     def notes(self, count: int, **wanted: Any) -> Notes:
         """Return room for the notes of so many games."""
         players = len(self.players)
+        rolls = np.concatenate([self._venue.seated(seat).book.rolls for seat in range(players)])
         return Notes(
             seen=self._view.copy(),
-            moves=np.zeros(2 * int(np.diff(self._venue.book.rolls[:, :2]).max()) + 2, np.int64),
+            moves=np.zeros(2 * int(np.diff(rolls[:, :2]).max()) + 2, np.int64),
             state=np.zeros(3, np.int64),
             wins=np.zeros((count, players)),
             scores=np.zeros((count, players), np.int64),
@@ -208,34 +226,35 @@ class RaceMatch:
         if ended == games.FAULTY:
             raise self._seating.failure(notes.seen)
         if ended == games.ENDLESS:
-            scores = self._translator.scores(notes.seen.tolist(), notes.state[0] + 1)
+            scores = self._translators[0].scores(notes.seen.tolist(), notes.state[0] + 1)
             length = "thousands of turns" if self._seating.planners else f"{MOST_MOVES:,} rolls"
             raise never_finishes(f"one was at score={spelt(scores)} after {length}")
 
     def fingerprint(self) -> str:
         """Return a digest of how some games end, which tells strategies apart."""
         numbers = range(min(self.usual_games // 10, _TELLING_GAMES))
-        return key_of(self.run(self._playing, 0, numbers, _TELLING_TURNS).scores.tobytes())
+        return key_of(self.run(0, numbers, _TELLING_TURNS).scores.tobytes())
 
     def choose(self, position: RacePosition) -> RaceMove:
-        """Return the first seat's move after a roll or an offer."""
-        return self._translator.choice(self._playing, position)
+        """Return the move of the position's seat after a roll or an offer."""
+        translator = self._translators[position.seat]
+        views = translator.view(position)[None]
+        seats = self._seating.tables_in_turn(self._playing[position.seat], views)
+        return translator.choice(seats, position)
 
     def leaks(self) -> list[Leak]:
         """Return the mistakes of simulated games, judged by the optimum where that is known."""
         if len(self.players) > 2 or max(self._seating.kinds) <= choices.BEST_REPLY:
             return []
-        seats, shape = (
-            self.seats(is_judged=True),
-            (len(self.players), 2, games.MISTAKES, self.rules.dice + 1, 2),
-        )
+        shape = len(self.players), 2, games.MISTAKES, self.rules.dice + 1, 2
+        self.run(0, range(0), mistakes=np.zeros(shape))  # makes the tables before threads need them
         # Long games have as many decisions in fewer of them.
         count = int(min(LEAK_GAMES, max(LEAK_GAMES * 100 / (self.compute().length or 1), 100)))
         size = count // _LEAK_BATCHES
         batches = [range(first, first + size) for first in range(0, size * _LEAK_BATCHES, size)]
         self._venue.options.progress("Finding the leaks", None)
         judged = in_parallel(
-            lambda numbers: self.run(seats, 0, numbers, mistakes=np.zeros(shape)).mistakes, batches
+            lambda numbers: self.run(0, numbers, mistakes=np.zeros(shape)).mistakes, batches
         )
         means = np.array(list(judged)) / size * (1, self._venue.optimal.scale)
         mistakes = means.mean(axis=0)
@@ -253,8 +272,9 @@ class RaceMatch:
     def log(self, seed: int, game: int) -> Iterator[dict[str, object]]:
         """Yield a game roll by roll."""
         room = np.zeros((512, games.LOG_WIDTH), np.int64)
-        notes = self.run(self._playing, seed, range(game, game + 1), log=room)
-        return map(self._translator.row, notes.log[: notes.state[1]].tolist())
+        notes = self.run(seed, range(game, game + 1), log=room)
+        rows = notes.log[: notes.state[1]].tolist()
+        return (self._translators[row[choices.SEAT]].row(row) for row in rows)
 
 
 def gains_of(notes: Notes, seat: int, unit: int) -> Counter[float]:

@@ -13,11 +13,11 @@ from oddsmith.model.machine import in_parallel
 from oddsmith.model.match import Figure, Player
 from oddsmith.model.rules import Options
 from oddsmith.model.solution import Solution
-from oddsmith.race.play import choices, tables, version
+from oddsmith.race.play import choices, version
 from oddsmith.race.play.games import throw_many
 from oddsmith.race.play.match import RaceMatch, gains_of
 from oddsmith.race.play.rolls import POINTS, STAGE
-from oddsmith.race.play.seating import Seating, Venue
+from oddsmith.race.play.seating import Venue
 from oddsmith.race.rules import referee, words
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.solve.odds import combinations_in, odds_of
@@ -37,7 +37,8 @@ class Sampler:
     def __init__(
         self, race: "Race", position: RacePosition, times: int, seed: int, options: Options
     ) -> None:
-        venue = Venue(race.for_points, options)
+        venue = Venue(race.seated(position.seat).changed(player={}).for_points, options)
+        position = position._replace(seat=0, round=0)
         if position.pot or position.passed or position.roll or position.sets:
             raise BadInput("A sample starts with an empty pot. Give only score, busts and left.")
         self._venue, self._position, self._times, self._seed = venue, position, times, seed
@@ -135,17 +136,12 @@ class Sampler:
         score, busts = self._position.score[:1], self._position.busts[:1]
         race, start = self._venue.race, RacePosition(score, busts, self._venue.race.hands.all)
         # The target plays no part.
-        alone = race.changed(players=1, finish="reach", target=self._venue.unit * 2**50)
+        alone = race.changed(players=1, finish="reach", rounds=0, target=self._venue.unit * 2**50)
         venue, players = Venue(alone, self._venue.options), [Player("max-points", "max-points")]
-        table = tables.max_points(
-            alone, venue.options, (score[0] // venue.unit + venue.terms.zero, busts[0])
-        )
-        match, seats = (
-            RaceMatch(venue, players, start),
-            Seating(venue, players).seats_with({choices.MAX_POINTS: table}),
-        )
+        match = RaceMatch(venue, players, start)
+        venue.max_points = venue.points.at(match.notes(0).seen[None])
         played = in_parallel(
-            lambda batch: gains_of(match.run(seats, self._seed, batch, 1), 0, venue.unit),
+            lambda batch: gains_of(match.run(self._seed, batch, 1), 0, venue.unit),
             self._batches(0),
         )
         computed = Solution(race, "points", start, venue.options).value

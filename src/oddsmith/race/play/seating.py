@@ -16,7 +16,7 @@ from oddsmith.race.play import card, choices, functions, tables, thresholds
 from oddsmith.race.play.card import Card
 from oddsmith.race.play.choices import NEVER, Seats
 from oddsmith.race.play.rolls import FIRST_KEEP, Book, Roll, write_book
-from oddsmith.race.play.tables import NO_TABLE, Table
+from oddsmith.race.play.tables import NO_TABLE, Table, with_table
 from oddsmith.race.play.thresholds import Thresholds
 from oddsmith.race.rules.moves import PlayableRace
 from oddsmith.race.solve.crowd.optimum import Crowd
@@ -32,7 +32,7 @@ from oddsmith.race.solve.crowd.sources import (
 )
 from oddsmith.race.solve.crowd.workshop import FINE, ROUGH
 from oddsmith.race.solve.last_turn import last_turn
-from oddsmith.turn.plan import Floats
+from oddsmith.turn.plan import Floats, Integers
 
 if TYPE_CHECKING:
     from oddsmith.race.race import Race
@@ -47,21 +47,30 @@ _KINDS = {
 
 
 class Venue:
-    """A race, with what its matches share."""
+    """A race as it is rolled with one set of dice, with what its matches share."""
 
     def __init__(
-        self, race: "Race", options: Options, pinned: dict[str, Any] | None = None
+        self, race: "Race", options: Options, pinned: dict[str, Any] | None = None, seat: int = 0
     ) -> None:
+        self.rules, race = race, race.seated(seat)
         self.race, self.options, self.unit = race, options, race.unit
+        self._by_dice = {race.weights: self}
         terms = race.terms.in_units(self.unit)
         self.terms = terms if race.players > 1 else terms.alone()
         self.book, self.rolls = self._write_book()
-        self.sources = Sources(race, options, pinned)
+        self.sources = Sources(self.rules, options, pinned)
         """The ways to play among three or more."""
         self._opponent_keys = list[tuple[Player, str]]()
         self.functions = list[Player]()
         self.memory = Memory(MOST_STRATEGIES, choices.VIEW, self._answer)
         """What those functions have answered so far, in any seat of any match."""
+
+    def seated(self, seat: int) -> "Venue":
+        """Return the same for the dice that a seat rolls."""
+        dice = self.rules.seated(seat).weights
+        if dice not in self._by_dice:
+            self._by_dice[dice] = Venue(self.rules, self.options, seat=seat)
+        return self._by_dice[dice]
 
     def _write_book(self) -> tuple[Book, list[Roll]]:
         return write_book(self.race)
@@ -78,7 +87,7 @@ class Venue:
     @cached_property
     def optimal(self) -> Table:
         """The table of the best play."""
-        return tables.optimal(self.race, self.options)
+        return tables.optimal(self.rules, self.options)
 
     def planner(self, source: Source) -> Planner:
         """Return what solves turns in simulated games. An estimate leaves out the rarest pots."""
@@ -96,15 +105,20 @@ class Venue:
         for known, key in self._opponent_keys:
             if known is player:
                 return key
-        seat = self.race.venue(self.options, self.sources.pinned)
-        key = seat([player] * self.race.players, self.race.position({})).fingerprint()
+        seat = self.rules.venue(self.options, self.sources.pinned)
+        key = seat([player] * self.race.players, self.rules.position({})).fingerprint()
         self._opponent_keys.append((player, key))
         return key
 
     @cached_property
     def max_points(self) -> Table:
         """The table of the most points a turn."""
-        return tables.max_points(self.race, self.options)
+        return self.points.to_target()
+
+    @cached_property
+    def points(self) -> tables.PointsTurns:
+        """What solves turns for the most points."""
+        return tables.PointsTurns(self.race, self.options)
 
     @cached_property
     def overtakes(self) -> Floats:
@@ -125,11 +139,13 @@ class Seating:
             )
         if choices.BEST_REPLY in self.kinds and venue.terms.repeats:
             raise BadInput("best-reply takes no final round that repeats. Try optimal.")
+        if choices.OPTIMAL in self.kinds and venue.terms.rounds:
+            raise BadInput("optimal cannot yet play a game of rounds.")
         if self.kinds.count(choices.BEST_REPLY) > 1:
             raise BadInput("best-reply can take one seat at most. Against itself, it is optimal.")
         self._numbers = [
-            venue.number_of(player) if kind == choices.FUNCTION else -1
-            for player, kind in zip(players, self.kinds, strict=True)
+            venue.seated(seat).number_of(player) if self.kinds[seat] == choices.FUNCTION else -1
+            for seat, player in enumerate(players)
         ]
         self.picks = {
             seat: self._pick(players[seat].how)
@@ -176,7 +192,7 @@ class Seating:
         ], None
 
     def _solves_this(self, solution: Solution) -> bool:
-        race, other = self.venue.race, solution.rules
+        race, other = self.venue.rules, solution.rules
         is_same_goal = solution.objective != ("win" if race.players == 1 else "turns")
         is_crowd = max(race.players, len(solution.values)) > 2 and solution.objective == "win"
         return (
@@ -188,29 +204,40 @@ class Seating:
 
     def columns_read(self, seat: int) -> set[int]:
         """Return what a seat's function, if it has one, has ever looked at."""
-        return (
-            self.venue.memory.columns_read[self._numbers[seat]]
-            if self._numbers[seat] >= 0
-            else set()
-        )
+        if self._numbers[seat] < 0:
+            return set()
+        return self.venue.seated(seat).memory.columns_read[self._numbers[seat]]
 
     def failure(self, view: Any) -> BaseException:
         """Return what went wrong with a function at this view."""
         seat = int(view[choices.SEAT])
-        return self.venue.memory.failure(self._numbers[seat], view.tolist(), self.players[seat])
+        memory = self.venue.seated(seat).memory
+        return memory.failure(self._numbers[seat], view.tolist(), self.players[seat])
 
-    def seats(self, reply: Table = NO_TABLE, is_judged: bool = False) -> Seats:
-        """Return the strategies as kernels take them, with the optimum if it is to judge them."""
-        venue, kinds = self.venue, self.kinds
-        has_optimum = (is_judged and len(kinds) <= 2) or choices.OPTIMAL in kinds
-        needs_end = has_optimum or choices.BEST_REPLY in kinds
-        by_kind = {
-            choices.OPTIMAL: venue.optimal if has_optimum else NO_TABLE,
-            choices.BEST_REPLY: reply,
-            choices.MAX_POINTS: venue.max_points if choices.MAX_POINTS in kinds else NO_TABLE,
-        }
-        overtakes = venue.overtakes if needs_end else np.zeros((1, 1, 1))
-        return self.seats_with(by_kind)._replace(overtakes=overtakes)
+    def seats(self, reply: Table = NO_TABLE, is_judged: bool = False, seat: int = 0) -> Seats:
+        """Return the strategies for those who roll a seat's dice, with the optimum if it judges.
+
+        With `rounds`, tables are left to `tables_in_turn`.
+        """
+        venue, seats = self.venue.seated(seat), self.seats_with({}, seat)
+        if venue.terms.rounds:
+            return seats
+        kinds = [kind for n, kind in enumerate(self.kinds) if self.venue.seated(n) is venue]
+        has_optimum = (is_judged and len(self.kinds) <= 2) or choices.OPTIMAL in kinds
+        if has_optimum:
+            seats = with_table(seats, choices.OPTIMAL, self.venue.optimal)
+        if choices.MAX_POINTS in kinds:
+            seats = with_table(seats, choices.MAX_POINTS, venue.max_points)
+        if has_optimum or choices.BEST_REPLY in kinds:
+            seats = seats._replace(overtakes=venue.overtakes)
+        return with_table(seats, choices.BEST_REPLY, reply)
+
+    def tables_in_turn(self, seats: Seats, views: Integers) -> Seats:
+        """Return the strategies with the mover's table for some views of one turn, by `PLAN`."""
+        seat = views.item(0, choices.SEAT)
+        if self.venue.terms.rounds and self.kinds[seat] == choices.MAX_POINTS:
+            return with_table(seats, choices.MAX_POINTS, self.venue.seated(seat).points.at(views))
+        return seats
 
     @cached_property
     def planners(self) -> dict[int, Planner]:
@@ -246,14 +273,11 @@ class Seating:
             "first, or use the strategy approximate."
         )
 
-    def seats_with(self, tables: Mapping[int, Table]) -> Seats:
+    def seats_with(self, tables: Mapping[int, Table], mover: int = 0) -> Seats:
         """Return the strategies with these tables, by kind."""
         by_kind = [tables.get(kind, NO_TABLE) for kind in range(choices.MAX_POINTS + 1)]
-        venue, book, shape = (
-            self.venue,
-            self.venue.book,
-            (len(self.kinds), len(self.venue.book.counts)),
-        )
+        venue = self.venue.seated(mover)
+        book, shape = venue.book, (len(self.kinds), len(venue.book.counts))
         bank_at, take_at = np.full(shape, NEVER), np.full(shape, NEVER)
         usual = np.tile(book.rolls[:, FIRST_KEEP], (len(self.kinds), 1))
         for seat, given in enumerate(self._thresholds):

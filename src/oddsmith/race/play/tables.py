@@ -1,10 +1,12 @@
 """Strategies that are tables of what rolling and banking are worth: `optimal` and `max-points`."""
 
+from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
+from oddsmith.model.errors import BadInput
 from oddsmith.model.rules import Options
 from oddsmith.race.play.choices import BUSTS, SCORES, SEAT, VIEW, Seats, Worths
 from oddsmith.race.rules import referee
@@ -15,6 +17,8 @@ from oddsmith.race.solve.duel.proof import every_turn
 from oddsmith.race.solve.solitaire import Points, Turns
 from oddsmith.race.solve.win import Win
 from oddsmith.turn.plan import Floats, Integers
+
+_KEPT_TURNS = 4096
 
 
 class Table(NamedTuple):
@@ -58,8 +62,10 @@ def with_table(seats: Seats, kind: int, table: Table) -> Seats:
 def optimal(race: PlayableRace, options: Options) -> Table:
     """Return the table of the best play for one player or two."""
     terms = race.terms.in_units(race.unit)
+    if race.player and race.players > 1:
+        raise BadInput("optimal cannot yet play with each player's own dice.")
     if race.players == 1:
-        return _fewest_turns(race, options)
+        return _fewest_turns(race.seated(0).changed(player={}), options)
     worths, turns = every_turn(terms, race.table, Win(race, options).tables(), options.progress)
     if terms.equal_turns:  # leave out the states in which both players would have one seat
         first, second = slice(terms.streak), slice(terms.streak, None)
@@ -87,21 +93,50 @@ def _fewest_turns(race: PlayableRace, options: Options) -> Table:
     return _packed([np.maximum(turn, -worst) for turn in turns], strides)
 
 
-def max_points(race: PlayableRace, options: Options, only: tuple[int, int] | None = None) -> Table:
-    """Return the table of the most points a turn, for each score and busts or for `only` one."""
-    terms, points = (
-        race.terms.in_units(race.unit),
-        Points(race, options._replace(cache=False)),
-    )
-    states = list(product(range(terms.streak), range(terms.target))) if not only else [only[::-1]]
-    turns, stages = list[Floats](), race.stages_for_points
-    for busts, score in states:
-        options.progress("Finding the most points a turn", len(turns) / len(states))
-        # Unless it is alone in a turn, it banks on reaching the target.
-        last_pot = None if only else referee.pot_to_go_out(terms, score)
-        rolls = points.rolling(score, busts, last_pot)[:, stages]
-        turns.append(np.column_stack([rolls, np.arange(len(rolls))]))
-    return _packed(turns, _strides() if only else _strides((SCORES, 1), (BUSTS, terms.target)))
+class PointsTurns:
+    """The turns that gain the most points, each solved when it is first asked for."""
+
+    def __init__(self, race: PlayableRace, options: Options) -> None:
+        race = race.changed(player={})
+        self._terms, self._stages = race.terms.in_units(race.unit), race.stages_for_points
+        self._points, self._progress = Points(race, options._replace(cache=False)), options.progress
+        self._unlimited = lru_cache(_KEPT_TURNS)(self._alone)
+        # From this score on, a turn costs and allows the same at every score.
+        self._plain_score = max(self._terms.zero + 1, self._terms.floor + self._terms.penalty)
+        if race.table.floods:
+            self._plain_score = referee.NO_TARGET
+
+    def _worths(self, score: int, busts: int, last_pot: int | None = None) -> Floats:
+        rolls = self._points.rolling(score, busts, last_pot)[:, self._stages]
+        return np.column_stack([rolls, np.arange(len(rolls))])
+
+    def _alone(self, score: int, busts: int) -> Table:
+        return _packed([self._worths(score, busts)], _strides())
+
+    def to_target(self) -> Table:
+        """Return the table for every score and busts, which banks on reaching the target."""
+        terms, turns = self._terms, list[Floats]()
+        for busts, score in product(range(terms.streak), range(terms.target)):
+            share = len(turns) / (terms.streak * terms.target)
+            self._progress("Finding the most points a turn", share)
+            turns.append(self._worths(score, busts, referee.pot_to_go_out(terms, score)))
+        return _packed(turns, _strides((SCORES, 1), (BUSTS, terms.target)))
+
+    def at(self, views: Integers) -> Table:
+        """Return a table with no target, whose keys are the numbers of some views."""
+        states = np.minimum(views[:, SCORES], self._plain_score) * self._terms.streak
+        states, which = np.unique(states + views[:, BUSTS], return_inverse=True)
+        turns = [self._unlimited(*divmod(state, self._terms.streak)) for state in states.tolist()]
+        table = joined(turns)
+        return table._replace(turns=table.turns[which])
+
+
+def joined(tables: list[Table]) -> Table:
+    """Return one table with the turns of several, whose keys are their numbers."""
+    starts = np.cumsum([0, *(len(table.worths) for table in tables)])
+    turns = np.concatenate([table.turns for table in tables])
+    turns[:, 0] += np.repeat(starts[:-1], [len(table.turns) for table in tables])
+    return tables[0]._replace(worths=np.concatenate([t.worths for t in tables]), turns=turns)
 
 
 def _packed(turns: list[Floats], strides: Integers) -> Table:

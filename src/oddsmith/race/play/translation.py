@@ -7,7 +7,7 @@ import numpy as np
 
 from oddsmith.model.text import which_dice
 from oddsmith.race.play import choices
-from oddsmith.race.play.choices import BUSTS, SCORES, SEAT, VIEW, Seats
+from oddsmith.race.play.choices import BUSTS, ROUND, SCORES, SEAT, VIEW, Seats
 from oddsmith.race.play.rolls import ENDING, ENDINGS, FIRST_KEEP, STAGE, Book
 from oddsmith.race.play.seating import Venue
 from oddsmith.race.rules.face_names import written
@@ -32,6 +32,7 @@ class Translator:
         view[SCORES:][:players] = np.array(position.score) // self._unit + self._venue.terms.zero
         view[BUSTS:][:players] = position.busts
         view[SEAT] = position.seat
+        view[ROUND] = position.round
         return view
 
     def scores(self, view: Sequence[int], mover: int) -> list[int]:
@@ -40,13 +41,13 @@ class Translator:
         return list(np.roll(steps * self._unit, mover).tolist())
 
     def asking(self, seats: Seats, position: RacePosition) -> Asking:
-        """Return the first arguments of the kernels by which the first seat chooses."""
+        """Return the first arguments of the kernels by which the mover chooses."""
         terms, view = self._venue.terms, self.view(position)
-        turn = choices.turn_of(terms, seats, 0, seats.kinds[0], view)
+        turn = choices.turn_of(terms, seats, position.seat, seats.kinds[position.seat], view)
         return terms, self._venue.book, seats, turn, view
 
     def choice(self, seats: Seats, position: RacePosition) -> RaceMove:
-        """Return the first seat's move after a roll or an offer, by its kernels in plain Python."""
+        """Return the mover's move after a roll or an offer, by its kernels in plain Python."""
         race, book, asking = self._race, self._venue.book, self.asking(seats, position)
         if position.passed:
             offer = position.passed // self._unit, race.stage_of(position)

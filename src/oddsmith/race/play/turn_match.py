@@ -157,8 +157,7 @@ class TurnQuestion(RaceQuestion):
     @property
     def position(self) -> RacePosition:
         """The position, as `advise` takes it."""
-        seat = self.seat if self.rules.terms.equal_turns else 0
-        return self._at(tuple(self.score))._replace(seat=seat)
+        return self._in_turn(self._at(tuple(self.score)))
 
     @cached_property
     def moves(self) -> list[RaceMove]:
