@@ -241,6 +241,38 @@ def test_the_page_outlives_its_server(visit, own_server):
     assert scores(page) == ["900", "0"]
 
 
+def test_rounds_and_own_dice_go_through_the_form_and_into_a_game(visit, server, tmp_path):
+    file = tmp_path / "ours.toml"
+    file.write_text(
+        "dice = 1\nrounds = 2\nmin_bank = 5\n[points]\n2 = 2\n6 = 6\n"
+        "[player.2]\nweights = [1, 1, 0, 0, 0, 0]"
+    )
+    page = visit(f"{server.url}#/rules/pig")
+    page.locator("input[type=file]").set_input_files(file)
+    expect(page.get_by_label("Turns each")).to_have_value("2")
+    with page.expect_download() as download:
+        tap(page, "Download")
+    download.value.save_as(tmp_path / "back.toml")
+    assert oddsmith.load(tmp_path / "back.toml") == oddsmith.load(file, name="House rules")
+    shoot(page, "own-dice")
+
+    tap(page, "Use these rules")
+    tap(page, "Start")
+    expect(page.locator(".goal")).to_have_text("Round 1 of 2")
+    roll(page, [2])
+    expect(page.locator(".not-offered")).to_contain_text("the least is 5")
+    shoot(page, "rounds")
+    page.locator(".move").click()
+    roll(page, [1])
+    expect(page.locator(".pad button")).to_have_count(2)
+    tap(page, "Scores")
+    page.get_by_label("Round").fill("2")
+    tap(page, "Save")
+    expect(page.locator(".goal")).to_have_text("Round 2 of 2")
+    roll(page, [1])
+    expect(page.locator(".turn h2")).to_contain_text("shared the win")
+
+
 def test_house_rules_go_from_the_form_to_a_file_and_back(visit, own_server, tmp_path):
     page = visit(own_server("--lan").url)
     page.get_by_label("Game").select_option("zilch")

@@ -17,9 +17,9 @@ from oddsmith.model.solution import Solution
 from oddsmith.race.race import Race
 from oddsmith.race.rules import rule_file
 from oddsmith.race.rules.position import FIELDS, read_sets, require_pot
+from oddsmith.race.rules.settings import MOST_PLAYERS
 from oddsmith.race.rules.turn_class import Turn
 from oddsmith.race.solve.odds import Odds, odds_of
-from oddsmith.race.solve.solitaire import Points
 from oddsmith.race.turn_race import TurnRace
 
 GameLike = str | Path | Race | Game | type[Game]
@@ -104,7 +104,8 @@ def odds(
 ) -> Odds:
     """Return the odds of one roll and one turn of a race.
 
-    `words` change rules, or give the `score`, the `sets` that are down, or a `pot` to reach.
+    `words` change rules, or give the `score`, the `sets` that are down, a `pot` to reach, or the
+    `seat` whose dice are rolled.
 
     >>> odds("marbles")[6].bust
     Fraction(5, 162)
@@ -117,13 +118,17 @@ def odds_split(race: Rules, fields: Words, patterns: bool, options: Options) -> 
     if not isinstance(race, Race):
         raise BadInput(f"odds is for races, and {race.name} is not one. Try solve or table.")
     race.require_dice("odds")
-    if extra := fields.keys() - {"score", "busts", "pot", "sets"}:
+    if extra := fields.keys() - {"score", "busts", "pot", "sets", "seat", "round"}:
         raise BadInput(f"odds covers every roll, so it takes no {min(extra)}. Use advise for that.")
-    position = race.position({name: fields[name] for name in fields.keys() & {"score", "busts"}})
+    position = race.position({name: fields.get(name) for name in ("score", "busts", "round")})
+    if fields.get("seat") is not None:
+        if not race.terms.has_seats:
+            raise BadInput("Every seat rolls the same dice in this game. Leave seat out.")
+        position = position._replace(seat=typed.number("seat", fields["seat"], 1, MOST_PLAYERS) - 1)
     if fields.get("sets"):
         position = position._replace(sets=read_sets(race, fields["sets"], left=1))
     pot = None if fields.get("pot") is None else typed.number("The pot to reach", fields["pot"], 1)
-    return odds_of(race, Points(race, options), position, patterns, pot)
+    return odds_of(race, position, options, patterns, pot)
 
 
 def rules_for(game: Race | Game) -> Rules:

@@ -22,6 +22,7 @@ def odds(
     """Give the odds of one roll and one turn of a race.
 
     pot=N adds the best chance of reaching that pot this turn, from an empty one.
+    seat=N says whose dice are rolled, where players have their own.
 
     \b
     oddsmith odds marbles score=6500

@@ -29,6 +29,7 @@ _RACE_HELP = """
   bust, flood       end a turn with nothing
   score NAME 3200   correct a score
   passed 400        correct the amount to piggyback on
+  round 3           correct the round
   add NAME [SCORE]  seat a player, to play last
   drop NAME         take a player out"""
 _MOST_LISTED = 30  # moves
@@ -122,7 +123,7 @@ class Terminal:
         if len(self._listed) > _MOST_LISTED:
             print(f"and {len(self._listed) - _MOST_LISTED:,} more, to '{self._listed[-1]}'.")
         if isinstance(self._course, RaceCourse):
-            for sentence in banks_left_out(self._course.race, now.position):
+            for sentence in banks_left_out(self._course.rules_at(now), now.position):
                 print(wrapped(sentence))
         if is_rough:
             print("These figures are approximate.")
@@ -187,7 +188,7 @@ class Terminal:
                 else {"left": "".join(rest[1:]) or None}
             )
             return {"bank": "".join(rest[:1]), **left}
-        if word not in ("score", "passed", "add", "drop"):
+        if word not in ("score", "passed", "round", "add", "drop"):
             return None
         table: list[dict[str, Any]] = [
             {"player": player, "score": score, "busts": busts}
@@ -195,6 +196,8 @@ class Terminal:
                 now.order, now.position.score, now.position.busts, strict=True
             )
         ]
+        if word == "round":
+            return {"table": table, "round": typed.number("The round", " ".join(rest), 1)}
         if word == "passed":
             if not now.offer:
                 raise BadInput("Nothing has been passed on to this turn.")

@@ -40,7 +40,6 @@ from oddsmith.race.race import Race
 from oddsmith.race.rules import words
 from oddsmith.race.rules.face_names import written
 from oddsmith.race.solve.odds import HandOdds, odds_of
-from oddsmith.race.solve.solitaire import Points
 
 _KEEPS_SHOWN = 14
 _PERFECT = Player(OPTIMAL, OPTIMAL)
@@ -107,7 +106,7 @@ class RaceStudy(Study):
     @cached_property
     def _hands(self) -> list[HandOdds]:
         """The odds of one hand for each number of dice."""
-        odds = odds_of(self._race, Points(self._race, self._options), self._halfway, False)
+        odds = odds_of(self._race, self._halfway, self._options)
         return [next(hand for hand in odds if hand.dice == left) for left in self._best.dice]
 
     def _by_dice(self, corner: str, rows: dict[str, Callable[[HandOdds], str]]) -> Grid:

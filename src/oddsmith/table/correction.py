@@ -65,7 +65,62 @@ def completed(race: Race, moment: Moment, step: Step) -> Step:
     is_new_mover = bool(rows) and rows[0].player != moment.order[0]
     if passed is None and moment.offer and is_new_mover and is_offered(moment, rows):
         passed = moment.offer.amount
-    return {"table": [row.given for row in rows], "passed": passed}
+    return {"table": [row.given for row in rows], "passed": passed, "round": step.get("round")}
+
+
+def race_of(race: Race, seating: tuple[int, ...]) -> Race:
+    """Return a race for some players, by seat. Each keeps the dice that they joined with."""
+    if not race.player:
+        return race.changed(players=len(seating))
+    # The dice of those who are absent fill the spare seats, since the scoring may need them.
+    absent = [player for player in range(MOST_PLAYERS) if player not in seating]
+    own = {
+        str(seat): race.player[str(player + 1)]
+        for seat, player in enumerate([*seating, *absent][:MOST_PLAYERS], 1)
+        if str(player + 1) in race.player
+    }
+    return race.changed(players=len(seating), player=own or {"1": {"weights": race.weights}})
+
+
+def in_turn(race: Race, moment: Moment, step: Step) -> tuple[list[Row], int, int]:
+    """Return a `table` step's players in turn order, and the mover's seat and round."""
+    rows, round_ = read_rows(moment, step["table"]), moment.position.round
+    if race.rounds or race.terms.equal_turns:
+        rows, seat, has_ended = _in_round(moment, rows)
+        round_ = min(round_ + has_ended, race.rounds)
+    else:
+        rows = _with_newcomers_to_play(race, rows)
+        seat = _seat_by_joining(rows) if race.player else 0
+    if step.get("round") not in (None, ""):
+        round_ = race.position({"round": step["round"]}).round
+    return rows, seat, round_
+
+
+def _in_round(moment: Moment, rows: list[Row]) -> tuple[list[Row], int, bool]:
+    """Return a table on which nobody gains or loses a turn, where turns are counted by the round.
+
+    With it come the mover's seat, and whether the round has ended because its last player left.
+    """
+    seating, seat = moment.seating, moment.position.seat
+    mover = rows[0].player if rows else None
+    place = seating.index(mover) if mover in seating else seat
+    has_ended = place < seat and all(row.player != moment.order[0] for row in rows)
+    done = [row for row in rows if row.player in seating[:place]]
+    return [row for row in rows if row not in done] + done, len(done), has_ended
+
+
+def _with_newcomers_to_play(race: Race, rows: list[Row]) -> list[Row]:
+    """Return a table on which all who join during a final round still have their turn."""
+    out = [referee.is_out(race.terms, row.score) for row in rows]
+    done = out.index(True) if any(out[1:]) and not out[0] else len(rows)
+    is_new = [row.player is None and not is_out for row, is_out in zip(rows, out, strict=True)]
+    return [rows[n] for n in sorted(range(len(rows)), key=lambda n: n >= done and not is_new[n])]
+
+
+def _seat_by_joining(rows: list[Row]) -> int:
+    """Return the mover's seat, if whoever joined first has the first."""
+    known = [(row.player, place) for place, row in enumerate(rows) if row.player is not None]
+    return -min(known)[1] % len(rows) if known else 0
 
 
 def is_offered(moment: Moment, rows: list[Row]) -> bool:

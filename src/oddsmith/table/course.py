@@ -50,6 +50,12 @@ class Moment(NamedTuple):
         return self.seats[self.order[0]]
 
     @property
+    def seating(self) -> tuple[int, ...]:
+        """Those now playing a race of dice, from the first seat."""
+        first = len(self.order) - self.position.seat
+        return self.order[first:] + self.order[:first]
+
+    @property
     def told(self) -> str:
         """The step that led here, as a sentence."""
         return (

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from random import Random
 from typing import Any
 
@@ -18,7 +18,6 @@ from oddsmith.race.rules.moves import BANK, BUST, FRESH, PIGGYBACK, ROLL, WIN, R
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.rules.settings import MOST_PLAYERS
 from oddsmith.table import correction
-from oddsmith.table.correction import Row
 from oddsmith.table.course import (
     CHOICE,
     LUCK,
@@ -33,6 +32,7 @@ from oddsmith.table.course import (
 from oddsmith.table.record import Seat, Step
 
 _CORRECT = "For a house rule that is not in these rules, correct the score instead."
+_KEPT = 32  # seatings
 _LARGEST_TURN = 5000  # in the game's unit; more is taken for a slip, without a search
 
 
@@ -41,17 +41,23 @@ class RaceCourse:
 
     def __init__(self, race: Race) -> None:
         self.race, self._terms, self._unit = race, race.terms, race.scorer.unit
-        self.for_players = lru_cache(MOST_PLAYERS)(lambda count: race.changed(players=count))
+        self._race_of = lru_cache(_KEPT)(partial(correction.race_of, race))
 
     def start(self, seats: tuple[Seat, ...], fields: Mapping[str, Any]) -> Moment:
-        given = typed.keyed(fields, ("score", "busts"))
+        given = typed.keyed(fields, ("score", "busts", "seat", "round"))
         scores, busts = (
             typed.items(given.get(key, [0] * len(seats))) for key in ("score", "busts")
         )
         if not len(seats) == len(scores) == len(busts):
             raise BadInput(f"score and busts must have an entry for each of {len(seats)} players.")
         position = self._fresh(scores, busts)
-        return self._seated(Moment(seats, tuple(range(len(seats))), position), was_out=False)
+        turn = self.race.position(given | {"score": [0] * len(seats), "busts": [0] * len(seats)})
+        seat = typed.number("seat", turn.seat + 1, 1, len(seats)) - 1
+        position = position._replace(seat=seat, round=turn.round)
+        # Players are named from the mover on, and numbered from the first seat on.
+        order = tuple((seat + place) % len(seats) for place in range(len(seats)))
+        by_seat = tuple(seats[order.index(player)] for player in range(len(seats)))
+        return self._seated(Moment(by_seat, order, position), was_out=False)
 
     def completed(self, moment: Moment, step: Step) -> Step:
         if "table" in step:
@@ -59,7 +65,7 @@ class RaceCourse:
         if "bank" in step and step.get("sure") is not True:
             told = self.after(moment, step).step
             if "bank" in told:
-                self._require_possible(moment.position, told)
+                self._require_possible(moment, told)
         return step
 
     def after(self, moment: Moment, step: Step) -> Moment:
@@ -78,7 +84,7 @@ class RaceCourse:
             return self._told_bank(moment, step)
         if "lose" in step:
             is_flood = typed.keyword("lose", step["lose"], ("turn", "score")) == "score"
-            if is_flood and not self.race.table.floods:
+            if is_flood and not self.movers_race(moment).table.floods:
                 raise BadInput(f"No roll loses the score in this game. {_CORRECT}")
             told = moment._replace(
                 cause=TOLD,
@@ -89,11 +95,21 @@ class RaceCourse:
         raise BadInput(f"A step has roll, move, bank, lose or table, not {quoted(list(step))}.")
 
     def moves(self, moment: Moment) -> list[RaceMove]:
-        return [] if moment.result or moment.position.rolling else self.race.moves(moment.position)
+        if moment.result or moment.position.rolling:
+            return []
+        return self.rules_at(moment).moves(moment.position)
 
     def question(self, moment: Moment) -> str:
-        hand = moment.position.hand
-        return f"Roll {dice_count(len(hand)) if self.race.hands.are_alike else which_dice(hand)}."
+        return f"Roll {self._dice_words(moment, moment.position.hand)}."
+
+    def _dice_words(self, moment: Moment, hand: Numbers) -> str:
+        are_alike = self.movers_race(moment).hands.are_alike
+        return dice_count(len(hand)) if are_alike else which_dice(hand)
+
+    def _position_with(self, moment: Moment, fields: Mapping[str, object]) -> RacePosition:
+        """Return a position of the mover's dice, such as a hand or a roll, from its fields."""
+        seat = {"seat": moment.position.seat + 1} if self.race.player else {}
+        return self.rules_at(moment).position({**fields, **seat})
 
     def is_roll(self, moment: Moment, text: str) -> bool:
         """Return whether some text is the roll that is awaited."""
@@ -104,7 +120,7 @@ class RaceCourse:
             return False
 
     def thrown(self, moment: Moment, chooser: Random) -> Step:
-        sides, weights = range(1, self.race.sides + 1), self.race.weights_by_die
+        sides, weights = range(1, self.race.sides + 1), self.movers_race(moment).weights_by_die
         return {
             "roll": [chooser.choices(sides, weights[die - 1])[0] for die in moment.position.hand]
         }
@@ -113,7 +129,7 @@ class RaceCourse:
         return moment.cause == CHOICE and moment.move.action != BANK
 
     def describe(self, moment: Moment) -> str:
-        return self.race.describe(moment.position._replace(rolling=False))
+        return self.rules_at(moment).describe(moment.position._replace(rolling=False))
 
     def alone(self, moment: Moment) -> str:
         return went_out(moment)
@@ -122,7 +138,12 @@ class RaceCourse:
         return bool(self.valued(moment)[0].score != moment.position.score)
 
     def rules_at(self, moment: Moment) -> Race:
-        return self.for_players(len(moment.order))
+        usual = tuple(range(len(moment.order)))
+        return self._race_of(moment.seating if self.race.player else usual)
+
+    def movers_race(self, moment: Moment) -> Race:
+        """Return the rules with the dice of whoever is to play."""
+        return self.rules_at(moment).seated(moment.position.seat)
 
     def valued(self, moment: Moment) -> tuple[RacePosition, RaceMove | None]:
         position = moment.position
@@ -152,7 +173,7 @@ class RaceCourse:
             raise BadInput("The dice cannot be rolled yet. Choose a move first.")
         if len(before.hand) != len(shown := self.race.read_roll(roll)):
             raise BadInput(f"That is {dice_count(len(shown))}. {self.question(moment)}")
-        read = self.race.position({"hand": before.hand, "roll": shown})
+        read = self._position_with(moment, {"hand": before.hand, "roll": shown})
         position = before._replace(roll=read.roll, rolling=False)
         moment = moment._replace(
             position=position,
@@ -161,10 +182,10 @@ class RaceCourse:
             step={"roll": list(read.roll)},
             offer=moment.offer if before.pot else None,
         )
-        if self.race.moves(position) == [WIN]:
+        if self.moves(moment) == [WIN]:
             won = moment._replace(said=f"{moment.said}: an outright win")
             return self._passed_on(won, self.race.play(position, WIN))
-        if self.race.moves(position) != [BUST]:
+        if self.moves(moment) != [BUST]:
             return moment
         loss = "a flood" if self.race.scorer.floods(position.roll) else "a bust"
         return self._passed_on(
@@ -188,7 +209,7 @@ class RaceCourse:
         return found
 
     def _moved(self, moment: Moment, move: RaceMove) -> Moment:
-        before, after = moment.position, self.race.play(moment.position, move)
+        before, after = moment.position, self.rules_at(moment).play(moment.position, move)
         if move.action == BANK:
             deed = f"banked {before.pot + move.points:,}"
         elif move.action == ROLL:
@@ -209,13 +230,13 @@ class RaceCourse:
         given = {key: step[key] for key in ("left", "hand") if step.get(key) not in (None, [])}
         if not given and self.asks_left(moment):
             raise BadInput("Say how many dice are left, since the next player may piggyback.")
-        hand: Numbers = self.race.position(given).hand
-        must_roll = bool(given) and not self.race.table.stages[self.race.stages.of(hand)].may_bank
+        race, hand = self.movers_race(moment), self._position_with(moment, given).hand
+        must_roll = bool(given) and not race.table.stages[race.stages.of(hand)].may_bank
         if not referee.may_bank(self._terms, score, pot, must_roll):
             why = why_not(self.race, score, pot, len(hand))
             raise BadInput(f"{pot:,} cannot be banked here: {why}. {_CORRECT}")
         banking = moment.position._replace(pot=pot, hand=hand, roll=(), passed=0, sets=())
-        left = {"left": len(hand)} if self.race.hands.are_alike else {"hand": list(hand)}
+        left = {"left": len(hand)} if race.hands.are_alike else {"hand": list(hand)}
         told = {"bank": pot, **(left if given else {})}
         moment = moment._replace(cause=TOLD, said=f"banked {pot:,}", step=told)
         return self._banked(moment, banking, BANK)
@@ -226,9 +247,9 @@ class RaceCourse:
             raise BadInput(f"All points in this game are multiples of {self._unit:,}. {_CORRECT}")
         return amount
 
-    def _require_possible(self, position: RacePosition, told: Step) -> None:
+    def _require_possible(self, moment: Moment, told: Step) -> None:
         """Ask about a bank that no rolls from this position lead to."""
-        race, pot = self.race, told["bank"]
+        race, position, pot = self.movers_race(moment), moment.position, told["bank"]
         if pot > _LARGEST_TURN * self._unit:
             raise Doubtful(f"{pot:,} is a great deal for one turn.")
         onward = [position]
@@ -250,19 +271,19 @@ class RaceCourse:
 
         left = {key: told[key] for key in ("left", "hand") if key in told}
         if left:
-            hand = race.position(left).hand
+            hand = self._position_with(moment, left).hand
             if race.hands.number(hand) not in hands:
-                dice = dice_count(len(hand)) if race.hands.are_alike else which_dice(hand)
+                dice = self._dice_words(moment, hand)
                 raise Doubtful(f"No rolls from here come to {pot:,} and leave {dice}.")
         elif not hands:
             raise Doubtful(f"No rolls from here end in a bank of {pot:,}.")
 
     def _banked(self, moment: Moment, before: RacePosition, move: RaceMove) -> Moment:
-        offer = None
+        race, offer = self.rules_at(moment), None
         if self.race.piggyback != "off" and len(moment.order) > 1:
-            hand = self.race.hand_after(before, move)
+            hand = race.hand_after(before, move)
             offer = Offer(moment.order[0], before.pot + move.points, hand)
-        return self._passed_on(moment, self.race.play(before, move))._replace(offer=offer)
+        return self._passed_on(moment, race.play(before, move))._replace(offer=offer)
 
     def _passed_on(self, moment: Moment, after: RacePosition) -> Moment:
         order, position = (
@@ -280,11 +301,11 @@ class RaceCourse:
 
     def _reseated(self, moment: Moment, step: Step) -> Moment:
         """Seat these players, the mover first. One with no `player` number is new."""
-        rows = self._in_turn(correction.read_rows(moment, step["table"]))
+        rows, seat, round_ = correction.in_turn(self.race, moment, step)
         seats, order = correction.seated(moment.seats, rows)
         position = self._fresh(
             [row.score for row in rows], [row.given.get("busts", 0) for row in rows]
-        )
+        )._replace(seat=seat, round=round_)
         # The offer outlasts a change of mover, so that changing back can restore it.
         offer, passed = moment.offer, {}
         is_same_mover = order[0] == moment.order[0]
@@ -295,11 +316,14 @@ class RaceCourse:
                 under_way = self._passing(under_way, offer, amount)
             offer, passed = offer._replace(amount=amount), {"passed": amount}
         if passed or (is_same_mover and not moment.result):
-            position = self._carried_on(under_way, position)
+            position = self._carried_on(moment._replace(order=order, position=position), under_way)
         scores = (
             f"{seats[n].name} {score:,}" for n, score in zip(order, position.score, strict=True)
         )
         said = f"The table is now {listed(scores)}"
+        given_round = {} if step.get("round") in (None, "") else {"round": round_ + 1}
+        if given_round:
+            said += f", in round {round_ + 1}"
         if passed and (position.passed or position.pot):
             said += f", with {passed['passed']:,} passed on"
         if self._has_final_round(moment.position) and not self._has_final_round(position):
@@ -321,22 +345,13 @@ class RaceCourse:
             position,
             gained,
             said=said,
-            step={"table": told, **passed},
+            step={"table": told, **passed, **given_round},
             offer=offer,
         )
         return self._seated(reseated, was_out=referee.is_out(self._terms, earlier))
 
     def _has_final_round(self, position: RacePosition) -> bool:
         return self._terms.final_round and referee.is_out(self._terms, max(position.score))
-
-    def _in_turn(self, rows: list[Row]) -> list[Row]:
-        """Return a table on which all who join during a final round still have their turn."""
-        out = [referee.is_out(self._terms, row.score) for row in rows]
-        done = out.index(True) if any(out[1:]) and not out[0] else len(rows)
-        is_new = [row.player is None and not is_out for row, is_out in zip(rows, out, strict=True)]
-        return [
-            rows[n] for n in sorted(range(len(rows)), key=lambda n: n >= done and not is_new[n])
-        ]
 
     def _passing(self, position: RacePosition, offer: Offer, amount: int) -> RacePosition:
         """Return the turn under way as it would be if the last bank had been another amount."""
@@ -346,14 +361,18 @@ class RaceCourse:
             return position._replace(pot=position.pot + amount - offer.amount)
         return position._replace(passed=amount, hand=offer.hand, rolling=False)
 
-    def _carried_on(self, before: RacePosition, fresh: RacePosition) -> RacePosition:
-        """Return the turn under way at new scores, unless they rule it out."""
-        position, score = before._replace(score=fresh.score, busts=fresh.busts), fresh.score[0]
+    def _carried_on(self, reseated: Moment, before: RacePosition) -> RacePosition:
+        """Return the turn under way at a new table, unless its scores rule that out."""
+        fresh: RacePosition = reseated.position
+        score = fresh.score[0]
+        position = before._replace(
+            score=fresh.score, busts=fresh.busts, seat=fresh.seat, round=fresh.round
+        )
         if before.passed:
             most = referee.most_passed(self._terms, score) if len(fresh.score) > 1 else 0
             return position if before.passed <= most else fresh
         is_over = before.pot > referee.most_pot(self._terms, score)
-        return fresh if is_over or self.race.moves(position) == [BUST] else position
+        return fresh if is_over or self.rules_at(reseated).moves(position) == [BUST] else position
 
     def _seated(self, moment: Moment, was_out: bool) -> Moment:
         """Return a moment of given scores. A mover who is newly out has started the final round."""
@@ -361,13 +380,12 @@ class RaceCourse:
             if seat.strategy == "pencil" and self.race.dice != 6:
                 raise BadInput(f"pencil is for six dice, and this game has {self.race.dice}.")
         position = moment.position
-        if self._terms.equal_turns:  # a round starts with whoever joined first
-            place = -moment.order.index(min(moment.order)) % len(moment.order)
-            moment = moment._replace(position=(position := position._replace(seat=place)))
-            was_out = place == 0
+        if self._terms.equal_turns:
+            was_out = position.seat == 0
         if self._terms.repeats and position.score[0] < max(position.score):
             was_out = True  # the mover has been overtaken, and so has a turn
-        if self.race.final_round and referee.is_out(self._terms, position.score[0]) and not was_out:
+        is_out = referee.is_out(self._terms, position.score[0])
+        if self._terms.final_round and is_out and not was_out:
             after = self.race.next_turn(position, position.score[0], position.busts[0])
             return self._seated(self._passed_on(moment, after), was_out=True)
         return self._settled(moment)

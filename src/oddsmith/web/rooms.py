@@ -145,8 +145,8 @@ class Rooms:
         """Return a game and the jobs that it waits for. It `starts` those that were never run."""
         now, race = sitting.now, sitting.course.rules_at(sitting.now)
         assert isinstance(race, Race)
-        tables = {len(moment.order): moment for moment in sitting.moments}.values()
-        wanted = [(SOLVE, sitting.course.rules_at(moment)) for moment in tables]
+        tables = dict.fromkeys(map(sitting.course.rules_at, sitting.moments))
+        wanted = [(SOLVE, rules) for rules in tables]
         wanted += [(CARD, race)] * any(now.seats[player].strategy == CARD for player in now.order)
         waits = []
         for kind, rules in wanted:

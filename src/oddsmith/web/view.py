@@ -8,6 +8,7 @@ from oddsmith.model.errors import OddsmithError
 from oddsmith.model.text import dice_count
 from oddsmith.race.race import Race
 from oddsmith.race.rules import referee
+from oddsmith.race.rules.banking import banks_left_out
 from oddsmith.race.rules.moves import BANK, FRESH, PIGGYBACK, RaceMove
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.rules.words import as_toml, penalty_words
@@ -35,6 +36,7 @@ def of_game(sitting: Sitting, race: Race) -> Json:
     now, position = sitting.now, sitting.now.position
     course = sitting.course
     assert isinstance(course, RaceCourse)
+    own = course.movers_race(now)
     moves = {move: _move(race, position, move) for move in sitting.course.moves(now)}
     view = {
         "revision": sitting.record.revision,
@@ -45,20 +47,22 @@ def of_game(sitting: Sitting, race: Race) -> Json:
             for player, score, busts in zip(now.order, position.score, position.busts, strict=True)
         ],
         "outcome": now.result and sitting.outcome(),
+        "round": position.round + 1 if position.round < race.rounds else None,
         "pot": position.pot,
         "passed": position.passed,
         "offer": now.offer
         and {"banker": now.seats[now.offer.banker].name, "amount": now.offer.amount},
         "roll": position.roll,
-        "hand": [{"die": die, "faces": race.hands.faces(die)} for die in position.hand],
+        "hand": [{"die": die, "faces": own.hands.faces(die)} for die in position.hand],
         "is_rolling": position.rolling,
         "is_waiting": sitting.is_waiting,
-        "are_alike": race.hands.are_alike,
+        "are_alike": own.hands.are_alike,
         "asks_left": course.asks_left(now),
-        "can_flood": race.table.floods,
+        "can_flood": own.table.floods,
         "streak": race.streak_in_force.busts,
         "notes": _notes(race, position),
         "moves": list(moves.values()),
+        "not_offered": banks_left_out(race, position) if moves else [],
         "news": _news(sitting),
         "log": [moment.told for moment in sitting.moments[1:][-_LOGGED:]],
     }
@@ -92,7 +96,9 @@ def _move(race: Race, position: RacePosition, move: RaceMove) -> Json:
 
 def _notes(race: Race, position: RacePosition) -> list[str]:
     terms, (score, *others), notes = race.terms, position.score, []
-    if referee.is_out(terms, mark := max(others, default=0)):
+    mark = max(others, default=0)
+    is_last_round = bool(others) and position.round == terms.rounds - 1
+    if referee.is_out(terms, mark) or (is_last_round and mark >= score):
         notes.append(f"Last turn: bank more than {mark - score:,} to take the lead.")
     if not referee.on_board(terms, score):
         notes.append(f"Needs {referee.least_bank(terms, score):,} to get on the board.")

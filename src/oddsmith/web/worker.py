@@ -25,7 +25,7 @@ def work(kind: str, race: Race, options: Options) -> str:
     """Return the page that was asked for. A solve has none, and leaves its result in the cache."""
     if kind == SOLVE:
         solution = api.solve_split(race, {}, None, options)
-        if race.final_round and race.players > 2:  # which compiles that kernel too
+        if race.terms.final_round and race.players > 2:  # which compiles that kernel too
             mark = race.target + -race.target % race.scorer.unit
             solution.advise(score=(*[0] * (race.players - 1), mark))
         return ""

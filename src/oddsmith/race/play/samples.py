@@ -21,7 +21,6 @@ from oddsmith.race.play.seating import Venue
 from oddsmith.race.rules import referee, words
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.solve.odds import combinations_in, odds_of
-from oddsmith.race.solve.solitaire import Points
 from oddsmith.turn.plan import Integers
 from oddsmith.turn.until_bust import gathered
 
@@ -42,7 +41,7 @@ class Sampler:
         if position.pot or position.passed or position.roll or position.sets:
             raise BadInput("A sample starts with an empty pot. Give only score, busts and left.")
         self._venue, self._position, self._times, self._seed = venue, position, times, seed
-        self._odds = odds_of(venue.race, Points(venue.race, venue.options), position, False)
+        self._odds = odds_of(venue.race, position, venue.options)
 
     def figures(self, what: str, hands: list[int] | None) -> Iterator[Figure]:
         """Yield the figures of `rolls`, `turns` or `until-bust`, for some hands or for all."""

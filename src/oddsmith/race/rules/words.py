@@ -72,19 +72,10 @@ def _groups(size: int, count: int) -> str:
 
 def sentences(rules: RaceRules) -> list[str]:
     """Return the rules, a sentence each."""
-    kinds: dict[Weights, list[int]] = {}
-    for die, weights in enumerate(rules.weights_by_die, 1):
-        kinds.setdefault(weights, []).append(die)
     lines = [
-        f"{'One player races' if rules.players == 1 else f'{rules.players} players race'} to "
-        f"{rules.target:,} points with {dice_count(rules.dice)} of {rules.sides} sides.",
+        f"{_aim(rules)} with {dice_count(rules.dice)} of {rules.sides} sides.",
         *([f"The faces are {listed(rules.faces)}."] if rules.faces else []),
-        *(
-            f"The faces of {which_dice(dice) if len(kinds) > 1 else 'each die'} "
-            f"are weighted {listed(weights)}."
-            for weights, dice in kinds.items()
-            if len(set(weights)) > 1
-        ),
+        *_loaded_dice(rules),
         "Roll, keep "
         + ("some of the dice that score" if rules.keep == "any" else "as many dice as can score")
         + ", and add their points to the pot. Then bank the pot, or roll the dice that are left. "
@@ -108,32 +99,64 @@ def sentences(rules: RaceRules) -> list[str]:
             f"After a bank, {who} may piggyback: roll the leftover dice, with the banked amount "
             "as their own pot. The banker keeps the points."
         )
+    return [*lines, _ending(rules)]
+
+
+def _aim(rules: RaceRules) -> str:
+    if rules.rounds:
+        turns = f"{rules.rounds:,} turn{'' if rules.rounds == 1 else 's'}"
+        if rules.players == 1:
+            return f"One player has {turns}"
+        return f"{rules.players} players have {turns} each"
+    who = "One player races" if rules.players == 1 else f"{rules.players} players race"
+    return f"{who} to {rules.target:,} points"
+
+
+def _loaded_dice(rules: RaceRules) -> Iterator[str]:
+    if not rules.player:
+        yield from (f"The faces of {which} are weighted {how}." for which, how in _loads(rules))
+        return
+    owners = {f"Player {seat}": rules.seated(int(seat) - 1) for seat in rules.player}
+    if any(str(seat + 1) not in rules.player for seat in range(rules.players)):
+        owners["Any other player"] = rules
+    for owner, seated in owners.items():
+        loads = "; ".join(f"{which} weighted {how}" for which, how in _loads(seated))
+        yield f"{owner} rolls {f'with the faces of {loads}' if loads else 'fair dice'}."
+
+
+def _loads(rules: RaceRules) -> Iterator[tuple[str, str]]:
+    """Yield in words each kind of die that is not fair, and its weights."""
+    kinds: dict[Weights, list[int]] = {}
+    for die, weights in enumerate(rules.weights_by_die, 1):
+        kinds.setdefault(weights, []).append(die)
+    for weights, dice in kinds.items():
+        if len(set(weights)) > 1:
+            yield which_dice(dice) if len(kinds) > 1 else "each die", listed(weights)
+
+
+def _ending(rules: RaceRules) -> str:
+    if rules.rounds and rules.players == 1:
+        return "The aim is the highest score after the last turn."
+    if rules.rounds:
+        return "After the last round the highest score wins, and a tie shares the win."
     if rules.final_round and rules.players > 1:
+        who = "everyone else has"
+        if rules.final_round == EQUAL_TURNS:
+            who = "those seated after them have"
+        said = f"Once someone banks to the target, {who} one more turn."
+        if rules.final_round == REPEAT:
+            said += " Whoever overtakes becomes the leader, and everyone else has another."
         tie = "shares the win" if rules.tie == "split" else "goes to who got there first"
-        again = (
-            "Whoever overtakes becomes the leader, and everyone else has another. "
-            if rules.final_round == REPEAT
-            else ""
-        )
-        who = (
-            "those seated after them have"
-            if rules.final_round == EQUAL_TURNS
-            else "everyone else has"
-        )
-        lines.append(
-            f"Once someone banks to the target, {who} one more turn. {again}"
-            f"The highest score wins, and a tie {tie}."
-        )
-    elif rules.finish == "exact":
-        lines.append(
-            "Land exactly on the target to win; that may always be banked. You may not keep dice "
-            "that would carry you past it, and a roll that leaves no other keep is a bust."
-            + f" No bank may leave less than {rules.min_bank:,} to go."
-            * bool(rules.min_bank)
-        )
-    else:
-        lines.append("Banking to the target wins at once.")
-    return lines
+        return f"{said} The highest score wins, and a tie {tie}."
+    if rules.finish != "exact":
+        return "Banking to the target wins at once."
+    said = (
+        "Land exactly on the target to win; that may always be banked. You may not keep dice "
+        "that would carry you past it, and a roll that leaves no other keep is a bust."
+    )
+    if rules.min_bank:
+        said += f" No bank may leave less than {rules.min_bank:,} to go."
+    return said
 
 
 def _other_ways_to_score(rules: RaceRules) -> Iterator[str]:
@@ -183,8 +206,9 @@ def _after_a_roll(rules: RaceRules) -> Iterator[str]:
 
 def examples(rules: RaceRules, scorer: Scorer) -> list[str]:
     """Return a few rolls with their best keeps, among them one for each kind of combination."""
-    hands = rules.seated(0).hands
-    rolls = sorted({tuple(sorted(roll)) for _, roll, _, _ in hands.rolls(hands.count - 1)})
+    every_hands = {rules.seated(seat).hands for seat in range(rules.players)}
+    falls = (roll for hands in every_hands for _, roll, _, _ in hands.rolls(hands.count - 1))
+    rolls = sorted({tuple(sorted(roll)) for roll in falls})
     random.Random(0).shuffle(rolls)
     lines: dict[object, str] = {}
     for roll in sorted(rolls, key=lambda roll: -len(set(roll))):  # the commoner shapes first

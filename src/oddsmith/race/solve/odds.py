@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from oddsmith.model.dice import subsets
 from oddsmith.model.errors import BadInput
+from oddsmith.model.rules import Options
 from oddsmith.model.text import Printed, columns, dice_count, proven, which_dice, wrapped
 from oddsmith.race.rules import keys, referee, words
 from oddsmith.race.rules.face_names import written
@@ -65,11 +66,16 @@ class Odds(Printed):
     with_patterns: bool
     sets: Dice  # that are down
     pot: int | None  # to reach
+    seat: int  # whose dice these are, from 0
+
+    @property
+    def _own(self) -> PlayableRace:
+        return with_dice_of(self.rules, self.seat)
 
     def __getitem__(self, dice: int | Numbers) -> HandOdds:
         field = "left" if isinstance(dice, int) else "hand"
-        hand = read_position(self.rules, 1, {field: dice}, (0,)).hand
-        first_such = self.rules.hands.dice(self.rules.hands.number(hand))
+        hand = read_position(self._own, 1, {field: dice}, (0,)).hand
+        first_such = self._own.hands.dice(self._own.hands.number(hand))
         for odds in self.hands:
             if odds.hand == first_such:
                 return odds
@@ -81,7 +87,7 @@ class Odds(Printed):
 
     def name_of(self, hand: HandOdds) -> str:
         """Return a hand in words."""
-        return dice_count(hand.dice) if self.rules.hands.are_alike else which_dice(hand.hand)
+        return dice_count(hand.dice) if self._own.hands.are_alike else which_dice(hand.hand)
 
     def __iter__(self) -> Iterator[HandOdds]:
         return iter(self.hands)
@@ -93,6 +99,8 @@ class Odds(Printed):
             for hand in hands:
                 del hand["patterns"]
         asked = {"score": self.score, "sets": list(self.sets), "pot": self.pot}
+        if self.rules.player:
+            asked["seat"] = self.seat + 1
         return {**asked, "hands": hands, "rules": self.rules.settings()}
 
     def __str__(self) -> str:
@@ -107,6 +115,9 @@ class Odds(Printed):
             '"Bank at" gives the most points a turn, which is not always the way to win.',
         ]
         heading = f"{self.rules.name}: odds at a score of {self.score:,}"
+        if self.rules.player:
+            heading += f", for the dice of player {self.seat + 1}"
+            notes.append("seat=N gives the odds of another player's dice.")
         if self.sets:
             heading += f", with {self._down}"
             notes.append("Additions to a set count in every figure, but have no row of their own.")
@@ -122,13 +133,13 @@ class Odds(Printed):
         for hand in self.hands:
             rows.append((self.name_of(hand), proven(hand.reach or 0, hand.reach_error, ".4%")))
         note = "That is for so much or more this turn, from an empty pot, playing for it alone."
-        if self.rules.table.has_forced_rolls:
+        if self._own.table.has_forced_rolls:
             note += " Any roll that must then follow has to be survived too."
         return f"{columns(rows, '>>')}\n\n{wrapped(note)}"
 
     def _chances(self, hand: HandOdds) -> str:
         chances = [("bust", "", hand.bust)]
-        if self.rules.table.floods:
+        if self._own.table.floods:
             chances.append(("flood", "", hand.flood))
         for key, least, most, chance in hand.combinations:
             points = f"{least:,}" if least == most else f"{least:,} to {most:,}"
@@ -157,15 +168,21 @@ def _as_json(record: HandOdds | Combination | Pattern) -> dict[str, Any]:
     return fields
 
 
+def with_dice_of(race: PlayableRace, seat: int) -> PlayableRace:
+    """Return a race in which everybody rolls the dice of one seat."""
+    return race.seated(seat).changed(player={}) if race.player else race
+
+
 def odds_of(
-    race: PlayableRace,
-    points: Points,
+    asked: PlayableRace,
     position: RacePosition,
-    with_patterns: bool,
+    options: Options,
+    with_patterns: bool = False,
     pot: int | None = None,
 ) -> Odds:
-    """Return the odds of a race for the mover's score, busts and sets, and of reaching a pot."""
-    asked, race = race, race.for_points
+    """Return the odds for the mover's dice, score, busts and sets, and of reaching a pot."""
+    race = with_dice_of(asked, position.seat).for_points
+    points = Points(race, options)
     unit, score = race.scorer.unit, position.score[0]
     flood_cost = (score - referee.after_flood(race.terms, score)) // unit
     greedy, best = (gathered(race.table, flood_cost, greedy) for greedy in (True, False))
@@ -187,7 +204,7 @@ def odds_of(
         )
         for dice, stage in _stages_beside(race, position.sets).items()
     ]
-    return Odds(asked, score, hands, with_patterns, position.sets, pot)
+    return Odds(asked, score, hands, with_patterns, position.sets, pot, position.seat)
 
 
 def _stages_beside(race: PlayableRace, sets: Dice) -> dict[Numbers, int]:

@@ -31,6 +31,7 @@ export function resultDialog(game, send) {
 export function tableDialog(game, send) {
   const list = h("ol", { class: game.streak ? "names seats with-busts" : "names seats" }), mover = select([]);
   const rows = new Map(), passed = h("input", { inputmode: "numeric", autocomplete: "off" });
+  const round = h("input", { inputmode: "numeric", autocomplete: "off", placeholder: game.round ?? "" });
 
   function listMovers() {
     const before = mover.selectedOptions[0]?.row;
@@ -58,10 +59,11 @@ export function tableDialog(game, send) {
   return dialog("Players and scores", () => [
     h("p", { class: "quiet" }, `In turn order. Each row has a name${game.streak ? ", a score, and busts in a row" : " and a score"}.`), list,
     button("Add a player", () => add({}).firstChild.focus()), field("To play now", mover),
+    game.rules.rounds > 0 && field("Round", round, "Leave this empty unless it is wrong."),
     game.offer && !game.outcome && field("Passed on", passed,
       `If this is left empty, the ${points(game.offer.amount)} that ${game.offer.banker} banked changes with their score.`),
   ], "Save", () => {
     const table = [...list.children].map((row) => rows.get(row)()), first = Math.max(mover.selectedIndex, 0);
-    return sendOrAsk(send, { table: [...table.slice(first), ...table.slice(0, first)], passed: passed.value.trim() });
+    return sendOrAsk(send, { table: [...table.slice(first), ...table.slice(0, first)], passed: passed.value.trim(), round: round.value.trim() });
   });
 }

@@ -105,6 +105,7 @@ export async function gamePage(id, left) {
     return [
       game.roll.length > 0 && h("div", { class: "rolled" }, dice(game.roll)),
       h("ul", { class: "moves", "aria-label": "Moves" }, (isAdvised ? game.advice : game).moves.map(moveButton)),
+      game.not_offered.map((reason) => h("p", { class: "quiet not-offered" }, reason)),
       game.advice && !isAdvised && h("div", { class: "row" }, button("Hint", hint)),
     ];
   }
@@ -137,7 +138,8 @@ export async function gamePage(id, left) {
     const { advice, players } = game;
     const first = players.findIndex(({ player }) => player === Math.min(...players.map((each) => each.player)));
     const seated = [...players.slice(first), ...players.slice(0, first)];
-    fill(scores, h("ul", { "aria-label": "Scores", class: seated.length > 4 && "many" }, seated.map(({ player, name, score, busts }) =>
+    const goal = !game.rules.rounds ? `To ${points(game.rules.target)}` : game.round ? `Round ${game.round} of ${game.rules.rounds}` : "All rounds are played";
+    fill(scores, h("p", { class: "quiet goal" }, goal), h("ul", { "aria-label": "Scores", class: seated.length > 4 && "many" }, seated.map(({ player, name, score, busts }) =>
       h("li", { class: colour(player, players), "aria-current": !game.outcome && player === players[0].player && "true" },
         h("span", { class: "name" }, name), h("b", {}, points(score)),
         h("small", {}, advice && `${advice.approximate ? "≈ " : ""}${advice.values[player]}`, busts > 0 && ` · ${busts} bust${busts > 1 ? "s" : ""}`)))));

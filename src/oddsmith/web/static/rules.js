@@ -7,6 +7,7 @@ import { get, post, remembered, repeat, upload } from "./server.js";
 const KEYS = [
   ["name", "Name"],
   ["target", "Target"],
+  ["rounds", "Turns each", "The highest score then wins. 0 to play to the target"],
   ["dice", "Dice"],
   ["opening", "To get on the board", "The least first bank"],
   ["min_bank", "Least to bank"],
@@ -37,11 +38,16 @@ const NOT_ONLY_DIGITS = ["add_on", "last_pair", "wild", "penalty", "floor"];
 
 const typed = (value) => !Array.isArray(value) ? String(value) : value.map(typed).join(Array.isArray(value[0]) ? "/" : ", ");
 
+const DICE_KEY = { "aria-label": "Dice", autocapitalize: "characters" };
+const SEAT_KEY = { "aria-label": "Seat", inputmode: "numeric" };
+
+const mapValues = (table, change) => Object.fromEntries(Object.entries(table).map(([key, value]) => [key, change(value)]));
+
 /** The rows of a table such as `[points]`. */
-function entries(title, help, given, valueBox, noun) {
+function entries(title, help, given, valueBox, noun, keyBox = DICE_KEY) {
   const list = h("ul", { class: "names entries" });
   const add = (key, value) => {
-    const row = h("li", {}, h("input", { value: key, "aria-label": "Dice", autocapitalize: "characters" }), valueBox(value),
+    const row = h("li", {}, h("input", { value: key, ...keyBox }), valueBox(value),
       button("×", () => row.remove(), { "aria-label": `Remove ${key}` }));
     list.append(row);
     return row;
@@ -86,6 +92,9 @@ export async function rulesPage(id, left) {
       settings.points, (value) => h("input", { value: typed(value), "aria-label": "Points" }), "combination");
     const losing = entries("What loses", "2222 is exactly four 2s, and 2222+ four or more.", settings.lose,
       (value) => select([["turn", "the turn"], ["score", "the whole score"]], value, { "aria-label": "Loses" }), "losing roll");
+    const ownDice = entries("Each has their own dice", "Give a seat, from 1, and the weights of that player's faces, as in 2, 1, 1, 1, 1, 1.",
+      mapValues(settings.player ?? {}, ({ weights }) => weights),
+      (value) => h("input", { value: typed(value), "aria-label": "Their weights" }), "player's dice", SEAT_KEY);
     const valuesOf = (controls) => Object.fromEntries(controls.map(({ key, input }) => [key, input.value]));
     const say = (lines) => fill(words, lines.map((line) => h("li", {}, line)));
 
@@ -93,6 +102,9 @@ export async function rulesPage(id, left) {
       event.preventDefault();
       const counted = valuesOf(streak);
       const rules = { ...valuesOf(plain), ...valuesOf(extras), points: scoring.read(), lose: losing.read(), streak: Number(counted.busts) === 0 ? {} : counted };
+      rules.player = mapValues(ownDice.read(), (weights) => ({ weights }));
+      if (!rules.rounds.trim()) delete rules.rounds;
+      if (!rules.target.trim()) delete rules.target; // a game of rounds needs none
       const answer = await post("rules", { rules });
       remembered.set("house rules", answer.settings);
       remembered.set("race", "house");
@@ -110,7 +122,7 @@ export async function rulesPage(id, left) {
         h("div", {}, h("div", { class: "card grid" }, plain.map(({ box }) => box)),
           h("fieldset", { class: "card grid" }, h("legend", {}, "More house rules"), extras.map(({ box }) => box)),
           h("fieldset", { class: "card grid" }, h("legend", {}, "A streak of busts"), streak.map(({ box }) => box))),
-        h("div", {}, scoring.box, losing.box,
+        h("div", {}, scoring.box, losing.box, ownDice.box,
           h("div", { class: "row" }, h("button", { class: "primary" }, "Use these rules"), button("Solve", solve)), jobBox,
           h("div", { class: "row" }, button("Download", checked((answer) => save(answer.settings.name, answer.toml))),
             button("Upload", () => file.click()), file),
