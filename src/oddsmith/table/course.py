@@ -8,6 +8,9 @@ from typing import Any, NamedTuple, Protocol
 from oddsmith.model.errors import BadInput, quoted
 from oddsmith.model.rules import Move, Number, Optimum, Position, Rules
 from oddsmith.model.text import listed
+from oddsmith.race.rules.moves import PlayableRace
+from oddsmith.race.rules.position import RacePosition
+from oddsmith.race.rules.settings import RaceRules
 from oddsmith.table.record import Seat, Step
 
 CHOICE, LUCK, TOLD = "choice", "luck", "told"  # what brought a moment about
@@ -113,9 +116,28 @@ class Judge(Protocol):
         """Return the move of a simple strategy."""
 
 
-def went_out(moment: Moment) -> str:
+def turns_taken(moment: Moment, race: RaceRules) -> int:
+    """Return `gained` once a turn of a race ends. Only a lone player's turns to a target count."""
+    return int(moment.gained) + 1 if len(moment.order) == 1 and not race.rounds else 0
+
+
+def result_of(
+    race: PlayableRace, position: RacePosition, turns: Number
+) -> tuple[Number, ...] | None:
+    """Return the shares of a race that is over, or else a lone player's turns or score."""
+    shares = race.shares(position)
+    if not shares or len(shares) > 1:
+        return shares
+    return position.score if race.rounds else (turns,)
+
+
+def ended_alone(moment: Moment, race: RaceRules) -> str:
     """Return how a lone player's race ended, as a sentence."""
-    return f"{moment.mover.name} went out in {moment.gained} turn{'s' * (moment.gained != 1)}."
+    assert moment.result
+    (result,) = moment.result
+    if race.rounds:
+        return f"{moment.mover.name} ended with {result:,}."
+    return f"{moment.mover.name} went out in {result} turn{'' if result == 1 else 's'}."
 
 
 def words_of(move: object) -> list[str]:

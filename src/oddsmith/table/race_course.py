@@ -25,8 +25,10 @@ from oddsmith.table.course import (
     Doubtful,
     Moment,
     Offer,
+    ended_alone,
     find_move,
-    went_out,
+    result_of,
+    turns_taken,
     words_of,
 )
 from oddsmith.table.record import Seat, Step
@@ -132,7 +134,7 @@ class RaceCourse:
         return self.rules_at(moment).describe(moment.position._replace(rolling=False))
 
     def alone(self, moment: Moment) -> str:
-        return went_out(moment)
+        return ended_alone(moment, self.race)
 
     def is_rounded(self, moment: Moment) -> bool:
         return bool(self.valued(moment)[0].score != moment.position.score)
@@ -290,14 +292,13 @@ class RaceCourse:
             (*moment.order[1:], moment.order[0]),
             after._replace(rolling=not after.passed),
         )
-        gained = moment.gained + 1 if len(order) == 1 else 0
+        gained = turns_taken(moment, self.race)
         return self._settled(
             moment._replace(order=order, position=position, gained=gained, offer=None)
         )
 
     def _settled(self, moment: Moment) -> Moment:
-        shares = self.race.shares(moment.position)
-        return moment._replace(result=(moment.gained,) if shares and len(shares) == 1 else shares)
+        return moment._replace(result=result_of(self.race, moment.position, moment.gained))
 
     def _reseated(self, moment: Moment, step: Step) -> Moment:
         """Seat these players, the mover first. One with no `player` number is new."""

@@ -14,7 +14,15 @@ from oddsmith.race.rules.turn_class import BANKED, FLOODED, WON
 from oddsmith.race.rules.turn_moves import TurnMove
 from oddsmith.race.turn_race import TurnRace
 from oddsmith.table.class_course import Asker, Standing
-from oddsmith.table.course import CHOICE, LUCK, Moment, find_move, went_out
+from oddsmith.table.course import (
+    CHOICE,
+    LUCK,
+    Moment,
+    ended_alone,
+    find_move,
+    result_of,
+    turns_taken,
+)
 from oddsmith.table.record import Seat, Step
 
 
@@ -96,10 +104,9 @@ class TurnCourse:
 
     def _passed_on(self, moment: Moment, how: str, after: RacePosition) -> Moment:
         order = (*moment.order[1:], moment.order[0])
-        turns = moment.gained + 1 if len(order) == 1 else 0
+        turns = turns_taken(moment, self._race)
         moment = moment._replace(order=order, gained=turns, said=f"{moment.said}: {how}")
-        if shares := self._race.shares(after):
-            result = (turns,) if len(order) == 1 else shares
+        if result := result_of(self._race, after, turns):
             return moment._replace(position=Progress(after), result=result)
         return self._arrived(moment, after)
 
@@ -120,7 +127,7 @@ class TurnCourse:
         return self._race.describe(moment.position.position)
 
     def alone(self, moment: Moment) -> str:
-        return went_out(moment)
+        return ended_alone(moment, self._race)
 
     def is_rounded(self, moment: Moment) -> bool:
         return False

@@ -126,7 +126,8 @@ def _advice(sitting: Sitting, moves: dict[RaceMove, Json]) -> Json:
     turns = [
         n
         for n, (was, then) in enumerate(pairwise(moments), 1)
-        if (was.order, was.gained) != (then.order, then.gained)
+        if (was.order, was.gained, was.position.round)
+        != (then.order, then.gained, then.position.round)
     ]
     drawn = sorted({first, *(n for n in turns if n > first), len(moments) - 1})[-_DRAWN:]
     return {

@@ -107,7 +107,7 @@ def _aim(rules: RaceRules) -> str:
         turns = f"{rules.rounds:,} turn{'' if rules.rounds == 1 else 's'}"
         if rules.players == 1:
             return f"One player has {turns}"
-        return f"{rules.players} players have {turns} each"
+        return f"{rules.players} players have {turns} each,"
     who = "One player races" if rules.players == 1 else f"{rules.players} players race"
     return f"{who} to {rules.target:,} points"
 
