@@ -18,7 +18,7 @@ class Line(NamedTuple):
     amounts: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        if set(self.amounts) == {"never"} and self.words.startswith("Bank, when"):
+        if set(self.amounts) == {"never"} and self.words.startswith("Bank, when you may, on"):
             return "Bank only on reaching the target."
         if len(set(self.amounts)) <= 1:
             return self.words.format(*self.amounts[:1])
@@ -37,12 +37,26 @@ def _span(lefts: list[int], names_dice: bool) -> str:
     return last if len(lefts) == 1 else f"{lefts[0]} {'or' if len(lefts) == 2 else 'to'} {last}"
 
 
+def has_keeps(race: PlayableRace) -> bool:
+    """Return whether any seat ever has a choice of dice to keep."""
+    return any(table.has_keeps for table in race.tables)
+
+
 def lines(race: PlayableRace, rows: Rows) -> list[Line]:
     """Return a card line by line."""
     unit, terms = race.scorer.unit, race.terms.in_units(race.scorer.unit)
     marks = rows[card.MARKS, :3] - (0, terms.zero, 0)
     step, near, spare = (f"{round(amount * unit):,}" for amount in marks)
     is_duel = race.players > 1
+    late, early, is_late = (
+        f"Once they have {near}",
+        f"Until they have {near}",
+        f"they have {near} and",
+    )
+    if race.rounds:
+        last = round(rows[card.MARKS, card.NEAR])
+        rounds = "the last round" if last == 1 else f"the last {last} rounds"
+        late, early, is_late = f"In {rounds}", f"Before {rounds}", f"in {rounds} they"
     has_final_round = is_duel and race.terms.final_round
 
     def points(amount: float) -> str:
@@ -68,27 +82,25 @@ def lines(race: PlayableRace, rows: Rows) -> list[Line]:
         )
 
     off_board, their = "Until you are on the board,", f"{race.target - unit:,}"
-    cases = ["you are not on the board"] * (race.opening > 0) + [
-        f"they have {near} and lead"
-    ] * is_duel
+    cases = ["you are not on the board"] * (race.opening > 0) + [f"{is_late} lead"] * is_duel
     pressed, staked = (
         f"If {listed(some or [''], 'or')},"
         for some in (cases, [*cases, f"the keep makes a pot of {step}"])
     )
     trailing = "behind them" if has_final_round else "short of the target"
     bonus = ", counting the dice left as {} if you would roll them" * bool(rows[card.BONUS, 0])
+    on_target = "" if race.rounds else "on reaching the target or "
     banking = [
-        *row(card.BANK, "Bank, when you may, on reaching the target or at a pot of {}."),
+        *row(card.BANK, f"Bank, when you may, {on_target}at a pot of {{}}."),
         *row(card.TRAILING, "Unless you are ahead, add {}."),
         *row(card.BEHIND, f"For each full {step} that you are behind, add {{}}."),
-        *row(card.LATE, f"Once they have {near}, for each full {step} behind also add {{}}."),
+        *row(card.LATE, f"{late}, for each full {step} behind also add {{}}."),
         *row(card.AHEAD, f"For each full {step} that you are ahead, take off {{}}."),
         *row(card.RICH, f"For each full {step} of your score, take off {{}}."),
         *row(card.STILL_BEHIND, "Bank only if that leaves you behind by at most {}.", beyond),
         *row(
             card.QUIET_BANK,
-            f"Until they have {near}, also bank a pot that is no more than the least to "
-            f"piggyback on, from {{}}.",
+            f"{early}, also bank a pot that is no more than the least to piggyback on, from {{}}.",
         ),
         *row(card.OPENING_BANK, f"{off_board} bank instead at {{}}."),
         *row(card.STREAK_BANK, "If one more bust brings the penalty, bank instead at {}."),
@@ -112,22 +124,29 @@ def lines(race: PlayableRace, rows: Rows) -> list[Line]:
         *[("In the last seat, bank as soon as that reaches the target.", ())]
         * race.terms.equal_turns,
     ]
-    sure = (
-        "Keep whatever wins at once; else all the dice if they all score; "
-        "else the most with which you would bank"
-    )
+    if race.rounds:
+        ending = row(card.OUT_LEAD, "In the last round, bank only with a lead of at least {}.")
+        if is_duel:
+            ending.append(
+                ("In the game's last turn, bank as soon as you lead, and not before.", ())
+            )
+    at_once = "" if race.rounds and not is_duel else "whatever wins at once; else "
+    sure = f"Keep {at_once}all the dice if they all score; else the most with which you would bank"
+    goes_out = "" if race.rounds else "that goes out or "
+    to_go_out = "" if race.rounds else "to go out, or "
+    last_turn = "the game's last turn" if race.rounds else "a last turn"
     keeping = [
         *row(card.BONUS, f"Keep what makes the most points{bonus}.", fewer=1),
         *[("Keep the most points.", ())] * (not rows[card.BONUS, 0]),
         *row(card.PRESSED_BONUS, f"{staked} count the dice left as {{}}.", fewer=1),
         *(
-            row(card.SURE_BANK, f"{sure}, if that goes out or the pot is at least {{}}.", fewer=1)
+            row(card.SURE_BANK, f"{sure}, if {goes_out}the pot is at least {{}}.", fewer=1)
             or [(f"{sure}.", ())]
         ),
         *row(
             card.SPOIL,
-            f"Rather than roll on, even with hot dice, give up {spare} or less to go out, "
-            "or to lead by banking {}.",
+            f"Rather than roll on, even with hot dice, give up {spare} or less {to_go_out}"
+            "to lead by banking {}.",
             fewer=1,
         ),
     ]
@@ -138,7 +157,7 @@ def lines(race: PlayableRace, rows: Rows) -> list[Line]:
             f"For each full {step} between the scores, before any last turn, take off {{}}.",
         ),
         *row(card.PRESSED_TAKE, f"{pressed} piggyback instead on {{}}."),
-        *row(card.LAST_TAKE, "In a last turn, piggyback instead on {}."),
+        *row(card.LAST_TAKE, f"In {last_turn}, piggyback instead on {{}}."),
         *row(
             card.TAKE_NEAR,
             f"Start fresh if, to go out {step} ahead or to win a last turn, you need at most {{}}.",
@@ -152,7 +171,7 @@ def lines(race: PlayableRace, rows: Rows) -> list[Line]:
     sections = {
         "Banking": banking,
         "End game": ending,
-        "Keeping": keeping * race.table.has_keeps,
+        "Keeping": keeping * has_keeps(race),
         "Piggyback": taking * (is_duel and race.piggyback != "off"),
     }
     return [Line(section, *line) for section, found in sections.items() for line in found]

@@ -19,7 +19,7 @@ Rows = NDArray[np.float64]
     BANK,  # the least pot to bank
     TRAILING,  # more unless ahead
     BEHIND,  # more for each step behind
-    LATE,  # and more again, once the leader is near the target
+    LATE,  # and more again, once the end is near
     AHEAD,  # less for each step ahead
     RICH,  # less for each step of one's own score
     STILL_BEHIND,  # do not bank if that leaves one further behind than this
@@ -30,12 +30,12 @@ Rows = NDArray[np.float64]
     ROLL_FOR_IT,  # do not stop within this of the target
     STOP_SHORT,  # do stop within this of the target
     HAND_OVER,  # the same, where a piggyback would carry the next player to the target
-    OUT_LEAD,  # the least lead on which to start a final round
+    OUT_LEAD,  # the least lead on which to start a final round, or to bank in the last round
     OUT_HEAD,  # the same from before this turn, which is what counts against a piggyback
     SURE_BANK,  # the least pot at which a keep that banks beats any that rolls on, hot dice apart
     SPOIL,  # and hot dice too, if it gives up no more than `SPARE`
     BONUS,  # what the dice left count for, in choosing a keep to roll on with
-    PRESSED_BONUS,  # with a large pot, off the board, or behind a leader who is near the target
+    PRESSED_BONUS,  # with a large pot, off the board, or behind once the end is near
     TAKE,  # the least amount to piggyback on
     TAKE_APART,  # less for each step between the scores
     PRESSED_TAKE,
@@ -44,7 +44,8 @@ Rows = NDArray[np.float64]
     TAKE_OUT,  # nor, before a last turn, if that leaves no more than this
     MARKS,  # not by the dice left: see below
 ) = range(27)
-STEP, NEAR, SPARE = range(3)  # a lead that counts, a score near the target, a lone die's points
+# A lead that counts; the leader's score, or the rounds left, near the end; a lone die's points.
+STEP, NEAR, SPARE = range(3)
 NEVER = 1e9
 
 
@@ -63,6 +64,7 @@ class Standing(NamedTuple):
     busts: int
     is_last: bool
     wins_at_once: bool  # on banking to the target
+    rounds_left: int  # counting this one; 0 in a race to a target
 
 
 @inlined
@@ -71,8 +73,15 @@ def _steps(rows: Rows, lead: int) -> int:
 
 
 @inlined
+def _is_late(rows: Rows, at: Standing) -> bool:
+    if at.rounds_left:
+        return bool(at.rounds_left <= rows[MARKS, NEAR])
+    return bool(at.mark >= rows[MARKS, NEAR])
+
+
+@inlined
 def _is_pressed(terms: Terms, rows: Rows, at: Standing) -> bool:
-    is_chasing = at.mark >= rows[MARKS, NEAR] and at.mark > at.score
+    is_chasing = _is_late(rows, at) and at.mark > at.score
     return bool(is_chasing or not referee.on_board(terms, at.score))
 
 
@@ -93,6 +102,12 @@ def wants_to_bank(terms: Terms, rows: Rows, at: Standing, pot: int, left: int) -
         ):
             return False
         return bool(not rows[OUT_LEAD, 0] or lead + pot >= rows[OUT_LEAD, left])
+    if (
+        at.rounds_left == 1
+        and rows[OUT_LEAD, 0]
+        and at.score + pot - at.mark < rows[OUT_LEAD, left]
+    ):
+        return False
     if rows[HAND_OVER, 0] and at.mark + pot + 1 >= terms.target and need <= rows[HAND_OVER, left]:
         return True
     is_trailing = not terms.final_round or at.mark > at.score + pot
@@ -108,13 +123,13 @@ def wants_to_bank(terms: Terms, rows: Rows, at: Standing, pot: int, left: int) -
         return bool(pot >= rows[OPENING_BANK, left])
     if (
         rows[QUIET_BANK, 0]
-        and at.mark < rows[MARKS, NEAR]
+        and not _is_late(rows, at)
         and rows[QUIET_BANK, left] <= pot <= rows[TAKE, left]
     ):
         return True
     if rows[STILL_BEHIND, 0] and at.mark - at.score - pot > rows[STILL_BEHIND, left]:
         return False
-    late = rows[LATE, 0] * rows[LATE, left] * (at.mark >= rows[MARKS, NEAR])
+    late = rows[LATE, 0] * rows[LATE, left] * _is_late(rows, at)
     least = rows[BANK, left] + rows[TRAILING, 0] * rows[TRAILING, left] * (at.score <= at.mark)
     least += _steps(rows, at.mark - at.score) * (rows[BEHIND, 0] * rows[BEHIND, left] + late)
     least -= _steps(rows, at.score - at.mark) * rows[AHEAD, 0] * rows[AHEAD, left]

@@ -65,6 +65,7 @@ class Turn(NamedTuple):
     mark: int  # the highest score of the others
     is_last: bool
     wins_at_once: bool  # on banking to the target
+    rounds_left: int  # counting this one; 0 in a race to a target
     worths: Worths  # the turn's own rows of its table
     last_pot: int
     bank_step: int
@@ -79,10 +80,21 @@ def turn_of(terms: Terms, seats: Seats, seat: int, kind: int, view: Integers) ->
     is_closing = players > 1 and view[SEAT] + 1 == players and view[ROUND] + 1 == terms.rounds
     is_last = is_closing or referee.is_out(terms, mark)
     at_once = referee.wins_at_once(terms, view[SEAT], players)
+    rounds_left = terms.rounds - view[ROUND] if terms.rounds else 0
     is_planned = terms.rounds > 0 or (players > 2 and kind in (PLANNED, OPTIMAL))
     if kind > MAX_POINTS or kind == CARD or (is_last and not is_planned):
         return Turn(
-            seat, kind, view[SCORES], view[BUSTS], mark, is_last, at_once, seats.worths[0][:0], 0, 0
+            seat,
+            kind,
+            view[SCORES],
+            view[BUSTS],
+            mark,
+            is_last,
+            at_once,
+            rounds_left,
+            seats.worths[0][:0],
+            0,
+            0,
         )
     key = view[PLAN] * is_planned + view[SEAT] * seats.strides[kind, SEAT]
     for player in range(players):
@@ -98,6 +110,7 @@ def turn_of(terms: Terms, seats: Seats, seat: int, kind: int, view: Integers) ->
         mark,
         is_last,
         at_once,
+        rounds_left,
         worths,
         last_pot,
         seats.bank_steps[kind],
@@ -108,7 +121,9 @@ def turn_of(terms: Terms, seats: Seats, seat: int, kind: int, view: Integers) ->
 def standing(seats: Seats, turn: Turn) -> card.Standing:
     """Return a turn as a card sees it."""
     mark = turn.mark if len(seats.kinds) > 1 else turn.score
-    return card.Standing(turn.score, mark, turn.busts, turn.is_last, turn.wins_at_once)
+    return card.Standing(
+        turn.score, mark, turn.busts, turn.is_last, turn.wins_at_once, turn.rounds_left
+    )
 
 
 @inlined

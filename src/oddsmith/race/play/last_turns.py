@@ -64,7 +64,7 @@ def _follow(
         for row in range(max(leads - pot - 1, 0) if short else 0, worths.shape[1]):
             behind = row - leads
             mark = terms.zero + pot + behind
-            turn = Turn(seat, kind, terms.zero, 0, mark, True, False, no_table, 0, 0)
+            turn = Turn(seat, kind, terms.zero, 0, mark, True, False, 0, no_table, 0, 0)
             change = 1.0
             while change > 1e-17:  # in the first row, rolling on leads back to the same one
                 change = 0.0
