@@ -14,6 +14,7 @@ from oddsmith.race.rules.moves import BUST, PlayableRace
 from oddsmith.race.rules.position import RacePosition, read_position, read_roll, require_pot
 from oddsmith.race.rules.settings import RaceRules
 from oddsmith.race.rules.words import sentences
+from oddsmith.race.solve.rounds.objectives import Score, WinInRounds
 from oddsmith.race.solve.solitaire import Points, Turns
 from oddsmith.race.solve.win import Win
 
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from oddsmith.race.play.match import RaceMatch
 
 _OPTIMA: dict[str, Callable[["Race", Options], Optimum]] = {
-    kind.objective.name: kind for kind in (Win, Turns, Points)
+    kind.objective.name: kind for kind in (Win, Turns, Points, Score)
 }
 
 
@@ -93,8 +94,9 @@ class Race(PlayableRace):
         return words
 
     def solve(self, objective: str | None, position: RacePosition, options: Options) -> Optimum:
-        """Return the optimum: by default for `win` with two players, and `turns` with one."""
-        usual = "win" if len(position.score) > 1 else "turns"
+        """Return the optimum: by default for `win`, or for one player `turns` or `score`."""
+        alone = "score" if self.rounds else "turns"
+        usual = "win" if len(position.score) > 1 else alone
         name = typed.keyword("The objective", objective or usual, list(_OPTIMA))
         if name == "win" and len(position.score) > 2:
             from oddsmith.race.solve.crowd.general import GeneralCrowd  # these import Numba
@@ -102,6 +104,8 @@ class Race(PlayableRace):
 
             kind = GeneralCrowd if options.exact or options.engine else Crowd
             return kind(self.changed(players=len(position.score)), options)
+        if name == "win" and self.rounds:
+            return WinInRounds(self, options)
         return _OPTIMA[name](self, options)
 
     def venue(

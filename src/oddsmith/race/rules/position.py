@@ -45,7 +45,8 @@ class RacePosition(NamedTuple):
     @property
     def turn(self) -> int:
         """How many turns came before this one, as far as the rules count them."""
-        return self.round * len(self.score) + self.seat
+        players = len(self.score)
+        return self.round * players + self.seat % players  # a lone seat only chooses the dice
 
     def fields(self, rules: RaceRules) -> dict[str, object]:
         """Return the fields that give this position."""
@@ -172,9 +173,7 @@ def _read_seat(rules: RaceRules, value: object, score: tuple[int, ...]) -> int:
         )
     if rules.rounds or rules.final_round != EQUAL_TURNS:
         # A lone score may be any seat's, for the points or the turns that its dice come to.
-        seats = (
-            MOST_PLAYERS if rules.player and len(score) == 1 and not rules.rounds else len(score)
-        )
+        seats = MOST_PLAYERS if rules.player and len(score) == 1 else len(score)
         return 0 if value is None else typed.number("seat", value, 1, seats) - 1
     out = [place for place, each in enumerate(score) if each >= rules.target]
     least = len(score) - out[0] + 1 if out and out[0] else 1  # those who are out sit earlier

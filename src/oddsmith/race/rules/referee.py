@@ -6,6 +6,8 @@ Amounts are all in points or all in the game's unit. Scores are in turn order, t
 
 from typing import Any, NamedTuple
 
+from oddsmith.race.rules.settings import WHOLE_SCORE
+
 Scores = Any  # a tuple, or in a kernel an array
 
 _ANY = 1 << 60  # more than any amount
@@ -49,7 +51,7 @@ class Terms(NamedTuple):
         zero = max(-self.floor, 0) // unit
         return self._replace(
             zero=zero,
-            penalty=self.penalty // unit,
+            penalty=WHOLE_SCORE if self.penalty == WHOLE_SCORE else self.penalty // unit,
             floor=zero + self.floor // unit,
             target=zero - (-self.target // unit),
             opening=-(-self.opening // unit),

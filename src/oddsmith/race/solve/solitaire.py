@@ -25,6 +25,14 @@ class Turns(Tabled):
 
     objective = Objective("turns", "expected turns", minimize=True)
 
+    def __init__(self, race: PlayableRace, options: Options) -> None:
+        if race.rounds:
+            raise BadInput(
+                "The objective turns counts the turns to a target, and with rounds there is none. "
+                "Choose score or points, or add rounds=off."
+            )
+        super().__init__(race, options)
+
     @cached_property
     def _solved(self) -> Cached:
         terms = self._terms.alone()

@@ -1,5 +1,35 @@
-"""The best play of a race of so many rounds, for one player or two."""
+"""The best play of a race of so many rounds, for one player or two.
+
+No position comes round again, so the turns are solved from the last to the first. Every value is a
+pair of bounds, and whatever is left out of a table widens them.
+"""
+
+from typing import NamedTuple, Protocol
 
 from oddsmith.model.rules import Objective
+from oddsmith.turn.plan import Floats, Integers
 
 SCORE = Objective("score", "expected final score")
+
+
+class SolvedTurns(NamedTuple):
+    """Bounds on what rolling and banking are worth, by standing, pot, stage and side."""
+
+    roll: Floats
+    bank: Floats  # `ILLEGAL` where that is
+
+
+class SolvedRounds(Protocol):
+    """The mover's values, for many standings in one turn of the game: see `RacePosition.turn`.
+
+    Scores and busts are by standing and player, the mover's first. Amounts, and the values of
+    `SCORE`, are counted as in `Terms.in_units`.
+    """
+
+    def starts(self, turn: int, scores: Integers, busts: Integers) -> Floats:
+        """Return bounds by standing on starting with fresh dice, or on the end after the last."""
+
+    def turns(
+        self, turn: int, scores: Integers, busts: Integers, pots: int, first_pot: Integers | int = 0
+    ) -> SolvedTurns:
+        """Return so many pots of each turn. To piggyback is to roll with the pot passed on."""

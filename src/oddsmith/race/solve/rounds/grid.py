@@ -1,0 +1,95 @@
+"""Choosing how finely two players' rounds are solved, so that it takes at most a minute or so."""
+
+from math import ceil, log
+from typing import NamedTuple
+
+import numpy as np
+
+from oddsmith.kernels.lanes import LANES
+from oddsmith.model.errors import TooLarge
+from oddsmith.race.rules.referee import Terms
+from oddsmith.race.rules.settings import WHOLE_SCORE
+from oddsmith.turn.plan import Integers
+from oddsmith.turn.table import TurnTable
+from oddsmith.turn.until_bust import gathered
+
+Seats = tuple[TurnTable, ...]
+
+_MOST_WORK = 2e10  # steps of a sweep, each of which takes about two nanoseconds
+_MOST_LAYER_BYTES = 3e8
+_LOOK_UP_STEPS = 30  # what filling in the banks of one pot costs
+
+
+class Grid(NamedTuple):
+    """The error to aim at, and the ratio between levels that are solved, or 1 for every level."""
+
+    error: float
+    spacing: float = 1
+
+    def levels(self, terms: Terms, top: int) -> Integers:
+        """Return the levels to solve. Chances vary fastest near the floor and the first score."""
+        if self.spacing == 1:
+            return np.arange(top + 1)
+        steps = (self.spacing ** np.arange(log(top + 1, self.spacing) + 1)).astype(int)
+        levels = [0, top, *steps, terms.zero, *(terms.zero + steps)]
+        return np.unique(np.minimum(levels, top))
+
+
+_GRIDS = (Grid(1e-9), Grid(1e-6), Grid(1e-4), Grid(1e-6, 1.5), Grid(1e-4, 1.5), Grid(1e-2, 1.7))
+
+
+def can_be_wiped_out(terms: Terms, tables: Seats) -> bool:
+    """Return whether a whole score can be lost."""
+    return terms.penalty == WHOLE_SCORE or any(table.floods for table in tables)
+
+
+def fixed_penalty(terms: Terms) -> int:
+    """Return what a streak costs, unless that is the whole score."""
+    return 0 if terms.penalty == WHOLE_SCORE else terms.penalty
+
+
+def safe_score(terms: Terms, turns: int, busts: int) -> int:
+    """Return the least score that so many turns' fixed penalties leave clear of the low scores.
+
+    Those are where the floor or the opening applies.
+    """
+    clear = max(terms.floor if terms.penalty else 0, terms.zero + 1 if terms.opening else 0)
+    return clear + fixed_penalty(terms) * ((busts + turns) // terms.streak)
+
+
+def mean_gain(tables: Seats) -> float:
+    """Return the most that rolling until a bust gathers on average."""
+    return max(max(gathered(table)) for table in tables)
+
+
+def grid_for(terms: Terms, tables: Seats, passed: int) -> tuple[Grid, float]:
+    """Return the finest grid that is affordable, and about how many bytes a layer then takes.
+
+    `passed` is the largest pot to be piggybacked on with full precision, or 0 for no piggyback.
+    """
+    turns, mean = 2 * terms.rounds, mean_gain(tables)
+    steps = max(sum(len(stage.outcomes) + 1 for stage in table.stages) for table in tables)
+    for grid in _GRIDS:
+        pots = mean * log(turns / grid.error) + passed
+        horizon = pots + terms.rounds * (mean / 2 + fixed_penalty(terms) / terms.streak)
+        top = safe_score(terms, terms.rounds, terms.streak - 1) if terms.floor >= 0 else 0
+        if can_be_wiped_out(terms, tables):
+            top += ceil(horizon)
+        levels = top + 1 if grid.spacing == 1 else len(grid.levels(terms, top))
+        standings = 2 * terms.streak**2 * levels * 2 * horizon  # on both sides
+        size, work = standings * 8, turns * standings / LANES * pots * (steps + _LOOK_UP_STEPS)
+        if passed:
+            size *= pots * len(set(tables[0].passes))
+        else:
+            work /= 2  # most sweeps stop early
+        if work <= _MOST_WORK and size <= _MOST_LAYER_BYTES:
+            return grid, size
+    mends = ["Play fewer rounds"]
+    if passed:
+        mends.append("add piggyback=off")
+    if terms.streak > 1:
+        mends.append("add streak.busts=0")
+    raise TooLarge(
+        f"With rounds = {terms.rounds}, these rules have too many leads and pots to solve. "
+        f"{', '.join(mends)}, or use smaller or rounder amounts."
+    )

@@ -1,0 +1,137 @@
+"""The objectives of a race of so many rounds. Numba is imported once there is a sound question."""
+
+from functools import lru_cache
+from math import ceil
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from oddsmith.model.errors import BadInput
+from oddsmith.model.rules import Bounds, Caveats, Number, Options
+from oddsmith.model.text import at_most, wrapped
+from oddsmith.race.rules.moves import PlayableRace, RaceMove
+from oddsmith.race.rules.position import RacePosition
+from oddsmith.race.solve.optimum import Tabled
+from oddsmith.race.solve.rounds import SCORE, SolvedRounds
+from oddsmith.race.solve.rounds.grid import can_be_wiped_out, mean_gain, safe_score
+from oddsmith.race.solve.win import Win
+from oddsmith.turn.plan import Floats
+
+if TYPE_CHECKING:
+    from oddsmith.race.solve.rounds.one_player import OnePlayer
+    from oddsmith.race.solve.rounds.two_players import TwoPlayers
+
+_POTS = 64  # that are solved together for advice
+_USUAL_POT = 4  # times the mean gain: what piggybacking is first solved for
+_BAND = 500  # units of score that are solved together for one player
+
+
+class _Replayed(Tabled):
+    """An objective that solves the turn in question afresh, from the values between turns."""
+
+    def __init__(self, race: PlayableRace, options: Options) -> None:
+        super().__init__(race, options)
+        self._replayed = lru_cache(maxsize=64)(self._replay)
+
+    def solved_from(self, position: RacePosition) -> SolvedRounds:
+        """Return a solution that serves a position, and whatever play comes to from there."""
+        raise NotImplementedError
+
+    def _rolling(self, position: RacePosition) -> Bounds:
+        first, row = divmod(position.pot // self._unit, _POTS)
+        standing = tuple(self._steps(position)), position.busts
+        rolls = self._replayed(self.solved_from(position), position.turn, standing, first * _POTS)
+        return Bounds(*rolls[row, self._stage(position)].tolist())
+
+    @staticmethod
+    def _replay(
+        solved: SolvedRounds, turn: int, standing: tuple[tuple[int, ...], ...], first_pot: int
+    ) -> Floats:
+        scores, busts = np.array(standing)[:, None]
+        return np.asarray(solved.turns(turn, scores, busts, _POTS, first_pot).roll[0])
+
+
+class WinInRounds(_Replayed, Win):
+    """The chance of having the higher score after the last round, with half for a tie."""
+
+    def __init__(self, race: PlayableRace, options: Options) -> None:
+        super().__init__(race, options)
+        self._tables = tuple(race.seated(seat).table for seat in range(2))
+        self._solution = lru_cache(maxsize=4)(self._solve)
+
+    def solved_from(self, position: RacePosition) -> "TwoPlayers":
+        terms, passed = self._terms, 0
+        if terms.piggyback_on_board:
+            passed = ceil(_USUAL_POT * mean_gain(self._tables))
+            while passed * self._unit < position.pot + position.passed:
+                passed *= 2
+        turns_left = terms.rounds - position.round, terms.rounds - position.round - position.seat
+        players = zip(self._steps(position), turns_left, position.busts, strict=True)
+        is_clear = all(score >= safe_score(terms, turns, busts) for score, turns, busts in players)
+        is_clear = is_clear and terms.penalty > 0 and not can_be_wiped_out(terms, self._tables)
+        return self._solution(is_clear, passed)
+
+    def _solve(self, is_clear: bool, passed: int) -> "TwoPlayers":
+        """Return a solution. If no penalty can lead to a low score, only the lead matters."""
+        from oddsmith.race.solve.rounds.layer import FAR
+        from oddsmith.race.solve.rounds.two_players import TwoPlayers
+
+        terms = self._terms._replace(floor=-FAR, opening=0) if is_clear else self._terms
+        return TwoPlayers(self._race.name, terms, self._tables, passed, self._options)
+
+    def _rolling(self, position: RacePosition) -> Bounds:
+        low, high = super()._rolling(position)
+        return Bounds(max(low, 0.0), min(high, 1.0))
+
+    def next_out(self, position: RacePosition, move: RaceMove) -> float | None:
+        return None
+
+    def caveats(self, position: RacePosition, value: Number) -> Caveats:
+        if self._is_general or (solved := self.solved_from(position)).grid.spacing == 1:
+            return Caveats()
+        doubt = max(solved.doubt(position.turn), solved.grid.error / 100)
+        words = (
+            "Approximate: there are too many pairs of scores to solve them all, so most chances "
+            f"between turns are interpolated. That is estimated to be off by {at_most(doubt)} "
+            "at most. Fewer rounds can be solved in full."
+        )
+        return Caveats(True, False, {"estimated_error": doubt}, [wrapped(words)])
+
+
+class Score(_Replayed):
+    """The mover's expected score after the last round, playing alone."""
+
+    objective = SCORE
+
+    def __init__(self, race: PlayableRace, options: Options) -> None:
+        if not race.rounds:
+            raise BadInput("The objective score needs rounds. Add rounds=N, or choose points.")
+        super().__init__(race.for_points, options)
+        self._solution = lru_cache(maxsize=4)(self._solve)
+
+    def solved_from(self, position: RacePosition) -> "OnePlayer":
+        race, score = self._race.seated(position.seat), self._steps(position)[0]
+        bands = {score // _BAND, (score + position.pot // self._unit) // _BAND} - {0}
+        if not can_be_wiped_out(self._terms, (race.table,)):
+            bands = set()
+        return self._solution(position.seat if race.player else 0, (0, *sorted(bands)))
+
+    def _solve(self, seat: int, bands: tuple[int, ...]) -> "OnePlayer":
+        from oddsmith.race.solve.rounds.one_player import OnePlayer
+
+        table = self._race.seated(seat).table
+        scores = [range(band * _BAND, (band + 1) * _BAND) for band in bands]
+        return OnePlayer(self._race.name, self._terms.alone(), table, scores, self._options)
+
+    def bounds(self, position: RacePosition, move: RaceMove) -> Bounds:
+        alone = position._replace(score=position.score[:1], busts=position.busts[:1])
+        return super().bounds(alone, move)
+
+    def _turn_over(self, before: RacePosition, after: RacePosition) -> Bounds:
+        if after.round == self._race.rounds:
+            return Bounds.around(self._number(after.score[0]))
+        return self._about_to_roll(after)
+
+    def _rolling(self, position: RacePosition) -> Bounds:
+        low, high = super()._rolling(position)
+        return Bounds((low - self._terms.zero) * self._unit, (high - self._terms.zero) * self._unit)

@@ -1,0 +1,166 @@
+"""The greatest expected final score of one player.
+
+From some score on, a higher one adds just so much to the result, and the tables stop there. That is
+not so where the whole score can be lost. Then they hold the scores that play is likely to come to.
+"""
+
+from itertools import product
+from math import ceil
+
+import numpy as np
+
+from oddsmith.kernels.compiling import compiled
+from oddsmith.kernels.lanes import LANES
+from oddsmith.model.machine import require_memory
+from oddsmith.model.rules import Options
+from oddsmith.race.rules import referee
+from oddsmith.race.rules.referee import Terms
+from oddsmith.race.solve import version
+from oddsmith.race.solve.last_turn import horizon
+from oddsmith.race.solve.rounds import SolvedTurns
+from oddsmith.race.solve.rounds.grid import can_be_wiped_out, fixed_penalty, mean_gain, safe_score
+from oddsmith.store.archive import Arrays
+from oddsmith.store.cache import Cached, key_of
+from oddsmith.turn.bounded import HIGH, LOW
+from oddsmith.turn.plan import Floats, Integers
+from oddsmith.turn.sweep import (
+    BUST,
+    FLOOD,
+    ILLEGAL,
+    LEAN,
+    Bench,
+    bench_for,
+    plans_for,
+    single,
+    sweep,
+)
+from oddsmith.turn.table import TurnTable
+
+_RARE = 1e-8  # pots are followed to twice the amount that has this chance
+_BLOCK = LANES // 2  # scores that are swept together, each with its two sides
+
+
+class OnePlayer:
+    """The expected final scores, with `scores` among those covered. It is a `SolvedRounds`."""
+
+    def __init__(
+        self, name: str, terms: Terms, table: TurnTable, scores: list[range], options: Options
+    ):
+        self._terms, self._progress = terms, options.progress
+        self._table = table = table.without_smaller_keeps()
+        self._most_gained = 1.001 * mean_gain((table,))  # on average, in a turn
+        self._pots = 2 * len(horizon(terms, table, _RARE, options.progress))
+        self._bench = self._bench_for(self._pots + 1)
+        self._is_clamped = not can_be_wiped_out(terms, (table,))
+        self._scores = self._scores_to_solve(scores)
+        key = key_of(version(), "score", terms, table, scores)
+        label = f"{name}, {terms.rounds} rounds (score)"
+        solved = Cached(key, label, self._solve, options.progress, options.cache)
+        self._gains = solved.look_up(lambda tables: tables["gains"].copy())
+
+    def _scores_to_solve(self, asked: list[range]) -> Integers:
+        terms = self._terms
+        top = safe_score(terms, terms.rounds, terms.streak - 1)
+        ranges = [range(top + 1)]
+        if not self._is_clamped:
+            gained = self._pots + ceil(2 * terms.rounds * self._most_gained)
+            lost = terms.rounds * fixed_penalty(terms)
+            starts = [range(terms.zero + 1), *asked]
+            ranges += [range(max(each.start - lost, 0), each.stop + gained) for each in starts]
+        size = sum(map(len, ranges)) * (terms.rounds + 1) * terms.streak * 16
+        require_memory(size, "Lower the penalty, or raise the floor.")
+        return np.unique(np.concatenate([np.arange(each.start, each.stop) for each in ranges]))
+
+    def _solve(self) -> Arrays:
+        """Return bounds on what is still to gain, by turn, busts, score and side."""
+        terms, scores = self._terms, self._scores
+        self._gains = gains = np.zeros((terms.rounds + 1, terms.streak, len(scores), 2))
+        for turn, busts in product(reversed(range(terms.rounds)), range(terms.streak)):
+            for first in range(0, len(scores), _BLOCK):
+                block = scores[first : first + _BLOCK]
+                zeros = np.zeros_like(block)
+                roll, _ = self._sweep(turn, block, zeros + busts, zeros, 1)
+                gains[turn, busts, first : first + _BLOCK] = roll[:, 0, self._table.start]
+            self._progress("Solving", 1 - turn / terms.rounds)
+        return {"gains": gains}
+
+    def starts(self, turn: int, scores: Integers, busts: Integers) -> Floats:
+        """Return bounds on the expected final score, as a turn starts."""
+        scores, busts = np.asarray(scores), np.asarray(busts)
+        return _added(scores, self._gain(turn, scores[:, 0], busts[:, 0]))
+
+    def turns(
+        self, turn: int, scores: Integers, busts: Integers, pots: int, first_pot: Integers | int = 0
+    ) -> SolvedTurns:
+        """Return bounds on the expected final score, for so many pots."""
+        scores, busts = np.asarray(scores)[:, 0], np.asarray(busts)[:, 0]
+        first_pots = np.zeros_like(scores) + first_pot
+        solved = np.empty((2, len(scores), pots, len(self._table.stages), 2))
+        for first in range(0, len(scores), _BLOCK):
+            block = slice(first, first + _BLOCK)
+            solved[:, block] = self._sweep(
+                turn, scores[block], busts[block], first_pots[block], pots
+            )
+        roll, bank = _added(scores[:, None, None, None], solved)
+        return SolvedTurns(roll, np.where(bank < ILLEGAL / 2, ILLEGAL, bank))
+
+    def _gain(self, turn: int, scores: Integers, busts: Integers | int) -> Floats:
+        """Return bounds on what is still to gain from any scores."""
+        below = np.searchsorted(self._scores, scores, "right") - 1
+        gains: Floats = self._gains[turn, busts, below]
+        if not self._is_clamped and turn < self._terms.rounds:
+            beyond = scores - self._scores[below]  # a higher score is never worth less in the end
+            gains[..., LOW] -= beyond
+            gains[..., HIGH][beyond > 0] = (self._terms.rounds - turn) * self._most_gained
+        return gains
+
+    def _sweep(
+        self, turn: int, scores: Integers, busts: Integers, first_pots: Integers, kept: int
+    ) -> SolvedTurns:
+        """Return what is still to gain in a block of turns, for the first few pots."""
+        terms, lanes, pots = self._terms, slice(2 * len(scores)), self._pots + kept
+        if len(self._bench.bank) < pots:
+            self._bench = self._bench_for(pots)
+        bench, standings = self._bench, list(zip(scores.tolist(), busts.tolist(), strict=True))
+        losses = np.empty((2, len(scores), 2))
+        for loss, is_flood in enumerate((False, self._table.floods)):
+            left_with, counts = np.array(
+                [referee.after_bust(terms, *s, is_flood) for s in standings]
+            ).T
+            losses[loss] = _added(
+                (left_with - scores)[:, None], self._gain(turn + 1, left_with, counts)
+            )
+        # Counting from the worse loss keeps the values positive, and their rounding small.
+        base = losses.min(axis=0)
+        bench.stakes[[BUST, FLOOD], lanes] = (losses - base).reshape(2, -1)
+
+        amounts = first_pots + np.arange(pots)[:, None]
+        banks = _added(amounts[..., None], self._gain(turn + 1, scores + amounts, 0))
+        banks[amounts < [referee.least_bank(terms, score) for score, _ in standings]] = ILLEGAL
+        bench.bank[:pots, :, lanes] = (banks - base).reshape(pots, 1, -1)
+        bench.bank[:pots, ~bench.plan.may_bank] = ILLEGAL
+
+        # A pot past the sweep is worth no less than a loss, and no more than if nothing were lost.
+        most = amounts[-1] + self._table.most_points + (terms.rounds - turn) * self._most_gained
+        past = np.stack([np.zeros(len(scores)), most - base[:, HIGH]], axis=-1)
+        bench.worth[bench.plan.spare_rows + pots :, :, lanes] = past.ravel()
+        compiled(_sweep_below, (bench, pots), version(), self._progress)(bench, pots)
+        both = np.stack([bench.roll[:kept, :, lanes], bench.bank[:kept, :, lanes]])
+        both = _added(base, both.reshape(2, kept, -1, len(scores), 2))
+        return SolvedTurns(*np.moveaxis(both, 3, 1))
+
+    def _bench_for(self, pots: int) -> Bench:
+        size = 4 * pots * len(self._table.stages) * LANES * 8
+        require_memory(size, "Use smaller or rounder amounts.")
+        bench = bench_for(*plans_for(self._table, pots, False), pots)
+        bench.stakes[LEAN] = [-1, 1] * _BLOCK
+        return bench
+
+
+def _added(amounts: Floats | Integers, bounds: Floats) -> Floats:
+    """Return bounds plus amounts, rounded outwards."""
+    return np.asarray(np.nextafter(amounts + bounds, [-np.inf, np.inf]))
+
+
+def _sweep_below(bench: Bench, pots: int) -> None:
+    sweep(bench.plan, pots, bench.stakes, bench.bank, bench.roll, bench.worth, single())

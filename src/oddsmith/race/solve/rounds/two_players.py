@@ -1,0 +1,251 @@
+"""Two players' rounds, solved a layer at a time from the last turn."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property, lru_cache, partial
+from itertools import product
+from math import ceil
+from threading import local
+
+import numpy as np
+
+from oddsmith.kernels.compiling import compiled
+from oddsmith.kernels.lanes import LANES
+from oddsmith.model.machine import in_parallel, require_memory, threads
+from oddsmith.model.rules import Options
+from oddsmith.race.rules.referee import Terms
+from oddsmith.race.solve import version
+from oddsmith.race.solve.last_turn import horizon
+from oddsmith.race.solve.rounds import SolvedTurns
+from oddsmith.race.solve.rounds.grid import (
+    Grid,
+    Seats,
+    can_be_wiped_out,
+    fixed_penalty,
+    grid_for,
+    safe_score,
+)
+from oddsmith.race.solve.rounds.layer import (
+    FAR,
+    Batch,
+    Layer,
+    Results,
+    Sweeper,
+    look_up,
+    solve_batch,
+)
+from oddsmith.store.archive import Arrays, Tables
+from oddsmith.store.cache import Cached, key_of
+from oddsmith.turn.bounded import HIGH, LOW
+from oddsmith.turn.plan import Floats, Integers
+from oddsmith.turn.sweep import bench_for, plans_for
+
+_MOST_STORED = 4e8  # bytes; any other layers are solved again when they are needed
+_MOST_HELD = 8e8  # bytes of layers in memory
+_TASK = 64 * LANES  # standings
+_PROBES = 2 * LANES  # leads that are tried as the horizon
+
+Task = tuple[Batch, Results]
+
+
+class TwoPlayers:
+    """The chances of winning. It meets the `SolvedRounds` protocol.
+
+    `passed` is the largest pot to be piggybacked on with full precision, or 0 for no piggyback.
+    """
+
+    def __init__(self, name: str, terms: Terms, tables: Seats, passed: int, options: Options):
+        if not passed:  # more points then never hurt
+            tables = tuple(table.without_smaller_keeps() for table in tables)
+        self.grid, size = grid_for(terms, tables, passed)
+        self._solver = _Solver(terms, tables, passed, self.grid.error, options)
+        self._turns, self._progress = 2 * terms.rounds, options.progress
+        self._stride = ceil(self._turns * size / _MOST_STORED)
+        self._layer = lru_cache(maxsize=max(2, int(_MOST_HELD / size)))(self._find_layer)
+        require_memory(min(self._turns * size, _MOST_STORED) + 2 * size, "Play fewer rounds.")
+        key = key_of(version(), "rounds", terms, tables, passed)
+        label = f"{name}, {terms.rounds} rounds (win)"
+        self._solved = Cached(key, label, self._solve, options.progress, options.cache)
+
+    def starts(self, turn: int, scores: Integers, busts: Integers) -> Floats:
+        """Return bounds on the mover's chance with fresh dice."""
+        layer, bounds = self._layer(turn), np.empty((len(scores), 2))
+        for batch, chosen in _batches(scores, busts, 0):
+            bounds[chosen, batch.side] = self._solver.look_up(layer, batch)
+        return bounds
+
+    def turns(
+        self, turn: int, scores: Integers, busts: Integers, pots: int, first_pot: Integers | int = 0
+    ) -> SolvedTurns:
+        """Return bounds on the mover's chance, for so many pots."""
+        stages = np.arange(len(self._solver.tables[turn % 2].stages))
+        solved = np.empty((2, len(scores), pots, len(stages), 2))
+        later = self._layer(turn + 1)
+        for batch, chosen in _batches(scores, busts, first_pot):
+            both = np.empty((2, pots, len(stages), len(chosen)))
+            self._solver.run(turn, later, [(batch, Results(stages, both[0], both[1], pots))])
+            solved[..., batch.side][:, chosen] = np.moveaxis(both, -1, 1)
+        return SolvedTurns(*solved)
+
+    def doubt(self, turn: int) -> float:
+        """Return an estimate of the most that interpolating adds to the error of a turn."""
+        return float(self._solved.look_up(lambda tables: tables["doubts"].copy())[turn:].max())
+
+    def _solve(self) -> Arrays:
+        """Return the layers to store. Any interpolation is checked against a coarser one."""
+        stored: dict[str, Floats] = {"doubts": np.zeros(self._turns)}
+        layer = coarse = self._solver.end
+        coarser = self.grid._replace(spacing=self.grid.spacing**2)
+        for turn in reversed(range(self._turns)):
+            layer = self._solver.layer(turn, layer, self.grid)
+            if coarser != self.grid:
+                coarse = self._solver.layer(turn, coarse, coarser)
+                stored["doubts"][turn] = self._solver.difference(layer, coarse)
+            if (turn - 1) % self._stride == 0:
+                stored |= {f"{name} {turn}": np.asarray(a) for name, a in layer._asdict().items()}
+            self._progress("Solving", 1 - turn / self._turns)
+        return stored
+
+    def _find_layer(self, turn: int) -> Layer:
+        def read(tables: Tables) -> Layer:
+            chances, rows, least_lead = (tables[f"{name} {turn}"].copy() for name in Layer._fields)
+            return Layer(chances, rows, least_lead.item())
+
+        if turn == self._turns:
+            return self._solver.end
+        if (turn - 1) % self._stride == 0:
+            return self._solved.look_up(read)
+        return self._solver.layer(turn, self._layer(turn + 1), self.grid)
+
+
+def _batches(
+    scores: Integers, busts: Integers, first_pot: Integers | int
+) -> Iterator[tuple[Batch, Integers]]:
+    """Yield both sides of the standings that have the same busts, and which standings they are."""
+    scores, busts = np.asarray(scores, np.int64), np.asarray(busts, np.int64)
+    first_pots = np.zeros(len(scores), np.int64) + first_pot
+    kinds = np.ravel_multi_index(tuple(busts.T), tuple(busts.max(axis=0, initial=0) + 1))
+    for kind in np.flatnonzero(np.bincount(kinds)):
+        chosen = np.flatnonzero(kinds == kind)
+        mine, theirs = busts[chosen[0]].tolist()
+        standings = scores[chosen, 0], scores[chosen, 1], first_pots[chosen]
+        for side in (LOW, HIGH):
+            yield Batch(side, mine, theirs, *standings), chosen
+
+
+class _Solver:
+    """Solves turns from the layer that follows them, on all the threads."""
+
+    def __init__(self, terms: Terms, tables: Seats, passed: int, error: float, options: Options):
+        self.terms, self.tables, self._passed = terms, tables, passed
+        self._tolerance = error / (2 * terms.rounds)  # since each turn's error adds to the next's
+        self._progress, self._own = options.progress, local()
+        self._busts = list(product(range(terms.streak), repeat=2))
+        shape = (2, terms.streak, terms.streak, 1, 1, 1, 3)
+        self.end = Layer(np.zeros(shape) + np.array([0, 0.5, 1]), np.zeros(1), -1)
+
+    @cached_property
+    def _reaches(self) -> list[Floats]:
+        """By seat, the best chance of gathering each amount. The last is the tolerance."""
+        found = {t: horizon(self.terms, t, self._tolerance, self._progress) for t in {*self.tables}}
+        return [np.append(found[table][:-1], self._tolerance) for table in self.tables]
+
+    def layer(self, turn: int, later: Layer, grid: Grid) -> Layer:
+        """Return the layer of a turn."""
+        terms, table = self.terms, self.tables[turn % 2]
+        levels = grid.levels(terms, self._top_level(turn, later))
+        lines = list(product(self._busts, enumerate(levels.tolist())))
+        behind, ahead = (self._horizon(turn, later, levels, side) for side in (LOW, HIGH))
+        leads = np.arange(-behind - self._passed, ahead + 1)
+        stages, pots = np.array([table.start]), 1
+        if self._passed and turn:
+            stages, pots = np.unique(table.passes), len(self._reaches[0]) + self._passed
+        shape = (2, terms.streak, terms.streak, len(levels), pots, len(stages), len(leads))
+        chances, no_banks = np.empty(shape), np.empty((0, 0, 0))
+
+        def tasks() -> Iterator[Task]:
+            for side, (busts, (row, level)) in product((LOW, HIGH), lines):
+                bounded = leads.copy()
+                bounded[0 if side == LOW else -1] = -FAR if side == LOW else FAR
+                batch = _line(side, busts, level, level == levels[-1], bounded)
+                yield batch, Results(stages, chances[side, *busts, row], no_banks, self._passed)
+
+        self.run(turn, later, tasks())
+        rows = np.interp(np.arange(levels[-1] + 1), levels, np.arange(len(levels)))
+        return Layer(chances, rows, int(leads[0]))
+
+    def _top_level(self, turn: int, later: Layer) -> int:
+        """Return a level from which on it makes no difference, or next to none."""
+        terms = self.terms
+        if terms.floor < 0:  # it has been taken away
+            return 0
+        if not can_be_wiped_out(terms, self.tables):
+            return safe_score(terms, terms.rounds - turn // 2, terms.streak - 1)
+        # Whoever loses so large a score is left behind by more than the horizon.
+        lost = max(terms.zero, terms.floor) + later.least_lead + later.chances.shape[-1]
+        return max(lost, len(later.rows) - 1 + fixed_penalty(terms))
+
+    def _horizon(self, turn: int, later: Layer, levels: Integers, side: int) -> int:
+        """Return how far behind the low bound reaches its limit, or how far ahead the high one."""
+        later_horizon = max(-later.least_lead, later.least_lead + later.chances.shape[-1])
+        most = later_horizon + len(self._reaches[turn % 2]) + fixed_penalty(self.terms)
+        distances = np.append(np.linspace(1, most, _PROBES - 1).astype(int), FAR)
+        leads = -distances if side == LOW else distances
+        lines = list(product(self._busts, levels.tolist()))
+        chances, start = np.empty((len(lines), 1, 1, _PROBES)), self.tables[turn % 2].start
+        batches = (_line(side, busts, level, level == levels[-1], leads) for busts, level in lines)
+        results = (Results(np.array([start]), line, np.empty((0, 0, 0)), 0) for line in chances)
+        self.run(turn, later, zip(batches, results, strict=True))
+        gaps = np.abs(chances - chances[..., -1:]).max(axis=(0, 1, 2))
+        return min(int(distances[np.argmax(gaps <= self._tolerance)]), most)
+
+    def run(self, turn: int, later: Layer, tasks: Iterable[Task]) -> None:
+        """Solve some batches of a turn."""
+        _ = self._reaches  # before the threads ask for it
+        parts = [(*task, start) for task in tasks for start in range(0, len(task[0].scores), _TASK)]
+        work = partial(self._run_part, turn % 2, later)
+        for _ in map(work, parts) if len(parts) == 1 else in_parallel(work, parts):
+            pass
+
+    def _run_part(self, seat: int, later: Layer, part: tuple[Batch, Results, int]) -> None:
+        batch, results, start = part
+        sweeper = self._sweeper(seat, results.sure_pots)
+        arguments = sweeper, later, batch, start, min(start + _TASK, len(batch.scores)), results
+        compiled(solve_batch, arguments, version(), self._progress)(*arguments)
+
+    def _sweeper(self, seat: int, sure_pots: int) -> Sweeper:
+        """Return a seat's sweeper, of which each thread has its own."""
+        table, reach = self.tables[seat], self._reaches[seat]
+        pots, own = len(reach) + sure_pots + 1, vars(self._own)
+        if seat not in own or len(own[seat].bench.bank) < pots:
+            size = threads() * 4 * pots * len(table.stages) * LANES * 8
+            require_memory(size, "Use smaller or rounder amounts.")
+            bench = bench_for(*plans_for(table, pots, False), pots)
+            offers = np.unique(table.passes, return_inverse=True)[1]
+            own[seat] = Sweeper(self.terms, reach, offers, bench)
+        return own[seat]  # type: ignore[no-any-return]
+
+    def look_up(self, layer: Layer, batch: Batch) -> Floats:
+        """Return the chances of a batch with fresh dice."""
+        found = np.empty(len(batch.scores))
+        compiled(look_up, (layer, batch, found), version(), self._progress)(layer, batch, found)
+        return found
+
+    def difference(self, layer: Layer, other: Layer) -> float:
+        """Return the most by which two layers differ, at the standings of the first."""
+        leads, most = layer.least_lead + np.arange(layer.chances.shape[-1]), 0.0
+        for busts, level in product(self._busts, np.flatnonzero(layer.rows % 1 == 0).tolist()):
+            batches = [_line(side, busts, level, False, leads) for side in (LOW, HIGH)]
+            gaps = sum(self.look_up(layer, b) - self.look_up(other, b) for b in batches)
+            most = max(most, float(np.abs(gaps).max()) / 2)
+        return most
+
+
+def _line(side: int, busts: tuple[int, ...], level: int, is_top: bool, leads: Integers) -> Batch:
+    """Return the standings that have one level.
+
+    The top one stands for all that are higher, where the mover has more to lose by a flood.
+    """
+    if is_top and side == LOW:
+        level = FAR
+    scores, theirs = level + np.maximum(leads, 0), level + np.maximum(-leads, 0)
+    return Batch(side, busts[0], busts[1], scores, theirs, np.zeros_like(leads))
