@@ -367,7 +367,7 @@ COUNTED = {"__annotations__": {"count": int}}
         (turn_with(lambda g: g.end()), BadInput, "has no end"),
         (turn_with(lambda g: g.end_turn()), BadInput, "has no end_turn"),
         (turn_with(bank=move(lambda g: g.bank())), BadInput, "Turn's own names"),
-        (turn_with(rounds=5), BadInput, "rounds"),
+        (turn_with(rounds=500), BadInput, "rounds"),
         (turn_with(piggyback="anyone"), BadInput, "rule files only"),
         (turn_with(target=None), BadInput, "target is missing"),
         (turn_with(players=9), BadInput, "players"),

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
+from math import ceil
 from typing import Any, ClassVar, Self
 
 from oddsmith.model.errors import BadInput
@@ -18,6 +19,7 @@ from oddsmith.race.rules.scoring import Scorer
 from oddsmith.race.rules.settings import EQUAL_TURNS, REPEAT, RaceRules
 from oddsmith.race.rules.stages import Stages
 from oddsmith.turn.table import TurnTable
+from oddsmith.turn.until_bust import gathered
 
 
 class RaceMove(str):
@@ -201,11 +203,19 @@ class PlayableRace(RaceRules):
         """Return whether a position's bust is a flood."""
         return self.scorer.floods(position.roll)
 
+    @property
+    def top_listed(self) -> int:
+        """The score at which a table stops: the target, or more than the rounds tend to make."""
+        if not self.rounds:
+            return self.target
+        mean = max(gathered(table)[table.start] for table in self.tables)
+        return ceil(mean * max(self.rounds, 4)) * self.unit
+
     def positions_with(
         self, fields: Mapping[str, object], scores: Iterable[tuple[int, ...]]
     ) -> Iterator[RacePosition]:
         """Yield the positions that have some fields, for a table."""
-        return positions_with(self, self.unit, fields, scores)
+        return positions_with(self, self.unit, fields, scores, self.top_listed)
 
     def fields_of(self, position: RacePosition) -> dict[str, object]:
         """Return the fields that give a position."""

@@ -234,6 +234,7 @@ def positions_with(
     unit: int,
     fields: Mapping[str, object],
     scores: Iterable[tuple[int, ...]],
+    top: int,
 ) -> Iterator[RacePosition]:
     """Yield the positions that have some fields. Pots go as far as the target."""
     given = {typed.plain(name) for name in fields}
@@ -256,7 +257,11 @@ def positions_with(
         asked = list(range(1, len(example) + 1))
     rounds = [fixed.round] if "round" in given else range(rules.rounds or 1)
     for score in [fixed.score] if "score" in given else chain([first], scores):
-        most = max(rules.target - score[0], rules.min_bank, 0 if score[0] > 0 else rules.opening)
+        most = max(
+            top - score[0] * (not rules.rounds),
+            rules.min_bank,
+            0 if score[0] > 0 else rules.opening,
+        )
         pots = [fixed.pot] if given & {"pot", "passed"} else range(0, most + unit, unit)
         counts = list(product(range(streak.busts or 1), repeat=len(score)))
         every_busts = [fixed.busts] if "busts" in given else counts

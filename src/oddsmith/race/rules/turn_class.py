@@ -9,7 +9,7 @@ from oddsmith.model.game import Game
 from oddsmith.race.rules import rule_values
 from oddsmith.race.rules.settings import RaceRules
 
-SHARED_RULES = ("players", "target", "opening", "min_bank", "final_round", "tie")
+SHARED_RULES = ("players", "target", "rounds", "opening", "min_bank", "final_round", "tie")
 VERBS = ("bank", "bust", "flood")
 WON, BUSTED, FLOODED, BANKED = 1, 2, 3, 4  # how a turn ends, in place of a game's winners
 UNSEEN = "A turn cannot read the pot, the scores or the players, so it has no {}."
@@ -19,8 +19,8 @@ class _SharedRule(Rule):
     """A rule that is read as a rule file's is."""
 
     def read(self, name: str, value: object) -> Any:
-        if value is None:
-            raise BadInput(f"{name} is missing. Add a line to the class such as: {name} = 100")
+        if name == "target" and not value and not self.default:  # which will do with rounds
+            return 0
         read = rule_values.read(name, value, ())
         if type(read) is int:
             typed.number(name, read, self.least, self.most)

@@ -10,7 +10,7 @@ from oddsmith.graph.growth import Endless
 from oddsmith.graph.interpreter import Interpreter, Kind
 from oddsmith.graph.rules import GameRules
 from oddsmith.graph.schema import EACH, Schema
-from oddsmith.model.errors import TooLarge
+from oddsmith.model.errors import BadInput, TooLarge
 from oddsmith.model.game import members
 from oddsmith.model.progress import silent
 from oddsmith.model.text import listed
@@ -22,6 +22,8 @@ _FILE_ONLY = ("piggyback", "finish", "streak")
 
 def lone_game(turn: Turn) -> GameRules:
     """Return a turn as a game for one, whose total is the pot."""
+    if not (turn.target or turn.rounds):
+        raise BadInput("target is missing. Add a line to the class such as: target = 100")
     alone = copy.copy(turn)
     alone.players = 1
     _check_declarations(Schema(alone))
@@ -48,8 +50,6 @@ def _check_declarations(schema: Schema) -> None:
         raise schema.fault(f"A turn has no {name}. End it with bank, bust, flood or win.")
     if schema.game.minimize:
         raise schema.fault("A turn has no minimize, since a race is won by the highest score.")
-    if "rounds" in defined:
-        raise schema.fault("A race of so many rounds is not supported. Give it a target.")
     for name in _FILE_ONLY:
         if name in defined and name not in used and not callable(defined[name]):
             raise schema.fault(f"{name} is a rule of rule files only. Take it out of the class.")

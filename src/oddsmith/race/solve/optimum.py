@@ -86,7 +86,9 @@ class RaceOptimum(ABC):
 
     def _scores(self, start: RacePosition) -> Iterable[tuple[int, ...]]:
         """Return the scores that a table covers."""
-        scores = range(self._race.streak_in_force.lowest_score, self._race.target, self._unit)
+        race = self._race
+        lowest = 0 if race.rounds else race.streak_in_force.lowest_score
+        scores = range(lowest, race.top_listed, self._unit)
         return product(scores, repeat=len(start.score) if self.objective.is_chance else 1)
 
     def _going_out(self, after: RacePosition, gathering: Callable[[int, int], float]) -> float:
@@ -104,6 +106,8 @@ class RaceOptimum(ABC):
 
     def _in_general_engine(self, position: RacePosition) -> tuple[GameOptimum, Position]:
         """Return the general engine's optimum, and its form of a position that is about to roll."""
+        if self._race.rounds and self.objective.name != "points":
+            raise BadInput("The general engine takes no rounds. Leave out --exact and --engine.")
         fields = {
             "score": self._steps(position),
             "busts": list(position.busts),

@@ -4,6 +4,7 @@ No position comes round again, so the turns are solved from the last to the firs
 pair of bounds, and whatever is left out of a table widens them.
 """
 
+from collections.abc import Hashable
 from typing import NamedTuple, Protocol
 
 from oddsmith.model.rules import Objective
@@ -19,7 +20,7 @@ class SolvedTurns(NamedTuple):
     bank: Floats  # `ILLEGAL` where that is
 
 
-class SolvedRounds(Protocol):
+class SolvedRounds(Hashable, Protocol):
     """The mover's values, for many standings in one turn of the game: see `RacePosition.turn`.
 
     Scores and busts are by standing and player, the mover's first. Amounts, and the values of

@@ -31,7 +31,7 @@ class _Replayed(Tabled):
 
     def __init__(self, race: PlayableRace, options: Options) -> None:
         super().__init__(race, options)
-        self._replayed = lru_cache(maxsize=64)(self._replay)
+        self._rolls = lru_cache(maxsize=64)(self._solve_turn)
 
     def solved_from(self, position: RacePosition) -> SolvedRounds:
         """Return a solution that serves a position, and whatever play comes to from there."""
@@ -40,11 +40,11 @@ class _Replayed(Tabled):
     def _rolling(self, position: RacePosition) -> Bounds:
         first, row = divmod(position.pot // self._unit, _POTS)
         standing = tuple(self._steps(position)), position.busts
-        rolls = self._replayed(self.solved_from(position), position.turn, standing, first * _POTS)
+        rolls = self._rolls(self.solved_from(position), position.turn, standing, first * _POTS)
         return Bounds(*rolls[row, self._stage(position)].tolist())
 
     @staticmethod
-    def _replay(
+    def _solve_turn(
         solved: SolvedRounds, turn: int, standing: tuple[tuple[int, ...], ...], first_pot: int
     ) -> Floats:
         scores, busts = np.array(standing)[:, None]

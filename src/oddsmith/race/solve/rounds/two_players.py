@@ -215,14 +215,15 @@ class _Solver:
     def _sweeper(self, seat: int, sure_pots: int) -> Sweeper:
         """Return a seat's sweeper, of which each thread has its own."""
         table, reach = self.tables[seat], self._reaches[seat]
-        pots, own = len(reach) + sure_pots + 1, vars(self._own)
+        pots = len(reach) + sure_pots + 1
+        own: dict[int, Sweeper] = vars(self._own).setdefault("sweepers", {})
         if seat not in own or len(own[seat].bench.bank) < pots:
             size = threads() * 4 * pots * len(table.stages) * LANES * 8
             require_memory(size, "Use smaller or rounder amounts.")
             bench = bench_for(*plans_for(table, pots, False), pots)
             offers = np.unique(table.passes, return_inverse=True)[1]
             own[seat] = Sweeper(self.terms, reach, offers, bench)
-        return own[seat]  # type: ignore[no-any-return]
+        return own[seat]
 
     def look_up(self, layer: Layer, batch: Batch) -> Floats:
         """Return the chances of a batch with fresh dice."""
