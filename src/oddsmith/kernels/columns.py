@@ -86,6 +86,12 @@ def put(_: Any, array: Any, index: Any, value: Any) -> Any:
 
 
 @operation
+def leading(_: Any, value: Any) -> Any:
+    """Return the lanes of a value's first column."""
+    return _lanes(value)(value), lambda _, builder, __, args: _split(builder, value, args[0])[0]
+
+
+@operation
 def plus(_: Any, total: Any, times: Any, value: Any) -> Any:
     """Return `total` plus a number times a value."""
 

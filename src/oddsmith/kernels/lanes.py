@@ -148,6 +148,16 @@ def minimum(_: Any, first: Any, second: Any) -> Any:
 
 
 @operation
+def largest(_: Any, lanes: Any) -> Any:
+    """Return the largest of the lanes."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return call_llvm(builder, "vector.reduce.fmax", args, ir.DoubleType())
+
+    return types.float64(lanes), emit
+
+
+@operation
 def multiply_add(_: Any, first: Any, second: Any, third: Any) -> Any:
     """Return `first * second + third`, in one instruction where the processor has it."""
     signature = first(first, second, third)
@@ -197,3 +207,4 @@ def _define(arithmetic: Callable[..., Any], instruction: str) -> None:
 _define(operator.add, "fadd")
 _define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")

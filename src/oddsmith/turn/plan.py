@@ -6,36 +6,39 @@ takes the maximum with only what is new. In Marbles that is 360 maxima, not 800.
 """
 
 from collections import Counter, defaultdict
-from fractions import Fraction
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from oddsmith.turn.dominance import Dominance, dominated_left_out
 from oddsmith.turn.table import Choice, Outcome, TurnTable
-
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
-Flags = NDArray[np.bool_]
+from oddsmith.turn.table import Flags as Flags
+from oddsmith.turn.table import Floats as Floats
+from oddsmith.turn.table import Integers as Integers
 
 INCOMPLETE = 1  # in `saves`, since testing a float would take a turn on the vector unit
 _ROUNDING = 2.0**-53  # the most that one operation on floats is off by, as a share of its result
 SETTLED = 4 * _ROUNDING  # the change, as such a share, at which a loop is left
+_MOST_SHORTENED = 600  # points of one keep; the rows past a sweep must all be tested
+_MOST_REACHED = 64  # pots at which it is worked out which stages a turn can come to
 
 
 class Plan(NamedTuple):
     """The steps for every stage. Places count floats from the row of the pot being solved.
 
     Choices lie in that row or those of higher pots. Shared maxima go in lower rows, still free.
+    Each stage has a list of steps and, if there are `tests`, a short list after all of those.
     """
 
-    run_ends: Integers  # by stage: where its runs end
+    sure_steps: Integers  # by list: the first and the end of the steps that leave no choice
+    run_ends: Integers  # by list: where its runs end. They follow those steps
     step_ends: Integers  # by run: where its steps end. A run keeps one growing maximum
     reads: Integers  # by step: the place to take into the maximum
     chances: Floats  # by step: the chance of the outcome that is then complete
     saves: Integers  # by step: the place to keep the maximum for later, 0, or `INCOMPLETE`
-    busts: Floats  # by stage, as are all down to `passes`
+    tests: Integers  # pairs of places: the short lists serve if the first is never worth more
+    busts: Floats  # by stage, as are all down to `banks`
     floods: Floats
     wins: Floats
     stays: Floats  # the chance of a roll that changes nothing
@@ -44,6 +47,9 @@ class Plan(NamedTuple):
     may_bank: Flags
     rolls: Integers
     passes: Integers
+    banks: Integers  # the column of `bank` that it reads
+    bank_columns: int
+    reached: Flags  # by pot and stage, for the first pots: see `sparing`
     points: Integers  # every amount that a keep can add, ascending
     spare_rows: int  # how many rows below the pot's the shared maxima take
     may_overshoot: bool  # whether some pots are past an exact finish
@@ -57,84 +63,140 @@ class _Step(NamedTuple):
     completes: int | None
 
 
+class _Steps(NamedTuple):
+    """The steps of some lists, for a width of 1 and with no limit on points."""
+
+    lists: Integers  # by step
+    starts_run: Flags
+    is_sure: Flags
+    points: Integers
+    later: Integers  # the stage that it reads, or the place of a shared maximum
+    saves: Integers
+    chances: Floats
+
+
 def plan_of(
     table: TurnTable,
     most_points: int,
     width: int,
     may_overshoot: bool = False,
     lists_stays: bool = False,
+    likes_points: bool = False,
 ) -> Plan:
     """Return the plan for values of `width` floats. No keep counts for more than `most_points`.
 
-    If it `lists_stays`, a roll that changes nothing is a step like any other.
+    If it `lists_stays`, a roll that changes nothing is a step like any other. If the player
+    `likes_points`, so that more are nearly always better, the plan may have short lists.
     """
-    row, stages = len(table.stages) * width, table.stages
-    run_ends, step_ends, stays, steps = _laid_out(table, lists_stays)
-    number, points, later, saves = steps[:, :4].T.astype(np.int64)
-    reads = np.minimum(points, most_points) * row + later * width
-    has_loops = bool(np.any((number * width <= reads) & (reads < row)))
-
-    is_plain = not (may_overshoot or has_loops or table.wins or any(stays))
+    stages, (steps, stays) = table.stages, _steps_of(table, lists_stays)
+    row, lists, claims = len(stages) * width, len(stages), list[Dominance]()
+    reach = min(most_points, table.most_points)
+    if likes_points and table.has_keeps and not may_overshoot and reach <= _MOST_SHORTENED:
+        short_table, claims = dominated_left_out(table, reach)
+        short, short_stays = _steps_of(short_table, lists_stays)
+        if claims and np.array_equal(stays, short_stays):
+            both = zip(steps, short._replace(lists=short.lists + lists), strict=True)
+            steps, lists = _Steps._make(map(np.concatenate, both)), 2 * lists
+    tests = [(worse * width, points * row + better * width) for worse, better, points in claims]
+    reads = np.minimum(steps.points, most_points) * row + steps.later * width
+    has_loops = bool(np.any((steps.lists % len(stages) * width <= reads) & (reads < row)))
+    is_plain = not (may_overshoot or has_loops or table.wins or stays.any())
     is_plain &= not table.has_forced_banks
+
+    def by_list(counted: Flags) -> Integers:
+        return np.bincount(steps.lists[counted], minlength=lists)
+
+    firsts = np.searchsorted(steps.lists, np.arange(lists))
+    ends_run = np.append(steps.starts_run | steps.is_sure, True)[1:] & ~steps.is_sure
     # One rounding for each term of the sum, and a few for the chances, the stakes and any loop.
     roundings = [len(stage.outcomes) + (8 if is_plain else 20) for stage in stages]
     return Plan(
-        run_ends=run_ends,
-        step_ends=step_ends,
+        sure_steps=np.column_stack([firsts, firsts + by_list(steps.is_sure)]),
+        run_ends=np.cumsum(by_list(steps.starts_run)),
+        step_ends=np.flatnonzero(ends_run) + 1,
         reads=reads,
-        chances=steps[:, 4].copy(),
-        saves=np.where(saves == INCOMPLETE, saves, saves * width),
+        chances=steps.chances,
+        saves=np.where(steps.saves == INCOMPLETE, INCOMPLETE, steps.saves * width),
+        tests=np.array(tests if lists > len(stages) else [], np.int64).reshape(-1, 2),
         busts=np.array([float(stage.bust) for stage in stages]),
         floods=np.array([float(stage.flood) for stage in stages]),
         wins=np.array([float(stage.win) for stage in stages]),
-        stays=np.array(stays, float),
-        repeats=np.array([1 / (1 - stay) if stay else 1 for stay in stays], float),
+        stays=stays[0],
+        repeats=stays[1] + 1,
         rounding=np.array(roundings) * _ROUNDING,
         may_bank=np.array([stage.may_bank for stage in stages]),
         rolls=np.array([stage.rolls for stage in stages]),
         passes=np.array(table.passes),
+        banks=np.arange(len(stages)),
+        bank_columns=len(stages),
+        reached=np.zeros((0, len(stages)), bool),
         points=np.unique(reads[reads >= 0] // row),
-        spare_rows=-(int(saves.min(initial=0)) // len(stages)),
+        spare_rows=-(int(steps.saves.min(initial=0)) // len(stages)),
         may_overshoot=may_overshoot,
         has_loops=has_loops,
         is_plain=is_plain,
     )
 
 
-@lru_cache(maxsize=8)
-def _laid_out(
-    table: TurnTable, lists_stays: bool
-) -> tuple[Integers, Integers, list[Fraction], Floats]:
-    """Return a plan's `run_ends`, `step_ends` and `stays`, and its steps for a width of 1.
+def with_one_bank(plan: Plan) -> Plan:
+    """Return a plan whose `bank` has a column for stages that may bank, and one for any others."""
+    return plan._replace(banks=1 - plan.may_bank, bank_columns=1 + (not plan.may_bank.all()))
 
-    A step is its stage, the points and the stage that it reads, its `saves` and its chance.
+
+def sparing(plan: Plan, table: TurnTable) -> Plan:
+    """Return a plan `with_one_bank` that solves only as much as the start of a turn depends on.
+
+    It passes over the stages that cannot come with a pot, and the rolls that risk more than
+    winning would gain. No value may be above the stake of a win.
     """
-    run_ends, run_starts, stays = [], list[int](), []
-    rows = list[tuple[int, int, int, int, float]]()
-    for number, stage in enumerate(table.stages):
-        staying = () if lists_stays else (Choice(0, number),)
-        outcomes = tuple(outcome for outcome in stage.outcomes if outcome.choices != staying)
-        stays.append(sum((p for p, choices in stage.outcomes if choices == staying), Fraction()))
-        if all(len(choices) == 1 for _, choices in outcomes):  # there are no maxima to share
-            run_starts += range(len(rows), len(rows) + len(outcomes))
-            rows += [(number, *choice, 0, float(chance)) for chance, (choice,) in outcomes]
-            run_ends.append(len(run_starts))
-            continue
-        steps = _steps(outcomes)
+    return plan._replace(reached=table.reached(_MOST_REACHED), is_plain=False)
+
+
+@lru_cache(maxsize=8)
+def _steps_of(table: TurnTable, lists_stays: bool) -> tuple[_Steps, Floats]:
+    """Return a table's steps, and by stage the chance and the mean number of rolls that stay."""
+    chances, rolled_from, offered_by, points, later = table.edges
+    is_lone = np.bincount(offered_by)[offered_by] == 1
+    is_stay = is_lone & (points == 0) & (later == rolled_from[offered_by]) & (not lists_stays)
+    stays = np.zeros((2, len(table.stages)))
+    first_outcomes = np.searchsorted(rolled_from, np.arange(len(table.stages)))
+    for outcome in offered_by[is_stay].tolist():
+        number = rolled_from.item(outcome)
+        stay, over = (
+            table.stages[number].outcomes[outcome - first_outcomes[number]][0].as_integer_ratio()
+        )
+        stays[:, number] = stay / over, stay / (over - stay)
+
+    sure = np.flatnonzero(is_lone & ~is_stay & (not lists_stays))
+    none, outcomes = np.zeros_like(sure), offered_by[sure]
+    parts: list[tuple[Any, ...]] = [
+        (
+            rolled_from[outcomes],
+            none > 0,
+            none == 0,
+            points[sure],
+            later[sure],
+            none,
+            chances[outcomes],
+        )
+    ]
+    for number, stage in enumerate(table.stages if table.has_keeps or lists_stays else ()):
+        open_ = tuple(each for each in stage.outcomes if lists_stays or len(each.choices) > 1)
+        steps = _steps(open_)
         shared = {step.read for step in steps if isinstance(step.read, int)}
         places = {outcome: -slot for slot, outcome in enumerate(shared, 1)}
+        rows = []
         for starts_run, read, completes in steps:
-            if starts_run:
-                run_starts.append(len(rows))
-            points, later = (0, places[read]) if isinstance(read, int) else read
-            if completes is None:
-                rows.append((number, points, later, INCOMPLETE, 0))
-            else:
-                chance = float(outcomes[completes].chance)
-                rows.append((number, points, later, places.get(completes, 0), chance))
-        run_ends.append(len(run_starts))
-    step_ends = np.array([*run_starts[1:], len(rows)])
-    return np.array(run_ends), step_ends, stays, np.array(rows, float).reshape(-1, 5)
+            place = (0, places[read]) if isinstance(read, int) else read
+            end = (INCOMPLETE, 0.0)
+            if completes is not None:
+                end = places.get(completes, 0), float(open_[completes].chance)
+            rows.append((number, starts_run, False, *place, *end))
+        if rows:
+            parts.append(tuple(map(np.array, zip(*rows, strict=True))))
+    columns = list(map(np.concatenate, zip(*parts, strict=True)))
+    order = np.argsort(columns[0], kind="stable")
+    return _Steps(*(column[order] for column in columns)), stays
 
 
 @lru_cache(maxsize=256)

@@ -17,6 +17,7 @@ from oddsmith.kernels.columns import (
     get,
     if_above,
     is_single,
+    leading,
     nothing,
     plus,
     pushed,
@@ -24,16 +25,17 @@ from oddsmith.kernels.columns import (
     size,
 )
 from oddsmith.kernels.compiling import helper, inlined
-from oddsmith.kernels.lanes import LANES, NARROW, spread, spread_narrow
+from oddsmith.kernels.lanes import LANES, NARROW, largest, maximum, spread, spread_narrow, where
 from oddsmith.turn.plan import INCOMPLETE, SETTLED, Floats, Plan, plan_of
 from oddsmith.turn.table import IF_STUCK, NEVER, TurnTable
 
-BUST, FLOOD, WIN, LEAN, STAKES = range(5)  # the rows of `stakes`
+BUST, FLOOD, WIN, LEAN, IDLE, STAKES = range(6)  # the rows of `stakes`
 ILLEGAL = -1e100  # in `bank`: this pot may not be banked
 OVERSHOT = -1e300  # in `bank` and `worth`: no keep may make this pot
 COLUMNS = 3  # of a value that carries other seats' chances
 SINGLE, CARRYING = (LANES,), (COLUMNS, NARROW)  # the shapes of a value
 
+_CLEARLY = 1e-12  # far more than rounding
 _MOST_PASSES = 100_000  # over a row whose stages lead back to each other
 
 
@@ -50,13 +52,15 @@ class Bench(NamedTuple):
 
 
 def plans_for(
-    table: TurnTable, most_points: int, may_overshoot: bool, shape: tuple[int, ...] = SINGLE
+    table: TurnTable,
+    most_points: int,
+    may_overshoot: bool,
+    shape: tuple[int, ...] = SINGLE,
+    likes_points: bool = False,
 ) -> tuple[Plan, Plan]:
     """Return the two plans of a bench, in which no keep counts for more than `most_points`."""
-    floats = prod(shape)
-    return plan_of(table, most_points, floats, may_overshoot), plan_of(
-        table.without_points, 0, floats
-    )
+    plan = plan_of(table, most_points, prod(shape), may_overshoot, likes_points=likes_points)
+    return plan, plan_of(table.without_points, 0, prod(shape))
 
 
 def bench_for(plan: Plan, steady_plan: Plan, pots: int, shape: tuple[int, ...] = SINGLE) -> Bench:
@@ -118,50 +122,112 @@ def sweep(
 
     `worth` starts with the plan's spare rows, and the caller fills it for the higher pots.
     A single lane that leans by -1 or 1 is pushed down or up by more than rounding could move it,
-    provided that the values all have one sign. `zero` gives the type of a value.
+    provided that the values all have one sign. A lane that is `IDLE` may hold anything, and does
+    not keep the others from the plan's short lists. `zero` gives the type of a value.
     """
-    zero = nothing(zero)  # as a constant, which takes no registers
-    stages, width = len(plan.busts), size(zero)
-    if plan.is_plain:  # a second copy of the loops, so that most rules pay nothing for the rest
-        for pot in range(pots - 1, -1, -1):
-            _solve_row(plan, pot, stakes, bank, roll, worth, zero, True)
-        return
-    for pot in range(pots - 1, -1, -1):
-        for stage in range(stages if plan.has_loops else 0):
-            place = (pot * stages + stage) * width
-            guess = better(get(bank, place, zero), get(stakes, BUST * width, zero))
-            put(worth, plan.spare_rows * stages * width + place, guess)
-        for _ in range(_MOST_PASSES):
-            if not _solve_row(plan, pot, stakes, bank, roll, worth, zero, False):
-                break
+    is_ordered = is_ordered_from(plan, pots, stakes, worth, zero)
+    sweep_below(plan, pots, stakes, bank, roll, worth, zero, is_ordered)
+
+
+@helper
+def is_ordered_from(plan: Plan, pots: int, stakes: Floats, worth: Floats, zero: Value) -> bool:
+    """Return whether the plan has short lists, and its tests hold in the rows past a sweep."""
+    row, zero = len(plan.busts) * size(zero), nothing(zero)
+    end = (plan.spare_rows + pots + plan.points[-1]) * row
+    gap = leading(zero)
+    for test in range(len(plan.tests)):
+        for at in range((plan.spare_rows + pots) * row, end - plan.tests[test, 1], row):
+            gap = maximum(gap, _lead(plan, test, worth, at, zero))
+    return len(plan.tests) > 0 and _most(gap, stakes, zero) <= 0
 
 
 @inlined
-def _solve_row(
+def _is_ordered(plan: Plan, pot: int, stakes: Floats, worth: Floats, zero: Value) -> bool:
+    """Return whether the plan's tests hold at a pot that has been solved."""
+    at, gap = (plan.spare_rows + pot) * len(plan.busts) * size(zero), leading(zero)
+    for test in range(np.uintp(len(plan.tests))):
+        gap = maximum(gap, _lead(plan, test, worth, at, zero))
+    return _most(gap, stakes, zero) <= 0
+
+
+@inlined
+def _lead(plan: Plan, test: int, worth: Floats, row: int, zero: Value) -> Value:
+    worse, better = (
+        get(worth, row + plan.tests[test, 0], zero),
+        get(worth, row + plan.tests[test, 1], zero),
+    )
+    return leading(worse) - leading(better)
+
+
+@inlined
+def _most(lanes: Value, stakes: Floats, zero: Value) -> float:
+    """Return the largest of the lanes, where those that are idle count as 0."""
+    is_idle = leading(get(stakes, IDLE * size(zero), zero))
+    return float(largest(where(is_idle, leading(zero), lanes)))
+
+
+@helper
+def sweep_below(
     plan: Plan,
-    pot: int,
+    pots: int,
     stakes: Floats,
     bank: Floats,
     roll: Floats,
     worth: Floats,
     zero: Value,
-    is_plain: bool,
+    is_ordered: bool,
+) -> None:
+    """Do the work of `sweep`, for a caller who already has the answer of `is_ordered_from`."""
+    zero = nothing(zero)  # as a constant, which takes no registers
+    stages, width = len(plan.busts), size(zero)
+    arrays = stakes, bank, roll, worth
+    if plan.is_plain:  # a second copy of the loops, so that most rules pay nothing for the rest
+        for pot in range(pots - 1, -1, -1):
+            _solve_row(plan, pot, stages * is_ordered, arrays, zero, True)
+            is_ordered = is_ordered and _is_ordered(plan, pot, stakes, worth, zero)
+        return
+    for pot in range(pots - 1, -1, -1):
+        for stage in range(stages if plan.has_loops else 0):
+            banked = get(bank, (pot * plan.bank_columns + plan.banks[stage]) * width, zero)
+            guess = better(banked, get(stakes, BUST * width, zero))
+            put(worth, ((plan.spare_rows + pot) * stages + stage) * width, guess)
+        for _ in range(_MOST_PASSES):
+            if not _solve_row(plan, pot, stages * is_ordered, arrays, zero, False):
+                break
+        is_ordered = is_ordered and _is_ordered(plan, pot, stakes, worth, zero)
+
+
+@inlined
+def _solve_row(
+    plan: Plan, pot: int, first_list: int, arrays: tuple[Floats, ...], zero: Value, is_plain: bool
 ) -> bool:
     """Solve each stage at one pot. Return whether that must be done again, because of a loop."""
-    stages, width = len(plan.busts), size(zero)
+    (stakes, bank, roll, worth), stages, width = arrays, len(plan.busts), size(zero)
     row, spare = pot * stages * width, plan.spare_rows * stages * width
-    run, step, is_moving = 0, 0, False
-    for stage in range(stages):
+    is_moving, is_sparing = False, not is_plain and len(plan.reached) > 0
+    most_risk = _most_risk(plan, pot, stakes, bank, zero) if is_sparing else 1.0
+    for stage in range(np.uintp(stages)):
+        place = row + np.intp(stage) * width
+        at_bank = (pot * plan.bank_columns + plan.banks[stage]) * width
+        if is_sparing:
+            if pot < len(plan.reached) and not plan.reached[pot, stage]:
+                continue
+            if plan.may_bank[stage] and plan.busts[stage] + plan.floods[stage] > most_risk:
+                put(worth, spare + place, get(bank, at_bank, zero))
+                continue
+
         total = plus(zero, plan.busts[stage], get(stakes, BUST * width, zero))
         total = plus(total, plan.floods[stage], get(stakes, FLOOD * width, zero))
-        last_run = plan.run_ends[stage]
-        while run < last_run:
-            end = plan.step_ends[np.uintp(run)]
+        steps = np.uintp(first_list) + stage
+        step, end = plan.sure_steps[steps, 0], plan.sure_steps[steps, 1]
+        for at in range(np.uintp(step), np.uintp(end)):
+            kept = get(worth, spare + row + plan.reads[at], zero)
+            total = plus(total, plan.chances[at], _if_legal(plan, kept, stakes, is_plain))
+        for run in range(plan.run_ends[steps - np.uintp(1)] if steps else 0, plan.run_ends[steps]):
+            step, end = end, plan.step_ends[np.uintp(run)]
             total = _add_run(plan, step, end, worth, spare + row, total, stakes, is_plain)
-            run, step = run + 1, end
 
-        place = row + stage * width
-        banked = get(bank, place, zero)
+        banked = get(bank, at_bank, zero)
         if not is_plain:
             total = plus(total, plan.wins[stage], get(stakes, WIN * width, zero))
             if plan.stays[stage]:  # the player then banks, or rolls until something else happens
@@ -184,6 +250,25 @@ def _solve_row(
 
 
 @inlined
+def _most_risk(plan: Plan, pot: int, stakes: Floats, bank: Floats, zero: Value) -> float:
+    """Return the risk above which banking beats rolling in every lane, even if all else wins."""
+    width = size(zero)
+    win = leading(get(stakes, WIN * width, zero))
+    loss = leading(better(get(stakes, BUST * width, zero), get(stakes, FLOOD * width, zero)))
+    banked = leading(get(bank, pot * plan.bank_columns * width, zero))
+    at_stake = maximum(win - loss, leading(plus(zero, _CLEARLY, get(stakes, WIN * width, zero))))
+    return _most((win - banked) / at_stake, stakes, zero) + _CLEARLY
+
+
+@inlined
+def _if_legal(plan: Plan, kept: Value, stakes: Floats, is_plain: bool) -> Value:
+    """Return the worth of the best keep, or of a bust if a roll has no legal keep."""
+    if not is_plain and plan.may_overshoot:
+        return if_above(kept, OVERSHOT, kept, get(stakes, BUST * size(kept), kept))
+    return kept
+
+
+@inlined
 def _add_run(
     plan: Plan,
     step: int,
@@ -199,9 +284,7 @@ def _add_run(
     for at in range(step, end):
         save = plan.saves[np.uintp(at)]
         if save != INCOMPLETE:
-            kept = best
-            if not is_plain and plan.may_overshoot:  # a roll with no legal keep is a bust
-                kept = if_above(best, OVERSHOT, best, get(stakes, BUST * size(total), total))
+            kept = _if_legal(plan, best, stakes, is_plain)
             total = plus(total, plan.chances[np.uintp(at)], kept)
             if save:
                 put(worth, row + save, best)

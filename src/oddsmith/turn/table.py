@@ -7,7 +7,18 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, cached_property
+from hashlib import sha256
+from itertools import chain
 from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oddsmith.store.cache import key_of
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+Flags = NDArray[np.bool_]
 
 # When a stage may be rolled. The last two are stages for banking, whose roll is a sure bust.
 # `IF_STUCK` is rolled only if its bank is not legal. `NEVER` is then no choice at all, and so it
@@ -51,7 +62,17 @@ class Stage(NamedTuple):
         return {choice for outcome in self.outcomes for choice in outcome.choices}
 
 
-@dataclass(frozen=True)
+class Edges(NamedTuple):
+    """A table's outcomes and choices as arrays, in the table's order."""
+
+    chances: Floats  # by outcome
+    rolled_from: Integers  # by outcome: its stage
+    offered_by: Integers  # by choice, as are the rest: its outcome
+    points: Integers
+    later: Integers
+
+
+@dataclass(frozen=True, repr=False)
 class TurnTable:
     """The stages of a turn, which starts at the last.
 
@@ -63,10 +84,33 @@ class TurnTable:
     def __hash__(self) -> int:
         return len(self.stages)  # hashing every chance of a large table would take a second
 
+    def __repr__(self) -> str:
+        return f"<TurnTable {self._digest}>"  # which the keys of the cache are made from
+
+    @cached_property
+    def _digest(self) -> str:
+        ends = [[chance.as_integer_ratio() for chance in stage[:3]] for stage in self.stages]
+        rules = [stage[4:] for stage in self.stages]
+        return key_of(ends, rules, sha256(b"".join(map(np.ndarray.tobytes, self.edges))).digest())
+
     @property
     def start(self) -> int:
         """The stage at which a turn starts."""
         return len(self.stages) - 1
+
+    @cached_property
+    def edges(self) -> Edges:
+        """The outcomes and choices as arrays, for work that is slow in a large table."""
+        outcomes = [outcome for stage in self.stages for outcome in stage.outcomes]
+        choices = [choice for _, choices in outcomes for choice in choices]
+        points, later = np.fromiter(chain.from_iterable(choices), np.int64).reshape(-1, 2).T
+        return Edges(
+            np.array([chance.numerator / chance.denominator for chance, _ in outcomes]),
+            np.repeat(np.arange(len(self.stages)), [len(each.outcomes) for each in self.stages]),
+            np.repeat(np.arange(len(outcomes)), [len(choices) for _, choices in outcomes]),
+            points,
+            later,
+        )
 
     @cached_property
     def floods(self) -> bool:
@@ -96,17 +140,22 @@ class TurnTable:
     @property
     def has_keeps(self) -> bool:
         """Whether any roll leaves a choice of what to keep."""
-        return any(len(each.choices) > 1 for stage in self.stages for each in stage.outcomes)
+        return len(self.edges.points) > len(self.edges.chances)
 
     @cached_property
     def most_points(self) -> int:
         """The points of the best keep of all."""
-        return max(each.choices[-1].points for stage in self.stages for each in stage.outcomes)
+        return int(self.edges.points.max())
+
+    @cached_property
+    def risks(self) -> Floats:
+        """By stage, the chance of losing the pot."""
+        return np.array([float(stage.bust) + float(stage.flood) for stage in self.stages])
 
     @cached_property
     def least_risk(self) -> float:
         """The least chance of losing the pot, among stages that can."""
-        return float(min((stage.risk for stage in self.stages if stage.risk), default=1))
+        return float(self.risks.min(where=self.risks > 0, initial=1))
 
     @property
     def passes(self) -> list[int]:
@@ -158,6 +207,19 @@ class TurnTable:
             if rolled == before:
                 return [stage for stage, pots in enumerate(rolled) if pots >> pot]
 
+    def reached(self, pots: int) -> Flags:
+        """Return by pot and stage whether a turn that starts afresh can come there."""
+        _, rolled_from, offered_by, points, later = self.edges
+        reached, earlier = np.zeros((pots, len(self.stages)), bool), rolled_from[offered_by]
+        reached[0, self.start] = True
+        free = np.flatnonzero(points == 0)
+        for pot, row in enumerate(reached):
+            while not np.all(row[same_pot := later[free[row[earlier[free]]]]]):
+                row[same_pot] = True
+            taken = np.flatnonzero(row[earlier] & (points < pots - pot))
+            reached[pot + points[taken], later[taken]] = True
+        return reached
+
     @cached_property
     def without_points(self) -> "TurnTable":
         """The table of a game in which no keep scores."""
@@ -165,16 +227,19 @@ class TurnTable:
 
     def worth_only(self, points: int) -> "TurnTable":
         """Return the table of a game in which every keep scores the same."""
-        return self._merged(lambda choices: {Choice(points, choice.stage) for choice in choices})
+        return self.with_choices(
+            lambda choices: {Choice(points, choice.stage) for choice in choices}
+        )
 
     def without_smaller_keeps(self) -> "TurnTable":
         """Return the table with only the most points for each stage that a roll can lead to.
 
         That loses nothing wherever more points can never hurt.
         """
-        return self._merged(lambda choices: {choice.stage: choice for choice in choices}.values())
+        return self.with_choices(lambda choices: {each.stage: each for each in choices}.values())
 
-    def _merged(self, change: Callable[[tuple[Choice, ...]], Iterable[Choice]]) -> "TurnTable":
+    def with_choices(self, change: Callable[[tuple[Choice, ...]], Iterable[Choice]]) -> "TurnTable":
+        """Return the table with each outcome's choices changed, and alike outcomes merged."""
         changed = cache(lambda choices: tuple(sorted(change(choices))))
         stages = []
         for stage in self.stages:

@@ -4,8 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from oddsmith.turn.plan import Floats, Integers
-from oddsmith.turn.table import TurnTable
+from oddsmith.turn.table import Floats, Integers, TurnTable
 
 _MOST_STEPS = 100  # policy iteration ends in a handful
 _MOST_DENSE = 1000  # stages
@@ -15,19 +14,15 @@ _NUDGE = 1 + 4e-16  # keeps the equations solvable where a bust is too rare for 
 @lru_cache(maxsize=8)
 def gathered(table: TurnTable, flood_cost: int = 0, greedy: bool = False) -> tuple[float, ...]:
     """Return the expected units gathered from each stage, with the best keeps or the greediest."""
-    outcomes = [outcome for stage in table.stages for outcome in stage.outcomes]
-    count = len(table.stages)
-    stages = np.repeat(np.arange(count), [len(stage.outcomes) for stage in table.stages])
-    chances = np.array([float(chance) for chance, _ in outcomes])
-    sizes = [len(choices) for _, choices in outcomes]
-    points = np.array([choice.points for _, choices in outcomes for choice in choices], float)
-    later = np.array([choice.stage for _, choices in outcomes for choice in choices])
-    offered_by, ends = np.repeat(np.arange(len(outcomes)), sizes), np.cumsum(sizes) - 1
+    chances, stages, offered_by, points, later = table.edges
+    count, ends = len(table.stages), np.cumsum(np.bincount(offered_by)) - 1
     floods = np.array([float(stage.flood) for stage in table.stages])
 
     figures, kept = np.zeros(count), None
     for _ in range(1 if greedy else _MOST_STEPS):
-        best = np.lexsort((points + figures[later], offered_by))[ends]  # the last among equals
+        best = ends
+        if table.has_keeps:
+            best = np.lexsort((points + figures[later], offered_by))[ends]  # the last among equals
         if np.array_equal(best, kept):  # type: ignore[arg-type]
             break
         gains = np.bincount(stages, chances * points[best], count) - floods * flood_cost

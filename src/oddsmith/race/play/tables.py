@@ -66,7 +66,7 @@ def optimal(race: PlayableRace, options: Options) -> Table:
         raise BadInput("optimal cannot yet play with each player's own dice.")
     if race.players == 1:
         return _fewest_turns(race.seated(0).changed(player={}), options)
-    worths, turns = every_turn(terms, race.table, Win(race, options).tables(), options.progress)
+    worths, turns = every_turn(terms, race.tables, Win(race, options).tables(), options.progress)
     if terms.equal_turns:  # leave out the states in which both players would have one seat
         first, second = slice(terms.streak), slice(terms.streak, None)
         turns = np.stack([turns[first, second], turns[second, first]])

@@ -1,5 +1,6 @@
 """The tables of the end game, which depend on how many points are needed and not on the scores."""
 
+from collections.abc import Sequence
 from math import ceil, log
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 from oddsmith.model.progress import Progress
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
+from oddsmith.store.archive import Arrays
 from oddsmith.turn.bounded import HIGH, LOW, BoundedTurn, middle
 from oddsmith.turn.plan import Floats
 from oddsmith.turn.sweep import ILLEGAL, OVERSHOT
@@ -30,7 +32,7 @@ class LastTurn(NamedTuple):
     of one who could bank that far ahead, and rolls on.
     """
 
-    overtakes: Floats  # the opponent's chance, by `last_table` first; 0 without a final round
+    overtakes: Floats  # the chance in a last turn, by `last_table` first; 0 without a final round
     holds: Floats  # the chance of winning, with the choice of banking
     holds_rolling: Floats  # the same, rolling once more
     error: float
@@ -77,70 +79,111 @@ def going_out(terms: Terms, table: TurnTable, progress: Progress) -> Floats:
 
 
 def last_turn(terms: Terms, table: TurnTable, progress: Progress) -> LastTurn:
-    """Return the end-game tables, carried on until the chance of overtaking is lost in rounding."""
-    overtakes, error = np.zeros((1, 1, len(table.stages))), 0.0
-    if terms.final_round:
-        most_needed = ceil(max(table.most_points, _MEANS * gathered(table)[table.start]))
-        hopeless = _winning_outright(table, progress)
-        while True:
-            ties = (False, True)[: 1 + terms.split_ties]
-            bounds = np.stack([gathering(terms, table, most_needed, progress, t) for t in ties])
-            overtakes, error = middle(bounds)
-            if (bounds[:, -1, :, HIGH] - hopeless).max() <= 3 * error:
-                break
-            most_needed *= 2
-        # The last row becomes the limit, which is off by no more than its upper bound.
-        error *= 3
-        if terms.repeats:
-            overtakes, gap = middle(_chasing(terms, table, most_needed, hopeless, error, progress))
-            error += gap
-        overtakes = overtakes.clip(0, 1)
-        overtakes[int(terms.repeats) :, -1] = hopeless
+    """Return the end-game tables of players who have the same dice."""
+    return last_turns(terms, [table], progress)[0]
 
-    needs = overtakes.shape[1]
-    turn = BoundedTurn(table, needs, needs, progress)
-    turn.bank[:] = 1 - overtakes[-1, :, table.start, None, None]
-    turn.solve_to(needs - 1)
-    holds_rolling, holding_error = middle(turn.roll)
-    return LastTurn(overtakes, middle(turn.worth[:needs])[0], holds_rolling, error + holding_error)
+
+def last_turns(terms: Terms, tables: Sequence[TurnTable], progress: Progress) -> list[LastTurn]:
+    """Return the end-game tables of each of two seats, or of one that stands for both."""
+    if len(tables) > 1 and tables[0] == tables[1]:
+        return last_turns(terms, tables[:1], progress) * 2
+    overtakes, error = [np.zeros((1, 1, len(table.stages))) for table in tables], 0.0
+    if terms.final_round:
+        overtakes, error = _overtaking(terms, tables, progress)
+    ends, needs = [], overtakes[0].shape[1]
+    for seat, table in enumerate(tables):
+        turn = BoundedTurn(table, needs, needs, progress)
+        turn.bank[:] = 1 - overtakes[seat - 1][-1, :, -1, None, None]
+        turn.solve_to(needs - 1)
+        holds, (rolling, doubt) = middle(turn.worth[:needs])[0], middle(turn.roll)
+        ends.append(LastTurn(overtakes[seat], holds, rolling, error + doubt))
+    return ends
+
+
+def named(ends: list[LastTurn]) -> Arrays:
+    """Return each seat's tables by name, for storing."""
+    parts = ((seat, *part) for seat, end in enumerate(ends) for part in end._asdict().items())
+    return {f"{name} {seat}": np.asarray(table) for seat, name, table in parts}
+
+
+def unnamed(tables: Arrays, seats: int) -> list[LastTurn]:
+    """Return what `named` was given."""
+    ends = (
+        LastTurn._make(tables[f"{name} {n}"] for name in LastTurn._fields) for n in range(seats)
+    )
+    return [end._replace(error=float(end.error)) for end in ends]
+
+
+def _overtaking(
+    terms: Terms, tables: Sequence[TurnTable], progress: Progress
+) -> tuple[list[Floats], float]:
+    """Return each seat's `overtakes`, until the chance is lost in rounding, and their error."""
+    most = ceil(max(max(each.most_points, _MEANS * gathered(each)[-1]) for each in tables))
+    hopeless = [_winning_outright(table, progress) for table in tables]
+    ties = (False, True)[: 1 + terms.split_ties]
+    while True:
+        bounds = [
+            np.stack([gathering(terms, t, most, progress, tie) for tie in ties]) for t in tables
+        ]
+        errors = [middle(each)[1] for each in bounds]
+        left = (
+            (each[:, -1, :, HIGH] - least).max()
+            for each, least in zip(bounds, hopeless, strict=True)
+        )
+        if max(left) <= 3 * max(errors):
+            break
+        most *= 2
+    error = 3 * max(errors)  # the last row becomes the limit, which is off by no more than that
+    if terms.repeats:
+        bounds = _chasing(terms, tables, most, [(h[-1], h[-1] + error) for h in hopeless], progress)
+        error += max(middle(each)[1] for each in bounds)
+    overtakes = [middle(each)[0].clip(0, 1) for each in bounds]
+    for table, least in zip(overtakes, hopeless, strict=True):
+        table[int(terms.repeats) :, -1] = least
+    return overtakes, error
 
 
 def _chasing(
-    terms: Terms, table: TurnTable, most: int, hopeless: Floats, doubt: float, progress: Progress
-) -> Floats:
+    terms: Terms,
+    tables: Sequence[TurnTable],
+    most: int,
+    hopeless: list[tuple[float, float]],
+    progress: Progress,
+) -> list[Floats]:
     """Return bounds on the tables of a final round that starts again whenever the lead changes.
 
     The bounds on the chaser's chance start at 0 and 1, and true bounds lead to true bounds.
     """
-    turn = BoundedTurn(table, 2 * most + 1, 2 * most + 1, progress)
-    on_board, leads = terms.zero + 1, range(most + 1)
+    turns = [BoundedTurn(table, 2 * most + 1, 2 * most + 1, progress) for table in tables]
+    on_board, leads, seats = terms.zero + 1, range(most + 1), range(len(tables))
     needs = [min(referee.pot_to_overtake(terms, on_board, on_board + n), most) for n in leads]
-    tables = [referee.last_table(terms, on_board, on_board + lead) for lead in leads]
-    chasers = np.tile([0.0, 1.0], (most + 1, 1))  # with fresh dice, by how far behind
+    kinds = [referee.last_table(terms, on_board, on_board + lead) for lead in leads]
+    chasers = np.tile([0.0, 1.0], (len(tables), most + 1, 1))  # with fresh dice, by how far behind
 
-    def solved(forced_lead: int, can_tie: bool) -> Floats:
+    def solved(seat: int, forced_lead: int, can_tie: bool) -> Floats:
         """Return rolling by pot, where the pot `most` is the least that overtakes."""
-        ahead = np.minimum(np.arange(most + 1) + 1 + forced_lead, most)
-        turn.bank[:most], turn.bank[most:] = ILLEGAL, 1 - chasers[ahead, None, ::-1]
+        turn, ahead = turns[seat], np.minimum(np.arange(most + 1) + 1 + forced_lead, most)
+        turn.bank[:most], turn.bank[most:] = ILLEGAL, 1 - chasers[seat - 1, ahead, None, ::-1]
         if can_tie:
             turn.bank[most - 1] = 0.5
         turn.bank[:, turn.must_roll] = ILLEGAL
         turn.solve_to(2 * most, win=1)
         return turn.roll.copy()
 
-    def by_need(least_bank: int) -> Floats:
-        kinds = [(lead, False) for lead in reversed(range(least_bank))]
+    def by_need(seat: int, score: int) -> Floats:
+        kinds = [(lead, False) for lead in reversed(range(referee.least_bank(terms, score)))]
         kinds += [(0, True)] * terms.split_ties
-        return np.stack([solved(*kind)[most::-1] for kind in kinds])
+        return np.stack([solved(seat, *kind)[most::-1] for kind in kinds])
 
     for _ in range(_MOST_LEADS):
-        gap = np.ptp(chasers, axis=1).sum()  # the widest alone stays 1 where overtaking is sure
-        chasers = by_need(referee.least_bank(terms, on_board))[tables, needs, table.start]
-        chasers[-1] = hopeless[table.start], hopeless[table.start] + doubt
-        if np.ptp(chasers, axis=1).sum() > 0.9999 * gap:
+        gap = np.ptp(chasers, axis=-1).sum()  # the widest alone stays 1 where overtaking is sure
+        for seat in seats:
+            chasers[seat] = by_need(seat, on_board)[kinds, needs, -1]
+            chasers[seat, -1] = hopeless[seat]
+        if np.ptp(chasers, axis=-1).sum() > 0.9999 * gap:
             break
-    leading = solved(0, False)[None, most - 1 : 2 * most]
-    return np.concatenate([leading, by_need(referee.least_bank(terms, terms.zero))])
+    leading = [solved(seat, 0, False)[None, most - 1 : 2 * most] for seat in seats]
+    return [np.concatenate([leading[seat], by_need(seat, terms.zero)]) for seat in seats]
 
 
 def _winning_outright(table: TurnTable, progress: Progress) -> Floats:

@@ -20,7 +20,7 @@ from oddsmith.store.archive import Arrays, Tables
 from oddsmith.store.cache import Cached
 
 if TYPE_CHECKING:
-    from oddsmith.race.solve.duel.replay import Replayer
+    from oddsmith.race.solve.duel.blocks import Mover
 
 
 class _Turn(NamedTuple):
@@ -34,11 +34,11 @@ class _Turn(NamedTuple):
 
     def after(self, terms: Terms, score: int, busts: int) -> "_Turn":
         """Return the opponent's turn, once the mover is left with these."""
-        return _Turn(self.opponent, score, self.their_busts, busts, terms.equal_turns - self.seat)
+        return _Turn(self.opponent, score, self.their_busts, busts, terms.has_seats - self.seat)
 
     def states(self, terms: Terms) -> tuple[int, int]:
         """Return each player's busts and seat as one number. See `referee.states`."""
-        their_seat = terms.equal_turns - self.seat
+        their_seat = terms.has_seats - self.seat
         return self.busts + terms.streak * self.seat, self.their_busts + terms.streak * their_seat
 
 
@@ -53,6 +53,7 @@ class Win(Tabled):
 
     def __init__(self, race: PlayableRace, options: Options) -> None:
         super().__init__(race, options)
+        self._tables = [race.seated(seat).table for seat in range(1 + self._terms.has_seats)]
         self._replayed = lru_cache(maxsize=256)(self._replay)
 
     @cached_property
@@ -60,9 +61,9 @@ class Win(Tabled):
         def solve() -> Arrays:
             from oddsmith.race.solve.duel.proof import solve_duel
 
-            return solve_duel(self._terms, self._race.table, self._progress)
+            return solve_duel(self._terms, self._tables, self._progress)
 
-        return self._cached(solve, self._terms)
+        return self._cached(solve, self._terms, self._tables)
 
     def tables(self) -> Arrays:
         """Return the solved tables, but for the large one."""
@@ -106,7 +107,7 @@ class Win(Tabled):
         if not terms.final_round:
             return Duel(terms, self._race.table)
         cut, needs = self._solved.look_up(
-            lambda t: (t["pots"].copy().max(), t["overtakes"].shape[1])
+            lambda t: (t["pots"].copy().max(), t["overtakes 0"].shape[1])
         )
         return Duel(terms, self._race.table, int(cut), int(cut) + needs)
 
@@ -120,7 +121,8 @@ class Win(Tabled):
             return (
                 None if self._terms.repeats else 1 - float(self._turn_over(position, after).value)
             )
-        return self._solved.look_up(lambda t: self._going_out(after, t["going_out"].item))
+        name = f"going_out {after.seat}"
+        return self._solved.look_up(lambda tables: self._going_out(after, tables[name].item))
 
     def _turn_over(self, before: RacePosition, after: RacePosition) -> Bounds:
         if shares := self._race.shares(after):
@@ -136,34 +138,34 @@ class Win(Tabled):
         return Bounds(max(low, 0.0), min(high, 1.0))
 
     def _read(self, tables: Tables, turn: _Turn, pot: int, stage: int) -> Bounds:
-        terms, table, error = self._terms, self._race.table, tables["end_error"].item()
-        (score, opponent, _, their_busts, seat), states = turn, turn.states(terms)
-        last_need = tables["overtakes"].shape[1] - 1
+        score, opponent, busts, their_busts, seat = turn
+        terms, table, overtakes = self._terms, self._tables[seat], tables[f"overtakes {seat}"]
+        error = max(tables[f"error {each}"].item() for each in range(len(self._tables)))
+        last_need = overtakes.shape[1] - 1
         if referee.is_out(terms, opponent):
             which, row = referee.last_place(terms, score, opponent, pot)
-            which %= tables["overtakes"].shape[0]
-            return Bounds.around(tables["overtakes"].item(which, min(row, last_need), stage), error)
+            which %= overtakes.shape[0]
+            return Bounds.around(overtakes.item(which, min(row, last_need), stage), error)
         if pot == 0 and stage == table.start:
-            starts = tables["starts"]
-            low, high = (starts.item(side, *states, score, opponent) for side in (0, 1))
+            at = *turn.states(terms), score, opponent
+            low, high = (tables["starts"].item(side, *at) for side in (0, 1))
             return Bounds(low - error, high + error)
 
-        pots = tables["pots"].item(score, opponent)
+        pots = tables["pots"].item(seat, score, opponent)
         if pot < pots or referee.may_piggyback(terms, opponent) or not table.banks_large_pots:
-            pot = min(pot, pots)  # one more row stands for the rest
-            rolls, layer = tables["rolls"], their_busts * referee.states(terms) + states[0]
-            if layer >= rolls.shape[1]:
+            pot, rolls = min(pot, pots), tables["rolls"]  # one more row stands for the rest
+            if their_busts or not rolls.shape[1]:
                 low, high = self._replayed(turn)[pot, stage].tolist()
                 return Bounds(low - error, high + error)
             row = pot * len(table.stages) + stage
-            place = tables["places"].item(score, opponent) + row * tables["stride"].item()
-            sides = [rolls.item(s, layer, place) / RESOLUTION for s in range(rolls.shape[0])]
+            place = tables["places"].item(seat, score, opponent) + row * tables["stride"].item()
+            sides = [rolls.item(s, busts, place) / RESOLUTION for s in range(rolls.shape[0])]
             error += tables["error"].item() + 0.51 / RESOLUTION
             return Bounds(sides[0] - error, sides[-1] + error)
 
         # So large a pot is banked after this roll, which is all that can lose it.
         need = min(referee.pot_to_overtake(terms, opponent, score + pot), last_need)
-        low, high = Bounds.around(tables["holds_rolling"].item(need, stage), error)
+        low, high = Bounds.around(tables[f"holds_rolling {seat}"].item(need, stage), error)
         if referee.wins_at_once(terms, seat, 2):
             low, high = Bounds.around(float(1 - table.stages[stage].risk), error)
         chances = float(table.stages[stage].bust), float(table.stages[stage].flood)
@@ -171,35 +173,43 @@ class Win(Tabled):
             low, high = low + chance * worth.low, high + chance * worth.high
         return Bounds(low, high)
 
+    def _start(self, tables: Tables, turn: _Turn) -> Bounds:
+        return self._read(tables, turn, 0, self._tables[turn.seat].start)
+
     def _losses(self, tables: Tables, turn: _Turn) -> list[Bounds]:
         """Return what a bust and a flood are worth."""
         left = (referee.after_bust(self._terms, turn.score, turn.busts, f) for f in (False, True))
-        full = self._race.table.start
-        return [
-            _against(self._read(tables, turn.after(self._terms, *each), 0, full)) for each in left
-        ]
+        return [_against(self._start(tables, turn.after(self._terms, *each))) for each in left]
 
     def _replay(self, turn: _Turn) -> NDArray[np.float64]:
         """Return bounds by pot and stage for a turn that is not stored."""
-        terms, table = self._terms, self._race.table
+        from oddsmith.race.solve.duel.blocks import Block
+        from oddsmith.race.solve.duel.replay import replay
 
-        def replay(tables: Tables) -> NDArray[np.float64]:
-            replies = np.zeros((terms.target - turn.score, len(table.stages), 2))
+        terms, mover = self._terms, self._movers[turn.seat]
+        block = Block(turn.score + turn.opponent, turn.score, 0, 1, turn.seat)
+
+        def solve(tables: Tables) -> NDArray[np.float64]:
+            replies = np.zeros((terms.target - turn.score, len(mover.passes), 2))
             for pot in range(1, len(replies)):
                 reply = turn.after(terms, turn.score + pot, 0)
-                replies[pot] = self._read(tables, reply, 0, table.start)
+                replies[pot] = self._start(tables, reply)
                 if pot <= referee.most_passed(terms, turn.opponent):
-                    taken = [self._read(tables, reply, pot, each) for each in table.passes]
+                    taken = [self._read(tables, reply, pot, s) for s in mover.plan.passes.tolist()]
                     replies[pot] = np.maximum(replies[pot], taken)
-            pots = tables["pots"].item(turn.score, turn.opponent)
+            pots = tables["pots"].item(turn.seat, turn.score, turn.opponent)
             losses, banks = np.array(self._losses(tables, turn), float), 1.0 - replies[..., ::-1]
-            return self._replayer.replay(turn.score, turn.opponent, turn.seat, pots, losses, banks)
+            return replay(mover, block, pots, losses, banks, self._progress)
 
-        return self._solved.look_up(replay)
+        return self._solved.look_up(solve)
 
     @cached_property
-    def _replayer(self) -> "Replayer":
-        from oddsmith.race.solve.duel.replay import Replayer
+    def _movers(self) -> list["Mover"]:
+        from oddsmith.race.solve.duel.blocks import mover_of
+        from oddsmith.race.solve.last_turn import unnamed
 
-        end = self._solved.look_up(lambda t: (t["overtakes"].copy(), t["holds"].copy()))
-        return Replayer(self._terms, self._race.table, *end, self._progress)
+        ends = unnamed(self.tables(), len(self._tables))
+        return [
+            mover_of(self._terms, table, ends[seat:] + ends[:seat], spares=False)
+            for seat, table in enumerate(self._tables)
+        ]

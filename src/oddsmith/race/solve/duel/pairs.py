@@ -4,99 +4,102 @@ A bust hands the turn to the opponent at the same two scores, so a block whose m
 and the block with the seats swapped need each other. A search settles the two together.
 """
 
-from oddsmith.kernels.compiling import helper
+from oddsmith.kernels.compiling import helper, inlined
 from oddsmith.kernels.lanes import LANES
 from oddsmith.race.rules import referee
-from oddsmith.race.solve.duel.blocks import Block, Game
-from oddsmith.race.solve.duel.strips import (
+from oddsmith.race.solve.duel.blocks import Block, start_of
+from oddsmith.race.solve.duel.shared import (
     AHEAD,
     BEHIND,
-    Desk,
-    Round,
-    Seat,
+    Movers,
+    Pass,
+    Slot,
+    Worker,
+    begin_blocks,
     blocks_of,
     play_block,
     publish,
     record,
 )
-from oddsmith.race.solve.search import begin, settled
+from oddsmith.race.solve.search import Search, begin, settled
 from oddsmith.turn.plan import Floats
 from oddsmith.turn.sweep import BUST, FLOOD
 
 
-def sweep_pairs(game: Game, round_: Round, desk: Desk, strip: int, top: int, bottom: int) -> None:
+def sweep_pairs(
+    movers: Movers, tables: Pass, worker: Worker, strip: int, top: int, bottom: int
+) -> None:
     """Solve a strip on the diagonals from `top` down to `bottom`."""
+    terms = movers[0].terms
     for diagonal in range(top, bottom - 1, -1):
-        for seat in range(referee.states(game.terms)):
-            blocks = blocks_of(game, strip, diagonal, seat)
-            for side in range(len(round_.starts)):
-                _settle(game, round_, desk, blocks, strip, side)
-            if len(round_.starts) == 2:
-                for place in range(2):
-                    record(round_, desk, blocks[place], strip, place, blocks[place].seat)
+        for seat in range(1 + terms.has_seats):
+            blocks = blocks_of(terms, strip, diagonal, seat)
+            begin_blocks(worker)
+            for side in range(len(tables.starts)):
+                _settle(movers, tables, worker, blocks, strip, side)
+            for place, block in enumerate(blocks):
+                slot = Slot(strip, place, 0, block.seat, blocks[1 - place].seat)
+                record(movers[block.seat], tables, worker, block, slot)
 
 
-@helper
+@inlined
 def _settle(
-    game: Game, round_: Round, desk: Desk, blocks: tuple[Block, Block], strip: int, side: int
+    movers: Movers, tables: Pass, worker: Worker, blocks: tuple[Block, Block], strip: int, side: int
 ) -> None:
     """Solve `side` of the block that is behind, and the other side of the one that is ahead.
 
     The search is for the leader's start. It gives the trailer's bust, whose start gives the
     leader's bust, which gives the leader's start again.
     """
-    behind, last_side, full = blocks[BEHIND], len(round_.starts) - 1, len(game.plan.busts) - 1
-    sides = (side, last_side - side)
+    behind, terms = blocks[BEHIND], movers[0].terms
+    sides = side, len(tables.starts) - 1 - side
     lanes = range(behind.first_lane, behind.end_lane)
+    trailers = worker.rolls[sides[BEHIND], BEHIND, start_of(movers[behind.seat]) :]
+    leaders = worker.rolls[sides[AHEAD], AHEAD, start_of(movers[blocks[AHEAD].seat]) :]
     for lane in lanes:
-        _begin(game, round_, desk, behind, lane, sides[AHEAD])
+        _begin(terms.target, tables, worker.searches[lane], behind, lane, sides[AHEAD])
 
     is_first, is_settled = True, False
     while not is_settled:
-        for place in range(2):
-            block, stakes, theirs = blocks[place], desk.benches[place].stakes, sides[1 - place]
+        for place, block in enumerate(blocks):
+            stakes, their_seat = worker.works[place].stakes, blocks[1 - place].seat
+            floods = tables.floods[sides[1 - place], block.seat, their_seat]
             for lane in range(block.first_lane, block.end_lane):
-                if place == BEHIND:
-                    bust = 1 - desk.searches[lane].guess
-                else:
-                    bust = 1 - desk.rolls[theirs, BEHIND, 0, full, LANES - 1 - lane]
                 score = block.first_score + lane
-                flood = (
-                    1
-                    - round_.floods[
-                        theirs, block.seat, blocks[1 - place].seat, block.diagonal - score
-                    ]
+                bust = (
+                    worker.searches[lane].guess if place == BEHIND else trailers[LANES - 1 - lane]
                 )
-                is_harmless = referee.after_flood(game.terms, score) == score
-                stakes[BUST, lane], stakes[FLOOD, lane] = bust, bust if is_harmless else flood
-            seat = Seat(strip, place, sides[place], block.seat, blocks[1 - place].seat)
-            play_block(game, round_, desk, block, seat, is_first)
+                is_harmless = not tables.has_floods or referee.after_flood(terms, score) == score
+                stakes[BUST, lane] = 1 - bust
+                stakes[FLOOD, lane] = 1 - (bust if is_harmless else floods[block.diagonal - score])
+            slot = Slot(strip, place, sides[place], block.seat, their_seat)
+            play_block(movers[block.seat], tables, worker, block, slot, is_first)
 
         is_first, is_settled, lean = False, True, float(sides[AHEAD] - side)
         for lane in lanes:
-            result = desk.rolls[sides[AHEAD], AHEAD, 0, full, LANES - 1 - lane]
-            is_settled &= settled(desk.searches[lane], result, lean, round_.tolerance)
+            result = leaders[LANES - 1 - lane]
+            is_settled &= settled(worker.searches[lane], result, lean, tables.tolerance)
 
     for lane in lanes:
-        search, at = desk.searches[lane], behind.first_score + lane + LANES
-        round_.roots[sides[AHEAD], behind.seat, behind.diagonal, at] = search.root
-        round_.falls[behind.seat, behind.diagonal, at] = search.fall
-    for place in range(2):
-        seat = Seat(strip, place, sides[place], blocks[place].seat, blocks[1 - place].seat)
-        publish(game, round_, desk, blocks[place], seat)
+        search, at = worker.searches[lane], behind.first_score + lane + LANES
+        tables.roots[sides[AHEAD], behind.seat, behind.diagonal, at] = search.root
+        tables.falls[behind.seat, behind.diagonal, at] = search.fall
+    for place, block in enumerate(blocks):
+        slot = Slot(strip, place, sides[place], block.seat, blocks[1 - place].seat)
+        publish(movers[block.seat], tables, worker, block, slot)
 
 
-@helper
-def _begin(game: Game, round_: Round, desk: Desk, behind: Block, lane: int, side: int) -> None:
-    """Start a search from the round before, moved as its higher neighbours have moved since."""
+@inlined
+def _begin(target: int, tables: Pass, search: Search, behind: Block, lane: int, side: int) -> None:
+    """Start a search from the pass before, moved as its higher neighbours have moved since."""
     diagonal, trailer = behind.diagonal, behind.first_score + lane
-    at, target = trailer + LANES, game.terms.target
+    at = trailer + LANES
     room = trailer + 1 < target, diagonal - trailer + 1 < target  # for a higher score, by seat
-    earlier, falls = round_.earlier[behind.seat], round_.falls[behind.seat]
-    guess = _foreseen(round_.roots[side, behind.seat], diagonal, at, room)
+    earlier, falls = tables.earlier[behind.seat], tables.falls[behind.seat]
+    guess = _foreseen(tables.roots[side, behind.seat], diagonal, at, room)
     guess += earlier[diagonal, at] - _foreseen(earlier, diagonal, at, room)
     fall = falls[diagonal, at] or _foreseen(falls, diagonal, at, room)
-    begin(desk.searches[lane], guess, fall if 0 < fall < 1 else 1.0, 1.0)
+    begin(search, guess, fall if 0 < fall < 1 else 1.0, 1.0)
 
 
 @helper

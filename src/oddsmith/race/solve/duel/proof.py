@@ -1,9 +1,10 @@
 """The chance of winning a two-player race, with a proof of its error.
 
-Rounds over all the scores find the values. A last round finds bounds around them that reproduce
+Passes over all the scores find the values. A last pass finds bounds around them that reproduce
 themselves. `docs/solver.md` says why the true values lie between those.
 """
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -14,9 +15,9 @@ from oddsmith.model.progress import Progress
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
 from oddsmith.race.solve.duel.blocks import has_piggyback
-from oddsmith.race.solve.duel.rounds import Rounds, require_room
+from oddsmith.race.solve.duel.passes import Passes, require_room
 from oddsmith.race.solve.guesses import Guesser, enclose, hold, widened
-from oddsmith.race.solve.last_turn import LastTurn, going_out, last_turn
+from oddsmith.race.solve.last_turn import going_out, last_turns, named, unnamed
 from oddsmith.store.archive import Arrays
 from oddsmith.turn.plan import Floats, Integers
 from oddsmith.turn.table import TurnTable
@@ -40,120 +41,114 @@ _SAFE = 1e-6  # a chance of being overtaken that is too small to change a move
 Proof = tuple[Floats, float]  # guessed bounds that hold, and the tolerance with which they did
 
 
-def solve_duel(terms: Terms, table: TurnTable, progress: Progress) -> Arrays:
-    """Return the tables of a two-player race.
-
-    Those of a streak are too many to keep. Only the turns that a piggyback can start are stored,
-    and the others are replayed when they are asked for.
-    """
-    layers = referee.states(terms) if has_piggyback(terms) or not referee.has_streak(terms) else 0
-    require_room(terms, table, layers)
-    table = _pruned(terms, table)
-    end = last_turn(terms, table, progress)
-    rounds = Rounds(terms, table, end, layers, progress)
+def solve_duel(terms: Terms, tables: Sequence[TurnTable], progress: Progress) -> Arrays:
+    """Return the solution of a two-player race, given the table of each seat's turn."""
+    tables = tables[: 1 + terms.has_seats]
+    require_room(terms, tables)
+    ends = last_turns(terms, tables, progress)
+    passes = Passes(terms, tables, ends, progress)
     if referee.has_streak(terms):
-        proof = _prove_with_streak(rounds)
+        proof = _prove_with_streak(passes)
     else:
-        proof = _prove_with_floods(rounds) if table.floods else _prove(rounds)
-    guesses, tolerance = proof or _close_in(rounds)
-    error = rounds.gap / 2
-    if rounds.gap > _WIDEST_GAP:  # one figure will not do, since some positions may be precise
-        rounds.bound(guesses, tolerance, both_sides=True)
+        proof = _prove_with_floods(passes) if any(t.floods for t in tables) else _prove(passes)
+    guesses, tolerance = proof or _close_in(passes)
+    error = passes.gap / 2
+    if passes.gap > _WIDEST_GAP:  # one figure will not do, since some positions may be precise
+        passes.bound(guesses, tolerance, both_sides=True)
         error = 0.0
+    chances = {table: going_out(terms, table, progress) for table in dict.fromkeys(tables)}
     return {
-        **rounds.tables(),
+        **passes.tables(),
+        **named(ends),
+        **{f"going_out {seat}": chances[table] for seat, table in enumerate(tables)},
         "error": np.array(error),
-        "end_error": np.array(end.error),
-        "overtakes": end.overtakes,
-        "holds": end.holds,
-        "holds_rolling": end.holds_rolling,
-        "going_out": going_out(terms, table, progress),
     }
 
 
-def _pruned(terms: Terms, table: TurnTable) -> TurnTable:
-    if terms.final_round or terms.exact_finish or has_piggyback(terms):
-        return table
-    return table.without_smaller_keeps()  # with more points one can play on as with fewer
-
-
 def every_turn(
-    terms: Terms, table: TurnTable, solved: Arrays, progress: Progress
+    terms: Terms, tables: Sequence[TurnTable], solved: Arrays, progress: Progress
 ) -> tuple[NDArray[np.uint32], Integers]:
     """Return what rolling and banking are worth all through a solved race, a turn at a time."""
-    end = LastTurn(solved["overtakes"], solved["holds"], solved["holds_rolling"], 0.0)
-    last_pots, stages = solved["pots"].astype(np.int64), len(table.stages)
-    if terms.final_round and table.banks_large_pots:
-        # Unless the opponent piggybacks, a larger pot is always a little better
-        score, opponent = np.indices(last_pots.shape)
-        safe = np.argmax(end.overtakes[-1, :, -1] < _SAFE) + opponent - score
-        is_steady = [referee.may_piggyback(terms, score) for score in range(terms.target)]
-        last_pots = np.where(is_steady, last_pots, np.maximum(last_pots, safe))
-    last_pots = np.broadcast_to(last_pots, (*[referee.states(terms)] * 2, *last_pots.shape))
-    sizes = (last_pots + 1) * (stages + (stages if has_piggyback(terms) else 1))
-    turns = np.stack([np.cumsum(sizes).reshape(sizes.shape) - sizes, last_pots], axis=-1)
+    tables, states = tables[: 1 + terms.has_seats], referee.states(terms)
+    ends, last_pots = unnamed(solved, len(tables)), solved["pots"].astype(np.int64)
+    sizes = np.zeros((states, states, *last_pots.shape[1:]), np.int64)
+    for seat, table in enumerate(tables):
+        if table.banks_large_pots and not referee.wins_at_once(terms, seat, 2):
+            # Unless the opponent piggybacks, a larger pot is always a little better.
+            score, opponent = np.indices(last_pots[seat].shape)
+            safe = np.argmax(ends[seat - 1].overtakes[-1, :, -1] < _SAFE) + opponent - score
+            is_steady = [referee.may_piggyback(terms, score) for score in range(terms.target)]
+            last_pots[seat] = np.where(
+                is_steady, last_pots[seat], np.maximum(last_pots[seat], safe)
+            )
+        own = slice(seat * terms.streak, (seat + 1) * terms.streak)
+        theirs = slice(states - own.stop, states - own.start)
+        width = len(table.stages) + (len(table.stages) if has_piggyback(terms) else 1)
+        sizes[own, theirs] = (last_pots[seat] + 1) * width
+    by_state = np.broadcast_to(np.repeat(last_pots, terms.streak, axis=0)[:, None], sizes.shape)
+    turns = np.stack([np.cumsum(sizes).reshape(sizes.shape) - sizes, by_state], axis=-1)
     require_memory(4 * int(sizes.sum()), "Lower the target, or play by other strategies.")
-    rounds = Rounds(terms, _pruned(terms, table), end, 0, progress, is_solved=True)
-    return rounds.write_turns(solved["starts"].mean(axis=0), turns, int(sizes.sum())), turns
+    passes = Passes(terms, tables, ends, progress, is_solved=True)
+    return passes.write_turns(solved["starts"].mean(axis=0), turns, int(sizes.sum())), turns
 
 
-def _prove(rounds: Rounds) -> Proof:
-    """Leave true bounds in `rounds`, for a game in which nothing has to be guessed."""
-    floods = np.ones((2, len(rounds.first_guess())))
-    rounds.estimate(floods[0], _TOLERANCE, "Solving")
+def _prove(passes: Passes) -> Proof:
+    """Leave true bounds in `passes`, for a game in which nothing has to be guessed."""
+    floods = np.ones((2, len(passes.first_guess())))
+    passes.estimate(floods[0], _TOLERANCE, "Solving")
     for tolerance in (_TOLERANCE, _FINEST_TOLERANCE):
-        rounds.bound(floods, tolerance)
-        if rounds.gap <= _WIDEST_GAP:
+        passes.bound(floods, tolerance)
+        if passes.gap <= _WIDEST_GAP:
             break
     return floods, tolerance
 
 
-def _prove_with_floods(rounds: Rounds) -> Proof | None:
+def _prove_with_floods(passes: Passes) -> Proof | None:
     """Do the same where floods are possible, by widening the guess until it holds its result.
 
     A widening comes back narrower, because the game may end without another flood.
     """
-    guesser = Guesser(rounds.first_guess())
+    guesser = Guesser(passes.first_guess())
     for goal, width, tolerance in _FLOOD_ATTEMPTS:
-        guesser.refine(partial(_estimate, rounds, guesser, goal), goal)
+        guesser.refine(partial(_estimate, passes, guesser, goal), goal)
         bounds = widened(guesser.guess, width)
-        if hold(bounds, rounds.bound(bounds, tolerance)):
+        if hold(bounds, passes.bound(bounds, tolerance)):
             return bounds, tolerance
     return None
 
 
-def _prove_with_streak(rounds: Rounds) -> Proof | None:
+def _prove_with_streak(passes: Passes) -> Proof | None:
     """Do the same with a streak. Anchors speed up any game in which scores tend to rise."""
     for is_anchored in (True, False):
-        guesser, width = Guesser(rounds.first_guess(is_anchored)), _STREAK_WIDTH
-        while guesser.refine(partial(_rehearse_and_estimate, rounds, guesser), 15 * width):
-            bounds = enclose(partial(rounds.bound, tolerance=0), guesser.guess, width, _ROUNDING)
+        guesser, width = Guesser(passes.first_guess(is_anchored)), _STREAK_WIDTH
+        while guesser.refine(partial(_rehearse_and_estimate, passes, guesser), 15 * width):
+            bounds = enclose(partial(passes.bound, tolerance=0), guesser.guess, width, _ROUNDING)
             if bounds is None:
                 break
-            if rounds.gap <= _WIDEST_GAP or width == _FINEST_WIDTH:
+            if passes.gap <= _WIDEST_GAP or width == _FINEST_WIDTH:
                 return bounds, 0
-            width = max(width * _WIDEST_GAP / rounds.gap / 2, _FINEST_WIDTH)
+            width = max(width * _WIDEST_GAP / passes.gap / 2, _FINEST_WIDTH)
     return None
 
 
-def _rehearse_and_estimate(rounds: Rounds, guesser: Guesser, guess: Floats) -> Floats:
+def _rehearse_and_estimate(passes: Passes, guesser: Guesser, guess: Floats) -> Floats:
     # Guesses settle slowest where both players are near the target, and turns there are short.
     for share in _REHEARSALS:
-        guess = rounds.rehearse(guess, share)
-    return _estimate(rounds, guesser, 0, guess)
+        guess = passes.rehearse(guess, share)
+    return _estimate(passes, guesser, 0, guess)
 
 
-def _estimate(rounds: Rounds, guesser: Guesser, goal: float, guess: Floats) -> Floats:
+def _estimate(passes: Passes, guesser: Guesser, goal: float, guess: Floats) -> Floats:
     # A round need be only a little more precise than the guess that it is to make.
     tolerance = max(min(guesser.miss, 1) / 1000, goal / 100, 1e-15)
-    return rounds.estimate(guess, tolerance, f"Solving, round {guesser.rounds + 1}")
+    return passes.estimate(guess, tolerance, f"Solving, round {guesser.rounds + 1}")
 
 
-def _close_in(rounds: Rounds) -> Proof:
+def _close_in(passes: Passes) -> Proof:
     """Play may go on for ever. Close in from 0 and 1: true bounds lead to true bounds."""
-    results = widened(np.full_like(rounds.first_guess(), 0.5), 0.5)
+    results = widened(np.full_like(passes.first_guess(), 0.5), 0.5)
     for _ in range(_MOST_CLOSING_ROUNDS):
-        bounds, results = results, rounds.bound(results, _TOLERANCE).clip(0, 1)
-        if np.abs(results - bounds).max() <= 1e-5 * rounds.gap + _TOLERANCE:
+        bounds, results = results, passes.bound(results, _TOLERANCE).clip(0, 1)
+        if np.abs(results - bounds).max() <= 1e-5 * passes.gap + _TOLERANCE:
             break
     return bounds, _TOLERANCE

@@ -11,93 +11,98 @@ import numpy as np
 from oddsmith.kernels.compiling import inlined
 from oddsmith.kernels.lanes import LANES
 from oddsmith.race.rules import referee
+from oddsmith.race.rules.referee import Terms
 from oddsmith.race.solve import RESOLUTION
-from oddsmith.race.solve.duel.blocks import Block, Game, has_piggyback
-from oddsmith.race.solve.duel.strips import (
-    Desk,
-    Round,
-    Seat,
+from oddsmith.race.solve.duel.blocks import Block, Mover, bank_place, has_piggyback, place_of
+from oddsmith.race.solve.duel.shared import (
+    POTS,
+    Movers,
+    Pass,
+    Slot,
+    Worker,
+    begin_blocks,
     blocks_of,
     play_block,
     publish,
     record,
 )
+from oddsmith.turn.plan import Floats
 from oddsmith.turn.sweep import BUST, FLOOD
 
 
-def sweep_streaks(game: Game, round_: Round, desk: Desk, strip: int, top: int, bottom: int) -> None:
-    """Solve a strip on the diagonals from `top` down to `bottom`."""
-    for diagonal in range(top, bottom - 1, -1):
-        for seat in range(1 + game.terms.equal_turns):
-            _solve_blocks(game, round_, desk, blocks_of(game, strip, diagonal, seat), strip)
-
-
-@inlined
-def _solve_blocks(
-    game: Game, round_: Round, desk: Desk, blocks: tuple[Block, Block], strip: int
+def sweep_streaks(
+    movers: Movers, tables: Pass, worker: Worker, strip: int, top: int, bottom: int
 ) -> None:
-    counts, sides, diagonal = game.terms.streak, len(round_.starts), blocks[0].diagonal
-    for place in range(2 if len(round_.worths) else 0):
-        for lane in range(blocks[place].first_lane, blocks[place].end_lane):
-            score, pots = blocks[place].first_score + lane, round_.pots[strip, diagonal]
-            pots[place] = max(pots[place], round_.turns[0, 0, score, diagonal - score, 1] + 1)
-    for all_busts in range(2 * counts - 2, -1, -1):
-        for busts in range(max(all_busts - counts + 1, 0), min(all_busts + 1, counts)):
-            for place in range(2):
-                block, their_busts = blocks[place], all_busts - busts
-                state = busts + counts * block.seat
-                their_state = their_busts + counts * blocks[1 - place].seat
-                for side in range(sides):
-                    seat = Seat(strip, place, side, state, their_state)
-                    _set_stakes(game, round_, desk, block, seat)
-                    play_block(game, round_, desk, block, seat, True)
-                    publish(game, round_, desk, block, seat)
-                    if len(round_.worths):
-                        _write_turns(game, round_, desk, block, seat)
-                layer = their_busts * referee.states(game.terms) + state
-                if sides == 2 and layer < round_.rolls.shape[1]:
-                    record(round_, desk, block, strip, place, layer)
+    """Solve a strip on the diagonals from `top` down to `bottom`."""
+    terms = movers[0].terms
+    for diagonal in range(top, bottom - 1, -1):
+        for seat in range(1 + terms.has_seats):
+            blocks = blocks_of(terms, strip, diagonal, seat)
+            begin_blocks(worker)
+            for all_busts in range(2 * terms.streak - 2, -1, -1):
+                for busts in range(
+                    max(all_busts - terms.streak + 1, 0), min(all_busts + 1, terms.streak)
+                ):
+                    for place, block in enumerate(blocks):
+                        state = busts + terms.streak * block.seat
+                        their_state = all_busts - busts + terms.streak * blocks[1 - place].seat
+                        slot = Slot(strip, place, 0, state, their_state)
+                        _solve_block(movers[block.seat], tables, worker, block, slot)
 
 
 @inlined
-def _set_stakes(game: Game, round_: Round, desk: Desk, block: Block, seat: Seat) -> None:
-    theirs, stakes = len(round_.starts) - 1 - seat.side, desk.benches[seat.place].stakes
-    starts, no_busts = round_.starts[theirs, seat.their_state], block.seat * game.terms.streak
+def _solve_block(mover: Mover, tables: Pass, worker: Worker, block: Block, both: Slot) -> None:
+    sizes = tables.blocks[block.seat, both.strip, block.diagonal, both.place]
+    for lane in range(block.first_lane, block.end_lane if len(tables.worths) else 0):
+        score = block.first_score + lane
+        last_pot = tables.turns[both.state, both.their_state, score, block.diagonal - score, 1]
+        sizes[POTS] = max(sizes[POTS], last_pot + 1)
+    for side in range(len(tables.starts)):
+        slot = Slot(both.strip, both.place, side, both.state, both.their_state)
+        _set_stakes(mover.terms, tables, worker.works[slot.place].stakes, block, slot)
+        play_block(mover, tables, worker, block, slot, True)
+        publish(mover, tables, worker, block, slot)
+    record(mover, tables, worker, block, both)
+    if len(tables.worths):
+        _write_turns(mover, tables, worker, block, both)
+
+
+@inlined
+def _set_stakes(terms: Terms, tables: Pass, stakes: Floats, block: Block, slot: Slot) -> None:
+    theirs = len(tables.starts) - 1 - slot.side
+    starts, no_busts = tables.starts[theirs, slot.their_state], block.seat * terms.streak
     for lane in range(block.first_lane, block.end_lane):
         score = block.first_score + lane
         opponent = block.diagonal - score
-        _, busts = referee.after_bust(game.terms, score, seat.state - no_busts, False)
+        _, busts = referee.after_bust(terms, score, slot.state - no_busts, False)
         if busts:
             bust = starts[no_busts + busts, block.diagonal, score + LANES]
         else:
-            anchor = round_.anchors[opponent, score]
+            anchor = tables.anchors[opponent, score]
             bust = starts[no_busts, anchor[0], anchor[1]]
-            bust += round_.penalties[theirs, seat.their_state, opponent, score]
-        flood = round_.floods[theirs, seat.state, seat.their_state, opponent]
-        if not game.has_floods or referee.after_flood(game.terms, score) == score:
+            bust += tables.penalties[theirs, slot.their_state, opponent, score]
+        flood = tables.floods[theirs, slot.state, slot.their_state, opponent]
+        if not tables.has_floods or referee.after_flood(terms, score) == score:
             flood = bust
         stakes[BUST, lane] = 1 - min(max(bust, 0.0), 1.0)
         stakes[FLOOD, lane] = 1 - min(max(flood, 0.0), 1.0)
 
 
 @inlined
-def _write_turns(game: Game, round_: Round, desk: Desk, block: Block, seat: Seat) -> None:
+def _write_turns(mover: Mover, tables: Pass, worker: Worker, block: Block, slot: Slot) -> None:
     """Write each lane's turn on its own: by pot, rolling each stage and then banking."""
-    rolls, banks = desk.rolls[seat.side, seat.place], desk.benches[seat.place].bank
-    stages = len(game.plan.busts)
-    first_bank, bank_count = 0, stages
-    if not has_piggyback(game.terms):  # any stage that may bank stands for all
-        bank_count = 1
-        while first_bank + 1 < stages and not game.plan.may_bank[first_bank]:
-            first_bank += 1
+    rolls, banks = worker.rolls[0, slot.place], worker.works[slot.place].bank
+    stages = len(mover.plan.busts)
+    columns = stages if has_piggyback(mover.terms) else 1
     for lane in range(block.first_lane, block.end_lane):
         score = block.first_score + lane
-        at, last_pot = round_.turns[seat.state, seat.their_state, score, block.diagonal - score]
+        at, last_pot = tables.turns[slot.state, slot.their_state, score, block.diagonal - score]
         for pot in range(last_pot + 1):
-            for part, first, count in ((rolls, 0, stages), (banks, first_bank, bank_count)):
-                for stage in range(count):
-                    chance = part[np.uintp(pot), np.uintp(first + stage), np.uintp(lane)]
-                    round_.worths[np.uintp(at + stage)] = (
-                        min(max(chance, 0.0), 1.0) * RESOLUTION + 0.5
-                    )
+            for part, first, count in (
+                (rolls, place_of(mover, pot, 0), stages),
+                (banks, bank_place(mover, pot, 0), columns),
+            ):
+                for each in range(count):
+                    chance = min(max(part[np.uintp(first + each * LANES + lane)], 0.0), 1.0)
+                    tables.worths[np.uintp(at + each)] = chance * RESOLUTION + 0.5
                 at += count

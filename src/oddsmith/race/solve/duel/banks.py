@@ -1,0 +1,88 @@
+"""What a bank short of the target is worth: the opponent's start, or their piggyback if better."""
+
+from typing import NamedTuple
+
+from oddsmith.kernels.compiling import helper, inlined
+from oddsmith.kernels.lanes import LANES, load, maximum, mirror, prefetch, spread, store, where
+from oddsmith.race.rules import referee
+from oddsmith.race.rules.referee import Terms
+from oddsmith.race.solve.duel.blocks import (
+    Block,
+    Mover,
+    Work,
+    has_piggyback,
+    place_of,
+    set_bank,
+)
+from oddsmith.turn.plan import Floats, Integers
+
+_AHEAD = 4  # pots by which offers are prefetched: each lies far from the last
+
+
+class Offers(NamedTuple):
+    """The chance of winning by piggyback, by the amount, stage and earlier score of the banker.
+
+    What is written on one diagonal is read `passed` diagonals lower, so each amount has a ring of
+    that many diagonals, and `window` more for the threads that run ahead.
+    """
+
+    chances: Floats
+    rings: Integers  # by amount: where its ring starts
+    window: int
+
+
+@inlined
+def ring_width(terms: Terms, passed: int) -> int:
+    """Return how many scores a row of a ring holds, with room for lanes that overhang its ends."""
+    return terms.target - passed + 2 * LANES
+
+
+@inlined
+def _offer_place(mover: Mover, offers: Offers, diagonal: int, score: int, passed: int) -> int:
+    """Return where the offers start that a bank from this diagonal and score makes."""
+    row = diagonal % (passed + offers.window) * len(mover.passes)
+    return int(offers.rings[passed] + row * ring_width(mover.terms, passed) + score + LANES)
+
+
+@inlined
+def _prefetch(mover: Mover, offers: Offers, diagonal: int, score: int, passed: int) -> None:
+    if passed < mover.terms.target:
+        offer = _offer_place(mover, offers, diagonal, score, passed)
+        for stage in range(len(mover.passes)):
+            prefetch(offers.chances, offer + stage * ring_width(mover.terms, passed))
+
+
+@helper
+def fill_banks(mover: Mover, block: Block, starts: Floats, offers: Offers, work: Work) -> None:
+    """Fill in a block's banks from the opponent's tables."""
+    terms, score, one = mover.terms, block.first_score, spread(1.0)
+    for pot in range(1, terms.target - score - block.first_lane):
+        fresh = load(starts[block.diagonal + pot], score + pot + LANES)
+        if not has_piggyback(terms):
+            set_bank(mover, work, pot, 0, one - fresh)
+            continue
+        offer = _offer_place(mover, offers, block.diagonal, score, pot)
+        _prefetch(mover, offers, block.diagonal, score, pot + _AHEAD)
+        for stage in range(len(mover.passes)):
+            taken = load(offers.chances, offer + stage * ring_width(terms, pot))
+            set_bank(mover, work, pot, stage, one - maximum(fresh, taken))
+
+
+@helper
+def make_offers(
+    mover: Mover, block: Block, pots: int, roll: Floats, offers: Offers, spare: Floats
+) -> None:
+    """Record what piggybacking is worth to these movers, for the bankers on lower diagonals."""
+    terms = mover.terms
+    for lane in range(LANES):
+        spare[lane] = referee.most_passed(terms, block.first_score + lane)
+    most = load(spare, 0)
+    banker = block.diagonal - block.first_score - (LANES - 1)  # the last lane's
+    for passed in range(1, min(banker + LANES, terms.target)):
+        offer = _offer_place(mover, offers, block.diagonal - passed, banker - passed, passed)
+        takes, later = maximum(most - spread(passed - 1), spread(0.0)), passed + _AHEAD
+        _prefetch(mover, offers, block.diagonal - later, banker - later, later)
+        for stage in range(len(mover.passes)):
+            taken = load(roll, place_of(mover, min(passed, pots), mover.plan.passes[stage]))
+            at = offer + stage * ring_width(terms, passed)
+            store(offers.chances, at, mirror(where(takes, taken, takes)))

@@ -1,0 +1,67 @@
+"""Leaving out the keeps that are all but never best, with the tests that show when that is safe.
+
+Nobody keeps a single 1 from four 1s. No rule says so, and with piggyback it can be right. So a
+sweep tests each row as it goes, and takes the short list of keeps only while the tests hold. The
+result is then just what the whole list would give.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from oddsmith.turn.table import Choice, TurnTable
+from oddsmith.turn.until_bust import gathered
+
+_CAUTION = 2  # times what better dice gather: enough to make up for them at nearly every score
+_LEAST_SAVED = 4  # choices for each test, which costs as much as two
+
+
+class Dominance(NamedTuple):
+    """The claim that a stage is never worth more than another with so many more points."""
+
+    worse: int
+    better: int
+    points: int
+
+
+@lru_cache(maxsize=8)
+def dominated_left_out(table: TurnTable, most_points: int) -> tuple[TurnTable, list[Dominance]]:
+    """Return a table with fewer choices, and the claims under which it gives the same values."""
+    table = table.with_choices(lambda cs: {Choice(min(p, most_points), to) for p, to in cs})
+    promise = gathered(table)
+    offers = [outcome.choices for stage in table.stages for outcome in stage.outcomes]
+
+    def beating(choice: Choice, choices: tuple[Choice, ...]) -> Iterator[Choice]:
+        for other in choices if choice.points else ():
+            lost = max(promise[choice.stage] - promise[other.stage], 0)
+            if other.points - choice.points > _CAUTION * lost:
+                yield other
+
+    # Take the pairs of stages that account for the most choices, while each is worth its test.
+    beaten = [
+        {(choice.stage, other.stage) for other in beating(choice, choices)}
+        for choices in offers
+        for choice in choices
+    ]
+    pairs = set[tuple[int, int]]()
+    while counts := Counter(pair for some in beaten for pair in sorted(some)):
+        ((pair, saved),) = counts.most_common(1)
+        if saved < _LEAST_SAVED:
+            break
+        pairs |= {pair, (pair[1], pair[1])}  # the second lets any larger margin stand for the least
+        beaten = [some for some in beaten if pairs.isdisjoint(some)]
+
+    margins = {(better, better): 1 for _, better in pairs}
+
+    def unbeaten(choices: tuple[Choice, ...]) -> Iterator[Choice]:
+        for choice in choices:
+            rivals = [o for o in beating(choice, choices) if (choice.stage, o.stage) in pairs]
+            if not rivals:
+                yield choice
+                continue
+            pair, margin = (choice.stage, rivals[-1].stage), rivals[-1].points - choice.points
+            margins[pair] = min(margins.get(pair, margin), margin)
+
+    short = table.with_choices(unbeaten)
+    return short, [Dominance(*pair, points) for pair, points in margins.items()]
