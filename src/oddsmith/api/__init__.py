@@ -32,8 +32,8 @@ from oddsmith.model.game import Game
 from oddsmith.model.rules import Rules, Strategy
 from oddsmith.model.solution import Solution
 from oddsmith.model.table import Table
+from oddsmith.model.turn import Turn
 from oddsmith.race.race import Race
-from oddsmith.race.rules.turn_class import Turn
 from oddsmith.race.solve.odds import Odds
 from oddsmith.table.review import Review
 from oddsmith.training.learning import Learning

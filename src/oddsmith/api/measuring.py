@@ -21,11 +21,11 @@ from oddsmith.kernels.randomness import MOST_SEED
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput
 from oddsmith.model.game import Game, rules_of
+from oddsmith.model.goal import MOST_PLAYERS
 from oddsmith.model.match import GAMES, OPTIMAL, Player
 from oddsmith.model.progress import Progress, silent
 from oddsmith.model.rules import Options, Rules
 from oddsmith.race.race import Race
-from oddsmith.race.rules.settings import MOST_PLAYERS
 from oddsmith.training.learning import Learning
 
 Strategies = Iterable[object]

@@ -11,14 +11,14 @@ from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, quoted, unknown
 from oddsmith.model.files import python_file
 from oddsmith.model.game import Game, rules_of
+from oddsmith.model.goal import MOST_PLAYERS
 from oddsmith.model.progress import Progress, silent
 from oddsmith.model.rules import Options, Rules
 from oddsmith.model.solution import Solution
+from oddsmith.model.turn import Turn
 from oddsmith.race.race import Race
 from oddsmith.race.rules import rule_file
 from oddsmith.race.rules.position import FIELDS, read_sets, require_pot
-from oddsmith.race.rules.settings import MOST_PLAYERS
-from oddsmith.race.rules.turn_class import Turn
 from oddsmith.race.solve.odds import Odds, odds_of
 from oddsmith.race.turn_race import TurnRace
 

@@ -7,8 +7,8 @@ from oddsmith.cli.options import Json, show_either
 from oddsmith.graph.rules import GameRules
 from oddsmith.model.game import Game
 from oddsmith.model.text import columns, dice_count
+from oddsmith.model.turn import Turn
 from oddsmith.race.race import Race
-from oddsmith.race.rules.turn_class import Turn
 
 
 def games(as_json: Json = False) -> None:

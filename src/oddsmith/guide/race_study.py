@@ -38,8 +38,8 @@ from oddsmith.race.play.samples import Sampler
 from oddsmith.race.play.seating import Venue
 from oddsmith.race.race import Race
 from oddsmith.race.rules import words
-from oddsmith.race.rules.face_names import written
 from oddsmith.race.solve.odds import HandOdds, odds_of
+from oddsmith.turn.dice.face_names import written
 
 _KEEPS_SHOWN = 14
 _PERFECT = Player(OPTIMAL, OPTIMAL)

@@ -9,7 +9,6 @@ from oddsmith.model import typed
 from oddsmith.model.match import Player
 from oddsmith.model.rules import Optimum, Options
 from oddsmith.race.rules import referee, rule_file
-from oddsmith.race.rules.keys import Dice
 from oddsmith.race.rules.moves import BUST, PlayableRace
 from oddsmith.race.rules.position import RacePosition, read_position, read_roll, require_pot
 from oddsmith.race.rules.settings import RaceRules
@@ -17,6 +16,7 @@ from oddsmith.race.rules.words import sentences
 from oddsmith.race.solve.rounds.objectives import Score, WinInRounds
 from oddsmith.race.solve.solitaire import Points, Turns
 from oddsmith.race.solve.win import Win
+from oddsmith.turn.dice.keys import Dice
 
 if TYPE_CHECKING:
     from oddsmith.race.play.match import RaceMatch

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 from oddsmith.model.match import Player
 from oddsmith.model.rules import Options
+from oddsmith.model.turn import SHARED_RULES, Turn
 from oddsmith.race.race import Race
 from oddsmith.race.rules.position import RacePosition
-from oddsmith.race.rules.turn_class import SHARED_RULES, Turn
 from oddsmith.race.rules.turn_moves import RACE_FIELDS, PlayableTurn
-from oddsmith.race.rules.turn_stages import TurnStages
+from oddsmith.turn.classes.stages import TurnStages
 
 if TYPE_CHECKING:
     from oddsmith.race.play.match import RaceMatch

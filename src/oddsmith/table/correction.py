@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput
+from oddsmith.model.goal import MOST_PLAYERS
 from oddsmith.race.race import Race
 from oddsmith.race.rules import referee
-from oddsmith.race.rules.settings import MOST_PLAYERS
 from oddsmith.table.course import Doubtful, Moment
 from oddsmith.table.record import Seat, Step, read_seat, require_different
 

@@ -8,15 +8,13 @@ from typing import Any
 
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, quoted
+from oddsmith.model.goal import MOST_PLAYERS
 from oddsmith.model.text import dice_count, listed, which_dice
 from oddsmith.race.race import Race
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.banking import why_not
-from oddsmith.race.rules.face_names import move_in_numbers, written
-from oddsmith.race.rules.hands import Numbers
 from oddsmith.race.rules.moves import BANK, BUST, FRESH, PIGGYBACK, ROLL, WIN, RaceMove
 from oddsmith.race.rules.position import RacePosition
-from oddsmith.race.rules.settings import MOST_PLAYERS
 from oddsmith.table import correction
 from oddsmith.table.course import (
     CHOICE,
@@ -32,6 +30,8 @@ from oddsmith.table.course import (
     words_of,
 )
 from oddsmith.table.record import Seat, Step
+from oddsmith.turn.dice.face_names import move_in_numbers, written
+from oddsmith.turn.dice.hands import Numbers
 
 _CORRECT = "For a house rule that is not in these rules, correct the score instead."
 _KEPT = 32  # seatings

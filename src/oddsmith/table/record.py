@@ -17,8 +17,8 @@ from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, blaming, quoted
 from oddsmith.model.files import parse_json, read_text, replacing
 from oddsmith.model.typed import listing, mapping
-from oddsmith.race.rules import spelling
 from oddsmith.store.cache import key_of
+from oddsmith.turn.dice import spelling
 
 FORMAT, VERSION = "oddsmith game record", 2
 MOST_STEPS = 20_000

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from oddsmith.graph.schema import DECISION
 from oddsmith.model.errors import BadInput
 from oddsmith.model.game import PLAYING
+from oddsmith.model.turn import BANKED, FLOODED, WON
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.moves import BANK, BUST, ROLL, WIN, RaceMove
 from oddsmith.race.rules.position import RacePosition
-from oddsmith.race.rules.turn_class import BANKED, FLOODED, WON
 from oddsmith.race.rules.turn_moves import TurnMove
 from oddsmith.race.turn_race import TurnRace
 from oddsmith.table.class_course import Asker, Standing

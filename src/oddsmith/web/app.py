@@ -16,9 +16,9 @@ from starlette.types import ASGIApp
 from oddsmith.model import typed
 from oddsmith.model.errors import OddsmithError, TooLarge
 from oddsmith.model.files import parse_json, parse_toml, text_of
+from oddsmith.model.goal import MOST_PLAYERS
 from oddsmith.model.text import json_text
 from oddsmith.race.rules import rule_file, rule_values
-from oddsmith.race.rules.settings import MOST_PLAYERS
 from oddsmith.table import record as records
 from oddsmith.table.course import Doubtful
 from oddsmith.table.review import Review

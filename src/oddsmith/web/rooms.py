@@ -11,9 +11,10 @@ from typing import Any
 
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, OddsmithError, TooLarge, blaming
+from oddsmith.model.goal import MOST_PLAYERS
 from oddsmith.race.race import Race
 from oddsmith.race.rules import rule_file
-from oddsmith.race.rules.settings import MOST_PLAYERS, RaceRules
+from oddsmith.race.rules.settings import RaceRules
 from oddsmith.table import record as records
 from oddsmith.table.race_course import RaceCourse
 from oddsmith.table.record import RACE, REAL, SIMULATED, Record

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from oddsmith.graph.matches.memo import FAULT, Memo, reads_only, recall
 from oddsmith.kernels.compiling import inlined
+from oddsmith.model.goal import MOST_PLAYERS
 from oddsmith.race.play import card
 from oddsmith.race.play.rolls import END_KEEP, FIRST_KEEP, POINTS, STAGE, Book
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
-from oddsmith.race.rules.settings import MOST_PLAYERS
 from oddsmith.race.solve import RESOLUTION
 from oddsmith.turn.plan import Floats, Integers
 from oddsmith.turn.table import FREELY, IF_STUCK

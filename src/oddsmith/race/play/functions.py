@@ -6,10 +6,10 @@ from oddsmith.graph.matches.memo import Entries, Reading, consult, illegal
 from oddsmith.model.match import Player
 from oddsmith.race.play import choices
 from oddsmith.race.play.rolls import FIRST_KEEP, Book, Roll
-from oddsmith.race.rules.face_names import move_in_numbers
-from oddsmith.race.rules.keys import Dice
 from oddsmith.race.rules.moves import BANK, FRESH, PIGGYBACK, ROLL, PlayableRace, RaceMove
 from oddsmith.race.rules.position import RacePosition
+from oddsmith.turn.dice.face_names import move_in_numbers
+from oddsmith.turn.dice.keys import Dice
 
 
 class RaceQuestion:

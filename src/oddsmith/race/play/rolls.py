@@ -10,10 +10,10 @@ import numpy as np
 
 from oddsmith.kernels.compiling import inlined
 from oddsmith.kernels.randomness import share
-from oddsmith.race.rules.hands import Numbers
-from oddsmith.race.rules.keys import Dice
 from oddsmith.race.rules.moves import PlayableRace
-from oddsmith.race.rules.scoring import BUSTS, FLOODS, WINS
+from oddsmith.turn.dice.hands import Numbers
+from oddsmith.turn.dice.keys import Dice
+from oddsmith.turn.dice.scoring import BUSTS, FLOODS, WINS
 from oddsmith.turn.plan import Flags, Floats, Integers
 from oddsmith.turn.table import TurnTable
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, quoted, unknown
 from oddsmith.race.play.choices import NEVER
-from oddsmith.race.rules.keys import Dice
+from oddsmith.turn.dice.keys import Dice
 
 Keeper = Callable[[Dice, list[Dice]], Dice]
 """Picks the keep to roll on with, from a roll's keeps, which start with the most points."""

@@ -10,11 +10,11 @@ from oddsmith.race.play import choices
 from oddsmith.race.play.choices import BUSTS, ROUND, SCORES, SEAT, VIEW, Seats
 from oddsmith.race.play.rolls import ENDING, ENDINGS, FIRST_KEEP, STAGE, Book
 from oddsmith.race.play.seating import Venue
-from oddsmith.race.rules.face_names import written
-from oddsmith.race.rules.keys import Dice
 from oddsmith.race.rules.moves import BANK, FRESH, PIGGYBACK, ROLL, RaceMove
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.rules.referee import Terms
+from oddsmith.turn.dice.face_names import written
+from oddsmith.turn.dice.keys import Dice
 from oddsmith.turn.plan import Integers
 
 Asking = tuple[Terms, Book, Seats, choices.Turn, Integers]

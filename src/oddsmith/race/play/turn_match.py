@@ -11,6 +11,7 @@ from oddsmith.graph.interpreter import GameMove
 from oddsmith.graph.matches.memo import Reading, consult, illegal
 from oddsmith.model.machine import require_memory
 from oddsmith.model.match import Player
+from oddsmith.model.turn import BUSTED, FLOODED, WON
 from oddsmith.race.play import choices, games
 from oddsmith.race.play.choices import Seats
 from oddsmith.race.play.functions import RaceQuestion
@@ -20,9 +21,8 @@ from oddsmith.race.play.seating import Venue
 from oddsmith.race.play.translation import Translator
 from oddsmith.race.rules.moves import BANK, BUST, RaceMove
 from oddsmith.race.rules.position import RacePosition
-from oddsmith.race.rules.turn_class import BUSTED, FLOODED, WON
 from oddsmith.race.rules.turn_moves import TurnMove
-from oddsmith.race.rules.turn_stages import Result
+from oddsmith.turn.classes.stages import Result
 from oddsmith.turn.table import FREELY
 
 if TYPE_CHECKING:

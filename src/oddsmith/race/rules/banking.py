@@ -4,11 +4,11 @@ from collections import defaultdict
 
 from oddsmith.model.text import listed
 from oddsmith.race.rules import referee
-from oddsmith.race.rules.face_names import written
 from oddsmith.race.rules.moves import BANK, ROLL, PlayableRace
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.rules.turn_moves import PlayableTurn
 from oddsmith.race.rules.words import combination
+from oddsmith.turn.dice.face_names import written
 
 
 def why_not(race: PlayableRace, score: int, pot: int, left: int) -> str:

@@ -7,17 +7,19 @@ from math import ceil
 from typing import Any, ClassVar, Self
 
 from oddsmith.model.errors import BadInput
+from oddsmith.model.goal import EQUAL_TURNS, REPEAT
 from oddsmith.model.rules import Gain
 from oddsmith.model.text import which_dice
 from oddsmith.race.rules import referee
-from oddsmith.race.rules.face_names import Names, written
-from oddsmith.race.rules.hands import Numbers, Weights
-from oddsmith.race.rules.keys import Dice
 from oddsmith.race.rules.position import RacePosition, positions_with
+from oddsmith.race.rules.possible import require_playable
 from oddsmith.race.rules.referee import Terms
-from oddsmith.race.rules.scoring import Scorer
-from oddsmith.race.rules.settings import EQUAL_TURNS, REPEAT, RaceRules
-from oddsmith.race.rules.stages import Stages
+from oddsmith.race.rules.settings import RaceRules
+from oddsmith.turn.dice.face_names import Names, written
+from oddsmith.turn.dice.hands import Numbers, Weights
+from oddsmith.turn.dice.keys import Dice
+from oddsmith.turn.dice.scoring import Scorer
+from oddsmith.turn.dice.stages import Stages
 from oddsmith.turn.table import TurnTable
 from oddsmith.turn.until_bust import gathered
 
@@ -62,13 +64,15 @@ class PlayableRace(RaceRules):
     @cached_property
     def scorer(self) -> Scorer:
         """What scores a roll."""
-        return Scorer(self)
+        return Scorer(self, self.streak_in_force.amounts)
 
     @cached_property
     def stages(self) -> Stages:
         """What a turn can come to with these `weights`. See `seated`."""
         if self.weights not in self._stages_by_dice:
-            self._stages_by_dice[self.weights] = Stages(self, self.hands, self.scorer)
+            stages = Stages(self, self.scorer)
+            require_playable(self, stages.table, self.unit)
+            self._stages_by_dice[self.weights] = stages
         return self._stages_by_dice[self.weights]
 
     @cached_property

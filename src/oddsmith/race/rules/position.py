@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, quoted, unknown
+from oddsmith.model.goal import EQUAL_TURNS, MOST_PLAYERS
 from oddsmith.model.text import dice_count, listed, which_dice
-from oddsmith.race.rules import face_names
-from oddsmith.race.rules.hands import Hands, Numbers
-from oddsmith.race.rules.keys import Dice
-from oddsmith.race.rules.scoring import SET
-from oddsmith.race.rules.settings import EQUAL_TURNS, MOST_PLAYERS, RaceRules
+from oddsmith.race.rules.settings import RaceRules
+from oddsmith.turn.dice import face_names
+from oddsmith.turn.dice.hands import Hands, Numbers
+from oddsmith.turn.dice.keys import Dice
+from oddsmith.turn.dice.scoring import SET
 
 _COMMAS = "Commas separate players: write 3200, not 3,200."
 

@@ -1,14 +1,17 @@
-"""Whether a combination can ever be rolled or kept."""
+"""Whether a combination can ever be rolled or kept, and whether a game can be played at all."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations_with_replacement
 from typing import Any
 
+from oddsmith.model.errors import BadInput, NoAnswer
+from oddsmith.model.goal import REPEAT
 from oddsmith.model.text import dice_count
-from oddsmith.race.rules import keys
-from oddsmith.race.rules.keys import Dice
 from oddsmith.race.rules.settings import RaceRules
+from oddsmith.turn.dice import keys
+from oddsmith.turn.dice.keys import Dice
+from oddsmith.turn.table import TurnTable
 
 _LEAST_ALIKE = {"add_on": (4, "adding to a set of three"), "last_pair": (2, "a pair")}
 
@@ -83,3 +86,44 @@ def always_lost_to(rules: RaceRules, key: str) -> list[str]:
             return []
         losers[matched[0]] = None
     return list(losers)
+
+
+def require_playable(rules: RaceRules, table: TurnTable, unit: int) -> None:
+    """Refuse rules that contradict each other, or under which a game could not end."""
+    if not any(choice.points for choice in table.stages[table.start].choices):
+        raise NoAnswer(
+            "These rules have no answer: every first roll busts, so nobody can ever bank. "
+            "Add a combination to [points] or take an entry out of [lose]."
+        )
+    if rules.player and rules.piggyback != "off":
+        raise BadInput(
+            "[player] cannot go with piggyback, in which a player rolls another's dice. "
+            "Add piggyback=off, or give everyone the same weights."
+        )
+    if rules.final_round == REPEAT and rules.piggyback != "off" and not rules.rounds:
+        raise BadInput(f'final_round = "{REPEAT}" cannot go with piggyback. Change one of the two.')
+    if rules.finish == "exact":
+        _check_exact_finish(rules, unit)
+    elif not table.can_bank():
+        why = "gives hot dice" if not rules.roll_after else "must be followed by a roll"
+        mend = 'Set hot_dice = "optional"' if not rules.roll_after else "Shorten roll_after"
+        raise NoAnswer(
+            f"These rules have no answer: every keep {why}, so nobody can ever bank. {mend}."
+        )
+    if table.can_roll_for_ever():
+        raise NoAnswer(
+            "These rules have no answer: a player need never bust, and can roll for ever. "
+            "Take a combination out of [points] or add an entry to [lose]."
+        )
+
+
+def _check_exact_finish(rules: RaceRules, unit: int) -> None:
+    flaws = {
+        "rounds, which leave no target to land on": rules.rounds,
+        "a final round, since nobody could overtake": rules.final_round,
+        f"a target that is no multiple of {unit:,}, as all points are": rules.target % unit,
+        "an opening or a min_bank above the target": max(rules.opening, rules.min_bank)
+        > rules.target,
+    }
+    for flaw in filter(flaws.get, flaws):
+        raise BadInput(f'finish = "exact" cannot go with {flaw}. Change one of the two.')

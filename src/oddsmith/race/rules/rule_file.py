@@ -10,11 +10,12 @@ from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, TooLarge, blaming, unknown
 from oddsmith.model.files import read_toml
 from oddsmith.model.text import dice_count, listed
-from oddsmith.race.rules import face_names, keys, rule_values
-from oddsmith.race.rules.face_names import Names
+from oddsmith.race.rules import rule_values
 from oddsmith.race.rules.possible import always_lost_to, why_never_rolled, why_no_meaning
 from oddsmith.race.rules.rule_values import STREAK_READERS
 from oddsmith.race.rules.settings import RaceRules
+from oddsmith.turn.dice import face_names, keys
+from oddsmith.turn.dice.face_names import Names
 
 MOST_SELECTIONS = 5_000_000  # of dice from rolls; twelve alike dice fit, or six that all differ
 MOST_FILES = 20  # in a chain of `extends`

@@ -5,37 +5,26 @@ from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 from functools import partial
 
-from oddsmith.model import typed
+from oddsmith.model import goal, typed
 from oddsmith.model.errors import BadInput, quoted
-from oddsmith.race.rules import face_names, keys, spelling
-from oddsmith.race.rules.face_names import Names
-from oddsmith.race.rules.hands import Weights
-from oddsmith.race.rules.settings import EQUAL_TURNS, MOST_PLAYERS, REPEAT, Points
+from oddsmith.model.goal import MOST_PLAYERS
+from oddsmith.turn.dice import face_names, keys, spelling
+from oddsmith.turn.dice.face_names import Names
+from oddsmith.turn.dice.hands import Weights
+from oddsmith.turn.dice.rules import Points
 
 MOST_DICE = 12
 MOST_SIDES = 100
-MOST_ROUNDS = 100
 MOST_BUSTS = 20  # in a streak
 MOST_LISTED = 100  # combinations in `roll_after` or `instant_win`
 
 CHOICES = {
-    "tie": ("first", "split"),
+    "tie": goal.TIES,
     "piggyback": ("off", "anyone", "on-board"),
     "keep": ("any", "all"),
     "hot_dice": ("optional", "forced", "strict"),
     "finish": ("reach", "exact"),
 }
-
-
-def _final_round(key: str, value: object) -> bool | str:
-    for word in (EQUAL_TURNS, REPEAT):
-        if typed.squashed(str(value)) == typed.squashed(word):
-            return word
-    try:
-        return typed.switch(key, value)
-    except BadInput:
-        choices = f'true, false, "{EQUAL_TURNS}" or "{REPEAT}"'
-        raise BadInput(f"{key} must be {choices}, not {quoted(value)}.") from None
 
 
 def _weights(key: str, value: object) -> Weights | tuple[Weights, ...]:
@@ -61,10 +50,8 @@ def _die(key: str, value: object) -> Weights:
 
 
 def _is_off(value: object, names: Names = ()) -> bool:
-    """Return whether a value turns its rule off: it is empty, or a word such as `no`."""
-    if face_names.face_called(names, str(value).strip()):
-        return False
-    return typed.plain(str(value)).strip("[]()'\" ") in ("", "off", "no", "false", "none")
+    """Return whether a value turns its rule off, and is not the name of a face."""
+    return goal.is_off(value) and not face_names.face_called(names, str(value).strip())
 
 
 def _amount_or(key: str, value: object, words: str) -> int:
@@ -85,10 +72,6 @@ def _last_pair(key: str, value: object) -> int | str:
 
 def _bonus(key: str, value: object) -> int:
     return 0 if _is_off(value) else typed.number(key, value)
-
-
-def _rounds(key: str, value: object) -> int:
-    return 0 if _is_off(value) else typed.number(key, value, most=MOST_ROUNDS)
 
 
 def own_dice(spelt: str, value: object) -> tuple[str, dict[str, object] | str]:
@@ -212,15 +195,10 @@ def points(key: str, value: object) -> Points:
 
 _READERS: dict[str, Callable[[str, object], object]] = {
     "name": typed.line,
-    "players": partial(typed.number, least=1, most=MOST_PLAYERS),
+    **goal.READERS,
     "dice": partial(typed.number, least=1, most=MOST_DICE),
     "weights": _weights,
     "faces": _faces,
-    "target": partial(typed.number, least=1),
-    "rounds": _rounds,
-    "opening": typed.number,
-    "min_bank": typed.number,
-    "final_round": _final_round,
     **{key: partial(typed.keyword, choices=choices) for key, choices in CHOICES.items()},
     "nothing": typed.number,
     "add_on": _add_on,

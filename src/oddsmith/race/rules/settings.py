@@ -5,12 +5,14 @@ from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
-from oddsmith.race.rules.hands import Hands, Weights
+from oddsmith.model.goal import EQUAL_TURNS, MOST_PLAYERS, Goal
+from oddsmith.turn.dice.rules import DiceRules
 
-MOST_PLAYERS = 8
-EQUAL_TURNS, REPEAT = "equal-turns", "repeat"
-
-Points = int | tuple[int, ...]  # one amount, or one for each face of the key's first letter
+# The order in which keys are shown, before those that follow in the order of their classes.
+_FIRST_KEYS = (
+    *("name", "players", "dice", "weights", "faces", "target", "rounds", "opening", "min_bank"),
+    *("final_round", "tie", "piggyback", "keep", "hot_dice", "finish"),
+)
 
 WHOLE_SCORE = 1 << 50  # the amount of `penalty = "score"`, which is more than any score
 
@@ -34,34 +36,15 @@ class Streak(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class RaceRules:
-    """The keys of a rule file, with their defaults. Amounts are in points."""
+class RaceRules(DiceRules, Goal):
+    """The keys of a rule file, with their defaults. Amounts are in points.
+
+    `weights`, and all that follows from them, are for a seat with no dice of its own: see `seated`.
+    """
 
     name: str
-    players: int = 2
-    dice: int
-    weights: Weights | tuple[Weights, ...] = (1,) * 6
-    faces: tuple[str, ...] = ()  # their names, if they have any
-    target: int = 0  # which may be left out with `rounds`
-    rounds: int = 0  # turns for each player; 0 to play to the target
-    opening: int = 0
-    min_bank: int = 0
-    final_round: bool | str = False  # or `EQUAL_TURNS` or `REPEAT`
-    tie: str = "first"
     piggyback: str = "off"
-    keep: str = "any"
-    hot_dice: str = "optional"
     finish: str = "reach"
-    nothing: int = 0
-    add_on: int | str = "off"  # or "set", or an amount
-    last_pair: int | str = "off"  # or an amount
-    wild: int | str = "off"  # or a face
-    neutral: tuple[int, ...] = ()  # faces
-    roll_after: tuple[str, ...] = ()  # keys, as in `points`
-    instant_win: tuple[str, ...] = ()  # likewise
-    hot_dice_bonus: int = 0
-    points: Mapping[str, Points] = field(default_factory=dict, hash=False)
-    lose: Mapping[str, str] = field(default_factory=dict, hash=False)
     streak: Mapping[str, Any] = field(default_factory=dict, hash=False)
     player: Mapping[str, Any] = field(default_factory=dict, hash=False)  # by seat, from "1"
 
@@ -73,16 +56,6 @@ class RaceRules:
         if self.streak["penalty"] == "score":  # nobody can lose more than they have
             return Streak(self.streak["busts"], WHOLE_SCORE, max(self.streak.get("floor", 0), 0))
         return Streak(**self.streak)
-
-    @property
-    def weights_by_die(self) -> tuple[Weights, ...]:
-        """The weights of each die, for a player who has no dice of their own. See `seated`."""
-        return self.weights if isinstance(self.weights[0], tuple) else (self.weights,) * self.dice
-
-    @cached_property
-    def hands(self) -> Hands:
-        """Which of those dice are alike."""
-        return Hands(self.weights_by_die)
 
     def seated(self, seat: int) -> Self:
         """Return the rules as a seat rolls by them: its own dice are their `weights`."""
@@ -103,19 +76,14 @@ class RaceRules:
         """Whether it matters where the mover sits."""
         return bool(self.player or self.rounds or self.final_round == EQUAL_TURNS)
 
-    @property
-    def sides(self) -> int:
-        """The number of sides on a die."""
-        return len(self.weights_by_die[0])
-
     @cached_property
     def possible_faces(self) -> list[int]:
         """The faces that can come up for any player."""
-        own = (replace(self, **dice) for dice in self.player.values())
-        dice = [die for rules in (self, *own) for die in rules.weights_by_die]
-        return [face for face, by_die in enumerate(zip(*dice, strict=True), 1) if any(by_die)]
+        own = [DiceRules(dice=self.dice, **dice).possible_faces for dice in self.player.values()]
+        return sorted(set(super().possible_faces).union(*own))
 
     def settings(self) -> dict[str, Any]:
         """Return every rule by the name of its key."""
-        settings = {rule.name: getattr(self, rule.name) for rule in fields(RaceRules)}
+        keys = [*_FIRST_KEYS, *(rule.name for rule in fields(RaceRules))]
+        settings = {key: getattr(self, key) for key in keys}
         return {key: value for key, value in settings.items() if key != "target" or value}

@@ -9,11 +9,11 @@ from oddsmith.graph.schema import DECISION
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, unknown
 from oddsmith.model.rules import Gain
+from oddsmith.model.turn import SHARED_RULES
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.moves import BANK, BUST, ROLL, PlayableRace, RaceMove
 from oddsmith.race.rules.position import RacePosition, read_position
-from oddsmith.race.rules.turn_class import SHARED_RULES
-from oddsmith.race.rules.turn_stages import Option, TurnStages
+from oddsmith.turn.classes.stages import Option, TurnStages
 from oddsmith.turn.table import TurnTable
 
 RACE_FIELDS = ("score", "pot", "seat", "round")

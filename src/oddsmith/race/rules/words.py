@@ -5,19 +5,14 @@ import random
 from collections import Counter
 from collections.abc import Iterator
 
+from oddsmith.model.goal import EQUAL_TURNS, REPEAT
 from oddsmith.model.text import dice_count, listed, which_dice
-from oddsmith.race.rules import keys
-from oddsmith.race.rules.face_names import Names, written
-from oddsmith.race.rules.hands import Weights
-from oddsmith.race.rules.scoring import BUSTS, FLOODS, WINS, Scorer
-from oddsmith.race.rules.settings import (
-    EQUAL_TURNS,
-    REPEAT,
-    WHOLE_SCORE,
-    Points,
-    RaceRules,
-    Streak,
-)
+from oddsmith.race.rules.settings import WHOLE_SCORE, RaceRules, Streak
+from oddsmith.turn.dice import keys
+from oddsmith.turn.dice.face_names import Names, written
+from oddsmith.turn.dice.hands import Weights
+from oddsmith.turn.dice.rules import Points
+from oddsmith.turn.dice.scoring import BUSTS, FLOODS, WINS, Scorer
 
 NOTHING = "nothing"  # in place of a key, for the rule of that name
 

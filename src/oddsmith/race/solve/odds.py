@@ -11,13 +11,14 @@ from oddsmith.model.dice import subsets
 from oddsmith.model.errors import BadInput
 from oddsmith.model.rules import Options
 from oddsmith.model.text import Printed, columns, dice_count, proven, which_dice, wrapped
-from oddsmith.race.rules import keys, referee, words
-from oddsmith.race.rules.face_names import written
-from oddsmith.race.rules.hands import Numbers
-from oddsmith.race.rules.keys import Dice
+from oddsmith.race.rules import referee, words
 from oddsmith.race.rules.moves import PlayableRace
 from oddsmith.race.rules.position import RacePosition, read_position
 from oddsmith.race.solve.solitaire import Points
+from oddsmith.turn.dice import keys
+from oddsmith.turn.dice.face_names import written
+from oddsmith.turn.dice.hands import Numbers
+from oddsmith.turn.dice.keys import Dice
 from oddsmith.turn.table import Stage
 from oddsmith.turn.until_bust import gathered
 

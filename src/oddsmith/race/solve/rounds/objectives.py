@@ -56,19 +56,19 @@ class WinInRounds(_Replayed, Win):
 
     def __init__(self, race: PlayableRace, options: Options) -> None:
         super().__init__(race, options)
-        self._tables = tuple(race.seated(seat).table for seat in range(2))
+        self._seats = tuple(race.seated(seat).table for seat in range(2))
         self._solution = lru_cache(maxsize=4)(self._solve)
 
     def solved_from(self, position: RacePosition) -> "TwoPlayers":
         terms, passed = self._terms, 0
         if terms.piggyback_on_board:
-            passed = ceil(_USUAL_POT * mean_gain(self._tables))
+            passed = ceil(_USUAL_POT * mean_gain(self._seats))
             while passed * self._unit < position.pot + position.passed:
                 passed *= 2
         turns_left = terms.rounds - position.round, terms.rounds - position.round - position.seat
         players = zip(self._steps(position), turns_left, position.busts, strict=True)
         is_clear = all(score >= safe_score(terms, turns, busts) for score, turns, busts in players)
-        is_clear = is_clear and terms.penalty > 0 and not can_be_wiped_out(terms, self._tables)
+        is_clear = is_clear and terms.penalty > 0 and not can_be_wiped_out(terms, self._seats)
         return self._solution(is_clear, passed)
 
     def _solve(self, is_clear: bool, passed: int) -> "TwoPlayers":
@@ -77,7 +77,7 @@ class WinInRounds(_Replayed, Win):
         from oddsmith.race.solve.rounds.two_players import TwoPlayers
 
         terms = self._terms._replace(floor=-FAR, opening=0) if is_clear else self._terms
-        return TwoPlayers(self._race.name, terms, self._tables, passed, self._options)
+        return TwoPlayers(self._race.name, terms, self._seats, passed, self._options)
 
     def _rolling(self, position: RacePosition) -> Bounds:
         low, high = super()._rolling(position)

@@ -14,7 +14,7 @@ from oddsmith.model.errors import BadInput, TooLarge
 from oddsmith.model.game import members
 from oddsmith.model.progress import silent
 from oddsmith.model.text import listed
-from oddsmith.race.rules.turn_class import UNSEEN, VERBS, Turn
+from oddsmith.model.turn import UNSEEN, VERBS, Turn
 
 MOST_POSITIONS = 200_000
 _FILE_ONLY = ("piggyback", "finish", "streak")

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
-from oddsmith.model.errors import BadInput, NoAnswer, TooLarge
+from oddsmith.model.errors import BadInput, TooLarge
 from oddsmith.model.text import dice_count
-from oddsmith.race.rules.face_names import written
-from oddsmith.race.rules.hands import Hands, Numbers
-from oddsmith.race.rules.keys import Dice
-from oddsmith.race.rules.scoring import BUSTS, FLOODS, WINS, Scorer
-from oddsmith.race.rules.settings import REPEAT, RaceRules
+from oddsmith.turn.dice.face_names import written
+from oddsmith.turn.dice.hands import Numbers
+from oddsmith.turn.dice.keys import Dice
+from oddsmith.turn.dice.rules import DiceRules
+from oddsmith.turn.dice.scoring import BUSTS, FLOODS, WINS, Scorer
 from oddsmith.turn.table import Choice, Outcome, Stage, TurnTable
 
 MOST_STAGES = 2000
@@ -40,14 +40,13 @@ Rolled = Counter[str | frozenset[tuple[int, Label]]]  # the ways to each ending,
 class Stages:
     """The stages that a race's turn can come to, numbered as in its `table`."""
 
-    def __init__(self, rules: RaceRules, hands: Hands, scorer: Scorer) -> None:
-        self._rules, self._hands, self._scorer = rules, hands, scorer
+    def __init__(self, rules: DiceRules, scorer: Scorer) -> None:
+        self._rules, self._hands, self._scorer = rules, rules.hands, scorer
         rolled = self._explore()
-        start = self._plain(hands.count - 1)
+        start = self._plain(rules.hands.count - 1)
         self.labels = sorted(rolled, key=lambda label: (label == start, label))
         self._numbers = {label: number for number, label in enumerate(self.labels)}
         self.table = TurnTable(tuple(self._stage(label, rolled[label]) for label in self.labels))
-        _require_playable(rules, self.table, scorer.unit)
 
     def number(self, label: Label) -> int:
         """Return the number of a stage."""
@@ -125,43 +124,3 @@ class Stages:
         bust, flood, win = (Fraction(ways[ending], total) for ending in (BUSTS, FLOODS, WINS))
         passes = self._numbers[self._plain(label.hand)]
         return Stage(bust, flood, win, tuple(sorted(outcomes)), not label.must_roll, passes)
-
-
-def _require_playable(rules: RaceRules, table: TurnTable, unit: int) -> None:
-    if not any(choice.points for choice in table.stages[table.start].choices):
-        raise NoAnswer(
-            "These rules have no answer: every first roll busts, so nobody can ever bank. "
-            "Add a combination to [points] or take an entry out of [lose]."
-        )
-    if rules.player and rules.piggyback != "off":
-        raise BadInput(
-            "[player] cannot go with piggyback, in which a player rolls another's dice. "
-            "Add piggyback=off, or give everyone the same weights."
-        )
-    if rules.final_round == REPEAT and rules.piggyback != "off" and not rules.rounds:
-        raise BadInput(f'final_round = "{REPEAT}" cannot go with piggyback. Change one of the two.')
-    if rules.finish == "exact":
-        _check_exact_finish(rules, unit)
-    elif not table.can_bank():
-        why = "gives hot dice" if not rules.roll_after else "must be followed by a roll"
-        mend = 'Set hot_dice = "optional"' if not rules.roll_after else "Shorten roll_after"
-        raise NoAnswer(
-            f"These rules have no answer: every keep {why}, so nobody can ever bank. {mend}."
-        )
-    if table.can_roll_for_ever():
-        raise NoAnswer(
-            "These rules have no answer: a player need never bust, and can roll for ever. "
-            "Take a combination out of [points] or add an entry to [lose]."
-        )
-
-
-def _check_exact_finish(rules: RaceRules, unit: int) -> None:
-    flaws = {
-        "rounds, which leave no target to land on": rules.rounds,
-        "a final round, since nobody could overtake": rules.final_round,
-        f"a target that is no multiple of {unit:,}, as all points are": rules.target % unit,
-        "an opening or a min_bank above the target": max(rules.opening, rules.min_bank)
-        > rules.target,
-    }
-    for flaw in filter(flaws.get, flaws):
-        raise BadInput(f'finish = "exact" cannot go with {flaw}. Change one of the two.')

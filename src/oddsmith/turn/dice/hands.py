@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, combinations, combinations_with_replacement, product
 from math import comb, factorial, gcd, prod
 
-from oddsmith.race.rules.keys import Dice
+from oddsmith.turn.dice.keys import Dice
 
 Weights = tuple[int, ...]  # by face
 Numbers = tuple[int, ...]  # particular dice, by their places in `weights` from 1

@@ -6,9 +6,9 @@ from functools import partial
 from math import gcd
 
 from oddsmith.model.dice import subsets
-from oddsmith.race.rules import keys
-from oddsmith.race.rules.keys import Dice
-from oddsmith.race.rules.settings import RaceRules
+from oddsmith.turn.dice import keys
+from oddsmith.turn.dice.keys import Dice
+from oddsmith.turn.dice.rules import DiceRules
 
 BUSTS, FLOODS, WINS = "bust", "flood", "win"  # how a roll with no keep ends the turn
 SET = 3  # dice alike
@@ -17,7 +17,8 @@ SET = 3  # dice alike
 class Scorer:
     """Scores rolls by one race's rules. Dice are faces, ascending, and so are the sets down."""
 
-    def __init__(self, rules: RaceRules) -> None:
+    def __init__(self, rules: DiceRules, other_amounts: Iterable[int] = ()) -> None:
+        """`other_amounts` are what else scores are made of, such as a penalty."""
         self._rules = rules
         self.combinations: dict[Dice, int] = {}
         """The points of every set of dice that scores as one combination."""
@@ -36,7 +37,7 @@ class Scorer:
         self._winning = self._matching(rules.instant_win)
         self._unconfirmed = self._matching(rules.roll_after)
         amounts = [rules.nothing, rules.hot_dice_bonus, rules.add_on, rules.last_pair]
-        amounts += rules.streak_in_force.amounts
+        amounts += other_amounts
         self.unit = gcd(*self.combinations.values(), *(a for a in amounts if isinstance(a, int)))
         """Every pot and score is a multiple of this."""
         self._faces = {face for dice in self.combinations for face in dice}

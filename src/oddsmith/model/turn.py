@@ -6,10 +6,9 @@ from oddsmith.model import typed
 from oddsmith.model.declarations import Rule
 from oddsmith.model.errors import BadInput
 from oddsmith.model.game import Game
-from oddsmith.race.rules import rule_values
-from oddsmith.race.rules.settings import RaceRules
+from oddsmith.model.goal import READERS, Goal
 
-SHARED_RULES = ("players", "target", "rounds", "opening", "min_bank", "final_round", "tie")
+SHARED_RULES = tuple(READERS)
 VERBS = ("bank", "bust", "flood")
 WON, BUSTED, FLOODED, BANKED = 1, 2, 3, 4  # how a turn ends, in place of a game's winners
 UNSEEN = "A turn cannot read the pot, the scores or the players, so it has no {}."
@@ -21,7 +20,7 @@ class _SharedRule(Rule):
     def read(self, name: str, value: object) -> Any:
         if name == "target" and not value and not self.default:  # which will do with rounds
             return 0
-        read = rule_values.read(name, value, ())
+        read = READERS[name](name, value)
         if type(read) is int:
             typed.number(name, read, self.least, self.most)
         return read
@@ -34,7 +33,7 @@ class Turn(Game):
         super().__init_subclass__()
         for name in SHARED_RULES:
             own = (vars(base) for base in cls.__mro__ if base is not Game)
-            given = next((v[name] for v in own if name in v), getattr(RaceRules, name, None))
+            given = next((v[name] for v in own if name in v), getattr(Goal, name))
             declared = given if isinstance(given, Rule) else Rule(given)
             setattr(cls, name, _SharedRule(declared.default, declared.least, declared.most, name))
 

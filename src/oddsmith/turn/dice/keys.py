@@ -8,7 +8,7 @@ from string import ascii_uppercase
 
 from oddsmith.model.dice import subsets
 from oddsmith.model.errors import BadInput, quoted
-from oddsmith.race.rules import spelling
+from oddsmith.turn.dice import spelling
 
 Dice = tuple[int, ...]  # faces, ascending
 Wild = int | str  # a face, or "off"

@@ -16,8 +16,8 @@ from oddsmith.graph.interpreter import GameMove, Interpreter
 from oddsmith.graph.replay import LOCK
 from oddsmith.graph.schema import DECISION, Position
 from oddsmith.model.errors import BadInput, NoAnswer
-from oddsmith.race.rules.turn_class import BANKED, BUSTED, FLOODED, WON, Turn
-from oddsmith.race.rules.turn_graph import graph_of, lone_game, too_large
+from oddsmith.model.turn import BANKED, BUSTED, FLOODED, WON, Turn
+from oddsmith.turn.classes.positions import graph_of, lone_game, too_large
 from oddsmith.turn.table import FREELY, IF_STUCK, NEVER, Choice, Outcome, Stage, TurnTable
 
 MOST_STAGES = 20_000
