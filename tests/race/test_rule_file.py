@@ -48,6 +48,8 @@ def test_defaults(rule_file):
         "points": {"1": 1},
         "lose": {},
         "streak": {},
+        "rounds": 0,
+        "player": {},
     }
 
 

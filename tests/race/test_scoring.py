@@ -34,9 +34,9 @@ def test_points(game, changes, dice, points):
 
 def test_the_marbles_table():
     hands = load("marbles").table.stages
-    assert [hand.risk + sum(roll.chance for roll in hand.classes) for hand in hands] == [1] * 6
-    assert len(hands[-1].classes) == 108
-    assert sum(len(roll.choices) for hand in hands for roll in hand.classes) == 1014
+    assert [hand.risk + sum(roll.chance for roll in hand.outcomes) for hand in hands] == [1] * 6
+    assert len(hands[-1].outcomes) == 108
+    assert sum(len(roll.choices) for hand in hands for roll in hand.outcomes) == 1014
 
 
 def test_combinations_and_patterns_against_counting():

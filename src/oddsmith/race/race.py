@@ -106,7 +106,7 @@ class Race(PlayableRace):
             return kind(self.changed(players=len(position.score)), options)
         if name == "win" and self.rounds:
             return WinInRounds(self, options)
-        return _OPTIMA[name](self, options)
+        return _OPTIMA[name](self.seated(position.seat), options)
 
     def venue(
         self, options: Options, pinned: dict[str, Any] | None = None

@@ -9,9 +9,17 @@ from oddsmith.model.declarations import Each, move, rule, step
 from oddsmith.model.game import Game
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
-from oddsmith.turn.table import FREELY, NEVER, Choice, TurnTable
+from oddsmith.turn.table import FREELY, NEVER, Choice, Stage, TurnTable
+
+Seats = tuple[TurnTable, ...]  # the table of each seat's turn
 
 _FLOOD, _WIN = 1, 2  # after the bust, and before the outcomes that leave a choice
+
+
+def _weights(stage: Stage) -> list[int]:
+    chances = [stage.bust, stage.flood, stage.win, *(outcome.chance for outcome in stage.outcomes)]
+    whole = lcm(*(chance.denominator for chance in chances))
+    return [int(chance * whole) for chance in chances]
 
 
 class RaceGame(Game):
@@ -19,32 +27,34 @@ class RaceGame(Game):
 
     score: Each[int]
     busts: Each[int]
-    place: int  # the mover's seat, where the rules look at that
+    place: int  # see `RacePosition.turn`
     pot: int
     stage: int
     rolled: int  # the outcome of the roll to keep from, or 0
 
-    def __init__(self, terms: Terms, table: TurnTable, cut: int = 0, hopeless: int = 0) -> None:
-        """From a pot of `cut` on, a stage that can bust is banked. Nobody overtakes `hopeless`."""
+    def __init__(self, terms: Terms, tables: Seats, cut: int = 0, hopeless: int = 0) -> None:
+        """From a pot of `cut` on, a stage that can bust is banked. Nobody overtakes `hopeless`.
+
+        `tables` are by seat. The stages of those that differ are numbered one after another.
+        """
         super().__init__()
-        self.terms, self.cut, self.hopeless, self.first = terms, cut, hopeless, table.start
-        self.keeps = [
-            [[], [], [], *(list(roll.choices) for roll in stage.outcomes)] for stage in table.stages
-        ]
-        self.is_risky = [stage.risk > 0 for stage in table.stages]
-        self.is_forced = [not stage.may_bank for stage in table.stages]
-        self.rolls = [stage.rolls for stage in table.stages]
-        self.passes, self.banks_large_pots = table.passes, table.banks_large_pots
-        self.weights = []
-        for stage in table.stages:
-            chances = [
-                stage.bust,
-                stage.flood,
-                stage.win,
-                *(roll.chance for roll in stage.outcomes),
-            ]
-            whole = lcm(*(chance.denominator for chance in chances))
-            self.weights.append([int(chance * whole) for chance in chances])
+        self.terms, self.cut, self.hopeless = terms, cut, hopeless
+        offsets, stages = dict[TurnTable, int](), list[Stage]()
+        self.keeps, self.passes, self.banks_large_pots = [], [], []
+        for table in dict.fromkeys(tables):
+            offsets[table] = offset = len(stages)
+            stages += table.stages
+            for stage in table.stages:
+                keeps = [[Choice(p, offset + to) for p, to in c] for _, c in stage.outcomes]
+                self.keeps.append([[], [], [], *keeps])
+                self.passes.append(offset + stage.passes)
+                self.banks_large_pots.append(table.banks_large_pots)
+        self.offsets = [offsets[table] for table in tables]
+        self.firsts = [offsets[table] + table.start for table in tables]
+        self.is_risky = [stage.risk > 0 for stage in stages]
+        self.is_forced = [not stage.may_bank for stage in stages]
+        self.rolls = [stage.rolls for stage in stages]
+        self.weights = list(map(_weights, stages))
 
     @step
     def throw_dice(self) -> None:
@@ -56,7 +66,7 @@ class RaceGame(Game):
                 self.terms, self.score[0], self.busts[0], self.rolled == _FLOOD
             )
             self.busts[0] = busts
-            self.rolled, self.pot, self.stage = 0, 0, self.first
+            self.rolled, self.pot, self.stage = 0, 0, 0
             self.finish_turn(left_with)
 
     def choices(self) -> list[Choice]:
@@ -106,7 +116,7 @@ class RaceGame(Game):
         raise NotImplementedError
 
     def start_turn(self) -> None:
-        self.pot, self.stage = 0, self.first
+        self.pot, self.stage = 0, self.firsts[self.place % len(self.firsts)]
         self.then(self.throw_dice)
 
 
@@ -158,8 +168,15 @@ class Contest(RaceGame):
 
     def pass_turn(self) -> None:
         self.end_turn()
-        if self.terms.equal_turns:
+        if self.terms.rounds:
+            self.place += 1
+        elif self.terms.has_seats:
             self.place = (self.place + 1) % self.players
+
+    def offer_or_start(self) -> None:
+        self.is_offered = 0 < self.pot <= referee.most_passed(self.terms, self.score[0])
+        if not self.is_offered:
+            self.start_turn()
 
 
 class Duel(Contest):
@@ -192,7 +209,8 @@ class Duel(Contest):
 
     def is_steady(self) -> bool:
         """Whether the pot changes nothing from the cut on."""
-        return not self.banks_large_pots or referee.may_piggyback(self.terms, self.score[1])
+        is_taken = referee.may_piggyback(self.terms, self.score[1])
+        return is_taken or not self.banks_large_pots[self.stage]
 
     def may_roll(self) -> bool:
         return self.is_last or self.is_offered or self.is_steady() or super().may_roll()
@@ -254,11 +272,47 @@ class Many(Contest):
             if referee.is_out(self.terms, self.score[seat]) and self.score[seat] < score:
                 self.score[seat] = self.terms.target
         self.score[0] = score if referee.is_out(self.terms, score) or not is_last else 0
+        self.play_on()
+
+    def play_on(self) -> None:
         self.pass_turn()
         if referee.is_over(self.terms, self.score, self.place):
             seats = range(self.players)
             self.highest_wins([referee.sharers_with(self.terms, self.score, n) for n in seats])
-            return
-        self.is_offered = 0 < self.pot <= referee.most_passed(self.terms, self.score[0])
-        if not self.is_offered:
+        else:
+            self.offer_or_start()
+
+
+class Uncut(Many):
+    """A race with every pot as it is, for a turn that can gather only so much."""
+
+    def may_bank(self) -> bool:
+        must_roll = self.is_offered or self.is_forced[self.stage]
+        return referee.may_bank(self.terms, self.score[0], self.pot, must_roll)
+
+    def add(self, points: int) -> None:
+        self.pot += points
+
+    def finish_turn(self, score: int) -> None:
+        self.score[0] = score
+        if self.terms.repeats:  # only the lead matters once all are out
+            excess = max(min(self.score) - self.terms.target, 0)
+            for seat in range(self.players):
+                self.score[seat] -= excess
+        self.play_on()
+
+
+class UncutAlone(RaceGame):
+    """The `score` objective, for such a turn."""
+
+    def add(self, points: int) -> None:
+        self.pot += points
+
+    def finish_turn(self, score: int) -> None:
+        self.score[0] = score
+        self.place += 1
+        if self.place < self.terms.rounds:
             self.start_turn()
+        else:
+            self.gain(score)
+            self.end()

@@ -15,13 +15,14 @@ from oddsmith.graph.optimum import GameOptimum
 from oddsmith.graph.rules import GameRules
 from oddsmith.model.advice import rank
 from oddsmith.model.errors import BadInput, TooLarge
+from oddsmith.model.goal import REPEAT
 from oddsmith.model.rules import Bounds, Caveats, Gain, Number, Objective, Options, Position, Row
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.banking import banks_left_out
 from oddsmith.race.rules.moves import PlayableRace, RaceMove
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.solve import version
-from oddsmith.race.solve.as_game import RaceGame
+from oddsmith.race.solve.as_game import RaceGame, Seats, Uncut
 from oddsmith.store.archive import Arrays
 from oddsmith.store.cache import Cached, key_of
 
@@ -39,7 +40,7 @@ class RaceOptimum(ABC):
         self._terms = race.terms.in_units(self._unit)
         self._number = Fraction if options.exact else float
         self._is_general = options.exact or options.engine == "general"
-        self._general: dict[int, tuple[GameRules, GameOptimum]] = {}
+        self._general: dict[tuple[int, Seats], tuple[GameRules, GameOptimum]] = {}
 
     def moves(self, position: RacePosition) -> list[RaceMove]:
         """Return the legal moves, if the position is a question for this objective."""
@@ -106,20 +107,24 @@ class RaceOptimum(ABC):
 
     def _in_general_engine(self, position: RacePosition) -> tuple[GameOptimum, Position]:
         """Return the general engine's optimum, and its form of a position that is about to roll."""
-        if self._race.rounds and self.objective.name != "points":
-            raise BadInput("The general engine takes no rounds. Leave out --exact and --engine.")
-        fields = {
+        fields: dict[str, Any] = {
             "score": self._steps(position),
             "busts": list(position.busts),
             "pot": position.pot // self._unit,
             "stage": self._stage(position),
-            "place": position.seat,
+            "place": position.turn,
         }
-        game = self._as_game(fields)
-        if game.cut not in self._general:
+        tables = self._tables_of(position)
+        if self.objective.is_chance and self._uncut_rule:
+            game: RaceGame = Uncut(self._terms, tables)
+            game.players = len(position.score)
+        else:
+            game = self._as_game(fields, tables)
+        fields["stage"] += game.offsets[position.turn % len(tables)]
+        if (key := (game.cut, tables)) not in self._general:
             rules = GameRules(game)
-            self._general[game.cut] = rules, rules.solve(None, (), self._general_options)
-        rules, optimum = self._general[game.cut]
+            self._general[key] = rules, rules.solve(None, (), self._general_options)
+        rules, optimum = self._general[key]
         rolling = rules.schema.position(fields, rules.schema.steps[RaceGame.throw_dice])
         try:
             optimum.locate(rolling)
@@ -137,21 +142,45 @@ class RaceOptimum(ABC):
             return self._options._replace(max_positions=_MOST_EXACT)
         return self._options
 
-    def _as_game(self, fields: dict[str, Any]) -> RaceGame:
+    def _tables_of(self, position: RacePosition) -> Seats:
+        """Return by seat the tables of a position's players, or the mover's if they play alone."""
+        seats = range(len(position.score)) if self.objective.is_chance else [position.seat]
+        return tuple(self._race.seated(seat).table for seat in seats)
+
+    def _as_game(self, fields: dict[str, Any], tables: Seats) -> RaceGame:
         """Return the game for the general engine, and put `fields` in its terms."""
         raise NotImplementedError
 
     def _cached(self, solve: Callable[[], Arrays], *meaning: object) -> Cached:
-        name = self.objective.name
-        key = key_of(version(), name, self._race.table, *meaning)
-        label = f"{self._race.name} to {self._race.target:,} ({name})"
+        """Return what is solved for a meaning, which must include the tables of the turns."""
+        name, race = self.objective.name, self._race
+        label = (
+            f"{race.name} ({name})" if race.rounds else f"{race.name} to {race.target:,} ({name})"
+        )
+        key = key_of(version(), name, *meaning)
         return Cached(key, label, solve, self._progress, self._options.cache)
 
+    @property
+    def _uncut_rule(self) -> str:
+        """The rule, if any, for which the general engine must follow every pot as it is."""
+        if self._terms.rounds:
+            return "rounds"
+        if self._terms.repeats:
+            return f'final_round = "{REPEAT}"'
+        return "a final round" if self._terms.final_round and self._options.exact else ""
+
     def _require_bounded_pot(self) -> None:
-        if self._options.exact and self._race.final_round:
+        """Refuse the general engine a game that has no end of positions."""
+        if not (self._is_general and self._uncut_rule):
+            return
+        option = "--exact" if self._options.exact else "--engine"
+        if self._terms.repeats and self._race.players > 2:
+            raise BadInput(f"{option} takes {self._uncut_rule} only for two players. Leave it out.")
+        if any(seated.table.can_bank(referee.NO_TARGET) for seated in self._race.every_seat):
+            mend = "rounds=off" if self._terms.rounds else "final_round=false"
             raise BadInput(
-                "A final round puts no bound on the pot, so there is no exact fraction. "
-                "Add final_round=false, or solve it in floats."
+                f"With {self._uncut_rule}, nothing puts a bound on the pot, as {option} needs. "
+                f"Leave {option} out, for a decimal with a proven error, or add {mend}."
             )
 
     def _game_over(self, score: int) -> BadInput:

@@ -1,7 +1,7 @@
 """The two objectives of a lone player: the fewest turns, and the most points in one."""
 
 from collections.abc import Iterable
-from functools import cached_property, lru_cache, partial
+from functools import cache, lru_cache, partial
 from math import inf
 from typing import Any
 
@@ -14,10 +14,11 @@ from oddsmith.race.rules import referee
 from oddsmith.race.rules.moves import PlayableRace, RaceMove
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.rules.settings import WHOLE_SCORE
-from oddsmith.race.solve.as_game import Alone, OneTurn, RaceGame
+from oddsmith.race.solve.as_game import Alone, OneTurn, RaceGame, Seats
 from oddsmith.race.solve.optimum import Tabled
 from oddsmith.store.archive import Arrays, Tables
 from oddsmith.store.cache import Cached
+from oddsmith.turn.table import TurnTable
 
 
 class Turns(Tabled):
@@ -32,36 +33,37 @@ class Turns(Tabled):
                 "Choose score or points, or add rounds=off."
             )
         super().__init__(race, options)
+        self._solved = cache(self._solve)
 
-    @cached_property
-    def _solved(self) -> Cached:
+    def _solve(self, table: TurnTable) -> Cached:
         terms = self._terms.alone()
 
         def solve() -> Arrays:
             from oddsmith.race.solve.turns import solve_turns
 
-            return solve_turns(terms, self._race.table, self._progress)
+            return solve_turns(terms, table, self._progress)
 
-        return self._cached(solve, terms)
+        return self._cached(solve, table, terms)
 
     def tables(self) -> Arrays:
-        """Return the solved tables."""
-        return self._solved.look_up(lambda tables: {name: tables[name].copy() for name in tables})
+        """Return the solved tables, for the race's own `table`."""
+        solved = self._solved(self._race.table)
+        return solved.look_up(lambda tables: {name: tables[name].copy() for name in tables})
 
     def moves(self, position: RacePosition) -> list[RaceMove]:
         if referee.is_out(self._race.terms, position.score[0]):
             raise self._game_over(position.score[0])
         return super().moves(position)
 
-    def _as_game(self, fields: dict[str, Any]) -> RaceGame:
+    def _as_game(self, fields: dict[str, Any], tables: Seats) -> RaceGame:
         del fields["score"][1:], fields["busts"][1:]
-        return Alone(self._terms, self._race.table)
+        return Alone(self._terms, tables)
 
     def _turn_over(self, before: RacePosition, after: RacePosition) -> Bounds:
         if after.is_won or referee.is_out(self._race.terms, after.score[-1]):
             return Bounds.around(self._number(1))
         start = RacePosition(after.score[-1:], after.busts[-1:], self._race.hands.all)
-        low, high = self._about_to_roll(start)
+        low, high = self._about_to_roll(start._replace(seat=before.seat))
         return Bounds(1 + low, 1 + high)
 
     def _rolling(self, position: RacePosition) -> Bounds:
@@ -74,11 +76,14 @@ class Turns(Tabled):
             at = busts, tables["places"].item(score) + pot, self._stage(position)
             return Bounds.around(tables["rolls"].item(*at), tables["errors"].item(busts, score))
 
-        return self._solved.look_up(read)
+        return self._solved(*self._tables_of(position)).look_up(read)
 
 
 class Points(Tabled):
-    """The expected change in the mover's score over this turn. The target plays no part."""
+    """The expected change in the mover's score over this turn. The target plays no part.
+
+    What takes no position is for the race's own `table`: see `seated`.
+    """
 
     objective = Objective("points", "expected points")
 
@@ -86,28 +91,29 @@ class Points(Tabled):
         super().__init__(race.for_points, options)
         self._solved = lru_cache(maxsize=256)(self._solve)
 
-    def _solve(self, least_bank: int, costs: tuple[int, int]) -> Cached:
+    def _solve(self, table: TurnTable, least_bank: int, costs: tuple[int, int]) -> Cached:
         def solve() -> Arrays:
             from oddsmith.turn.points import solve_points
 
-            return solve_points(self._race.table, least_bank, costs, self._progress)
+            return solve_points(table, least_bank, costs, self._progress)
 
-        return self._cached(solve, least_bank, costs)
+        return self._cached(solve, table, least_bank, costs)
 
-    def _at(self, score: int, busts: int) -> Cached:
+    def _at(self, table: TurnTable, score: int, busts: int) -> Cached:
         """Return the tables for a score as they count it, of which only three things matter."""
         bust_cost, flood_cost = (
             score - referee.after_bust(self._terms, score, busts, is_flood)[0]
-            for is_flood in (False, self._race.table.floods)
+            for is_flood in (False, table.floods)
         )
-        return self._solved(referee.least_bank(self._terms, score), (bust_cost, flood_cost))
+        return self._solved(table, referee.least_bank(self._terms, score), (bust_cost, flood_cost))
 
     def _for(self, position: RacePosition) -> Cached:
-        return self._at(self._steps(position)[0], position.busts[0])
+        (table,) = self._tables_of(position)
+        return self._at(table, self._steps(position)[0], position.busts[0])
 
     def rolling(self, score: int, busts: int, last_pot: int | None) -> NDArray[np.float64]:
         """Return the worth of rolling by pot and stage, as the tables count, to a pot or far on."""
-        rolls, risks = self._at(score, busts).look_up(
+        rolls, risks = self._at(self._race.table, score, busts).look_up(
             lambda t: (t["rolls"].copy(), t["risks"].copy())
         )
         pots = np.arange((last_pot or 4 * len(rolls)) + min(self._race.table.most_points, 1000) + 1)
@@ -129,7 +135,7 @@ class Points(Tabled):
             chances = gathering(self._terms, self._race.table, needed, self._progress)
             return {"chances": chances[needed].clip(0, 1)}
 
-        solved = self._cached(solve, "reaching", needed)
+        solved = self._cached(solve, self._race.table, "reaching", needed)
         return [Bounds(*pair) for pair in solved.look_up(lambda t: t["chances"].copy()).tolist()]
 
     def long_run(self) -> Bounds | None:
@@ -148,7 +154,7 @@ class Points(Tabled):
 
             return {"average": np.array(long_run_points(table, *rules, self._progress))}
 
-        solved = self._cached(solve, "long run", rules)
+        solved = self._cached(solve, table, "long run", rules)
         low, high = solved.look_up(lambda tables: tables["average"].copy()).tolist()
         return Bounds(low * self._unit, high * self._unit)
 
@@ -158,12 +164,14 @@ class Points(Tabled):
     def _scores(self, start: RacePosition) -> Iterable[tuple[int, ...]]:
         return [start.score[:1]]
 
-    def _as_game(self, fields: dict[str, Any]) -> RaceGame:
+    def _as_game(self, fields: dict[str, Any], tables: Seats) -> RaceGame:
         del fields["score"][1:], fields["busts"][1:]
-        if self._race.table.has_forced_rolls:
+        (table,) = tables
+        if table.has_forced_rolls:
             raise BadInput("Forced rolls put no bound on the pot, so points has no exact fraction.")
-        rows = self._at(*fields["score"], *fields["busts"]).look_up(lambda t: t["rolls"].shape[0])
-        return OneTurn(self._terms, self._race.table, max(rows, fields["pot"]))
+        solved = self._at(table, *fields["score"], *fields["busts"])
+        rows = solved.look_up(lambda t: t["rolls"].shape[0])
+        return OneTurn(self._terms, tables, max(rows, fields["pot"]))
 
     def _by_general_engine(self, position: RacePosition) -> Bounds:
         low, high = super()._by_general_engine(position)

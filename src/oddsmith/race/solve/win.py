@@ -14,7 +14,7 @@ from oddsmith.race.rules.moves import BANK, PlayableRace, RaceMove
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.rules.referee import Terms
 from oddsmith.race.solve import RESOLUTION
-from oddsmith.race.solve.as_game import Duel, RaceGame
+from oddsmith.race.solve.as_game import Duel, RaceGame, Seats
 from oddsmith.race.solve.optimum import Tabled
 from oddsmith.store.archive import Arrays, Tables
 from oddsmith.store.cache import Cached
@@ -95,21 +95,19 @@ class Win(Tabled):
         value = self.bounds(position, move).value
         return value, 1 - value
 
-    def _as_game(self, fields: dict[str, Any]) -> RaceGame:
+    def _as_game(self, fields: dict[str, Any], tables: Seats) -> RaceGame:
         terms, (score, opponent) = self._terms, fields["score"]
-        if terms.repeats:
-            raise BadInput("The general engine takes no final round that repeats. Leave it out.")
         if referee.is_out(terms, opponent):
             need = max(referee.pot_to_overtake(terms, score, opponent) - fields["pot"], 0)
             can_tie = referee.can_tie(terms, score, opponent)
             fields |= {"score": [0, 0], "busts": [0, 0], "pot": 0, "is_last": True}
             fields |= {"need": need, "can_tie": can_tie}
         if not terms.final_round:
-            return Duel(terms, self._race.table)
+            return Duel(terms, tables)
         cut, needs = self._solved.look_up(
-            lambda t: (t["pots"].copy().max(), t["overtakes 0"].shape[1])
+            lambda t: (t["pots"].copy().max(), max(t[n].shape[1] for n in t if "overtakes" in n))
         )
-        return Duel(terms, self._race.table, int(cut), int(cut) + needs)
+        return Duel(terms, tables, int(cut), int(cut) + needs)
 
     def next_out(self, position: RacePosition, move: RaceMove) -> float | None:
         if move.action != BANK:

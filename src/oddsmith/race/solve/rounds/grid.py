@@ -9,11 +9,9 @@ from oddsmith.kernels.lanes import LANES
 from oddsmith.model.errors import TooLarge
 from oddsmith.race.rules.referee import Terms
 from oddsmith.race.rules.settings import WHOLE_SCORE
+from oddsmith.race.solve.as_game import Seats
 from oddsmith.turn.plan import Integers
-from oddsmith.turn.table import TurnTable
 from oddsmith.turn.until_bust import gathered
-
-Seats = tuple[TurnTable, ...]
 
 _MOST_WORK = 2e10  # steps of a sweep, each of which takes about two nanoseconds
 _MOST_LAYER_BYTES = 3e8

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 from math import ceil
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from oddsmith.model.rules import Bounds, Caveats, Number, Options
 from oddsmith.model.text import at_most, wrapped
 from oddsmith.race.rules.moves import PlayableRace, RaceMove
 from oddsmith.race.rules.position import RacePosition
+from oddsmith.race.solve.as_game import RaceGame, Seats, UncutAlone
 from oddsmith.race.solve.optimum import Tabled
 from oddsmith.race.solve.rounds import SCORE, SolvedRounds
 from oddsmith.race.solve.rounds.grid import can_be_wiped_out, mean_gain, safe_score
@@ -123,6 +124,13 @@ class Score(_Replayed):
         scores = [range(band * _BAND, (band + 1) * _BAND) for band in bands]
         return OnePlayer(self._race.name, self._terms.alone(), table, scores, self._options)
 
+    def moves(self, position: RacePosition) -> list[RaceMove]:
+        self._require_bounded_pot()
+        return super().moves(position)
+
+    def _as_game(self, fields: dict[str, Any], tables: Seats) -> RaceGame:
+        return UncutAlone(self._terms, tables)
+
     def bounds(self, position: RacePosition, move: RaceMove) -> Bounds:
         alone = position._replace(score=position.score[:1], busts=position.busts[:1])
         return super().bounds(alone, move)
@@ -132,6 +140,6 @@ class Score(_Replayed):
             return Bounds.around(self._number(after.score[0]))
         return self._about_to_roll(after)
 
-    def _rolling(self, position: RacePosition) -> Bounds:
-        low, high = super()._rolling(position)
+    def _about_to_roll(self, position: RacePosition) -> Bounds:
+        low, high = super()._about_to_roll(position)
         return Bounds((low - self._terms.zero) * self._unit, (high - self._terms.zero) * self._unit)

@@ -14,11 +14,11 @@ from oddsmith.model.machine import in_parallel, require_memory, threads
 from oddsmith.model.rules import Options
 from oddsmith.race.rules.referee import Terms
 from oddsmith.race.solve import version
+from oddsmith.race.solve.as_game import Seats
 from oddsmith.race.solve.last_turn import horizon
 from oddsmith.race.solve.rounds import SolvedTurns
 from oddsmith.race.solve.rounds.grid import (
     Grid,
-    Seats,
     can_be_wiped_out,
     fixed_penalty,
     grid_for,
