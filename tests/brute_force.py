@@ -9,7 +9,7 @@ one with no sets has its number of dice.
 """
 
 from collections import Counter
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from itertools import combinations, product
 from math import prod
 
@@ -36,6 +36,8 @@ DEFAULTS = {
     "roll_after": [],
     "instant_win": [],
     "hot_dice_bonus": 0,
+    "rounds": 0,
+    "player": {},
 }
 
 
@@ -61,6 +63,11 @@ class BruteForce:
 
     def changed(self, **changes):
         return BruteForce(self.rules | changes, self.cap)
+
+    def seats(self):
+        """Return the rules as each of two seats rolls by them, or only once if they roll alike."""
+        own = [self.player.get(seat, {}) for seat in ("1", "2")]
+        return [self.changed(**dice, player={}) for dice in own] if self.player else [self]
 
     def for_points(self):
         """Return these rules without those that only end the game."""
@@ -287,29 +294,34 @@ class BruteForce:
         return fits, legal
 
     def win(self, most_steps=20_000):
-        """Return (rolling, bank)[side, busts, score, their busts, their score, hand, pot].
+        """Return (rolling, bank)[seat, side, busts, score, their busts, their score, hand, pot].
 
-        The sides start at 0 and at 1.
+        The sides start at 0 and at 1. See `seats`.
         """
         target, dice, scores = self.target, self.dice, self.scores
         player = self.counts, len(scores)
-        shape = (2, *player, *player, len(self.hands), self.cap + 1)
+        seats = self.seats()
+        shape = (len(seats), 2, *player, *player, len(self.hands), self.cap + 1)
         rolling, bank = np.zeros(shape), np.ones(shape)
-        rolling[1] = 1
+        rolling[:, 1] = 1
         fits, legal = self.masks(scores)
         fits = fits[:, None, None]
         legal = {must_roll: mask[:, None, None] for must_roll, mask in legal.items()}
-        if self.final_round:
+        for banks, opponent in zip(bank, seats[::-1], strict=True) if self.final_round else ():
             for need in range(len(scores) + self.cap):
-                self.gathers(need, 0)  # from small needs up, to keep the recursion shallow
+                opponent.gathers(need, 0)  # from small needs up, to keep the recursion shallow
             for score, other, pot in product(scores, scores, range(self.cap + 1)):
                 if score + pot >= target:
-                    bank[:, :, score, :, other, :, pot] = 1 - self.caught(other, score + pot, pot)
+                    caught = opponent.caught(other, score + pot, pot)
+                    banks[:, :, score, :, other, :, pot] = 1 - caught
         takes = np.array([[[self.takes(s, pot)] for s in scores] for pot in range(len(scores))])
         lost = self.all_lost(False), self.all_lost(True)
 
         def step(rolling):
-            theirs = np.moveaxis(rolling[::-1], (3, 4), (1, 2))  # indexed like mine
+            return np.array(list(map(play, seats, rolling, rolling[::-1], bank)))
+
+        def play(mover, rolling, theirs, bank):
+            theirs = np.moveaxis(theirs[::-1], (3, 4), (1, 2))  # indexed like mine
             fresh = theirs[..., dice, 0]
             for score in scores:
                 for pot in range(1, target - score):
@@ -318,9 +330,71 @@ class BruteForce:
                     bank[:, :, score, ..., pot] = 1 - reply
             bust, flood = (1 - fresh[:, busts, left_with] for busts, left_with in lost)
             endings = {"turn": bust, "score": flood, "win": 1}
-            return self.roll_once(rolling, bank, endings, fits, legal)
+            return mover.roll_once(rolling, bank, endings, fits, legal)
 
         return iterate(step, rolling, most_steps), bank
+
+    def in_rounds(self, players, top):
+        """Return by turn (rolling, bank)[pot, hand, busts, score, their busts, their score].
+
+        The values are chances of winning, or for one player final scores. Scores are indexed from
+        the lowest, and held to `top`.
+        """
+        scores = np.arange(self.lowest, top + 1)
+        theirs = scores if players == 2 else scores[:1]
+        shape = self.counts, len(scores), self.counts ** (players - 1), len(theirs)
+        ended = (np.sign(scores[:, None] - theirs) + 1) / 2 if players == 2 else scores[:, None]
+        # What ending the turn is worth to the mover, with nothing passed on.
+        after = np.broadcast_to(ended[None, :, None, :], shape).astype(float)
+        takes = np.array([self.takes(score, 0) for score in theirs])
+        least = np.array([self.least(score) for score in scores])[:, None, None]
+        seats, solved = self.seats(), []
+        for turn in reversed(range(players * self.rounds)):
+            endings = {"win": 1}
+            for ending, floods in (("turn", False), ("score", True)):
+                lost = [[self.lost(s, n, floods) for s in scores] for n in range(self.counts)]
+                busts, left_with = np.moveaxis(lost, -1, 0)
+                endings[ending] = after[busts, left_with - self.lowest]
+            bank = np.empty((self.cap + 1, len(self.hands), *shape))
+            for pot in self.pots:
+                banked = np.minimum(np.arange(len(scores)) + pot, len(scores) - 1)
+                bank[pot] = after[0, banked]
+                if players == 2 and solved and takes.any():
+                    taken = solved[0][0][pot][self.lefts][:, :, :, 0, banked] * takes[:, None]
+                    bank[pot] = np.minimum(bank[pot], 1 - np.moveaxis(taken, 3, 1)[:, None])
+            legal = [np.where(pot >= least, bank[pot], -np.inf) for pot in self.pots]
+            rolling = seats[turn % players % len(seats)].roll_down(np.array(legal), endings)
+            solved.insert(0, (rolling, bank))
+            after = rolling[0, self.dice]
+            after = 1 - after.transpose(2, 3, 0, 1) if players == 2 else after
+        return solved
+
+    def roll_down(self, bank, endings):
+        """Return rolling by pot and hand from the highest pot down, where `bank` is legal."""
+        rolling = np.zeros_like(bank)
+
+        def row(pot, guess):
+            rolling[pot] = guess
+
+            @cache
+            def after(points, hand, must_roll):
+                at = min(pot + points, self.cap), hand
+                if self.is_banned(hand, must_roll):
+                    return rolling[at]
+                return np.maximum(rolling[at], bank[at])
+
+            new = np.zeros_like(guess)
+            for hand, rolls in enumerate(self.rolls):
+                for (ending, options), chance in rolls.items():
+                    worths = [after(*option) for option in options] or [endings[ending]]
+                    new[hand] += chance * reduce(np.maximum, worths)
+            return new
+
+        for pot in self.pots[::-1]:
+            rolling[pot] = row(pot, rolling[pot].copy())
+            if pot == self.cap or self.neutral or self.last_pair == 0:  # a roll can gain nothing
+                rolling[pot] = iterate(partial(row, pot), rolling[pot].copy())
+        return rolling
 
     def turns(self):
         """Return (rolling, bank)[busts, score, hand, pot], as minus the turns after this one."""

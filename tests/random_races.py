@@ -9,11 +9,13 @@ from brute_force import DEFAULTS, BruteForce
 import oddsmith
 
 CAP = 260
+ROUNDS_CAP = 40
 HOUSE = 1000  # seeds from here on add house rules
 STREAK = 2000  # and from here on a streak
 SINGLE = 3000  # from here on, each seed in turn adds one of `TURN_RULES`
 MIXED = 4000  # likewise, with others of them and with house rules or a streak
 LARGE = 5000  # likewise, at a target that the solver splits into blocks
+OWN = 6000  # as `MIXED`, with dice of a seat's own
 KEYS = ["1", "2", "A", "AA", "AB", "11", "12", "23", "AAA", "ABB", "123", "112", "AABB", "AAAA"]
 # Each is a key and its value. For None, a value is drawn.
 TURN_RULES = [
@@ -104,6 +106,51 @@ def turn_rule(chooser, key, rules):
     return values.get(key, chooser.randint(1, 4))
 
 
+def own_dice(chooser, rules):
+    """Return the keys that give one seat or both other dice."""
+    seats, sides = chooser.choice(["1", "2", "2", "12"]), len(rules["weights"])
+    player = {seat: {"weights": chooser.choices([1, 2, 3], k=sides)} for seat in seats}
+    return {"player": player, "piggyback": "off"}
+
+
+def in_rounds(seed, tmp_path):
+    """Return rules of so many rounds, whose turns all but never gather much."""
+    chooser = random.Random(seed)
+    while True:
+        rules = random_rules(chooser, 2, 3) | {"target": 1, "rounds": chooser.choice([1, 2, 2, 3])}
+        rules["points"] = {key: np.minimum(p, 2).tolist() for key, p in rules["points"].items()}
+        chosen = dict([TURN_RULES[seed % len(TURN_RULES)], chooser.choice(TURN_RULES)])
+        if "add_on" in chosen:
+            rules |= {"dice": 4, "points": {"1": 1, "AAA": 1, "AAAA": 3}}
+        if seed % 2:
+            rules["streak"] = streak_rules(chooser)["streak"] | {"penalty": chooser.randint(1, 3)}
+        if seed % 3 == 0:
+            rules |= own_dice(chooser, rules)
+        if seed % 4 == 0:
+            rules["hot_dice"] = "forced"
+        for key, value in chosen.items():
+            rules[key] = turn_rule(chooser, key, rules) if value is None else value
+        if rules.get("streak", {}).get("busts", 0) * rules["rounds"] > 6:
+            continue
+        brute = BruteForce(rules, ROUNDS_CAP)
+        with suppress(TimeoutError):
+            if all(map(has_short_turns, brute.seats())):
+                with suppress(oddsmith.BadInput, oddsmith.NoAnswer):
+                    return load(rules, tmp_path), brute, chooser
+
+
+def has_short_turns(brute):
+    """Return whether the unit is 1, and a turn often banks a little but never nears the cap."""
+    options = (option for rolls in brute.rolls for _, options in rolls for option in options)
+    plain = brute.for_points()
+    return (
+        any(points == 1 for points, _, _ in options)
+        and reach(plain, 3)[-1] > 0.08
+        and reach(plain, 9)[-1] < 0.004
+        and reach(plain, ROUNDS_CAP - 5)[-1] < 1e-11
+    )
+
+
 def draw(seed, chooser):
     """Return the rules of one draw, and the keys among them that must make a difference."""
     kind, number = seed % 10_000 // 1000 * 1000, seed % 1000
@@ -131,6 +178,8 @@ def draw(seed, chooser):
     rules["target"] = chooser.randint(4, 5 if is_slow else 9)
     if kind == LARGE:
         rules["target"] = chooser.randint(33, 37)
+    if kind == OWN:
+        rules |= own_dice(chooser, rules)
     return rules, [key for key in chosen if key != "streak"]
 
 
@@ -162,8 +211,8 @@ def trimmed(brute):
     """Return the brute force with the lowest cap that serves for a race."""
     if not brute.final_round:  # then all pots that win are alike
         return BruteForce(brute.rules, len(brute.scores) + 5)
-    chances = reach(brute.for_points(), CAP - 99)
-    return BruteForce(brute.rules, 100 + sum(chance >= 1e-14 for chance in chances))
+    chances = np.max([reach(seat.for_points(), CAP - 99) for seat in brute.seats()], axis=0)
+    return BruteForce(brute.rules, 100 + int(np.sum(chances >= 1e-14)))
 
 
 def matters(brute, key):
@@ -201,7 +250,8 @@ def playable(seed, tmp_path, may_be_long=False):
         rules, keys = draw(seed, chooser)
         brute = BruteForce(rules, CAP)
         with suppress(TimeoutError):
-            if is_playable(brute, may_be_long) and all(matters(brute, key) for key in keys):
+            are_playable = all(is_playable(seat, may_be_long) for seat in brute.seats())
+            if are_playable and all(matters(brute, key) for key in keys):
                 return load(rules, tmp_path), brute, chooser
 
 
