@@ -62,9 +62,9 @@ def test_three_player_pig_has_the_known_values():
 
 
 def test_scores_at_which_best_replies_go_round_are_said_to():
-    best = oddsmith.solve("pig", target=50, score=(0, 7, 7))
+    best = oddsmith.solve("pig", score=(0, 22, 75))
     assert best.approximate
-    assert 1e-5 < best.as_json()["gain"] < 1e-3
+    assert 1e-6 < best.as_json()["gain"] < 1e-3
     assert not best.as_json()["settled"]
     assert "do not settle" in str(best)
 

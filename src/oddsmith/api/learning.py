@@ -44,8 +44,6 @@ def learn_rules(
             "learn is for three or more players, as in players=4. With fewer, use the strategy "
             "optimal, or best-reply to exploit an opponent."
         )
-    if race.terms.equal_turns:
-        raise BadInput("learn does not take equal turns. Use the strategy approximate.")
     asked = ROUNDS if rounds is None else typed.number("rounds", rounds, 1, _MOST_ROUNDS)
     seeded = None if seed is None else typed.number("seed", seed, 0, MOST_SEED)
     options = Options(progress=progress)

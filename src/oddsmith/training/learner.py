@@ -132,7 +132,7 @@ class Learner:
 
         def teach(seed: int, games: range) -> Lessons:
             turn = games.start // _BATCH % len(seats)
-            return lessons_of(matches[turn], venue.terms, learned, seats[turn], seed, games)
+            return lessons_of(matches[turn], learned, seats[turn], seed, games)
 
         return partial(teach, self._state["seed"].item())
 

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddsmith.race.play.choices import BUSTS, SCORES
+from oddsmith.race.play.choices import BUSTS, ROUND, SCORES
 from oddsmith.race.play.lockstep import NUMBER, PASSED, STAGE, Step
 from oddsmith.race.play.match import RaceMatch
 from oddsmith.race.rules import referee
-from oddsmith.race.rules.referee import Terms
+from oddsmith.race.solve.crowd.final_round import are_last_turns
 from oddsmith.race.solve.crowd.network import EVERYONE, Learned
+from oddsmith.race.solve.crowd.planner import Positions
 from oddsmith.training.learning import ODD_STARTS
 from oddsmith.turn.plan import Floats, Integers
 
@@ -36,7 +37,7 @@ class _Turn(NamedTuple):
     """One step of some games. Options are the offer made, fresh dice, and then odd offers."""
 
     games: Integers
-    seat: int
+    turn: int  # see `RacePosition.turn`
     scores: Integers
     busts: Integers
     passed: Integers  # by game and option
@@ -45,58 +46,49 @@ class _Turn(NamedTuple):
 
 
 def lessons_of(
-    match: RaceMatch, terms: Terms, learned: Learned, learner: int, seed: int, games: range
+    match: RaceMatch, learned: Learned, learner: int, seed: int, games: range
 ) -> Lessons:
     """Play some games, and return what they teach."""
+    terms, seats = learned.scales.terms, len(match.players)
     notes, chooser = match.notes(len(games)), np.random.default_rng([seed, games.start])
     starts = np.tile(notes.seen, (len(games), 1))
-    odd = starts[::ODD_STARTS, SCORES : SCORES + len(match.players)]
-    odd[:] = terms.target * chooser.random(odd.shape) * np.sqrt(chooser.random((len(odd), 1)))
+    odd = starts[::ODD_STARTS, SCORES : SCORES + seats]
+    highest = learned.scales.span * np.sqrt(chooser.random((len(odd), 1)))
+    odd[:] = highest * chooser.random(odd.shape)
     odd[odd < terms.zero + terms.opening] = terms.zero
-    turns = [
-        _noted(step, terms, learned, learner, len(match.players), chooser)
-        for step in match.steps(seed, games, notes, starts)
-    ]
+    steps = match.steps(seed, games, notes, starts)
+    turns = [_noted(step, learned, learner, seats, chooser) for step in steps]
+
     truth, believed = notes.wins.copy(), notes.wins.copy()  # of each game's next position, by seat
     inputs, outputs, surprise, solved = [], [], 0.0, 0
     for turn in reversed([turn for turn in turns if len(turn.games)]):
-        count, options = turn.passed.shape
-        learners = np.full(
-            count * options,
-            learner if learner == EVERYONE else (learner - turn.seat) % len(match.players),
-        )
+        (count, options), seat, taken = turn.passed.shape, turn.turn % seats, turn.stages.ravel()
+        place = learner if learner == EVERYONE else (learner - seat) % seats
         scores, busts = (np.repeat(each, options, axis=0) for each in (turn.scores, turn.busts))
-        positions = learned.positions(scores, busts, turn.passed.ravel(), learners)
-        beliefs = learned.corrected(positions)[np.arange(count * options), turn.stages.ravel()]
+        positions = Positions(scores, busts, turn.passed.ravel(), turn.turn)
+        estimated = learned.estimated(positions, np.full(len(taken), place))
+        beliefs = learned.corrected(estimated)[np.arange(len(taken)), taken]
         beliefs = beliefs.reshape(count, options, -1)
 
-        later, expected = (
-            np.roll(each[turn.games], -turn.seat, axis=1) for each in (truth, believed)
-        )
+        later, expected = (np.roll(each[turn.games], -seat, axis=1) for each in (truth, believed))
         faded = _FADE * (later - expected)
         if turn.truths is None:
             truths = (expected + faded)[:, None]
         else:
-            is_last = turn.scores.max(axis=1) >= terms.target  # and so solved to the end
-            truths = turn.truths + np.where(is_last[:, None], 0, faded)[:, None]
+            faded[are_last_turns(terms, turn.scores, turn.turn)] = 0  # they are solved to the end
+            truths = turn.truths + faded[:, None]
             surprise += np.abs(_chosen(turn.truths) - _chosen(beliefs))[:, 0].sum()
             solved += count
-        truth[turn.games] = np.roll(_chosen(truths), turn.seat, axis=1)
-        believed[turn.games] = np.roll(_chosen(beliefs), turn.seat, axis=1)
+        truth[turn.games] = np.roll(_chosen(truths), seat, axis=1)
+        believed[turn.games] = np.roll(_chosen(beliefs), seat, axis=1)
 
         is_new = np.ravel((turn.passed > 0) | (np.arange(options) == min(options - 1, 1)))
-        rows = learned.lesson(positions, turn.stages.ravel(), truths.reshape(count * options, -1))
-        inputs.append(rows[0][is_new].astype(np.float32))
-        outputs.append(rows[1][is_new].astype(np.float32))
+        described, right = learned.lesson(estimated, taken, truths.reshape(len(taken), -1))
+        inputs.append(described[is_new].astype(np.float32))
+        outputs.append(right[is_new].astype(np.float32))
     wins = np.delete(notes.wins[:, learner], np.s_[::ODD_STARTS]).sum()
-    return Lessons(
-        np.concatenate(inputs),
-        np.concatenate(outputs),
-        int(notes.lengths.sum()),
-        surprise,
-        solved,
-        wins,
-    )
+    rows = np.concatenate(inputs), np.concatenate(outputs)
+    return Lessons(*rows, int(notes.lengths.sum()), surprise, solved, wins)
 
 
 def _chosen(options: Floats) -> Floats:
@@ -106,39 +98,29 @@ def _chosen(options: Floats) -> Floats:
 
 
 def _noted(
-    step: Step,
-    terms: Terms,
-    learned: Learned,
-    learner: int,
-    seats: int,
-    chooser: np.random.Generator,
+    step: Step, learned: Learned, learner: int, seats: int, chooser: np.random.Generator
 ) -> _Turn:
-    # Past the first turn of a final round, nothing is estimated.
-    is_open = step.games[:, SCORES : SCORES + seats - 1].max(axis=1) < terms.target
-    games, fresh = step.games[is_open], learned.fresh
+    terms, fresh = learned.scales.terms, learned.fresh
+    turn = int(step.games[0, ROUND]) * seats + step.seat
+    # Past the first turn of a last round, nothing is estimated.
+    earlier = step.games[:, SCORES : SCORES + seats].copy()
+    earlier[:, -1] = terms.zero
+    is_open = ~are_last_turns(terms, earlier, turn - 1)
+    games = step.games[is_open]
     scores, busts = games[:, SCORES : SCORES + seats], games[:, BUSTS : BUSTS + seats]
-    most = np.array([referee.most_passed(terms, score) for score in scores[:, 0].tolist()], int)
-    passed, stages = games[:, [PASSED]], games[:, [STAGE]]
-    solved = step.turns if learner in (EVERYONE, step.seat) else None
-    if solved is None:
-        passed = passed * (passed >= learned.take_at[stages])
+    most = np.array([referee.most_passed(terms, score) for score in scores[:, 0].tolist()])[:, None]
+    passed, stages, truths = games[:, [PASSED]], games[:, [STAGE]], None
+    if step.turns is None or learner not in (EVERYONE, step.seat):
+        passed *= (passed <= most) & (passed >= learned.take_at.take(stages, mode="clip"))
     else:
-        firsts, last_pots = (
-            solved.firsts[:-1][is_open, None],
-            np.diff(solved.firsts)[is_open, None] - 1,
-        )
-        odd = np.ceil(
-            chooser.random((len(games), _ODD_OFFERS)) ** 3
-            * np.minimum(scores[:, -1:], last_pots // 2 + passed)
-        )
-        passed = np.column_stack([passed, 0 * passed, odd.astype(int) * (busts[:, -1:] == 0)])
-        stages = np.column_stack([stages, stages, chooser.integers(fresh, size=odd.shape)])
-    passed = passed * (passed <= most[:, None])
-    truths = None
-    if solved is not None:
-        truths = solved.rolls[
-            firsts + np.minimum(passed, last_pots), np.where(passed, stages, fresh - 1)
-        ]
-    return _Turn(
-        games[:, NUMBER], step.seat, scores, busts, passed, np.where(passed, stages, fresh), truths
-    )
+        firsts = step.turns.firsts[:-1][is_open, None]
+        last_pots = np.diff(step.turns.firsts)[is_open, None] - 1
+        largest = np.minimum(scores[:, -1:], last_pots // 2 + passed) * (busts[:, -1:] == 0)
+        odd = np.ceil(chooser.random((len(games), _ODD_OFFERS)) ** 3 * largest).astype(int)
+        passed = np.column_stack([passed, np.zeros_like(passed), odd])
+        passed *= passed <= most
+        stages = np.column_stack([stages, stages, chooser.integers(fresh or 1, size=odd.shape)])
+        rows = firsts + np.minimum(passed, last_pots)
+        truths = step.turns.rolls[rows, np.where(passed, stages, -1)]
+    stages = np.where(passed, stages, fresh)
+    return _Turn(games[:, NUMBER], turn, scores, busts, passed, stages, truths)

@@ -18,6 +18,7 @@ from oddsmith.race.play.choices import (
     OPTIMAL,
     PLAN,
     PLANNED,
+    ROUND,
     SCORES,
     SEAT,
     VIEW,
@@ -30,14 +31,10 @@ from oddsmith.race.play.tables import Table, with_table
 from oddsmith.race.rules.referee import Terms
 from oddsmith.race.solve import RESOLUTION
 from oddsmith.race.solve.crowd.planner import Planner, SolvedTurns
-from oddsmith.race.solve.crowd.workshop import ROUGH
 from oddsmith.turn.plan import Integers
 
 # A game is a view, and then these.
 NUMBER, PASSED, STAGE, DRAWS, IS_OVER = range(VIEW, VIEW + 5)
-_ENTRIES = (
-    40_000  # of the turns that are solved together, so that they stay in the processor's cache
-)
 _MOST_TOGETHER = 8192  # games
 _MOST_TURNS = 20_000  # in a game
 
@@ -74,11 +71,8 @@ class Lockstep:
         `start` is one view, or one for each game.
         """
         venue, players, together = self._venue, len(self._seats), _MOST_TOGETHER
-        if self._planners or self._judge:
-            workshop = venue.sources.workshop
-            together = max(
-                _ENTRIES // (workshop.stages * min(venue.terms.target, workshop.reach(ROUGH))), 16
-            )
+        if planner := next(iter(self._planners.values()), self._judge):
+            together = planner.together
         for begin in range(0, len(notes.wins), together):
             live = np.zeros((min(together, len(notes.wins) - begin), IS_OVER + 1), np.int64)
             live[:, NUMBER] = begin + np.arange(len(live))
@@ -119,9 +113,8 @@ class Lockstep:
 def planned(planner: Planner, live: Integers, players: int, for_all: bool = False) -> SolvedTurns:
     """Return the solved turns of some games."""
     scores, busts = (live[:, column : column + players].copy() for column in (SCORES, BUSTS))
-    return planner.plan(
-        scores, busts, live[:, PASSED] * planner.workshop.has_piggyback, int(live[0, SEAT]), for_all
-    )
+    turn = int(live[0, ROUND] * players + live[0, SEAT])
+    return planner.plan(scores, busts, live[:, PASSED] * planner.has_piggyback, turn, for_all)
 
 
 def table_of(turns: SolvedTurns) -> Table:

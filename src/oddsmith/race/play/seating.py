@@ -30,7 +30,6 @@ from oddsmith.race.solve.crowd.sources import (
     Source,
     Sources,
 )
-from oddsmith.race.solve.crowd.workshop import FINE, ROUGH
 from oddsmith.race.solve.last_turn import last_turn
 from oddsmith.turn.plan import Floats, Integers
 
@@ -90,10 +89,8 @@ class Venue:
         return tables.optimal(self.rules, self.options)
 
     def planner(self, source: Source) -> Planner:
-        """Return what solves turns in simulated games. An estimate leaves out the rarest pots."""
-        return Planner(
-            self.sources.workshop, source.prospects, FINE if source.method == FULL else ROUGH
-        )
+        """Return what solves turns in simulated games."""
+        return self.sources.planner(source)
 
     def opponent_key(self, player: Player) -> str:
         """Return the name under which play against a strategy is kept.

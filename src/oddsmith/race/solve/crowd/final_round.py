@@ -1,11 +1,12 @@
-"""The final round, solved backwards from the last player, for any number of them.
+"""A final round, or the last of so many rounds, solved backwards for any number of players.
 
 Those still to play care only for the mark, for how many share it, and for what the last banker
 passed on. Nobody banks short of the mark, so what is passed on is the mark less a known score.
 """
 
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,8 +14,8 @@ from oddsmith.kernels.lanes import NARROW
 from oddsmith.model.errors import TooLarge
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
-from oddsmith.race.solve.crowd.workshop import FINE, Workshop, if_legal
-from oddsmith.turn.plan import Floats
+from oddsmith.race.solve.crowd.turn_solver import FINE, TurnSolver, chosen, if_legal
+from oddsmith.turn.plan import Flags, Floats, Integers
 from oddsmith.turn.sweep import COLUMNS, ILLEGAL, WIN, Bench, carrying, sweep, sweep_to
 
 MOST_MARKS = 3000  # that are within reach; the work grows with their square
@@ -22,8 +23,19 @@ MOST_MARKS = 3000  # that are within reach; the work grows with their square
 _REMEMBERED = 2048  # tables: those of the games that a simulation has under way
 
 
+class Contender(NamedTuple):
+    """A player who has a last turn to come."""
+
+    seat: int
+    score: int
+    busts: int = 0
+
+
+Waiting = tuple[Contender, ...]
+
+
 class LastTurns(NamedTuple):
-    """What a player's last turn comes to when it ends in a bank, by the mark.
+    """What the last turn of a player who is behind comes to when it ends in a bank, by the mark.
 
     The columns are that player's chance, each later player's, and the share of each who held the
     mark before. What is left of 1 is the chance of a bust.
@@ -33,123 +45,169 @@ class LastTurns(NamedTuple):
     taken: Floats  # by mark, then by the banker's earlier score and the stage that they passed
 
 
-class FinalRound:
-    """The tables of a final round. Each has the chances of those to play, then a leader's share."""
+def are_last_turns(terms: Terms, scores: Integers, turn: int) -> Flags:
+    """Return for each row of scores whether nobody can have more than one turn to come."""
+    if terms.rounds:
+        return np.full(len(scores), turn // scores.shape[1] == terms.rounds - 1)
+    return np.asarray((scores.max(axis=1) >= terms.target) & (not terms.repeats))
 
-    def __init__(self, workshop: Workshop) -> None:
-        self._workshop, self._terms = workshop, workshop.terms
+
+class FinalRound:
+    """The tables of a last round. Each has the chances of those to play, then a leader's share."""
+
+    def __init__(self, solvers: Sequence[TurnSolver]) -> None:
+        self._solvers, self._terms = solvers, solvers[0].terms
+        self._offers, self._passes = solvers[0].offers, solvers[0].passes
         self._table = lru_cache(_REMEMBERED)(self._solve)
 
-    def stakes(self, scores: list[int], seat: int, last_pot: int) -> tuple[int, Floats, Floats]:
-        """Return the least pot that reaches the mark, what banks from there are worth, and a bust.
+    def stakes(
+        self, scores: list[int], busts: list[int], turn: int, last_pot: int
+    ) -> tuple[Floats, Floats]:
+        """Return each player's chance after the mover's banks, and after their bust and flood.
 
         Before anybody is out, the mark is the target. Marks past the last pot count as that one.
         """
-        terms, seats, stages = self._terms, len(scores), self._workshop.stages
-        waiting = next((n for n, s in enumerate(scores) if referee.is_out(terms, s)), seats)
-        waiting = seats - seat if terms.equal_turns else waiting
-        passes = self._workshop.passes
-        mark = max(*scores, terms.target)
-        leaders = [n for n, s in enumerate(scores) if s == mark][: None if terms.split_ties else 1]
-        later, marks = tuple(scores[1:waiting]), range(mark, max(scores[0] + last_pot, mark) + 1)
+        terms, seats = self._terms, len(scores)
+        count = next((n for n, score in enumerate(scores) if referee.is_out(terms, score)), seats)
+        if terms.equal_turns or terms.rounds:
+            count = seats - turn % seats
+        waiting = tuple(
+            Contender((turn + n) % seats, scores[n], busts[n] if terms.rounds else 0)
+            for n in range(count)
+        )
+        lowest = terms.target
+        if terms.rounds:  # a mark that somebody is sure to end above is as good as none
+            lowest = max(min(self._losses(player)) for player in waiting) - 1
+        mark = max([lowest, *scores[count:]])
+        holders = [n for n in range(count, seats) if scores[n] == mark]
+        holders = holders if terms.split_ties else holders[:1]
+        marks = range(mark, max(scores[0] + last_pot, mark) + 1)
 
-        def by_seat(table: Floats, sharers: list[int]) -> Floats:
-            chances = np.zeros((*table.shape[:-1], seats))
-            chances[..., 1:waiting], chances[..., sharers] = table[..., :-1], table[..., -1:]
-            return chances
+        finals = np.append(self._losses(waiting[0]), scores[0] + np.arange(last_pot + 1))
+        ended = self._ended(waiting, marks, len(holders), finals, mark)
+        chances = np.zeros((*ended.shape[:2], seats))
+        chances[..., :count] = ended[..., :-1]
+        chances[..., holders] = ended[..., -1:]
+        return chances[2:, self._passes], chances[:2, -1]
 
-        above = np.minimum(np.arange(max(last_pot + scores[0] - mark + 1, 1)), len(marks) - 1)
-        banks = by_seat(self._table(later, scores[0], marks, 1)[above][:, passes], [0])
-        bust = by_seat(self._table(later, scores[0], marks, len(leaders) or 1)[0, stages], leaders)
-        if leaders and terms.split_ties:
-            tied = self._table(later, scores[0], marks, len(leaders) + 1)
-            banks[0] = by_seat(tied[0, passes], [0, *leaders])
-        elif leaders:
-            banks[0] = bust
-        return mark - scores[0], banks[: max(last_pot + scores[0] - mark + 1, 0)], bust
+    def _losses(self, player: Contender) -> list[int]:
+        """Return the scores that a bust and a flood would leave."""
+        can_flood = self._solvers[player.seat].table.floods
+        at = self._terms, player.score, player.busts
+        return [referee.after_bust(*at, is_flood)[0] for is_flood in (False, can_flood)]
 
-    def _solve(self, waiting: tuple[int, ...], banker: int, marks: range, sharers: int) -> Floats:
-        """Return the table by mark and by the stage passed on, with fresh dice after the stages."""
+    def _ended(
+        self, waiting: Waiting, marks: range, sharers: int, finals: Any, mark: Any
+    ) -> Floats:
+        """Return the table for when the first player ends on some final scores, against marks."""
+        rows = np.minimum(np.maximum(finals, mark) - marks.start, len(marks) - 1)
+        leads = (finals > mark) | ((finals == mark) & (sharers == 0))
+        ties = (finals == mark) & ~leads & self._terms.split_ties
+        trails = ~(leads | ties)
+        ended = np.empty((*rows.shape, self._offers + 1, len(waiting) + 1))
+        for case, count in (leads, 1), (ties, sharers + 1), (trails, max(sharers, 1)):
+            if case.any():
+                table = self._table(waiting[1:], waiting[0].score, marks, count)[rows[case]]
+                ended[case] = np.dstack([table[..., -1], table])
+        ended[leads, :, -1] = 0
+        ended[trails, :, 0] = 0
+        ended[trails] = ended[trails, -1:]  # a bank short of the mark counts as a bust
+        return ended
+
+    def _solve(self, waiting: Waiting, banker: int, marks: range, sharers: int) -> Floats:
+        """Return the table by mark and by the option passed on."""
         if not waiting:
             return self.finished(marks, sharers)
+        player = waiting[0]
+        reached = marks[: max(player.score + 1 - marks.start, 0)]  # as only happens with rounds
 
         def later(sharers: int) -> Floats:
-            return self._table(waiting[1:], waiting[0], marks, sharers)
+            return self._table(waiting[1:], player.score, marks, sharers)[len(reached) :]
 
         tied = later(sharers + 1) if self._terms.split_ties else later(1)
-        turns = self.last_turns(waiting[0], marks, later(1), tied, range(banker, banker + 1))
-        return self.played_on(turns, sharers, later(sharers))[:, 0]
+        bankers = range(banker, banker + 1)
+        turns = self.last_turns(player, marks[len(reached) :], later(1), tied, bankers)
+        table = self.played_on(turns, sharers, later(sharers))[:, 0]
+        if not reached:
+            return table
+        return np.concatenate([self._ahead(waiting, banker, marks, sharers, reached), table])
+
+    def _ahead(
+        self, waiting: Waiting, banker: int, marks: range, sharers: int, reached: range
+    ) -> Floats:
+        """Return the table for the marks that the first player has reached before their turn."""
+        player, held, columns = waiting[0], np.array(reached), len(waiting) + 1
+        finals = np.arange(player.score, marks.stop)
+        banks = self._ended(waiting, marks, sharers, finals, marks.start)[:, self._passes]
+        lost = self._ended(waiting, marks, sharers, self._losses(player), held[:, None])
+        stakes = np.zeros((len(held), WIN + 1, columns))
+        stakes[:, :WIN] = lost[:, :, -1]
+        stakes[:, WIN, 0] = 1
+        firsts = np.arange(len(held) + 1) * len(finals)
+        turns = np.full(len(held), player.score), firsts, np.tile(banks, (len(held), 1, 1))
+        rolls = self._solvers[player.seat].play(*turns, stakes, columns)
+        options = rolls[firsts[:-1], -1:].repeat(self._offers + 1, axis=1)
+        if referee.may_piggyback(self._terms, player.score):
+            options[:, :-1] = rolls[firsts[:-1] + (held - banker).clip(0, len(finals) - 1)]
+        return chosen(options)
 
     def finished(self, marks: range, sharers: int) -> Floats:
         """Return the table for when nobody is left to play."""
-        return np.full((len(marks), self._workshop.stages + 1, 1), 1 / sharers)
+        return np.full((len(marks), self._offers + 1, 1), 1 / sharers)
 
     def last_turns(
-        self, score: int, marks: range, over: Floats, tied: Floats, bankers: range
+        self, player: Contender, marks: range, over: Floats, tied: Floats, bankers: range
     ) -> LastTurns:
         """Return a player's last turns, given the tables that follow overtaking and tying."""
-        workshop, stages, later = self._workshop, self._workshop.stages, over.shape[-1] - 1
-        columns = 1 + later + self._terms.split_ties
-        offered = len(bankers) * referee.may_piggyback(self._terms, score)
-        if columns == 1:
-            return self._to_overtake(score, marks, bankers[:offered])
-        if workshop.reach(FINE) > MOST_MARKS < len(marks):
+        terms, solver, later = self._terms, self._solvers[player.seat], over.shape[-1] - 1
+        bankers = bankers if referee.may_piggyback(terms, player.score) else bankers[:0]
+        columns = 1 + later + terms.split_ties
+        if columns == 1:  # the last player has only to gather enough
+            far = np.dstack([solver.going_far, np.zeros_like(solver.going_far)])
+            needs = np.array([referee.pot_to_overtake(terms, player.score, mark) for mark in marks])
+            more = needs[:, None] - np.subtract.outer(marks, np.array(bankers, int))
+            return LastTurns(far[needs.clip(0, len(far) - 1), -1], far[more.clip(0, len(far) - 1)])
+        if solver.reach(FINE) > MOST_MARKS < len(marks):
             raise TooLarge(
                 f"A final round of three or more is solved where a turn can gather up to "
                 f"{MOST_MARKS:,} units. Make the largest combination smaller."
             )
-        padded = columns + 1 - columns % 2
-        worths = np.zeros((2, len(marks), stages, padded + 1))
+        padded = columns + 2 - columns % 2
+        worths = np.zeros((2, len(marks), len(self._passes), padded))
         for worth, table in zip(worths, (over, tied), strict=True):
-            worth[..., : later + 1] = np.roll(table[:, workshop.passes], 1, axis=-1)
-        worths[1, ..., later + 1] = tied[:, workshop.passes, -1]
-        turns = LastTurns(
-            np.zeros((len(marks), padded + 1)), np.zeros((len(marks), offered, stages, padded + 1))
-        )
-        bench = workshop.bench(marks.stop - score + NARROW)
-        for column in range(1, padded, 2):
-            at = score, marks.start, bankers.start, column
-            workshop.run(_sweep_marks, self._terms, bench, worths, turns, *at)
+            worth[..., : later + 1] = np.roll(table[:, self._passes], 1, axis=-1)
+        worths[1, ..., later + 1] = tied[:, self._passes, -1]
+        taken = np.zeros((len(marks), len(bankers), self._offers, padded))
+        turns = LastTurns(np.zeros((len(marks), padded)), taken)
+        bench = solver.bench(marks.stop - player.score + NARROW)
+        for column in range(1, padded - 1, 2):
+            at = player.score, marks.start, bankers.start, column
+            solver.run(_sweep_marks, terms, bench, worths, turns, at)
         return LastTurns(*(each[..., : later + 2] for each in turns))
 
-    def _to_overtake(self, score: int, marks: range, bankers: range) -> LastTurns:
-        """Return the last turns of the last player, who has only to gather enough."""
-        far = self._workshop.going_far
-        far = np.stack([far, np.zeros_like(far)], axis=-1)
-        needs = np.array([referee.pot_to_overtake(self._terms, score, mark) for mark in marks])
-        more = needs[:, None] - np.subtract.outer(marks, np.array(bankers, int))
-        return LastTurns(far[needs.clip(0, len(far) - 1), -1], far[more.clip(0, len(far) - 1)])
-
     def played_on(self, turns: LastTurns, sharers: int, after_bust: Floats) -> Floats:
-        """Return the table before a last turn, by mark, banker, and stage or fresh dice."""
-        fresh, (marks, bankers, stages, columns) = turns.fresh[:, None, None], turns.taken.shape
-        table = np.empty((marks, bankers or 1, stages + 1, columns))
-        table[:] = fresh
+        """Return the table before a last turn, by mark, banker and option."""
+        marks, bankers, _, columns = turns.taken.shape
+        table = np.empty((marks, bankers or 1, self._offers + 1, columns))
+        table[:] = turns.fresh[:, None, None]
         if bankers:
-            table[:, :, :stages] = np.where(
-                turns.taken[..., :1] > fresh[..., :1], turns.taken, fresh
-            )
+            table[:, :, :-1] = turns.taken
+            table = chosen(table)
         bust = 1 - table[..., :-1].sum(axis=-1) - sharers * table[..., -1]
-        table[..., 1:] += bust.clip(0)[..., None] * after_bust[:, None, None, stages]
+        table[..., 1:] += bust.clip(0)[..., None] * after_bust[:, None, None, -1]
         return table
 
 
 def _sweep_marks(
-    terms: Terms,
-    bench: Bench,
-    worths: Floats,
-    turns: LastTurns,
-    score: int,
-    lowest: int,
-    first_banker: int,
-    column: int,
+    terms: Terms, bench: Bench, worths: Floats, turns: LastTurns, at: tuple[int, int, int, int]
 ) -> None:
     """Fill the mover's column and two more, from the worths of overtaking and of tying.
 
     A lane is a mark. A bust counts for nothing here, so the pots past a mark do not depend on it,
     and are swept only once.
     """
-    marks, stages = worths.shape[1], worths.shape[2]
+    score, lowest, first_banker, column = at
+    marks, stages = worths.shape[1], len(bench.plan.may_bank)
     last_pot = lowest + marks + NARROW - score
     for lane in range(NARROW):
         for ending in range(WIN + 1):
@@ -157,15 +215,15 @@ def _sweep_marks(
                 bench.stakes[ending, each, lane] = ending == WIN and not each
     for first in range(0, marks, NARROW):
         pots = lowest + first + NARROW - score
-        for pot in range(
-            max(pots - 2 * NARROW, 0) if first else 0, pots if first else last_pot + 1
-        ):
+        changed = range(max(pots - 2 * NARROW, 0), pots) if first else range(last_pot + 1)
+        for pot in changed:
             reached = score + pot - lowest
             for lane in range(NARROW):
                 lead = reached - first - lane
                 counts = lead > 0 or (lead == 0 and terms.split_ties)
+                by_stage = worths[int(lead == 0), min(max(reached, 0), marks - 1)]
                 for stage in range(stages):
-                    worth = worths[int(lead == 0), min(max(reached, 0), marks - 1), stage]
+                    worth = by_stage[min(stage, len(by_stage) - 1)]
                     own = if_legal(terms, score, pot, bench.plan.may_bank[stage], worth[0])
                     bench.bank[pot, stage, 0, lane] = own if counts else ILLEGAL
                     bench.bank[pot, stage, 1, lane] = worth[column]
@@ -177,10 +235,9 @@ def _sweep_marks(
         for mark in range(first, min(first + NARROW, marks)):
             for each in range(COLUMNS):
                 place = column + each - 1 if each else 0
-                turns.fresh[mark, place] = bench.roll[0, stages - 1, each, mark - first]
+                rolls = bench.roll[:, :, each, mark - first]
+                turns.fresh[mark, place] = rolls[0, stages - 1]
                 for banker in range(turns.taken.shape[1]):
-                    pot = min(lowest + mark - first_banker - banker, last_pot)
+                    pot = min(max(lowest + mark - first_banker - banker, 0), last_pot)
                     for stage in range(stages):
-                        turns.taken[mark, banker, stage, place] = bench.roll[
-                            pot, stage, each, mark - first
-                        ]
+                        turns.taken[mark, banker, stage, place] = rolls[pot, stage]

@@ -28,8 +28,8 @@ class GeneralCrowd(Crowd):
         return own, *others
 
     def _as_game(self, fields: dict[str, Any], tables: Seats) -> RaceGame:
-        terms, workshop = self._terms, self._sources.workshop
-        cut = max(terms.target, max(fields["score"]) + 1) + workshop.reach(_CUT)
+        terms = self._terms
+        cut = max(terms.target, max(fields["score"]) + 1) + self._sources.reach(_CUT)
         game = Many(terms, tables, -(-cut // 16) * 16)
         game.players = self._race.players
         return game

@@ -8,24 +8,32 @@ from oddsmith.kernels.compiling import inlined
 from oddsmith.kernels.lanes import LANES, load, maximum, multiply_add, spread, store
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
-from oddsmith.race.solve.crowd.estimate import Estimator, chosen
+from oddsmith.race.solve.crowd.estimate import Estimator
+from oddsmith.race.solve.crowd.planner import Positions
+from oddsmith.race.solve.crowd.turn_solver import chosen
 from oddsmith.store.cache import key_of
 from oddsmith.turn.plan import Floats, Integers
 
 HIDDEN = (3 * LANES, 3 * LANES)
 EVERYONE = -1  # in place of the learner's seat, in self-play
 
-_A_SEAT, _OTHERS = 6, 5  # inputs
+_A_SEAT, _OTHERS = 7, 6  # inputs
 
 
-class Positions(NamedTuple):
+class Estimated(NamedTuple):
     """Positions between turns, and what the estimate makes of them."""
 
-    scores: Integers
-    busts: Integers
-    passed: Integers
-    learners: Integers  # the seat of the one who learns
+    positions: Positions
+    learners: Integers  # the place in turn order of the one who learns
     options: Floats  # see `Estimator`
+
+
+class Scales(NamedTuple):
+    """What turns a position into a network's inputs."""
+
+    terms: Terms
+    span: float  # the target, or about the score that so many rounds come to
+    risks: Floats  # by option
 
 
 class Network(NamedTuple):
@@ -47,51 +55,49 @@ class Learned:
     def __init__(self, estimate: Estimator, network: Network, take_at: Integers) -> None:
         """The others piggyback from `take_at` on, by stage. In self-play it is empty."""
         self._estimate, self._network, self.take_at = estimate, network, take_at
-        self._workshop, self.fresh = estimate.workshop, estimate.workshop.stages
-        self._risks = np.array([*(float(stage.risk) for stage in self._workshop.table.stages), 0.0])
+        self._solver = solver = estimate.solver
+        self.fresh = solver.offers
+        terms, stages = solver.terms, solver.table.stages[: solver.offers]
+        span = terms.zero + terms.rounds * estimate.mean / 2 if terms.rounds else terms.target
+        risks = np.array([*(float(stage.risk) for stage in stages), 0.0])
+        self.scales = Scales(terms, float(span), risks)
 
     @property
     def key(self) -> str:
         """A digest of the weights."""
         return key_of(*(layer.tobytes() for layer in self._network))
 
-    def __call__(self, scores: Integers, busts: Integers, passed: Integers, seat: int) -> Floats:
-        learner = scores.shape[1] - 1 if len(self.take_at) else EVERYONE
-        options = self.corrected(
-            self.positions(scores, busts, passed, np.full(len(scores), learner))
-        )
+    def __call__(self, positions: Positions) -> Floats:
+        count, seats = positions.scores.shape
+        learner = seats - 1 if len(self.take_at) else EVERYONE
+        options = self.corrected(self.estimated(positions, np.full(count, learner)))
         if learner == EVERYONE:
             return chosen(options)
-        return np.where(
-            (passed[:, None] >= self.take_at)[..., None], options[:, :-1], options[:, -1:]
-        )
+        takes = positions.passed[:, None] >= np.append(self.take_at[: self.fresh], 0)
+        return np.where(takes[..., None], options, options[:, -1:])
 
-    def positions(
-        self, scores: Integers, busts: Integers, passed: Integers, learners: Integers
-    ) -> Positions:
+    def estimated(self, positions: Positions, learners: Integers) -> Estimated:
         """Return positions with their estimates."""
-        options = self._estimate.options(scores, busts, passed)
+        options = self._estimate.options(positions)
         if len(self.take_at) and not self.take_at.any():  # whether they take it has to be learned
-            options[learners > 0, :-1] = chosen(options[learners > 0])
-        return Positions(scores, busts, passed, learners, options)
+            options[learners > 0] = chosen(options[learners > 0])
+        return Estimated(positions, learners, options)
 
-    def corrected(self, positions: Positions) -> Floats:
+    def corrected(self, estimated: Estimated) -> Floats:
         """Return the options of some positions as the network has them."""
-        options, workshop = np.empty_like(positions.options), self._workshop
+        options = np.empty_like(estimated.options)
         layers = np.zeros((3, max(*HIDDEN, len(self._network.first))))
-        workshop.run(
-            _correct, workshop.terms, self._network, positions, self._risks, layers, options
-        )
+        self._solver.run(_correct, self.scales, self._network, estimated, layers, options)
         return options
 
     def lesson(
-        self, positions: Positions, stages: Integers, truths: Floats
+        self, estimated: Estimated, taken: Integers, truths: Floats
     ) -> tuple[Floats, Floats]:
         """Return the inputs for one option of each position, and the right outputs."""
-        inputs, workshop = np.empty((len(stages), inputs_for(truths.shape[1]))), self._workshop
-        workshop.run(_describe_all, workshop.terms, positions, self._risks, stages, inputs)
-        estimated = positions.options[np.arange(len(stages)), stages]
-        return inputs, (truths - estimated) / (_leeway(estimated) + 1e-9)
+        inputs = np.empty((len(taken), inputs_for(truths.shape[1])))
+        self._solver.run(_describe_all, self.scales, estimated, taken, inputs)
+        chances = estimated.options[np.arange(len(taken)), taken]
+        return inputs, (truths - chances) / (_leeway(chances) + 1e-9)
 
 
 @inlined
@@ -102,29 +108,32 @@ def _leeway(chance: Floats) -> Floats:
 
 
 @inlined
-def _describe(
-    terms: Terms, positions: Positions, risks: Floats, at: int, stage: int, inputs: Floats
-) -> None:
-    scores, options, seats = positions.scores[at], positions.options[at], positions.scores.shape[1]
-    scale, is_taken = 1 / terms.target, stage < len(risks) - 1
-    for seat in range(seats):
-        own = inputs[_A_SEAT * seat :]
-        own[0] = 3 * min(scores[seat] * scale, 2.0) - 1.5
-        own[1] = 4 * np.sqrt(abs(options[stage, seat])) - 2
-        own[2] = 4 * np.sqrt(abs(options[-1, seat])) - 2
-        own[3] = not referee.on_board(terms, scores[seat])
-        own[4] = positions.busts[at, seat] / terms.streak
-        own[5] = seat == positions.learners[at]
-    others, passed = inputs[_A_SEAT * seats :], min(positions.passed[at] * scale, 2.0) * is_taken
-    others[0], others[1], others[2] = is_taken, 3 * passed, 3 * np.sqrt(passed)
-    others[3], others[4] = 3 * risks[stage], referee.is_out(terms, scores[seats - 1])
+def _describe(scales: Scales, estimated: Estimated, at: int, option: int, inputs: Floats) -> None:
+    terms, positions, options = scales.terms, estimated.positions, estimated.options[at]
+    scores, seats, scale = positions.scores[at], options.shape[1], 1 / scales.span
+    for player in range(seats):
+        own = inputs[_A_SEAT * player :]
+        own[0] = 3 * min(scores[player] * scale, 2.0) - 1.5
+        own[1] = 4 * np.sqrt(abs(options[option, player])) - 2
+        own[2] = 4 * np.sqrt(abs(options[-1, player])) - 2
+        own[3] = not referee.on_board(terms, scores[player])
+        own[4] = positions.busts[at, player] / terms.streak
+        own[5] = player == estimated.learners[at]
+        own[6] = terms.has_seats and (positions.turn + player) % seats == 0
+    is_taken = option < len(options) - 1
+    passed = min(positions.passed[at] * scale, 2.0) if is_taken else 0.0
+    others = inputs[_A_SEAT * seats :]
+    others[0] = is_taken
+    others[1] = 3 * passed
+    others[2] = 3 * np.sqrt(passed)
+    others[3] = 3 * scales.risks[option]
+    others[4] = referee.is_out(terms, scores[seats - 1])
+    others[5] = 3 * positions.turn / (terms.rounds * seats) - 1.5 if terms.rounds else 0.0
 
 
-def _describe_all(
-    terms: Terms, positions: Positions, risks: Floats, stages: Integers, inputs: Floats
-) -> None:
-    for at in range(len(stages)):
-        _describe(terms, positions, risks, at, stages[at], inputs[at])
+def _describe_all(scales: Scales, estimated: Estimated, taken: Integers, inputs: Floats) -> None:
+    for at in range(len(taken)):
+        _describe(scales, estimated, at, taken[at], inputs[at])
 
 
 @inlined
@@ -144,35 +153,29 @@ def _hidden(weights: Floats, inputs: Floats, outputs: Floats) -> None:
 
 
 def _correct(
-    terms: Terms,
-    network: Network,
-    positions: Positions,
-    risks: Floats,
-    layers: Floats,
-    options: Floats,
+    scales: Scales, network: Network, estimated: Estimated, layers: Floats, options: Floats
 ) -> None:
-    fresh, seats = options.shape[1] - 1, options.shape[2]
+    positions, fresh, seats = estimated.positions, options.shape[1] - 1, options.shape[2]
     for at in range(len(options)):
-        is_offered = 0 < positions.passed[at] <= referee.most_passed(terms, positions.scores[at, 0])
-        for stage in range(fresh, -1, -1):
-            if stage < fresh and not is_offered:
-                for seat in range(seats):
-                    options[at, stage, seat] = options[at, fresh, seat]
+        most_passed = referee.most_passed(scales.terms, positions.scores[at, 0])
+        for option in range(fresh, -1, -1):
+            chances = options[at, option]
+            if option < fresh and not 0 < positions.passed[at] <= most_passed:
+                for player in range(seats):
+                    chances[player] = options[at, fresh, player]
                 continue
-            _describe(terms, positions, risks, at, stage, layers[0])
+            _describe(scales, estimated, at, option, layers[0])
             _hidden(network.first, layers[0], layers[1])
             _hidden(network.second, layers[1], layers[2])
-            outputs, total = load(network.last[HIDDEN[1]], 0), 0.0
+            outputs = load(network.last[HIDDEN[1]], 0)
             for row in range(HIDDEN[1]):
-                outputs = multiply_add(
-                    spread(layers[2, row]), load(network.last, LANES * row), outputs
-                )
+                weights = load(network.last, LANES * row)
+                outputs = multiply_add(spread(layers[2, row]), weights, outputs)
             store(layers, 0, outputs)
-            for seat in range(seats):
-                chance = positions.options[at, stage, seat]
-                options[at, stage, seat] = max(
-                    chance + _leeway(chance) * layers[0, seat], chance / 8
-                )
-                total += options[at, stage, seat]
-            for seat in range(seats):
-                options[at, stage, seat] *= 1 / total
+            total = 0.0
+            for player in range(seats):
+                chance = estimated.options[at, option, player]
+                chances[player] = max(chance + _leeway(chance) * layers[0, player], chance / 8)
+                total += chances[player]
+            for player in range(seats):
+                chances[player] *= 1 / total

@@ -1,6 +1,7 @@
 """The chance of winning among three or more, from the best source at hand."""
 
 from functools import cached_property, lru_cache
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,11 @@ from oddsmith.model.text import wrapped
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.moves import BANK, BUST, FRESH, WIN, PlayableRace, RaceMove
 from oddsmith.race.rules.position import RacePosition
-from oddsmith.race.solve.crowd.final_round import MOST_MARKS
+from oddsmith.race.solve.crowd.final_round import MOST_MARKS, are_last_turns
 from oddsmith.race.solve.crowd.full import SETTLED, Full
 from oddsmith.race.solve.crowd.planner import Planner, SolvedTurns
 from oddsmith.race.solve.crowd.sources import APPROXIMATE, FULL, LEARNED, Source, Sources
-from oddsmith.race.solve.crowd.workshop import FINE, OUT_OF_REACH
+from oddsmith.race.solve.crowd.turn_solver import FINE, OUT_OF_REACH
 from oddsmith.race.solve.optimum import RaceOptimum
 from oddsmith.race.solve.win import Win
 from oddsmith.turn.plan import Floats
@@ -51,7 +52,7 @@ class Crowd(RaceOptimum):
     @cached_property
     def _planner(self) -> Planner:
         # A last turn asks nothing of the source, which may be slow to make.
-        return Planner(self._sources.workshop, lambda *at: self.source.prospects(*at), FINE)
+        return Planner(self._sources.solvers, lambda at: self.source.prospects(at), FINE)
 
     def moves(self, position: RacePosition) -> list[RaceMove]:
         self._require_bounded_pot()
@@ -74,10 +75,10 @@ class Crowd(RaceOptimum):
     def _read(self, position: RacePosition, move: RaceMove) -> Floats:
         scores, pot = self._within_reach(position)
         most = max(move.points for move in self._race.moves(position)) // self._unit
-        most = min(most, len(self._sources.workshop.going_far))
+        most = min(most, self._sources.reach(OUT_OF_REACH))
         can_go_out = pot + most >= referee.pot_to_go_out(self._terms, scores[0])
         turn = self._turn(
-            scores, position.busts, position.seat, self._rounded(pot + most), can_go_out
+            scores, position.busts, position.turn, self._rounded(pot + most), can_go_out
         )
         if move.action == BUST:
             return np.asarray(turn.stakes[0, int(self._race.floods(position))])
@@ -97,39 +98,39 @@ class Crowd(RaceOptimum):
     def _within_reach(self, position: RacePosition) -> tuple[tuple[int, ...], int]:
         """Return the scores and the pot, with gaps that nobody could close cut down to size."""
         scores, pot = self._steps(position), (position.pot + position.passed) // self._unit
-        far = self._terms.target + self._sources.workshop.reach(OUT_OF_REACH)
-        mark = max(scores)
-        excess = max(min(pot, mark) - 2 * far, 0)
-        pot, lower = pot - excess, mark - excess
-        lower = min(lower, pot + 2 * far)
-        # Only who holds the mark matters among those who have played their last.
-        scores = [lower if score == mark else min(score, max(lower - 1, 0)) for score in scores]
-        return tuple(scores), min(pot, lower + 2 * far)
+        widest = self._sources.reach(OUT_OF_REACH) * 2
+        widest += 0 if self._terms.rounds else 2 * self._terms.target
+        totals = sorted({0, *scores, scores[0] + pot})
+        gaps = (min(higher - lower, widest) for lower, higher in pairwise(totals))
+        cut = dict(zip(totals, accumulate(gaps, initial=0), strict=True))
+        return tuple(cut[score] for score in scores), cut[scores[0] + pot] - cut[scores[0]]
 
     def _plan(
-        self, scores: tuple[int, ...], busts: tuple[int, ...], seat: int, pot: int, can_go_out: bool
+        self, scores: tuple[int, ...], busts: tuple[int, ...], turn: int, pot: int, can_go_out: bool
     ) -> SolvedTurns:
-        goal = referee.pot_to_go_out(self._terms, scores[0])
-        if not referee.is_out(self._terms, max(scores)):
+        if not (self._terms.rounds or referee.is_out(self._terms, max(scores))):
             _ = self.source  # a full solve that cannot fit is refused before any other work
-            self._sources.require_answer(scores, busts)
-            can_go_out &= self._sources.workshop.reach(FINE) <= MOST_MARKS
-        at = np.array([scores]), np.array([busts]), np.array([max(pot, goal)])
-        return self._planner.plan(*at, seat, for_all=True, to_go_out=can_go_out)
+            self._sources.require_answer(scores, busts, turn)
+            can_go_out &= self._sources.reach(FINE) <= MOST_MARKS
+            pot = max(pot, referee.pot_to_go_out(self._terms, scores[0]))
+        at = np.array([scores]), np.array([busts]), np.array([pot])
+        return self._planner.plan(*at, turn, for_all=True, to_go_out=can_go_out)
 
     def next_out(self, position: RacePosition, move: RaceMove) -> float | None:
-        if move.action != BANK:
+        if move.action != BANK or self._terms.rounds:
             return None
         after = self._race.play(position, move)
         if self._terms.exact_finish or referee.is_out(self._race.terms, max(after.score)):
             return None
-        far = self._sources.workshop.going_far
+        far = self._sources.solvers[after.seat].going_far
         return self._going_out(after, lambda need, stage: far.item(min(need, len(far) - 1), stage))
 
     def caveats(self, position: RacePosition, value: Number) -> Caveats:
         facts: dict[str, Any] = {"method": FULL, "gain": 0.0, "settled": True}
-        if referee.is_out(self._race.terms, max(position.score)):
-            return Caveats(False, False, facts, ["The final round is solved in full."])
+        terms, scores = self._terms, self._within_reach(position)[0]
+        if are_last_turns(terms, np.array([scores]), position.turn).all():
+            words = f"The {'last' if terms.rounds else 'final'} round is solved in full."
+            return Caveats(False, False, facts, [words])
         prospects = self.source.prospects
         if not isinstance(prospects, Full):
             facts = {"method": self.source.method, "gain": None, "settled": None}
@@ -140,22 +141,31 @@ class Crowd(RaceOptimum):
             return Caveats(True, False, facts, [wrapped(words)])
 
         gain, unsettled = prospects.gain, prospects.unsettled
-        here = prospects.gains.item(*self._steps(position)) + prospects.miss
-        words = "Solved in full. "
+        here = 0.0 if max(scores) >= terms.target else prospects.gains.item(position.seat, *scores)
+        said = ["Solved in full."]
         if unsettled:
-            words += (
+            among = ", this among them" if here > SETTLED else ""
+            said.append(
                 f"Best replies do not settle at {unsettled:,} of {prospects.gains.size:,} sets of "
-                f"scores{', this among them' * (here - prospects.miss > SETTLED)}. "
+                f"scores{among}."
             )
         elif gain > SETTLED:
-            words += "The chances after a setback did not quite settle. "
-        words += f"No player can gain more than {max(gain, 1e-15):.1e} by changing one move."
+            where = "in the final round" if terms.repeats else "after a setback"
+            said.append(f"The chances {where} did not quite settle.")
+        said.append(f"No player can gain more than {max(gain, 1e-15):.1e} by changing one move.")
+        has_setbacks = referee.has_streak(terms) or any(each.floods for each in self._race.tables)
+        is_simplified = terms.repeats and (has_setbacks or terms.opening > terms.min_bank)
+        if is_simplified:
+            said.append(
+                "Approximate: later turns of the final round go by the gaps alone, as if all had "
+                "opened, a streak cost nothing and a flood lost the game."
+            )
         facts |= {"gain": gain, "settled": gain <= SETTLED}
-        return Caveats(here > SETTLED, False, facts, [wrapped(words)])
+        is_approximate = is_simplified or here + prospects.miss > SETTLED
+        return Caveats(is_approximate, False, facts, [wrapped(" ".join(said))])
 
     def _better_way(self) -> str:
         if (seconds := self._sources.full_seconds()) is not None and seconds < 3600:
             return f"--full solves it in full, in roughly {max(round(seconds / 60), 1)} min."
-        can_learn = self.source.method == APPROXIMATE and not self._terms.equal_turns
-        can_learn &= self._race.has_dice
+        can_learn = self.source.method == APPROXIMATE and self._race.has_dice
         return "`oddsmith learn` improves the estimate." if can_learn else ""

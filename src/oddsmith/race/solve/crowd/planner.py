@@ -1,107 +1,143 @@
 """Solving turns exactly, on top of some idea of each player's chance between turns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from oddsmith.race.rules import referee
-from oddsmith.race.solve.crowd.final_round import FinalRound
-from oddsmith.race.solve.crowd.workshop import Workshop
+from oddsmith.race.rules.referee import Terms
+from oddsmith.race.solve.crowd.final_round import FinalRound, are_last_turns
+from oddsmith.race.solve.crowd.turn_solver import ROUGH, TurnSolver
 from oddsmith.turn.plan import Floats, Integers
 from oddsmith.turn.sweep import WIN
 
-Prospects = Callable[[Integers, Integers, Integers, int], Floats]
-"""From scores, busts, offers and the mover's seat: the chances by position, stage and player."""
+_ENTRIES = 40_000  # by pot and stage, of as many turns as stay in the processor's cache
+
+
+class Positions(NamedTuple):
+    """Positions between turns. The players are in turn order, from the one who is to move."""
+
+    scores: Integers
+    busts: Integers
+    passed: Integers  # what the last player has just banked
+    turn: int  # see `RacePosition.turn`
+
+
+Prospects = Callable[[Positions], Floats]
+"""The chances in some positions, by position, option passed on and player."""
 
 
 class SolvedTurns(NamedTuple):
     """Solved turns, with the mover's chance first. A turn's last row stands for larger pots."""
 
     firsts: Integers  # by turn, and one more: where its rows start
-    rolls: Floats  # by row, stage and seat
+    rolls: Floats  # by row, stage and player
     banks: Floats  # likewise, whether or not the bank is legal
-    stakes: Floats  # by turn, `BUST`, `FLOOD` or `WIN`, and seat
+    stakes: Floats  # by turn, `BUST`, `FLOOD` or `WIN`, and player
 
 
 class Planner:
     """Solves turns as far as points of some rarity. Last turns need no prospects."""
 
-    def __init__(self, workshop: Workshop, prospects: Prospects, rarity: float) -> None:
-        self.workshop, self._prospects, self._terms = workshop, prospects, workshop.terms
-        self._reach, self._final = workshop.reach(rarity), FinalRound(workshop)
-        terms, scores = self._terms, range(workshop.terms.target)
-        self._least_banks = np.array([referee.least_bank(terms, score) for score in scores])
-        self._goals = np.array([referee.pot_to_go_out(terms, score) for score in scores])
-        self._after_losses = np.array(
-            [
-                [
-                    [
-                        referee.after_bust(terms, score, busts, is_flood)
-                        for is_flood in (False, True)
-                    ]
-                    for score in scores
-                ]
-                for busts in range(terms.streak)
-            ]
-        )
+    def __init__(self, solvers: Sequence[TurnSolver], prospects: Prospects, rarity: float) -> None:
+        """There is a solver for each seat."""
+        self._solvers, self._prospects = solvers, prospects
+        self._terms = solvers[0].terms
+        self._reach = max(solver.reach(rarity) for solver in solvers)
+        self._final = FinalRound(solvers)
+        self.has_piggyback = solvers[0].offers > 0
+        sizes = (each.stages * min(self._terms.target, each.reach(ROUGH)) for each in solvers)
+        self.together = max(_ENTRIES // max(sizes), 16)
+        """How many turns are best solved in one call."""
 
     def plan(
         self,
         scores: Integers,
         busts: Integers,
         pots: Integers,
-        seat: int,
+        turn: int,
         for_all: bool = False,
         to_go_out: bool = False,
     ) -> SolvedTurns:
-        """Return a seat's turns that have come as far as `pots`, valued for the mover or `for_all`.
+        """Return turns that have come as far as `pots`, valued for the mover or `for_all`.
 
-        If they are `to_go_out`, the final round that a bank would start is solved exactly.
+        `turn` is as `RacePosition.turn`. If they are `to_go_out`, the final round that a bank would
+        start is solved exactly.
         """
-        terms, (count, seats), mine = self._terms, scores.shape, scores[:, 0].copy()
-        marks = scores.max(axis=1)
-        is_last = marks >= terms.target
-        last_pots = np.maximum(pots, self._least_banks[mine])
-        last_pots = np.maximum(last_pots, (marks - mine) * is_last) + self._reach
-        if terms.exact_finish:
-            last_pots = self._goals[mine] + 1
-        elif not terms.final_round:
-            last_pots = np.minimum(last_pots, self._goals[mine])
+        terms, (count, seats) = self._terms, scores.shape
+        solver = self._solvers[turn % seats]
+        last_pots = self._last_pots(scores, pots)
         firsts = np.append(0, np.cumsum(last_pots + 1))
+        banks = np.zeros((firsts[-1], len(solver.passes), seats))
+        stakes = np.zeros((count, WIN + 1, seats))
+        stakes[:, WIN, 0] = 1
 
-        # Every bank and both losses are positions between turns, with the mover now last.
-        banks = np.zeros((firsts[-1], self.workshop.stages, seats))
-        stakes, turns = np.zeros((count, WIN + 1, seats)), np.flatnonzero(~is_last)
-        stakes[:, WIN, 0], losses = 1, stakes[:, :WIN]
-        of_row = np.repeat(np.arange(count), last_pots + 1)
-        rows = np.flatnonzero(~is_last[of_row])
-        banked, whose = rows - firsts[of_row[rows]], np.append(of_row[rows], np.repeat(turns, 2))
-        after, counts = np.roll(scores, -1, axis=1)[whose], np.roll(busts, -1, axis=1)[whose]
-        after[: len(rows), -1] += banked
-        counts[: len(rows), -1] = 0
-        left = self._after_losses[busts[turns, 0], mine[turns]].reshape(-1, 2)
-        after[len(rows) :, -1], counts[len(rows) :, -1] = left.T
-        if len(turns):
-            chances = self._prospects(
-                after, counts, np.append(banked, np.zeros(len(left), int)), (seat + 1) % seats
-            )
-            chances = np.roll(chances, 1, axis=-1)
-            banks[rows], losses[turns] = (
-                chances[: len(rows), self.workshop.passes],
-                chances[len(rows) :, 0].reshape(-1, 2, seats),
-            )
+        is_last = are_last_turns(terms, scores, turn)
+        if not is_last.all():
+            is_open = ~is_last
+            rows = np.repeat(is_open, last_pots + 1)
+            banked, lost = self._endings(scores[is_open], busts[is_open], last_pots[is_open], turn)
+            banks[rows] = banked[:, solver.passes]
+            stakes[is_open, :WIN] = lost
 
-        for turn in np.flatnonzero(is_last | (to_go_out and terms.final_round)):
-            last_pot, own = int(last_pots[turn]), banks[firsts[turn] : firsts[turn + 1]]
-            reaching, reached, bust = self._final.stakes(scores[turn].tolist(), seat, last_pot)
-            if is_last[turn]:
-                own[:] = losses[turn] = bust
-            own[reaching:] = reached
-        # The last seat has what the others leave.
-        rolls = self.workshop.play(mine, firsts, banks, stakes, seats - 1 if for_all else 1)
-        if for_all:
-            rolls = np.concatenate(
-                [rolls, (1 - rolls.sum(axis=-1, keepdims=True)).clip(0)], axis=-1
-            )
+        starts_final_round = to_go_out and terms.final_round and not terms.repeats
+        for at in np.flatnonzero(is_last | starts_final_round):
+            players = scores[at].tolist(), busts[at].tolist()
+            banked, lost = self._final.stakes(*players, turn, int(last_pots[at]))
+            least = 0 if is_last[at] else terms.target - scores[at, 0]
+            banks[firsts[at] + least : firsts[at + 1]] = banked[least:]
+            if is_last[at]:
+                stakes[at, :WIN] = lost
+
+        rolls = solver.play(scores[:, 0].copy(), firsts, banks, stakes, seats - 1 if for_all else 1)
+        if for_all:  # the last player has what the others leave
+            rolls = np.dstack([rolls, (1 - rolls.sum(axis=-1)).clip(0)])
+        banks = np.broadcast_to(banks, (len(banks), solver.stages, seats))
         return SolvedTurns(firsts, rolls, banks, stakes)
+
+    def _last_pots(self, scores: Integers, pots: Integers) -> Integers:
+        """Return for each turn the pot that is to stand for all larger ones."""
+        terms, mine, marks = self._terms, scores[:, 0], scores.max(axis=1)
+        if terms.exact_finish:
+            return terms.target - mine + 1
+        opening, least = (referee.least_bank(terms, terms.zero + more) for more in (0, 1))
+        least_banks = np.where(mine > terms.zero, least, opening)
+        must_lead = (marks >= terms.target) | bool(terms.rounds)
+        needs = np.maximum(least_banks, np.where(must_lead, marks - mine, 0))
+        last_pots = np.maximum(pots, needs) + self._reach
+        if terms.final_round:
+            return np.asarray(last_pots)
+        return np.asarray(np.minimum(last_pots, np.maximum(terms.target - mine, least_banks)))
+
+    def _endings(
+        self, scores: Integers, busts: Integers, last_pots: Integers, turn: int
+    ) -> tuple[Floats, Floats]:
+        """Return the prospects of every bank of some turns, and then of each bust and flood."""
+        count, seats = scores.shape
+        rows = int(last_pots.sum()) + count + 2 * count
+        after = Positions(*np.empty((2, rows, seats), np.int64), np.zeros(rows, np.int64), turn + 1)
+        self._solvers[0].run(_list_endings, self._terms, scores, busts, last_pots, after)
+        chances = np.roll(self._prospects(after), 1, axis=-1)
+        return chances[2 * count :], chances[: 2 * count, -1].reshape(count, 2, seats)
+
+
+def _list_endings(
+    terms: Terms, scores: Integers, busts: Integers, last_pots: Integers, after: Positions
+) -> None:
+    """Fill in the position after each turn's bust and flood, and then after each of their banks."""
+    last, next_bank = scores.shape[1] - 1, 2 * len(scores)
+    for at in range(len(scores)):
+        for pot in range(-2, last_pots[at] + 1):  # the two below 0 stand for the losses
+            if pot < 0:
+                row = 2 * at + 2 + pot
+                left = referee.after_bust(terms, scores[at, 0], busts[at, 0], pot == -1)
+            else:
+                row = next_bank + pot
+                left = scores[at, 0] + pot, 0
+                after.passed[row] = pot
+            for player in range(last):
+                after.scores[row, player] = scores[at, player + 1]
+                after.busts[row, player] = busts[at, player + 1]
+            after.scores[row, last], after.busts[row, last] = left
+        next_bank += last_pots[at] + 1

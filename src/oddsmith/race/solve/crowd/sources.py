@@ -14,21 +14,22 @@ from oddsmith.model.rules import Options
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.moves import PlayableRace
 from oddsmith.race.solve import version
-from oddsmith.race.solve.crowd.estimate import Estimator
-from oddsmith.race.solve.crowd.full import Full, solve_trio
+from oddsmith.race.solve.crowd.estimate import Duels, Estimator
+from oddsmith.race.solve.crowd.full import Full, TrioSolver
 from oddsmith.race.solve.crowd.network import Learned, Network
-from oddsmith.race.solve.crowd.planner import Prospects
-from oddsmith.race.solve.crowd.workshop import FINE, Workshop
+from oddsmith.race.solve.crowd.planner import Planner, Prospects
+from oddsmith.race.solve.crowd.turn_solver import FINE, ROUGH, TurnSolver
 from oddsmith.race.solve.win import Win
 from oddsmith.store import cache
 from oddsmith.store.archive import Arrays, Tables
 from oddsmith.store.cache import Cached, key_of
-from oddsmith.turn.plan import Floats
+from oddsmith.turn.plan import Floats, Integers
 
 FULL, LEARNED, APPROXIMATE = "full", "learned", "approximate"
 LATEST = ""  # in place of the strategy that was learned against
 
 _STEPS_A_SECOND = 1.2e9  # of a plan, on one thread
+_CHASES = 40  # sweeps of each two gaps, in a final round that repeats
 _QUICK = 40  # seconds on one thread
 _LEAST_ROUNDS = 8  # of learning, before it is better than the estimate
 
@@ -67,13 +68,19 @@ class Sources:
         self.pinned = {} if pinned is None else pinned
 
     @cached_property
-    def workshop(self) -> Workshop:
-        """What all of them share."""
-        return Workshop(self._terms, self._race.table, self._options.progress)
+    def solvers(self) -> list[TurnSolver]:
+        """By seat, what solves its turns. Seats with the same dice share one."""
+        tables, progress = self._race.tables, self._options.progress
+        solvers = {table: TurnSolver(self._terms, table, progress) for table in set(tables)}
+        return [solvers[table] for table in tables]
+
+    def reach(self, chance: float) -> int:
+        """Return more units than any seat gathers in a turn, but with this chance."""
+        return max(solver.reach(chance) for solver in self.solvers)
 
     def key(self, *meaning: object) -> str:
         """Return the key of something that holds for these rules and no others."""
-        return key_of(version(), self._race.table, self._terms, self._race.players, *meaning)
+        return key_of(version(), self._race.tables, self._terms, *meaning)
 
     def label(self, what: str) -> str:
         """Return how the cache lists something of this race."""
@@ -106,6 +113,10 @@ class Sources:
             return Source(LEARNED, self.learned_from(pick.weights))
         return Source(pick.method, self.full if pick.method == FULL else self.estimate)
 
+    def planner(self, source: Source) -> Planner:
+        """Return what solves turns in simulated games. An estimate leaves out the rarest pots."""
+        return Planner(self.solvers, source.prospects, FINE if source.method == FULL else ROUGH)
+
     def _pin(self, name: str, look: Callable[[], Any]) -> Any:
         if name not in self.pinned:
             self.pinned[name] = look()
@@ -114,22 +125,34 @@ class Sources:
     @cached_property
     def estimate(self) -> Estimator:
         """The estimate from the solution for two."""
-        return Estimator(self.workshop, self._duel.mean(axis=0), self._race.players)
+        bounds, pairs = self._duels
+        return Estimator(self.solvers, Duels(bounds.mean(axis=0), pairs))
 
     @cached_property
-    def _duel(self) -> Floats:
-        """Bounds on the chances of two players. Where they have no answer, a crowd gets none."""
-        bounds = Win(self._race, self._options._replace(exact=False, engine=None)).starts()
-        _require_answer(self._first_seat(bounds), (self._terms.zero,) * 2, (0, 0))
-        return bounds
+    def _duels(self) -> tuple[Floats, Integers]:
+        """`Duels` with both bounds first. Where no two players have an answer, a crowd has none."""
+        race, seats = self._race, self._race.players
+        dice = [race.seated(seat).weights for seat in range(seats)]
+        matches = list(dict.fromkeys(combinations(dice, 2)))
+        pairs = np.zeros((seats, seats), np.int64)
+        for one, other in combinations(range(seats), 2):
+            pairs[one, other] = pairs[other, one] = matches.index((dice[one], dice[other]))
+        duels = np.stack([self._duel(*match) for match in matches], axis=1), pairs
+        _require_answer(*duels, (self._terms.zero,) * seats, (0,) * seats)
+        return duels
 
-    def require_answer(self, scores: Sequence[int], busts: Sequence[int]) -> None:
+    def _duel(self, first: object, second: object) -> Floats:
+        """Return bounds for two seats with these weights, by the turn, the busts and the scores."""
+        own = {} if first == second else {"2": {"weights": second}}
+        race = self._race.changed(players=2, weights=first, player=own)
+        starts = Win(race, self._options._replace(exact=False, engine=None)).starts()
+        early, late = slice(self._terms.streak), slice(-self._terms.streak, None)
+        turns = [starts[:, early, late], starts[:, late, early]]
+        return np.stack(turns if self._terms.has_seats else turns[:1], axis=1)
+
+    def require_answer(self, scores: Sequence[int], busts: Sequence[int], seat: int) -> None:
         """Raise `NoAnswer` at scores from which no two of the players would ever finish."""
-        _require_answer(self._first_seat(self._duel), scores, busts)
-
-    def _first_seat(self, duel: Floats) -> Floats:
-        """Return the chances of two players by their busts, with the first seat to move."""
-        return duel[:, : self._terms.streak, -self._terms.streak :]
+        _require_answer(*self._duels, np.roll(scores, seat), np.roll(busts, seat))
 
     def learned_from(self, stored: Arrays) -> Learned:
         """Return the corrected estimate whose weights these are."""
@@ -139,8 +162,8 @@ class Sources:
     @cached_property
     def full(self) -> Full:
         """The full solution, for three players."""
-        if self._terms.equal_turns:
-            raise TooLarge(f"Three or more with equal turns are not solved in full. {_MEND}")
+        if self._terms.rounds:
+            raise TooLarge(f"Rounds among three or more are not solved in full. {_MEND}")
         if self._race.players != 3:
             raise TooLarge(
                 f"Only up to three players are solved in full: {self._race.players} would need "
@@ -149,30 +172,28 @@ class Sources:
 
         def solve() -> Arrays:
             machine.require_memory(self._full_size(), _MEND)
-            _ = self._duel
-            return solve_trio(self.workshop)
+            _ = self._duels
+            return TrioSolver(self.solvers).solve()
 
         def whole(tables: Tables) -> Arrays:
             return {name: table.view() for name, table in tables.items()}
 
         options = self._options
         cached = Cached(self.key(FULL), self.label("win"), solve, options.progress, options.cache)
-        return Full(self.workshop, cached.look_up(whole))
+        return Full(self.solvers[0], cached.look_up(whole))
 
     def full_seconds(self) -> float | None:
         """Return roughly how long a full solve would take here, if one is possible."""
-        terms, table = self._terms, self._race.table
-        if (
-            self._race.players != 3
-            or terms.equal_turns
-            or self._full_size() > machine.free_memory()
-        ):
+        terms = self._terms
+        if self._race.players != 3 or terms.rounds or self._full_size() > machine.free_memory():
             return None
-        steps = sum(2 * len(stage.outcomes) + 6 for stage in table.stages)
-        marks = terms.final_round * self.workshop.reach(FINE)
+        marks = self.reach(FINE) if terms.final_round else 0
         pots = terms.target / 2 + terms.min_bank + marks
-        passes = 40 if referee.has_streak(terms) else 16 if table.floods else 3
-        turns = (terms.target * terms.streak) ** 3 * passes + terms.target**2 * marks
+        floods = any(table.floods for table in self._race.tables)
+        passes = 40 if referee.has_streak(terms) else 16 if floods else 2
+        turns = (terms.target * terms.streak) ** 3 * passes
+        turns += _CHASES * (terms.target + marks) ** 2 if terms.repeats else terms.target**2 * marks
+        steps = sum(solver.steps for solver in self.solvers[: 3 if terms.has_seats else 1])
         return float(turns * pots * steps / _STEPS_A_SECOND / machine.threads())
 
     def _is_full_at_hand(self) -> bool:
@@ -184,20 +205,24 @@ class Sources:
         return seconds is not None and seconds * machine.threads() <= _QUICK
 
     def _full_size(self) -> float:
-        terms, seats, stages = self._terms, self._race.players, len(self._race.table.stages)
-        scores, takes = float(terms.target) ** seats, self._race.piggyback != "off"
-        marks = terms.final_round * self.workshop.reach(FINE)
+        terms, seats = self._terms, self._race.players
+        scores = float(terms.target) ** seats * (seats if terms.has_seats else 1)
+        marks = self.reach(FINE) if terms.final_round else 0
         starts = scores * terms.streak**seats * 8 * (80 if referee.has_streak(terms) else 1)
-        offers = (
-            takes * scores * stages * 4 * (terms.streak ** (seats - 1) * terms.target / 2 + marks)
-        )
+        amounts = terms.streak ** (seats - 1) * terms.target / 2 + marks
+        offers = scores * self.solvers[0].offers * 4 * amounts
         others = 4 * scores + 24 * marks * scores / terms.target
+        if terms.repeats:  # each of the rounds that the next guess is mixed from is kept
+            others += 8000 * (terms.target + marks) ** 2
         return float((seats - 1) * (starts + offers) + others)
 
 
-def _require_answer(duel: Floats, scores: Sequence[int], busts: Sequence[int]) -> None:
-    pairs = combinations(range(len(scores)), 2)
-    gaps = (np.ptp(duel[:, busts[a], busts[b], scores[a], scores[b]]) for a, b in pairs)
+def _require_answer(bounds: Floats, pairs: Integers, scores: Any, busts: Any) -> None:
+    """Raise `NoAnswer` unless some two seats have an answer at their scores and busts."""
+    gaps = (
+        np.ptp(bounds[:, pairs[a, b], 0, busts[a], busts[b], scores[a], scores[b]])
+        for a, b in combinations(range(len(scores)), 2)
+    )
     if min(gaps) / 2 > MEANINGLESS:
         raise NoAnswer(
             "These rules have no answer here. Even between two players the best play never ends, "
