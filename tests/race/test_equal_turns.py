@@ -74,7 +74,8 @@ def test_every_way_of_valuing_agrees(variant):
 
 def test_a_crowd():
     race = load("pig", **SMALL | {"players": 3, "target": 5, "tie": "split"})
-    estimated, general = solve(race), solve(race, engine="general")
+    estimated, general = solve(race, full=False), solve(race, engine="general")
+    assert solve(race).values == pytest.approx(general.values, abs=2e-8)
     assert estimated.approximate
     assert estimated.values == pytest.approx(general.values, abs=0.03)
     last_turn = {"score": (3, 1, 6), "seat": 2, "roll": (1, 2), "pot": 2}

@@ -4,7 +4,7 @@ from itertools import product
 
 import pytest
 
-from oddsmith import BadInput, NoAnswer, evaluate, load, simulate, solve
+from oddsmith import BadInput, evaluate, load, simulate, solve
 
 REPEAT = {"final_round": "repeat"}
 
@@ -67,6 +67,4 @@ def test_what_is_refused():
         load("marbles", **REPEAT)
     with pytest.raises(BadInput, match="best-reply takes no"):
         evaluate("toss-up", ["best-reply", "hold:9"])
-    with pytest.raises(NoAnswer, match="one or two players"):
-        solve("toss-up", players=3)
     assert simulate("toss-up", ["hold:20"] * 3, 1000, 1).games == 1000

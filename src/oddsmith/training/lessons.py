@@ -87,8 +87,14 @@ def lessons_of(
         inputs.append(described[is_new].astype(np.float32))
         outputs.append(right[is_new].astype(np.float32))
     wins = np.delete(notes.wins[:, learner], np.s_[::ODD_STARTS]).sum()
-    rows = np.concatenate(inputs), np.concatenate(outputs)
-    return Lessons(*rows, int(notes.lengths.sum()), surprise, solved, wins)
+    return Lessons(
+        np.concatenate(inputs),
+        np.concatenate(outputs),
+        int(notes.lengths.sum()),
+        surprise,
+        solved,
+        wins,
+    )
 
 
 def _chosen(options: Floats) -> Floats:

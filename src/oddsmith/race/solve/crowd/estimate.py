@@ -15,6 +15,7 @@ from oddsmith.kernels.compiling import helper, inlined
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
 from oddsmith.race.solve.crowd.chase import Chase
+from oddsmith.race.solve.crowd.duels import Duels
 from oddsmith.race.solve.crowd.planner import Positions
 from oddsmith.race.solve.crowd.turn_solver import ROUGH, TurnSolver, chosen
 from oddsmith.turn.plan import Floats, Integers
@@ -35,19 +36,13 @@ DECLINED, LOST = range(2)  # what becomes of a link's offer
 FRESH = -1  # the last option
 
 
-class Duels(NamedTuple):
-    """The solutions for two, of each pair of seats."""
-
-    chances: Floats  # the mover's, by pair, the turn in a game of two, both busts and both scores
-    pairs: Integers  # by two seats, in either order
-
-
 class Model(NamedTuple):
     """What the estimate knows of a race."""
 
     terms: Terms
-    odds: Floats  # as `Duels.chances`, then against the player who moves first and the other
+    odds: Floats  # as in `Duels`, but by whom they are against in place of the side, and last
     pairs: Integers
+    levels: Floats
     going_far: Floats  # by seat, need and option: see `TurnSolver`
     success: Floats  # by amount and stage taken: the chance of banking, playing for points
     gains: Floats  # and what is then added to the pot
@@ -80,7 +75,7 @@ class Estimator:
     def __init__(self, solvers: Sequence[TurnSolver], duels: Duels) -> None:
         self.solver = solver = solvers[0]
         self._chase = Chase(solvers) if solver.terms.repeats else None
-        chances = duels.chances.clip(_SURE, 1 - _SURE)
+        chances = duels.bounds.mean(axis=0).clip(_SURE, 1 - _SURE)
         against = np.log((1 - chances) / chances)
         against += _SHARPER * log(len(solvers) - 1) * _MODEST * np.tanh(against / _MODEST)
         needs = np.arange(max(len(each.going_far) for each in solvers))
@@ -89,8 +84,9 @@ class Estimator:
         """The units gathered until a bust."""
         self._model = Model(
             solver.terms,
-            np.exp(np.stack([against, -against], axis=-1)),
+            np.exp(np.stack([against, -against], axis=-1), order="C"),
             duels.pairs,
+            duels.levels,
             np.array([far[:, [*range(solver.offers), FRESH]] for far in going_far], order="C"),
             *_taking(solver),
             small=max(round(_SMALL * self.mean), 1),
@@ -180,18 +176,13 @@ def _seat(now: Standing, player: int) -> int:
 @inlined
 def _from_duels(model: Model, now: Standing, mover: int, chances: Floats) -> None:
     """Fill in the chances with fresh dice, once `mover` more turns have been played."""
-    seats, top, total = len(now.scores), model.odds.shape[4] - 1, 0.0
+    seats, total = len(now.scores), 0.0
     for seat in range(seats):
         chances[seat] = 1.0
     for one in range(seats):
         for other in range(one + 1, seats):
             first, second = (other, one) if one < mover % seats <= other else (one, other)
-            pair = turn = 0
-            if model.terms.has_seats:
-                pair = model.pairs[_seat(now, first), _seat(now, second)]
-                turn = int(_seat(now, first) > _seat(now, second))
-            scores = min(now.scores[first], top), min(now.scores[second], top)
-            odds = model.odds[pair, turn, now.busts[first], now.busts[second]][scores]
+            odds = _odds(model, now, first, second, now.turn + mover + (first - mover) % seats)
             chances[first] += odds[0]
             chances[second] += odds[1]
     for seat in range(seats):
@@ -199,6 +190,27 @@ def _from_duels(model: Model, now: Standing, mover: int, chances: Floats) -> Non
         total += chances[seat]
     for seat in range(seats):
         chances[seat] *= 1 / total
+
+
+@inlined
+def _odds(model: Model, now: Standing, first: int, second: int, turn: int) -> tuple[float, float]:
+    """Return the odds against each of two players, of whom the first is next to play, at `turn`."""
+    pair = their_turn = 0
+    if model.terms.has_seats:
+        pair = model.pairs[_seat(now, first), _seat(now, second)]
+        their_turn = int(_seat(now, first) > _seat(now, second))
+    if model.terms.rounds:
+        their_turn += 2 * (turn // len(now.scores))
+    odds = model.odds[pair, their_turn, now.busts[first], now.busts[second]]
+    mine, theirs, last = now.scores[first], now.scores[second], odds.shape[1] - 1
+    if not model.terms.rounds:
+        found = odds[min(mine, last), min(theirs, last)]
+        return found[0], found[1]
+    level = model.levels[min(mine, theirs, len(model.levels) - 1)]
+    below, lead = min(int(level), len(odds) - 2), min(max(last // 2 + mine - theirs, 0), last)
+    lower, higher = odds[below, lead, 0], odds[below + 1, lead, 0]
+    against = lower + (level - below) * (higher - lower)
+    return against, 1 / against
 
 
 @inlined
@@ -253,7 +265,8 @@ def _chain(
                 chance = 0.0
             _mix(chance, scratch.ends[JUST_PASSED], scratch.ends[HELD], chances)
             break
-        if link + 1 == _LINKS or pot > referee.most_passed(terms, scores[taker]):
+        is_last_round = terms.rounds > 0 and now.turn + link + 1 >= (terms.rounds - 1) * seats
+        if link + 1 == _LINKS or is_last_round or pot > referee.most_passed(terms, scores[taker]):
             _from_duels(model, now, link + 1, chances)
             break
         _from_duels(model, now, link + 1, scratch.links[link, DECLINED])

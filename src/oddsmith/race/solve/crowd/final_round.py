@@ -222,9 +222,9 @@ def _sweep_marks(
                 lead = reached - first - lane
                 counts = lead > 0 or (lead == 0 and terms.split_ties)
                 by_stage = worths[int(lead == 0), min(max(reached, 0), marks - 1)]
-                for stage in range(stages):
+                for stage in range(bench.plan.bank_columns):
                     worth = by_stage[min(stage, len(by_stage) - 1)]
-                    own = if_legal(terms, score, pot, bench.plan.may_bank[stage], worth[0])
+                    own = if_legal(terms, bench.plan, score, (pot, stage), worth[0])
                     bench.bank[pot, stage, 0, lane] = own if counts else ILLEGAL
                     bench.bank[pot, stage, 1, lane] = worth[column]
                     bench.bank[pot, stage, 2, lane] = worth[column + 1]

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import count, product
 from threading import local
+from typing import Any
 
 import numpy as np
 
@@ -92,7 +93,7 @@ class TrioSolver:
             self._play_round(self._context.guesses, _TOLERANCE, 0)
         return {**trio._asdict(), "gains": self._gains, "miss": np.array(miss)}
 
-    def _in_batches(self, work: Callable[[Integers], object], groups: Integers) -> list[object]:
+    def _in_batches(self, work: Callable[[Integers], Any], groups: Integers) -> list[Any]:
         size = min(self._batch, LANES * -(-len(groups) // LANES // machine.threads()))
         batches = [groups[first : first + size] for first in range(0, len(groups), size)]
         return list(machine.in_parallel(work, batches))
@@ -131,8 +132,8 @@ class TrioSolver:
                 self._run(kernels.measure_gains, context, measuring, groups[is_open], measured)
                 gains[is_open] = measured
             for turn in range(3):
-                scores = (groups[:, (turn + player) % 3] for player in range(3))
-                self._gains[turn % self._seats, *scores] = gains
+                mover, second, third = (groups[:, (turn + player) % 3] for player in range(3))
+                self._gains[turn % self._seats, mover, second, third] = gains
             is_open &= gains > tolerance * _RARELY
             if passes > _CYCLING:
                 is_open &= ~np.isclose(gains, least, rtol=1e-6, atol=0)

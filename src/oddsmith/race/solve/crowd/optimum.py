@@ -110,7 +110,7 @@ class Crowd(RaceOptimum):
     ) -> SolvedTurns:
         if not (self._terms.rounds or referee.is_out(self._terms, max(scores))):
             _ = self.source  # a full solve that cannot fit is refused before any other work
-            self._sources.require_answer(scores, busts, turn)
+            self._sources.duels.require_answer(scores, busts, turn)
             can_go_out &= self._sources.reach(FINE) <= MOST_MARKS
             pot = max(pot, referee.pot_to_go_out(self._terms, scores[0]))
         at = np.array([scores]), np.array([busts]), np.array([pot])

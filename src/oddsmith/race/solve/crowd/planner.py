@@ -116,7 +116,8 @@ class Planner:
         """Return the prospects of every bank of some turns, and then of each bust and flood."""
         count, seats = scores.shape
         rows = int(last_pots.sum()) + count + 2 * count
-        after = Positions(*np.empty((2, rows, seats), np.int64), np.zeros(rows, np.int64), turn + 1)
+        moved_scores, moved_busts = np.empty((2, rows, seats), np.int64)
+        after = Positions(moved_scores, moved_busts, np.zeros(rows, np.int64), turn + 1)
         self._solvers[0].run(_list_endings, self._terms, scores, busts, last_pots, after)
         chances = np.roll(self._prospects(after), 1, axis=-1)
         return chances[2 * count :], chances[: 2 * count, -1].reshape(count, 2, seats)

@@ -1,29 +1,24 @@
 """Where a crowd's chances between turns come from, and which of those are at hand."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property
-from itertools import combinations
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from oddsmith.model import machine
-from oddsmith.model.advice import MEANINGLESS
-from oddsmith.model.errors import NoAnswer, TooLarge
+from oddsmith.model.errors import TooLarge
 from oddsmith.model.rules import Options
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.moves import PlayableRace
 from oddsmith.race.solve import version
-from oddsmith.race.solve.crowd.estimate import Duels, Estimator
+from oddsmith.race.solve.crowd.duels import Duels, duels_of
+from oddsmith.race.solve.crowd.estimate import Estimator
 from oddsmith.race.solve.crowd.full import Full, TrioSolver
 from oddsmith.race.solve.crowd.network import Learned, Network
 from oddsmith.race.solve.crowd.planner import Planner, Prospects
 from oddsmith.race.solve.crowd.turn_solver import FINE, ROUGH, TurnSolver
-from oddsmith.race.solve.win import Win
 from oddsmith.store import cache
 from oddsmith.store.archive import Arrays, Tables
 from oddsmith.store.cache import Cached, key_of
-from oddsmith.turn.plan import Floats, Integers
 
 FULL, LEARNED, APPROXIMATE = "full", "learned", "approximate"
 LATEST = ""  # in place of the strategy that was learned against
@@ -125,34 +120,12 @@ class Sources:
     @cached_property
     def estimate(self) -> Estimator:
         """The estimate from the solution for two."""
-        bounds, pairs = self._duels
-        return Estimator(self.solvers, Duels(bounds.mean(axis=0), pairs))
+        return Estimator(self.solvers, self.duels)
 
     @cached_property
-    def _duels(self) -> tuple[Floats, Integers]:
-        """`Duels` with both bounds first. Where no two players have an answer, a crowd has none."""
-        race, seats = self._race, self._race.players
-        dice = [race.seated(seat).weights for seat in range(seats)]
-        matches = list(dict.fromkeys(combinations(dice, 2)))
-        pairs = np.zeros((seats, seats), np.int64)
-        for one, other in combinations(range(seats), 2):
-            pairs[one, other] = pairs[other, one] = matches.index((dice[one], dice[other]))
-        duels = np.stack([self._duel(*match) for match in matches], axis=1), pairs
-        _require_answer(*duels, (self._terms.zero,) * seats, (0,) * seats)
-        return duels
-
-    def _duel(self, first: object, second: object) -> Floats:
-        """Return bounds for two seats with these weights, by the turn, the busts and the scores."""
-        own = {} if first == second else {"2": {"weights": second}}
-        race = self._race.changed(players=2, weights=first, player=own)
-        starts = Win(race, self._options._replace(exact=False, engine=None)).starts()
-        early, late = slice(self._terms.streak), slice(-self._terms.streak, None)
-        turns = [starts[:, early, late], starts[:, late, early]]
-        return np.stack(turns if self._terms.has_seats else turns[:1], axis=1)
-
-    def require_answer(self, scores: Sequence[int], busts: Sequence[int], seat: int) -> None:
-        """Raise `NoAnswer` at scores from which no two of the players would ever finish."""
-        _require_answer(*self._duels, np.roll(scores, seat), np.roll(busts, seat))
+    def duels(self) -> Duels:
+        """The solutions for two. Where they have no answer, a crowd gets none."""
+        return duels_of(self._race, self._options)
 
     def learned_from(self, stored: Arrays) -> Learned:
         """Return the corrected estimate whose weights these are."""
@@ -172,7 +145,7 @@ class Sources:
 
         def solve() -> Arrays:
             machine.require_memory(self._full_size(), _MEND)
-            _ = self._duels
+            _ = self.duels
             return TrioSolver(self.solvers).solve()
 
         def whole(tables: Tables) -> Arrays:
@@ -215,20 +188,6 @@ class Sources:
         if terms.repeats:  # each of the rounds that the next guess is mixed from is kept
             others += 8000 * (terms.target + marks) ** 2
         return float((seats - 1) * (starts + offers) + others)
-
-
-def _require_answer(bounds: Floats, pairs: Integers, scores: Any, busts: Any) -> None:
-    """Raise `NoAnswer` unless some two seats have an answer at their scores and busts."""
-    gaps = (
-        np.ptp(bounds[:, pairs[a, b], 0, busts[a], busts[b], scores[a], scores[b]])
-        for a, b in combinations(range(len(scores)), 2)
-    )
-    if min(gaps) / 2 > MEANINGLESS:
-        raise NoAnswer(
-            "These rules have no answer here. Even between two players the best play never ends, "
-            "as when nobody wants to bank, or it lasts too long to work out. Change a rule so that "
-            "games end sooner."
-        )
 
 
 _MEND = (

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from oddsmith.kernels.columns import Value, get, is_single, put, size
+from oddsmith.kernels.columns import Value, is_single
 from oddsmith.kernels.compiling import helper, inlined
 from oddsmith.kernels.lanes import LANES, NARROW
 from oddsmith.race.rules import referee
@@ -214,13 +214,11 @@ def _sweep(
     context: Context, bench: Bench, block: Integers, turn: int, busts: Three, zero: Value
 ) -> int:
     """Solve one rotation of each group by what the tables now say, and return its last pot."""
-    terms, trio, stages = context.terms, context.trio, len(bench.plan.may_bank)
+    terms, trio = context.terms, context.trio
     seat, layer = _seat(terms, turn + 1), _layer(terms, turn + 1, (busts[1], busts[2], 0))
     last_pot = 0
     for lane in range(len(block)):
         last_pot = max(last_pot, _last_pot(context, _rotated(block, lane, turn)))
-    # Where banks do not differ by stage, only the first stage is filled lane by lane.
-    distinct = stages if terms.piggyback_on_board or not bench.plan.may_bank.all() else 1
 
     for lane in range(bench.bank.shape[3]):
         score, second, third = scores = _rotated(block, lane, turn)
@@ -241,19 +239,15 @@ def _sweep(
                 bench.stakes[ending, BUSTING, lane] = ending == BUST
         own_last_pot = _last_pot(context, scores)  # so that no lane depends on the others
         for pot in range(last_pot + 1):
-            for stage in range(distinct):
+            for stage in range(bench.plan.bank_columns):
                 if terms.piggyback_on_board or (pot <= own_last_pot and not stage):
                     offer = pot, bench.plan.passes[stage]
                     after = _chances(terms, trio, layer, seat, (second, third, score + pot), offer)
                 own = 1 - after[0] - after[1]
-                own = if_legal(terms, score, pot, bench.plan.may_bank[stage], own)
+                own = if_legal(terms, bench.plan, score, (pot, stage), own)
                 bench.bank[pot, stage, OWN, lane] = own
                 if not is_single(zero):
                     bench.bank[pot, stage, NEXT, lane] = after[0]
-    for pot in range(last_pot + 1):
-        banked = get(bench.bank, pot * stages * size(zero), zero)
-        for stage in range(distinct, stages):
-            put(bench.bank, (pot * stages + stage) * size(zero), banked)
     sweep_to(bench, last_pot, zero)
     return last_pot
 

@@ -14,10 +14,11 @@ from oddsmith.model.progress import Progress
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
 from oddsmith.race.solve import version
+from oddsmith.race.solve.duel import blocks  # noqa: F401 (it lets kernels call the referee)
 from oddsmith.race.solve.last_turn import gathering, horizon
 from oddsmith.turn import sweep
 from oddsmith.turn.bounded import middle
-from oddsmith.turn.plan import Floats, Integers
+from oddsmith.turn.plan import Floats, Integers, Plan, with_one_bank
 from oddsmith.turn.sweep import CARRYING, COLUMNS, ILLEGAL, OVERSHOT, WIN, Bench
 from oddsmith.turn.table import TurnTable
 
@@ -46,7 +47,7 @@ class TurnSolver:
         self.going_far = middle(far)[0].clip(0, 1)
         """By need and stage, the best chance of gathering so many units or winning outright."""
         self._thread = local()
-        self._plans = lru_cache(maxsize=None)(sweep.plans_for)
+        self._plans = lru_cache(maxsize=None)(self._make_plans)
 
     def reach(self, chance: float) -> int:
         """Return more units than any play gathers in a turn, but with this chance."""
@@ -57,8 +58,14 @@ class TurnSolver:
         needed = 8 * last_pot * self.stages * COLUMNS * NARROW * 8
         if needed > 1e8:
             require_memory(needed, "Use smaller or rounder amounts.")
-        plans = self._plans(self.table, last_pot + 1, self.terms.exact_finish, shape)
-        return sweep.bench_for(*plans, last_pot + 1, shape)
+        bench = sweep.bench_for(*self._plans(last_pot + 1, shape), last_pot + 1, shape)
+        return bench._replace(bank=sweep.aligned(last_pot + 1, bench.plan.bank_columns, *shape))
+
+    def _make_plans(self, pots: int, shape: tuple[int, int]) -> tuple[Plan, Plan]:
+        plan, steady = sweep.plans_for(self.table, pots, self.terms.exact_finish, shape, True)
+        if _has_one_bank(self.terms):
+            return with_one_bank(plan), with_one_bank(steady)
+        return plan, steady
 
     def bench(self, last_pot: int) -> Bench:
         """Return this thread's bench, which is large enough."""
@@ -94,8 +101,15 @@ def chosen(options: Floats) -> Floats:
 
 
 @inlined
-def if_legal(terms: Terms, score: int, pot: int, may_bank: bool, worth: float) -> float:
-    """Return what a bank is worth to the mover, or else the mark of a bank that is not allowed."""
+def _has_one_bank(terms: Terms) -> bool:
+    return not (terms.piggyback_on_board or terms.exact_finish)
+
+
+@inlined
+def if_legal(terms: Terms, plan: Plan, score: int, at: tuple[int, int], worth: float) -> float:
+    """Return what an entry of `bank` is worth to the mover, or the mark of an illegal one."""
+    pot, stage = at
+    may_bank = stage == 0 if _has_one_bank(terms) else plan.may_bank[stage]
     if referee.may_bank(terms, score, pot, not may_bank):
         return worth
     return OVERSHOT if pot > referee.most_pot(terms, score) else ILLEGAL
@@ -117,10 +131,9 @@ def _play_turns(terms: Terms, bench: Bench, given: tuple[Any, ...], rolls: Float
                         bench.stakes[ending, column, lane] = stakes[turn, ending, swept[column]]
                 for pot in range(last_pot + 1):
                     row = min(firsts[turn] + pot, firsts[turn + 1] - 1)
-                    for stage in range(stages):
+                    for stage in range(bench.plan.bank_columns):
                         worth = banks[row, min(stage, banks.shape[1] - 1)]
-                        may_bank = bench.plan.may_bank[stage]
-                        own = if_legal(terms, scores[turn], pot, may_bank, worth[0])
+                        own = if_legal(terms, bench.plan, scores[turn], (pot, stage), worth[0])
                         bench.bank[pot, stage, 0, lane] = own
                         bench.bank[pot, stage, 1, lane] = worth[swept[1]]
                         bench.bank[pot, stage, 2, lane] = worth[swept[2]]

@@ -60,14 +60,16 @@ def mean_gain(tables: Seats) -> float:
     return max(max(gathered(table)) for table in tables)
 
 
-def grid_for(terms: Terms, tables: Seats, passed: int) -> tuple[Grid, float]:
+def grid_for(
+    terms: Terms, tables: Seats, passed: int, is_rough: bool = False
+) -> tuple[Grid, float]:
     """Return the finest grid that is affordable, and about how many bytes a layer then takes.
 
     `passed` is the largest pot to be piggybacked on with full precision, or 0 for no piggyback.
     """
     turns, mean = 2 * terms.rounds, mean_gain(tables)
     steps = max(sum(len(stage.outcomes) + 1 for stage in table.stages) for table in tables)
-    for grid in _GRIDS:
+    for grid in _GRIDS[3:] if is_rough else _GRIDS:
         pots = mean * log(turns / grid.error) + passed
         horizon = pots + terms.rounds * (mean / 2 + fixed_penalty(terms) / terms.streak)
         top = safe_score(terms, terms.rounds, terms.streak - 1) if terms.floor >= 0 else 0

@@ -53,16 +53,24 @@ class TwoPlayers:
     `passed` is the largest pot to be piggybacked on with full precision, or 0 for no piggyback.
     """
 
-    def __init__(self, name: str, terms: Terms, tables: Seats, passed: int, options: Options):
+    def __init__(
+        self,
+        name: str,
+        terms: Terms,
+        tables: Seats,
+        passed: int,
+        options: Options,
+        is_rough: bool = False,
+    ):
         if not passed:  # more points then never hurt
             tables = tuple(table.without_smaller_keeps() for table in tables)
-        self.grid, size = grid_for(terms, tables, passed)
+        self.grid, size = grid_for(terms, tables, passed, is_rough)
         self._solver = _Solver(terms, tables, passed, self.grid.error, options)
         self._turns, self._progress = 2 * terms.rounds, options.progress
         self._stride = ceil(self._turns * size / _MOST_STORED)
         self._layer = lru_cache(maxsize=max(2, int(_MOST_HELD / size)))(self._find_layer)
         require_memory(min(self._turns * size, _MOST_STORED) + 2 * size, "Play fewer rounds.")
-        key = key_of(version(), "rounds", terms, tables, passed)
+        key = key_of(version(), "rounds", terms, tables, passed, self.grid)
         label = f"{name}, {terms.rounds} rounds (win)"
         self._solved = Cached(key, label, self._solve, options.progress, options.cache)
 
