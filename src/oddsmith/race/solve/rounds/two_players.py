@@ -44,6 +44,8 @@ _MOST_HELD = 8e8  # bytes of layers in memory
 _TASK = 64 * LANES  # standings
 _PROBES = 2 * LANES  # leads that are tried as the horizon
 
+_NO_BANKS = np.empty((0, 0, 0))
+
 Task = tuple[Batch, Results]
 
 
@@ -159,27 +161,34 @@ class _Solver:
 
     def layer(self, turn: int, later: Layer, grid: Grid) -> Layer:
         """Return the layer of a turn."""
-        terms, table = self.terms, self.tables[turn % 2]
-        levels = grid.levels(terms, self._top_level(turn, later))
-        lines = list(product(self._busts, enumerate(levels.tolist())))
+        levels = grid.levels(self.terms, self._top_level(turn, later))
         behind, ahead = (self._horizon(turn, later, levels, side) for side in (LOW, HIGH))
-        leads = np.arange(-behind - self._passed, ahead + 1)
+        leads = np.arange(-behind, ahead + 1)
+        by_side = {LOW: np.append(-FAR, leads[1:]), HIGH: np.append(leads[:-1], FAR)}
+        rows = np.interp(np.arange(levels[-1] + 1), levels, np.arange(len(levels)))
+        return Layer(self._chances(turn, later, levels, by_side), rows, -behind)
+
+    def _chances(
+        self, turn: int, later: Layer, levels: Integers, leads: dict[int, Integers]
+    ) -> Floats:
+        """Return the `chances` of a layer, for some sides and the leads of each."""
+        table, streak = self.tables[turn % 2], self.terms.streak
         stages, pots = np.array([table.start]), 1
         if self._passed and turn:
             stages, pots = np.unique(table.passes), len(self._reaches[0]) + self._passed
-        shape = (2, terms.streak, terms.streak, len(levels), pots, len(stages), len(leads))
-        chances, no_banks = np.empty(shape), np.empty((0, 0, 0))
-
-        def tasks() -> Iterator[Task]:
-            for side, (busts, (row, level)) in product((LOW, HIGH), lines):
-                bounded = leads.copy()
-                bounded[0 if side == LOW else -1] = -FAR if side == LOW else FAR
-                batch = _line(side, busts, level, level == levels[-1], bounded)
-                yield batch, Results(stages, chances[side, *busts, row], no_banks, self._passed)
-
-        self.run(turn, later, tasks())
-        rows = np.interp(np.arange(levels[-1] + 1), levels, np.arange(len(levels)))
-        return Layer(chances, rows, int(leads[0]))
+        columns = max(map(len, leads.values()))
+        chances = np.empty((len(leads), streak, streak, len(levels), pots, len(stages), columns))
+        tasks = [
+            (
+                _line(side, busts, level, level == levels[-1], leads[side]),
+                Results(stages, of_side[*busts, row], _NO_BANKS, self._passed),
+            )
+            for side, of_side in zip(leads, chances, strict=True)
+            for busts in self._busts
+            for row, level in enumerate(levels.tolist())
+        ]
+        self.run(turn, later, tasks)
+        return chances
 
     def _top_level(self, turn: int, later: Layer) -> int:
         """Return a level from which on it makes no difference, or next to none."""
@@ -194,17 +203,16 @@ class _Solver:
 
     def _horizon(self, turn: int, later: Layer, levels: Integers, side: int) -> int:
         """Return how far behind the low bound reaches its limit, or how far ahead the high one."""
-        later_horizon = max(-later.least_lead, later.least_lead + later.chances.shape[-1])
-        most = later_horizon + len(self._reaches[turn % 2]) + fixed_penalty(self.terms)
+        reach = self._reaches[turn % 2]
+        most = max(-later.least_lead, later.least_lead + later.chances.shape[-1])
+        most += len(reach) + self._passed + fixed_penalty(self.terms)
         distances = np.append(np.linspace(1, most, _PROBES - 1).astype(int), FAR)
         leads = -distances if side == LOW else distances
-        lines = list(product(self._busts, levels.tolist()))
-        chances, start = np.empty((len(lines), 1, 1, _PROBES)), self.tables[turn % 2].start
-        batches = (_line(side, busts, level, level == levels[-1], leads) for busts, level in lines)
-        results = (Results(np.array([start]), line, np.empty((0, 0, 0)), 0) for line in chances)
-        self.run(turn, later, zip(batches, results, strict=True))
-        gaps = np.abs(chances - chances[..., -1:]).max(axis=(0, 1, 2))
-        return min(int(distances[np.argmax(gaps <= self._tolerance)]), most)
+        chances = self._chances(turn, later, levels, {side: leads})
+        gaps = np.abs(chances - chances[..., -1:]).max(axis=(0, 1, 2, 3, 5))  # by pot and lead
+        # A pot that is piggybacked on counts only as often as it can be gathered.
+        gaps *= np.append(np.ones(self._passed + 1), reach[1:])[: len(gaps), None]
+        return min(int(distances[np.argmax(gaps.max(axis=0) <= self._tolerance)]), most)
 
     def run(self, turn: int, later: Layer, tasks: Iterable[Task]) -> None:
         """Solve some batches of a turn."""
