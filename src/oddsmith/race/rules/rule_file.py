@@ -35,7 +35,7 @@ _EXAMPLES = {
     "points": "points.111=1000",
     "lose": "lose.2222=score",
     "streak": "streak.busts=0",
-    "player": "player.2.weights=2,1,1,1,1,1",
+    "player": "player.2.weights=2,1,1,1,1,1, or say how many play, as in players=2",
 }
 KEYS = (*rule_values.KEYS, *_TABLES)
 

@@ -13,7 +13,7 @@ from oddsmith.race.solve.as_game import Seats
 from oddsmith.turn.plan import Integers
 from oddsmith.turn.until_bust import gathered
 
-_MOST_WORK = 2e10  # steps of a sweep, each of which takes about two nanoseconds
+_MOST_WORK = 2.2e10  # steps of a sweep, each of which takes about two nanoseconds
 _MOST_LAYER_BYTES = 3e8
 _LOOK_UP_STEPS = 30  # what filling in the banks of one pot costs
 
@@ -33,7 +33,8 @@ class Grid(NamedTuple):
         return np.unique(np.minimum(levels, top))
 
 
-_GRIDS = (Grid(1e-9), Grid(1e-6), Grid(1e-4), Grid(1e-6, 1.5), Grid(1e-4, 1.5), Grid(1e-2, 1.7))
+_FULL_GRIDS = (Grid(1e-9), Grid(1e-6), Grid(1e-4))
+_ROUGH_GRIDS = (Grid(1e-6, 1.5), Grid(1e-4, 1.5), Grid(1e-3, 1.7))
 
 
 def can_be_wiped_out(terms: Terms, tables: Seats) -> bool:
@@ -69,10 +70,11 @@ def grid_for(
     """
     turns, mean = 2 * terms.rounds, mean_gain(tables)
     steps = max(sum(len(stage.outcomes) + 1 for stage in table.stages) for table in tables)
-    for grid in _GRIDS[3:] if is_rough else _GRIDS:
+    for grid in _ROUGH_GRIDS if is_rough else _FULL_GRIDS + _ROUGH_GRIDS:
         pots = mean * log(turns / grid.error) + passed
         horizon = pots + terms.rounds * (mean / 2 + fixed_penalty(terms) / terms.streak)
-        top = safe_score(terms, terms.rounds, terms.streak - 1) if terms.floor >= 0 else 0
+        # The top level is that of the middle of the game, since it falls with the turns left.
+        top = safe_score(terms, terms.rounds // 2, terms.streak - 1) if terms.floor >= 0 else 0
         if can_be_wiped_out(terms, tables):
             top += ceil(horizon)
         levels = top + 1 if grid.spacing == 1 else len(grid.levels(terms, top))

@@ -14,7 +14,7 @@ from oddsmith.race.rules.referee import Terms
 from oddsmith.race.solve.duel import blocks  # noqa: F401 (it lets kernels call the referee)
 from oddsmith.turn.bounded import HIGH, LOW
 from oddsmith.turn.plan import Floats, Integers
-from oddsmith.turn.sweep import BUST, FLOOD, ILLEGAL, LEAN, WIN, Bench, single, sweep_to
+from oddsmith.turn.sweep import BUST, FLOOD, IDLE, ILLEGAL, LEAN, WIN, Bench, single, sweep_to
 
 FAR = 1 << 44  # a lead or a score that nothing in a game can make up for
 _LARGEST_POT = 1 << 60
@@ -77,6 +77,8 @@ def solve_batch(
     bench.stakes[WIN] = 1.0
     for first in range(start, end, LANES):
         lanes = min(LANES, end - first)
+        for lane in range(LANES):
+            bench.stakes[IDLE, lane] = lane >= lanes
         _fill_losses(sweeper, later, batch, first, lanes)
         if later.chances.shape[4] > 1:
             last_pot = len(sweeper.reach) + results.sure_pots

@@ -90,7 +90,7 @@ class WinInRounds(_Replayed, Win):
     def caveats(self, position: RacePosition, value: Number) -> Caveats:
         if self._is_general or (solved := self.solved_from(position)).grid.spacing == 1:
             return Caveats()
-        doubt = max(solved.doubt(position.turn), solved.grid.error / 100)
+        doubt = max(solved.doubt(position.turn), solved.grid.error)
         words = (
             "Approximate: there are too many pairs of scores to solve them all, so most chances "
             f"between turns are interpolated. That is estimated to be off by {at_most(doubt)} "

@@ -98,11 +98,11 @@ class TwoPlayers:
 
     def doubt(self, turn: int) -> float:
         """Return an estimate of the most that interpolating adds to the error of a turn."""
-        return float(self._solved.look_up(lambda tables: tables["doubts"].copy())[turn:].max())
+        return float(self._solved.look_up(lambda tables: tables["doubts"].item(turn + 1)))
 
     def _solve(self) -> Arrays:
         """Return the layers to store. Any interpolation is checked against a coarser one."""
-        stored: dict[str, Floats] = {"doubts": np.zeros(self._turns)}
+        stored: dict[str, Floats] = {"doubts": np.zeros(self._turns + 1)}
         layer = coarse = self._solver.end
         coarser = self.grid._replace(spacing=self.grid.spacing**2)
         for turn in reversed(range(self._turns)):
@@ -236,7 +236,7 @@ class _Solver:
         if seat not in own or len(own[seat].bench.bank) < pots:
             size = threads() * 4 * pots * len(table.stages) * LANES * 8
             require_memory(size, "Use smaller or rounder amounts.")
-            bench = bench_for(*plans_for(table, pots, False), pots)
+            bench = bench_for(*plans_for(table, pots, False, likes_points=True), pots)
             offers = np.unique(table.passes, return_inverse=True)[1]
             own[seat] = Sweeper(self.terms, reach, offers, bench)
         return own[seat]
