@@ -33,7 +33,8 @@ _TOLERANCE = 1e-11
 _RARELY = 1e-3  # a gain counts by how often its position comes up, so it has a finer tolerance
 _CYCLING, _MOST_PASSES = 5, 14  # a group that has not settled in so many passes is going round
 _STEPS_A_TASK = 1e8  # about a tenth of a second
-_PATIENCE = 12  # rounds in which the miss does not fall by much
+# Rounds in which the miss does not fall by much. Few final rounds that repeat ever settle.
+_PATIENCE, _CHASE_PATIENCE = 12, 3
 
 
 class Full:
@@ -69,7 +70,7 @@ class TrioSolver:
         trio = Trio(
             np.full((seats * terms.streak**3, target, target, target, 2), 1 / 3),
             np.zeros((seats * terms.streak**2, target, target, *offers, 2), np.uint32),
-            np.zeros((seats, 2, gaps, gaps, 2)),
+            np.full((seats, 2, gaps, gaps, 2), 0.2),
             *_final_round(solvers, seats, range(target, target + beyond)),
         )
         self._context = Context(terms, trio, trio.starts[:, :, :, :1].copy(), beyond)
@@ -83,12 +84,12 @@ class TrioSolver:
         """Return the tables, and by how much those that were found by iterating `miss`."""
         terms, trio, miss = self._terms, self._context.trio, 0.0
         if terms.repeats:
-            miss = _iterated(self._play_chase, trio.chase, trio.chase.copy())
+            miss = _iterated(self._play_chase, trio.chase, _CHASE_PATIENCE)
         if referee.has_streak(terms) or any(solver.table.floods for solver in self._solvers):
             guessed = trio.starts[:, :, :, : terms.target if referee.has_streak(terms) else 1]
             strengths = np.exp(6 * np.indices(guessed.shape[1:4]) / terms.target)
-            first = np.moveaxis(strengths[:2] / strengths.sum(axis=0), 0, -1)
-            miss += _iterated(self._play_round, guessed, np.broadcast_to(first, guessed.shape))
+            guessed[:] = np.moveaxis(strengths[:2] / strengths.sum(axis=0), 0, -1)
+            miss += _iterated(self._play_round, guessed, _PATIENCE)
         else:
             self._play_round(self._context.guesses, _TOLERANCE, 0)
         return {**trio._asdict(), "gains": self._gains, "miss": np.array(miss)}
@@ -177,9 +178,9 @@ class TrioSolver:
             chase[seat, next_leads] = np.concatenate(found).reshape(chase.shape[2:])
 
 
-def _iterated(play: Callable[[Floats, float, int], None], results: Floats, first: Floats) -> float:
+def _iterated(play: Callable[[Floats, float, int], None], results: Floats, patience: int) -> float:
     """Play rounds until a guess at some results comes true, and return how far off it is."""
-    guesser = Guesser(first.flatten())
+    guesser = Guesser(results.flatten())
     least, stalled, miss = np.inf, 0, 1.0
     for number in count(1):
         tolerance = min(miss / 10, 1e-3)
@@ -187,7 +188,7 @@ def _iterated(play: Callable[[Floats, float, int], None], results: Floats, first
         guesser.learn(results.flatten())
         miss, earlier = guesser.miss, miss
         least, stalled = (miss, 0) if miss < 0.8 * least else (least, stalled + 1)
-        is_stuck = stalled >= (_PATIENCE if miss <= 2 * least else 3 * _PATIENCE)
+        is_stuck = stalled >= (patience if miss <= 2 * least else 3 * patience)
         if max(miss, tolerance) <= SETTLED / 4 or is_stuck:
             break
         if miss > 2 * earlier:  # a choice has changed, and the rounds before it would mislead

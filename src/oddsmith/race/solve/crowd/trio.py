@@ -18,7 +18,7 @@ from oddsmith.race.solve import RESOLUTION
 from oddsmith.race.solve.crowd.planner import Positions
 from oddsmith.race.solve.crowd.turn_solver import if_legal
 from oddsmith.turn.plan import Floats, Integers
-from oddsmith.turn.sweep import BUST, FLOOD, WIN, Bench, carrying, single, sweep_to
+from oddsmith.turn.sweep import BUST, FLOOD, ILLEGAL, WIN, Bench, carrying, single, sweep_to
 
 Whole = NDArray[np.uint32]  # chances, in parts of `RESOLUTION`
 Two = tuple[float, float]  # the chances of the mover and of the next player
@@ -214,20 +214,20 @@ def _sweep(
     context: Context, bench: Bench, block: Integers, turn: int, busts: Three, zero: Value
 ) -> int:
     """Solve one rotation of each group by what the tables now say, and return its last pot."""
-    terms, trio = context.terms, context.trio
+    terms, trio, bank = context.terms, context.trio, bench.bank
     seat, layer = _seat(terms, turn + 1), _layer(terms, turn + 1, (busts[1], busts[2], 0))
     last_pot = 0
     for lane in range(len(block)):
         last_pot = max(last_pot, _last_pot(context, _rotated(block, lane, turn)))
 
-    for lane in range(bench.bank.shape[3]):
+    for lane in range(bank.shape[3]):
         score, second, third = scores = _rotated(block, lane, turn)
+        is_chasing = referee.is_out(terms, max(scores))
         for ending in range(WIN + 1):
             left, count = referee.after_bust(terms, score, busts[0], ending == FLOOD)
-            is_solved = ending == BUST and (count > 0 or not referee.has_streak(terms))
             if ending == WIN:
                 after = 0.0, 0.0
-            elif is_solved or referee.is_out(terms, max(scores)):
+            elif is_chasing or (ending == BUST and (count > 0 or not referee.has_streak(terms))):
                 after = _chances(terms, trio, layer + count, seat, (second, third, left), (0, 0))
             else:
                 guesses = context.guesses[layer + count, second, third]
@@ -237,17 +237,29 @@ def _sweep(
             if not is_single(zero):
                 bench.stakes[ending, NEXT, lane] = after[0]
                 bench.stakes[ending, BUSTING, lane] = ending == BUST
+
+        # Most banks under most rules are just a row of `starts`, which is much quicker to read.
+        plain = 0
+        if bank.shape[1] == 1 and not (
+            is_chasing or terms.piggyback_on_board or terms.exact_finish
+        ):
+            plain, least = terms.target - score, referee.least_bank(terms, score)
+            row = trio.starts[layer, second, third, score:]
+            for pot in range(np.uintp(plain)):
+                own = 1 - row[pot, 0] - row[pot, 1]
+                bank[pot, 0, OWN, lane] = own if np.intp(pot) >= least else ILLEGAL
+                if not is_single(zero):
+                    bank[pot, 0, NEXT, lane] = row[pot, 0]
         own_last_pot = _last_pot(context, scores)  # so that no lane depends on the others
-        for pot in range(last_pot + 1):
-            for stage in range(bench.plan.bank_columns):
+        for pot in range(plain, last_pot + 1):
+            for stage in range(bank.shape[1]):
                 if terms.piggyback_on_board or (pot <= own_last_pot and not stage):
                     offer = pot, bench.plan.passes[stage]
                     after = _chances(terms, trio, layer, seat, (second, third, score + pot), offer)
                 own = 1 - after[0] - after[1]
-                own = if_legal(terms, bench.plan, score, (pot, stage), own)
-                bench.bank[pot, stage, OWN, lane] = own
+                bank[pot, stage, OWN, lane] = if_legal(terms, bench.plan, score, (pot, stage), own)
                 if not is_single(zero):
-                    bench.bank[pot, stage, NEXT, lane] = after[0]
+                    bank[pot, stage, NEXT, lane] = after[0]
     sweep_to(bench, last_pot, zero)
     return last_pot
 
