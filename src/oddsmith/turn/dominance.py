@@ -13,8 +13,8 @@ from typing import NamedTuple
 from oddsmith.turn.table import Choice, TurnTable
 from oddsmith.turn.until_bust import gathered
 
-_CAUTION = 2  # times what better dice gather: enough to make up for them at nearly every score
-_LEAST_SAVED = 4  # choices for each test, which costs as much as two
+_CAUTION = 1.5  # times what better dice gather: enough to make up for them at nearly every score
+_LEAST_SAVED = 5  # choices for each test, which costs as much as two
 
 
 class Dominance(NamedTuple):

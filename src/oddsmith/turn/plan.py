@@ -49,7 +49,8 @@ class Plan(NamedTuple):
     passes: Integers
     banks: Integers  # the column of `bank` that it reads
     bank_columns: int
-    reached: Flags  # by pot and stage, for the first pots: see `sparing`
+    is_sparing: bool  # see `sparing`
+    reached: Flags  # by pot and stage, for as many pots as have stages to pass over
     points: Integers  # every amount that a keep can add, ascending
     spare_rows: int  # how many rows below the pot's the shared maxima take
     may_overshoot: bool  # whether some pots are past an exact finish
@@ -129,6 +130,7 @@ def plan_of(
         passes=np.array(table.passes),
         banks=np.arange(len(stages)),
         bank_columns=len(stages),
+        is_sparing=False,
         reached=np.zeros((0, len(stages)), bool),
         points=np.unique(reads[reads >= 0] // row),
         spare_rows=-(int(steps.saves.min(initial=0)) // len(stages)),
@@ -149,7 +151,9 @@ def sparing(plan: Plan, table: TurnTable) -> Plan:
     It passes over the stages that cannot come with a pot, and the rolls that risk more than
     winning would gain. No value may be above the stake of a win.
     """
-    return plan._replace(reached=table.reached(_MOST_REACHED), is_plain=False)
+    if len(plan.tests):  # which look at every stage
+        return plan._replace(is_sparing=True)
+    return plan._replace(is_sparing=True, reached=table.reached(_MOST_REACHED))
 
 
 @lru_cache(maxsize=8)

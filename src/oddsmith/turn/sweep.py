@@ -204,7 +204,7 @@ def _solve_row(
     """Solve each stage at one pot. Return whether that must be done again, because of a loop."""
     (stakes, bank, roll, worth), stages, width = arrays, len(plan.busts), size(zero)
     row, spare = pot * stages * width, plan.spare_rows * stages * width
-    is_moving, is_sparing = False, not is_plain and len(plan.reached) > 0
+    is_moving, is_sparing = False, is_single(zero) and plan.is_sparing
     most_risk = _most_risk(plan, pot, stakes, bank, zero) if is_sparing else 1.0
     for stage in range(np.uintp(stages)):
         place = row + np.intp(stage) * width

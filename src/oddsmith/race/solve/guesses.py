@@ -26,6 +26,8 @@ class Guesser:
     def __init__(self, guess: Floats, rows: int = 1) -> None:
         self._rows = rows
         self.guess, self.miss, self.rounds = guess, np.inf, 0
+        self.next_miss = np.inf
+        """By about how much the guess will miss, if the misses go on falling as they have."""
         self._memory = min(max(_MOST_REMEMBERED // (guess.size or 1), _LEAST_MEMORY), _MOST_MEMORY)
         self._results: list[Floats] = []
         self._misses: list[Floats] = []
@@ -43,7 +45,10 @@ class Guesser:
             *self._misses[1 - self._memory :],
             (result - self.guess).reshape(self._rows, -1),
         ]
-        self.miss = float(np.abs(self._misses[-1]).max())
+        before, self.miss = self.miss, float(np.abs(self._misses[-1]).max())
+        self.next_miss = self.miss * (
+            min(max(self.miss / before, 0.03), 1) if 0 < before < np.inf else 1
+        )
         changes = self._changes(self._misses)
         sizes = np.linalg.norm(changes, axis=1) + 1e-30
         changes /= sizes[:, None]
@@ -71,10 +76,10 @@ class Guesser:
         return float(np.abs(self.mixed(self._misses)).max() + 1e-15 * np.abs(self._mix).sum())
 
     def refine(self, play: Callable[[Floats], Floats], goal: float) -> bool:
-        """Play rounds until a guess misses by at most `goal`, and return whether one did."""
-        while self.miss > goal and not self.is_stuck:
+        """Play rounds until the guess should miss by at most `goal`, and return whether it does."""
+        while self.next_miss > goal and not self.is_stuck:
             self.learn(play(self.guess))
-        return self.miss <= goal
+        return self.next_miss <= goal
 
 
 def widened(guess: Floats, width: float) -> Floats:

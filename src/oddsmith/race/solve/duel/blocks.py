@@ -245,7 +245,7 @@ def mover_of(terms: Terms, table: TurnTable, ends: list[LastTurn], spares: bool)
     if not takes:
         plan, steady = with_one_bank(plan), with_one_bank(steady)
         passes = -np.arange(plan.bank_columns)
-        if spares and not (len(plan.tests) or plan.has_loops):
+        if spares and not plan.has_loops:
             plan = sparing(plan, table)
     risk, holds, overtakes = table.least_risk, ends[0].holds, ends[-1].overtakes
     return Mover(terms, plan, steady, passes, risk, table.banks_large_pots, holds, overtakes)

@@ -25,6 +25,9 @@ from oddsmith.race.solve.search import Search, begin, settled
 from oddsmith.turn.plan import Floats
 from oddsmith.turn.sweep import BUST, FLOOD
 
+TOLERANCE = 1e-11  # of each search in a proof; the busts of a game add these up
+_FINER = 1e-3  # at the score that floods lead to, where any slack would mislead the next guess
+
 
 def sweep_pairs(
     movers: Movers, tables: Pass, worker: Worker, strip: int, top: int, bottom: int
@@ -77,8 +80,10 @@ def _settle(
 
         is_first, is_settled, lean = False, True, float(sides[AHEAD] - side)
         for lane in lanes:
-            result = leaders[LANES - 1 - lane]
-            is_settled &= settled(worker.searches[lane], result, lean, tables.tolerance)
+            result, tolerance = leaders[LANES - 1 - lane], tables.tolerance
+            if behind.first_score + lane == terms.zero:
+                tolerance = max(tolerance * _FINER, min(tolerance, TOLERANCE))
+            is_settled &= settled(worker.searches[lane], result, lean, tolerance)
 
     for lane in lanes:
         search, at = worker.searches[lane], behind.first_score + lane + LANES

@@ -15,6 +15,7 @@ from oddsmith.model.progress import Progress
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
 from oddsmith.race.solve.duel.blocks import has_piggyback
+from oddsmith.race.solve.duel.pairs import TOLERANCE
 from oddsmith.race.solve.duel.passes import Passes, require_room
 from oddsmith.race.solve.guesses import Guesser, enclose, hold, widened
 from oddsmith.race.solve.last_turn import going_out, last_turns, named, unnamed
@@ -23,15 +24,14 @@ from oddsmith.turn.plan import Floats, Integers
 from oddsmith.turn.table import TurnTable
 
 _WIDEST_GAP = 1.7e-9  # half of it, plus the rounding of the stored table, is under 1e-9
-_TOLERANCE = 1e-11  # of each search; the busts of a game add these up
 _FINEST_TOLERANCE = 4e-15
 # How nearly to guess, how far to widen the guess, and the tolerance. Only long games need a second.
 _FLOOD_ATTEMPTS = (
-    (1e-9, 5e-10, _TOLERANCE),
+    (2e-10, 7e-10, TOLERANCE),
     (1e-12, 8e-10, _FINEST_TOLERANCE),
     *((4e-15, width, _FINEST_TOLERANCE) for width in (8e-10, 1e-8, 1e-7, 1e-6, 1e-5, 9e-5)),
 )
-_STREAK_WIDTH = 1e-10  # the first to try; the penalties of a game add these up
+_STREAK_WIDTH = 6e-10  # the first to try; the penalties of a game add these up
 _REHEARSALS = (0.15, 0.15, 0.3)  # shares of the diagonals; together a tenth of a round
 _FINEST_WIDTH = 2e-14
 _ROUNDING = 1e-15  # in adding a guess to its anchor
@@ -95,8 +95,8 @@ def every_turn(
 def _prove(passes: Passes) -> Proof:
     """Leave true bounds in `passes`, for a game in which nothing has to be guessed."""
     floods = np.ones((2, len(passes.first_guess())))
-    passes.estimate(floods[0], _TOLERANCE, "Solving")
-    for tolerance in (_TOLERANCE, _FINEST_TOLERANCE):
+    passes.estimate(floods[0], TOLERANCE, "Solving")
+    for tolerance in (TOLERANCE, _FINEST_TOLERANCE):
         passes.bound(floods, tolerance)
         if passes.gap <= _WIDEST_GAP:
             break
@@ -121,8 +121,9 @@ def _prove_with_streak(passes: Passes) -> Proof | None:
     """Do the same with a streak. Anchors speed up any game in which scores tend to rise."""
     for is_anchored in (True, False):
         guesser, width = Guesser(passes.first_guess(is_anchored)), _STREAK_WIDTH
-        while guesser.refine(partial(_rehearse_and_estimate, passes, guesser), 15 * width):
-            bounds = enclose(partial(passes.bound, tolerance=0), guesser.guess, width, _ROUNDING)
+        while guesser.refine(partial(_rehearse_and_estimate, passes, guesser), width / 2):
+            guess = _rehearsed(passes, guesser.guess)
+            bounds = enclose(partial(passes.bound, tolerance=0), guess, width, _ROUNDING)
             if bounds is None:
                 break
             if passes.gap <= _WIDEST_GAP or width == _FINEST_WIDTH:
@@ -132,15 +133,19 @@ def _prove_with_streak(passes: Passes) -> Proof | None:
 
 
 def _rehearse_and_estimate(passes: Passes, guesser: Guesser, guess: Floats) -> Floats:
+    return _estimate(passes, guesser, 0, _rehearsed(passes, guess))
+
+
+def _rehearsed(passes: Passes, guess: Floats) -> Floats:
     # Guesses settle slowest where both players are near the target, and turns there are short.
     for share in _REHEARSALS:
         guess = passes.rehearse(guess, share)
-    return _estimate(passes, guesser, 0, guess)
+    return guess
 
 
 def _estimate(passes: Passes, guesser: Guesser, goal: float, guess: Floats) -> Floats:
     # A round need be only a little more precise than the guess that it is to make.
-    tolerance = max(min(guesser.miss, 1) / 1000, goal / 100, 1e-15)
+    tolerance = max(min(guesser.miss, 1) / 100, goal / 20, 1e-15)
     return passes.estimate(guess, tolerance, f"Solving, round {guesser.rounds + 1}")
 
 
@@ -148,7 +153,7 @@ def _close_in(passes: Passes) -> Proof:
     """Play may go on for ever. Close in from 0 and 1: true bounds lead to true bounds."""
     results = widened(np.full_like(passes.first_guess(), 0.5), 0.5)
     for _ in range(_MOST_CLOSING_ROUNDS):
-        bounds, results = results, passes.bound(results, _TOLERANCE).clip(0, 1)
-        if np.abs(results - bounds).max() <= 1e-5 * passes.gap + _TOLERANCE:
+        bounds, results = results, passes.bound(results, TOLERANCE).clip(0, 1)
+        if np.abs(results - bounds).max() <= 1e-5 * passes.gap + TOLERANCE:
             break
-    return bounds, _TOLERANCE
+    return bounds, TOLERANCE
