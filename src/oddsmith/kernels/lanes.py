@@ -101,6 +101,7 @@ def _makers(kind: _LanesType) -> tuple[Callable[..., Any], Callable[..., Any]]:
 
 load, spread = _makers(_LanesType(LANES))
 _, spread_narrow = _makers(_LanesType(NARROW))
+_, spread_pair = _makers(_LanesType(2))
 
 
 @operation

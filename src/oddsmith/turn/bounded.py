@@ -3,7 +3,7 @@
 import numpy as np
 
 from oddsmith.kernels.compiling import compiled
-from oddsmith.kernels.lanes import LANES
+from oddsmith.kernels.lanes import spread_pair
 from oddsmith.model.machine import require_memory
 from oddsmith.model.progress import Progress
 from oddsmith.turn import version
@@ -16,7 +16,6 @@ from oddsmith.turn.sweep import (
     Bench,
     bench_for,
     plans_for,
-    single,
     sweep,
     sweep_to,
 )
@@ -39,12 +38,12 @@ class BoundedTurn:
         may_overshoot: bool = False,
     ) -> None:
         reach = min(most_points, table.most_points)
-        size = (3 * pots + reach) * len(table.stages) * LANES * 8
+        size = (3 * pots + reach) * len(table.stages) * 2 * 8
         require_memory(size, "Use smaller or rounder amounts.")
-        self._bench = bench = bench_for(*plans_for(table, reach, may_overshoot), pots)
-        bench.stakes[LEAN, :2] = -1, 1
-        self.bank, self.roll = bench.bank[..., :2], bench.roll[..., :2]
-        self.worth = bench.worth[bench.plan.spare_rows :, :, :2]
+        self._bench = bench = bench_for(*plans_for(table, reach, may_overshoot, (2,)), pots, (2,))
+        bench.stakes[LEAN] = -1, 1
+        self.bank, self.roll = bench.bank, bench.roll
+        self.worth = bench.worth[bench.plan.spare_rows :]
         self.must_roll = ~bench.plan.may_bank
         """By stage, whether banking is forbidden."""
         self._solve = compiled(_solve, (bench, pots, True), version(), progress)
@@ -52,20 +51,20 @@ class BoundedTurn:
     def solve_to(self, last_pot: int, bust: Stake = 0, flood: Stake = 0, win: Stake = 0) -> None:
         """Solve as far as a pot that stands for every larger one, or is past an exact finish."""
         stakes = self._bench.stakes
-        stakes[BUST, :2], stakes[FLOOD, :2], stakes[WIN, :2] = bust, flood, win
+        stakes[BUST], stakes[FLOOD], stakes[WIN] = bust, flood, win
         self._solve(self._bench, last_pot, True)
 
     def solve_below(self, pots: int, bust: Stake) -> None:
         """Solve the pots below `pots`, given `worth` for the rest. A flood is worth 0."""
-        self._bench.stakes[BUST, :2] = bust
+        self._bench.stakes[BUST] = bust
         self._solve(self._bench, pots, False)
 
 
 def _solve(bench: Bench, pots: int, has_last_pot: bool) -> None:
     if has_last_pot:
-        sweep_to(bench, pots, single())
+        sweep_to(bench, pots, spread_pair(0.0))
     else:
-        sweep(bench.plan, pots, bench.stakes, bench.bank, bench.roll, bench.worth, single())
+        sweep(bench.plan, pots, bench.stakes, bench.bank, bench.roll, bench.worth, spread_pair(0.0))
 
 
 def middle(bounds: Floats) -> tuple[Floats, float]:

@@ -6,6 +6,7 @@ takes the maximum with only what is new. In Marbles that is 360 maxima, not 800.
 """
 
 from collections import Counter, defaultdict
+from fractions import Fraction
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -89,12 +90,12 @@ def plan_of(
     If it `lists_stays`, a roll that changes nothing is a step like any other. If the player
     `likes_points`, so that more are nearly always better, the plan may have short lists.
     """
-    stages, (steps, stays) = table.stages, _steps_of(table, lists_stays)
+    stages, (steps, stays) = table.stages, _steps_of(table, lists_stays, most_points > 0)
     row, lists, claims = len(stages) * width, len(stages), list[Dominance]()
     reach = min(most_points, table.most_points)
     if likes_points and table.has_keeps and not may_overshoot and reach <= _MOST_SHORTENED:
         short_table, claims = dominated_left_out(table, reach)
-        short, short_stays = _steps_of(short_table, lists_stays)
+        short, short_stays = _steps_of(short_table, lists_stays, most_points > 0)
         if claims and np.array_equal(stays, short_stays):
             both = zip(steps, short._replace(lists=short.lists + lists), strict=True)
             steps, lists = _Steps._make(map(np.concatenate, both)), 2 * lists
@@ -157,19 +158,24 @@ def sparing(plan: Plan, table: TurnTable) -> Plan:
 
 
 @lru_cache(maxsize=8)
-def _steps_of(table: TurnTable, lists_stays: bool) -> tuple[_Steps, Floats]:
+def _steps_of(table: TurnTable, lists_stays: bool, counts_points: bool) -> tuple[_Steps, Floats]:
     """Return a table's steps, and by stage the chance and the mean number of rolls that stay."""
     chances, rolled_from, offered_by, points, later = table.edges
     is_lone = np.bincount(offered_by)[offered_by] == 1
-    is_stay = is_lone & (points == 0) & (later == rolled_from[offered_by]) & (not lists_stays)
-    stays = np.zeros((2, len(table.stages)))
-    first_outcomes = np.searchsorted(rolled_from, np.arange(len(table.stages)))
+    is_stay = (
+        is_lone
+        & (points * counts_points == 0)
+        & (later == rolled_from[offered_by])
+        & (not lists_stays)
+    )
+    staying = defaultdict[int, Fraction](Fraction)
+    first_outcomes = np.searchsorted(rolled_from, np.arange(len(table.stages))).tolist()
     for outcome in offered_by[is_stay].tolist():
         number = rolled_from.item(outcome)
-        stay, over = (
-            table.stages[number].outcomes[outcome - first_outcomes[number]][0].as_integer_ratio()
-        )
-        stays[:, number] = stay / over, stay / (over - stay)
+        staying[number] += table.stages[number].outcomes[outcome - first_outcomes[number]].chance
+    stays = np.zeros((2, len(table.stages)))
+    for number, stay in staying.items():
+        stays[:, number] = stay, stay / (1 - stay)
 
     sure = np.flatnonzero(is_lone & ~is_stay & (not lists_stays))
     none, outcomes = np.zeros_like(sure), offered_by[sure]

@@ -60,7 +60,8 @@ def plans_for(
 ) -> tuple[Plan, Plan]:
     """Return the two plans of a bench, in which no keep counts for more than `most_points`."""
     plan = plan_of(table, most_points, prod(shape), may_overshoot, likes_points=likes_points)
-    return plan, plan_of(table.without_points, 0, prod(shape))
+    # Keeps that differ only in points can be merged, and that takes long in a large table.
+    return plan, plan_of(table.without_points if table.has_keeps else table, 0, prod(shape))
 
 
 def bench_for(plan: Plan, steady_plan: Plan, pots: int, shape: tuple[int, ...] = SINGLE) -> Bench:
