@@ -173,6 +173,13 @@ class Passes:
         penalties = np.full_like(self._pass.penalties[0], 0 if is_anchored else 0.5)
         return np.concatenate([floods.ravel() * self._pass.has_floods, penalties.ravel()])
 
+    def guess_from(self, simpler: "Passes") -> Floats:
+        """Return anchored guesses, from one rough pass over the same race without its streak."""
+        simpler.estimate(simpler.first_guess(is_anchored=True), 0, "Solving")
+        self.first_guess(is_anchored=True)
+        counts = self._terms.streak
+        return self._results(simpler._pass.starts[0].repeat(counts, axis=0).repeat(counts, axis=1))
+
     def estimate(self, guesses: Floats, tolerance: float, stage: str) -> Floats:
         """Solve for some guesses, and return what they come to."""
         self._pass.blocks[..., POTS][:] = 0

@@ -33,6 +33,7 @@ _FLOOD_ATTEMPTS = (
 )
 _STREAK_WIDTH = 6e-10  # the first to try; the penalties of a game add these up
 _REHEARSALS = (0.15, 0.15, 0.3)  # shares of the diagonals; together a tenth of a round
+_LAST_REHEARSAL = 0.42  # guesses are worst just below the others
 _FINEST_WIDTH = 2e-14
 _ROUNDING = 1e-15  # in adding a guess to its anchor
 _MOST_CLOSING_ROUNDS = 60
@@ -48,7 +49,9 @@ def solve_duel(terms: Terms, tables: Sequence[TurnTable], progress: Progress) ->
     ends = last_turns(terms, tables, progress)
     passes = Passes(terms, tables, ends, progress)
     if referee.has_streak(terms):
-        proof = _prove_with_streak(passes)
+        simpler = terms._replace(streak=1, penalty=0)
+        guess = passes.guess_from(Passes(simpler, tables, ends, progress, is_solved=True))
+        proof = _prove_with_streak(passes, guess)
     else:
         proof = _prove_with_floods(passes) if any(t.floods for t in tables) else _prove(passes)
     guesses, tolerance = proof or _close_in(passes)
@@ -117,12 +120,12 @@ def _prove_with_floods(passes: Passes) -> Proof | None:
     return None
 
 
-def _prove_with_streak(passes: Passes) -> Proof | None:
+def _prove_with_streak(passes: Passes, anchored: Floats) -> Proof | None:
     """Do the same with a streak. Anchors speed up any game in which scores tend to rise."""
     for is_anchored in (True, False):
-        guesser, width = Guesser(passes.first_guess(is_anchored)), _STREAK_WIDTH
+        guesser, width = Guesser(anchored if is_anchored else passes.first_guess()), _STREAK_WIDTH
         while guesser.refine(partial(_rehearse_and_estimate, passes, guesser), width / 2):
-            guess = _rehearsed(passes, guesser.guess)
+            guess = _rehearsed(passes, passes.rehearse(guesser.guess, _LAST_REHEARSAL))
             bounds = enclose(partial(passes.bound, tolerance=0), guess, width, _ROUNDING)
             if bounds is None:
                 break
@@ -147,7 +150,7 @@ def _estimate(passes: Passes, guesser: Guesser, goal: float, guess: Floats) -> F
     # A pass need be only a little more precise than the guess that it is to make. But the proof
     # starts its searches from the last, and is quick only if those were as precise as its own.
     is_last = guesser.next_miss <= 100 * goal
-    tolerance = max(goal / 10, 1e-15) if is_last else max(min(guesser.miss, 1) / 100, 1e-15)
+    tolerance = max(goal / 10 if is_last else min(guesser.miss, 1) / 100, 1e-15)
     return passes.estimate(guess, tolerance, f"Solving, round {guesser.rounds + 1}")
 
 
