@@ -1,6 +1,7 @@
 """Time the race engine against its goals: `python benchmarks/races.py`. It takes three minutes.
 
 Each job runs in a new process with an empty cache, and is timed inside it once kernels are loaded.
+`--against OTHER/src` times another version's solves beside this one's, and nothing else.
 """
 
 import argparse
@@ -20,32 +21,41 @@ from memory import peak_megabytes
 from timing import whole_process
 
 import oddsmith
-from oddsmith.kernels import compiling as kernels
 from oddsmith.model.text import columns
 from oddsmith.store import cache
 
 ADVISE = "advise marbles score=3200,4100 pot=450 roll=1,5,2,3"
-GOALS = {"marbles": 12, "farkle": 3.5, "farkle-simple": 1.2}
 LOADED = [[1] * 6, [10, 1, 1, 1, 1, 1], [4, 1, 4, 1, 4, 1]] * 2
-UNTUNED = [
-    ("pig", {}),
-    ("two-dice-pig", {}),
-    ("greed", {}),
-    ("kingdom-come", {}),
-    ("ten-thousand", {}),
-    ("marbles", {"dice": 8, "target": 5000}),
-    ("marbles", {"points.5": 25, "target": 5000}),
-    ("kingdom-come", {"weights": LOADED}),
-    ("farkle-facebook", {}),
-    ("zilch", {}),
-    ("marbles", {"players": 1}),
-    ("pig", {"players": 1, "target": 1000}),
+SOLVES = [  # each with any goal in seconds
+    ("marbles", {}, 2.5),
+    ("farkle", {}, None),
+    ("farkle-simple", {}, None),
+    ("pig", {}, None),
+    ("two-dice-pig", {}, None),
+    ("greed", {}, None),
+    ("kingdom-come", {}, None),
+    ("ten-thousand", {}, None),
+    ("farkle-facebook", {}, 10),
+    ("zilch", {}, 10),
+    ("toss-up", {}, 3),
+    ("zombie-dice", {}, 3),
+    ("farkle", {"add_on": "set"}, 15),
+    ("farkle", {"rounds": 10}, None),
+    ("marbles", {"dice": 8, "target": 5000}, None),
+    ("marbles", {"points.5": 25, "target": 5000}, None),
+    ("kingdom-come", {"weights": LOADED}, None),
+    ("marbles", {"players": 1}, None),
+    ("pig", {"players": 1, "target": 1000}, None),
 ]
 
 
 def solve_here(game, words):
     oddsmith.solve("pig", target=5, cache=False)  # loads the kernels that serve every race
     oddsmith.solve("zilch", target=300, cache=False)
+    if game == "zombie-dice":  # and those of the class itself
+        oddsmith.solve(game, target=1, players=1, cache=False)
+    if "rounds" in words:
+        oddsmith.solve("pig", rounds=1, cache=False)
     started = time.perf_counter()
     solution = oddsmith.solve(game, **words)
     return {
@@ -56,46 +66,32 @@ def solve_here(game, words):
     }
 
 
-def solve(game, words, repeats=3, **environment):
-    """Return the figures of the median run."""
+def solve(game, words, **environment):
+    """Return the figures of the median run, or of one long run. A refused game has none."""
     runs = []
-    for _ in range(repeats):
+    while len(runs) < (1 if runs and runs[0]["seconds"] > 8 else 3):
         with tempfile.TemporaryDirectory() as folder:
             command = [sys.executable, __file__, "--job", json.dumps([game, words])]
             env = os.environ | environment | {"ODDSMITH_CACHE": folder}
             runs.append(json.loads(subprocess.check_output(command, env=env)))
-    return sorted(runs, key=lambda run: run["seconds"])[repeats // 2]
+        if not runs[0]:
+            return None
+    return sorted(runs, key=lambda run: run["seconds"])[len(runs) // 2]
 
 
 def show(rows):
     print(columns(rows, "<" + ">" * (len(rows[0]) - 1)), end="\n\n", flush=True)
 
 
-def solves():
-    rows = [("solve", "seconds", "goal", "peak MB", "disk MB", "error", "1 thread / all")]
-    for game, words in [*((game, {}) for game in GOALS), *UNTUNED]:
-        goal = None if words else GOALS.get(game)
-        run = solve(game, words, repeats=3 if goal else 1)
-        alone = goal and solve(game, words, ODDSMITH_THREADS="1")["seconds"] / run["seconds"]
-        name = " ".join(
-            [
-                game,
-                *(
-                    f"{key}={'LOADED' if value is LOADED else value}"
-                    for key, value in words.items()
-                ),
-            ]
-        )
-        figures = f"{run['peak']:.0f}", f"{run['disk']:.0f}", f"{run['error']:.1e}"
-        rows.append(
-            (
-                name,
-                f"{run['seconds']:.2f}",
-                str(goal or ""),
-                *figures,
-                f"{alone:.2f}" if goal else "",
-            )
-        )
+def solves(other):
+    rows = [("solve", "seconds", "goal", "peak MB", "disk MB", "error", "other" if other else "")]
+    for game, words, goal in SOLVES:
+        run, theirs = solve(game, words), other and solve(game, words, PYTHONPATH=other)
+        rules = (f"{key}={'LOADED' if value is LOADED else value}" for key, value in words.items())
+        times = f"{run['seconds']:.2f}", str(goal or "")
+        sizes = f"{run['peak']:.0f}", f"{run['disk']:.0f}", f"{run['error']:.1e}"
+        beside = f"{theirs['seconds']:.2f}" if theirs else ""
+        rows.append((" ".join([game, *rules]), *times, *sizes, beside))
     show(rows)
 
 
@@ -115,7 +111,7 @@ def growth():
         positions = (
             6 * scores**2 * (scores + 1) // 2
         )  # two scores, a pot short of the target, a hand
-        run = solve("marbles", {"target": target}, repeats=1)
+        run = solve("marbles", {"target": target})
         rows.append(
             (
                 f"{target:,}",
@@ -160,12 +156,12 @@ def advice():
 def vector_instructions():
     import numba
 
-    from oddsmith.turn.plan import plan_of
-    from oddsmith.turn.sweep import aligned, optimise
+    from oddsmith.kernels.compiling import register_helpers
+    from oddsmith.turn.sweep import bench_for, plans_for, single, sweep_to
 
-    kernels.register_helpers()
-    kernel = numba.njit(optimise)
-    kernel(plan_of(oddsmith.load("pig").table, 6), 0, aligned(3), *[aligned(9, 1)] * 3)
+    register_helpers()
+    kernel = numba.njit(lambda bench: sweep_to(bench, 0, single()))
+    kernel(bench_for(*plans_for(oddsmith.load("pig").table, 6, False), 1))
     code = kernel.inspect_asm(kernel.signatures[0])
     arithmetic = re.findall(
         r"^\s+(?:fmaxnm|fmla|fmadd|v?max[sp]d|vfmadd\w+)\s.*", code, re.MULTILINE
@@ -177,11 +173,17 @@ def vector_instructions():
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--job", help=argparse.SUPPRESS)
-    if job := parser.parse_args().job:
-        print(json.dumps(solve_here(*json.loads(job))))
+    parser.add_argument("--against", help="the src folder of another version")
+    given = parser.parse_args()
+    if given.job:
+        try:
+            print(json.dumps(solve_here(*json.loads(given.job))))
+        except oddsmith.BadInput:  # an earlier version may not know the game
+            print("null")
     else:
-        oddsmith.solve("pig", target=5, cache=False)  # so that no job's memory includes a compile
-        solves()
-        growth()
-        advice()
-        vector_instructions()
+        solve("pig", {"rounds": 1})  # so that no other job's memory includes a compile
+        solves(given.against)
+        if not given.against:
+            growth()
+            advice()
+            vector_instructions()
