@@ -154,9 +154,9 @@ class PlayableTurn(PlayableRace):
             return None
         points = move.points
         if move.action != BANK:
-            ((later, after), _), *others = self.turn.ways[move.option.stage]
-            if others or after < 0:  # it throws, or ends the turn
-                return None
+            ((later, after), _), *others = self.turn.results(move.option.stage)
+            if others or after < 0 or self.turn.position(after)[0] != DECISION:
+                return None  # it throws, or ends the turn
             points += later
         return Gain(points, position.pot + points)
 

@@ -46,7 +46,8 @@ class RaceGame(Game):
             stages += table.stages
             for stage in table.stages:
                 keeps = [[Choice(p, offset + to) for p, to in c] for _, c in stage.outcomes]
-                self.keeps.append([[], [], [], *keeps])
+                # The compiler tells the type by a choice. One with no weight is never drawn.
+                self.keeps.append([[], [], [], *(keeps or [[Choice(0, 0)]])])
                 self.passes.append(offset + stage.passes)
                 self.banks_large_pots.append(table.banks_large_pots)
         self.offsets = [offsets[table] for table in tables]

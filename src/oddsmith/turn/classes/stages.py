@@ -4,28 +4,41 @@ A stage is a move with all the steps that follow it, so it ends at a decision. T
 are the choices. Moves that can turn out in just the same ways are one stage.
 """
 
-from collections import defaultdict
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from fractions import Fraction
-from functools import cache
-from graphlib import CycleError, TopologicalSorter
-from math import gcd, lcm
-from typing import Any, NamedTuple
+from functools import cached_property, partial
+from itertools import pairwise, repeat
+from typing import Any, NamedTuple, TypeVar
 
-from oddsmith.graph.graph import END
+import numpy as np
+
 from oddsmith.graph.interpreter import GameMove, Interpreter
 from oddsmith.graph.replay import LOCK
 from oddsmith.graph.schema import DECISION, Position
 from oddsmith.model.errors import BadInput, NoAnswer
 from oddsmith.model.turn import BANKED, BUSTED, FLOODED, WON, Turn
 from oddsmith.turn.classes.positions import graph_of, lone_game, too_large
-from oddsmith.turn.table import FREELY, IF_STUCK, NEVER, Choice, Outcome, Stage, TurnTable
+from oddsmith.turn.classes.ways import StepPlayer, Ways, numbered, spans
+from oddsmith.turn.table import (
+    FREELY,
+    IF_STUCK,
+    NEVER,
+    Choice,
+    Flags,
+    Integers,
+    Outcome,
+    Stage,
+    TurnTable,
+)
 
 MOST_STAGES = 20_000
 MOST_OUTCOMES = 1_000_000  # of all the stages
-_MOST_NESTED = 50  # steps in one stage
+_MOST_UNMERGED = 10 * MOST_OUTCOMES  # before those that are alike are merged
 
 Result = tuple[int, int]  # the points gained, and then a position's number or minus an ending
-Ways = dict[Result, int]  # weights
+Row = TypeVar("Row", bound=tuple[Any, ...])
 
 
 class Option(NamedTuple):
@@ -36,12 +49,15 @@ class Option(NamedTuple):
     banks: bool
 
 
-class _Draft(NamedTuple):
-    """A stage, with its outcomes still told apart by position."""
+class _Moves(NamedTuple):
+    """The moves at the positions where stages end, and then the start of a turn, by move."""
 
-    ways: tuple[tuple[Result, int], ...]
-    may_bank: bool
-    rolls: int = FREELY
+    ways: Ways  # of its stage
+    points: Integers  # that it is sure of
+    banks: Flags
+    may_bank: Flags  # at its stage
+    rolls: Integers  # likewise
+    shares: Integers  # the move whose stage it has, which is mostly itself
 
 
 class TurnStages:
@@ -52,29 +68,22 @@ class TurnStages:
         self.schema = self.game.schema
         self._interpreter = Interpreter(self.schema)
         self._graph = graph_of(self.schema)
-        self._positions = list(map(tuple, self._graph.positions.tolist()))
-        self._nodes = {position: node for node, position in enumerate(self._positions)}
-        self._targets = self._graph.targets.tolist()
-        self._kinds = [self._graph.kinds[number] for number in self._graph.kind_numbers.tolist()]
-        self._steps: dict[int, Ways] = {}
-        self._drafts: dict[_Draft, int] = {}
-        self._size = 0
-        self.options: dict[int, list[Option]] = {}
-        """By decision, what each of its moves comes to. A step that loops counts as a decision."""
+        player = StepPlayer(self._graph, partial(self._check_size, _MOST_UNMERGED))
+        self._stops = player.stops
+        self._firsts, played = spans(self._graph.move_starts, self._stops)
+        ways = player.played(played).beside(player.opening())
+        self._check_size(MOST_OUTCOMES, len(ways.after))
         self.first: int | None = None
         """The decision at which every turn starts, unless it starts with a throw or a gain."""
-        order = self._ordered(self._explore())
-        numbers = {old: new for new, old in enumerate(order)}
-        for options in self.options.values():
-            options[:] = [Option(points, numbers[old], banks) for points, old, banks in options]
-        found = list(self._drafts)
-        drafts = [found[old] for old in order]
-        self.ways = [draft.ways for draft in drafts]
-        """By stage, each result with its weight."""
-        gains = {points for ways in self.ways for (points, _), _ in ways}
-        gains |= {option.points for options in self.options.values() for option in options}
-        self.unit = gcd(*gains) or 1
-        self.table = self._table(drafts)
+        moves = self._moves(ways)
+        stages, kept = self._stages(moves)
+        self._ways = moves.ways.of(kept)
+        self.unit = int(np.gcd.reduce(np.append(self._ways.points, moves.points))) or 1
+        with _without_collecting():
+            options = _by_run(_rows(Option, moves.points, stages, moves.banks), self._firsts)
+            self.options = dict(zip(self._stops.tolist(), options, strict=True))
+            """By decision, what each move comes to. A step that loops counts as a decision."""
+            self.table = self._table(moves.may_bank[kept], moves.rolls[kept])
         self._require_playable()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -82,159 +91,166 @@ class TurnStages:
 
     def position(self, decision: int) -> Position:
         """Return the position of a decision."""
-        return self._positions[decision]
+        return self._graph.position(decision)
 
     def decision(self, position: Position) -> int:
         """Return the number of a decision, or raise `BadInput` if no turn comes to it."""
-        if self._nodes.get(position) not in self.options:
+        if position not in self._decisions:
             raise BadInput(f"No turn comes to {self.schema.describe(position)}.")
-        return self._nodes[position]
+        return self._decisions[position]
+
+    @cached_property
+    def _decisions(self) -> dict[Position, int]:
+        positions = map(tuple, self._graph.positions[self._stops].tolist())
+        return dict(zip(positions, self.options, strict=True))
 
     def moves(self, decision: int) -> list[GameMove]:
         """Return the class's moves at a decision, whatever the pot."""
         with LOCK:
-            return self._interpreter.moves(self._positions[decision])
+            return self._interpreter.moves(self.position(decision))
 
-    def _explore(self) -> int:
-        """Draft every stage that a turn can come to, and return the one at which it starts."""
-        opening = self._reached(0, ())
-        self._require_no_bank(opening, 0)
-        waiting, known = [opening], set[int]()
-        for ways in waiting:
-            for _, node in ways:
-                if node >= 0 and node not in known:
-                    known.add(node)
-                    played = [self._played(move, ()) for move in self._graph.moves(node)]
-                    self.options[node] = self._options(node, played)
-                    waiting += played
-        (points, first), *others = opening
-        if first >= 0 and not points and not others and self._positions[first][0] == DECISION:
-            self.first = first
-            # An empty pot is never banked, so a lone other move is no choice.
-            choices = {(points, stage) for points, stage, _ in self.options[first]}
-            (points, stage), *more = choices
-            if not points and not more and list(self._drafts)[stage].rolls == FREELY:
-                return stage
-        return self._drafted(opening, may_bank=True)
+    def results(self, stage: int) -> list[tuple[Result, int]]:
+        """Return each result of a stage with its weight."""
+        starts, *columns = self._ways
+        points, after, weights = (c[starts[stage] : starts[stage + 1]].tolist() for c in columns)
+        return list(zip(zip(points, after, strict=True), weights, strict=True))
 
-    def _reached(self, node: int, nested: tuple[int, ...]) -> Ways:
-        """Return how coming to a position turns out, once the steps that are due are played."""
-        if self._positions[node][0] == DECISION or node in nested or len(nested) > _MOST_NESTED:
-            return {(0, node): 1}
-        if node not in self._steps:
-            self._steps[node] = self._played(self._graph.moves(node)[0], (*nested, node))
-        return self._steps[node]
+    @cached_property
+    def ways(self) -> list[list[tuple[Result, int]]]:
+        """By stage, its `results`."""
+        return list(map(self.results, range(len(self.table.stages))))
 
-    def _played(self, move: int, nested: tuple[int, ...]) -> Ways:
-        """Return how a move turns out, with the steps that follow it."""
-        edges, parts = self._graph.edges(move), []
-        for kind, target in zip(self._kinds[edges], self._targets[edges], strict=True):
-            chance, over, gain, gain_over, _, ending = kind
-            later = {(0, -ending): 1} if target == END else self._reached(target, nested)
-            parts.append((chance, over * sum(later.values()), gain // gain_over, later))
-        whole, ways = lcm(*(part[1] for part in parts)), defaultdict[Result, int](int)
-        for chance, over, gain, later in parts:
-            times = chance * whole // over
-            for (points, node), weight in later.items():
-                is_kept = node >= 0 or node == -BANKED
-                ways[gain + points if is_kept else 0, node] += times * weight
-        self._size += len(ways)
-        if self._size > MOST_OUTCOMES:
+    def _check_size(self, most: int, outcomes: int) -> None:
+        if outcomes > most:
             raise too_large(self.schema, f"over {MOST_OUTCOMES:,} outcomes")
-        common = gcd(*ways.values())
-        return {result: weight // common for result, weight in ways.items()}
 
-    def _options(self, node: int, played: list[Ways]) -> list[Option]:
-        """Return what each move of a decision comes to.
+    def _moves(self, ways: Ways) -> _Moves:
+        """Return what the moves come to, given how they turn out.
 
         A lone bank that gains nothing shares the stage of the first other move, as with dice.
-        Any other bank is a stage of its own.
+        Any other bank is a stage of its own, whose roll is a sure bust.
         """
-        banks, others = dict[int, int](), list[int]()
-        for place, ways in enumerate(played):
-            (points, after), *more = ways
-            if after == -BANKED and not more and self._positions[node][0] == DECISION:
-                banks[place] = points
-            else:
-                self._require_no_bank(ways, node, place)
-                others.append(place)
-        is_shared = bool(others) and list(banks.values()) == [0]
-        options = {}
-        for place in others:
-            may_bank = place == others[0] and is_shared
-            ways = played[place]
-            sure = 0 if may_bank else min((p for p, after in ways if after >= 0), default=0)
-            if sure:  # moves that differ only in this then share a stage
-                ways = {(max(p - sure, 0), after): weight for (p, after), weight in ways.items()}
-            options[place] = Option(sure, self._drafted(ways, may_bank), False)
-        for place, points in banks.items():
-            if is_shared:
-                stage = options[others[0]].stage
-            else:
-                rolls = IF_STUCK if not others and points == max(banks.values()) else NEVER
-                stage = self._drafted({(0, -BUSTED): 1}, True, rolls)
-            options[place] = Option(points, stage, True)
-        return [options[place] for place in range(len(played))]
+        count, starts = len(ways.starts) - 1, ways.starts[:-1]
+        is_decision = np.append(self._graph.positions[self._stops, 0] == DECISION, False)
+        firsts = self._firsts  # the start of a turn comes last, as if at a step of its own
+        stops = np.repeat(np.arange(len(firsts)), np.diff(firsts, append=count))
 
-    def _require_no_bank(self, ways: Ways, node: int, place: int = 0) -> None:
-        if any(after == -BANKED for _, after in ways):
-            move = self.moves(node)[place]
-            raise self.schema.fault(
-                f"A move that banks makes no throw, but {move} can bank after one. "
-                "To force a bank, set a field that leaves a banking move as the only legal one.",
-                move.method,
-            )
+        def by_stop(function: np.ufunc, by_move: Any) -> Any:
+            return function.reduceat(by_move, firsts)[stops]
 
-    def _drafted(self, ways: Ways, may_bank: bool, rolls: int = FREELY) -> int:
-        if len(self._drafts) > MOST_STAGES:
+        has_bank = np.logical_or.reduceat(ways.after == -BANKED, starts)
+        banks = has_bank & (np.diff(ways.starts) == 1) & is_decision[stops]
+        for move in np.flatnonzero(has_bank & ~banks)[::-1][:1]:
+            self._refuse_bank(stops[move], move - firsts[stops[move]])
+        bank_points = np.where(banks, ways.points[starts], -1)
+        best_bank, numbers = by_stop(np.maximum, bank_points), np.arange(count)
+        first_other = by_stop(np.minimum, np.where(banks, count, numbers))
+        is_shared = (first_other < count) & (by_stop(np.add, 1 * banks) == 1) & (best_bank == 0)
+        may_bank = banks | (is_shared & (numbers == first_other))
+        may_bank[-1] = True
+        is_forced = (first_other == count) & (bank_points == best_bank)
+        rolls = np.where(banks & ~is_shared, np.where(is_forced, IF_STUCK, NEVER), FREELY)
+
+        # Moves that differ only in the points that they are sure of share a stage.
+        most = ways.points.max() + 1
+        least = np.minimum.reduceat(np.where(ways.after >= 0, ways.points, most), starts)
+        points = np.where(banks, bank_points, np.where(may_bank | (least == most), 0, least))
+        after = np.where(ways.after == -BANKED, -BUSTED, ways.after)
+        ways = ways._replace(points=(ways.points - points[ways.moves]).clip(0), after=after)
+        shares = np.where(banks & is_shared, first_other, numbers)
+        return _Moves(ways, points, banks, may_bank, rolls, shares)
+
+    def _refuse_bank(self, stop: int, place: int) -> None:
+        move = self.moves(self._stops[stop] if stop < len(self._stops) else 0)[place]
+        raise self.schema.fault(
+            f"A move that banks makes no throw, but {move} can bank after one. "
+            "To force a bank, set a field that leaves a banking move as the only legal one.",
+            move.method,
+        )
+
+    def _stages(self, moves: _Moves) -> tuple[Integers, Integers]:
+        """Return by move the number of its stage, and by stage a move that has it."""
+        ways, alike = moves.ways, dict[tuple[bytes, bool, int], int]()
+        results = numbered(ways.points, ways.after, ways.weights)[0]
+        starts = (ways.starts * results.itemsize).tolist()
+        joined, rules = results.tobytes(), (moves.may_bank.tolist(), moves.rolls.tolist())
+        keys = zip((joined[start:end] for start, end in pairwise(starts)), *rules, strict=True)
+        same = np.array([alike.setdefault(key, move) for move, key in enumerate(keys)])
+        same = same[moves.shares]
+        same[-1] = self._start(moves, same)
+        kept, stages = np.unique(same, return_inverse=True)
+        if len(kept) > MOST_STAGES:
             raise too_large(self.schema, f"over {MOST_STAGES:,} stages")
-        draft = _Draft(tuple(sorted(ways.items())), may_bank, rolls)
-        return self._drafts.setdefault(draft, len(self._drafts))
+        order = self._ordered(moves, kept, stages)
+        return np.argsort(order)[stages], kept[order]
 
-    def _ordered(self, start: int) -> list[int]:
+    def _start(self, moves: _Moves, same: Integers) -> int:
+        """Return a move whose stage a turn starts at, and note any `first` decision."""
+        _, points, after, _ = moves.ways.of(np.array([len(same) - 1]))
+        first = after.item(0)
+        if len(after) == 1 and first >= 0 and not points[0] and self.position(first)[0] == DECISION:
+            self.first, stop = first, np.searchsorted(self._stops, first)
+            offered = slice(*self._firsts[stop : stop + 2])
+            # An empty pot is never banked, so a lone other move is no choice.
+            move, *others = set(same[offered].tolist())
+            if not others and not moves.points[offered].any() and moves.rolls[move] == FREELY:
+                return int(move)
+        return int(same[-1])
+
+    def _ordered(self, moves: _Moves, kept: Integers, stages: Integers) -> Integers:
         """Return the stages so that, if possible, a choice of no points leads to an earlier one."""
-        free = {
-            node: {option.stage for option in options if not option.points}
-            for node, options in self.options.items()
-        }
-        leads_to = {
-            number: {
-                stage
-                for (points, node), _ in draft.ways
-                if node >= 0 and not points
-                for stage in free[node]
-                if stage != number
-            }
-            for draft, number in self._drafts.items()
-        }
-        try:
-            order = list(TopologicalSorter(leads_to).static_order())
-        except CycleError:  # the sweep goes round a loop until it settles
-            order = list(reversed(leads_to))
-        return [*(number for number in order if number != start), start]
+        ways = moves.ways.of(kept)
+        is_free = (ways.points == 0) & (ways.after >= 0)
+        starts, offered = spans(self._firsts, np.searchsorted(self._stops, ways.after[is_free]))
+        earlier, later = np.repeat(ways.moves[is_free], np.diff(starts)), stages[offered]
+        is_free = (moves.points[offered] == 0) & (earlier != later) & (later != stages[-1])
+        earlier, later = earlier[is_free], later[is_free]
+        depths = np.zeros(len(kept), np.int64)
+        while len(earlier):  # each pass takes off the stages that lead to no other
+            is_waiting = np.bincount(earlier, minlength=len(kept)) > 0
+            if is_waiting[later].all():  # the sweep goes round a loop until it settles
+                depths += is_waiting * np.arange(len(kept), 0, -1)
+                break
+            depths += is_waiting
+            earlier, later = earlier[is_waiting[later]], later[is_waiting[later]]
+        depths[stages[-1]] = depths.max() + 1
+        return np.argsort(depths, kind="stable")
 
-    def _table(self, drafts: list[_Draft]) -> TurnTable:
-        fraction = cache(Fraction)
+    def _table(self, may_bank: Flags, rolls: Integers) -> TurnTable:
+        """Return the table, in which results that offer the same choices are one outcome."""
+        menus: dict[tuple[tuple[int, int], ...], int] = {}  # choices, counted from the least points
+        menu_at = np.append(np.zeros(len(self._graph.positions), np.int64), range(-BANKED, 0))
+        least_at = np.zeros_like(menu_at)
+        for stop, options in self.options.items():
+            least_at[stop] = least = min(options).points
+            menu = tuple(sorted({((p - least) // self.unit, to) for p, to, _ in options}))
+            menu_at[stop] = menus.setdefault(menu, len(menus))
+        starts, points, after, weights = self._ways
+        ways = Ways(
+            starts, (points + least_at[after]) // self.unit, menu_at[after], weights
+        ).merged()
 
-        @cache
-        def choices(result: Result) -> tuple[Choice, ...]:
-            gained, node = result
-            options = self.options[node]
-            return tuple(sorted({Choice((gained + p) // self.unit, to) for p, to, _ in options}))
+        stages, totals = ways.moves, ways.totals[ways.moves]
+        kinds, firsts = numbered(ways.weights, totals)
+        fractions = map(Fraction, ways.weights[firsts].tolist(), totals[firsts].tolist())
+        chances = np.fromiter(fractions, object)[kinds]
+        is_end = ways.after < 0
+        ends = np.full((BANKED, len(rolls)), Fraction(), object)
+        ends[-ways.after[is_end], stages[is_end]] = chances[is_end]
 
-        stages = []
-        for number, draft in enumerate(drafts):
-            ends, weights = dict.fromkeys((BUSTED, FLOODED, WON), 0), defaultdict[Any, int](int)
-            for result, weight in draft.ways:
-                if result[1] < 0:
-                    ends[-result[1]] += weight
-                else:
-                    weights[choices(result)] += weight
-            total = sum(weight for _, weight in draft.ways)
-            bust, flood, win = (fraction(weight, total) for weight in ends.values())
-            outcomes = tuple(Outcome(fraction(w, total), each) for each, w in weights.items())
-            stages.append(Stage(bust, flood, win, outcomes, draft.may_bank, number, draft.rolls))
-        return TurnTable(tuple(stages))
+        kinds, firsts = numbered(ways.points, ways.after)
+        listed = [*menus, *[()] * BANKED]
+        offers = (
+            tuple([Choice(gained + more, to) for more, to in listed[menu]])
+            for gained, menu in zip(
+                ways.points[firsts].tolist(), ways.after[firsts].tolist(), strict=True
+            )
+        )
+        choices = np.fromiter(offers, object)[kinds[~is_end]]
+        runs = np.searchsorted(stages[~is_end], np.arange(len(rolls) + 1))
+        outcomes = map(tuple, _by_run(_rows(Outcome, chances[~is_end], choices), runs))
+        columns = *ends[[BUSTED, FLOODED, WON]], np.fromiter(outcomes, object), may_bank
+        return TurnTable(tuple(_rows(Stage, *columns, np.arange(len(rolls)), rolls)))
 
     def _require_playable(self) -> None:
         name = self.game.name
@@ -244,8 +260,7 @@ class TurnStages:
                 "Have every way of playing on come to a bust in the end, or to a forced bank."
             )
         banks = any(option.banks for options in self.options.values() for option in options)
-        gains = any(choice.points for stage in self.table.stages for choice in stage.choices)
-        if not (banks and gains and self.table.can_bank()):
+        if not (banks and self.table.edges.points.any() and self.table.can_bank()):
             raise NoAnswer(
                 f"{name} has no answer: nobody can ever bank. "
                 "It needs a move that calls gain, and one that calls bank."
@@ -256,3 +271,25 @@ class TurnStages:
                 f"{name} has no answer: no turn can bank as much as {least:,}. "
                 "Lower opening or min_bank."
             )
+
+
+def _rows(kind: type[Row], *columns: Any) -> list[Row]:
+    """Return the named tuples of some arrays. Calling their class would take twice as long."""
+    rows = zip(*(column.tolist() for column in columns), strict=True)
+    return list(map(tuple.__new__, repeat(kind), rows))
+
+
+def _by_run(rows: list[Row], starts: Integers) -> Iterator[list[Row]]:
+    return (rows[start:end] for start, end in pairwise(starts.tolist()))
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Pause the garbage collector, which would search all the new tuples again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
