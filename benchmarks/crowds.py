@@ -18,7 +18,7 @@ from oddsmith.model.machine import in_parallel
 from oddsmith.model.match import Player
 from oddsmith.model.rules import Options
 from oddsmith.race.play import games
-from oddsmith.race.play.lockstep import HAND, NUMBER, PASSED
+from oddsmith.race.play.lockstep import NUMBER, PASSED, STAGE
 from oddsmith.race.play.match import RaceMatch
 from oddsmith.race.play.seating import Venue
 
@@ -117,7 +117,7 @@ def stated_and_won(match, batch):
     notes, stated, numbers = match.notes(BATCH), [], []
     for seat, live, turns in match.steps(1, range(batch * BATCH, (batch + 1) * BATCH), notes):
         fresh = turns.rolls[turns.firsts[:-1], -1]
-        taken = turns.rolls[turns.firsts[:-1] + live[:, PASSED], live[:, HAND]]
+        taken = turns.rolls[turns.firsts[:-1] + live[:, PASSED], live[:, STAGE]]
         takes = (live[:, PASSED] > 0) & (taken[:, 0] > fresh[:, 0])
         stated.append(np.roll(np.where(takes[:, None], taken, fresh), seat, axis=1))
         numbers.append(live[:, NUMBER])

@@ -29,6 +29,9 @@ _KEPT = 0.93  # of their chance of overtaking, what a player keeps by rolling on
 # Summed odds are too kind to those behind, so modest log odds are stretched, more with more seats.
 # These two were fitted to learned chances at four and six seats.
 _SHARPER, _MODEST = 0.14, 1.5
+# With rounds, or a final round that repeats, the sum is too kind to those ahead. This was fitted to
+# simulated games of Pig, Farkle and Toss Up at three to seven seats.
+_BLUNTER = -0.07
 _SURE = 1e-12  # the least chance that a duel is given
 
 JUST_PASSED, PASSED, HELD = range(3)  # the rows of `Scratch.ends`: see `_final_round`
@@ -77,7 +80,8 @@ class Estimator:
         self._chase = Chase(solvers) if solver.terms.repeats else None
         chances = duels.bounds.mean(axis=0).clip(_SURE, 1 - _SURE)
         against = np.log((1 - chances) / chances)
-        against += _SHARPER * log(len(solvers) - 1) * _MODEST * np.tanh(against / _MODEST)
+        stretch = _BLUNTER if solver.terms.rounds or solver.terms.repeats else _SHARPER
+        against += stretch * log(len(solvers) - 1) * _MODEST * np.tanh(against / _MODEST)
         needs = np.arange(max(len(each.going_far) for each in solvers))
         going_far = [each.going_far.take(needs, axis=0, mode="clip") for each in solvers]
         self.mean = float(np.mean([gathered(each.table)[-1] for each in solvers]))

@@ -21,6 +21,7 @@ from oddsmith.race.solve.optimum import RaceOptimum
 from oddsmith.race.solve.win import Win
 from oddsmith.turn.plan import Floats
 
+_USUAL = 0.2  # the chance of more points than a turn averages, or less
 _ESTIMATES = {
     APPROXIMATE: "estimated from the solution for two players, and can be some points off",
     LEARNED: "estimated by what was learned in self-play",
@@ -98,10 +99,10 @@ class Crowd(RaceOptimum):
     def _within_reach(self, position: RacePosition) -> tuple[tuple[int, ...], int]:
         """Return the scores and the pot, with gaps that nobody could close cut down to size."""
         scores, pot = self._steps(position), (position.pot + position.passed) // self._unit
-        widest = self._sources.reach(OUT_OF_REACH) * 2
-        widest += 0 if self._terms.rounds else 2 * self._terms.target
+        terms, reach = self._terms, self._sources.reach
+        widest = 2 * reach(OUT_OF_REACH) + (terms.rounds * reach(_USUAL) or 2 * terms.target)
         totals = sorted({0, *scores, scores[0] + pot})
-        gaps = (min(higher - lower, widest) for lower, higher in pairwise(totals))
+        gaps = (min(higher - lower, terms.zero + widest) for lower, higher in pairwise(totals))
         cut = dict(zip(totals, accumulate(gaps, initial=0), strict=True))
         return tuple(cut[score] for score in scores), cut[scores[0] + pot] - cut[scores[0]]
 

@@ -23,8 +23,8 @@ from oddsmith.store.cache import Cached, key_of
 FULL, LEARNED, APPROXIMATE = "full", "learned", "approximate"
 LATEST = ""  # in place of the strategy that was learned against
 
-_STEPS_A_SECOND = 1.2e9  # of a plan, on one thread
-_CHASES = 40  # sweeps of each two gaps, in a final round that repeats
+_STEPS_A_SECOND = 2.2e9  # of a plan, on one thread
+_CHASES = 70  # sweeps of each two gaps, in a final round that repeats
 _QUICK = 40  # seconds on one thread
 _LEAST_ROUNDS = 8  # of learning, before it is better than the estimate
 
@@ -163,7 +163,7 @@ class Sources:
         marks = self.reach(FINE) if terms.final_round else 0
         pots = terms.target / 2 + terms.min_bank + marks
         floods = any(table.floods for table in self._race.tables)
-        passes = 40 if referee.has_streak(terms) else 16 if floods else 2
+        passes = 40 if referee.has_streak(terms) else 12 if floods else 1
         turns = (terms.target * terms.streak) ** 3 * passes
         turns += _CHASES * (terms.target + marks) ** 2 if terms.repeats else terms.target**2 * marks
         steps = sum(solver.steps for solver in self.solvers[: 3 if terms.has_seats else 1])
