@@ -246,7 +246,7 @@ def test_advice_has_the_points_of_sure_moves_and_why_a_bank_is_left_out():
 
 
 class Steady(Turn):
-    target = 60
+    target = 18
 
     @move
     def settle(self):
