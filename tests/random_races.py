@@ -270,7 +270,9 @@ def random_question(chooser, brute, score):
     question = {"pot": pot % (brute.target - score + 1) if brute.exact else pot}
     if sets:
         question["sets"] = sets
-    # Under `roll_after`, the dice left do not say whether the keep before them allows a bank.
-    if chooser.random() < 0.3 and not brute.roll_after:
-        return question | {"left": left}
+    if chooser.random() < 0.3:
+        hand = brute.hands.index((left, sets))
+        keeps = (option for rolls in brute.rolls for _, options in rolls for option in options)
+        bans = sorted({must_roll for _, later, must_roll in keeps if later == hand})
+        return question | {"left": left, "must_roll": chooser.choice(bans or [False])}
     return question | {"roll": chooser.choices(brute.all_faces, k=left)}

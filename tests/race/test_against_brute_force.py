@@ -45,7 +45,7 @@ def expected_moves(brute, score, busts, question, rolling, bank, lost):
     if roll:
         options = brute.options(roll, sets)
     else:
-        options = {(): (0, brute.hands.index((question["left"], sets)), False)}
+        options = {(): (0, brute.hands.index((question["left"], sets)), question.get("must_roll"))}
     moves = {}
     for keep, (points, hand, must_roll) in options.items():
         if brute.fits(score, pot + points):

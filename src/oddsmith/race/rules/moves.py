@@ -11,7 +11,8 @@ from oddsmith.model.goal import EQUAL_TURNS, REPEAT
 from oddsmith.model.rules import Gain
 from oddsmith.model.text import which_dice
 from oddsmith.race.rules import referee
-from oddsmith.race.rules.position import RacePosition, positions_with
+from oddsmith.race.rules.listing import positions_with
+from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.rules.possible import require_playable
 from oddsmith.race.rules.referee import Terms
 from oddsmith.race.rules.settings import RaceRules
@@ -57,7 +58,7 @@ WIN = RaceMove("win")
 
 
 class PlayableRace(RaceRules):
-    """Rules, with what follows from them. `PlayableTurn` overrides all that involves dice."""
+    """Rules, with what follows from them. `TurnRace` overrides all that involves dice."""
 
     has_dice: ClassVar[bool] = True
 
@@ -162,13 +163,10 @@ class PlayableRace(RaceRules):
         terms, score, pot = self.terms, position.score[0], position.pot
         own = self.seated(position.seat)
         if position.passed:
-            return (
-                [FRESH, PIGGYBACK]
-                if position.passed <= referee.most_passed(terms, score)
-                else [FRESH]
-            )
+            may_take = position.passed <= referee.most_passed(terms, score)
+            return [FRESH, PIGGYBACK] if may_take else [FRESH]
         if not position.roll:
-            must_roll = not own.table.stages[self.stage_of(position)].may_bank
+            must_roll = position.must_roll or not own.table.stages[self.stage_of(position)].may_bank
             return [BANK, ROLL] if referee.may_bank(terms, score, pot, must_roll) else [ROLL]
         if self.scorer.wins(position.roll):
             return [WIN]
@@ -243,7 +241,9 @@ class PlayableRace(RaceRules):
         pot, hand = position.pot + position.passed + move.points, self.hand_after(position, move)
         is_hot = len(hand) == self.dice
         sets = () if is_hot else self.scorer.sets_after(position.sets, move.keep)
-        return position._replace(hand=hand, pot=pot, roll=(), passed=0, rolling=False, sets=sets)
+        return position._replace(
+            hand=hand, pot=pot, sets=sets, roll=(), passed=0, rolling=False, must_roll=False
+        )
 
     def gain(self, position: RacePosition, move: RaceMove) -> Gain | None:
         """Return a move's points and the pot after it, where those are known."""

@@ -44,6 +44,11 @@ def why_never_rolled(rules: RaceRules, key: str) -> str | None:
     return None
 
 
+def why_no_face(rules: RaceRules, face: int) -> str:
+    """Return why dice do not show a face, as the end of a sentence."""
+    return "its weight is 0" if 1 <= face <= rules.sides else f"they show 1 to {rules.sides}"
+
+
 def why_no_meaning(rules: RaceRules, key: str, value: Any) -> str | None:
     """Return why these dice rule out a key's value, or an entry of its list, if they do."""
     if value in ("off", ()):
@@ -54,8 +59,7 @@ def why_no_meaning(rules: RaceRules, key: str, value: Any) -> str | None:
             "Give a name for each side. The sides are counted from weights."
         )
     if key in ("wild", "neutral") and value not in rules.possible_faces:
-        why = "its weight is 0" if 1 <= value <= rules.sides else f"they show 1 to {rules.sides}"
-        return f"{key} has a {value}, which these dice cannot roll: {why}."
+        return f"{key} has a {value}, which these dice cannot roll: {why_no_face(rules, value)}."
     if key == "wild" and rules.dice == 1:
         return "wild needs a combination of 2 dice or more, and this game has 1 die."
     if key in _LEAST_ALIKE:

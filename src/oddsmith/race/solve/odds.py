@@ -13,7 +13,8 @@ from oddsmith.model.rules import Options
 from oddsmith.model.text import Printed, columns, dice_count, proven, which_dice, wrapped
 from oddsmith.race.rules import referee, words
 from oddsmith.race.rules.moves import PlayableRace
-from oddsmith.race.rules.position import RacePosition, read_position
+from oddsmith.race.rules.position import RacePosition
+from oddsmith.race.rules.position_fields import read_position
 from oddsmith.race.solve.solitaire import Points
 from oddsmith.turn.dice import keys
 from oddsmith.turn.dice.face_names import written

@@ -1,0 +1,75 @@
+"""The positions that a table lists."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, product
+
+from oddsmith.model import typed
+from oddsmith.model.errors import BadInput
+from oddsmith.race.rules.position import RacePosition
+from oddsmith.race.rules.position_fields import (
+    Given,
+    by_plain_name,
+    is_finishing_round,
+    read_position,
+)
+from oddsmith.race.rules.settings import RaceRules
+
+
+def positions_with(
+    rules: RaceRules, unit: int, fields: Given, scores: Iterable[tuple[int, ...]], top: int
+) -> Iterator[RacePosition]:
+    """Yield the positions that have some fields. Pots go as far as the score `top`."""
+    given, scores = by_plain_name(fields), iter(scores)
+    first = next(scores)
+    examples = _example_by_seat(rules, unit, given, first)
+    example, streak = examples[0], rules.streak_in_force
+    rounds = [example.round] if "round" in given else range(rules.rounds or 1)
+    counts = list(product(range(streak.busts or 1), repeat=len(example.score)))
+    for score in [example.score] if "score" in given else chain([first], scores):
+        every_busts = [example.busts] if "busts" in given else counts
+        pots = (
+            [example.pot] if given.keys() & {"pot", "passed"} else _pots(rules, unit, score[0], top)
+        )
+        for round_, seated in product(rounds, examples):
+            hands = rules.seated(seated.seat).hands
+            held = [seated.hand] if _has_hand(given) else map(hands.dice, range(hands.count))
+            for busts, pot, hand in product(every_busts, pots, held):
+                position = seated._replace(
+                    score=score, round=round_, busts=busts, pot=pot, hand=hand
+                )
+                if _can_arise(rules, position):
+                    yield position
+
+
+def _example_by_seat(
+    rules: RaceRules, unit: int, given: Given, score: tuple[int, ...]
+) -> list[RacePosition]:
+    """Return for each seat to list a position with the given fields, and by default this score."""
+    if not _has_hand(given):
+        if "sets" in given:
+            raise BadInput("Say how many dice are in hand beside the sets, as in left=2.")
+        given = {**given, "left": rules.dice}
+    if "passed" in given:  # which the last score must then hold
+        score = (*score[:-1], -(-typed.number("passed", given["passed"]) // unit) * unit)
+    example = read_position(rules, unit, given, score)
+    if "seat" in given or not rules.has_seats or is_finishing_round(rules, example.score):
+        return [example]
+    seats = range(1, len(example.score) + 1)
+    return [read_position(rules, unit, {**given, "seat": seat}, score) for seat in seats]
+
+
+def _has_hand(given: Given) -> bool:
+    return not given.keys().isdisjoint({"left", "hand", "roll"})
+
+
+def _pots(rules: RaceRules, unit: int, score: int, top: int) -> range:
+    most = top if rules.rounds else top - score
+    most = max(most, rules.min_bank, 0 if score > 0 else rules.opening)
+    return range(0, most + unit, unit)
+
+
+def _can_arise(rules: RaceRules, position: RacePosition) -> bool:
+    if position.passed:
+        banked = position.score[-1] - rules.streak_in_force.lowest_score
+        return position.passed <= banked and not position.busts[-1]
+    return position.pot > 0 or position.left == rules.dice
