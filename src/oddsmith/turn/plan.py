@@ -22,7 +22,6 @@ INCOMPLETE = 1  # in `saves`, since testing a float would take a turn on the vec
 _ROUNDING = 2.0**-53  # the most that one operation on floats is off by, as a share of its result
 SETTLED = 4 * _ROUNDING  # the change, as such a share, at which a loop is left
 _MOST_SHORTENED = 600  # points of one keep; the rows past a sweep must all be tested
-_MOST_REACHED = 64  # pots at which it is worked out which stages a turn can come to
 
 
 class Plan(NamedTuple):
@@ -120,9 +119,9 @@ def plan_of(
         chances=steps.chances,
         saves=np.where(steps.saves == INCOMPLETE, INCOMPLETE, steps.saves * width),
         tests=np.array(tests if lists > len(stages) else [], np.int64).reshape(-1, 2),
-        busts=np.array([float(stage.bust) for stage in stages]),
-        floods=np.array([float(stage.flood) for stage in stages]),
-        wins=np.array([float(stage.win) for stage in stages]),
+        busts=table.endings[0],
+        floods=table.endings[1],
+        wins=table.endings[2],
         stays=stays[0],
         repeats=stays[1] + 1,
         rounding=np.array(roundings) * _ROUNDING,
@@ -154,7 +153,7 @@ def sparing(plan: Plan, table: TurnTable) -> Plan:
     """
     if len(plan.tests):  # which look at every stage
         return plan._replace(is_sparing=True)
-    return plan._replace(is_sparing=True, reached=table.reached(_MOST_REACHED))
+    return plan._replace(is_sparing=True, reached=table.reached)
 
 
 @lru_cache(maxsize=8)

@@ -25,6 +25,8 @@ Flags = NDArray[np.bool_]
 # is never an outcome's only one.
 FREELY, IF_STUCK, NEVER = range(3)
 
+_FIRST_POTS = 28  # at larger ones, nearly any stage can come up
+
 
 class Choice(NamedTuple):
     """What a keep comes to: its points, in the game's unit, and the stage that it leads to."""
@@ -72,7 +74,7 @@ class Edges(NamedTuple):
     later: Integers
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class TurnTable:
     """The stages of a turn, which starts at the last.
 
@@ -82,7 +84,11 @@ class TurnTable:
     stages: tuple[Stage, ...]
 
     def __hash__(self) -> int:
-        return len(self.stages)  # hashing every chance of a large table would take a second
+        return hash(self._digest)
+
+    def __eq__(self, other: object) -> bool:
+        # Comparing every chance of a large table would take a second.
+        return isinstance(other, TurnTable) and self._digest == other._digest
 
     def __repr__(self) -> str:
         return f"<TurnTable {self._digest}>"  # which the keys of the cache are made from
@@ -148,9 +154,14 @@ class TurnTable:
         return int(self.edges.points.max())
 
     @cached_property
+    def endings(self) -> Floats:
+        """By stage, the chances of a bust, of a flood and of a win, a row each."""
+        return np.array([stage[:3] for stage in self.stages], float).T.copy()
+
+    @cached_property
     def risks(self) -> Floats:
         """By stage, the chance of losing the pot."""
-        return np.array([float(stage.bust) + float(stage.flood) for stage in self.stages])
+        return self.endings[:2].sum(axis=0)  # type: ignore[no-any-return]
 
     @cached_property
     def least_risk(self) -> float:
@@ -178,7 +189,7 @@ class TurnTable:
 
     def can_roll_for_ever(self) -> bool:
         """Return whether careful keeps can go on for ever with no risk."""
-        safe = {n for n, stage in enumerate(self.stages) if not (stage.risk or stage.win)}
+        safe = {number for number, stage in enumerate(self.stages) if not any(stage[:3])}
         while leaking := {
             number
             for number in safe
@@ -207,9 +218,10 @@ class TurnTable:
             if rolled == before:
                 return [stage for stage, pots in enumerate(rolled) if pots >> pot]
 
-    def reached(self, pots: int) -> Flags:
-        """Return by pot and stage whether a turn that starts afresh can come there."""
-        _, rolled_from, offered_by, points, later = self.edges
+    @cached_property
+    def reached(self) -> Flags:
+        """By stage, for each of the first pots, whether a turn that starts afresh comes there."""
+        pots, (_, rolled_from, offered_by, points, later) = _FIRST_POTS, self.edges
         reached, earlier = np.zeros((pots, len(self.stages)), bool), rolled_from[offered_by]
         reached[0, self.start] = True
         free = np.flatnonzero(points == 0)

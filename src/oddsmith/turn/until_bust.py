@@ -16,7 +16,7 @@ def gathered(table: TurnTable, flood_cost: int = 0, greedy: bool = False) -> tup
     """Return the expected units gathered from each stage, with the best keeps or the greediest."""
     chances, stages, offered_by, points, later = table.edges
     count, ends = len(table.stages), np.cumsum(np.bincount(offered_by)) - 1
-    floods = np.array([float(stage.flood) for stage in table.stages])
+    _, floods, _ = table.endings
 
     figures, kept = np.zeros(count), None
     for _ in range(1 if greedy else _MOST_STEPS):
