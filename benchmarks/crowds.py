@@ -20,7 +20,7 @@ from oddsmith.model.rules import Options
 from oddsmith.race.play import games
 from oddsmith.race.play.lockstep import NUMBER, PASSED, STAGE
 from oddsmith.race.play.match import RaceMatch
-from oddsmith.race.play.seating import Venue
+from oddsmith.race.play.venue import Venue
 
 TRIOS = {"farkle-simple": {"players": 3}, "marbles": {"players": 3, "target": 3000}}
 EIGHT = "advise marbles score={},4100,900,0,7000,9800,2500,{}"

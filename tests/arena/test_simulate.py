@@ -12,7 +12,7 @@ import pytest
 
 import oddsmith
 from oddsmith import BadInput, load, sample, simulate, solve
-from oddsmith.race.play import seating
+from oddsmith.race.play import venue
 from oddsmith.race.rules.rule_file import built_in_names
 
 SMALLER = {
@@ -40,8 +40,8 @@ def test_a_planted_scoring_error_is_caught(name, monkeypatch):
         book.keeps[book.keeps[:, 0] <= 3 * book.keeps[:, 0].min(), 0] += 1
         return book, rolls
 
-    write_book = seating.write_book
-    monkeypatch.setattr(seating, "write_book", write_wrong_book)
+    write_book = venue.write_book
+    monkeypatch.setattr(venue, "write_book", write_wrong_book)
     assert not simulate(load(name, **SMALLER.get(name, {})), ["optimal"], 50_000, 1).agrees
 
 

@@ -48,7 +48,7 @@ def learn_rules(
     seeded = None if seed is None else typed.number("seed", seed, 0, MOST_SEED)
     options = Options(progress=progress)
     other = None if against is None else players_of(race, [against], options)[0]
-    from oddsmith.race.play.seating import Venue  # these import Numba and scikit-learn
+    from oddsmith.race.play.venue import Venue  # these import Numba and scikit-learn
     from oddsmith.training.learner import Learner
 
     learner = Learner(Venue(race, options), other, seeded)

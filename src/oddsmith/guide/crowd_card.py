@@ -15,8 +15,8 @@ from oddsmith.race.play import choices, games
 from oddsmith.race.play.card import Card
 from oddsmith.race.play.lockstep import planned, table_of
 from oddsmith.race.play.match import RaceMatch
-from oddsmith.race.play.seating import Venue
 from oddsmith.race.play.tables import Table, with_table
+from oddsmith.race.play.venue import Venue
 from oddsmith.race.solve.crowd.sources import FULL
 from oddsmith.store.archive import Arrays
 from oddsmith.turn.plan import Integers

@@ -87,7 +87,7 @@ def _tuned(race: Race, most_lines: int, options: Options) -> Arrays:
     from oddsmith.guide import crowd_card  # these import Numba
     from oddsmith.guide.tuning import Tuner
     from oddsmith.race.play.match import RaceMatch
-    from oddsmith.race.play.seating import Venue
+    from oddsmith.race.play.venue import Venue
 
     start, venue = race.position({}), Venue(race, options)
     if race.players > 2:

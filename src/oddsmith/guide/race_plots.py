@@ -6,7 +6,7 @@ from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatte
 
 from oddsmith.guide.study import COLOURS, MARKERS, blank
 from oddsmith.model.text import dice_count
-from oddsmith.race.play.seating import Venue
+from oddsmith.race.play.venue import Venue
 from oddsmith.race.rules import referee
 from oddsmith.turn.plan import Floats
 

@@ -35,7 +35,7 @@ from oddsmith.model.solution import Solution
 from oddsmith.model.text import dice_count
 from oddsmith.race.play.match import RaceMatch
 from oddsmith.race.play.samples import Sampler
-from oddsmith.race.play.seating import Venue
+from oddsmith.race.play.venue import Venue
 from oddsmith.race.race import Race
 from oddsmith.race.rules import words
 from oddsmith.race.solve.odds import HandOdds, odds_of

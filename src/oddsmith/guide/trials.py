@@ -25,7 +25,7 @@ from oddsmith.race.play.choices import (
 from oddsmith.race.play.games import LOG_WIDTH
 from oddsmith.race.play.match import RaceMatch
 from oddsmith.race.play.rolls import POINTS, STAGE, Book, throw
-from oddsmith.race.play.seating import Venue
+from oddsmith.race.play.venue import Venue
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
 from oddsmith.turn.plan import Integers

@@ -15,7 +15,7 @@ from oddsmith.race.play import card
 from oddsmith.race.play.card import NEVER, Card, Rows
 from oddsmith.race.play.choices import BUSTS, SCORES
 from oddsmith.race.play.match import RaceMatch
-from oddsmith.race.play.seating import Venue
+from oddsmith.race.play.venue import Venue
 from oddsmith.race.rules import referee
 from oddsmith.race.solve.duel.blocks import has_piggyback
 from oddsmith.race.solve.solitaire import Points

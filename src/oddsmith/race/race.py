@@ -114,6 +114,6 @@ class Race(PlayableRace):
     ) -> Callable[[Sequence[Player], RacePosition], "RaceMatch"]:
         """Return what makes matches of this race. See `Sources` for `pinned`."""
         from oddsmith.race.play.match import RaceMatch  # these import Numba
-        from oddsmith.race.play.seating import Venue
+        from oddsmith.race.play.venue import Venue
 
         return partial(RaceMatch, Venue(self, options, pinned))

@@ -22,7 +22,8 @@ from oddsmith.model.machine import in_parallel
 from oddsmith.model.match import BEST_REPLY, Player
 from oddsmith.race.play import choices
 from oddsmith.race.play.match import RaceMatch
-from oddsmith.race.play.seating import Seating, Venue
+from oddsmith.race.play.seating import Seating
+from oddsmith.race.play.venue import Venue
 from oddsmith.race.solve.crowd.network import EVERYONE, HIDDEN, Network, inputs_for
 from oddsmith.race.solve.crowd.sources import LATEST, LEARNED, Source
 from oddsmith.store import cache
@@ -75,7 +76,7 @@ class Learner:
             raise BadInput("best-reply answers a given table, so there is none to learn against.")
         seating = Seating(self._venue, [self._against] * self._seats)
         if seating.kinds[0] in (choices.THRESHOLDS, choices.MAX_POINTS):
-            return np.asarray(seating.seats_with({}).take_at[0])
+            return np.asarray(seating.seats().take_at[0])
         return np.zeros(len(self._venue.race.table.stages), np.int64)
 
     @property

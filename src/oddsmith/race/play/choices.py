@@ -52,7 +52,9 @@ class Seats(NamedTuple):
     turns: tuple[Integers, ...]
     strides: Integers
     bank_steps: Integers
-    overtakes: Floats  # see `LastTurn`
+    # These two are for a final round, by `OPTIMAL` and `BEST_REPLY`.
+    overtakes: tuple[Floats, ...]  # see `LastTurn`
+    last_banks: tuple[Floats, ...]  # by one more than the lead: the chance after banking it
 
 
 class Turn(NamedTuple):
@@ -140,14 +142,12 @@ def worth(
         row = min(pot, turn.last_pot) * (stages + (stages if turn.bank_step else 1))
         place = row + (stages + stage * turn.bank_step if banks else stage)
         return float(turn.worths[np.uintp(place)]) * (1 / RESOLUTION)
-    lead, last = turn.score + pot - turn.mark, seats.overtakes.shape[1] - 1
-    if not banks:
-        table, row = referee.last_place(terms, turn.score, turn.mark, pot)
-        return float(seats.overtakes[table, min(row, last), stage])
-    if terms.repeats and lead > 0:  # the old leader is on the board, whatever its score
-        table, row = referee.last_place(terms, terms.zero + 1, terms.zero + 1 + lead, 0)
-        return float(1 - seats.overtakes[table, min(row, last), -1])
-    return 1.0 if lead > 0 else 0.5 if lead == 0 and terms.split_ties else 0.0
+    if banks:
+        chances = seats.last_banks[int(turn.kind == BEST_REPLY)]
+        return float(chances[min(max(turn.score + pot - turn.mark + 1, 0), len(chances) - 1)])
+    overtakes = seats.overtakes[int(turn.kind == BEST_REPLY)]
+    table, row = referee.last_place(terms, turn.score, turn.mark, pot)
+    return float(overtakes[table, min(row, overtakes.shape[1] - 1), stage])
 
 
 @inlined

@@ -1,325 +1,231 @@
 """The value of given strategies in a race, and the best reply to them.
 
-The strategies are written down once, and then followed through every turn from the top scores down.
-Floods and penalties lead back up, so their worths are guessed and improved, as in the solver.
+The strategies are written down once, and then followed through every turn from the end of the game
+back. Floods and penalties lead the other way, so their worths are guessed and improved, as in the
+solver. A best reply is found first, by the same passes, and is then followed like any table.
 """
 
-from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from oddsmith.kernels.compiling import compiled
+from oddsmith.kernels.lanes import NARROW
 from oddsmith.model import machine
-from oddsmith.model.errors import NoAnswer, TooLarge
+from oddsmith.model.errors import NoAnswer
 from oddsmith.model.match import Computed, never_finishes
-from oddsmith.race.play import choices, plays, version
-from oddsmith.race.play.choices import BEST_REPLY, BUSTS, NEVER, SCORES, VIEW
-from oddsmith.race.play.follow import COLUMNS, TURNS, Desk, Sweep, follow
+from oddsmith.race.play import choices, version
+from oddsmith.race.play.blocks import NOBODY, TURNS, WINS, Pass, solve_blocks
+from oddsmith.race.play.choices import BEST_REPLY
+from oddsmith.race.play.in_rounds import InRounds, positions_in_rounds
 from oddsmith.race.play.last_turns import last_turns
-from oddsmith.race.play.layout import NEGLECTED, Layout
-from oddsmith.race.play.plays import FIRST, LAST_POT, TOP_POT, Plays, Scratch
+from oddsmith.race.play.layout import MEND
 from oddsmith.race.play.seating import Seating
-from oddsmith.race.play.tables import NO_TABLE, Table
+from oddsmith.race.play.tables import Table, strides_of
+from oddsmith.race.play.to_target import ToTarget, positions_to_target
+from oddsmith.race.play.workspaces import graph_of, workspace_for
+from oddsmith.race.play.writing import Policies
 from oddsmith.race.rules import referee
-from oddsmith.race.solve.duel.blocks import has_piggyback
 from oddsmith.race.solve.guesses import Guesser
 from oddsmith.turn.plan import Floats, Integers
 from oddsmith.turn.until_bust import gathered
 
-_MEND = "Use simulate instead, or lower the target."
-_MOST_POSITIONS = 1.5e9
-_MOST_ASKED = 5e8  # rolls that are put to a function which looks at the other scores
 _QUICK = 1.5e8  # steps
 _MOST_TURNS = 1e12
 _GOAL = 7e-10
 _TURNS_WEIGHT = 1e-3  # beside a chance, when guesses are mixed
-_PLAYS_ROOM = 1 << 27  # numbers for all the threads' plays; pages cost nothing until they are used
-_KEYS_A_CALL = 512
+_FINEST = 1e-12  # tolerance of a best reply's busts
+_ROUGH_MISS = 3e-7  # while guesses miss by more, a best reply need not be precise
 
 
-def _positions(seating: Seating) -> float:
-    terms, table = seating.venue.terms, seating.venue.race.table
-    pots = max(terms.target / 2, terms.min_bank) + 200 * terms.final_round
-    return (
-        len(seating.kinds)
-        * float(terms.target * terms.streak) ** len(seating.kinds)
-        * pots
-        * len(table.stages)
-    )
+class _Found(NamedTuple):
+    """One seat's value and the length of the game, with a bound on the error of each."""
+
+    value: float
+    second: float  # the value if the next seat starts instead
+    error: float
+    turns: float
+    turns_error: float
 
 
 def is_quick(seating: Seating) -> bool:
     """Return whether an evaluation takes no more than a second or two."""
     terms, table, kinds = seating.venue.terms, seating.venue.race.table, seating.kinds
-    if len(kinds) > 2 and terms.final_round:
+    if len(kinds) > 2 and (terms.final_round or terms.rounds):
         return False
     steps = 4 + sum(len(stage.outcomes) for stage in table.stages) / len(table.stages) / 2
+    if terms.rounds:
+        return positions_in_rounds(seating) * steps < _QUICK
     passes = 3 if table.floods else 1
     passes *= 8 if referee.has_streak(terms) else 1
     passes *= max(len(kinds) - 1, 1) * (4 if choices.FUNCTION in kinds else 1)
-    return _positions(seating) * steps * passes < _QUICK
+    return positions_to_target(seating.venue) * steps * passes < _QUICK
 
 
 class Evaluation:
-    """The evaluation of one seating from one start."""
+    """The evaluation of one seating from one start. It gives the seating any best reply."""
 
     def __init__(self, seating: Seating, start: Integers) -> None:
-        self._seating, self._venue, self._layout = seating, seating.venue, Layout(seating, start)
-        terms, table, layout = seating.venue.terms, seating.venue.race.table, self._layout
-        if layout.players > 2 and terms.final_round:
-            raise TooLarge(
-                "A final round is computed for two players at most. "
-                "Use simulate instead, or add final_round=false."
-            )
-        positions = _positions(seating)
-        if positions > _MOST_POSITIONS:
-            raise TooLarge(
-                f"These {layout.players} seats have about {positions:.1e} positions, and evaluate "
-                f"takes at most {_MOST_POSITIONS:.1e}. {_MEND}"
-            )
-        per_turn = 200 * layout.players * layout.turns_a_seat
-        machine.require_memory(positions * (4 + 16 * has_piggyback(terms)) + per_turn, _MEND)
-        self._start, self._progress = int(start @ layout.strides), self._venue.options.progress
-        self._seats = seating.seats()
-        last_pots = [layout.last_pots(self._seats, seat) for seat in range(layout.players)]
-        self._most_pot = int(np.max(last_pots))
-        self._grid = plays.grid_of(
-            terms, self._venue.book, table, self._most_pot, layout.strides, layout.turns_a_seat
-        )
-        if (2 * self._most_pot + terms.target + 2) * len(table.stages) >> plays.PLACE_BITS:
-            raise TooLarge(f"A turn has too many different pots to evaluate. {_MEND}")
+        self._seating, self._venue, self._terms = seating, seating.venue, seating.venue.terms
+        self._policies, self._players = Policies(seating), len(seating.kinds)
+        kind = InRounds if self._terms.rounds else ToTarget
+        self._layout = layout = kind(seating, start, self._policies.write)
+        openers = layout.layers[:1] if self._terms.rounds else layout.layers[:2]
+        self._starts = [int(layer.keys_of(start[None])[0]) for layer in openers * 2][:2]
+        most_pot = int(layout.turns["top"].max())
+        ends = last_turns(seating, self._policies, most_pot + self._terms.target)
+        self._graph = graph_of(self._venue, layout, self._policies.changes, ends)
 
-        turns = np.zeros((layout.players, layout.turns_a_seat, 3), np.int64)
-        turns[..., LAST_POT] = turns[..., TOP_POT] = last_pots
-        room = min(_PLAYS_ROOM, int(positions) * 100 + 10**6)
-        self._plays = Plays(
-            turns.reshape(-1, 3), np.zeros(0, np.uint32), np.zeros(room, np.int32), np.zeros(room)
-        )
         self._threads = machine.threads()
-        self._scratches = [self._scratch(n, room // self._threads) for n in range(self._threads)]
-        self.reply = NO_TABLE
-        """The best reply's table, once `run` has found it."""
+        offers = layout.offers * len(self._graph.offered) * 2
+        machine.require_memory(8 * offers, MEND)
+        self._offers, self._reply = np.zeros(offers), np.zeros(0, np.uint32)
+        self._replier = NOBODY
+        if BEST_REPLY in seating.kinds:
+            self._replier = seating.kinds.index(BEST_REPLY)
+        self._workspaces = [
+            workspace_for(self._venue, self._graph, self._replier, self._threads)
+            for _ in range(self._threads)
+        ]
+        self._steps = list(map(self._shared_out, layout.steps()))
 
-    def _scratch(self, thread: int, room: int) -> Scratch:
-        plan, book = self._grid.plan, self._grid.book
-        moves = 2 * len(book.keeps) + 2
-        entries = (plan.spare_rows + self._most_pot + plan.points[-1] + 1) * len(book.counts)
-        return Scratch(
-            seen=np.zeros(VIEW, np.int64),
-            moves=np.zeros(moves, np.int64),
-            places=np.zeros(moves, np.int64),
-            chances=np.zeros(moves),
-            ranks=np.zeros(entries, np.int64),
-            is_reached=np.zeros(entries, np.int8),
-            known=np.zeros(2 << min(room.bit_length() - 4, 21), np.int64),
-            salts=np.random.default_rng(0).integers(-(2**63), 2**63, moves + 2),
-            room=np.array([thread * room + 1, (thread + 1) * room, 0]),
-        )
+    def _shared_out(self, keys: Integers) -> list[Integers]:
+        """Return the blocks of a step for each thread that has any. Spare lanes repeat a turn."""
+        lanes = np.arange(-(-len(keys) // NARROW) * NARROW).clip(max=len(keys) - 1)
+        blocks = np.moveaxis(keys[lanes.reshape(-1, NARROW)], 1, -1)
+        shares = (blocks[n :: self._threads] for n in range(min(self._threads, len(blocks))))
+        return [np.ascontiguousarray(share.reshape(-1, *share.shape[2:])) for share in shares]
 
     def run(self) -> Computed:
         """Return each seat's value."""
-        kinds, layout = self._seating.kinds, self._layout
-        replier = kinds.index(BEST_REPLY) if BEST_REPLY in kinds else None
+        heroes = sorted(range(self._players), key=lambda seat: seat != self._replier)
         with ThreadPoolExecutor(self._threads, "oddsmith") as self._pool:
-            if replier is not None:
-                self._make_reply_table(replier)
-            for seat in range(layout.players):
-                if seat != replier:
-                    self._write(seat)
-            sweep = self._sweep()
-            heroes = sorted(range(layout.players), key=lambda seat: seat != replier)
-            values, errors = np.ones(layout.players), []
-            for hero in heroes[:-1] or heroes:
-                (values[hero], turns, second), error, turns_error = self._settle(
-                    sweep._replace(hero=hero, is_replying=hero == replier)
-                )
-                errors.append(error)
-                if hero == replier and layout.players > 2:
-                    self._write(hero)
-        if layout.players == 1:
-            return Computed((turns,), error, turns, length_error=error)
-        are_seats_alike = not self._venue.terms.equal_turns
-        values[heroes[-1]] -= values[heroes[:-1]].sum()
+            found = [self._value_of(hero) for hero in heroes[:-1] or heroes]
+        value, second, error, turns, turns_error = found[-1]
+        if self._players == 1 and not self._terms.rounds:
+            return Computed((turns,), turns_error, turns, length_error=turns_error)
+        if self._players == 1:
+            score, unit = value - self._terms.zero, self._venue.unit
+            return Computed((score * unit,), error * unit, turns, length_error=turns_error)
+        values = np.zeros(self._players)
+        values[heroes] = *(each.value for each in found), 1 - sum(each.value for each in found)
+        has_second = heroes == [0, 1] and not self._terms.has_seats
         return Computed(
             tuple(values.clip(0, 1).tolist()),
-            sum(errors),
+            sum(each.error for each in found),
             turns,
-            False,
-            second if heroes[0] == 0 and layout.players == 2 and are_seats_alike else None,
-            turns_error,
+            moving_second=second if has_second else None,
+            length_error=turns_error,
         )
 
-    def _share_out(self, work: Callable[[int, Integers], int], keys: Integers) -> None:
-        """Run a kernel on each thread's share of some keys, and raise what any of them ran into."""
-        shares = [keys[thread :: self._threads].copy() for thread in range(self._threads)]
-        for thread, ended in enumerate(list(self._pool.map(work, range(self._threads), shares))):
-            if ended == plays.FULL:
-                raise TooLarge(f"These strategies play too many different ways to list. {_MEND}")
-            if ended == plays.FAULTY:
-                raise self._seating.failure(self._scratches[thread].seen)
-
-    def _make_reply_table(self, seat: int) -> None:
-        last_pots = self._turns_of(seat)[:, LAST_POT]
-        sizes = (last_pots + 1) * 2 * len(self._grid.book.counts)
-        machine.require_memory(4 * int(sizes.sum()), _MEND)
-        index = np.column_stack([np.cumsum(sizes) - sizes, last_pots])
-        self.reply = Table(np.zeros(sizes.sum(), np.uint32), index, self._layout.strides, 1)
-        self._seats = self._seating.seats(self.reply)
-
-    def _turns_of(self, seat: int) -> Integers:
-        return np.asarray(self._plays.turns.reshape(self._layout.players, -1, 3)[seat])
-
-    def _write(self, seat: int) -> None:
-        """Write a seat down. Turns that differ only in what it never looks at share their plays."""
-        layout, kind, turns = self._layout, self._seating.kinds[seat], self._turns_of(seat)
-        own = sum(layout.column(column) * layout.strides[column] for column in (SCORES, BUSTS))
-        if kind > choices.CARD:
-            last_pots = turns[:, LAST_POT].copy()
-            np.maximum.at(turns[:, LAST_POT], own, last_pots)
-            self._write_turns(seat, np.unique(own))
-            others = {*range(SCORES, VIEW)} - {SCORES, BUSTS}
-            if not others & self._seating.columns_read(seat):
-                turns[:] = turns[own]
-                return
-            turns[:, LAST_POT] = last_pots
-            asked = (
-                _positions(self._seating)
-                / layout.players
-                * self._grid.book.first_rolls[-1]
-                / len(self._grid.book.counts)
-            )
-            # A solution of other rules reads the whole position, so no answer serves twice.
-            most = _MOST_ASKED if callable(self._seating.players[seat].how) else _MOST_ASKED / 500
-            if asked > most:
-                raise TooLarge(
-                    f"{self._seating.players[seat].name} looks at the other scores, so it would be "
-                    f"asked about {asked:.1e} rolls, and the most is {most:.0e}. {_MEND}"
-                )
-        self._write_turns(seat, layout.possible_turns())
-
-    def _write_turns(self, seat: int, keys: Integers) -> None:
-        keys = keys + seat * self._layout.turns_a_seat
-        sizes = (self._plays.turns[keys, LAST_POT] + 1) * len(self._grid.book.counts)
-        earlier = self._plays.entries
-        self._plays.turns[keys, FIRST] = len(earlier) + np.cumsum(sizes) - sizes
-        machine.require_memory(4 * (len(earlier) + int(sizes.sum())), _MEND)
-        self._plays = self._plays._replace(entries=np.zeros(len(earlier) + sizes.sum(), np.uint32))
-        self._plays.entries[: len(earlier)] = earlier
-        shared = self._grid, self._seats, self._plays
-        kernel = compiled(
-            plays.write_plays, (*shared, self._scratches[0], keys), version(), self._progress
+    def _value_of(self, hero: int) -> _Found:
+        layout, values = self._layout, self._layout.first_values(hero)
+        starts = np.concatenate([values, values[layout.guessed]])
+        pass_ = Pass(hero, NOBODY, 0.0, starts, starts, self._offers, self._reply)
+        if hero != self._replier:
+            return self._settle(pass_)
+        own = [layer for layer in layout.layers if layer.turn % self._players == hero]
+        table = self._room_for_reply(hero)
+        best = self._settle(pass_._replace(replier=hero, reply=table.worths))
+        # How long the game is, and what the others get, depends on how the table breaks ties.
+        self._seating.reply, self._seating.reply_keys = (
+            table,
+            {each.turn: each.keys_of for each in own},
         )
-        batches = np.array_split(keys, -(-len(keys) // (_KEYS_A_CALL * self._threads)))
-        for batch in self._reporting("Writing the strategies down", batches):
-            self._share_out(lambda n, share: kernel(*shared, self._scratches[n], share), batch)
-
-    def _reporting(self, stage: str, batches: list[Integers]) -> Iterable[Integers]:
-        for done, batch in enumerate(batches):
-            self._progress(stage, done / len(batches))
-            yield batch
-
-    def _sweep(self) -> Sweep:
-        terms, layout, seats, stages = (
-            self._grid.terms,
-            self._layout,
-            self._seats,
-            len(self._grid.book.counts),
-        )
-        sizes = np.zeros((layout.players, layout.turns_a_seat), np.int64)
-        for seat in range(layout.players * has_piggyback(terms)):
-            later = (seat + 1) % layout.players
-            never = (
-                seats.kinds[later] in (choices.THRESHOLDS, choices.MAX_POINTS)
-                and seats.take_at[later].min() == NEVER
-            )
-            sizes[seat] = (
-                (terms.target - layout.column(SCORES))
-                * stages
-                * (layout.column(BUSTS) == 0)
-                * (not never)
-            )
-        firsts = np.where(sizes.ravel() > 0, np.cumsum(sizes) - sizes.ravel(), -1)
-
-        needs = len(self._venue.overtakes[0]) + 1
-        if not terms.repeats:
-            needs = min(needs, self._most_pot + terms.target + 2)
-        ends = last_turns(
-            self._grid, self._venue.race.table, seats, self._scratches[0], needs, self._progress
-        )
-        starts, guesses = np.zeros((2, sizes.size, 2))
-        offers = np.zeros((sizes.sum(), 2))
-        return Sweep(0, False, starts, guesses, np.zeros(sizes.size, np.int8), offers, firsts, ends)
-
-    @cached_property
-    def _setbacks_a_turn(self) -> float:
-        """Return a bound on the chance that a turn leads to a guess."""
-        if referee.has_streak(self._grid.terms):
-            return 1.0
-        return max(gathered(self._venue.race.table.without_points, flood_cost=-1))  # seeking floods
-
-    def _settle(self, sweep: Sweep) -> tuple[list[float], float, float]:
-        """Return the hero's chance and the turns from the start, and the error of each."""
-        diagonals = self._layout.diagonals()
-        pots = self._most_pot + self._grid.plan.points[-1] + 1
-        shape = (self._layout.players, 2 * pots * len(self._grid.book.counts) * COLUMNS)
-        desks = [Desk(np.zeros(shape), np.zeros((shape[0], 4, 2))) for _ in range(self._threads)]
-        shared = self._grid, self._seats, self._plays, sweep
-        kernel = compiled(
-            follow, (*shared, self._scratches[0], desks[0], diagonals[0]), version(), self._progress
+        for layer in own:
+            if layer.turns["last_pot"].any():
+                self._policies.write(layer)
+        self._graph = self._graph._replace(changes=self._policies.changes)
+        return self._settle(pass_, best)._replace(
+            **{n: getattr(best, n) for n in _Found._fields[:3]}
         )
 
-        def play(stage: str) -> None:
-            for groups in self._reporting(stage, diagonals):
-                self._share_out(
-                    lambda n, share: kernel(*shared, self._scratches[n], desks[n], share), groups
-                )
-            if not sweep.starts[self._start, TURNS] < _MOST_TURNS:
-                raise never_finishes("they can come to scores from which nobody ever banks")
+    def _room_for_reply(self, seat: int) -> Table:
+        """Return an empty table for the best reply. With `rounds`, it has the layout's keys."""
+        turns, has_offers = self._layout.turns, len(self._graph.offered) > 0
+        stages = self._graph.stages[seat]
+        sizes = (turns["last_pot"] + 1) * (turns["seat"] == seat)
+        sizes = sizes * (stages + (stages if has_offers else 1)).astype(np.int64)
+        machine.require_memory(4 * int(sizes.sum()) + 8 * len(self._offers), MEND)
+        turns["place"] = np.cumsum(sizes) - sizes
+        index = np.column_stack([turns["place"], turns["last_pot"]]).astype(np.int64)
+        strides = strides_of()
+        if not self._terms.rounds:
+            layer = self._layout.layers[seat]
+            strides = strides_of(self._terms, self._players)
+            keys = layer.scores @ strides[choices.SCORES :][: self._players]
+            keys += layer.busts @ strides[choices.BUSTS :][: self._players]
+            own, index = index[turns["seat"] == seat], np.zeros((keys.max() + 1, 2), np.int64)
+            index[keys] = own
+        return Table(np.zeros(sizes.sum(), np.uint32), index, strides, int(has_offers))
 
-        sweep.guesses[:] = self._layout.first_guesses(sweep.hero)
-        return self._iterate(sweep, play)
+    def _play(self, pass_: Pass, stage: str) -> None:
+        """Make one pass over all the turns."""
+        progress = self._venue.options.progress
+        if pass_.replier != NOBODY:
+            pass_ = pass_._replace(earlier=pass_.starts.copy())
+        shared = self._policies.game(0), self._graph, pass_
+        example = *shared, self._workspaces[0], self._steps[0][0]
+        kernel = compiled(solve_blocks, example, version(), progress)
+        for done, shares in enumerate(self._steps):
+            progress(stage, done / len(self._steps))
+            mine, *others = zip(self._workspaces, shares, strict=False)
+            running = [self._pool.submit(kernel, *shared, *each) for each in others]
+            results = [kernel(*shared, *mine), *(each.result() for each in running)]
+            if not all(results):
+                raise self._seating.failure(self._workspaces[results.index(False)].seen)
+        if pass_.replier == NOBODY and not pass_.starts[self._starts[0], TURNS] < _MOST_TURNS:
+            raise never_finishes("they can come to scores from which nobody ever banks")
 
-    def _iterate(
-        self, sweep: Sweep, play: Callable[[str], None]
-    ) -> tuple[list[float], float, float]:
-        play("Evaluating")
-        is_alone, guessed = self._layout.players == 1, np.flatnonzero(sweep.is_guessed)
+    def _settle(self, pass_: Pass, known: _Found | None = None) -> _Found:
+        """Make passes until the guesses are right. If the value is `known`, turns alone matter."""
+        layout, starts, is_replying = self._layout, pass_.starts, pass_.replier != NOBODY
+        guesses, is_alone = starts[len(layout.turns) :], self._players == 1
         weights = np.array([[1.0], [1.0 if is_alone else _TURNS_WEIGHT]])
-        guesser, found = (
-            Guesser(sweep.guesses[guessed].T * weights, 1 if sweep.is_replying else 2),
-            list[Floats](),
-        )
+        guesser, found = Guesser(guesses.T * weights, 1 if is_replying else 2), list[Floats]()
+        stage, miss = "Finding the best reply" if is_replying else "Evaluating", float(len(guesses))
         while True:
-            results, all_turns = sweep.starts[guessed].T, sweep.starts[:, TURNS]
-            found.append(
-                sweep.starts[
-                    [self._start, (self._start + self._layout.turns_a_seat) % len(sweep.starts)]
-                ].T
-                * weights
-            )
-            is_endless, start, miss = results[TURNS] >= _MOST_TURNS, found[-1], 0.0
-            if len(guessed):
+            tolerance = min(miss, 0.1) / 10 if miss > _ROUGH_MISS else _FINEST
+            round_ = f", round {len(found) + 1}" if found else ""
+            self._play(pass_._replace(tolerance=tolerance), stage + round_)
+            found.append(starts[self._starts].T * weights)
+            start, results = found[-1], starts[layout.guessed].T
+            is_endless = results[TURNS] >= _MOST_TURNS
+            if len(guesses):
+                misses = np.abs(results - guesses.T).max(axis=1)
                 guesser.learn(np.where(is_endless, guesser.guess, results * weights))
-                miss = guesser.miss
-                if np.any(is_endless > (sweep.guesses[guessed, TURNS] >= _MOST_TURNS)):
+                miss = misses[WINS] if is_replying else guesser.miss
+                if np.any(is_endless > (guesses[:, TURNS] >= _MOST_TURNS)):
                     miss = 1.0
-                elif not (sweep.is_replying or is_endless.any()) and guesser.mixed_miss < miss:
+                elif not (is_replying or is_endless.any()) and guesser.mixed_miss < miss:
                     start, miss = guesser.mixed(found), guesser.mixed_miss
+            (value, second), (turns, _) = (start / weights).tolist()
             # Each turn can bring in one guess that misses, and its own rounding.
-            turns = float(all_turns.max(where=all_turns < _MOST_TURNS, initial=1))
-            scale, missed = turns if is_alone else 1.0, miss * self._setbacks_a_turn * turns
-            if missed * max(self._layout.players - 1, 1) <= _GOAL * scale or guesser.is_stuck:
+            longest = float(starts[:, TURNS].max(where=starts[:, TURNS] < _MOST_TURNS, initial=1))
+            count = (
+                longest
+                if is_replying
+                else min(longest, 1.01 * max(abs(start[TURNS])) / weights.item(TURNS))
+            )
+            missed = (miss * self._setbacks_a_turn() + tolerance * is_replying) * count
+            scale = max(turns, 1) if is_alone else 1.0
+            is_near = missed * max(self._players - 1, 1) <= _GOAL * scale * (5 if known else 1)
+            if is_near or guesser.is_stuck or not len(guesses):
                 break
-            sweep.guesses[guessed] = np.where(is_endless, results, guesser.guess / weights).T
-            play(f"Evaluating, round {guesser.rounds + 1}")
-        error = missed + 3 * NEGLECTED * scale * turns
-        if not error < 1e-4 * scale:
+            guesses[:] = np.where(is_endless, results, guesser.guess / weights).T
+        if not missed < 1e-4 * scale:
             raise NoAnswer(
                 "These strategies may never finish a game, or take too long to work out: floods "
                 "and penalties undo what they bank. Change one so that it banks more often."
             )
-        turns_error = missed / weights.item(TURNS) + 3 * NEGLECTED * turns**2
-        (wins, second), (turns, _) = (start / weights).tolist()
-        return [wins, turns, second], error, turns_error
+        doubt = 3 * self._venue.neglected * count
+        error = missed + doubt * max(np.abs(starts[: len(layout.turns), WINS]).max(), 1)
+        return _Found(value, second, error, turns, missed / weights.item(TURNS) + doubt * longest)
+
+    def _setbacks_a_turn(self) -> float:
+        """Return a bound on the chance that a turn leads to a guess."""
+        if referee.has_streak(self._terms):
+            return 1.0
+        tables = set(self._venue.rules.tables)  # each is asked how often it could flood by trying
+        return max(max(gathered(table.without_points, flood_cost=-1)) for table in tables)

@@ -1,88 +1,131 @@
-"""What the last turns of two given strategies come to."""
+"""What the last turns of two given strategies come to, in a final round."""
 
 import numpy as np
 
-from oddsmith.kernels.compiling import compiled
-from oddsmith.model.progress import Progress
+from oddsmith.kernels.compiling import compiled, inlined
 from oddsmith.race.play import version
-from oddsmith.race.play.choices import RANDOM, Seats, Turn
-from oddsmith.race.play.plays import Grid, Scratch, chosen_play
+from oddsmith.race.play.choices import BEST_REPLY, RANDOM, Turn
+from oddsmith.race.play.policies import Game, Writer, ask, writer_for
+from oddsmith.race.play.seating import Seating
+from oddsmith.race.play.slots import MOVES, NEXT, POINTS
+from oddsmith.race.play.writing import Policies
 from oddsmith.race.rules import referee
-from oddsmith.turn.plan import Floats, plan_of
-from oddsmith.turn.table import TurnTable
+from oddsmith.race.rules.referee import Terms
+from oddsmith.turn.plan import Floats, Integers
 
 _SETTLED = 1e-13
 _MOST_LEADS = 100_000  # changes of lead that are followed
 
 
-def last_turns(
-    grid: Grid, table: TurnTable, seats: Seats, scratch: Scratch, needs: int, progress: Progress
-) -> Floats:
+def last_turns(seating: Seating, policies: Policies, most_behind: int) -> Floats:
     """Return on rolling in a last turn the share of the win, and the turns that follow this one.
 
-    That goes by seat, by which of the two it is, by how far short the pot is of a legal bank, by
-    one more than how far behind, and by the stage.
+    That goes by seat, by how far short the pot is of a legal bank, by one more than how far
+    behind, by the stage, and by which of the two it is.
     """
-    terms, has_loops = grid.terms, plan_of(table, 1, 1).has_loops  # besides rolls that stay
-    leads = needs if terms.repeats else 1  # that are told apart
-    shape = referee.least_bank(terms, terms.zero) + 1, leads - 1 + needs, len(grid.book.counts)
-    tables = np.zeros((2, 2, *shape))
-    short = referee.least_bank(terms, terms.zero + 1)
-    for _ in range(_MOST_LEADS if terms.final_round else 0):
+    venue, terms = seating.venue, seating.venue.terms
+    if not terms.final_round:
+        return np.zeros((0,) * 5)
+    needs = len(venue.last_turns[0].overtakes[0]) + 1
+    leads, needs = (needs, needs) if terms.repeats else (1, min(needs, most_behind + 2))
+    stages = [len(table.stages) for table in venue.rules.tables]
+    shorts, on_board = (referee.least_bank(terms, terms.zero + n) for n in range(2))
+    tables = np.zeros((2, shorts + 1, leads - 1 + needs, max(stages), 2))
+    games = [policies.game(seat) for seat in range(2)]
+    for _ in range(_MOST_LEADS):
         before = tables.copy()
-        for seat in range(2):
-            share, turns = tables[1 - seat, :, short, leads + 1 :, -1]
-            tie = 0.5 * terms.split_ties
-            banks = [np.array([0, tie, 1])]
+        for seat, game in enumerate(games):
+            banks = np.array(
+                [[0, 0], [0.5 * terms.split_ties, 0], [1, 0]]
+            )  # by 1 more than the lead
             if terms.repeats:
-                banks = [np.append([0, tie], 1 - share), np.append([0, 0], 1 + turns)]
-            for column, worths in enumerate(banks):
-                arguments = grid, seats, scratch, seat, leads, worths, 1.0 - column, has_loops
-                filled = tables[seat, column]
-                compiled(_follow, (*arguments, filled), version(), progress)(*arguments, filled)
+                chasers = tables[1 - seat, on_board, leads + 1 :, stages[1 - seat] - 1]
+                banks = np.vstack([banks[:2], 1 + chasers * (-1, 1)])
+            if terms.repeats and seating.kinds[seat] == BEST_REPLY:
+                # This is policy iteration: it plays best by what its last policy came to.
+                overtakes = _by_need(terms, tables[seat, ..., : stages[seat], 0], leads)
+                seating.reply_at_end = overtakes, banks[:, 0].copy()
+                game = policies.game(seat)
+            wins = np.array([float(stage.win) for stage in venue.rules.tables[seat].stages])
+            writer = writer_for(game.slots, 0, 1)
+            view = np.zeros(1, np.int64)  # which no strategy reads in a last turn
+            arguments = game, writer, view, seat, leads, banks, wins, tables[seat]
+            compiled(_follow, arguments, version(), venue.options.progress)(*arguments)
         if not terms.repeats or np.allclose(tables, before, rtol=_SETTLED, atol=_SETTLED):
             break
-    return np.ascontiguousarray(tables[:, :, :, leads - 1 :])
+    return np.ascontiguousarray(tables[:, :, leads - 1 :])
+
+
+def _by_need(terms: Terms, shares: Floats, leads: int) -> Floats:
+    """Return one seat's shares of a final round that repeats, laid out as `LastTurn.overtakes`."""
+    least, needs = len(shares) - 1, np.arange(leads - 1)
+    tables = [shares[0, leads - needs]]
+    for forced_lead in reversed(range(least)):
+        tables.append(shares[needs.clip(max=least), (leads + needs - 1 - forced_lead).clip(0)])
+    if terms.split_ties:
+        tables.append(shares[0, leads + needs - 1])
+    return np.array(tables)
 
 
 def _follow(
-    grid: Grid,
-    seats: Seats,
-    scratch: Scratch,
+    game: Game,
+    writer: Writer,
+    view: Integers,
     seat: int,
     leads: int,
     banks: Floats,
-    win: float,
-    has_loops: bool,
+    wins: Floats,
     worths: Floats,
 ) -> None:
     """Fill a table whose first rows are for so many leads. `banks` go by 1 more than the lead."""
-    terms, stages, least = grid.terms, len(grid.book.counts), len(worths) - 1
-    kind, no_table = seats.kinds[seat], seats.worths[0][:0]
+    terms, _, seats, slots = game
+    kind, no_table, least = seats.kinds[seat], seats.worths[0][:0], len(worths) - 1
+    score = terms.zero if terms.opening else terms.target  # any score that has the same least bank
     for short in range(least + 1):
         pot = least - short
         for row in range(max(leads - pot - 1, 0) if short else 0, worths.shape[1]):
-            behind = row - leads
-            mark = terms.zero + pot + behind
-            turn = Turn(seat, kind, terms.zero, 0, mark, True, False, 0, no_table, 0, 0)
-            change = 1.0
-            while change > 1e-17:  # in the first row, rolling on leads back to the same one
+            behind, change = row - leads, 1.0
+            turn = Turn(seat, kind, score, 0, score + pot + behind, True, False, 0, no_table, 0, 0)
+            if 0 < short <= behind and kind != RANDOM:  # it would not bank sooner anyway
+                for stage in range(len(wins)):
+                    worths[short, row, stage, 0] = worths[0, row, stage, 0]
+                    worths[short, row, stage, 1] = worths[0, row, stage, 1]
+                continue
+            for stage in range(len(wins)):
+                ask(game, writer, turn, view, pot, stage)
+            while change > 1e-17:
                 change = 0.0
-                for stage in range(stages):
-                    if 0 < short <= behind and kind != RANDOM:  # it would not bank sooner anyway
-                        worths[short, row, stage] = worths[0, row, stage]
-                        continue
-                    total, stays = grid.plan.wins[stage] * win, 0.0
-                    for at in range(chosen_play(grid, seats, turn, scratch, pot, stage)[0]):
-                        later, left = divmod(scratch.places[at] >> 1, stages)
-                        if scratch.places[at] & 1:
-                            worth = banks[min(max(later - pot - behind + 1, 0), len(banks) - 1)]
-                        elif later == pot and left == stage:
-                            worth, stays = 0.0, stays + scratch.chances[at]
-                        else:
-                            worth = worths[max(least - later, 0), max(row + pot - later, 0), left]
-                        total += scratch.chances[at] * worth
-                    total /= 1 - stays
-                    if not (short or row) or has_loops:
-                        change = max(change, abs(total - worths[short, row, stage]) - total * 4e-16)
-                    worths[short, row, stage] = total
+                for stage in range(len(wins)):
+                    for column in range(2):
+                        at = short, row, stage, column
+                        total = _rolled(game, writer, leads, banks, worths, at, wins[stage])
+                        if slots.has_loops or not (short or row):  # rolling on leads back here
+                            change = max(change, abs(total - worths[at]) - total * 4e-16)
+                        worths[at] = total
+
+
+@inlined
+def _rolled(
+    game: Game,
+    writer: Writer,
+    leads: int,
+    banks: Floats,
+    worths: Floats,
+    at: tuple[int, int, int, int],
+    win: float,
+) -> float:
+    """Return one entry of the table, by the weights that the strategy has just given."""
+    (short, row, stage, column), slots = at, game.slots
+    total, stays = win * (1 - column), 0.0
+    for slot in range(slots.firsts[stage] + MOVES, slots.firsts[stage + 1], 2):
+        points, later = slots.table[slot, POINTS], slots.table[slot, NEXT]
+        lead = points + leads - row
+        total += writer.wanted[slot + 1] * banks[min(max(lead + 1, 0), len(banks) - 1), column]
+        if points == 0 and later == stage:
+            stays += writer.wanted[slot]
+        else:
+            total += (
+                writer.wanted[slot]
+                * worths[max(short - points, 0), max(row - points, 0), later, column]
+            )
+    return float(total / (1 - stays))

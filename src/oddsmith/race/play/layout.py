@@ -1,139 +1,167 @@
-"""The turns that an evaluation goes through: their keys, their order, and how far their pots go."""
+"""The turns that an evaluation goes through, and which of them each one leads to.
 
-from functools import cached_property
-from itertools import product
+A layer is the turns of one seat or, with `rounds`, of one seat in one round. A turn's key is its
+place among all of them. They are so ordered that larger banks lead to the keys that follow.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from oddsmith.race.play import card, choices
-from oddsmith.race.play.choices import BUSTS, NEVER, SCORES, VIEW, Seats
+from oddsmith.model.errors import TooLarge
+from oddsmith.race.play.choices import BUSTS, PLAN, ROUND, SCORES, SEAT, VIEW
 from oddsmith.race.play.seating import Seating
 from oddsmith.race.rules import referee
 from oddsmith.race.solve.duel.blocks import has_piggyback
-from oddsmith.race.solve.last_turn import horizon
 from oddsmith.turn.plan import Floats, Integers
-from oddsmith.turn.until_bust import gathered
 
-NEGLECTED = 1e-12  # in a turn, the chance of passing the last pot times what that can change
+MEND = "Use simulate instead, or lower the target."
+MOST_POSITIONS = 1.5e9
+
+_FIELDS = (
+    *("seat", "score", "their_score", "their_busts"),  # the last two are the next player's
+    "last_pot",  # which stands for all larger ones
+    "top",  # the largest pot that play comes to
+    "most_passed",  # the most that it can be offered, or 0 if it takes no offer
+    *("first_change", "end_change"),  # of its policy
+    "place",  # in the table of a best reply
+    *("after_bust", "after_flood"),  # keys
+    *("banks", "last_bank"),  # a bank leads to the key `banks + pot`, up to the last
+    *("offer_row", "offer_place"),  # an offer of a pot is at `offer_rows[row, pot] + place`
+)
+TURN = np.dtype([(name, np.int32) for name in _FIELDS])
+Turns = NDArray[Any]
+
+
+class Layer:
+    """Some standings at one turn of the game. Those have all the busts, and then all the scores."""
+
+    def __init__(self, turn: int, standings: Integers, counts: int, level: int | None) -> None:
+        """Take standings in any order. Only the lead matters if no score is under the `level`."""
+        self.turn, self.players, self._level = turn, standings.shape[1] // 2, level
+        self.first = 0
+        """The key of the first."""
+        self._highest = int(standings[:, self.players :].max())
+        if level is not None:  # then the mover is given one score, which leaves room for any lead
+            self._highest += level + 1
+        scores = self._highest + 1 if level is None else 2 * self._highest
+        self._sizes = [counts] * self.players + [scores] * self.players
+        self._codes = np.unique(self._coded(standings))
+        standings = np.column_stack(np.unravel_index(self._codes, self._sizes))
+        self.busts, self.scores = np.hsplit(standings, 2)
+        self.turns: Turns = np.zeros(len(self._codes), TURN)
+        self.turns["seat"], self.turns["score"] = self.turn % self.players, self.scores[:, 0]
+        self.turns["their_score"] = self.scores[:, 1 % self.players]
+        self.turns["their_busts"] = self.busts[:, 1 % self.players]
+
+    def _coded(self, standings: Integers) -> Integers:
+        busts, scores = np.hsplit(standings, 2)
+        if self._level is not None:
+            is_movable = scores.min(axis=1, keepdims=True) >= self._level
+            scores = scores + is_movable * (self._highest - scores[:, :1])
+        return np.asarray(np.ravel_multi_index((*busts.T, *scores.T), self._sizes, mode="clip"))
+
+    def keys(self, standings: Integers) -> Integers:
+        """Return the key of each standing, or of the nearest one before it."""
+        places = np.searchsorted(self._codes, self._coded(standings), "right") - 1
+        return np.asarray(self.first + places.clip(0))
+
+    def keys_of(self, views: Integers) -> Integers:
+        """Return the same for views."""
+        return self.keys(views[:, np.add.outer([BUSTS, SCORES], range(self.players)).ravel()])
+
+    def views(self, rows: Integers, has_rounds: bool) -> Integers:
+        """Return the views of some of its turns, numbered by `PLAN`."""
+        views = np.zeros((len(rows), VIEW), np.int64)
+        views[:, SCORES : SCORES + self.players] = self.scores[rows]
+        views[:, BUSTS : BUSTS + self.players] = self.busts[rows]
+        views[:, SEAT], views[:, PLAN] = self.turn % self.players, np.arange(len(rows))
+        views[:, ROUND] = self.turn // self.players if has_rounds else 0
+        return views
+
+    def after(self, scores: Integers | int, busts: Integers | int) -> Integers:
+        """Return the next player's standings, once each mover is left with a score and busts."""
+        after = np.hstack([np.roll(self.busts, -1, axis=1), np.roll(self.scores, -1, axis=1)])
+        after[:, self.players - 1], after[:, -1] = busts, scores
+        return after
 
 
 class Layout:
-    """A key counts seats, then each player's busts, then each score, the mover's first."""
+    """The turns of some strategies from one start. `write` gives a layer its policies."""
 
-    def __init__(self, seating: Seating, start: Integers) -> None:
+    is_loop = False
+    """Whether busts lead round the table and back to the same turn."""
+
+    def __init__(self, seating: Seating, start: Integers, write: Callable[[Layer], None]) -> None:
         self._seating, self._venue, self._terms = seating, seating.venue, seating.venue.terms
-        self.players = players = len(seating.kinds)
-        scores, counts = self._terms.target, self._terms.streak
-        self.turns_a_seat = (scores * counts) ** players
-        # Nobody has a score between nothing and the opening, unless they start there or fall back.
-        starts = start[SCORES:][:players]
-        least = starts[starts > 0].min(initial=referee.pot_to_go_out(self._terms, 0))
-        least = (
-            0 if referee.has_streak(self._terms) else min(least, referee.least_bank(self._terms, 0))
-        )
-        self._is_possible = (np.arange(scores) >= least) | (np.arange(scores) == 0)
+        self._start, self._write, self.players = start, write, len(seating.kinds)
+        self.layers = self._layers()
+        self.turns: Turns = np.concatenate([layer.turns for layer in self.layers])
+        first = 0
+        for layer in self.layers:
+            layer.first, layer.turns = first, self.turns[first : first + len(layer.turns)]
+            first += len(layer.turns)
+        self.guessed = self._link()
+        """The turns that floods and penalties lead back to. Their guesses have the next keys."""
+        self.offer_rows, self.offers = np.zeros((0, 0), np.int64), 0
+        if has_piggyback(self._terms):
+            self.offer_rows, self.offers = self._place_offers()
 
-    def possible_turns(self) -> Integers:
-        """Return the keys of the first seat's turns that can come up."""
-        by_player = [self._is_possible[self.column(SCORES + n)] for n in range(self.players)]
-        return np.flatnonzero(np.all(by_player, axis=0))
+    def _layers(self) -> list[Layer]:
+        """Return the layers in the order of play, with their policies written."""
+        raise NotImplementedError
 
-    @cached_property
-    def strides(self) -> Integers:
-        """What each column of a view adds to a key."""
-        players, strides = self.players, np.zeros(VIEW, np.int64)
-        powers = np.arange(players)[::-1]
-        strides[SCORES : SCORES + players] = self._terms.target**powers
-        strides[BUSTS : BUSTS + players] = self._terms.streak**powers * self._terms.target**players
-        return strides
+    def _place_offers(self) -> tuple[Integers, int]:
+        """Give each turn a place for its offers. Return `offer_rows`, and how many places."""
+        raise NotImplementedError
 
-    def column(self, column: int) -> Integers:
-        """Return one number of the view of each of a seat's turns."""
-        size = self._terms.target if column < BUSTS else self._terms.streak
-        return np.asarray(np.arange(self.turns_a_seat) // self.strides[column] % size)
+    def steps(self) -> Iterator[Integers]:
+        """Yield keys by standing, order and place in a loop. Each needs only earlier steps."""
+        raise NotImplementedError
 
-    def diagonals(self) -> list[Integers]:
-        """Return groups of keys by the sum of their scores, from the top. See `follow`."""
-        players, terms = self.players, self._terms
-        scores = np.indices((terms.target,) * players).reshape(players, -1)
-        scores, members = scores[:, self._is_possible[scores].all(axis=0)], []
-        for busts in sorted(product(range(terms.streak), repeat=players), key=sum, reverse=True):
-            for seat in range(players):
-                key = self.strides[SCORES : SCORES + players] @ np.roll(scores, -seat, axis=0)
-                key += self.strides[BUSTS : BUSTS + players] @ np.roll(busts, -seat)
-                members.append(key + seat * self.turns_a_seat)
-        sums = scores.sum(axis=0)
-        groups = np.column_stack(members)[np.argsort(-sums, kind="stable")]
-        return np.split(groups, np.cumsum(np.unique(-sums, return_counts=True)[1])[:-1])
+    def first_values(self, hero: int) -> Floats:
+        """Return by key a seat's value and the turns to come: exactly at the end, else roughly."""
+        raise NotImplementedError
 
-    def first_guesses(self, hero: int) -> Floats:
-        """Return by key a rough idea of the hero's chance and of the turns still to come."""
-        table, target = self._venue.race.table, self._terms.target
-        shares = np.array([self.column(SCORES + player) / target for player in range(self.players)])
-        turns = (
-            1.5 * self.players * (1 - shares.max(axis=0)) * target / gathered(table)[table.start]
-        )
-        leads = [shares[hero - seat] - shares.mean(axis=0) for seat in range(self.players)]
-        wins = np.clip(1 / self.players + 1.5 * np.concatenate(leads), 0, 1)
-        return np.column_stack([wins, np.tile(turns, self.players)])
+    def _link(self) -> Integers:
+        """Fill in where each turn leads, and return the keys that have to be guessed."""
+        terms, guessed = self._terms, [np.zeros(0, np.int64)]
+        later = self.layers[1:] if terms.rounds else [*self.layers[1:], self.layers[0]]
+        for layer, following in zip(self.layers, later, strict=False):
+            turns, scores = layer.turns, layer.scores[:, 0]
+            own, which = np.unique(scores * terms.streak + layer.busts[:, 0], return_inverse=True)
+            states = [divmod(state, terms.streak) for state in own.tolist()]
+            floods = self._venue.seated(layer.turn % self.players).race.table.floods
+            for field, is_flood in (("after_bust", False), ("after_flood", floods)):
+                losses = np.array([referee.after_bust(terms, s, b, is_flood) for s, b in states])
+                left_with, busts = losses[which].T
+                keys = following.keys(layer.after(left_with, busts))
+                is_back = (left_with < scores) | ((busts == 0) & referee.has_streak(terms))
+                is_guessed = is_back & (not terms.rounds)
+                guessed.append(keys[is_guessed])
+                turns[field] = np.where(is_guessed, ~keys, keys)
+            least = np.array([referee.least_bank(terms, score) for score, _ in states])[which]
+            turns["banks"] = following.keys(layer.after(scores + least, 0)) - least
+            turns["last_bank"] = following.keys(layer.after(referee.NO_TARGET, 0))
+        every = np.unique(np.concatenate(guessed))
+        for keys in (self.turns["after_bust"], self.turns["after_flood"]):
+            keys[keys < 0] = len(self.turns) + np.searchsorted(every, ~keys[keys < 0])
+        return every
 
-    def last_pots(self, seats: Seats, seat: int) -> Integers:
-        """Return for each of a seat's turns a pot that can stand for all the larger ones."""
-        terms, kind, score = self._terms, seats.kinds[seat], self.column(SCORES)
-        goals = np.array([referee.pot_to_go_out(terms, each) for each in range(terms.target)])[
-            score
-        ]
-        if terms.exact_finish:
-            return np.asarray(goals)
-        is_steady = kind != choices.FUNCTION and not (
-            kind == choices.MAX_POINTS and self._venue.race.table.has_forced_rolls
-        )
-        steady = np.maximum(goals, min(_largest(seats.take_at[seat]), terms.target))
-        if kind == choices.CARD:  # past these, its keeps change no more
-            amounts = seats.cards[seat, [card.SPOIL, card.SURE_BANK], 1:]
-            past = seats.cards[seat, card.TAKE_OUT, 1:]
-            steady = steady + int(-past[past > -card.NEVER].min(initial=0))
-            steady = np.maximum(steady, int(amounts[amounts < card.NEVER].max(initial=0)))
-        if not referee.wins_at_once(terms, seat, self.players):
-            steady, is_taken = self._always_taken(seats, seat, steady)
-            is_steady = is_steady & is_taken
-        if np.all(is_steady):
-            return np.asarray(steady)
-        # A table's pots are all swept, so they stop once both factors of `NEGLECTED` are small.
-        further = self._out_of_reach(NEGLECTED**0.5 if kind <= choices.CARD else NEGLECTED)
-        passed = self.column(SCORES + self.players - 1) * has_piggyback(terms)
-        return np.asarray(np.where(is_steady, steady, np.maximum(goals, passed) + further))
-
-    def _always_taken(self, seats: Seats, seat: int, pots: Integers) -> tuple[Integers, Integers]:
-        """Return whether the opponent piggybacks on every large pot, and from which pots on."""
-        terms, other, kinds = self._terms, 1 - seat, seats.kinds
-        may_take = np.array([referee.may_piggyback(terms, each) for each in range(terms.target)])
-        is_taken = may_take[self.column(SCORES + 1)]
-        if choices.OPTIMAL in kinds or kinds[other] == choices.BEST_REPLY:
-            solved = self._venue.optimal.turns[: terms.target**2, 1]
-            pots = np.maximum(pots, np.resize(solved, self.turns_a_seat))
-        if kinds[other] == choices.CARD:  # it declines when it needs little
-            rows = seats.cards[other]
-            need = int(rows[card.TAKE_NEAR, 0] * rows[card.TAKE_NEAR, 1:].max())
-            pots = np.maximum(pots, need + self.column(SCORES + 1) - self.column(SCORES))
-        if kinds[seat] == choices.CARD:  # and it goes out only with enough of a lead
-            leads = seats.cards[seat, card.OUT_LEAD, 1:]
-            pots = np.maximum(
-                pots,
-                int(leads[leads < card.NEVER].max(initial=0))
-                + np.maximum(self.column(SCORES + 1) - self.column(SCORES), 0),
+    def _allow_offers(self, layer: Layer, most: Integers | int) -> None:
+        """Note what a layer's movers may piggyback on, given the most that can have been banked."""
+        if has_piggyback(self._terms):
+            scores, which = np.unique(layer.scores[:, 0], return_inverse=True)
+            allowed = np.array([referee.most_passed(self._terms, s) for s in scores.tolist()])
+            layer.turns["most_passed"] = np.minimum(most, allowed[which]) * (
+                layer.busts[:, -1] == 0
             )
-        if kinds[other] > choices.BEST_REPLY:
-            least = max(seats.take_at[other].max(), referee.least_bank(terms, terms.zero) + 1)
-            is_taken &= least <= terms.target
-            pots = np.maximum(pots, min(least, terms.target))
-        return pots, is_taken
 
-    def _out_of_reach(self, chance: float) -> int:
-        """Return more points than any play gathers in a turn, but with this chance."""
-        venue = self._venue
-        return len(horizon(self._terms, venue.race.table, chance, venue.options.progress)) - 1
-
-
-def _largest(thresholds: Integers) -> int:
-    return int(thresholds[thresholds < NEVER].max(initial=0))
+    def _require_few(self, positions: float, mend: str = MEND) -> None:
+        if positions > MOST_POSITIONS:
+            raise TooLarge(
+                f"These strategies come to about {positions:.1e} positions, and evaluate "
+                f"takes at most {MOST_POSITIONS:.1e}. {mend}"
+            )

@@ -52,7 +52,7 @@ class Lockstep:
 
     def __init__(self, seating: Seating, seats: Sequence[Seats], is_judged: bool = False) -> None:
         self._seating, self._venue, self._seats = seating, seating.venue, seats
-        self._planners, self._judge = seating.planners, None
+        self._planners, self._is_judged, self._judge = seating.planners, is_judged, None
         if is_judged and len(seats) > 2:
             self._judge = self._venue.planner(self._venue.sources.best)
         self.ended = games.FINISHED
@@ -80,7 +80,7 @@ class Lockstep:
             for turn in range(most_turns):
                 seat, turns = turn % players, None
                 live[:, PLAN] = np.arange(len(live))
-                seats = self._seating.tables_in_turn(self._seats[seat], live)
+                seats = self._seating.tables_in_turn(self._seats[seat], live, self._is_judged)
                 if seat in self._planners:
                     turns = planned(self._planners[seat], live, players, for_all)
                     seats = with_table(seats, PLANNED, table_of(turns))

@@ -19,9 +19,9 @@ from oddsmith.race.play.choices import Seats
 from oddsmith.race.play.evaluation import Evaluation, is_quick
 from oddsmith.race.play.games import Notes
 from oddsmith.race.play.lockstep import Lockstep, Step
-from oddsmith.race.play.seating import Seating, Venue
-from oddsmith.race.play.tables import NO_TABLE, Table
+from oddsmith.race.play.seating import Seating
 from oddsmith.race.play.translation import Translator
+from oddsmith.race.play.venue import Venue
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.moves import RaceMove
 from oddsmith.race.rules.position import RacePosition
@@ -57,7 +57,7 @@ class RaceMatch:
     mistakes: ClassVar = _MISTAKES
 
     def __init__(self, venue: Venue, players: Sequence[Player], start: RacePosition) -> None:
-        self.rules, self.players, self.start = venue.rules, players, start
+        self.rules, self.players, self.start = venue.given, players, start
         self.objective = Win.objective
         if len(players) == 1:
             self.objective = SCORE if self.rules.rounds else Turns.objective
@@ -71,15 +71,13 @@ class RaceMatch:
             raise BadInput(f"Each score must be under the target of {self.rules.target:,}.")
         if venue.options.exact:
             raise BadInput("Strategies in a race are computed in floats. Leave --exact out.")
-        self._venue, self._seating = venue, Seating(venue, players)
+        self._venue, self._seating = venue, Seating(venue, players, start)
         self._translators = [self.translator(venue.seated(n)) for n in range(len(players))]
         self._view = self._translators[0].view(start)
 
     @property
     def is_quick(self) -> bool:
         """Whether `compute` takes no more than a second or two."""
-        if self.rules.player or self.rules.rounds:
-            return False
         return choices.PLANNED not in self._seating.kinds and is_quick(self._seating)
 
     @property
@@ -111,26 +109,24 @@ class RaceMatch:
 
     def compute(self) -> Computed:
         """Return the values and the length."""
-        return self._evaluated[0]
+        return self._evaluated
 
     @cached_property
-    def _evaluated(self) -> tuple[Computed, Table]:
+    def _evaluated(self) -> Computed:
         if choices.PLANNED in self._seating.kinds:
             raise TooLarge(
                 "Among three or more, the best play is solved turn by turn, so it cannot be "
                 "evaluated. Use simulate instead, or solve for each seat's chance."
             )
-        if self.rules.player or self.rules.rounds:
-            raise TooLarge("Own dice and rounds are not yet evaluated. Use simulate instead.")
-        evaluation = Evaluation(self._seating, self._view)
-        return evaluation.run(), evaluation.reply
+        return Evaluation(self._seating, self._view).run()
 
     def seats(self, is_judged: bool, seat: int = 0) -> Seats:
         """Return the strategies for a seat's dice, with the optimum if it is to judge them."""
         has_reply = choices.BEST_REPLY in self._seating.kinds
         try:
-            reply = self._evaluated[1] if has_reply else NO_TABLE
-            return self._seating.seats(reply, is_judged, seat)
+            if has_reply:
+                self.compute()
+            return self._seating.seats(is_judged, seat)
         except TooLarge as error:
             why = str(error).partition(" Use simulate")[0]
             raise TooLarge(
@@ -256,7 +252,9 @@ class RaceMatch:
         judged = in_parallel(
             lambda numbers: self.run(0, numbers, mistakes=np.zeros(shape)).mistakes, batches
         )
-        means = np.array(list(judged)) / size * (1, self._venue.optimal.scale)
+        best = self._seating.on_demand(choices.OPTIMAL, 0) or self._venue.optimal
+        scale = best.scale * (self._venue.unit if self.objective == SCORE else 1)
+        means = np.array(list(judged)) / size * (1, scale)
         mistakes = means.mean(axis=0)
         margins = 2 * means.std(axis=0, ddof=1) / np.sqrt(_LEAK_BATCHES)
         return [

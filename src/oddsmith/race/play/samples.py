@@ -17,7 +17,7 @@ from oddsmith.race.play import choices, version
 from oddsmith.race.play.games import throw_many
 from oddsmith.race.play.match import RaceMatch, gains_of
 from oddsmith.race.play.rolls import POINTS, STAGE
-from oddsmith.race.play.seating import Venue
+from oddsmith.race.play.venue import Venue
 from oddsmith.race.rules import referee, words
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.solve.odds import combinations_in, odds_of

@@ -1,24 +1,24 @@
 """Turning named strategies into the data that kernels choose by."""
 
-from collections.abc import Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from oddsmith.graph.matches.memo import Memory, Reading
 from oddsmith.model import match, typed
 from oddsmith.model.errors import BadInput, blaming, unknown
-from oddsmith.model.match import MOST_STRATEGIES, Player
-from oddsmith.model.rules import Options
+from oddsmith.model.match import Player
 from oddsmith.model.solution import Solution
-from oddsmith.race.play import card, choices, functions, tables, thresholds
+from oddsmith.race.play import card, choices, tables, thresholds
 from oddsmith.race.play.card import Card
 from oddsmith.race.play.choices import NEVER, Seats
-from oddsmith.race.play.rolls import FIRST_KEEP, Book, Roll, write_book
-from oddsmith.race.play.tables import NO_TABLE, Table, with_table
+from oddsmith.race.play.rolls import FIRST_KEEP
+from oddsmith.race.play.tables import NO_TABLE, with_table
 from oddsmith.race.play.thresholds import Thresholds
+from oddsmith.race.play.venue import Venue
 from oddsmith.race.rules.moves import PlayableRace
+from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.solve.crowd.optimum import Crowd
 from oddsmith.race.solve.crowd.planner import Planner
 from oddsmith.race.solve.crowd.sources import (
@@ -28,13 +28,11 @@ from oddsmith.race.solve.crowd.sources import (
     LEARNED,
     Pick,
     Source,
-    Sources,
 )
-from oddsmith.race.solve.last_turn import last_turn
 from oddsmith.turn.plan import Floats, Integers
 
 if TYPE_CHECKING:
-    from oddsmith.race.race import Race
+    pass
 
 _MOST_SHORTCUT = 512  # scores
 _KINDS = {
@@ -45,99 +43,26 @@ _KINDS = {
 }
 
 
-class Venue:
-    """A race as it is rolled with one set of dice, with what its matches share."""
-
-    def __init__(
-        self, race: "Race", options: Options, pinned: dict[str, Any] | None = None, seat: int = 0
-    ) -> None:
-        self.rules, race = race, race.seated(seat)
-        self.race, self.options, self.unit = race, options, race.unit
-        self._by_dice = {race.weights: self}
-        terms = race.terms.in_units(self.unit)
-        self.terms = terms if race.players > 1 else terms.alone()
-        self.book, self.rolls = self._write_book()
-        self.sources = Sources(self.rules, options, pinned)
-        """The ways to play among three or more."""
-        self._opponent_keys = list[tuple[Player, str]]()
-        self.functions = list[Player]()
-        self.memory = Memory(MOST_STRATEGIES, choices.VIEW, self._answer)
-        """What those functions have answered so far, in any seat of any match."""
-
-    def seated(self, seat: int) -> "Venue":
-        """Return the same for the dice that a seat rolls."""
-        dice = self.rules.seated(seat).weights
-        if dice not in self._by_dice:
-            self._by_dice[dice] = Venue(self.rules, self.options, seat=seat)
-        return self._by_dice[dice]
-
-    def _write_book(self) -> tuple[Book, list[Roll]]:
-        return write_book(self.race)
-
-    def _answer(self, function: int, view: Reading) -> int:
-        return functions.answer(self.race, self.book, self.rolls, self.functions[function], view)
-
-    def number_of(self, function: Player) -> int:
-        """Return a function's number in `memory`."""
-        if function not in self.functions:
-            self.functions.append(function)
-        return self.functions.index(function)
-
-    @cached_property
-    def optimal(self) -> Table:
-        """The table of the best play."""
-        return tables.optimal(self.rules, self.options)
-
-    def planner(self, source: Source) -> Planner:
-        """Return what solves turns in simulated games."""
-        return self.sources.planner(source)
-
-    def opponent_key(self, player: Player) -> str:
-        """Return the name under which play against a strategy is kept.
-
-        A file or a function can change under its name, so it goes by how some games of it end.
-        """
-        if isinstance(player.how, str):
-            return typed.dashed(player.how)
-        for known, key in self._opponent_keys:
-            if known is player:
-                return key
-        seat = self.rules.venue(self.options, self.sources.pinned)
-        key = seat([player] * self.race.players, self.rules.position({})).fingerprint()
-        self._opponent_keys.append((player, key))
-        return key
-
-    @cached_property
-    def max_points(self) -> Table:
-        """The table of the most points a turn."""
-        return self.points.to_target()
-
-    @cached_property
-    def points(self) -> tables.PointsTurns:
-        """What solves turns for the most points."""
-        return tables.PointsTurns(self.race, self.options)
-
-    @cached_property
-    def overtakes(self) -> Floats:
-        """The best chances in a last turn."""
-        return last_turn(self.terms, self.race.table, self.options.progress).overtakes
-
-
 class Seating:
     """The strategies of one match, checked. Their tables are made only when they are asked for."""
 
-    def __init__(self, venue: Venue, players: Sequence[Player]) -> None:
-        self.venue, self.players = venue, players
+    def __init__(
+        self, venue: Venue, players: Sequence[Player], start: RacePosition | None = None
+    ) -> None:
+        self.venue, self.players, self._start = venue, players, start
+        self._by_dice = cache(self._without_tables)
+        self.reply = NO_TABLE
+        """The best reply's table, once an evaluation has found it."""
+        self.reply_keys = dict[int, Callable[[Integers], Integers]]()
+        """With `rounds`, by turn: what gives the keys of views in that table."""
+        self.reply_at_end: tuple[Floats, Floats] | None = None
+        """How it plays its last turns, unless that is as against the best play."""
         self.kinds, self._thresholds = zip(*map(self._read, players), strict=True)
         if {choices.BEST_REPLY, choices.PLANNED} <= set(self.kinds):
             raise BadInput(
                 "Among three or more, best-reply answers only simple strategies. "
                 "Try `oddsmith learn --against`."
             )
-        if choices.BEST_REPLY in self.kinds and venue.terms.repeats:
-            raise BadInput("best-reply takes no final round that repeats. Try optimal.")
-        if choices.OPTIMAL in self.kinds and venue.terms.rounds:
-            raise BadInput("optimal cannot yet play a game of rounds.")
         if self.kinds.count(choices.BEST_REPLY) > 1:
             raise BadInput("best-reply can take one seat at most. Against itself, it is optimal.")
         self._numbers = [
@@ -189,7 +114,7 @@ class Seating:
         ], None
 
     def _solves_this(self, solution: Solution) -> bool:
-        race, other = self.venue.rules, solution.rules
+        race, other = self.venue.given, solution.rules
         is_same_goal = solution.objective != ("win" if race.players == 1 else "turns")
         is_crowd = max(race.players, len(solution.values)) > 2 and solution.objective == "win"
         return (
@@ -211,12 +136,15 @@ class Seating:
         memory = self.venue.seated(seat).memory
         return memory.failure(self._numbers[seat], view.tolist(), self.players[seat])
 
-    def seats(self, reply: Table = NO_TABLE, is_judged: bool = False, seat: int = 0) -> Seats:
+    def seats(self, is_judged: bool = False, seat: int = 0) -> Seats:
         """Return the strategies for those who roll a seat's dice, with the optimum if it judges.
 
         With `rounds`, tables are left to `tables_in_turn`.
         """
-        venue, seats = self.venue.seated(seat), self.seats_with({}, seat)
+        venue, seats = (
+            self.venue.seated(seat),
+            self._by_dice(seat if self.venue.rules.player else 0),
+        )
         if venue.terms.rounds:
             return seats
         kinds = [kind for n, kind in enumerate(self.kinds) if self.venue.seated(n) is venue]
@@ -225,15 +153,29 @@ class Seating:
             seats = with_table(seats, choices.OPTIMAL, self.venue.optimal)
         if choices.MAX_POINTS in kinds:
             seats = with_table(seats, choices.MAX_POINTS, venue.max_points)
-        if has_optimum or choices.BEST_REPLY in kinds:
-            seats = seats._replace(overtakes=venue.overtakes)
-        return with_table(seats, choices.BEST_REPLY, reply)
+        if venue.terms.final_round and (has_optimum or choices.BEST_REPLY in kinds):
+            best = self.venue.at_end(seat)
+            overtakes, last_banks = zip(best, self.reply_at_end or best, strict=True)
+            seats = seats._replace(overtakes=overtakes, last_banks=last_banks)
+        return with_table(seats, choices.BEST_REPLY, self.reply)
 
-    def tables_in_turn(self, seats: Seats, views: Integers) -> Seats:
-        """Return the strategies with the mover's table for some views of one turn, by `PLAN`."""
-        seat = views.item(0, choices.SEAT)
-        if self.venue.terms.rounds and self.kinds[seat] == choices.MAX_POINTS:
-            return with_table(seats, choices.MAX_POINTS, self.venue.seated(seat).points.at(views))
+    def on_demand(self, kind: int, seat: int) -> tables.OnDemand | None:
+        """Return what solves the turns of a kind of strategy as they come, if `rounds` need it."""
+        if self.venue.terms.rounds and kind == choices.MAX_POINTS:
+            return self.venue.seated(seat).points
+        if self.venue.terms.rounds and kind == choices.OPTIMAL and len(self.kinds) <= 2:
+            return self.venue.best_turns(self._start or self.venue.rules.position({}))
+        return None
+
+    def tables_in_turn(self, seats: Seats, views: Integers, is_judged: bool = False) -> Seats:
+        """Return the strategies with the tables for some views of one turn, by `PLAN`."""
+        seat, round_ = views[0, [choices.SEAT, choices.ROUND]].tolist()
+        for kind in {self.kinds[seat], choices.OPTIMAL if is_judged else choices.RANDOM}:
+            if source := self.on_demand(kind, seat):
+                seats = with_table(seats, kind, source.at(views))
+        if self.venue.terms.rounds and self.kinds[seat] == choices.BEST_REPLY:
+            turns = self.reply.turns[self.reply_keys[round_ * len(self.kinds) + seat](views)]
+            seats = with_table(seats, choices.BEST_REPLY, self.reply._replace(turns=turns))
         return seats
 
     @cached_property
@@ -270,9 +212,9 @@ class Seating:
             "first, or use the strategy approximate."
         )
 
-    def seats_with(self, tables: Mapping[int, Table], mover: int = 0) -> Seats:
-        """Return the strategies with these tables, by kind."""
-        by_kind = [tables.get(kind, NO_TABLE) for kind in range(choices.MAX_POINTS + 1)]
+    def _without_tables(self, mover: int) -> Seats:
+        """Return the strategies for a seat's dice."""
+        by_kind = [NO_TABLE] * (choices.MAX_POINTS + 1)
         venue = self.venue.seated(mover)
         book, shape = venue.book, (len(self.kinds), len(venue.book.counts))
         bank_at, take_at = np.full(shape, NEVER), np.full(shape, NEVER)
@@ -305,5 +247,6 @@ class Seating:
             turns=tuple(table.turns for table in by_kind),
             strides=np.array([table.strides for table in by_kind]),
             bank_steps=np.array([table.bank_step for table in by_kind]),
-            overtakes=np.zeros((1, 1, 1)),
+            overtakes=(np.zeros((1, 1, 1)),) * 2,
+            last_banks=(np.zeros(1),) * 2,
         )

@@ -1,24 +1,27 @@
 """Strategies that are tables of what rolling and banking are worth: `optimal` and `max-points`."""
 
-from functools import lru_cache
 from itertools import product
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
 
-from oddsmith.model.errors import BadInput
 from oddsmith.model.rules import Options
-from oddsmith.race.play.choices import BUSTS, SCORES, SEAT, VIEW, Seats, Worths
+from oddsmith.race.play.choices import BUSTS, ROUND, SCORES, SEAT, VIEW, Seats, Worths
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.moves import PlayableRace
+from oddsmith.race.rules.referee import Terms
 from oddsmith.race.solve import RESOLUTION
 from oddsmith.race.solve.duel.blocks import has_piggyback
 from oddsmith.race.solve.duel.proof import every_turn
+from oddsmith.race.solve.rounds import SolvedRounds
 from oddsmith.race.solve.solitaire import Points, Turns
 from oddsmith.race.solve.win import Win
+from oddsmith.turn.bounded import HIGH, LOW
 from oddsmith.turn.plan import Floats, Integers
 
-_KEPT_TURNS = 4096
+_MOST_KEPT = 4e8  # bytes of turns that are solved as they come
+_SOLVED_TOGETHER = 64
 
 
 class Table(NamedTuple):
@@ -37,14 +40,22 @@ class Table(NamedTuple):
         return rows[:, :stages], np.broadcast_to(rows[:, stages:], (len(rows), stages))
 
 
-def _strides(*by_column: tuple[int, int]) -> Integers:
-    strides = np.zeros(VIEW, np.int64)
-    for column, stride in by_column:
-        strides[column] = stride
+def strides_of(terms: Terms | None = None, players: int = 0) -> Integers:
+    """Return the strides of keys that count some players' busts, then scores."""
+    strides, powers = np.zeros(VIEW, np.int64), np.arange(players)[::-1]
+    if terms:
+        strides[SCORES : SCORES + players] = terms.target**powers
+        strides[BUSTS : BUSTS + players] = terms.streak**powers * terms.target**players
     return strides
 
 
-NO_TABLE = Table(np.zeros(1, np.uint32), np.zeros((1, 2), np.int64), _strides(), 0)
+def distinct(rows: Integers) -> tuple[Integers, Integers]:
+    """Return the first place of each different row, and which of those each row is."""
+    codes = np.ravel_multi_index(tuple((rows - rows.min(axis=0)).T), np.ptp(rows, axis=0) + 1)
+    return np.unique(codes, return_index=True, return_inverse=True)[1:]
+
+
+NO_TABLE = Table(np.zeros(1, np.uint32), np.zeros((1, 2), np.int64), strides_of(), 0)
 
 
 def with_table(seats: Seats, kind: int, table: Table) -> Seats:
@@ -62,20 +73,15 @@ def with_table(seats: Seats, kind: int, table: Table) -> Seats:
 def optimal(race: PlayableRace, options: Options) -> Table:
     """Return the table of the best play for one player or two."""
     terms = race.terms.in_units(race.unit)
-    if race.player and race.players > 1:
-        raise BadInput("optimal cannot yet play with each player's own dice.")
     if race.players == 1:
         return _fewest_turns(race.seated(0).changed(player={}), options)
     worths, turns = every_turn(terms, race.tables, Win(race, options).tables(), options.progress)
-    if terms.equal_turns:  # leave out the states in which both players would have one seat
+    strides = strides_of(terms, 2)
+    if terms.has_seats:  # leave out the states in which both players would have one seat
         first, second = slice(terms.streak), slice(terms.streak, None)
         turns = np.stack([turns[first, second], turns[second, first]])
-    target, counts = terms.target, terms.streak
-    strides = (SCORES + 1, 1), (SCORES, target), (BUSTS + 1, target**2), (BUSTS, counts * target**2)
-    by_seat = SEAT, terms.equal_turns * (counts * target) ** 2
-    return Table(
-        worths, turns.reshape(-1, 2), _strides(*strides, by_seat), int(has_piggyback(terms))
-    )
+        strides[SEAT] = (terms.streak * terms.target) ** 2
+    return Table(worths, turns.reshape(-1, 2), strides, int(has_piggyback(terms)))
 
 
 def _fewest_turns(race: PlayableRace, options: Options) -> Table:
@@ -89,29 +95,67 @@ def _fewest_turns(race: PlayableRace, options: Options) -> Table:
     ]
     can_finish = ~tables["endless"] & np.isfinite(starts[: terms.target])
     worst = 2 + 2 * starts[: terms.target][can_finish].max(initial=0)
-    strides = _strides((SCORES, 1), (BUSTS, terms.target))
-    return _packed([np.maximum(turn, -worst) for turn in turns], strides)
+    return _packed([np.maximum(turn, -worst) for turn in turns], strides_of(terms, 1))
 
 
-class PointsTurns:
-    """The turns that gain the most points, each solved when it is first asked for."""
+class OnDemand:
+    """Turns that are solved as they come, for a race in which scores have no limit."""
+
+    scale = 1.0
+
+    def __init__(self, players: int, plain_score: int | None) -> None:
+        self._players, self._plain_score = players, plain_score
+        self._known, self._size, self._lock = dict[tuple[int, ...], Table](), 0, Lock()
+
+    def standings(self, views: Integers) -> Integers:
+        """Return some players' busts and scores, with those that play alike made the same."""
+        busts, scores = (views[:, first : first + self._players] for first in (BUSTS, SCORES))
+        if self._plain_score is not None:
+            scores = scores - (scores.min(axis=1, keepdims=True) - self._plain_score).clip(0)
+        return np.hstack([busts, scores])
+
+    def _solve(self, turn: int, standings: Integers) -> list[Table]:
+        raise NotImplementedError
+
+    def _turn(self, view: Integers) -> int:
+        return 0
+
+    def at(self, views: Integers) -> Table:
+        """Return a table for views of one turn of the game, whose keys are their numbers."""
+        turn, standings = self._turn(views[0]), self.standings(views)
+        firsts, which = distinct(standings)
+        keys = [(turn, *standing) for standing in standings[firsts].tolist()]
+        with self._lock:
+            if self._size > _MOST_KEPT:
+                self._known, self._size = {}, 0
+            new = [key for key in keys if key not in self._known]
+            for first in range(0, len(new), _SOLVED_TOGETHER):
+                some = new[first : first + _SOLVED_TOGETHER]
+                for key, table in zip(some, self._solve(turn, np.array(some)[:, 1:]), strict=True):
+                    self._known[key] = table
+                    self._size += table.worths.nbytes
+            table = joined([self._known[key] for key in keys])
+        return table._replace(turns=table.turns[which])
+
+
+class PointsTurns(OnDemand):
+    """The turns that gain the most points."""
 
     def __init__(self, race: PlayableRace, options: Options) -> None:
         race = race.changed(player={})
-        self._terms, self._stages = race.terms.in_units(race.unit), race.stages_for_points
+        self._terms = terms = race.terms.in_units(race.unit)
         self._points, self._progress = Points(race, options._replace(cache=False)), options.progress
-        self._unlimited = lru_cache(_KEPT_TURNS)(self._alone)
+        self._stages = race.stages_for_points
         # From this score on, a turn costs and allows the same at every score.
-        self._plain_score = max(self._terms.zero + 1, self._terms.floor + self._terms.penalty)
-        if race.table.floods:
-            self._plain_score = referee.NO_TARGET
+        plain_score = max(terms.zero + 1, terms.floor + terms.penalty)
+        super().__init__(1, None if race.table.floods else plain_score)
 
-    def _worths(self, score: int, busts: int, last_pot: int | None = None) -> Floats:
+    def _worths(self, busts: int, score: int, last_pot: int | None = None) -> Floats:
         rolls = self._points.rolling(score, busts, last_pot)[:, self._stages]
         return np.column_stack([rolls, np.arange(len(rolls))])
 
-    def _alone(self, score: int, busts: int) -> Table:
-        return _packed([self._worths(score, busts)], _strides())
+    def _solve(self, turn: int, standings: Integers) -> list[Table]:
+        return [_packed([self._worths(*each)], strides_of()) for each in standings.tolist()]
 
     def to_target(self) -> Table:
         """Return the table for every score and busts, which banks on reaching the target."""
@@ -119,16 +163,38 @@ class PointsTurns:
         for busts, score in product(range(terms.streak), range(terms.target)):
             share = len(turns) / (terms.streak * terms.target)
             self._progress("Finding the most points a turn", share)
-            turns.append(self._worths(score, busts, referee.pot_to_go_out(terms, score)))
-        return _packed(turns, _strides((SCORES, 1), (BUSTS, terms.target)))
+            turns.append(self._worths(busts, score, referee.pot_to_go_out(terms, score)))
+        return _packed(turns, strides_of(terms, 1))
 
-    def at(self, views: Integers) -> Table:
-        """Return a table with no target, whose keys are the numbers of some views."""
-        states = np.minimum(views[:, SCORES], self._plain_score) * self._terms.streak
-        states, which = np.unique(states + views[:, BUSTS], return_inverse=True)
-        turns = [self._unlimited(*divmod(state, self._terms.streak)) for state in states.tolist()]
-        table = joined(turns)
-        return table._replace(turns=table.turns[which])
+
+class BestTurns(OnDemand):
+    """The best play in so many rounds, for so many pots. See `Table` for the `scale`."""
+
+    def __init__(
+        self,
+        race: PlayableRace,
+        solved: SolvedRounds,
+        plain_score: int | None,
+        pots: int,
+        scale: float,
+    ) -> None:
+        super().__init__(race.players, plain_score)
+        self._solved, self._pots, self.scale = solved, pots, scale
+        self._bank_step = int(race.players > 1 and has_piggyback(race.terms))
+
+    def _turn(self, view: Integers) -> int:
+        return int(view[ROUND] * self._players + view[SEAT])
+
+    def _solve(self, turn: int, standings: Integers) -> list[Table]:
+        busts, scores = np.hsplit(standings, 2)
+        rolls, banks = self._solved.turns(turn, scores, busts, self._pots)
+        rolls, banks = rolls[..., LOW] + rolls[..., HIGH], banks[..., LOW] + banks[..., HIGH]
+        if not self._bank_step:
+            banks = banks.max(axis=-1, keepdims=True)
+        worths = np.concatenate([rolls, banks], axis=-1).reshape(len(standings), -1)
+        whole = ((worths / (2 * self.scale)).clip(0, 1) * RESOLUTION + 0.5).astype(np.uint32)
+        turns, strides = np.array([[0, self._pots - 1]]), strides_of()
+        return [Table(each, turns, strides, self._bank_step) for each in whole]
 
 
 def joined(tables: list[Table]) -> Table:

@@ -17,8 +17,8 @@ from oddsmith.race.play.choices import Seats
 from oddsmith.race.play.functions import RaceQuestion
 from oddsmith.race.play.match import RaceMatch
 from oddsmith.race.play.rolls import ENDING, ENDINGS, FIRST_KEEP, Book, Roll, rules_by_stage
-from oddsmith.race.play.seating import Venue
 from oddsmith.race.play.translation import Translator
+from oddsmith.race.play.venue import Venue
 from oddsmith.race.rules.moves import BANK, BUST, RaceMove
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.rules.turn_moves import TurnMove

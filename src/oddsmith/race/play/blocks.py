@@ -1,0 +1,340 @@
+"""Solving blocks of turns, whose seats follow their policies or choose the best reply.
+
+A value has three columns: one seat's chance of winning, the turns still to come, and the chance
+that this turn busts. A turn is a straight line in what its bust is worth, with the last column as
+its slope. So where busts lead round the table and back, that loop is solved outright.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oddsmith.kernels.columns import get, put
+from oddsmith.kernels.compiling import helper, inlined
+from oddsmith.kernels.lanes import NARROW, prefetch
+from oddsmith.race.play import choices
+from oddsmith.race.play.choices import BUSTS, FAILED, SCORES, SEAT, Worths
+from oddsmith.race.play.follow import BANK, ROLL, WIDTH, Dice, Follower, Turns, follow
+from oddsmith.race.play.policies import Game
+from oddsmith.race.rules import referee
+from oddsmith.race.rules.referee import Terms
+from oddsmith.race.solve import RESOLUTION
+from oddsmith.turn.plan import Floats, Integers
+from oddsmith.turn.sweep import BUST, FLOOD, ILLEGAL, OVERSHOT, WIN, Bench, carrying, sweep_to
+
+WINS, TURNS, BUSTING = range(3)  # the columns of a value
+NOBODY = -1  # in place of a seat
+_ENDLESS = 1e40  # turns, where nobody ever banks
+_BEST_BUST = 1 - 1e-13  # so that one who is sure to win would still rather bank
+_MOST_TRIES = 50  # of Newton's method
+_AHEAD = 3  # pots by which offers are prefetched
+
+
+class Graph(NamedTuple):
+    """The turns of a race, and how they lead to each other. See `layout.TURN`."""
+
+    turns: NDArray[Any]
+    is_loop: bool  # whether the turns of a block lead to each other by their busts
+    changes: NDArray[Any]  # of all the policies
+    offer_rows: Integers  # see `_offer`
+    offered: Integers  # the stages that can be passed on
+    offer_of: Integers  # by stage: which of those a bank passes on
+    last_turns: Floats  # see `last_turns`
+    # These are by seat and padded, but are otherwise as in `Dice`.
+    stages: Integers
+    tables: Integers
+    firsts: Integers
+    floods: Floats
+    wins: Floats
+    has_loops: bool
+
+
+class Pass(NamedTuple):
+    """The tables of one pass over all the turns, which the threads share."""
+
+    hero: int  # the seat whose chance is carried
+    replier: int  # the same if its moves are being chosen, and otherwise `NOBODY`
+    tolerance: float  # of what the replier's bust is worth
+    starts: Floats  # by turn: `WINS` and `TURNS` with fresh dice; then guesses and endings
+    earlier: Floats  # the same, before this pass
+    offers: Floats  # the same, for a player who is offered a pot and a stage
+    reply: Worths  # the replier's table, which has a bank for each stage if there are `offers`
+
+
+class Workspace(NamedTuple):
+    """The working arrays of one thread. The first four go by seat."""
+
+    stakes: Floats
+    values: Floats
+    takes: Floats
+    shifts: Floats  # by column and lane: how much more a bust is worth than its stake
+    follower: Follower
+    bench: Bench  # for the replier, whose stakes, banks and rolls it shares
+    seen: Integers  # the view that a strategy was last asked about
+
+
+def solve_blocks(game: Game, graph: Graph, pass_: Pass, work: Workspace, blocks: Integers) -> bool:
+    """Solve turns by block, place in their loop, and lane. Return whether the strategies worked."""
+    for block in blocks:
+        replying = block[0][:0]
+        for keys in block:
+            seat = graph.turns[keys[0]].seat
+            _fill_stakes(graph, pass_, work.stakes[seat], keys)
+            if not _fill_banks(game, graph, pass_, work, keys):
+                return False
+            if seat == pass_.replier:
+                replying = keys
+                _strike_out(game.terms, graph, work.bench, keys)
+            else:
+                _follow(graph, work, keys)
+
+        # The best reply depends on what its bust is worth, so this is Newton's method.
+        for _ in range(_MOST_TRIES):
+            if len(replying):
+                sweep_to(work.bench, _top(graph, replying), carrying())
+            if graph.is_loop:
+                _close_loop(graph, work)
+            if not len(replying) or _is_settled(pass_, work):
+                break
+        if len(replying):
+            _write_reply(graph, pass_, work, replying)
+        for keys in block:
+            _publish(graph, pass_, work, keys)
+    return True
+
+
+@inlined
+def _top(graph: Graph, keys: Integers) -> int:
+    top = 0
+    for key in keys:
+        top = max(top, graph.turns[key].top)
+    return top
+
+
+@inlined
+def _follow(graph: Graph, work: Workspace, keys: Integers) -> None:
+    for lane in range(NARROW):
+        turn, unread = graph.turns[keys[lane]], work.follower.unread[lane]
+        unread[0], unread[1] = turn.first_change, turn.end_change
+    seat = graph.turns[keys[0]].seat
+    stages = graph.stages[seat]
+    chances = graph.floods[seat][:stages], graph.wins[seat][:stages]
+    dice = Dice(graph.tables[seat], graph.firsts[seat][: stages + 1], *chances, graph.has_loops)
+    turns = Turns(work.stakes[seat], work.values[seat], work.takes[seat])
+    follow(dice, graph.changes, work.follower, turns, _top(graph, keys))
+
+
+@helper
+def _fill_stakes(graph: Graph, pass_: Pass, stakes: Floats, keys: Integers) -> None:
+    """Fill in what a bust, a flood and an outright win are worth."""
+    for lane in range(NARROW):
+        turn = graph.turns[keys[lane]]
+        for column in (WINS, TURNS):
+            bust = 0.0 if graph.is_loop else pass_.starts[turn.after_bust, column]
+            stakes[BUST, column, lane] = bust
+            stakes[FLOOD, column, lane] = pass_.starts[turn.after_flood, column]
+        stakes[BUST, BUSTING, lane], stakes[FLOOD, BUSTING, lane] = 1.0, 0.0
+        stakes[WIN, WINS, lane] = turn.seat == pass_.hero
+        if graph.is_loop and turn.seat == pass_.replier:
+            # Start from the last pass, moved as far as the least bank has moved since.
+            bust, near = pass_.earlier[turn.after_bust, WINS], turn.after_bust + 1
+            if near <= turn.last_bank:
+                bust += pass_.starts[near, WINS] - pass_.earlier[near, WINS]
+            stakes[BUST, WINS, lane] = min(max(bust, 0.0), _BEST_BUST)
+        if turn.after_flood == turn.after_bust:
+            for column in (WINS, TURNS, BUSTING):
+                stakes[FLOOD, column, lane] = stakes[BUST, column, lane]
+
+
+@inlined
+def _offer(graph: Graph, turn: Any, passed: int) -> int:
+    """Return where in `offers` the values start of a turn that is offered a pot."""
+    place = graph.offer_rows[np.uintp(turn.offer_row), np.uintp(passed)] + turn.offer_place
+    return int(2 * len(graph.offered) * place)
+
+
+@inlined
+def _put(values: Floats, place: int, wins: float, turns: float) -> None:
+    values[np.uintp(place)], values[np.uintp(place + NARROW)] = wins, turns
+
+
+@helper
+def _fill_banks(game: Game, graph: Graph, pass_: Pass, work: Workspace, keys: Integers) -> bool:
+    """Fill in what each bank is worth, legal or not. Return whether the strategies worked."""
+    terms, seat = game.terms, graph.turns[keys[0]].seat
+    stages, banks, offers = graph.stages[seat], work.values[seat, BANK], pass_.offers
+    wins_at_once = referee.wins_at_once(terms, seat, len(graph.stages))
+    has_piggyback = len(graph.offered) > 0
+    filled = stages if has_piggyback else 1  # otherwise the stage makes no difference
+    for pot in range(1, _top(graph, keys) + 1):
+        row = pot * stages * WIDTH
+        for lane in range(NARROW):
+            turn = graph.turns[np.uintp(keys[lane])]
+            banked, wins, turns = min(pot, turn.last_pot), 1.0 * (seat == pass_.hero), 0.0
+            if not referee.is_out(terms, turn.score + banked):
+                key = np.uintp(min(max(turn.banks + banked, 0), turn.last_bank))
+                if has_piggyback and banked <= graph.turns[key].most_passed:
+                    offer = _offer(graph, graph.turns[key], banked)
+                    for stage in range(stages):
+                        at = np.uintp(offer + 2 * graph.offer_of[stage])
+                        _put(
+                            banks, row + stage * WIDTH + lane, offers[at], offers[at + np.uintp(1)]
+                        )
+                    if turn.banks + banked + _AHEAD <= turn.last_bank:
+                        later = graph.turns[np.uintp(turn.banks + banked + _AHEAD)]
+                        prefetch(
+                            offers, _offer(graph, later, min(banked + _AHEAD, later.most_passed))
+                        )
+                    continue
+                wins, turns = pass_.starts[key, WINS], pass_.starts[key, TURNS]
+            elif not wins_at_once:
+                if not _go_out(
+                    game, graph, pass_.hero, work.seen, turn, banked, banks[row + lane :]
+                ):
+                    return False
+                continue
+            for stage in range(filled):
+                _put(banks, row + stage * WIDTH + lane, wins, turns)
+        for stage in range(filled, stages):
+            put(banks, row + stage * WIDTH, get(banks, row, carrying()))
+    return True
+
+
+@inlined
+def _go_out(
+    game: Game, graph: Graph, hero: int, view: Integers, turn: Any, pot: int, banks: Floats
+) -> bool:
+    """Fill in a lane's banks of a pot that starts a final round. Return as `_fill_banks` does."""
+    terms, book, seats, _ = game
+    seat, table = 1 - turn.seat, graph.last_turns[1 - turn.seat]
+    short, behind = referee.least_bank(terms, turn.their_score), turn.score + pot - turn.their_score
+    last = table.shape[1] - 1
+    fresh, turns = table[short, min(behind + 1, last), graph.stages[seat] - 1]
+    if not referee.may_piggyback(terms, turn.their_score):
+        for stage in range(len(graph.offer_of) or 1):
+            _put(banks, stage * WIDTH, fresh if seat == hero else 1 - fresh, 1 + turns)
+        return True
+    view[SEAT], view[SCORES], view[SCORES + 1] = seat, turn.their_score, turn.score + pot
+    view[BUSTS] = turn.their_busts
+    theirs = choices.turn_of(terms, seats, seat, seats.kinds[seat], view)
+    taken = table[max(short - pot, 0), min(max(behind + 1 - pot, 0), last)]
+    for stage in range(len(graph.offer_of)):
+        halves = choices.takes(terms, book, seats, theirs, view, pot, book.passes[stage])
+        if halves == FAILED:
+            return False
+        share = fresh + (taken[book.passes[stage], WINS] - fresh) * halves / 2
+        _put(banks, stage * WIDTH, share if seat == hero else 1 - share, 1 + turns)
+    return True
+
+
+@helper
+def _strike_out(terms: Terms, graph: Graph, bench: Bench, keys: Integers) -> None:
+    """Mark the replier's banks that are not legal."""
+    may_bank, is_plain = bench.plan.may_bank, not terms.exact_finish
+    for stage in range(len(may_bank)):
+        for lane in range(NARROW):
+            score = graph.turns[keys[lane]].score
+            end = _top(graph, keys) + 1
+            if is_plain and may_bank[stage]:
+                end = min(end, referee.least_bank(terms, score))
+            for pot in range(end):
+                if not referee.may_bank(terms, score, pot, not may_bank[stage]):
+                    is_past = pot > referee.most_pot(terms, score)
+                    bench.bank[pot, stage, WINS, lane] = OVERSHOT if is_past else ILLEGAL
+
+
+@helper
+def _close_loop(graph: Graph, work: Workspace) -> None:
+    """Find how far each seat's bust is from its stake, given that it is the next seat's start."""
+    players = len(graph.stages)
+    for seat in range(players):
+        for column in (WINS, TURNS):
+            for lane in range(NARROW):
+                shift, carried = 0.0, 1.0
+                for step in range(players):
+                    this, later = (seat + step) % players, (seat + step + 1) % players
+                    fresh = work.values[later, ROLL][(graph.stages[later] - 1) * WIDTH + lane :]
+                    start = fresh[column * NARROW] + (column == TURNS)
+                    shift += carried * (start - work.stakes[this, BUST, column, lane])
+                    carried *= fresh[BUSTING * NARROW]
+                stuck = _ENDLESS if column == TURNS else -work.stakes[seat, BUST, WINS, lane]
+                is_stuck = carried >= 1 - 1e-13
+                work.shifts[seat, column, lane] = stuck if is_stuck else shift / (1 - carried)
+
+
+@inlined
+def _is_settled(pass_: Pass, work: Workspace) -> bool:
+    """Return whether the replier's busts were near enough to their stakes. If not, move those."""
+    shifts, stakes = work.shifts[pass_.replier, WINS], work.stakes[pass_.replier]
+    miss = 0.0
+    for lane in range(NARROW):
+        miss = max(miss, abs(shifts[lane]))
+    if miss <= pass_.tolerance:
+        return True
+    for lane in range(NARROW):
+        stakes[BUST, WINS, lane] = min(stakes[BUST, WINS, lane] + shifts[lane], _BEST_BUST)
+        if stakes[FLOOD, BUSTING, lane]:
+            stakes[FLOOD, WINS, lane] = stakes[BUST, WINS, lane]
+    return False
+
+
+@helper
+def _write_reply(graph: Graph, pass_: Pass, work: Workspace, keys: Integers) -> None:
+    """Write the replier's table, and note which offers it takes."""
+    bench, stages, takes = work.bench, graph.stages[pass_.replier], work.takes[pass_.replier]
+    first_bank, bank_count = 0, len(graph.offer_of) or 1
+    while not (len(graph.offer_of) or bench.plan.may_bank[first_bank] or first_bank + 1 == stages):
+        first_bank += 1
+    for lane in range(NARROW):
+        turn = graph.turns[keys[lane]]
+        at, fresh = turn.place, bench.roll[0, stages - 1, WINS, lane]
+        for pot in range(turn.last_pot + 1):
+            for part, first, count in (
+                (bench.roll, 0, stages),
+                (bench.bank, first_bank, bank_count),
+            ):
+                for stage in range(count):
+                    chance = part[np.uintp(pot), np.uintp(first + stage), WINS, np.uintp(lane)]
+                    pass_.reply[np.uintp(at + stage)] = (
+                        min(max(chance, 0.0), 1.0) * RESOLUTION + 0.5
+                    )
+                at += count
+        for pot in range(min(turn.most_passed, _top(graph, keys)) + 1):
+            for stage in graph.offered:
+                is_better = bench.roll[pot, stage, WINS, lane] > fresh
+                takes[(pot * stages + stage) * NARROW + lane] = is_better
+
+
+@helper
+def _publish(graph: Graph, pass_: Pass, work: Workspace, keys: Integers) -> None:
+    """Write the starts of solved turns, and what they make of each offer."""
+    seat, top, most = graph.turns[keys[0]].seat, _top(graph, keys), 0
+    stages, rolls, shifts = graph.stages[seat], work.values[seat, ROLL], work.shifts[seat]
+    for lane in range(NARROW):
+        start = pass_.starts[keys[lane]]
+        start[WINS], start[TURNS] = _shifted(rolls, (stages - 1) * WIDTH, shifts, lane)
+        most = max(most, graph.turns[keys[lane]].most_passed)
+    for passed in range(1, most + 1):
+        row = min(passed, top) * stages
+        for lane in range(NARROW):
+            turn, start = graph.turns[np.uintp(keys[lane])], pass_.starts[np.uintp(keys[lane])]
+            if passed > turn.most_passed:
+                continue
+            prefetch(pass_.offers, _offer(graph, turn, min(passed + _AHEAD, turn.most_passed)))
+            at, fresh_wins, fresh_turns = _offer(graph, turn, passed), start[WINS], start[TURNS]
+            for stage in graph.offered:
+                wins, turns = _shifted(rolls, (row + stage) * WIDTH, shifts, lane)
+                takes = work.takes[seat, np.uintp((row + stage) * NARROW + lane)]
+                pass_.offers[np.uintp(at)] = fresh_wins * (1 - takes) + wins * takes
+                pass_.offers[np.uintp(at + 1)] = fresh_turns * (1 - takes) + turns * takes
+                at += 2
+
+
+@inlined
+def _shifted(rolls: Floats, place: int, shifts: Floats, lane: int) -> tuple[float, float]:
+    """Return a lane's `WINS` and `TURNS`, with what its bust is truly worth and this turn."""
+    busting = rolls[np.uintp(place + BUSTING * NARROW + lane)]
+    wins = rolls[np.uintp(place + lane)] + busting * shifts[WINS, np.uintp(lane)]
+    turns = rolls[np.uintp(place + NARROW + lane)] + busting * shifts[TURNS, np.uintp(lane)]
+    return wins, turns + 1

@@ -1,0 +1,292 @@
+"""Writing a strategy down as a policy: the chance that rolling a stage ends in each move.
+
+Those chances are the weights of the stage's slots. They change at only a few pots of a turn, so a
+policy is the list of those changes. It is written from the lowest pot up, and read from the top.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oddsmith.kernels.columns import excess
+from oddsmith.kernels.compiling import helper, inlined
+from oddsmith.kernels.lanes import LANES, load, maximum, spread, store
+from oddsmith.race.play import choices
+from oddsmith.race.play.choices import ANY, BUST, CARD, FAILED, RANDOM, SEAT, Seats, Turn
+from oddsmith.race.play.rolls import ENDING, FIRST_KEEP, Book
+from oddsmith.race.play.slots import BANKS, BUSTS, MOVES, NEXT, POINTS, TAKES, Slots
+from oddsmith.race.rules import referee
+from oddsmith.race.rules.referee import Terms
+from oddsmith.turn.plan import Floats, Integers
+from oddsmith.turn.table import FREELY, NEVER
+
+CHANGE = np.dtype([("below", np.int32), ("slot", np.int32), ("weight", np.float64)])
+"""At the pots below some pot, a slot has this weight."""
+
+# What is asked about a turn, and then what is found. `TOP` is the largest pot that it comes to.
+LAST_POT, MOST_PASSED, END, TOP, EVER_TAKES, JOB = range(6)
+_IS_ROLLED, _BANKS, _HALVES = range(3)  # the columns of `Writer.marks`
+_EVERY_POT = 2**31 - 1
+_ILLEGAL = -1.0  # the rank of a keep that may not be made
+_FINEST = 2.0**40  # worths that differ by less than one such part are equal
+
+
+class Writer(NamedTuple):
+    """The working arrays of one thread."""
+
+    changes: NDArray[Any]
+    written: Integers  # one number: the changes so far, which may be more than there is room for
+    weights: Floats  # by slot, at the pot being written
+    wanted: Floats  # by slot: see `ask`
+    moves: Integers  # room to list the legal ones
+    marks: NDArray[np.int8]  # by pot and stage
+    ranks: Floats  # by stage and pot: a table prefers the keep that leads to the highest
+    winners: Integers  # by outcome: the slot that it now goes to
+    holds_to: Integers  # by outcome: the pot at which that may next change
+    due: Integers  # by stage: the pot at which to look at it again, or -1 before the first time
+    gaps: Floats  # by lane
+
+
+class Game(NamedTuple):
+    """A race as one seat rolls it."""
+
+    terms: Terms
+    book: Book
+    seats: Seats
+    slots: Slots
+
+
+def writer_for(slots: Slots, last_pot: int, room: int) -> Writer:
+    """Return the arrays for turns that go up to a pot, with room for so many changes."""
+    stages, pots = len(slots.firsts) - 1, last_pot + 1
+    return Writer(
+        changes=np.empty(room, CHANGE),
+        written=np.zeros(1, np.int64),
+        weights=np.zeros(len(slots.table)),
+        wanted=np.zeros(len(slots.table)),
+        moves=np.zeros(2 * np.diff(slots.first_options).max() + 2, np.int64),
+        marks=np.zeros((pots * stages, 3), np.int8),
+        ranks=np.zeros((stages, pots + min(slots.most_points, 2 * pots) + LANES)),
+        winners=np.zeros(len(slots.outcomes), np.int64),
+        holds_to=np.zeros(len(slots.outcomes), np.int64),
+        due=np.zeros(stages, np.int64),
+        gaps=np.zeros(LANES),
+    )
+
+
+def write_policies(game: Game, writer: Writer, views: Integers, jobs: Integers) -> int:
+    """Write the policies of some turns. Return how many, which is too few if a function fails."""
+    for number in range(len(views)):
+        view, job = views[number], jobs[number]
+        kind = game.seats.kinds[view[SEAT]]
+        turn = choices.turn_of(game.terms, game.seats, view[SEAT], kind, view)
+        if not (_mark(game, writer, turn, view, job) and _write(game, writer, turn, view, job)):
+            return number
+        job[END] = writer.written[0]
+    return len(views)
+
+
+@helper
+def _mark(game: Game, writer: Writer, turn: Turn, view: Integers, job: Integers) -> bool:
+    """Mark where a turn is known to roll, with the highest such pot as its top for now."""
+    terms, book, seats, _ = game
+    stages, marks = len(book.counts), writer.marks
+    for mark in marks[: (job[LAST_POT] + 1) * stages]:
+        mark[_IS_ROLLED] = mark[_BANKS] = mark[_HALVES] = 0
+    top = _rank(game, writer, turn, job[LAST_POT]) if turn.kind <= CARD else 0
+    marks[stages - 1, _IS_ROLLED] = 1
+    job[EVER_TAKES] = 0
+    for passed in range(1, min(job[MOST_PASSED], job[LAST_POT]) + 1):
+        for stage in range(stages):
+            if book.passes[stage] == stage:
+                halves = choices.takes(terms, book, seats, turn, view, passed, stage)
+                if halves == FAILED:
+                    return False
+                if halves:
+                    entry = np.uintp(passed * stages + stage)
+                    marks[entry, _IS_ROLLED], marks[entry, _HALVES] = 1, halves
+                    top, job[EVER_TAKES] = max(top, passed), 1
+    job[TOP] = top
+    return True
+
+
+@inlined
+def _rank(game: Game, writer: Writer, turn: Turn, last_pot: int) -> int:
+    """Rank a table's keeps as `best_move` does. Return the highest pot at which it rolls on."""
+    terms, book, seats, _ = game
+    stages, top, end = len(book.counts), 0, writer.ranks.shape[1]
+    # A card tells large pots apart by their points. Otherwise they all rank alike.
+    last_ranked = end - 1 if turn.kind == CARD else min(max(last_pot, turn.last_pot) + 1, end - 1)
+    for stage in range(stages):
+        ranks, must_roll, rank = writer.ranks[stage], not book.may_bank[stage], _ILLEGAL
+        for pot in range(last_ranked + 1):
+            is_legal = referee.may_bank(terms, turn.score, pot, must_roll)
+            rolled = choices.worth(terms, book, seats, turn, pot, stage, 0)
+            banked = choices.worth(terms, book, seats, turn, pot, stage, 1)
+            banks = is_legal and (banked >= rolled or book.rolling[stage] != FREELY)
+            rank = 1 + banks + 2 * np.floor((banked if banks else rolled) * _FINEST)
+            is_barred = book.rolling[stage] == NEVER and not is_legal
+            if is_barred or pot > referee.most_pot(terms, turn.score):
+                rank = _ILLEGAL
+            ranks[np.uintp(pot)] = rank
+            if pot <= last_pot:
+                entry = np.uintp(pot * stages + stage)
+                writer.marks[entry, _BANKS], writer.marks[entry, _IS_ROLLED] = banks, not banks
+                top = top if banks else max(top, pot)
+        for pot in range(np.uintp(last_ranked + 1), np.uintp(end)):
+            ranks[pot] = rank
+    return top
+
+
+@helper
+def _write(game: Game, writer: Writer, turn: Turn, view: Integers, job: Integers) -> bool:
+    """Write the changes of a turn whose marks are made. Return whether the strategy worked."""
+    slots, stages, last_pot = game.slots, len(game.book.counts), job[LAST_POT]
+    last_rolled, pot = job[TOP], 0
+    for stage in range(stages):
+        writer.due[stage] = -1
+    while pot <= min(last_rolled, last_pot):
+        for stage in range(stages):
+            first, marks = slots.firsts[stage], writer.marks[np.uintp(pot * stages + stage)]
+            _set(writer, first + BANKS, pot, float(marks[_BANKS]))
+            _set(writer, first + TAKES, pot, marks[_HALVES] / 2)
+            # Where a pot leads to itself, any of its stages may be rolled if one is.
+            if not (marks[_IS_ROLLED] or pot == last_pot or slots.least_points == 0):
+                continue
+            if turn.kind <= CARD:
+                if writer.due[stage] <= pot:
+                    _rank_again(slots, writer, pot, stage, last_pot)
+                continue
+            if writer.due[stage] <= pot and not _ask_again(game, writer, turn, view, pot, stage):
+                return False
+            last_rolled = max(last_rolled, _mark_onward(slots, writer, pot, stage, job))
+        pot += 1
+    if turn.kind <= CARD:
+        job[TOP] = min(last_rolled + slots.most_points, last_pot)
+
+    # Any higher pots are all banked. Then the weights go back to 0, for the next turn.
+    for stage in range(stages if pot <= last_pot else 0):
+        for slot in range(slots.firsts[stage], slots.firsts[stage + 1]):
+            _set(writer, slot, pot, 1.0 if slot == slots.firsts[stage] + BANKS else 0.0)
+    for slot in range(len(writer.weights)):
+        _set(writer, slot, _EVERY_POT, 0.0)
+    return True
+
+
+@inlined
+def _set(writer: Writer, slot: int, pot: int, weight: float) -> None:
+    """Give a slot a weight from a pot on. A change from pot 0 on is never read, so is not kept."""
+    if pot and writer.weights[np.uintp(slot)] != weight:
+        change = writer.changes[min(writer.written[0], len(writer.changes) - 1)]
+        change["below"], change["slot"], change["weight"] = pot, slot, writer.weights[slot]
+        writer.written[0] += 1
+    writer.weights[np.uintp(slot)] = weight
+
+
+@inlined
+def _ask_again(
+    game: Game, writer: Writer, turn: Turn, view: Integers, pot: int, stage: int
+) -> bool:
+    """Give a stage's slots their weights at a pot. Return whether the strategy worked."""
+    if not ask(game, writer, turn, view, pot, stage):
+        return False
+    first, since = game.slots.firsts[stage], 0 if writer.due[stage] < 0 else pot
+    for slot in range(first + BUSTS, game.slots.firsts[stage + 1]):
+        _set(writer, slot, since, writer.wanted[slot])
+    writer.due[stage] = 0
+    if turn.is_last and turn.kind != RANDOM:  # it plays the same until one keep could overtake
+        writer.due[stage] = max(turn.mark - turn.score - game.slots.most_points, 0)
+    return True
+
+
+@helper
+def ask(game: Game, writer: Writer, turn: Turn, view: Integers, pot: int, stage: int) -> bool:
+    """Put a stage's rolls to a strategy, and leave the weights in `wanted`, unless it fails."""
+    terms, book, seats, slots = game
+    for slot in range(slots.firsts[stage], slots.firsts[stage + 1]):
+        writer.wanted[slot] = 0.0
+    for roll in range(book.first_rolls[stage], book.first_rolls[stage + 1]):
+        move, count = choices.choose(terms, book, seats, turn, view, pot, roll), 1
+        if move == FAILED:
+            return False
+        if move == BUST:
+            if not book.rolls[roll, ENDING]:
+                writer.wanted[slots.firsts[stage] + BUSTS] += book.chances[roll]
+            continue
+        writer.moves[0] = move
+        if move == ANY:
+            count = choices.legal_moves(terms, book, turn, pot, roll, writer.moves)
+        for move in writer.moves[:count]:
+            option = slots.first_options[roll] + (move >> 1) - book.rolls[roll, FIRST_KEEP]
+            writer.wanted[slots.options[option] + (move & 1)] += book.chances[roll] / count
+    return True
+
+
+@inlined
+def _mark_onward(slots: Slots, writer: Writer, pot: int, stage: int, job: Integers) -> int:
+    """Mark where a stage's moves roll on, and raise the top. Return the highest pot so marked."""
+    stages, last_rolled = len(writer.due), 0
+    for slot in range(slots.firsts[stage] + MOVES, slots.firsts[stage + 1]):
+        if writer.weights[slot]:
+            later = min(pot + slots.table[slot, POINTS], job[LAST_POT])
+            job[TOP] = max(job[TOP], later)
+            if (slot - slots.firsts[stage] - MOVES) % 2 == 0:
+                writer.marks[later * stages + slots.table[slot, NEXT], _IS_ROLLED] = 1
+                last_rolled = max(last_rolled, later)
+    return last_rolled
+
+
+@inlined
+def _rank_again(slots: Slots, writer: Writer, pot: int, stage: int, last_pot: int) -> None:
+    """Move each outcome whose best keep may have changed to the slot of the best."""
+    is_new, busts = writer.due[stage] < 0, slots.firsts[stage] + BUSTS
+    since, due = 0 if is_new else pot, _EVERY_POT
+    if is_new:
+        _set(writer, busts, since, slots.busts[stage])
+    for outcome in range(slots.first_outcomes[stage], slots.first_outcomes[stage + 1]):
+        if is_new or writer.holds_to[np.uintp(outcome)] <= pot:
+            roll, chance = slots.outcomes[outcome], slots.chances[outcome]
+            options = slots.options[slots.first_options[roll] : slots.first_options[roll + 1]]
+            winner, best, loser = busts, 0.0, writer.winners[outcome]
+            for slot in options:
+                rank = writer.ranks.flat[_place(slots, writer, slot, pot)]
+                if rank > best:
+                    winner, best = slot, rank
+            if is_new or winner != loser:
+                _set(writer, winner, since, writer.weights[winner] + chance)
+                if not is_new:
+                    _set(writer, loser, since, writer.weights[loser] - chance)
+            writer.winners[outcome], writer.holds_to[outcome] = winner, pot + 1
+            if winner != busts:
+                writer.holds_to[outcome] = _beaten_at(slots, writer, options, winner, pot, last_pot)
+        due = min(due, writer.holds_to[np.uintp(outcome)])
+    writer.due[stage] = due
+
+
+@inlined
+def _place(slots: Slots, writer: Writer, slot: int, pot: int) -> int:
+    """Return where the ranks start of a keep from this pot and the next few."""
+    width, row = writer.ranks.shape[1], slots.table[np.uintp(slot)]
+    return int(row[NEXT] * width + min(pot + row[POINTS], width - LANES))
+
+
+@inlined
+def _beaten_at(
+    slots: Slots, writer: Writer, options: Integers, winner: int, pot: int, last_pot: int
+) -> int:
+    """Return the next pot at which the best of some keeps is not the best. Lanes are pots here."""
+    for first in range(pot + 1, last_pot + 1, LANES):
+        rival = spread(0.0)
+        for slot in options:
+            if slot == winner:  # those before it win a tie
+                rival = rival + spread(0.5)
+            else:
+                rival = maximum(rival, load(writer.ranks, _place(slots, writer, slot, first)))
+        mine = load(writer.ranks, _place(slots, writer, winner, first))
+        if excess(maximum(rival, mine), mine, 0.0) > 0:
+            store(writer.gaps, 0, rival - mine)
+            for lane in range(LANES):
+                if writer.gaps[lane] > 0:
+                    return first + lane
+    return _EVERY_POT

@@ -1,0 +1,72 @@
+"""The slots of a stage: one for each different thing that rolling it can come to."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from oddsmith.race.play.rolls import Book
+from oddsmith.turn.plan import Floats, Integers
+from oddsmith.turn.table import TurnTable
+
+# A stage's first two slots say whether a keep that leads to it banks, and how likely it is to be
+# piggybacked on. The third is for a bust. Then each keep has two: to go on, and to bank.
+BANKS, TAKES, BUSTS, MOVES = range(4)
+POINTS, NEXT, OWNER = range(3)  # the columns of `Slots.table`: a keep, and the stage that is rolled
+
+_PARTS = 2**52  # chances in whole numbers of these are added and taken away with no rounding
+
+
+class Slots(NamedTuple):
+    """The slots of one seat's dice. An outcome is all the rolls that list the same keeps."""
+
+    table: Integers  # by slot
+    firsts: Integers  # by stage, and one more, as are the other `first_` fields
+    options: Integers  # by roll and keep: its first slot
+    first_options: Integers  # by roll
+    outcomes: Integers  # by outcome: one of its rolls
+    chances: Floats  # by outcome
+    first_outcomes: Integers  # by stage
+    busts: Floats  # by stage: the chance of a roll with no keep, that neither floods nor wins
+    least_points: int  # of a keep
+    most_points: int
+    has_loops: bool  # whether a keep of no points leads to a later stage
+
+
+def slots_of(book: Book, table: TurnTable) -> Slots:
+    """Return the slots of the stages in a book."""
+    rows, options = list[tuple[int, int, int]](), list[int]()
+    firsts, first_options, first_outcomes = [0], [0, 0], [0]
+    outcomes, chances = list[int](), list[float]()
+    keeps, rolls = list(map(tuple, book.keeps.tolist())), book.rolls.tolist()
+    for stage in range(len(book.counts)):
+        rows += [(0, stage, stage)] * MOVES
+        slots, alike = dict[tuple[int, int], int](), defaultdict(list)
+        for roll in range(*book.first_rolls[stage : stage + 2]):
+            first, end, _ = rolls[roll]
+            for keep in keeps[first:end]:
+                if keep not in slots:
+                    slots[keep] = len(rows)
+                    rows += [(keep[0], keep[1], stage)] * 2
+                options.append(slots[keep])
+            first_options.append(len(options))
+            if end > first:
+                alike[tuple(keeps[first:end])].append(roll)
+        outcomes += [same[0] for same in alike.values()]
+        chances += [sum(map(book.chances.item, same)) for same in alike.values()]
+        firsts.append(len(rows))
+        first_outcomes.append(len(outcomes))
+    busts = [float(stage.bust) for stage in table.stages]
+    return Slots(
+        table=np.array(rows),
+        firsts=np.array(firsts),
+        options=np.array(options),
+        first_options=np.array(first_options),
+        outcomes=np.array(outcomes),
+        chances=np.rint(np.array(chances) * _PARTS) / _PARTS,
+        first_outcomes=np.array(first_outcomes),
+        busts=np.rint(np.array(busts) * _PARTS) / _PARTS,
+        least_points=min(points for points, _ in keeps),
+        most_points=max(points for points, _ in keeps),
+        has_loops=any(not points and later > stage for points, later, stage in rows),
+    )

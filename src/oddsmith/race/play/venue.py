@@ -1,0 +1,184 @@
+"""A race, with the tables that all its matches share."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from oddsmith.graph.matches.memo import Memory, Reading
+from oddsmith.model import typed
+from oddsmith.model.match import MOST_STRATEGIES, Player
+from oddsmith.model.rules import Options
+from oddsmith.race.play import choices, functions, tables
+from oddsmith.race.play.rolls import Book, Roll, write_book
+from oddsmith.race.play.slots import Slots, slots_of
+from oddsmith.race.play.tables import Table
+from oddsmith.race.rules import referee
+from oddsmith.race.rules.position import RacePosition
+from oddsmith.race.solve.crowd.planner import Planner
+from oddsmith.race.solve.crowd.sources import (
+    FULL,
+    Source,
+    Sources,
+)
+from oddsmith.race.solve.duel.blocks import has_piggyback
+from oddsmith.race.solve.last_turn import LastTurn, horizon, last_turns
+from oddsmith.turn.plan import Floats
+
+if TYPE_CHECKING:
+    from oddsmith.race.race import Race
+
+NEGLECTED = 1e-12  # in a turn, the chance of passing the last pot times what that can change
+_SELDOM = 1e-9  # the chance of a pot so large that the best play in rounds treats larger ones alike
+_RARELY = 0.03  # how much less is neglected of turns or points, which range further than a chance
+
+
+class Venue:
+    """A race as it is rolled with one set of dice, with what its matches share."""
+
+    def __init__(
+        self, race: "Race", options: Options, pinned: dict[str, Any] | None = None, seat: int = 0
+    ) -> None:
+        self.given = race
+        if race.rounds and race.players == 1:  # who plays for the score, and so cannot win outright
+            race = race.for_points
+        self.rules, race = race, race.seated(seat)
+        self.race, self.options, self.unit = race, options, race.unit
+        self._by_dice = {race.weights: self}
+        terms = race.terms.in_units(self.unit)
+        self.terms = terms if race.players > 1 else terms.alone()
+        self.book, self.rolls = self._write_book()
+        self.sources = Sources(self.rules, options, pinned)
+        """The ways to play among three or more."""
+        self._best_turns, self._gains = dict[RacePosition, tables.BestTurns](), list[Floats]()
+        self._opponent_keys = list[tuple[Player, str]]()
+        self.functions = list[Player]()
+        self.memory = Memory(MOST_STRATEGIES, choices.VIEW, self._answer)
+        """What those functions have answered so far, in any seat of any match."""
+
+    def seated(self, seat: int) -> "Venue":
+        """Return the same for the dice that a seat rolls."""
+        dice = self.rules.seated(seat).weights
+        if dice not in self._by_dice:
+            self._by_dice[dice] = Venue(self.rules, self.options, seat=seat)
+        return self._by_dice[dice]
+
+    def _write_book(self) -> tuple[Book, list[Roll]]:
+        return write_book(self.race)
+
+    def _answer(self, function: int, view: Reading) -> int:
+        return functions.answer(self.race, self.book, self.rolls, self.functions[function], view)
+
+    def number_of(self, function: Player) -> int:
+        """Return a function's number in `memory`."""
+        if function not in self.functions:
+            self.functions.append(function)
+        return self.functions.index(function)
+
+    @cached_property
+    def optimal(self) -> Table:
+        """The table of the best play."""
+        return tables.optimal(self.rules, self.options)
+
+    def planner(self, source: Source) -> Planner:
+        """Return what solves turns in simulated games."""
+        return self.sources.planner(source)
+
+    def opponent_key(self, player: Player) -> str:
+        """Return the name under which play against a strategy is kept.
+
+        A file or a function can change under its name, so it goes by how some games of it end.
+        """
+        if isinstance(player.how, str):
+            return typed.dashed(player.how)
+        for known, key in self._opponent_keys:
+            if known is player:
+                return key
+        seat = self.rules.venue(self.options, self.sources.pinned)
+        key = seat([player] * self.race.players, self.rules.position({})).fingerprint()
+        self._opponent_keys.append((player, key))
+        return key
+
+    @cached_property
+    def max_points(self) -> Table:
+        """The table of the most points a turn."""
+        return self.points.to_target()
+
+    @cached_property
+    def points(self) -> tables.PointsTurns:
+        """What solves turns for the most points."""
+        return tables.PointsTurns(self.race, self.options)
+
+    @cached_property
+    def last_turns(self) -> list[LastTurn]:
+        """By seat, the best chances in a last turn between two."""
+        return last_turns(self.terms, (self.rules.tables * 2)[:2], self.options.progress)
+
+    def at_end(self, seat: int) -> tuple[Floats, Floats]:
+        """Return `overtakes` and `last_banks` for the best play in a seat. See `Seats`."""
+        terms, banks = self.terms, [0, 0.5 * self.terms.split_ties, 1]
+        if terms.repeats:  # the old leader is on the board, whatever its score
+            chasers, score = self.last_turns[seat - 1].overtakes[..., -1], terms.zero + 1
+            leads, last = range(1, chasers.shape[1]), chasers.shape[1] - 1
+            places = (referee.last_place(terms, score, score + lead, 0) for lead in leads)
+            banks[2:] = [1 - chasers[table, min(need, last)] for table, need in places]
+        return self.last_turns[seat % 2].overtakes, np.array(banks, float)
+
+    @cached_property
+    def slots(self) -> Slots:
+        """What each stage can come to, for evaluation."""
+        return slots_of(self.book, self.race.table)
+
+    @property
+    def plain_score(self) -> int | None:
+        """With `rounds`, a score from which on only leads matter, unless scores can fall."""
+        if self.terms.penalty or any(table.floods for table in self.rules.tables):
+            return None
+        return self.terms.zero + (self.terms.opening > 0)
+
+    @property
+    def neglected(self) -> float:
+        """The chance that a turn goes `out_of_reach`."""
+        return NEGLECTED if self.race.players > 1 else NEGLECTED * _RARELY
+
+    @cached_property
+    def _gathering(self) -> Floats:
+        """The best chance that any seat has of gathering each amount in a turn."""
+        tables = set(self.rules.tables)
+        chances = [horizon(self.terms, t, NEGLECTED, self.options.progress) for t in tables]
+        most = max(map(len, chances))
+        return np.minimum.accumulate(np.max([np.pad(c, (0, most - len(c))) for c in chances], 0))
+
+    def out_of_reach(self, chance: float | None = None) -> int:
+        """Return more points than any play gathers in a turn, but with some chance."""
+        chance = chance or self.neglected
+        if chance < NEGLECTED:  # one would have to go that far twice, with a keep between
+            further = self.out_of_reach(chance / NEGLECTED) + self.slots.most_points
+            return self.out_of_reach(NEGLECTED) + further
+        return int(np.argmax(self._gathering < chance))
+
+    def most_gained(self, turns: int) -> int:
+        """Return the same for the sum of so many turns."""
+        if not self._gains:
+            chances = np.minimum(self._gathering, 1)
+            chances = np.pad(chances, (0, self.out_of_reach() + 1 - len(chances)), "edge")
+            self._gains = [np.ones(1), -np.diff(chances, append=0).clip(max=0)]
+        while len(self._gains) <= turns:
+            sums = np.convolve(self._gains[-1], self._gains[1])
+            is_likely = np.cumsum(sums[::-1])[::-1] > NEGLECTED / 1e4
+            self._gains.append(sums[is_likely])
+        return len(self._gains[turns]) - 1
+
+    def best_turns(self, start: RacePosition) -> tables.BestTurns:
+        """Return what solves the turns of the best play in so many rounds from a start."""
+        if start not in self._best_turns:
+            solved = self.rules.solve(None, start, self.options).solved_from(start)  # type: ignore[attr-defined]
+            pots = self.out_of_reach(_SELDOM) * (2 if has_piggyback(self.terms) else 1)
+            scale = 1.0
+            if self.race.players == 1:
+                scale = start.score[0] // self.unit + self.terms.zero
+                scale += self.most_gained(self.terms.rounds) + 2 * pots
+            self._best_turns[start] = tables.BestTurns(
+                self.rules, solved, self.plain_score, pots, scale
+            )
+        return self._best_turns[start]

@@ -1,0 +1,139 @@
+"""Writing the policies of an evaluation. Turns that a strategy cannot tell apart share one."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oddsmith.kernels.compiling import compiled
+from oddsmith.model.errors import TooLarge
+from oddsmith.model.machine import in_parallel, require_memory
+from oddsmith.race.play import choices, version
+from oddsmith.race.play.choices import BUSTS, SCORES, VIEW
+from oddsmith.race.play.in_rounds import goes_by_lead
+from oddsmith.race.play.layout import MEND, Layer
+from oddsmith.race.play.policies import (
+    CHANGE,
+    END,
+    EVER_TAKES,
+    JOB,
+    LAST_POT,
+    MOST_PASSED,
+    TOP,
+    Game,
+    write_policies,
+    writer_for,
+)
+from oddsmith.race.play.seating import Seating
+from oddsmith.race.play.tables import NO_TABLE, distinct
+from oddsmith.turn.plan import Integers
+
+_MOST_ASKED = 5e8  # rolls that are put to a function which looks at the other scores
+_BATCH = 1 << 18  # pots times stages
+_OTHERS = {*range(SCORES, VIEW)} - {SCORES, BUSTS}  # the columns of a view about other players
+
+
+class Policies:
+    """The policies of one seating, as they are written layer by layer."""
+
+    def __init__(self, seating: Seating) -> None:
+        self._seating, self._terms = seating, seating.venue.terms
+        self._parts, self._count = [np.zeros(0, CHANGE)], 0
+        self._room = 1 << 16  # for the changes of a batch
+
+    @property
+    def changes(self) -> NDArray[Any]:
+        """All the changes so far."""
+        if len(self._parts) > 1:
+            self._parts = [np.concatenate(self._parts)]
+        return self._parts[0]
+
+    def game(self, seat: int) -> Game:
+        """Return what kernels need to ask a seat."""
+        venue = self._seating.venue.seated(seat)
+        return Game(self._terms, venue.book, self._seating.seats(seat=seat), venue.slots)
+
+    def write(self, layer: Layer) -> None:
+        """Give a layer's turns their policies and tops. A best reply has none until it is found."""
+        seating, seat, turns = self._seating, layer.turn % layer.players, layer.turns
+        if seating.kinds[seat] == choices.BEST_REPLY and seating.reply is NO_TABLE:
+            turns["top"] = turns["last_pot"] + self._terms.exact_finish
+            return
+        for alike, unread in self._groupings(layer, seat):
+            firsts, which = distinct(alike)
+            jobs = np.zeros((len(firsts), JOB), np.int64)
+            np.maximum.at(jobs[:, LAST_POT], which, turns["last_pot"].astype(np.int64))
+            np.maximum.at(jobs[:, MOST_PASSED], which, turns["most_passed"].astype(np.int64))
+            first = self._count
+            self._write_jobs(layer, firsts, jobs)
+            turns["first_change"] = np.append(first, jobs[:-1, END])[which]
+            turns["end_change"], turns["top"] = jobs[which, END], jobs[which, TOP]
+            if not unread & seating.columns_read(seat):
+                break
+        turns["last_pot"] = jobs[which, LAST_POT]
+        turns["most_passed"] *= jobs[which, EVER_TAKES] > 0
+
+    def _groupings(self, layer: Layer, seat: int) -> Iterator[tuple[Integers, set[int]]]:
+        """Yield ever finer ways to tell turns apart, each with what a function must not read."""
+        terms, kind = self._terms, self._seating.kinds[seat]
+        is_closing = layer.players > 1 and layer.turn + 1 == terms.rounds * layer.players
+        own = np.column_stack([layer.busts[:, 0], layer.scores[:, 0]])
+        by_lead = terms.rounds > 0 and goes_by_lead(self._seating)
+        if (source := self._seating.on_demand(kind, seat)) and not is_closing:
+            yield source.standings(layer.views(np.arange(len(own)), True)), set()
+        if kind > choices.CARD and not is_closing:
+            if terms.rounds:
+                yield np.minimum(own, [terms.streak, terms.zero + 1]), _OTHERS | {SCORES}
+                if by_lead and not goes_by_lead(self._seating):  # then the layout starts again
+                    return
+            yield own, _OTHERS
+            self._require_few_questions(layer, seat)
+        yield np.arange(len(own))[:, None], set()
+
+    def _require_few_questions(self, layer: Layer, seat: int) -> None:
+        player, rolls = self._seating.players[seat], self.game(seat).book.first_rolls[-1]
+        layers = max(self._terms.rounds - layer.turn // layer.players, 1)
+        asked = float(layer.turns["top"].sum(dtype=np.int64) + len(layer.turns)) * rolls * layers
+        # A solution of other rules reads the whole position, so no answer serves twice.
+        most = _MOST_ASKED if callable(player.how) else _MOST_ASKED / 500
+        if asked > most:
+            raise TooLarge(
+                f"{player.name} looks at the other scores, so it would be asked about "
+                f"{asked:.1e} rolls, and the most is {most:.0e}. {MEND}"
+            )
+
+    def _write_jobs(self, layer: Layer, rows: Integers, jobs: Integers) -> None:
+        game = self.game(layer.turn % layer.players)
+        work = np.cumsum((jobs[:, LAST_POT] + 1) * len(game.book.counts)) // _BATCH
+        batches = np.split(np.arange(len(rows)), np.flatnonzero(np.diff(work)) + 1)
+        written = in_parallel(partial(self._write_batch, game, layer, rows, jobs), batches)
+        for batch, changes in zip(batches, written, strict=True):
+            self._seating.venue.options.progress(
+                "Writing the strategies down", batch[0] / len(rows)
+            )
+            jobs[batch, END] += self._count
+            self._parts.append(changes)
+            self._count += len(changes)
+        require_memory(self._count * CHANGE.itemsize, MEND)  # to join the parts
+
+    def _write_batch(
+        self, game: Game, layer: Layer, rows: Integers, jobs: Integers, batch: Integers
+    ) -> NDArray[Any]:
+        """Fill in some jobs, and return their changes."""
+        views, jobs = (
+            layer.views(rows[batch], self._terms.rounds > 0),
+            jobs[batch[0] : batch[-1] + 1],
+        )
+        game = game._replace(seats=self._seating.tables_in_turn(game.seats, views))
+        while True:
+            writer = writer_for(game.slots, int(jobs[:, LAST_POT].max()), self._room)
+            arguments = game, writer, views, jobs
+            progress = self._seating.venue.options.progress
+            done = compiled(write_policies, arguments, version(), progress)(*arguments)
+            if done < len(views):
+                raise self._seating.failure(views[done])
+            if writer.written[0] <= len(writer.changes):
+                return writer.changes[: writer.written[0]].copy()
+            self._room = max(self._room, 4 * int(writer.written[0]))
