@@ -65,15 +65,65 @@ CASES = [
     (["function", "hold"], {"rounds": 3} | FLOOD | STREAK, True),
     (["random"], {"rounds": 3, "opening": 2}, False),
     (["hold", "table", "hold"], {"rounds": 2}, True),
+    (["table", "random"], {"rounds": 2, "opening": 2}, True),
+    (["function"], {"rounds": 3} | FLOOD, True),
+    (["random", "table"], {"final_round": "equal-turns", "target": 4} | STREAK, True),
+    (["function", "random"], {"final_round": "repeat", "target": 3, "tie": "split"}, True),
+    ([REPLY, "function"], {"final_round": True} | FLOOD, True),
+    (["table", REPLY], STREAK, True),
+    ([REPLY, "hold"], {"rounds": 2, "opening": 2}, True),
+    (["table", REPLY], {"rounds": 1, "piggyback": "on-board"}, False),
+    (["hold", REPLY], {"rounds": 2} | FLOOD, False),
+    ([REPLY, "hold"], {"final_round": "repeat", "target": 3, "opening": 2}, True),
 ]
 
 
 @pytest.mark.parametrize(("kinds", "changes", "has_own_dice"), CASES)
-def test_simulation(kinds, changes, has_own_dice, tmp_path):
+def test_against_the_plain_evaluator(kinds, changes, has_own_dice, tmp_path):
     race, strategies, expected = both_ways(tmp_path, kinds, changes, has_own_dice)
+    compared = slice(kinds.index(REPLY), None) if REPLY in kinds else slice(None)
     played = oddsmith.simulate(race, strategies, 50_000, 1, check=False)
-    for value, (low, high) in zip(expected, played.intervals, strict=True):
+    for value, (low, high) in zip(expected, played.intervals[compared], strict=False):
         assert value == pytest.approx((low + high) / 2, abs=high - low)
+    if len(kinds) > 2 and "rounds" in changes:
+        with pytest.raises(oddsmith.TooLarge, match="two players at most"):
+            oddsmith.evaluate(race, strategies)
+        return
+    found = oddsmith.evaluate(race, strategies)
+    assert found.values[compared][: len(expected)] == pytest.approx(expected, abs=1e-8)
+    assert not found.approximate
+    assert played.distributions[0].mean == pytest.approx(found.length, rel=0.03)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"final_round": "repeat", "tie": "split"},
+        {"final_round": True} | FLOOD,
+        {"rounds": 3, "opening": 3},
+        {"rounds": 2} | FLOOD | STREAK,
+        {"rounds": 2, "piggyback": "anyone", "player": {}},
+    ],
+)
+def test_optimal_play_has_the_solved_value(changes, tmp_path):
+    own = {"player": {"1": {"weights": OWN[0]}}}
+    race = load(RULES | own | changes, tmp_path)
+    for seats in (["optimal"], ["optimal", "optimal"], ["optimal", REPLY]):
+        solved = oddsmith.solve(race, players=len(seats))
+        assert oddsmith.evaluate(race, seats).value == pytest.approx(solved.value, abs=2e-9)
+        assert oddsmith.simulate(race, seats, 20_000, 1, check=True).agrees
+
+
+def test_leaks_in_rounds_add_up_to_what_is_lost():
+    for seats, best in ((["hold:9", "optimal"], ["optimal"] * 2), (["hold:9"], ["optimal"])):
+        found, most = (oddsmith.evaluate("pig", each, rounds=3) for each in (seats, best))
+        lost = sum(leak.cost for leak in found.leaks)
+        assert lost == pytest.approx(most.value - found.value, rel=0.02)
+
+
+def test_rounds_with_too_many_scores_are_refused():
+    with pytest.raises(oddsmith.TooLarge, match="simulate"):
+        oddsmith.evaluate("marbles", ["pencil", "pencil"], rounds=10)
 
 
 def test_functions_see_the_seat_and_the_round():

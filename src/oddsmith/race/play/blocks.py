@@ -114,14 +114,16 @@ def _top(graph: Graph, keys: Integers) -> int:
 
 @inlined
 def _follow(graph: Graph, work: Workspace, keys: Integers) -> None:
+    most_passed = 0
     for lane in range(NARROW):
         turn, unread = graph.turns[keys[lane]], work.follower.unread[lane]
         unread[0], unread[1] = turn.first_change, turn.end_change
+        most_passed = max(most_passed, turn.most_passed)
     seat = graph.turns[keys[0]].seat
     stages = graph.stages[seat]
     chances = graph.floods[seat][:stages], graph.wins[seat][:stages]
     dice = Dice(graph.tables[seat], graph.firsts[seat][: stages + 1], *chances, graph.has_loops)
-    turns = Turns(work.stakes[seat], work.values[seat], work.takes[seat])
+    turns = Turns(work.stakes[seat], work.values[seat], work.takes[seat], most_passed)
     follow(dice, graph.changes, work.follower, turns, _top(graph, keys))
 
 

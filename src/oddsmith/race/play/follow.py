@@ -10,13 +10,15 @@ from numpy.typing import NDArray
 
 from oddsmith.kernels.columns import Value, excess, get, plus, put
 from oddsmith.kernels.compiling import helper, inlined
-from oddsmith.kernels.lanes import NARROW, Lanes, multiply_add, spread_narrow, store, where
+from oddsmith.kernels.lanes import NARROW, Lanes, multiply_add, prefetch, spread_narrow, store, where
 from oddsmith.race.play.slots import BANKS, BUSTS, MOVES, NEXT, OWNER, POINTS, TAKES
 from oddsmith.turn.plan import SETTLED, Floats, Integers
 from oddsmith.turn.sweep import BUST, COLUMNS, FLOOD, WIN, carrying
 
 WIDTH = COLUMNS * NARROW  # floats in a value
 WORTH, BANK, ROLL = range(3)  # the parts of `Turns.values`
+_SLOT, _POINTS, _READS = range(3)  # the columns of `Follower.used`
+_AHEAD = 16  # changes that are prefetched
 _MOST_PASSES = 100_000  # over a pot that leads to itself
 
 
@@ -36,6 +38,7 @@ class Turns(NamedTuple):
     stakes: Floats
     values: Floats  # by part, and then by pot, stage, column and lane in one row
     takes: Floats  # by pot, stage and lane: the chance that an offer of these is taken
+    most_passed: int  # past this pot, `ROLL` and `takes` are not wanted
 
 
 class Follower(NamedTuple):
@@ -43,8 +46,9 @@ class Follower(NamedTuple):
 
     unread: Integers  # by lane: where the changes that are still to be read start and end
     weights: Floats  # by slot and lane
-    is_used: NDArray[np.int8]  # by slot: whether any lane has yet given it a weight
-    used: Integers  # from a stage's first slot on: such a slot, its points, and where it reads
+    users: NDArray[np.uint8]  # by slot: a bit for each lane in which it has a weight
+    used: Integers  # from a stage's first slot on: the moves that have users. See `_SLOT`
+    places: Integers  # by slot: where in `used` it is
     used_ends: Integers  # by stage
 
 
@@ -53,11 +57,10 @@ def follow(dice: Dice, changes: NDArray[Any], follower: Follower, turns: Turns, 
     """Fill in `WORTH`, `ROLL` and `takes` from the top pot down. It stands for all larger ones."""
     stages = len(dice.floods)
     for stage in range(stages):
-        first = follower.used_ends[stage] = dice.firsts[stage]
-        for slot in range(first, first + MOVES):
-            store(follower.weights, slot * NARROW, spread_narrow(0.0))
+        follower.used_ends[stage] = dice.firsts[stage]
     for slot in range(dice.firsts[-1]):
-        follower.is_used[slot] = 0
+        follower.users[slot] = 0
+        store(follower.weights, slot * NARROW, spread_narrow(0.0))
     for pot in range(top, -1, -1):
         _read_changes(dice, changes, follower, pot, turns.values.shape[1])
         is_loop = pot == top or dice.has_loops
@@ -78,23 +81,32 @@ def _read_changes(
         while end > first and changes[np.uintp(end - 1)]["below"] > pot:
             end -= 1
             change = changes[np.uintp(end)]
-            slot = np.uintp(change["slot"])
-            if not follower.is_used[slot]:
-                _use(dice, follower, change["slot"], part)
-            follower.weights[slot, lane] = change["weight"]
+            slot, weight = np.uintp(change["slot"]), change["weight"]
+            before = follower.users[slot]
+            users = before & ~(1 << lane) | (weight > 0) << lane
+            follower.users[slot], follower.weights[slot, lane] = users, weight
+            if (users > 0) != (before > 0):
+                _list(dice, follower, change["slot"], users > 0, part)
         follower.unread[lane, 1] = end
+        prefetch(changes, end - _AHEAD)
 
 
 @inlined
-def _use(dice: Dice, follower: Follower, slot: int, part: int) -> None:
-    stage = dice.table[slot, OWNER]
-    move, follower.is_used[slot] = slot - dice.firsts[stage] - MOVES, 1
-    if move >= 0:
-        store(follower.weights, slot * NARROW, spread_narrow(0.0))
-        used = follower.used[follower.used_ends[stage]]
-        used[0], used[1] = slot * NARROW, dice.table[slot, POINTS]
-        used[2] = dice.table[slot, NEXT] * WIDTH + move % 2 * part
-        follower.used_ends[stage] += 1
+def _list(dice: Dice, follower: Follower, slot: int, is_used: bool, part: int) -> None:
+    """Add a move to those of its stage that are used, or put the last of them in its place."""
+    stage, used = dice.table[slot, OWNER], follower.used
+    move, end = slot - dice.firsts[stage] - MOVES, follower.used_ends[stage]
+    if move < 0:
+        return
+    follower.used_ends[stage] += 1 if is_used else -1
+    if is_used:
+        follower.places[slot] = end
+        used[end, _SLOT], used[end, _POINTS] = slot, dice.table[slot, POINTS]
+        used[end, _READS] = dice.table[slot, NEXT] * WIDTH + move % 2 * part
+    else:
+        place = follower.places[used[end - 1, _SLOT]] = follower.places[slot]
+        for column in (_SLOT, _POINTS, _READS):
+            used[place, column] = used[end - 1, column]
 
 
 @inlined
@@ -111,31 +123,32 @@ def _follow_pot(
             total = plus(total, dice.wins[stage], get(turns.stakes, WIN * WIDTH, zero))
         busts = get(follower.weights, (first + BUSTS) * NARROW, none)
         total = _add(total, busts, get(turns.stakes, BUST * WIDTH, zero))
-        stays = -1
-        for at in range(np.uintp(first), np.uintp(follower.used_ends[stage])):
+        end, can_stay = follower.used_ends[stage], False
+        for at in range(np.uintp(first), np.uintp(end)):
             used = follower.used[at]
-            place = min(pot + used[1], top) * row + used[2]
+            place = min(pot + used[_POINTS], top) * row + used[_READS]
             if place == here:  # such moves are summed in closed form
-                stays = at if stays < 0 else stays
+                can_stay = True
             else:
-                total = _add(total, get(follower.weights, used[0], none), get(values, place, zero))
+                total = _add(total, get(follower.weights, used[_SLOT] * NARROW, none), get(values, place, zero))
 
         banks = get(follower.weights, (first + BANKS) * NARROW, none)
-        if stays >= 0:
+        if can_stay:
             chance = none
-            for used in follower.used[stays : follower.used_ends[stage]]:
-                if min(pot + used[1], top) * row + used[2] == here:
-                    chance = chance + get(follower.weights, used[0], none)
+            for used in follower.used[first:end]:
+                if min(pot + used[_POINTS], top) * row + used[_READS] == here:
+                    chance = chance + get(follower.weights, used[_SLOT] * NARROW, none)
             total = _add(total, where(banks, chance, none), get(values, BANK * part + here, zero))
             one = spread_narrow(1.0)
             total = _add(zero, one / (one - where(banks, none, chance)), total)
-        put(values, ROLL * part + here, total)
         worth = _either(banks, get(values, BANK * part + here, zero), total)
         if is_loop:
             is_moving |= excess(worth, get(values, here, zero), SETTLED) > 0
         put(values, here, worth)
-        takes = get(follower.weights, (first + TAKES) * NARROW, none)
-        store(turns.takes, (pot * stages + stage) * NARROW, takes)
+        if pot <= turns.most_passed:
+            put(values, ROLL * part + here, total)
+            takes = get(follower.weights, (first + TAKES) * NARROW, none)
+            store(turns.takes, (pot * stages + stage) * NARROW, takes)
     return is_moving
 
 

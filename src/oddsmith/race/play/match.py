@@ -245,7 +245,8 @@ class RaceMatch:
         shape = len(self.players), 2, games.MISTAKES, self.rules.dice + 1, 2
         self.run(0, range(0), mistakes=np.zeros(shape))  # makes the tables before threads need them
         # Long games have as many decisions in fewer of them.
-        count = int(min(LEAK_GAMES, max(LEAK_GAMES * 100 / (self.compute().length or 1), 100)))
+        dice = (self.compute().length or 1) * self.rules.dice
+        count = int(min(LEAK_GAMES, max(LEAK_GAMES * 100 / dice, 100)))
         size = count // _LEAK_BATCHES
         batches = [range(first, first + size) for first in range(0, size * _LEAK_BATCHES, size)]
         self._venue.options.progress("Finding the leaks", None)

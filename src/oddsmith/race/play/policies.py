@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from oddsmith.kernels.columns import excess
 from oddsmith.kernels.compiling import helper, inlined
-from oddsmith.kernels.lanes import LANES, load, maximum, spread, store
+from oddsmith.kernels.lanes import LANES, largest, load, maximum, spread, store
 from oddsmith.race.play import choices
 from oddsmith.race.play.choices import ANY, BUST, CARD, FAILED, RANDOM, SEAT, Seats, Turn
 from oddsmith.race.play.rolls import ENDING, FIRST_KEEP, Book
@@ -27,6 +26,7 @@ CHANGE = np.dtype([("below", np.int32), ("slot", np.int32), ("weight", np.float6
 # What is asked about a turn, and then what is found. `TOP` is the largest pot that it comes to.
 LAST_POT, MOST_PASSED, END, TOP, EVER_TAKES, JOB = range(6)
 _IS_ROLLED, _BANKS, _HALVES = range(3)  # the columns of `Writer.marks`
+_SLOT, _FIRST, _LAST = range(3)  # the columns of `Writer.options`
 _EVERY_POT = 2**31 - 1
 _ILLEGAL = -1.0  # the rank of a keep that may not be made
 _FINEST = 2.0**40  # worths that differ by less than one such part are equal
@@ -38,10 +38,12 @@ class Writer(NamedTuple):
     changes: NDArray[Any]
     written: Integers  # one number: the changes so far, which may be more than there is room for
     weights: Floats  # by slot, at the pot being written
+    changed_at: Integers  # by slot: the pot of its last change
     wanted: Floats  # by slot: see `ask`
     moves: Integers  # room to list the legal ones
     marks: NDArray[np.int8]  # by pot and stage
     ranks: Floats  # by stage and pot: a table prefers the keep that leads to the highest
+    options: Integers  # for each of `Slots.choices`: that slot, and its first and last place in those
     winners: Integers  # by outcome: the slot that it now goes to
     holds_to: Integers  # by outcome: the pot at which that may next change
     due: Integers  # by stage: the pot at which to look at it again, or -1 before the first time
@@ -60,16 +62,20 @@ class Game(NamedTuple):
 def writer_for(slots: Slots, last_pot: int, room: int) -> Writer:
     """Return the arrays for turns that go up to a pot, with room for so many changes."""
     stages, pots = len(slots.firsts) - 1, last_pot + 1
+    width = pots + min(slots.most_points, 2 * pots) + LANES
+    points, later = slots.table[slots.choices, POINTS], slots.table[slots.choices, NEXT] * width
     return Writer(
+        options=np.column_stack([slots.choices, later + points, later + width - LANES]),
         changes=np.empty(room, CHANGE),
         written=np.zeros(1, np.int64),
         weights=np.zeros(len(slots.table)),
+        changed_at=np.zeros(len(slots.table), np.int64),
         wanted=np.zeros(len(slots.table)),
         moves=np.zeros(2 * np.diff(slots.first_options).max() + 2, np.int64),
         marks=np.zeros((pots * stages, 3), np.int8),
-        ranks=np.zeros((stages, pots + min(slots.most_points, 2 * pots) + LANES)),
-        winners=np.zeros(len(slots.outcomes), np.int64),
-        holds_to=np.zeros(len(slots.outcomes), np.int64),
+        ranks=np.zeros((stages, width)),
+        winners=np.zeros(len(slots.chances), np.int64),
+        holds_to=np.zeros(len(slots.chances), np.int64),
         due=np.zeros(stages, np.int64),
         gaps=np.zeros(LANES),
     )
@@ -171,17 +177,20 @@ def _write(game: Game, writer: Writer, turn: Turn, view: Integers, job: Integers
             _set(writer, slot, pot, 1.0 if slot == slots.firsts[stage] + BANKS else 0.0)
     for slot in range(len(writer.weights)):
         _set(writer, slot, _EVERY_POT, 0.0)
+        writer.changed_at[slot] = 0
     return True
 
 
 @inlined
 def _set(writer: Writer, slot: int, pot: int, weight: float) -> None:
     """Give a slot a weight from a pot on. A change from pot 0 on is never read, so is not kept."""
-    if pot and writer.weights[np.uintp(slot)] != weight:
-        change = writer.changes[min(writer.written[0], len(writer.changes) - 1)]
-        change["below"], change["slot"], change["weight"] = pot, slot, writer.weights[slot]
+    at = np.uintp(slot)
+    if pot and writer.weights[at] != weight and writer.changed_at[at] != pot:
+        change = writer.changes[np.uintp(min(writer.written[0], len(writer.changes) - 1))]
+        change["below"], change["slot"], change["weight"] = pot, slot, writer.weights[at]
         writer.written[0] += 1
-    writer.weights[np.uintp(slot)] = weight
+        writer.changed_at[at] = pot
+    writer.weights[at] = weight
 
 
 @inlined
@@ -244,49 +253,52 @@ def _rank_again(slots: Slots, writer: Writer, pot: int, stage: int, last_pot: in
     since, due = 0 if is_new else pot, _EVERY_POT
     if is_new:
         _set(writer, busts, since, slots.busts[stage])
-    for outcome in range(slots.first_outcomes[stage], slots.first_outcomes[stage + 1]):
-        if is_new or writer.holds_to[np.uintp(outcome)] <= pot:
-            roll, chance = slots.outcomes[outcome], slots.chances[outcome]
-            options = slots.options[slots.first_options[roll] : slots.first_options[roll + 1]]
-            winner, best, loser = busts, 0.0, writer.winners[outcome]
-            for slot in options:
-                rank = writer.ranks.flat[_place(slots, writer, slot, pot)]
-                if rank > best:
-                    winner, best = slot, rank
+    first, end = slots.first_outcomes[stage], slots.first_outcomes[stage + 1]
+    for outcome in range(np.uintp(first), np.uintp(end)):
+        if is_new or writer.holds_to[outcome] <= pot:
+            options = writer.options[slots.first_choices[outcome] : slots.first_choices[outcome + 1]]
+            winner, writer.holds_to[outcome] = _best_keep(writer, options, pot, last_pot)
+            winner, loser = options[winner, _SLOT] if winner >= 0 else busts, writer.winners[outcome]
+            chance, writer.winners[outcome] = slots.chances[outcome], winner
             if is_new or winner != loser:
                 _set(writer, winner, since, writer.weights[winner] + chance)
                 if not is_new:
                     _set(writer, loser, since, writer.weights[loser] - chance)
-            writer.winners[outcome], writer.holds_to[outcome] = winner, pot + 1
-            if winner != busts:
-                writer.holds_to[outcome] = _beaten_at(slots, writer, options, winner, pot, last_pot)
-        due = min(due, writer.holds_to[np.uintp(outcome)])
+        due = min(due, writer.holds_to[outcome])
     writer.due[stage] = due
 
 
 @inlined
-def _place(slots: Slots, writer: Writer, slot: int, pot: int) -> int:
-    """Return where the ranks start of a keep from this pot and the next few."""
-    width, row = writer.ranks.shape[1], slots.table[np.uintp(slot)]
-    return int(row[NEXT] * width + min(pot + row[POINTS], width - LANES))
+def _best_keep(writer: Writer, options: Integers, pot: int, last_pot: int) -> tuple[int, int]:
+    """Return which of some keeps is best, or -1 if none is legal, and the pot that it holds to.
+
+    That is sought with a pot in each lane.
+    """
+    winner, best, ranks = -1, 0.0, writer.ranks
+    for option in range(len(options)):
+        rank = ranks.flat[np.uintp(_place(options, option, pot))]
+        if rank > best:
+            winner, best = option, rank
+    if winner < 0:
+        return winner, pot + 1
+    for first in range(pot + 1, last_pot + 1, LANES):
+        rival = spread(0.0)
+        for option in range(winner):
+            rival = maximum(rival, load(ranks, _place(options, option, first)))
+        rival = rival + spread(0.5)  # those before it win a tie
+        for option in range(winner + 1, len(options)):
+            rival = maximum(rival, load(ranks, _place(options, option, first)))
+        gaps = rival - load(ranks, _place(options, winner, first))
+        if largest(gaps) > 0:
+            store(writer.gaps, 0, gaps)
+            beaten = 0
+            for lane in range(LANES - 1, -1, -1):
+                beaten = lane if writer.gaps[lane] > 0 else beaten
+            return winner, first + beaten
+    return winner, _EVERY_POT
 
 
 @inlined
-def _beaten_at(
-    slots: Slots, writer: Writer, options: Integers, winner: int, pot: int, last_pot: int
-) -> int:
-    """Return the next pot at which the best of some keeps is not the best. Lanes are pots here."""
-    for first in range(pot + 1, last_pot + 1, LANES):
-        rival = spread(0.0)
-        for slot in options:
-            if slot == winner:  # those before it win a tie
-                rival = rival + spread(0.5)
-            else:
-                rival = maximum(rival, load(writer.ranks, _place(slots, writer, slot, first)))
-        mine = load(writer.ranks, _place(slots, writer, winner, first))
-        if excess(maximum(rival, mine), mine, 0.0) > 0:
-            store(writer.gaps, 0, rival - mine)
-            for lane in range(LANES):
-                if writer.gaps[lane] > 0:
-                    return first + lane
-    return _EVERY_POT
+def _place(options: Integers, option: int, pot: int) -> int:
+    """Return where a keep's ranks start, from a pot on."""
+    return int(min(options[np.uintp(option), _FIRST] + pot, options[np.uintp(option), _LAST]))

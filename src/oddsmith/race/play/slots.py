@@ -24,7 +24,8 @@ class Slots(NamedTuple):
     firsts: Integers  # by stage, and one more, as are the other `first_` fields
     options: Integers  # by roll and keep: its first slot
     first_options: Integers  # by roll
-    outcomes: Integers  # by outcome: one of its rolls
+    choices: Integers  # the same by outcome, with no slot twice
+    first_choices: Integers  # by outcome
     chances: Floats  # by outcome
     first_outcomes: Integers  # by stage
     busts: Floats  # by stage: the chance of a roll with no keep, that neither floods nor wins
@@ -37,11 +38,11 @@ def slots_of(book: Book, table: TurnTable) -> Slots:
     """Return the slots of the stages in a book."""
     rows, options = list[tuple[int, int, int]](), list[int]()
     firsts, first_options, first_outcomes = [0], [0, 0], [0]
-    outcomes, chances = list[int](), list[float]()
+    choices, first_choices, chances = list[int](), [0], list[float]()
     keeps, rolls = list(map(tuple, book.keeps.tolist())), book.rolls.tolist()
     for stage in range(len(book.counts)):
         rows += [(0, stage, stage)] * MOVES
-        slots, alike = dict[tuple[int, int], int](), defaultdict(list)
+        slots, alike = dict[tuple[int, int], int](), defaultdict[tuple[int, ...], float](float)
         for roll in range(*book.first_rolls[stage : stage + 2]):
             first, end, _ = rolls[roll]
             for keep in keeps[first:end]:
@@ -51,18 +52,21 @@ def slots_of(book: Book, table: TurnTable) -> Slots:
                 options.append(slots[keep])
             first_options.append(len(options))
             if end > first:
-                alike[tuple(keeps[first:end])].append(roll)
-        outcomes += [same[0] for same in alike.values()]
-        chances += [sum(map(book.chances.item, same)) for same in alike.values()]
+                alike[tuple(dict.fromkeys(options[first - end :]))] += book.chances.item(roll)
+        for outcome, chance in alike.items():
+            choices += outcome
+            first_choices.append(len(choices))
+            chances.append(chance)
         firsts.append(len(rows))
-        first_outcomes.append(len(outcomes))
+        first_outcomes.append(len(chances))
     busts = [float(stage.bust) for stage in table.stages]
     return Slots(
         table=np.array(rows),
         firsts=np.array(firsts),
         options=np.array(options),
         first_options=np.array(first_options),
-        outcomes=np.array(outcomes),
+        choices=np.array(choices),
+        first_choices=np.array(first_choices),
         chances=np.rint(np.array(chances) * _PARTS) / _PARTS,
         first_outcomes=np.array(first_outcomes),
         busts=np.rint(np.array(busts) * _PARTS) / _PARTS,

@@ -64,7 +64,8 @@ def workspace_for(venue: Venue, graph: Graph, replier: int, threads: int) -> Wor
     follower = Follower(
         unread=np.zeros((NARROW, 2), np.int64),
         weights=aligned(slots, NARROW),
-        is_used=np.zeros(slots, np.int8),
+        users=np.zeros(slots, np.uint8),
+        places=np.zeros(slots, np.int64),
         used=np.zeros((slots, 3), np.int64),
         used_ends=np.zeros(graph.stages.max(), np.int64),
     )

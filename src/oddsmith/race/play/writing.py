@@ -31,7 +31,7 @@ from oddsmith.race.play.tables import NO_TABLE, distinct
 from oddsmith.turn.plan import Integers
 
 _MOST_ASKED = 5e8  # rolls that are put to a function which looks at the other scores
-_BATCH = 1 << 18  # pots times stages
+_BATCH = 1 << 16  # pots times stages
 _OTHERS = {*range(SCORES, VIEW)} - {SCORES, BUSTS}  # the columns of a view about other players
 
 
@@ -40,15 +40,8 @@ class Policies:
 
     def __init__(self, seating: Seating) -> None:
         self._seating, self._terms = seating, seating.venue.terms
-        self._parts, self._count = [np.zeros(0, CHANGE)], 0
+        self.changes = np.zeros(0, CHANGE)
         self._room = 1 << 16  # for the changes of a batch
-
-    @property
-    def changes(self) -> NDArray[Any]:
-        """All the changes so far."""
-        if len(self._parts) > 1:
-            self._parts = [np.concatenate(self._parts)]
-        return self._parts[0]
 
     def game(self, seat: int) -> Game:
         """Return what kernels need to ask a seat."""
@@ -66,7 +59,7 @@ class Policies:
             jobs = np.zeros((len(firsts), JOB), np.int64)
             np.maximum.at(jobs[:, LAST_POT], which, turns["last_pot"].astype(np.int64))
             np.maximum.at(jobs[:, MOST_PASSED], which, turns["most_passed"].astype(np.int64))
-            first = self._count
+            first = len(self.changes)
             self._write_jobs(layer, firsts, jobs)
             turns["first_change"] = np.append(first, jobs[:-1, END])[which]
             turns["end_change"], turns["top"] = jobs[which, END], jobs[which, TOP]
@@ -113,10 +106,11 @@ class Policies:
             self._seating.venue.options.progress(
                 "Writing the strategies down", batch[0] / len(rows)
             )
-            jobs[batch, END] += self._count
-            self._parts.append(changes)
-            self._count += len(changes)
-        require_memory(self._count * CHANGE.itemsize, MEND)  # to join the parts
+            first = len(self.changes)
+            jobs[batch, END] += first
+            # Growing it in place takes no second copy, and the threads do not look at it.
+            self.changes.resize(first + len(changes), refcheck=False)
+            self.changes[first:].view(np.int64)[:] = changes.view(np.int64)
 
     def _write_batch(
         self, game: Game, layer: Layer, rows: Integers, jobs: Integers, batch: Integers
@@ -135,5 +129,5 @@ class Policies:
             if done < len(views):
                 raise self._seating.failure(views[done])
             if writer.written[0] <= len(writer.changes):
-                return writer.changes[: writer.written[0]].copy()
-            self._room = max(self._room, 4 * int(writer.written[0]))
+                return writer.changes[: writer.written[0]]
+            self._room = max(self._room, 2 * int(writer.written[0]))
