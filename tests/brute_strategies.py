@@ -88,6 +88,8 @@ def evaluate(brute, strategies, most_pot, by_seat=None, rounds=0):
     def pass_on(turn, scores, busts, score, count, passed=0, left=0):
         turn = turn + 1 if rounds else (turn + 1) % seats
         scores, busts = (*scores[1:], score), (*busts[1:], count)
+        if brute.final_round == "repeat":  # past the target, only leads matter
+            scores = tuple(each - max(min(scores) - brute.target, 0) for each in scores)
         if is_over(turn, scores):
             best = [(turn + n) % seats for n in range(seats) if scores[n] == max(scores)]
             is_split = rounds or brute.tie == "split"

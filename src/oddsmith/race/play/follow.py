@@ -10,7 +10,15 @@ from numpy.typing import NDArray
 
 from oddsmith.kernels.columns import Value, excess, get, plus, put
 from oddsmith.kernels.compiling import helper, inlined
-from oddsmith.kernels.lanes import NARROW, Lanes, multiply_add, prefetch, spread_narrow, store, where
+from oddsmith.kernels.lanes import (
+    NARROW,
+    Lanes,
+    multiply_add,
+    prefetch,
+    spread_narrow,
+    store,
+    where,
+)
 from oddsmith.race.play.slots import BANKS, BUSTS, MOVES, NEXT, OWNER, POINTS, TAKES
 from oddsmith.turn.plan import SETTLED, Floats, Integers
 from oddsmith.turn.sweep import BUST, COLUMNS, FLOOD, WIN, carrying
@@ -130,7 +138,11 @@ def _follow_pot(
             if place == here:  # such moves are summed in closed form
                 can_stay = True
             else:
-                total = _add(total, get(follower.weights, used[_SLOT] * NARROW, none), get(values, place, zero))
+                total = _add(
+                    total,
+                    get(follower.weights, used[_SLOT] * NARROW, none),
+                    get(values, place, zero),
+                )
 
         banks = get(follower.weights, (first + BANKS) * NARROW, none)
         if can_stay:

@@ -43,7 +43,9 @@ class Writer(NamedTuple):
     moves: Integers  # room to list the legal ones
     marks: NDArray[np.int8]  # by pot and stage
     ranks: Floats  # by stage and pot: a table prefers the keep that leads to the highest
-    options: Integers  # for each of `Slots.choices`: that slot, and its first and last place in those
+    options: (
+        Integers  # for each of `Slots.choices`: that slot, and its first and last place in those
+    )
     winners: Integers  # by outcome: the slot that it now goes to
     holds_to: Integers  # by outcome: the pot at which that may next change
     due: Integers  # by stage: the pot at which to look at it again, or -1 before the first time
@@ -256,9 +258,14 @@ def _rank_again(slots: Slots, writer: Writer, pot: int, stage: int, last_pot: in
     first, end = slots.first_outcomes[stage], slots.first_outcomes[stage + 1]
     for outcome in range(np.uintp(first), np.uintp(end)):
         if is_new or writer.holds_to[outcome] <= pot:
-            options = writer.options[slots.first_choices[outcome] : slots.first_choices[outcome + 1]]
+            options = writer.options[
+                slots.first_choices[outcome] : slots.first_choices[outcome + 1]
+            ]
             winner, writer.holds_to[outcome] = _best_keep(writer, options, pot, last_pot)
-            winner, loser = options[winner, _SLOT] if winner >= 0 else busts, writer.winners[outcome]
+            winner, loser = (
+                options[winner, _SLOT] if winner >= 0 else busts,
+                writer.winners[outcome],
+            )
             chance, writer.winners[outcome] = slots.chances[outcome], winner
             if is_new or winner != loser:
                 _set(writer, winner, since, writer.weights[winner] + chance)

@@ -115,7 +115,7 @@ class ToTarget(Layout):
         # A table's pots are all ranked, so they stop once both factors of `NEGLECTED` are small.
         further = self._venue.out_of_reach(NEGLECTED**0.5 if kind <= choices.CARD else None)
         passed = layer.scores[:, -1] * has_piggyback(terms)
-        return np.where(is_steady, steady, np.maximum(goals, passed) + further)
+        return np.asarray(np.where(is_steady, steady, np.maximum(goals, passed) + further))
 
     def _always_taken(self, seats: Seats, layer: Layer) -> tuple[Integers, Integers]:
         """Return from which pots on the opponent piggybacks on every bank, and whether they do."""

@@ -10,8 +10,6 @@ from oddsmith.race.play import choices
 from oddsmith.race.play.choices import BUSTS, ROUND, SCORES, SEAT, VIEW, Seats
 from oddsmith.race.play.rolls import ENDING, ENDINGS, FIRST_KEEP, STAGE, Book
 from oddsmith.race.play.venue import Venue
-from oddsmith.turn.dice.face_names import written
-from oddsmith.turn.dice.keys import Dice
 from oddsmith.race.rules.moves import BANK, FRESH, PIGGYBACK, ROLL, RaceMove
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.rules.referee import Terms

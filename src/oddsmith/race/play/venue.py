@@ -17,7 +17,6 @@ from oddsmith.race.rules import referee
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.solve.crowd.planner import Planner
 from oddsmith.race.solve.crowd.sources import (
-    FULL,
     Source,
     Sources,
 )

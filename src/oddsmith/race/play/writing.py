@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from oddsmith.kernels.compiling import compiled
 from oddsmith.model.errors import TooLarge
-from oddsmith.model.machine import in_parallel, require_memory
+from oddsmith.model.machine import in_parallel
 from oddsmith.race.play import choices, version
 from oddsmith.race.play.choices import BUSTS, SCORES, VIEW
 from oddsmith.race.play.in_rounds import goes_by_lead
