@@ -15,8 +15,8 @@ from oddsmith.kernels.compiling import helper, inlined
 from oddsmith.kernels.lanes import NARROW, prefetch
 from oddsmith.race.play import choices
 from oddsmith.race.play.choices import BUSTS, FAILED, SCORES, SEAT, Worths
-from oddsmith.race.play.follow import BANK, ROLL, WIDTH, Dice, Follower, Turns, follow
-from oddsmith.race.play.policies import Game
+from oddsmith.race.play.follow import BANK, ROLL, WIDTH, Follower, SlotTable, TurnValues, follow
+from oddsmith.race.play.policies import SeatedRace
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
 from oddsmith.race.solve import RESOLUTION
@@ -31,7 +31,7 @@ _MOST_TRIES = 50  # of Newton's method
 _AHEAD = 3  # pots by which offers are prefetched
 
 
-class Graph(NamedTuple):
+class LinkedTurns(NamedTuple):
     """The turns of a race, and how they lead to each other. See `layout.TURN`."""
 
     turns: NDArray[Any]
@@ -41,7 +41,7 @@ class Graph(NamedTuple):
     offered: Integers  # the stages that can be passed on
     offer_of: Integers  # by stage: which of those a bank passes on
     last_turns: Floats  # see `last_turns`
-    # These are by seat and padded, but are otherwise as in `Dice`.
+    # These are by seat and padded, but are otherwise as in `SlotTable`.
     stages: Integers
     tables: Integers
     firsts: Integers
@@ -50,7 +50,7 @@ class Graph(NamedTuple):
     has_loops: bool
 
 
-class Pass(NamedTuple):
+class PassTables(NamedTuple):
     """The tables of one pass over all the turns, which the threads share."""
 
     hero: int  # the seat whose chance is carried
@@ -62,7 +62,7 @@ class Pass(NamedTuple):
     reply: Worths  # the replier's table, which has a bank for each stage if there are `offers`
 
 
-class Workspace(NamedTuple):
+class BlockArrays(NamedTuple):
     """The working arrays of one thread. The first four go by seat."""
 
     stakes: Floats
@@ -74,7 +74,9 @@ class Workspace(NamedTuple):
     seen: Integers  # the view that a strategy was last asked about
 
 
-def solve_blocks(game: Game, graph: Graph, pass_: Pass, work: Workspace, blocks: Integers) -> bool:
+def solve_blocks(
+    game: SeatedRace, graph: LinkedTurns, pass_: PassTables, work: BlockArrays, blocks: Integers
+) -> bool:
     """Solve turns by block, place in their loop, and lane. Return whether the strategies worked."""
     for block in blocks:
         replying = block[0][:0]
@@ -105,7 +107,7 @@ def solve_blocks(game: Game, graph: Graph, pass_: Pass, work: Workspace, blocks:
 
 
 @inlined
-def _top(graph: Graph, keys: Integers) -> int:
+def _top(graph: LinkedTurns, keys: Integers) -> int:
     top = 0
     for key in keys:
         top = max(top, graph.turns[key].top)
@@ -113,7 +115,7 @@ def _top(graph: Graph, keys: Integers) -> int:
 
 
 @inlined
-def _follow(graph: Graph, work: Workspace, keys: Integers) -> None:
+def _follow(graph: LinkedTurns, work: BlockArrays, keys: Integers) -> None:
     most_passed = 0
     for lane in range(NARROW):
         turn, unread = graph.turns[keys[lane]], work.follower.unread[lane]
@@ -122,13 +124,15 @@ def _follow(graph: Graph, work: Workspace, keys: Integers) -> None:
     seat = graph.turns[keys[0]].seat
     stages = graph.stages[seat]
     chances = graph.floods[seat][:stages], graph.wins[seat][:stages]
-    dice = Dice(graph.tables[seat], graph.firsts[seat][: stages + 1], *chances, graph.has_loops)
-    turns = Turns(work.stakes[seat], work.values[seat], work.takes[seat], most_passed)
+    dice = SlotTable(
+        graph.tables[seat], graph.firsts[seat][: stages + 1], *chances, graph.has_loops
+    )
+    turns = TurnValues(work.stakes[seat], work.values[seat], work.takes[seat], most_passed)
     follow(dice, graph.changes, work.follower, turns, _top(graph, keys))
 
 
 @helper
-def _fill_stakes(graph: Graph, pass_: Pass, stakes: Floats, keys: Integers) -> None:
+def _fill_stakes(graph: LinkedTurns, pass_: PassTables, stakes: Floats, keys: Integers) -> None:
     """Fill in what a bust, a flood and an outright win are worth."""
     for lane in range(NARROW):
         turn = graph.turns[keys[lane]]
@@ -150,7 +154,7 @@ def _fill_stakes(graph: Graph, pass_: Pass, stakes: Floats, keys: Integers) -> N
 
 
 @inlined
-def _offer(graph: Graph, turn: Any, passed: int) -> int:
+def _offer(graph: LinkedTurns, turn: Any, passed: int) -> int:
     """Return where in `offers` the values start of a turn that is offered a pot."""
     place = graph.offer_rows[np.uintp(turn.offer_row), np.uintp(passed)] + turn.offer_place
     return int(2 * len(graph.offered) * place)
@@ -162,7 +166,9 @@ def _put(values: Floats, place: int, wins: float, turns: float) -> None:
 
 
 @helper
-def _fill_banks(game: Game, graph: Graph, pass_: Pass, work: Workspace, keys: Integers) -> bool:
+def _fill_banks(
+    game: SeatedRace, graph: LinkedTurns, pass_: PassTables, work: BlockArrays, keys: Integers
+) -> bool:
     """Fill in what each bank is worth, legal or not. Return whether the strategies worked."""
     terms, seat = game.terms, graph.turns[keys[0]].seat
     stages, banks, offers = graph.stages[seat], work.values[seat, BANK], pass_.offers
@@ -205,7 +211,13 @@ def _fill_banks(game: Game, graph: Graph, pass_: Pass, work: Workspace, keys: In
 
 @inlined
 def _go_out(
-    game: Game, graph: Graph, hero: int, view: Integers, turn: Any, pot: int, banks: Floats
+    game: SeatedRace,
+    graph: LinkedTurns,
+    hero: int,
+    view: Integers,
+    turn: Any,
+    pot: int,
+    banks: Floats,
 ) -> bool:
     """Fill in a lane's banks of a pot that starts a final round. Return as `_fill_banks` does."""
     terms, book, seats, _ = game
@@ -231,7 +243,7 @@ def _go_out(
 
 
 @helper
-def _strike_out(terms: Terms, graph: Graph, bench: Bench, keys: Integers) -> None:
+def _strike_out(terms: Terms, graph: LinkedTurns, bench: Bench, keys: Integers) -> None:
     """Mark the replier's banks that are not legal."""
     may_bank, is_plain = bench.plan.may_bank, not terms.exact_finish
     for stage in range(len(may_bank)):
@@ -247,7 +259,7 @@ def _strike_out(terms: Terms, graph: Graph, bench: Bench, keys: Integers) -> Non
 
 
 @helper
-def _close_loop(graph: Graph, work: Workspace) -> None:
+def _close_loop(graph: LinkedTurns, work: BlockArrays) -> None:
     """Find how far each seat's bust is from its stake, given that it is the next seat's start."""
     players = len(graph.stages)
     for seat in range(players):
@@ -266,7 +278,7 @@ def _close_loop(graph: Graph, work: Workspace) -> None:
 
 
 @inlined
-def _is_settled(pass_: Pass, work: Workspace) -> bool:
+def _is_settled(pass_: PassTables, work: BlockArrays) -> bool:
     """Return whether the replier's busts were near enough to their stakes. If not, move those."""
     shifts, stakes = work.shifts[pass_.replier, WINS], work.stakes[pass_.replier]
     miss = 0.0
@@ -282,7 +294,7 @@ def _is_settled(pass_: Pass, work: Workspace) -> bool:
 
 
 @helper
-def _write_reply(graph: Graph, pass_: Pass, work: Workspace, keys: Integers) -> None:
+def _write_reply(graph: LinkedTurns, pass_: PassTables, work: BlockArrays, keys: Integers) -> None:
     """Write the replier's table, and note which offers it takes."""
     bench, stages, takes = work.bench, graph.stages[pass_.replier], work.takes[pass_.replier]
     first_bank, bank_count = 0, len(graph.offer_of) or 1
@@ -309,7 +321,7 @@ def _write_reply(graph: Graph, pass_: Pass, work: Workspace, keys: Integers) -> 
 
 
 @helper
-def _publish(graph: Graph, pass_: Pass, work: Workspace, keys: Integers) -> None:
+def _publish(graph: LinkedTurns, pass_: PassTables, work: BlockArrays, keys: Integers) -> None:
     """Write the starts of solved turns, and what they make of each offer."""
     seat, top, most = graph.turns[keys[0]].seat, _top(graph, keys), 0
     stages, rolls, shifts = graph.stages[seat], work.values[seat, ROLL], work.shifts[seat]

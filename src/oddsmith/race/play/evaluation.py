@@ -16,7 +16,7 @@ from oddsmith.model import machine
 from oddsmith.model.errors import NoAnswer
 from oddsmith.model.match import Computed, never_finishes
 from oddsmith.race.play import choices, version
-from oddsmith.race.play.blocks import NOBODY, TURNS, WINS, Pass, solve_blocks
+from oddsmith.race.play.blocks import NOBODY, TURNS, WINS, PassTables, solve_blocks
 from oddsmith.race.play.choices import BEST_REPLY
 from oddsmith.race.play.in_rounds import InRounds, positions_in_rounds
 from oddsmith.race.play.last_turns import last_turns
@@ -63,7 +63,7 @@ def is_quick(seating: Seating) -> bool:
     return positions_to_target(seating.venue) * steps * passes < _QUICK
 
 
-class Evaluation:
+class RaceEvaluation:
     """The evaluation of one seating from one start. It gives the seating any best reply."""
 
     def __init__(self, seating: Seating, start: Integers) -> None:
@@ -122,7 +122,7 @@ class Evaluation:
     def _value_of(self, hero: int) -> _Found:
         layout, values = self._layout, self._layout.first_values(hero)
         starts = np.concatenate([values, values[layout.guessed]])
-        pass_ = Pass(hero, NOBODY, 0.0, starts, starts, self._offers, self._reply)
+        pass_ = PassTables(hero, NOBODY, 0.0, starts, starts, self._offers, self._reply)
         if hero != self._replier:
             return self._settle(pass_)
         own = [layer for layer in layout.layers if layer.turn % self._players == hero]
@@ -137,9 +137,8 @@ class Evaluation:
             if layer.turns["last_pot"].any():
                 self._policies.write(layer)
         self._graph = self._graph._replace(changes=self._policies.changes)
-        return self._settle(pass_, best)._replace(
-            **{n: getattr(best, n) for n in _Found._fields[:3]}
-        )
+        followed = self._settle(pass_, goal=5 * _GOAL)  # only its length is wanted
+        return best._replace(turns=followed.turns, turns_error=followed.turns_error)
 
     def _room_for_reply(self, seat: int) -> Table:
         """Return an empty table for the best reply. With `rounds`, it has the layout's keys."""
@@ -160,7 +159,7 @@ class Evaluation:
             index[keys] = own
         return Table(np.zeros(sizes.sum(), np.uint32), index, strides, int(has_offers))
 
-    def _play(self, pass_: Pass, stage: str) -> None:
+    def _play(self, pass_: PassTables, stage: str) -> None:
         """Make one pass over all the turns."""
         progress = self._venue.options.progress
         if pass_.replier != NOBODY:
@@ -178,8 +177,8 @@ class Evaluation:
         if pass_.replier == NOBODY and not pass_.starts[self._starts[0], TURNS] < _MOST_TURNS:
             raise never_finishes("they can come to scores from which nobody ever banks")
 
-    def _settle(self, pass_: Pass, known: _Found | None = None) -> _Found:
-        """Make passes until the guesses are right. If the value is `known`, turns alone matter."""
+    def _settle(self, pass_: PassTables, goal: float = _GOAL) -> _Found:
+        """Make passes until the guesses are right."""
         layout, starts, is_replying = self._layout, pass_.starts, pass_.replier != NOBODY
         guesses, is_alone = starts[len(layout.turns) :], self._players == 1
         weights = np.array([[1.0], [1.0 if is_alone else _TURNS_WEIGHT]])
@@ -200,17 +199,13 @@ class Evaluation:
                     miss = 1.0
                 elif not (is_replying or is_endless.any()) and guesser.mixed_miss < miss:
                     start, miss = guesser.mixed(found), guesser.mixed_miss
-            (value, second), (turns, _) = (start / weights).tolist()
+            (value, second), (turns, second_turns) = (start / weights).tolist()
             # Each turn can bring in one guess that misses, and its own rounding.
             longest = float(starts[:, TURNS].max(where=starts[:, TURNS] < _MOST_TURNS, initial=1))
-            count = (
-                longest
-                if is_replying
-                else min(longest, 1.01 * max(abs(start[TURNS])) / weights.item(TURNS))
-            )
+            count = longest if is_replying else min(longest, 1.01 * max(turns, second_turns))
             missed = (miss * self._setbacks_a_turn() + tolerance * is_replying) * count
             scale = max(turns, 1) if is_alone else 1.0
-            is_near = missed * max(self._players - 1, 1) <= _GOAL * scale * (5 if known else 1)
+            is_near = missed * max(self._players - 1, 1) <= goal * scale
             if is_near or guesser.is_stuck or not len(guesses):
                 break
             guesses[:] = np.where(is_endless, results, guesser.guess / weights).T

@@ -24,13 +24,13 @@ from oddsmith.turn.plan import SETTLED, Floats, Integers
 from oddsmith.turn.sweep import BUST, COLUMNS, FLOOD, WIN, carrying
 
 WIDTH = COLUMNS * NARROW  # floats in a value
-WORTH, BANK, ROLL = range(3)  # the parts of `Turns.values`
+WORTH, BANK, ROLL = range(3)  # the parts of `TurnValues.values`
 _SLOT, _POINTS, _READS = range(3)  # the columns of `Follower.used`
 _AHEAD = 16  # changes that are prefetched
 _MOST_PASSES = 100_000  # over a pot that leads to itself
 
 
-class Dice(NamedTuple):
+class SlotTable(NamedTuple):
     """What following needs of one seat's slots and stages."""
 
     table: Integers
@@ -40,7 +40,7 @@ class Dice(NamedTuple):
     has_loops: bool
 
 
-class Turns(NamedTuple):
+class TurnValues(NamedTuple):
     """The values of one seat's turns, a lane each."""
 
     stakes: Floats
@@ -61,7 +61,9 @@ class Follower(NamedTuple):
 
 
 @helper
-def follow(dice: Dice, changes: NDArray[Any], follower: Follower, turns: Turns, top: int) -> None:
+def follow(
+    dice: SlotTable, changes: NDArray[Any], follower: Follower, turns: TurnValues, top: int
+) -> None:
     """Fill in `WORTH`, `ROLL` and `takes` from the top pot down. It stands for all larger ones."""
     stages = len(dice.floods)
     for stage in range(stages):
@@ -81,7 +83,7 @@ def follow(dice: Dice, changes: NDArray[Any], follower: Follower, turns: Turns, 
 
 @inlined
 def _read_changes(
-    dice: Dice, changes: NDArray[Any], follower: Follower, pot: int, part: int
+    dice: SlotTable, changes: NDArray[Any], follower: Follower, pot: int, part: int
 ) -> None:
     """Bring the weights down to a pot. `part` is how far a bank lies from a worth."""
     for lane in range(NARROW):
@@ -100,7 +102,7 @@ def _read_changes(
 
 
 @inlined
-def _list(dice: Dice, follower: Follower, slot: int, is_used: bool, part: int) -> None:
+def _list(dice: SlotTable, follower: Follower, slot: int, is_used: bool, part: int) -> None:
     """Add a move to those of its stage that are used, or put the last of them in its place."""
     stage, used = dice.table[slot, OWNER], follower.used
     move, end = slot - dice.firsts[stage] - MOVES, follower.used_ends[stage]
@@ -119,7 +121,7 @@ def _list(dice: Dice, follower: Follower, slot: int, is_used: bool, part: int) -
 
 @inlined
 def _follow_pot(
-    dice: Dice, follower: Follower, turns: Turns, pot: int, top: int, is_loop: bool
+    dice: SlotTable, follower: Follower, turns: TurnValues, pot: int, top: int, is_loop: bool
 ) -> bool:
     """Follow each stage at one pot. Return whether that must be done again, because of a loop."""
     stages, values, zero, none = len(dice.floods), turns.values, carrying(), spread_narrow(0.0)

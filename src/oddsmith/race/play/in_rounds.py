@@ -7,7 +7,7 @@ import numpy as np
 from oddsmith.model.errors import TooLarge
 from oddsmith.race.play import card, choices
 from oddsmith.race.play.choices import ROUND, SCORES
-from oddsmith.race.play.layout import Layer, Layout
+from oddsmith.race.play.layout import Layout, Standings
 from oddsmith.race.play.seating import Seating
 from oddsmith.race.solve.duel.blocks import has_piggyback
 from oddsmith.turn.plan import Floats, Integers
@@ -42,17 +42,17 @@ def positions_in_rounds(seating: Seating) -> float:
 class InRounds(Layout):
     """A layer for each turn, and one for the end. Each is made from the policies before it."""
 
-    def _layers(self) -> list[Layer]:
+    def _layers(self) -> list[Standings]:
         if self.players > 2:
             raise TooLarge("Rounds are computed for two players at most. Use simulate instead.")
-        by_lead, layers = goes_by_lead(self._seating), list[Layer]()
+        by_lead, layers = goes_by_lead(self._seating), list[Standings]()
         for layer in self._grown(by_lead):
             if by_lead and not goes_by_lead(self._seating):  # a function has just read a score
                 return self._layers()
             layers.append(layer)
         return layers
 
-    def _grown(self, by_lead: bool) -> Iterator[Layer]:
+    def _grown(self, by_lead: bool) -> Iterator[Standings]:
         terms, venue, players = self._terms, self._venue, self.players
         first, end = int(self._start[ROUND]) * players, terms.rounds * players
         starts, tops = self._start[SCORES:][:players], np.zeros(players, np.int64)
@@ -81,7 +81,7 @@ class InRounds(Layout):
                 highest[seat] = min(highest[seat] + tops[seat], most[seat])
             yield layer
 
-    def _layer(self, turn: int, ranges: list[Integers], by_lead: bool) -> Layer:
+    def _layer(self, turn: int, ranges: list[Integers], by_lead: bool) -> Standings:
         """Return the layer of all the scores in some ranges, the mover's first."""
         boxes = [ranges]
         if by_lead:  # each lead is found where one has their lowest score, or the next on the board
@@ -90,7 +90,7 @@ class InRounds(Layout):
         grids = [np.meshgrid(*counts, *box) for box in boxes]
         standings = np.vstack([np.column_stack([c.ravel() for c in grid]) for grid in grids])
         level = self._venue.plain_score if by_lead else None
-        return Layer(turn, standings, self._terms.streak, level)
+        return Standings(turn, standings, self._terms.streak, level)
 
     def steps(self) -> Iterator[Integers]:
         for layer in reversed(self.layers[:-1]):

@@ -5,7 +5,7 @@ import numpy as np
 from oddsmith.kernels.compiling import compiled, inlined
 from oddsmith.race.play import version
 from oddsmith.race.play.choices import BEST_REPLY, RANDOM, Turn
-from oddsmith.race.play.policies import Game, Writer, ask, writer_for
+from oddsmith.race.play.policies import SeatedRace, Writer, ask, writer_for
 from oddsmith.race.play.seating import Seating
 from oddsmith.race.play.slots import MOVES, NEXT, POINTS
 from oddsmith.race.play.writing import Policies
@@ -68,7 +68,7 @@ def _by_need(terms: Terms, shares: Floats, leads: int) -> Floats:
 
 
 def _follow(
-    game: Game,
+    game: SeatedRace,
     writer: Writer,
     view: Integers,
     seat: int,
@@ -106,7 +106,7 @@ def _follow(
 
 @inlined
 def _rolled(
-    game: Game,
+    game: SeatedRace,
     writer: Writer,
     leads: int,
     banks: Floats,

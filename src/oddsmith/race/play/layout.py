@@ -32,10 +32,9 @@ _FIELDS = (
     *("offer_row", "offer_place"),  # an offer of a pot is at `offer_rows[row, pot] + place`
 )
 TURN = np.dtype([(name, np.int32) for name in _FIELDS])
-Turns = NDArray[Any]
 
 
-class Layer:
+class Standings:
     """Some standings at one turn of the game. Those have all the busts, and then all the scores."""
 
     def __init__(self, turn: int, standings: Integers, counts: int, level: int | None) -> None:
@@ -51,7 +50,7 @@ class Layer:
         self._codes = np.unique(self._coded(standings))
         standings = np.column_stack(np.unravel_index(self._codes, self._sizes))
         self.busts, self.scores = np.hsplit(standings, 2)
-        self.turns: Turns = np.zeros(len(self._codes), TURN)
+        self.turns: NDArray[Any] = np.zeros(len(self._codes), TURN)
         self.turns["seat"], self.turns["score"] = self.turn % self.players, self.scores[:, 0]
         self.turns["their_score"] = self.scores[:, 1 % self.players]
         self.turns["their_busts"] = self.busts[:, 1 % self.players]
@@ -94,11 +93,13 @@ class Layout:
     is_loop = False
     """Whether busts lead round the table and back to the same turn."""
 
-    def __init__(self, seating: Seating, start: Integers, write: Callable[[Layer], None]) -> None:
+    def __init__(
+        self, seating: Seating, start: Integers, write: Callable[[Standings], None]
+    ) -> None:
         self._seating, self._venue, self._terms = seating, seating.venue, seating.venue.terms
         self._start, self._write, self.players = start, write, len(seating.kinds)
         self.layers = self._layers()
-        self.turns: Turns = np.concatenate([layer.turns for layer in self.layers])
+        self.turns: NDArray[Any] = np.concatenate([layer.turns for layer in self.layers])
         first = 0
         for layer in self.layers:
             layer.first, layer.turns = first, self.turns[first : first + len(layer.turns)]
@@ -109,7 +110,7 @@ class Layout:
         if has_piggyback(self._terms):
             self.offer_rows, self.offers = self._place_offers()
 
-    def _layers(self) -> list[Layer]:
+    def _layers(self) -> list[Standings]:
         """Return the layers in the order of play, with their policies written."""
         raise NotImplementedError
 
@@ -150,7 +151,7 @@ class Layout:
             keys[keys < 0] = len(self.turns) + np.searchsorted(every, ~keys[keys < 0])
         return every
 
-    def _allow_offers(self, layer: Layer, most: Integers | int) -> None:
+    def _allow_offers(self, layer: Standings, most: Integers | int) -> None:
         """Note what a layer's movers may piggyback on, given the most that can have been banked."""
         if has_piggyback(self._terms):
             scores, which = np.unique(layer.scores[:, 0], return_inverse=True)

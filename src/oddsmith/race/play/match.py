@@ -16,7 +16,7 @@ from oddsmith.model.solution import Solution
 from oddsmith.model.text import dice_count, spelt
 from oddsmith.race.play import choices, games, version
 from oddsmith.race.play.choices import Seats
-from oddsmith.race.play.evaluation import Evaluation, is_quick
+from oddsmith.race.play.evaluation import RaceEvaluation, is_quick
 from oddsmith.race.play.games import Notes
 from oddsmith.race.play.lockstep import Lockstep, Step
 from oddsmith.race.play.seating import Seating
@@ -118,7 +118,7 @@ class RaceMatch:
                 "Among three or more, the best play is solved turn by turn, so it cannot be "
                 "evaluated. Use simulate instead, or solve for each seat's chance."
             )
-        return Evaluation(self._seating, self._view).run()
+        return RaceEvaluation(self._seating, self._view).run()
 
     def seats(self, is_judged: bool, seat: int = 0) -> Seats:
         """Return the strategies for a seat's dice, with the optimum if it is to judge them."""

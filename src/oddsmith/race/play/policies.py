@@ -52,7 +52,7 @@ class Writer(NamedTuple):
     gaps: Floats  # by lane
 
 
-class Game(NamedTuple):
+class SeatedRace(NamedTuple):
     """A race as one seat rolls it."""
 
     terms: Terms
@@ -83,7 +83,7 @@ def writer_for(slots: Slots, last_pot: int, room: int) -> Writer:
     )
 
 
-def write_policies(game: Game, writer: Writer, views: Integers, jobs: Integers) -> int:
+def write_policies(game: SeatedRace, writer: Writer, views: Integers, jobs: Integers) -> int:
     """Write the policies of some turns. Return how many, which is too few if a function fails."""
     for number in range(len(views)):
         view, job = views[number], jobs[number]
@@ -96,7 +96,7 @@ def write_policies(game: Game, writer: Writer, views: Integers, jobs: Integers) 
 
 
 @helper
-def _mark(game: Game, writer: Writer, turn: Turn, view: Integers, job: Integers) -> bool:
+def _mark(game: SeatedRace, writer: Writer, turn: Turn, view: Integers, job: Integers) -> bool:
     """Mark where a turn is known to roll, with the highest such pot as its top for now."""
     terms, book, seats, _ = game
     stages, marks = len(book.counts), writer.marks
@@ -120,7 +120,7 @@ def _mark(game: Game, writer: Writer, turn: Turn, view: Integers, job: Integers)
 
 
 @inlined
-def _rank(game: Game, writer: Writer, turn: Turn, last_pot: int) -> int:
+def _rank(game: SeatedRace, writer: Writer, turn: Turn, last_pot: int) -> int:
     """Rank a table's keeps as `best_move` does. Return the highest pot at which it rolls on."""
     terms, book, seats, _ = game
     stages, top, end = len(book.counts), 0, writer.ranks.shape[1]
@@ -148,7 +148,7 @@ def _rank(game: Game, writer: Writer, turn: Turn, last_pot: int) -> int:
 
 
 @helper
-def _write(game: Game, writer: Writer, turn: Turn, view: Integers, job: Integers) -> bool:
+def _write(game: SeatedRace, writer: Writer, turn: Turn, view: Integers, job: Integers) -> bool:
     """Write the changes of a turn whose marks are made. Return whether the strategy worked."""
     slots, stages, last_pot = game.slots, len(game.book.counts), job[LAST_POT]
     last_rolled, pot = job[TOP], 0
@@ -197,7 +197,7 @@ def _set(writer: Writer, slot: int, pot: int, weight: float) -> None:
 
 @inlined
 def _ask_again(
-    game: Game, writer: Writer, turn: Turn, view: Integers, pot: int, stage: int
+    game: SeatedRace, writer: Writer, turn: Turn, view: Integers, pot: int, stage: int
 ) -> bool:
     """Give a stage's slots their weights at a pot. Return whether the strategy worked."""
     if not ask(game, writer, turn, view, pot, stage):
@@ -212,7 +212,7 @@ def _ask_again(
 
 
 @helper
-def ask(game: Game, writer: Writer, turn: Turn, view: Integers, pot: int, stage: int) -> bool:
+def ask(game: SeatedRace, writer: Writer, turn: Turn, view: Integers, pot: int, stage: int) -> bool:
     """Put a stage's rolls to a strategy, and leave the weights in `wanted`, unless it fails."""
     terms, book, seats, slots = game
     for slot in range(slots.firsts[stage], slots.firsts[stage + 1]):

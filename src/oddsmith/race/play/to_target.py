@@ -9,7 +9,7 @@ from oddsmith.model.errors import TooLarge
 from oddsmith.model.machine import require_memory
 from oddsmith.race.play import card, choices
 from oddsmith.race.play.choices import NEVER, SCORES, Seats
-from oddsmith.race.play.layout import MEND, Layer, Layout
+from oddsmith.race.play.layout import MEND, Layout, Standings
 from oddsmith.race.play.venue import NEGLECTED, Venue
 from oddsmith.race.rules import referee
 from oddsmith.race.solve.duel.blocks import has_piggyback
@@ -28,7 +28,7 @@ def positions_to_target(venue: Venue) -> float:
 class ToTarget(Layout):
     """A layer for each seat. A step is the standings whose scores have one sum."""
 
-    def _layers(self) -> list[Layer]:
+    def _layers(self) -> list[Standings]:
         terms, players = self._terms, self.players
         if players > 2 and terms.final_round:
             raise TooLarge(
@@ -44,7 +44,7 @@ class ToTarget(Layout):
         self._scores = np.r_[0, least if self.is_loop else 1 : terms.target]
         columns = np.meshgrid(*[range(terms.streak)] * players, *[self._scores] * players)
         standings = np.column_stack([column.ravel() for column in columns])
-        layers = [Layer(seat, standings, terms.streak, None) for seat in range(players)]
+        layers = [Standings(seat, standings, terms.streak, None) for seat in range(players)]
         for layer in layers:
             layer.turns["last_pot"] = self._last_pots(layer)
             self._allow_offers(layer, layer.scores[:, -1])
@@ -91,7 +91,7 @@ class ToTarget(Layout):
             values.append(np.column_stack([wins.clip(0, 1), turns]))
         return np.concatenate(values)
 
-    def _last_pots(self, layer: Layer) -> Integers:
+    def _last_pots(self, layer: Standings) -> Integers:
         """Return for each of a seat's turns a pot that can stand for all the larger ones."""
         terms, seat, seats = self._terms, layer.turn, self._seating.seats(seat=layer.turn)
         goals = np.array([referee.pot_to_go_out(terms, score) for score in range(terms.target)])
@@ -117,7 +117,7 @@ class ToTarget(Layout):
         passed = layer.scores[:, -1] * has_piggyback(terms)
         return np.asarray(np.where(is_steady, steady, np.maximum(goals, passed) + further))
 
-    def _always_taken(self, seats: Seats, layer: Layer) -> tuple[Integers, Integers]:
+    def _always_taken(self, seats: Seats, layer: Standings) -> tuple[Integers, Integers]:
         """Return from which pots on the opponent piggybacks on every bank, and whether they do."""
         terms, seat, (mine, theirs) = self._terms, layer.turn, layer.scores.T
         scores, other, pots = range(terms.target), 1 - seat, [np.zeros_like(mine)]

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from oddsmith.kernels.lanes import NARROW
 from oddsmith.model.machine import require_memory
-from oddsmith.race.play.blocks import Graph, Workspace
+from oddsmith.race.play.blocks import BlockArrays, LinkedTurns
 from oddsmith.race.play.choices import VIEW
 from oddsmith.race.play.follow import BANK, ROLL, WIDTH, Follower
 from oddsmith.race.play.layout import MEND, Layout
@@ -18,13 +18,15 @@ from oddsmith.turn.plan import Floats
 from oddsmith.turn.sweep import CARRYING, STAKES, aligned, bench_for, plans_for
 
 
-def graph_of(venue: Venue, layout: Layout, changes: NDArray[Any], last_turns: Floats) -> Graph:
+def graph_of(
+    venue: Venue, layout: Layout, changes: NDArray[Any], last_turns: Floats
+) -> LinkedTurns:
     """Return a layout as kernels take it."""
     slots = [venue.seated(seat).slots for seat in range(layout.players)]
     tables = venue.rules.tables
     passes = venue.book.passes if has_piggyback(venue.terms) else np.zeros(0, np.int64)
     offered, offer_of = np.unique(passes, return_inverse=True)
-    return Graph(
+    return LinkedTurns(
         turns=layout.turns,
         is_loop=layout.is_loop,
         changes=changes,
@@ -46,7 +48,7 @@ def _padded(by_seat: Sequence[Any]) -> NDArray[Any]:
     return np.array([np.resize(each, longest.shape) for each in by_seat])
 
 
-def workspace_for(venue: Venue, graph: Graph, replier: int, threads: int) -> Workspace:
+def workspace_for(venue: Venue, graph: LinkedTurns, replier: int, threads: int) -> BlockArrays:
     """Return the arrays of one of so many threads."""
     players, pots, slots = (
         len(graph.stages),
@@ -69,7 +71,7 @@ def workspace_for(venue: Venue, graph: Graph, replier: int, threads: int) -> Wor
         used=np.zeros((slots, 3), np.int64),
         used_ends=np.zeros(graph.stages.max(), np.int64),
     )
-    return Workspace(
+    return BlockArrays(
         stakes=stakes,
         values=values,
         takes=aligned(players, entries * NARROW),

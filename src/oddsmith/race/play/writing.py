@@ -13,7 +13,7 @@ from oddsmith.model.machine import in_parallel
 from oddsmith.race.play import choices, version
 from oddsmith.race.play.choices import BUSTS, SCORES, VIEW
 from oddsmith.race.play.in_rounds import goes_by_lead
-from oddsmith.race.play.layout import MEND, Layer
+from oddsmith.race.play.layout import MEND, Standings
 from oddsmith.race.play.policies import (
     CHANGE,
     END,
@@ -22,7 +22,7 @@ from oddsmith.race.play.policies import (
     LAST_POT,
     MOST_PASSED,
     TOP,
-    Game,
+    SeatedRace,
     write_policies,
     writer_for,
 )
@@ -43,12 +43,12 @@ class Policies:
         self.changes = np.zeros(0, CHANGE)
         self._room = 1 << 16  # for the changes of a batch
 
-    def game(self, seat: int) -> Game:
+    def game(self, seat: int) -> SeatedRace:
         """Return what kernels need to ask a seat."""
         venue = self._seating.venue.seated(seat)
-        return Game(self._terms, venue.book, self._seating.seats(seat=seat), venue.slots)
+        return SeatedRace(self._terms, venue.book, self._seating.seats(seat=seat), venue.slots)
 
-    def write(self, layer: Layer) -> None:
+    def write(self, layer: Standings) -> None:
         """Give a layer's turns their policies and tops. A best reply has none until it is found."""
         seating, seat, turns = self._seating, layer.turn % layer.players, layer.turns
         if seating.kinds[seat] == choices.BEST_REPLY and seating.reply is NO_TABLE:
@@ -68,7 +68,7 @@ class Policies:
         turns["last_pot"] = jobs[which, LAST_POT]
         turns["most_passed"] *= jobs[which, EVER_TAKES] > 0
 
-    def _groupings(self, layer: Layer, seat: int) -> Iterator[tuple[Integers, set[int]]]:
+    def _groupings(self, layer: Standings, seat: int) -> Iterator[tuple[Integers, set[int]]]:
         """Yield ever finer ways to tell turns apart, each with what a function must not read."""
         terms, kind = self._terms, self._seating.kinds[seat]
         is_closing = layer.players > 1 and layer.turn + 1 == terms.rounds * layer.players
@@ -85,7 +85,7 @@ class Policies:
             self._require_few_questions(layer, seat)
         yield np.arange(len(own))[:, None], set()
 
-    def _require_few_questions(self, layer: Layer, seat: int) -> None:
+    def _require_few_questions(self, layer: Standings, seat: int) -> None:
         player, rolls = self._seating.players[seat], self.game(seat).book.first_rolls[-1]
         layers = max(self._terms.rounds - layer.turn // layer.players, 1)
         asked = float(layer.turns["top"].sum(dtype=np.int64) + len(layer.turns)) * rolls * layers
@@ -97,7 +97,7 @@ class Policies:
                 f"{asked:.1e} rolls, and the most is {most:.0e}. {MEND}"
             )
 
-    def _write_jobs(self, layer: Layer, rows: Integers, jobs: Integers) -> None:
+    def _write_jobs(self, layer: Standings, rows: Integers, jobs: Integers) -> None:
         game = self.game(layer.turn % layer.players)
         work = np.cumsum((jobs[:, LAST_POT] + 1) * len(game.book.counts)) // _BATCH
         batches = np.split(np.arange(len(rows)), np.flatnonzero(np.diff(work)) + 1)
@@ -113,7 +113,7 @@ class Policies:
             self.changes[first:].view(np.int64)[:] = changes.view(np.int64)
 
     def _write_batch(
-        self, game: Game, layer: Layer, rows: Integers, jobs: Integers, batch: Integers
+        self, game: SeatedRace, layer: Standings, rows: Integers, jobs: Integers, batch: Integers
     ) -> NDArray[Any]:
         """Fill in some jobs, and return their changes."""
         views, jobs = (
