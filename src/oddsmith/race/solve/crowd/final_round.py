@@ -21,6 +21,7 @@ from oddsmith.turn.sweep import COLUMNS, ILLEGAL, WIN, Bench, carrying, sweep, s
 MOST_MARKS = 3000  # that are within reach; the work grows with their square
 
 _REMEMBERED = 2048  # tables: those of the games that a simulation has under way
+_GAPS = 32  # the step in which tables by the gap grow
 
 
 class Contender(NamedTuple):
@@ -59,6 +60,7 @@ class FinalRound:
         self._solvers, self._terms = solvers, solvers[0].terms
         self._offers, self._passes = solvers[0].offers, solvers[0].passes
         self._table = lru_cache(_REMEMBERED)(self._solve)
+        self._by_gap = lru_cache(_REMEMBERED)(self._solve_by_gap)
 
     def stakes(
         self, scores: list[int], busts: list[int], turn: int, last_pot: int
@@ -120,17 +122,32 @@ class FinalRound:
             return self.finished(marks, sharers)
         player = waiting[0]
         reached = marks[: max(player.score + 1 - marks.start, 0)]  # as only happens with rounds
-
-        def later(sharers: int) -> Floats:
-            return self._table(waiting[1:], player.score, marks, sharers)[len(reached) :]
-
-        tied = later(sharers + 1) if self._terms.split_ties else later(1)
-        bankers = range(banker, banker + 1)
-        turns = self.last_turns(player, marks[len(reached) :], later(1), tied, bankers)
-        table = self.played_on(turns, sharers, later(sharers))[:, 0]
+        if len(waiting) == 1 and self._terms.split_ties and not self._offers:
+            # Only the gap matters to the last player, so one table serves many games.
+            gaps = np.array(marks[len(reached) :]) - player.score
+            stand_in = Contender(player.seat, min(player.score, self._terms.zero + 1))
+            widest = -(-gaps.item(-1) // _GAPS) * _GAPS
+            table = self._by_gap(stand_in, widest, sharers)[gaps - 1]
+        else:
+            table = self._behind(waiting, banker, marks, sharers, len(reached))
         if not reached:
             return table
         return np.concatenate([self._ahead(waiting, banker, marks, sharers, reached), table])
+
+    def _solve_by_gap(self, player: Contender, widest: int, sharers: int) -> Floats:
+        marks = range(player.score + 1, player.score + widest + 1)
+        return self._behind((player,), 0, marks, sharers, 0)
+
+    def _behind(self, waiting: Waiting, banker: int, marks: range, sharers: int, skipped: int) -> Floats:
+        """Return the table for the marks that the first player is short of: all but `skipped`."""
+
+        def later(sharers: int) -> Floats:
+            return self._table(waiting[1:], waiting[0].score, marks, sharers)[skipped:]
+
+        tied = later(sharers + 1) if self._terms.split_ties else later(1)
+        bankers = range(banker, banker + 1)
+        turns = self.last_turns(waiting[0], marks[skipped:], later(1), tied, bankers)
+        return self.played_on(turns, sharers, later(sharers))[:, 0]
 
     def _ahead(
         self, waiting: Waiting, banker: int, marks: range, sharers: int, reached: range
