@@ -138,7 +138,9 @@ class FinalRound:
         marks = range(player.score + 1, player.score + widest + 1)
         return self._behind((player,), 0, marks, sharers, 0)
 
-    def _behind(self, waiting: Waiting, banker: int, marks: range, sharers: int, skipped: int) -> Floats:
+    def _behind(
+        self, waiting: Waiting, banker: int, marks: range, sharers: int, skipped: int
+    ) -> Floats:
         """Return the table for the marks that the first player is short of: all but `skipped`."""
 
         def later(sharers: int) -> Floats:
