@@ -127,7 +127,7 @@ class FinalRound:
             gaps = np.array(marks[len(reached) :]) - player.score
             stand_in = Contender(player.seat, min(player.score, self._terms.zero + 1))
             widest = -(-gaps.item(-1) // _GAPS) * _GAPS
-            table = self._by_gap(stand_in, widest, sharers)[gaps - 1]
+            table: Floats = self._by_gap(stand_in, widest, sharers)[gaps - 1]
         else:
             table = self._behind(waiting, banker, marks, sharers, len(reached))
         if not reached:
