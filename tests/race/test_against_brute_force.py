@@ -206,7 +206,7 @@ def test_the_general_engine_agrees_on_the_rules_of_a_turn(seed, tmp_path):
         assert general.error <= 1e-9 * max(1, general.value)
 
 
-@pytest.mark.parametrize("seed", turn_seeds(OWN, 2))
+@pytest.mark.parametrize("seed", [OWN + n for n in (0, 2, 6, 10)])
 def test_dice_of_ones_own(seed, tmp_path):
     race, brute, chooser = quick(seed, tmp_path)
     check_win(race, brute, chooser)

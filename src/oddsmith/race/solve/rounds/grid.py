@@ -70,8 +70,9 @@ def grid_for(
     """
     turns, mean = 2 * terms.rounds, mean_gain(tables)
     steps = max(sum(len(stage.outcomes) + 1 for stage in table.stages) for table in tables)
+    most_points = max(table.most_points for table in tables)
     for grid in _ROUGH_GRIDS if is_rough else _FULL_GRIDS + _ROUGH_GRIDS:
-        pots = mean * log(turns / grid.error) + passed
+        pots = max(mean * log(turns / grid.error), 2 * most_points) + passed
         horizon = pots + terms.rounds * (mean / 2 + fixed_penalty(terms) / terms.streak)
         # The top level is that of the middle of the game, since it falls with the turns left.
         top = safe_score(terms, terms.rounds // 2, terms.streak - 1) if terms.floor >= 0 else 0
