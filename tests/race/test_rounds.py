@@ -66,8 +66,11 @@ def test_scores_clear_of_the_floor_need_only_the_lead():
 
 def test_what_is_too_large_is_interpolated_and_says_so(monkeypatch):
     questions = [{"score": (9, 30)}, {"score": (41, 25), "round": 2}, {"score": (5, 5), "seat": 2}]
-    full = solve("two-dice-pig", rounds=2)
+    monkeypatch.setattr(grid, "_MOST_WORK", 0)
+    full = solve("two-dice-pig", rounds=2, full=True)
+    assert not full.approximate
     truths = [full.advise(**question)[0].value for question in questions]
+    monkeypatch.undo()
     monkeypatch.setattr(grid, "_FULL_GRIDS", ())
     for question, truth in zip(questions, truths, strict=True):
         rough = solve("two-dice-pig", rounds=2, **question)

@@ -15,6 +15,7 @@ from oddsmith.turn.until_bust import gathered
 
 _MOST_WORK = 2.2e10  # steps of a sweep, each of which takes about two nanoseconds
 _MOST_LAYER_BYTES = 3e8
+_BEST_KEEP_RARITY = 12  # about minus the logarithm of its chance
 _LOOK_UP_STEPS = 30  # what filling in the banks of one pot costs
 
 
@@ -62,17 +63,18 @@ def mean_gain(tables: Seats) -> float:
 
 
 def grid_for(
-    terms: Terms, tables: Seats, passed: int, is_rough: bool = False
+    terms: Terms, tables: Seats, passed: int, is_rough: bool = False, is_full: bool = False
 ) -> tuple[Grid, float]:
     """Return the finest grid that is affordable, and about how many bytes a layer then takes.
 
     `passed` is the largest pot to be piggybacked on with full precision, or 0 for no piggyback.
+    A solution that `is_full` has the finest grid, however long it takes.
     """
     turns, mean = 2 * terms.rounds, mean_gain(tables)
     steps = max(sum(len(stage.outcomes) + 1 for stage in table.stages) for table in tables)
     most_points = max(table.most_points for table in tables)
     for grid in _ROUGH_GRIDS if is_rough else _FULL_GRIDS + _ROUGH_GRIDS:
-        pots = max(mean * log(turns / grid.error), 2 * most_points) + passed
+        pots = max(mean, most_points / _BEST_KEEP_RARITY) * log(turns / grid.error) + passed
         horizon = pots + terms.rounds * (mean / 2 + fixed_penalty(terms) / terms.streak)
         # The top level is that of the middle of the game, since it falls with the turns left.
         top = safe_score(terms, terms.rounds // 2, terms.streak - 1) if terms.floor >= 0 else 0
@@ -85,7 +87,7 @@ def grid_for(
             size *= pots * len(set(tables[0].passes))
         else:
             work /= 2  # most sweeps stop early
-        if work <= _MOST_WORK and size <= _MOST_LAYER_BYTES:
+        if (is_full and not is_rough) or (work <= _MOST_WORK and size <= _MOST_LAYER_BYTES):
             return grid, size
     mends = ["Play fewer rounds"]
     if passed:

@@ -82,7 +82,10 @@ class WinInRounds(_Replayed, Win):
 
     def _rolling(self, position: RacePosition) -> Bounds:
         low, high = super()._rolling(position)
-        return Bounds(max(low, 0.0), min(high, 1.0))
+        bounds, grid = Bounds(max(low, 0.0), min(high, 1.0)), self.solved_from(position).grid
+        if grid.spacing > 1 and bounds.error <= grid.error:  # the caveat allows for so much
+            return Bounds.around(bounds.value)
+        return bounds
 
     def next_out(self, position: RacePosition, move: RaceMove) -> float | None:
         return None
@@ -90,11 +93,11 @@ class WinInRounds(_Replayed, Win):
     def caveats(self, position: RacePosition, value: Number) -> Caveats:
         if self._is_general or (solved := self.solved_from(position)).grid.spacing == 1:
             return Caveats()
-        doubt = max(solved.doubt(position.turn), solved.grid.error)
+        doubt = solved.doubt(position.turn) + solved.grid.error
         words = (
             "Approximate: there are too many pairs of scores to solve them all, so most chances "
             f"between turns are interpolated. That is estimated to be off by {at_most(doubt)} "
-            "at most. Fewer rounds can be solved in full."
+            "at most. --full solves them all, if there is the time and the memory."
         )
         return Caveats(True, False, {"estimated_error": doubt}, [wrapped(words)])
 

@@ -66,7 +66,7 @@ class TwoPlayers:
     ):
         if not passed:  # more points then never hurt
             tables = tuple(table.without_smaller_keeps() for table in tables)
-        self.grid, size = grid_for(terms, tables, passed, is_rough)
+        self.grid, size = grid_for(terms, tables, passed, is_rough, bool(options.full))
         self._solver = _Solver(terms, tables, passed, self.grid.error, options)
         self._turns, self._progress = 2 * terms.rounds, options.progress
         self._stride = ceil(self._turns * size / _MOST_STORED)
