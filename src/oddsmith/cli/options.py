@@ -18,7 +18,7 @@ Words = Annotated[
 ]
 Objective = Annotated[
     str | None,
-    typer.Option(help="For a race: win (the default for two), turns (for one) or points."),
+    typer.Option(help="For a race: win, points, or for one player turns or, with rounds, score."),
 ]
 Exact = Annotated[bool, typer.Option("--exact", help="Solve in exact fractions.")]
 Full = Annotated[
