@@ -13,7 +13,7 @@ from oddsmith.turn.plan import Floats, Integers
 SCORE = Objective("score", "expected final score")
 
 
-class SolvedTurns(NamedTuple):
+class TurnBounds(NamedTuple):
     """Bounds on what rolling and banking are worth, by standing, pot, stage and side."""
 
     roll: Floats
@@ -32,5 +32,5 @@ class SolvedRounds(Hashable, Protocol):
 
     def turns(
         self, turn: int, scores: Integers, busts: Integers, pots: int, first_pot: Integers | int = 0
-    ) -> SolvedTurns:
+    ) -> TurnBounds:
         """Return so many pots of each turn. To piggyback is to roll with the pot passed on."""

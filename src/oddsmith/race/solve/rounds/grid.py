@@ -19,7 +19,7 @@ _BEST_KEEP_RARITY = 12  # about minus the logarithm of its chance
 _LOOK_UP_STEPS = 30  # what filling in the banks of one pot costs
 
 
-class Grid(NamedTuple):
+class ScoreGrid(NamedTuple):
     """The error to aim at, and the ratio between levels that are solved, or 1 for every level."""
 
     error: float
@@ -34,8 +34,8 @@ class Grid(NamedTuple):
         return np.unique(np.minimum(levels, top))
 
 
-_FULL_GRIDS = (Grid(1e-9), Grid(1e-6), Grid(1e-4))
-_ROUGH_GRIDS = (Grid(1e-6, 1.5), Grid(1e-4, 1.5), Grid(1e-3, 1.7))
+_FULL_GRIDS = (ScoreGrid(1e-9), ScoreGrid(1e-6), ScoreGrid(1e-4))
+_ROUGH_GRIDS = (ScoreGrid(1e-6, 1.5), ScoreGrid(1e-4, 1.5), ScoreGrid(1e-3, 1.7))
 
 
 def can_be_wiped_out(terms: Terms, tables: Seats) -> bool:
@@ -64,7 +64,7 @@ def mean_gain(tables: Seats) -> float:
 
 def grid_for(
     terms: Terms, tables: Seats, passed: int, is_rough: bool = False, is_full: bool = False
-) -> tuple[Grid, float]:
+) -> tuple[ScoreGrid, float]:
     """Return the finest grid that is affordable, and about how many bytes a layer then takes.
 
     `passed` is the largest pot to be piggybacked on with full precision, or 0 for no piggyback.

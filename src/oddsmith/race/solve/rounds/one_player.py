@@ -17,7 +17,7 @@ from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
 from oddsmith.race.solve import version
 from oddsmith.race.solve.last_turn import horizon
-from oddsmith.race.solve.rounds import SolvedTurns
+from oddsmith.race.solve.rounds import TurnBounds
 from oddsmith.race.solve.rounds.grid import can_be_wiped_out, fixed_penalty, mean_gain, safe_score
 from oddsmith.store.archive import Arrays
 from oddsmith.store.cache import Cached, key_of
@@ -91,7 +91,7 @@ class OnePlayer:
 
     def turns(
         self, turn: int, scores: Integers, busts: Integers, pots: int, first_pot: Integers | int = 0
-    ) -> SolvedTurns:
+    ) -> TurnBounds:
         """Return bounds on the expected final score, for so many pots."""
         scores, busts = np.asarray(scores)[:, 0], np.asarray(busts)[:, 0]
         first_pots = np.zeros_like(scores) + first_pot
@@ -102,7 +102,7 @@ class OnePlayer:
                 turn, scores[block], busts[block], first_pots[block], pots
             )
         roll, bank = _added(scores[:, None, None, None], solved)
-        return SolvedTurns(roll, np.where(bank < ILLEGAL / 2, ILLEGAL, bank))
+        return TurnBounds(roll, np.where(bank < ILLEGAL / 2, ILLEGAL, bank))
 
     def _gain(self, turn: int, scores: Integers, busts: Integers | int) -> Floats:
         """Return bounds on what is still to gain from any scores."""
@@ -116,7 +116,7 @@ class OnePlayer:
 
     def _sweep(
         self, turn: int, scores: Integers, busts: Integers, first_pots: Integers, kept: int
-    ) -> SolvedTurns:
+    ) -> TurnBounds:
         """Return what is still to gain in a block of turns, for the first few pots."""
         terms, lanes, pots = self._terms, slice(2 * len(scores)), self._pots + kept
         if len(self._bench.bank) < pots:
@@ -147,7 +147,7 @@ class OnePlayer:
         compiled(_sweep_below, (bench, pots), version(), self._progress)(bench, pots)
         both = np.stack([bench.roll[:kept, :, lanes], bench.bank[:kept, :, lanes]])
         both = _added(base, both.reshape(2, kept, -1, len(scores), 2))
-        return SolvedTurns(*np.moveaxis(both, 3, 1))
+        return TurnBounds(*np.moveaxis(both, 3, 1))
 
     def _bench_for(self, pots: int) -> Bench:
         size = 4 * pots * len(self._table.stages) * LANES * 8

@@ -16,9 +16,9 @@ from oddsmith.race.rules.referee import Terms
 from oddsmith.race.solve import version
 from oddsmith.race.solve.as_game import Seats
 from oddsmith.race.solve.last_turn import horizon
-from oddsmith.race.solve.rounds import SolvedTurns
+from oddsmith.race.solve.rounds import TurnBounds
 from oddsmith.race.solve.rounds.grid import (
-    Grid,
+    ScoreGrid,
     can_be_wiped_out,
     fixed_penalty,
     grid_for,
@@ -85,7 +85,7 @@ class TwoPlayers:
 
     def turns(
         self, turn: int, scores: Integers, busts: Integers, pots: int, first_pot: Integers | int = 0
-    ) -> SolvedTurns:
+    ) -> TurnBounds:
         """Return bounds on the mover's chance, for so many pots."""
         stages = np.arange(len(self._solver.tables[turn % 2].stages))
         solved = np.empty((2, len(scores), pots, len(stages), 2))
@@ -94,7 +94,7 @@ class TwoPlayers:
             both = np.empty((2, pots, len(stages), len(chosen)))
             self._solver.run(turn, later, [(batch, Results(stages, both[0], both[1], pots))])
             solved[..., batch.side][:, chosen] = np.moveaxis(both, -1, 1)
-        return SolvedTurns(*solved)
+        return TurnBounds(*solved)
 
     def doubt(self, turn: int) -> float:
         """Return an estimate of the most that interpolating adds to the error of a turn."""
@@ -159,7 +159,7 @@ class _Solver:
         found = {t: horizon(self.terms, t, self._tolerance, self._progress) for t in {*self.tables}}
         return [np.append(found[table][:-1], self._tolerance) for table in self.tables]
 
-    def layer(self, turn: int, later: Layer, grid: Grid) -> Layer:
+    def layer(self, turn: int, later: Layer, grid: ScoreGrid) -> Layer:
         """Return the layer of a turn."""
         levels = grid.levels(self.terms, self._top_level(turn, later))
         behind, ahead = (self._horizon(turn, later, levels, side) for side in (LOW, HIGH))
