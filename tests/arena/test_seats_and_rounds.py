@@ -114,6 +114,14 @@ def test_optimal_play_has_the_solved_value(changes, tmp_path):
         assert oddsmith.simulate(race, seats, 20_000, 1, check=True).agrees
 
 
+def test_a_lead_that_changes_often_is_followed_to_the_end():
+    seats, words = ["hold:8", "hold:10"], {"target": 12}
+    found = oddsmith.evaluate("toss-up", seats, **words)
+    played = oddsmith.simulate("toss-up", seats, 20_000, 1, check=False, **words)
+    assert played.value == pytest.approx(found.value, abs=0.012)
+    assert played.distributions[0].mean == pytest.approx(found.length, rel=0.03)
+
+
 def test_leaks_in_rounds_add_up_to_what_is_lost():
     for seats, best in ((["hold:9", "optimal"], ["optimal"] * 2), (["hold:9"], ["optimal"])):
         found, most = (oddsmith.evaluate("pig", each, rounds=3) for each in (seats, best))

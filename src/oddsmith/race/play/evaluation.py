@@ -203,7 +203,7 @@ class RaceEvaluation:
             # Each turn can bring in one guess that misses, and its own rounding.
             longest = float(starts[:, TURNS].max(where=starts[:, TURNS] < _MOST_TURNS, initial=1))
             count = longest if is_replying else min(longest, 1.01 * max(turns, second_turns))
-            missed = (miss * self._setbacks_a_turn() + tolerance * is_replying) * count
+            missed = (float(miss) * self._setbacks_a_turn() + tolerance * is_replying) * count
             scale = max(turns, 1) if is_alone else 1.0
             is_near = missed * max(self._players - 1, 1) <= goal * scale
             if is_near or guesser.is_stuck or not len(guesses):
@@ -215,7 +215,7 @@ class RaceEvaluation:
                 "and penalties undo what they bank. Change one so that it banks more often."
             )
         doubt = 3 * self._venue.neglected * count
-        error = missed + doubt * max(np.abs(starts[: len(layout.turns), WINS]).max(), 1)
+        error = missed + doubt * float(np.abs(starts[: len(layout.turns), WINS]).max(initial=1))
         return _Found(value, second, error, turns, missed / weights.item(TURNS) + doubt * longest)
 
     def _setbacks_a_turn(self) -> float:

@@ -4,13 +4,14 @@ import numpy as np
 
 from oddsmith.kernels.compiling import compiled, inlined
 from oddsmith.race.play import version
-from oddsmith.race.play.choices import BEST_REPLY, RANDOM, Turn
+from oddsmith.race.play.choices import BEST_REPLY, CARD, RANDOM, Turn
 from oddsmith.race.play.policies import SeatedRace, Writer, ask, writer_for
 from oddsmith.race.play.seating import Seating
 from oddsmith.race.play.slots import MOVES, NEXT, POINTS
 from oddsmith.race.play.writing import Policies
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
+from oddsmith.race.solve.guesses import Guesser
 from oddsmith.turn.plan import Floats, Integers
 
 _SETTLED = 1e-13
@@ -31,29 +32,38 @@ def last_turns(seating: Seating, policies: Policies, most_behind: int) -> Floats
     stages = [len(table.stages) for table in venue.rules.tables]
     shorts, on_board = (referee.least_bank(terms, terms.zero + n) for n in range(2))
     tables = np.zeros((2, shorts + 1, leads - 1 + needs, max(stages), 2))
-    games = [policies.game(seat) for seat in range(2)]
+    # By seat and by how far it is behind, what a last turn with fresh dice comes to.
+    chasers = [tables[seat, on_board, leads + 1 :, stages[seat] - 1] for seat in range(2)]
+    guesser = Guesser(chasers[1].copy())
     for _ in range(_MOST_LEADS):
         before = tables.copy()
-        for seat, game in enumerate(games):
-            banks = np.array(
-                [[0, 0], [0.5 * terms.split_ties, 0], [1, 0]]
-            )  # by 1 more than the lead
-            if terms.repeats:
-                chasers = tables[1 - seat, on_board, leads + 1 :, stages[1 - seat] - 1]
-                banks = np.vstack([banks[:2], 1 + chasers * (-1, 1)])
-            if terms.repeats and seating.kinds[seat] == BEST_REPLY:
-                # This is policy iteration: it plays best by what its last policy came to.
-                overtakes = _by_need(terms, tables[seat, ..., : stages[seat], 0], leads)
-                seating.reply_at_end = overtakes, banks[:, 0].copy()
-                game = policies.game(seat)
-            wins = np.array([float(stage.win) for stage in venue.rules.tables[seat].stages])
-            writer = writer_for(game.slots, 0, 1)
-            view = np.zeros(1, np.int64)  # which no strategy reads in a last turn
-            arguments = game, writer, view, seat, leads, banks, wins, tables[seat]
-            compiled(_follow, arguments, version(), venue.options.progress)(*arguments)
+        _fill(seating, policies, 0, leads, guesser.guess, tables[0])
+        _fill(seating, policies, 1, leads, chasers[0], tables[1])
         if not terms.repeats or np.allclose(tables, before, rtol=_SETTLED, atol=_SETTLED):
             break
+        if guesser.is_stuck:
+            guesser.guess = chasers[1].copy()
+        else:
+            guesser.learn(chasers[1].copy())
     return np.ascontiguousarray(tables[:, :, leads - 1 :])
+
+
+def _fill(
+    seating: Seating, policies: Policies, seat: int, leads: int, chasers: Floats, table: Floats
+) -> None:
+    """Fill one seat's table, given what the other's last turns come to if the round repeats."""
+    terms, stages = seating.venue.terms, seating.venue.rules.tables[seat].stages
+    banks = np.array([[0, 0], [0.5 * terms.split_ties, 0], [1, 0]])  # by 1 more than the lead
+    if terms.repeats:
+        banks = np.vstack([banks[:2], 1 + chasers * (-1, 1)])
+    if terms.repeats and seating.kinds[seat] == BEST_REPLY:
+        # This is policy iteration: it plays best by what its last policy came to.
+        overtakes = _by_need(terms, table[..., : len(stages), 0], leads)
+        seating.reply_at_end = overtakes, banks[:, 0].copy()
+    game, wins = policies.game(seat), np.array([float(stage.win) for stage in stages])
+    view = np.zeros(1, np.int64)  # which no strategy reads in a last turn
+    arguments = game, writer_for(game.slots, 0, 1), view, seat, leads, banks, wins, table
+    compiled(_follow, arguments, version(), seating.venue.options.progress)(*arguments)
 
 
 def _by_need(terms: Terms, shares: Floats, leads: int) -> Floats:
@@ -83,7 +93,8 @@ def _follow(
     score = terms.zero if terms.opening else terms.target  # any score that has the same least bank
     for short in range(least + 1):
         pot = least - short
-        for row in range(max(leads - pot - 1, 0) if short else 0, worths.shape[1]):
+        first_row = max(leads - pot - 1, 0) if short else 0
+        for row in range(first_row, worths.shape[1]):
             behind, change = row - leads, 1.0
             turn = Turn(seat, kind, score, 0, score + pot + behind, True, False, 0, no_table, 0, 0)
             if 0 < short <= behind and kind != RANDOM:  # it would not bank sooner anyway
@@ -91,7 +102,9 @@ def _follow(
                     worths[short, row, stage, 0] = worths[0, row, stage, 0]
                     worths[short, row, stage, 1] = worths[0, row, stage, 1]
                 continue
-            for stage in range(len(wins)):
+            # A simple strategy plays the same at any lead, and when no keep could overtake.
+            is_same = row > first_row and not -1 < behind <= slots.most_points
+            for stage in range(0 if is_same and kind > CARD else len(wins)):
                 ask(game, writer, turn, view, pot, stage)
             while change > 1e-17:
                 change = 0.0
