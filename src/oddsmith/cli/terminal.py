@@ -12,6 +12,7 @@ from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, OddsmithError, unknown
 from oddsmith.model.rules import Move
 from oddsmith.model.text import titled, wrapped
+from oddsmith.race.race import Race
 from oddsmith.race.rules.banking import banks_left_out
 from oddsmith.table.course import Doubtful
 from oddsmith.table.race_course import RaceCourse
@@ -43,6 +44,7 @@ class Terminal:
         self._is_practice, self._told = sitting.record.dice == SIMULATED, len(sitting.moments)
         self._listed: list[Move] = []
         self._doubted: Step | None = None  # the step that a yes would make
+        self._round = 0  # the last that was announced
 
     def run(self) -> None:
         """Play until the game ends or the player quits, and then say where it is saved."""
@@ -101,6 +103,7 @@ class Terminal:
             print(f"\n{self._sitting.outcome()}\n\n{Review(self._sitting)}")
             print("\nPress Enter to finish, or type undo.")
             return
+        self._announce_round()
         print(f"\n{titled(now.mover.name, self._course.describe(now))}")
         self._listed = list(self._course.moves(now))
         if not self._listed:
@@ -127,6 +130,15 @@ class Terminal:
                 print(wrapped(sentence))
         if is_rough:
             print("These figures are approximate.")
+
+    def _announce_round(self) -> None:
+        now = self._sitting.now
+        rules = self._course.rules_at(now)
+        if isinstance(rules, Race) and rules.rounds:
+            round_ = self._course.valued(now)[0].round + 1
+            if round_ != self._round:
+                print(f"\nRound {round_} of {rules.rounds}.")
+            self._round = round_
 
     def _obey(self, line: str) -> None:
         sitting, word = self._sitting, self._command_in(line)

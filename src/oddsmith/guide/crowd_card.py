@@ -7,21 +7,20 @@ import numpy as np
 
 from oddsmith.arena.estimates import Estimate
 from oddsmith.guide import trials
-from oddsmith.guide.tuning import Tuner
+from oddsmith.guide.tuning import SOLVED_SHARE, Tuner
 from oddsmith.model.machine import in_parallel
 from oddsmith.model.match import OPTIMAL, Player
 from oddsmith.model.solution import Solution
-from oddsmith.race.play import choices, games
-from oddsmith.race.play.card import Card
+from oddsmith.race.play import games
+from oddsmith.race.play.card import Card, Rows
 from oddsmith.race.play.lockstep import planned, table_of
 from oddsmith.race.play.match import RaceMatch
-from oddsmith.race.play.tables import Table, with_table
+from oddsmith.race.play.tables import Table
 from oddsmith.race.play.venue import Venue
 from oddsmith.race.solve.crowd.sources import FULL
 from oddsmith.store.archive import Arrays
 from oddsmith.turn.plan import Integers
 
-_SHARE = 0.2  # of the turns that a card for two is tuned on, since each has to be solved
 _TOGETHER = 256  # turns
 _BATCHES = 10  # of the games in each seat; the spread of their means gives the margin
 _ROUGHLY = 0.01  # the least margin of a cost that an estimate has judged
@@ -36,36 +35,26 @@ class CrowdTuner(Tuner):
             venue, [Player("card", Card(self._rows))] * race.players, race.position({})
         )
         length = len(trials.sampled_turns(match, None, range(20), 100)) / 20
-        count = max(int(turns * _SHARE / length), 5)
+        count = max(int(turns * SOLVED_SHARE / length), 5)
         found = trials.sampled_turns(
             match, None, range(self._played, self._played + count), int(5 * length)
         )
         self._played += count
-        found[:, choices.PLAN] = np.arange(len(found))
-        self._seats = with_table(match.seats(is_judged=False), choices.OPTIMAL, self._judged(found))
+        planner = venue.planner(venue.sources.best)
+
+        def solve(views: Integers) -> Table:
+            return table_of(planned(planner, views, race.players))
+
+        self._seats = trials.with_best_turns(self._by_seat(match), found, solve, _TOGETHER)
         self._take(found, count * race.players)
 
-    def _judged(self, turns: Integers) -> Table:
-        planner, players = self._venue.planner(self._venue.sources.best), self._race.players
-        parts = np.array_split(turns, -(-len(turns) // _TOGETHER))
-        tables = list(in_parallel(lambda part: table_of(planned(planner, part, players)), parts))
-        firsts = np.cumsum([0, *(len(table.worths) for table in tables[:-1])])
-        return tables[0]._replace(
-            worths=np.concatenate([table.worths for table in tables]),
-            turns=np.concatenate(
-                [
-                    table.turns + np.array([first, 0])
-                    for table, first in zip(tables, firsts, strict=True)
-                ]
-            ),
-        )
 
-
-def tuned(venue: Venue, most_lines: int) -> Arrays:
+def sampled_values(venue: Venue, rows: Rows) -> Arrays:
     """Return the card, and by seat its value and the best: the best less what its moves cost."""
-    race, rows = venue.race, CrowdTuner(venue, most_lines).run()
+    race = venue.rules
     seats, start = range(race.players), race.position({})
-    best = np.array(Solution(race, None, start, venue.options).values)
+    solution = Solution(race, None, start, venue.options)
+    best = np.array(solution.values)
     venue.options.progress("Trying the card", None)
 
     def cost(seat: int) -> Estimate:
@@ -82,7 +71,8 @@ def tuned(venue: Venue, most_lines: int) -> Arrays:
 
     costs = list(in_parallel(cost, seats))
     margin = hypot(*(each.margin for each in costs)) / race.players
-    if venue.sources.best.method != FULL:
+    is_estimate = venue.sources.best.method != FULL if race.players > 2 else solution.approximate
+    if is_estimate:
         margin = max(margin, _ROUGHLY)
     values = (best - [each.mean for each in costs]).clip(0)
     return {"rows": rows, "values": values, "best": best, "error": np.array(margin)}

@@ -9,12 +9,14 @@ from oddsmith.guide import race_words
 from oddsmith.guide.explanation import CARD, Written
 from oddsmith.kernels.compiling import version_of
 from oddsmith.model.advice import is_approximate
+from oddsmith.model.errors import TooLarge
 from oddsmith.model.match import OPTIMAL, Player
 from oddsmith.model.rules import Bounds, Options
 from oddsmith.model.solution import Solution
 from oddsmith.race import play, solve
 from oddsmith.race.play.card import Card
 from oddsmith.race.race import Race
+from oddsmith.race.solve.rounds import SCORE
 from oddsmith.race.solve.solitaire import Turns
 from oddsmith.race.solve.win import Win
 from oddsmith.store.archive import Arrays
@@ -23,6 +25,7 @@ from oddsmith.store.cache import Cached, key_of
 _SOURCES = "crowd_card.py", "race_card.py", "race_words.py", "trials.py", "tuning.py"
 _NOTE = "Amounts go by the dice that you would roll next; hot dice are all the dice."
 _THEY = '"They" is whoever leads among the others.'
+_ANY_DICE = "It is one card for every seat, whichever dice are rolled there."
 _OVERRULES = "A later line overrules an earlier one."
 
 
@@ -30,7 +33,7 @@ def usual_lines(race: Race) -> int:
     """Return how long a card is unless a length is asked for."""
     if race.piggyback != "off" and race.dice > 1:
         return 20
-    return 15 if race.table.has_keeps else 5
+    return 15 if race_words.has_keeps(race) else 5
 
 
 def race_card(race: Race, most_lines: int | None, options: Options) -> Written:
@@ -40,16 +43,17 @@ def race_card(race: Race, most_lines: int | None, options: Options) -> Written:
     key = key_of(
         version,
         CARD,
-        race.table,
+        race.tables,
         race.terms,
         race.players,
         race.scorer.unit,
         most_lines,
         _judge(race, options),
     )
+    length = f"over {race.rounds:,} rounds" if race.rounds else f"to {race.target:,}"
     cached = Cached(
         key,
-        f"{race.name} to {race.target:,} (card)",
+        f"{race.name} {length} (card)",
         lambda: _tuned(race, most_lines, options),
         options.progress,
         options.cache,
@@ -57,19 +61,21 @@ def race_card(race: Race, most_lines: int | None, options: Options) -> Written:
     rows, values, best, error = cached.look_up(
         lambda tables: [tables[name].copy() for name in ("rows", "values", "best", "error")]
     )
-    lines = race_words.lines(race, rows)
+    lines, alone = race_words.lines(race, rows), SCORE if race.rounds else Turns.objective
+    notes = {
+        _NOTE: race.dice > 1,
+        _OVERRULES: len(lines) > 1,
+        _THEY: race.players > 2 and re.search(r"\bthe(y|m|ir)\b", str(lines)),
+        _ANY_DICE: race.players > 1 and race.player,
+    }
     return Written(
         lines,
         Card(rows),
         values.tolist(),
         best.tolist(),
-        Win.objective if race.players > 1 else Turns.objective,
+        Win.objective if race.players > 1 else alone,
         race.players > 2 or is_approximate(Bounds.around(values[0], error.item())),
-        " ".join(
-            [_NOTE] * (race.dice > 1)
-            + [_OVERRULES] * (len(lines) > 1)
-            + [_THEY] * (race.players > 2 and bool(re.search(r"\bthe(y|m|ir)\b", str(lines))))
-        ),
+        " ".join(note for note, applies in notes.items() if applies),
         error.item(),
     )
 
@@ -91,14 +97,23 @@ def _tuned(race: Race, most_lines: int, options: Options) -> Arrays:
 
     start, venue = race.position({}), Venue(race, options)
     if race.players > 2:
-        return crowd_card.tuned(venue, most_lines)
-    best = Solution(race, None, start, options).values
-    rows = Tuner(venue, most_lines).run()
+        return crowd_card.sampled_values(venue, crowd_card.CrowdTuner(venue, most_lines).run())
+    solution = Solution(race, None, start, options)
+    best, rows = solution.values, Tuner(venue, most_lines).run()
     players = [Player(CARD, Card(rows)), Player(OPTIMAL, OPTIMAL)][: race.players]
-    computed = RaceMatch(venue, players, start).compute()
-    second = computed.moving_second
-    if race.terms.equal_turns and race.players == 2:  # the seats differ, so each takes a pass
-        second = RaceMatch(venue, players[::-1], start).compute().values[1]
+    may_sample = race.rounds and race.players == 2
+    # Where scores can fall, every pair of them differs, and to compute them all takes minutes.
+    if may_sample and (solution.approximate or venue.plain_score is None):
+        return crowd_card.sampled_values(venue, rows)
+    try:
+        computed = RaceMatch(venue, players, start).compute()
+        second = computed.moving_second
+        if race.terms.has_seats and race.players == 2:  # the seats differ, so each takes a pass
+            second = RaceMatch(venue, players[::-1], start).compute().values[1]
+    except TooLarge:
+        if not may_sample:
+            raise
+        return crowd_card.sampled_values(venue, rows)
     values = [computed.values[0], second][: race.players]
     return {
         "rows": rows,

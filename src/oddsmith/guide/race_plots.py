@@ -5,42 +5,62 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatter
 
 from oddsmith.guide.study import COLOURS, MARKERS, blank
+from oddsmith.guide.trials import top_score
 from oddsmith.model.text import dice_count
+from oddsmith.race.play.choices import ROUND, SCORES, VIEW
 from oddsmith.race.play.venue import Venue
 from oddsmith.race.rules import referee
 from oddsmith.turn.plan import Floats
 
 _MOST_CELLS = 110  # along a side of a map
+_MOST_SOLVED_CELLS = 50  # likewise, where each turn has to be solved
 
 
 class BestPlay:
-    """Scores here are as the tables count them, with no busts in a row. Results are in points."""
+    """Scores here are as the tables count them, with no busts in a row. Results are in points.
+
+    They are for the first seat and, with `rounds`, for the middle one unless another is given.
+    """
 
     def __init__(self, venue: Venue) -> None:
-        self._table, self._terms, self._unit = venue.optimal, venue.terms, venue.unit
+        self._venue, self._terms, self._unit = venue, venue.terms, venue.unit
         race, self._may_bank = venue.race, venue.book.may_bank
         self._width, self.dice = len(self._may_bank), range(1, race.dice + 1)
         self._stages = {left: race.stages.of(race.hands.all[:left]) for left in self.dice}
-        self.middle = (self._terms.zero + self._terms.target) // 2
+        self.top, self.round = top_score(venue), race.rounds // 2
+        self.middle = (self._terms.zero + self.top) // 2
+        self._least_pot, self._when = "least pot to bank, short of the target", ""
+        if race.rounds:  # the top is half as much again as a usual final score
+            self.middle = self._terms.zero + (self.top - self._terms.zero) // 3
+            self._least_pot, self._when = "least pot to bank", f" in round {self.round + 1}"
+            self._solved = venue.best_turns(race.position({}))
 
     def points(self, score: int | Floats) -> Floats:
         """Return scores in points."""
         return np.asarray((score - self._terms.zero) * self._unit)
 
-    def chances(self, score: int, opponent: int, left: int) -> tuple[Floats, Floats]:
+    def chances(
+        self, score: int, opponent: int, left: int, is_end: bool = False
+    ) -> tuple[Floats, Floats]:
         """Return by pot the chance of winning by rolling, and by banking (0 if not legal)."""
-        (rolls, banks), stage = self._turn(score, opponent), self._stages[left]
+        (rolls, banks), stage = self._turn(score, opponent, is_end), self._stages[left]
         must_roll = not self._may_bank[stage]
         is_legal = [referee.may_bank(self._terms, score, p, must_roll) for p in range(len(rolls))]
         return rolls[:, stage], banks[:, stage] * is_legal
 
-    def _turn(self, score: int, opponent: int) -> tuple[Floats, Floats]:
-        return self._table.turn(score * self._terms.target + opponent, self._width)
+    def _turn(self, score: int, opponent: int, is_end: bool = False) -> tuple[Floats, Floats]:
+        if not self._terms.rounds:
+            return self._venue.optimal.turn(score * self.top + opponent, self._width)
+        views = np.zeros((1, VIEW), np.int64)
+        round_ = self._terms.rounds - 1 if is_end else self.round
+        views[0, [SCORES, SCORES + 1, ROUND]] = score, opponent, round_
+        return self._solved.at(views).turn(0, self._width)
 
-    def least_bank(self, score: int, opponent: int, left: int) -> float:
+    def least_bank(self, score: int, opponent: int, left: int, is_end: bool = False) -> float:
         """Return the least pot that is best banked short of the target, or NaN if none is."""
         rolls, banks = (
-            each[: self._terms.target - score] for each in self.chances(score, opponent, left)
+            each[: self._terms.target - score]
+            for each in self.chances(score, opponent, left, is_end)
         )
         pots = np.flatnonzero((banks >= rolls) & (banks > 0))
         return float(pots[0] * self._unit) if len(pots) else np.nan
@@ -61,12 +81,13 @@ class BestPlay:
         return float(self._turn(score, opponent)[0][0, -1])
 
     def _scores(self, first: int) -> range:
-        return range(first, self._terms.target, (self._terms.target - first - 1) // _MOST_CELLS + 1)
+        most = _MOST_SOLVED_CELLS if self._terms.rounds else _MOST_CELLS
+        return range(first, self.top, (self.top - first - 1) // most + 1)
 
     def winning(self) -> Figure:
         """Return the chance of winning over both scores."""
         figure, axes = blank(
-            "Your chance of winning, as your turn starts", "their score", "your score"
+            f"Your chance of winning, as your turn starts{self._when}", "their score", "your score"
         )
         scores = self._scores(0)
         grid, chances = (
@@ -91,8 +112,8 @@ class BestPlay:
 
     def banking(self) -> Figure:
         """Return the banking boundary for each number of dice."""
-        title = f"When to bank, at a score of {self.points(self.middle):,}"
-        figure, axes = blank(title, "their score", "least pot to bank, short of the target")
+        title = f"When to bank, at a score of {self.points(self.middle):,}{self._when}"
+        figure, axes = blank(title, "their score", self._least_pot)
         scores = self._scores(0)
         for left in self.dice:
             pots = [self.least_bank(self.middle, theirs, left) for theirs in scores]
@@ -117,11 +138,13 @@ class BestPlay:
         """Return where it is best to stop short of the target, and where to go for it."""
         left = self.dice[len(self.dice) // 2 - 1]
         title = f"The end game, with {dice_count(left)} left. Hatched: never stop short"
+        if self._terms.rounds:
+            title = f"The last round, with {dice_count(left)} left. Hatched: never bank"
         figure, axes = blank(title, "their score", "your score")
         scores = self._scores(self.middle)
         grid, pots = (
             self.points(np.array(scores)),
-            [[self.least_bank(mine, theirs, left) for theirs in scores] for mine in scores],
+            [[self.least_bank(mine, theirs, left, True) for theirs in scores] for mine in scores],
         )
         axes.patch.set(hatch="///", edgecolor="0.6")
         shown = axes.pcolormesh(
@@ -134,8 +157,6 @@ class BestPlay:
         )
         if np.isfinite(pots).any():
             plain = StrMethodFormatter("{x:,.0f}")
-            bar = figure.colorbar(
-                shown, label="least pot to bank, short of the target", format=plain
-            )
+            bar = figure.colorbar(shown, label=self._least_pot, format=plain)
             bar.minorformatter = NullFormatter()
         return figure

@@ -58,9 +58,12 @@ class RaceStudy(Study):
             Solution(race, None, race.position({}), options),
             Venue(race, options),
         )
-        self._best = BestPlay(self._venue)
+        self._best, self._floods = BestPlay(self._venue), self._venue.race.table.floods
         self._score = int(self._best.points(self._best.middle))
-        self._halfway = race.position({"score": [self._score] * 2})
+        self._standing: dict[str, object] = {"score": [self._score] * 2}
+        if race.rounds:
+            self._standing["round"] = self._best.round + 1
+        self._halfway = race.position(self._standing)
 
     @cached_property
     def card(self) -> Explanation:
@@ -85,7 +88,7 @@ class RaceStudy(Study):
         gains = sum(
             (each.counts for each in others if each.name == "points a turn"), Counter[float]()
         )
-        return {
+        figures = {
             "winning": self._best.winning(),
             "banking": self._best.banking(),
             "end game": self._best.end_game(),
@@ -95,13 +98,11 @@ class RaceStudy(Study):
                 "change in score",
                 "turns",
             ),
-            "length": histogram(
-                length,
-                "How long a game lasts, with best play",
-                "turns, of both players together",
-                "games",
-            ),
         }
+        if not self._race.rounds:
+            title = "How long a game lasts, with best play"
+            figures["length"] = histogram(length, title, "turns, of both players together", "games")
+        return figures
 
     @cached_property
     def _hands(self) -> list[HandOdds]:
@@ -119,13 +120,23 @@ class RaceStudy(Study):
         first, second = (rounded(float(value), error, True) for value in self._solution.values)
         summary = (
             f"With the best play on both sides, the first player wins {first} of "
-            f"games and the second {second}. "
-            f"A game lasts {with_margin(length.mean, length.margin, False)} turns on average. "
-            f"{self.card.worth}"
+            f"games and the second {second}."
         )
-        remarks = "The dice differ, so each column is for the lowest-numbered dice." * (
-            not race.hands.are_alike
-        )
+        lengths = []
+        if self._solution.approximate:
+            summary += " These figures are approximate."
+        if not race.rounds:
+            mean = with_margin(length.mean, length.margin, False)
+            summary += f" A game lasts {mean} turns on average."
+            lengths = [Picture("length")]
+        summary += f" {self.card.worth}"
+        if race.terms.has_seats:
+            summary += " The tables and pictures of play are for the first seat"
+            summary += " and its dice" if race.player else ""
+            summary += f", in round {self._best.round + 1} unless they say." if race.rounds else "."
+        remarks = ""
+        if not race.seated(0).hands.are_alike:
+            remarks = "The dice differ, so each column is for the lowest-numbered dice."
         if race.instant_win:
             remarks += (
                 " Here, and until a bust, a roll that would win outright counts as any other."
@@ -153,7 +164,7 @@ class RaceStudy(Study):
             *[("Piggyback", list(self._piggyback()))] * (race.piggyback != "off"),
             (
                 "Turns and games",
-                [f"These are from {GAMES:,} simulated games.", Picture("turn"), Picture("length")],
+                [f"These are from {GAMES:,} simulated games.", Picture("turn"), *lengths],
             ),
             ("Theory beside simulation", list(self._checks())),
             ("Strategies compared", list(self._comparison())),
@@ -168,9 +179,8 @@ class RaceStudy(Study):
         rows: dict[str, Callable[[HandOdds], str]] = {
             "bust": lambda hand: f"{float(hand.bust):.2%}"
         }
-        rows |= (
-            {"flood": lambda hand: f"{float(hand.flood):.2%}"} if self._race.table.floods else {}
-        )
+        if self._floods:
+            rows["flood"] = lambda hand: f"{float(hand.flood):.2%}"
         for key, least, most, _ in {
             c.key: c for hand in self._hands for c in hand.combinations
         }.values():
@@ -181,9 +191,7 @@ class RaceStudy(Study):
         )
 
     def _until_bust(self) -> Iterator[str | Grid]:
-        flood = (
-            f" A flood counts as minus the score, here {self._score:,}." * self._race.table.floods
-        )
+        flood = f" A flood counts as minus the score, here {self._score:,}." * self._floods
         yield (
             f"These are the points gathered by never banking, if the bust forfeited nothing.{flood}"
         )
@@ -209,7 +217,7 @@ class RaceStudy(Study):
             venue.rolls[first:end], venue.book.chances[first:end], strict=True
         ):
             if len(keeps) > 1:
-                advice = self._solution.advise(score=self._halfway.score, hand=dice, roll=roll)
+                advice = self._solution.advise(**self._standing, hand=dice, roll=roll)
                 greedy = next(ranked for ranked in advice if ranked.move.keep == keeps[0][0])
                 scorers = written(self._race.faces, keeps[0][0])
                 total, row = costs.get(
@@ -232,8 +240,8 @@ class RaceStudy(Study):
     def _standings(
         self, least: Callable[[int, int, int], float]
     ) -> dict[str, Callable[[HandOdds], str]]:
-        middle, terms = self._best.middle, self._venue.terms
-        gap = min(max((terms.target - terms.zero) // 5, 1), middle, terms.target - 1 - middle)
+        middle, top = self._best.middle, self._best.top
+        gap = min(max((top - self._venue.terms.zero) // 5, 1), middle, top - 1 - middle)
 
         def row(theirs: int) -> Callable[[HandOdds], str]:
             return lambda hand: _amount(least(middle, theirs, hand.dice))
@@ -248,8 +256,9 @@ class RaceStudy(Study):
         }
 
     def _banking(self) -> Iterator[str | Grid | Picture]:
+        short = "" if self._race.rounds else " short of the target,"
         yield (
-            "This is the least pot to bank, short of the target, on a score of "
+            f"This is the least pot to bank,{short} on a score of "
             f"{self._score:,}. The best play is not always a "
             "threshold: with a larger pot it may roll on again. The last row ignores the scores."
         )
@@ -270,17 +279,13 @@ class RaceStudy(Study):
 
             return gain
 
-        pots = sorted(
-            {max((self._venue.terms.target - middle) // part, 1) for part in (18, 9, 5, 3)}
-        )
+        pots = sorted({max((self._best.top - middle) // part, 1) for part in (18, 9, 5, 3)})
         yield (
             "Banking hands the next player that choice. From level scores, it adds this to "
             "their chance of winning."
         )
         rows = {
-            f"banking {pot * unit:,}": handed(pot)
-            for pot in pots
-            if middle + pot < self._venue.terms.target
+            f"banking {pot * unit:,}": handed(pot) for pot in pots if middle + pot < self._best.top
         }
         yield self._by_dice(
             "with",
@@ -291,7 +296,7 @@ class RaceStudy(Study):
     def _checks(self) -> Iterator[str | Grid]:
         sampler, full = (
             Sampler(self._race, self._halfway, 10 * GAMES, SEED, self._options),
-            [self._race.hands.count - 1],
+            [self._venue.race.hands.count - 1],
         )
         figures = [
             *sampler.figures("rolls", full),
@@ -308,7 +313,8 @@ class RaceStudy(Study):
         yield from compared("", named, 3)
 
     def _comparison(self) -> Iterator[str | Grid]:
-        stop = self._hands[len(self._hands) // 2 - 1].stop_at or self._race.target
+        stop = self._hands[len(self._hands) // 2 - 1].stop_at
+        stop = stop or self._race.target or int(self._best.points(self._best.top))
         names = ["max-points", *["pencil"] * (self._race.dice == 6), f"hold:{stop}", "random"]
         rows = [["optimal", "50.00%", "computed"], ["card", f"{self.card.value:.2%}", "computed"]]
         for name in names:

@@ -48,15 +48,12 @@ def lines(race: PlayableRace, rows: Rows) -> list[Line]:
     marks = rows[card.MARKS, :3] - (0, terms.zero, 0)
     step, near, spare = (f"{round(amount * unit):,}" for amount in marks)
     is_duel = race.players > 1
-    late, early, is_late = (
-        f"Once they have {near}",
-        f"Until they have {near}",
-        f"they have {near} and",
-    )
+    late, early = f"Once they have {near}", f"Until they have {near}"
+    chasing = f"they have {near} and lead"
     if race.rounds:
         last = round(rows[card.MARKS, card.NEAR])
         rounds = "the last round" if last == 1 else f"the last {last} rounds"
-        late, early, is_late = f"In {rounds}", f"Before {rounds}", f"in {rounds} they"
+        late, early, chasing = f"In {rounds}", f"Before {rounds}", f"they lead in {rounds}"
     has_final_round = is_duel and race.terms.final_round
 
     def points(amount: float) -> str:
@@ -82,7 +79,7 @@ def lines(race: PlayableRace, rows: Rows) -> list[Line]:
         )
 
     off_board, their = "Until you are on the board,", f"{race.target - unit:,}"
-    cases = ["you are not on the board"] * (race.opening > 0) + [f"{is_late} lead"] * is_duel
+    cases = ["you are not on the board"] * (race.opening > 0) + [chasing] * is_duel
     pressed, staked = (
         f"If {listed(some or [''], 'or')},"
         for some in (cases, [*cases, f"the keep makes a pot of {step}"])

@@ -1,19 +1,26 @@
 """Trying a card on turns of a race, with the same dice each time, to see what it loses."""
 
+from collections.abc import Callable, Sequence
 from functools import cache
+from math import ceil
 from pathlib import Path
 
 import numpy as np
 
 from oddsmith.kernels.compiling import compiled, version_of
 from oddsmith.kernels.randomness import first_count
+from oddsmith.model.goal import MOST_PLAYERS
 from oddsmith.model.machine import in_parallel
+from oddsmith.model.solution import Solution
 from oddsmith.race import play
 from oddsmith.race.play.card import Rows
 from oddsmith.race.play.choices import (
     BUST,
     CARD,
     OPTIMAL,
+    PLAN,
+    ROUND,
+    SEAT,
     VIEW,
     Seats,
     best_move,
@@ -25,6 +32,7 @@ from oddsmith.race.play.choices import (
 from oddsmith.race.play.games import LOG_WIDTH
 from oddsmith.race.play.match import RaceMatch
 from oddsmith.race.play.rolls import POINTS, STAGE, Book, throw
+from oddsmith.race.play.tables import Table, joined, with_table
 from oddsmith.race.play.venue import Venue
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
@@ -33,12 +41,23 @@ from oddsmith.turn.plan import Integers
 # A turn is a view, and then these. The last two are of the card that was tried on it last.
 NUMBER, PASSED, PASSED_STAGE, DICE, MOST_POT = range(VIEW, VIEW + 5)
 _BATCH = 500  # games
+_VERY_GOOD = 1.5  # times the mean score
 MOST_ROLLS = 10_000  # in a turn
 
 
 @cache
 def _version() -> str:
     return play.version() + version_of([Path(__file__)])
+
+
+def top_score(venue: Venue) -> int:
+    """Return the target, or else a very good score for the rounds, as the tables count scores."""
+    race = venue.race
+    if not race.rounds:
+        return venue.terms.target
+    on_board = race.position({"score": [venue.unit] * race.players})
+    a_turn = max(float(Solution(race, "points", on_board, venue.options).value) / venue.unit, 1)
+    return venue.terms.zero + ceil(_VERY_GOOD * max(race.rounds, 2) * a_turn)
 
 
 def sampled_turns(match: RaceMatch, seat: int | None, games: range, rolls_a_game: int) -> Integers:
@@ -74,6 +93,8 @@ def try_card(
             is_taken = takes(terms, book, seats, mine, view, pot, stage) > 0
             lost += max(-gain if is_taken else gain, 0.0)
             pot, stage = (pot, stage) if is_taken else (0, full)
+        else:
+            pot, stage = 0, full
         count = first_count(2, view[NUMBER])
         for _ in range(rolls):
             roll, count = throw(book, stage, count), count + book.kinds.shape[1]
@@ -96,12 +117,43 @@ def try_card(
 
 def lost(
     venue: Venue,
-    seats: Seats,
+    by_seat: Sequence[Seats],
     rows: Rows,
     turns: Integers,
     rolls: int = MOST_ROLLS,
     is_noted: bool = False,
 ) -> float:
-    """Return what a card loses in some turns."""
-    arguments = venue.terms, venue.book, seats._replace(cards=rows[None]), turns, rolls, is_noted
-    return compiled(try_card, arguments, _version(), venue.options.progress)(*arguments)
+    """Return what a card loses in some turns. `by_seat` has one entry if all roll the same dice."""
+
+    def lost_in(seat: int, turns: Integers) -> float:
+        seats = by_seat[seat]._replace(cards=rows[None])
+        arguments = venue.terms, venue.seated(seat).book, seats, turns, rolls, is_noted
+        return compiled(try_card, arguments, _version(), venue.options.progress)(*arguments)
+
+    if len(by_seat) == 1:
+        return lost_in(0, turns)
+    total = 0.0
+    for seat in range(len(by_seat)):
+        is_own = turns[:, SEAT] == seat
+        own = turns[is_own]
+        total += lost_in(seat, own)
+        if is_noted:
+            turns[is_own] = own
+    return total
+
+
+def with_best_turns(
+    by_seat: Sequence[Seats], turns: Integers, solve: Callable[[Integers], Table], together: int
+) -> list[Seats]:
+    """Return strategies with the best play of some turns, which get their keys in it as `PLAN`.
+
+    `solve` is given at most so many turns together, all of one round and seat.
+    """
+    when = turns[:, ROUND] * MOST_PLAYERS + turns[:, SEAT]
+    groups = (np.flatnonzero(when == each) for each in np.unique(when))
+    parts = [
+        part for group in groups for part in np.array_split(group, ceil(len(group) / together))
+    ]
+    turns[np.concatenate(parts), PLAN] = np.arange(len(turns))
+    table = joined(list(in_parallel(lambda part: solve(turns[part]), parts)))
+    return [with_table(seats, OPTIMAL, table) for seats in by_seat]

@@ -13,7 +13,7 @@ from oddsmith.model.machine import in_parallel
 from oddsmith.model.match import OPTIMAL, Player
 from oddsmith.race.play import card
 from oddsmith.race.play.card import NEVER, Card, Rows
-from oddsmith.race.play.choices import BUSTS, SCORES
+from oddsmith.race.play.choices import BUSTS, ROUND, SCORES, Seats
 from oddsmith.race.play.match import RaceMatch
 from oddsmith.race.play.venue import Venue
 from oddsmith.race.rules import referee
@@ -23,6 +23,7 @@ from oddsmith.turn.plan import Floats, Integers
 from oddsmith.turn.until_bust import gathered
 
 _TURNS = (15_000, 25_000, 40_000, 70_000, 120_000, 240_000)  # in each sample
+SOLVED_SHARE = 0.2  # of those, where each turn has to be solved
 _ODD_OFFERS = 25  # turns, for each offer that is drawn at random
 _LONG = 200  # scores; a shorter race has fewer kinds of turn, and takes smaller samples
 _CLEARLY = 0.9  # a loss under this share of another is not smaller by chance
@@ -59,16 +60,10 @@ class Tuner:
     """Tunes the card of a race for one player or two."""
 
     def __init__(self, venue: Venue, most_lines: int) -> None:
-        self._venue, self._race, self._terms, self._most_lines = (
-            venue,
-            venue.race,
-            venue.terms,
-            most_lines,
-        )
-        unit, most = (
-            venue.unit,
-            2 * (venue.terms.target + referee.least_bank(venue.terms, 0)) * venue.unit,
-        )
+        self._venue, self._race, self._terms = venue, venue.race, venue.terms
+        self._most_lines, unit = most_lines, venue.unit
+        self._top = trials.top_score(venue)
+        most = 2 * (self._top + referee.least_bank(venue.terms, 0)) * unit
         self._amounts = _round_numbers(unit, most) / unit
         self._fine = _round_numbers(unit // 5 if unit % 5 == 0 else 1, most) / unit
         self._rows, self._played = self._first_card(), 0
@@ -76,17 +71,21 @@ class Tuner:
     def _first_card(self) -> Rows:
         race, terms, table, unit = self._race, self._terms, self._race.table, self._venue.unit
         rows = np.zeros((card.MARKS + 1, race.dice + 2))
+        goal = (self._top - terms.zero) * unit if race.rounds else race.target
         step = min(
             (m * 10**power for power in range(13) for m in (1, 2, 5)),
-            key=lambda s: abs(np.log(s * 10 / race.target)),
+            key=lambda s: abs(np.log(s * 10 / goal)),
         )
-        near = round(0.7 * race.target / step) * step
+        near = round(0.7 * goal / step) * step
         lone = max(
             (points for dice, points in race.scorer.combinations.items() if len(dice) == 1),
             default=unit,
         )
         rows[card.MARKS, :3] = step / unit, terms.zero + near / unit, lone / unit
+        if race.rounds:
+            rows[card.MARKS, card.NEAR] = -(-race.rounds // 3)
         points, later = Points(race, self._venue.options), np.array(gathered(table))
+        tables = self._venue.rules.tables
         on_board = race.position({"score": [unit] * race.players})
         for hand in map(race.hands.dice, range(race.hands.count)):
             stage, left = race.stages.of(hand), len(hand)
@@ -105,24 +104,23 @@ class Tuner:
             -NEVER,
         )
         rows[card.QUIET_BANK] = rows[card.BANK]
-        has_keeps = table.has_keeps
+        has_keeps, has_target = any(each.has_keeps for each in tables), not race.rounds
         is_duel, has_opening, takes = race.players > 1, race.opening > 0, has_piggyback(terms)
         for row, is_used in {
             card.BANK: True,
-            **dict.fromkeys(
-                [card.TRAILING, card.BEHIND, card.LATE, card.AHEAD, card.THEY_NEAR], is_duel
-            ),
-            card.RICH: table.floods,
+            **dict.fromkeys([card.TRAILING, card.BEHIND, card.LATE, card.AHEAD], is_duel),
+            card.THEY_NEAR: is_duel and has_target,
+            card.RICH: any(each.floods for each in tables),
             card.OPENING_BANK: has_opening,
             card.STREAK_BANK: terms.streak > 1,
-            card.ROLL_FOR_IT: not terms.final_round,
-            card.STOP_SHORT: terms.final_round or terms.exact_finish,
+            card.ROLL_FOR_IT: has_target and not terms.final_round,
+            card.STOP_SHORT: has_target and (terms.final_round or terms.exact_finish),
             card.HAND_OVER: terms.final_round and takes,
-            card.OUT_LEAD: terms.final_round,
+            card.OUT_LEAD: terms.final_round or (is_duel and not has_target),
             card.OUT_HEAD: terms.final_round and takes,
             card.SURE_BANK: has_keeps,
             card.SPOIL: has_keeps and takes,
-            card.TAKE_NEAR: takes,
+            card.TAKE_NEAR: takes and has_target,
             card.PRESSED_TAKE: takes,
             card.TAKE_OUT: takes and terms.final_round,
             card.BONUS: has_keeps,
@@ -131,7 +129,7 @@ class Tuner:
             card.TAKE_APART: takes,
             card.QUIET_BANK: takes,
             card.STILL_BEHIND: takes,
-            card.LAST_TAKE: takes and terms.final_round,
+            card.LAST_TAKE: takes and (terms.final_round or not has_target),
         }.items():
             rows[row, 0] = is_used
         return rows
@@ -141,7 +139,7 @@ class Tuner:
 
     def run(self) -> Rows:
         """Return the tuned card."""
-        share, tried = np.clip(self._terms.target / _LONG, 0.15, 1), list[tuple[float, Rows]]()
+        share, tried = np.clip(self._top / _LONG, 0.15, 1), list[tuple[float, Rows]]()
         for sample, turns in enumerate(_TURNS):
             self._sample(int(turns * share), is_optimal=not sample)
             if sample and len(sentences(self._race, self._rows)) <= self._most_lines:
@@ -181,7 +179,8 @@ class Tuner:
             )
             for seat in range(seats)
         ]
-        self._seats = matches[0].seats(is_judged=True)
+        if race.rounds:
+            turns = int(turns * SOLVED_SHARE)
         length = len(trials.sampled_turns(matches[0], 0, range(20), 100)) / 20
         games, found = max(int(turns / length / seats), 5), []
         for seat, match in enumerate(matches):
@@ -189,8 +188,17 @@ class Tuner:
             found.append(trials.sampled_turns(match, seat, numbers, int(5 * length * seats) + 10))
             self._played += games
         every = np.concatenate(found)
+        self._seats = self._by_seat(matches[0])
+        if race.rounds:
+            solve = self._venue.best_turns(race.position({})).at
+            self._seats = trials.with_best_turns(self._seats, every, solve, len(every))
         # In order of their scores, turns find the table's rows in the processor's cache.
         self._take(every[np.lexsort(every[:, [SCORES + 1, SCORES]].T)], games * seats)
+
+    def _by_seat(self, match: RaceMatch) -> list[Seats]:
+        """Return the strategies with what judges them, for each seat if their dice differ."""
+        seats = range(self._race.players if self._race.player else 1)
+        return [match.seats(is_judged=True, seat=seat) for seat in seats]
 
     def _take(self, turns: Integers, games: int) -> None:
         """Make the turns of so many games those to tune on."""
@@ -218,15 +226,17 @@ class Tuner:
         scores = turns[:, SCORES : SCORES + self._race.players]
         score, mark = scores[:, 0], scores[:, min(self._race.players - 1, 1) :].max(axis=1)
         is_off_board = (score <= terms.zero) & (terms.opening > 0)
+        rounds_left = terms.rounds - turns[:, ROUND]
+        is_late = rounds_left <= near if terms.rounds else mark >= near
         wanted = {
             card.BEHIND: mark - score >= step,
             card.TAKE_APART: abs(mark - score) >= step,
-            card.LATE: (mark - score >= step) & (mark >= near),
+            card.LATE: (mark - score >= step) & is_late,
             card.AHEAD: score - mark >= step,
             card.STREAK_BANK: turns[:, BUSTS] + 1 == terms.streak,
             card.TRAILING: mark >= score,
-            card.PRESSED_TAKE: is_off_board | (mark >= near) & (mark > score),
-            card.LAST_TAKE: mark >= terms.target,
+            card.PRESSED_TAKE: is_off_board | is_late & (mark > score),
+            card.LAST_TAKE: (mark >= terms.target) | (rounds_left == 1),
             card.OPENING_BANK: is_off_board,
         }.get(row, np.ones(len(turns), bool))
         turns = turns[wanted & (turns[:, PASSED] > 0) if row in _TAKE_ROWS else wanted]
@@ -235,7 +245,9 @@ class Tuner:
             np.array_split(turns, 8),
         ):
             pass
-        if row in _END_ROWS:
+        if row in _END_ROWS and terms.rounds:
+            turns = turns[turns[:, ROUND] + 1 == terms.rounds]
+        elif row in _END_ROWS:
             reach = 0 if row in (card.OUT_LEAD, card.OUT_HEAD) else self._ladder(row)[-1]
             turns = turns[turns[:, SCORES] + turns[:, MOST_POT] + reach >= terms.target]
         return np.asarray(turns)
@@ -249,7 +261,7 @@ class Tuner:
             return np.concatenate([[-NEVER], -reach[:0:-1], reach, [NEVER]])
         if row in _BONUS_ROWS or row in _END_ROWS:
             return self._amounts[self._amounts <= 2 * gathered(self._race.table)[-1]]
-        below = self._amounts[self._amounts < self._terms.target]
+        below = self._amounts[self._amounts < self._top]
         if row in (
             card.BANK,
             card.OPENING_BANK,
@@ -285,9 +297,10 @@ class Tuner:
 
     def _tune_marks(self) -> None:
         step, terms = self._rows[card.MARKS, card.STEP], self._terms
-        near = terms.zero + np.arange(5, 2 * (terms.target - terms.zero) / step) * np.ceil(step / 2)
-        if self._race.players > 1 and np.any(near < terms.target):
-            self._move(card.MARKS, card.NEAR, near[near < terms.target], self._turns)
+        near = terms.zero + np.arange(5, 2 * (self._top - terms.zero) / step) * np.ceil(step / 2)
+        near = np.arange(1.0, terms.rounds + 1) if terms.rounds else near[near < terms.target]
+        if self._race.players > 1 and len(near):
+            self._move(card.MARKS, card.NEAR, near, self._turns)
         if self._rows[card.SPOIL, 0]:
             self._move(card.MARKS, card.SPARE, self._amounts[:12], self._turns)
 
