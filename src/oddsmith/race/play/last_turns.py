@@ -3,6 +3,7 @@
 import numpy as np
 
 from oddsmith.kernels.compiling import compiled, inlined
+from oddsmith.model.errors import NoAnswer
 from oddsmith.race.play import version
 from oddsmith.race.play.choices import BEST_REPLY, CARD, RANDOM, Turn
 from oddsmith.race.play.policies import SeatedRace, Writer, ask, writer_for
@@ -15,6 +16,7 @@ from oddsmith.race.solve.guesses import Guesser
 from oddsmith.turn.plan import Floats, Integers
 
 _SETTLED = 1e-13
+_MOST_POLICIES = 100
 _MOST_LEADS = 100_000  # changes of lead that are followed
 
 
@@ -34,36 +36,46 @@ def last_turns(seating: Seating, policies: Policies, most_behind: int) -> Floats
     tables = np.zeros((2, shorts + 1, leads - 1 + needs, max(stages), 2))
     # By seat and by how far it is behind, what a last turn with fresh dice comes to.
     chasers = [tables[seat, on_board, leads + 1 :, stages[seat] - 1] for seat in range(2)]
-    guesser = Guesser(chasers[1].copy())
+    for _ in range(_MOST_POLICIES):
+        before = tables[..., 0].copy()
+        _settle(seating, policies, leads, chasers, tables)
+        has_choice = terms.repeats and BEST_REPLY in seating.kinds
+        if not has_choice or np.abs(tables[..., 0] - before).max() <= 10 * _SETTLED:
+            return np.ascontiguousarray(tables[:, :, leads - 1 :])
+        # This is policy iteration: the reply plays best by what its last policy came to.
+        seat = seating.kinds.index(BEST_REPLY)
+        overtakes = _by_need(terms, tables[seat, :, :, : stages[seat], 0], leads)
+        seating.reply_at_end = overtakes, _banks(terms, chasers[1 - seat])[:, 0].copy()
+    raise NoAnswer("The best reply does not settle in this final round. Try optimal.")
+
+
+def _settle(
+    seating: Seating, policies: Policies, leads: int, chasers: list[Floats], tables: Floats
+) -> None:
+    """Fill both seats' tables. Where the round repeats, they need each other's `chasers`."""
+    venue, guesser = seating.venue, Guesser(chasers[1].T.copy(), rows=2)
+    games, view = list(map(policies.game, range(2))), np.zeros(1, np.int64)  # no view is read
     for _ in range(_MOST_LEADS):
         before = tables.copy()
-        _fill(seating, policies, 0, leads, guesser.guess, tables[0])
-        _fill(seating, policies, 1, leads, chasers[0], tables[1])
-        if not terms.repeats or np.allclose(tables, before, rtol=_SETTLED, atol=_SETTLED):
-            break
+        for seat, (game, theirs) in enumerate(
+            zip(games, (guesser.guess.T, chasers[0]), strict=True)
+        ):
+            wins = np.array([float(stage.win) for stage in venue.rules.tables[seat].stages])
+            writer, banks = writer_for(game.slots, 0, 1), _banks(venue.terms, theirs)
+            arguments = game, writer, view, seat, leads, banks, wins, tables[seat]
+            compiled(_follow, arguments, version(), venue.options.progress)(*arguments)
+        if not venue.terms.repeats or np.allclose(tables, before, rtol=_SETTLED, atol=_SETTLED):
+            return
         if guesser.is_stuck:
-            guesser.guess = chasers[1].copy()
+            guesser.guess = chasers[1].T.copy()
         else:
-            guesser.learn(chasers[1].copy())
-    return np.ascontiguousarray(tables[:, :, leads - 1 :])
+            guesser.learn(chasers[1].T.copy())
 
 
-def _fill(
-    seating: Seating, policies: Policies, seat: int, leads: int, chasers: Floats, table: Floats
-) -> None:
-    """Fill one seat's table, given what the other's last turns come to if the round repeats."""
-    terms, stages = seating.venue.terms, seating.venue.rules.tables[seat].stages
-    banks = np.array([[0, 0], [0.5 * terms.split_ties, 0], [1, 0]])  # by 1 more than the lead
-    if terms.repeats:
-        banks = np.vstack([banks[:2], 1 + chasers * (-1, 1)])
-    if terms.repeats and seating.kinds[seat] == BEST_REPLY:
-        # This is policy iteration: it plays best by what its last policy came to.
-        overtakes = _by_need(terms, table[..., : len(stages), 0], leads)
-        seating.reply_at_end = overtakes, banks[:, 0].copy()
-    game, wins = policies.game(seat), np.array([float(stage.win) for stage in stages])
-    view = np.zeros(1, np.int64)  # which no strategy reads in a last turn
-    arguments = game, writer_for(game.slots, 0, 1), view, seat, leads, banks, wins, table
-    compiled(_follow, arguments, version(), seating.venue.options.progress)(*arguments)
+def _banks(terms: Terms, chasers: Floats) -> Floats:
+    """Return what banking comes to, by one more than the lead."""
+    ahead = 1 + chasers * (-1, 1) if terms.repeats else [[1, 0]]
+    return np.ascontiguousarray(np.vstack([[0, 0], [0.5 * terms.split_ties, 0], ahead]))
 
 
 def _by_need(terms: Terms, shares: Floats, leads: int) -> Floats:
