@@ -142,11 +142,22 @@ def worth(
         row = min(pot, turn.last_pot) * (stages + (stages if turn.bank_step else 1))
         place = row + (stages + stage * turn.bank_step if banks else stage)
         return float(turn.worths[np.uintp(place)]) * (1 / RESOLUTION)
-    if banks:
-        chances = seats.last_banks[int(turn.kind == BEST_REPLY)]
-        return float(chances[min(max(turn.score + pot - turn.mark + 1, 0), len(chances) - 1)])
-    overtakes = seats.overtakes[int(turn.kind == BEST_REPLY)]
-    table, row = referee.last_place(terms, turn.score, turn.mark, pot)
+    overtakes, lead = seats.overtakes[int(turn.kind == BEST_REPLY)], turn.score + pot - turn.mark
+    if not banks:
+        return _overtaking(terms, overtakes, turn.score, turn.mark, pot, stage)
+    chances = seats.last_banks[int(turn.kind == BEST_REPLY)]
+    chance = float(chances[min(max(lead + 1, 0), len(chances) - 1)])
+    if terms.far_lead and lead > 0:  # the old leader may piggyback instead
+        taken = _overtaking(terms, overtakes, turn.mark, turn.mark + lead, pot, book.passes[stage])
+        return min(chance, 1 - taken)
+    return chance
+
+
+@inlined
+def _overtaking(
+    terms: Terms, overtakes: Floats, score: int, mark: int, pot: int, stage: int
+) -> float:
+    table, row = referee.last_place(terms, score, mark, pot)
     return float(overtakes[table, min(row, overtakes.shape[1] - 1), stage])
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from oddsmith.kernels.compiling import compiled
 from oddsmith.kernels.lanes import NARROW
 from oddsmith.model import machine
-from oddsmith.model.errors import NoAnswer
+from oddsmith.model.errors import NoAnswer, TooLarge
 from oddsmith.model.match import Computed, never_finishes
 from oddsmith.race.play import choices, version
 from oddsmith.race.play.blocks import NOBODY, TURNS, WINS, PassTables, solve_blocks
@@ -52,7 +52,7 @@ class _Found(NamedTuple):
 def is_quick(seating: Seating) -> bool:
     """Return whether an evaluation takes no more than a second or two."""
     terms, table, kinds = seating.venue.terms, seating.venue.race.table, seating.kinds
-    if len(kinds) > 2 and (terms.final_round or terms.rounds):
+    if terms.far_lead or (len(kinds) > 2 and (terms.final_round or terms.rounds)):
         return False
     steps = 4 + sum(len(stage.outcomes) for stage in table.stages) / len(table.stages) / 2
     if terms.rounds:
@@ -68,6 +68,11 @@ class RaceEvaluation:
 
     def __init__(self, seating: Seating, start: Integers) -> None:
         self._seating, self._venue, self._terms = seating, seating.venue, seating.venue.terms
+        if self._terms.far_lead:
+            raise TooLarge(
+                "A final round that repeats is not computed with piggyback. "
+                "Use simulate instead, or add final_round=true."
+            )
         self._policies, self._players = Policies(seating), len(seating.kinds)
         kind = InRounds if self._terms.rounds else ToTarget
         self._layout = layout = kind(seating, start, self._policies.write)

@@ -24,6 +24,8 @@ from oddsmith.turn.dice.stages import Stages
 from oddsmith.turn.table import TurnTable
 from oddsmith.turn.until_bust import gathered
 
+_FAR = 6  # times the mean gathered until a bust, which fresh dice seldom make up
+
 
 class RaceMove(str):
     """A move, which is its own words, such as `keep 1 5, bank`."""
@@ -119,7 +121,12 @@ class PlayableRace(RaceRules):
     def terms(self) -> Terms:
         """The rules that the referee applies, in points."""
         final_round = False if self.rounds else self.final_round
+        far_lead = 0
+        if final_round == REPEAT and self.piggyback != "off":
+            far_lead = ceil(_FAR * gathered(self.table)[-1]) * self.unit
+            far_lead += max(self.opening, self.min_bank) + self.unit
         return Terms(
+            far_lead=far_lead,
             target=referee.NO_TARGET if self.rounds else self.target,
             rounds=self.rounds,
             has_seats=self.has_seats,

@@ -6,7 +6,6 @@ from itertools import combinations_with_replacement
 from typing import Any
 
 from oddsmith.model.errors import BadInput, NoAnswer
-from oddsmith.model.goal import REPEAT
 from oddsmith.model.text import dice_count
 from oddsmith.race.rules.settings import RaceRules
 from oddsmith.turn.dice import keys
@@ -104,8 +103,6 @@ def require_playable(rules: RaceRules, table: TurnTable, unit: int) -> None:
             "[player] cannot go with piggyback, in which a player rolls another's dice. "
             "Add piggyback=off, or give everyone the same weights."
         )
-    if rules.final_round == REPEAT and rules.piggyback != "off" and not rules.rounds:
-        raise BadInput(f'final_round = "{REPEAT}" cannot go with piggyback. Change one of the two.')
     if rules.finish == "exact":
         _check_exact_finish(rules, unit)
     elif not table.can_bank():

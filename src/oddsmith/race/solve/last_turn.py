@@ -9,6 +9,7 @@ import numpy as np
 from oddsmith.model.progress import Progress
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
+from oddsmith.race.solve.passed_chase import MOST_LEADS, chasing_with_piggyback
 from oddsmith.store.archive import Arrays
 from oddsmith.turn.bounded import HIGH, LOW, BoundedTurn, middle
 from oddsmith.turn.plan import Floats
@@ -16,7 +17,6 @@ from oddsmith.turn.sweep import ILLEGAL, OVERSHOT
 from oddsmith.turn.table import TurnTable
 from oddsmith.turn.until_bust import gathered
 
-_MOST_LEADS = 100_000  # changes of lead that are followed
 _MEANS = 40  # about how many times the mean gathered until a bust is out of all reach
 
 
@@ -29,7 +29,8 @@ class LastTurn(NamedTuple):
     serve only where the turn `banks_large_pots`.
 
     If the round repeats, the first table of `overtakes` goes by the lead instead: it is the chance
-    of one who could bank that far ahead, and rolls on.
+    of one who could bank that far ahead, and rolls on. With piggyback as well, only the last goes by
+    the need.
     """
 
     overtakes: Floats  # the chance in a last turn, by `last_table` first; 0 without a final round
@@ -135,11 +136,15 @@ def _overtaking(
         most *= 2
     error = 3 * max(errors)  # the last row becomes the limit, which is off by no more than that
     if terms.repeats:
-        bounds = _chasing(terms, tables, most, [(h[-1], h[-1] + error) for h in hopeless], progress)
+        limits = [(least[-1], least[-1] + error) for least in hopeless]
+        if terms.far_lead:
+            bounds = [chasing_with_piggyback(terms, tables[0], most, limits[0], progress)]
+        else:
+            bounds = _chasing(terms, tables, most, limits, progress)
         error += max(middle(each)[1] for each in bounds)
     overtakes = [middle(each)[0].clip(0, 1) for each in bounds]
     for table, least in zip(overtakes, hopeless, strict=True):
-        table[int(terms.repeats) :, -1] = least
+        table[int(terms.repeats and not terms.far_lead) :, -1] = least
     return overtakes, error
 
 
@@ -175,7 +180,7 @@ def _chasing(
         kinds += [(0, True)] * terms.split_ties
         return np.stack([solved(seat, *kind)[most::-1] for kind in kinds])
 
-    for _ in range(_MOST_LEADS):
+    for _ in range(MOST_LEADS):
         gap = np.ptp(chasers, axis=-1).sum()  # the widest alone stays 1 where overtaking is sure
         for seat in seats:
             chasers[seat] = by_need(seat, on_board)[kinds, needs, -1]

@@ -174,8 +174,11 @@ class RaceOptimum(ABC):
         if not (self._is_general and self._uncut_rule):
             return
         option = "--exact" if self._options.exact else "--engine"
-        if self._terms.repeats and self._race.players > 2:
-            raise BadInput(f"{option} takes {self._uncut_rule} only for two players. Leave it out.")
+        if self._terms.far_lead or (self._terms.repeats and self._race.players > 2):
+            raise BadInput(
+                f"{option} takes {self._uncut_rule} only for two players, with no piggyback. "
+                "Leave it out."
+            )
         if any(seated.table.can_bank(referee.NO_TARGET) for seated in self._race.every_seat):
             mend = "rounds=off" if self._terms.rounds else "final_round=false"
             raise BadInput(

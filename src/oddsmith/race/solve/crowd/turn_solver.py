@@ -9,6 +9,7 @@ import numpy as np
 
 from oddsmith.kernels.compiling import compiled, inlined
 from oddsmith.kernels.lanes import NARROW
+from oddsmith.model.errors import NoAnswer
 from oddsmith.model.machine import require_memory
 from oddsmith.model.progress import Progress
 from oddsmith.race.rules import referee
@@ -34,6 +35,11 @@ class TurnSolver:
     """
 
     def __init__(self, terms: Terms, table: TurnTable, progress: Progress) -> None:
+        if terms.far_lead:
+            raise NoAnswer(
+                "With piggyback, a final round that repeats is solved for two players. For more, "
+                "add final_round=true, or simulate strategies such as max-points."
+            )
         self.terms, self.table, self.progress = terms, table, progress
         self.stages = len(table.stages)
         self.steps = sum(2 * len(stage.outcomes) + 6 for stage in table.stages)

@@ -125,7 +125,7 @@ def pots_needed(mover: Mover, block: Block, stakes: Floats, safety: float) -> in
         while low < need:
             half = (low + need) // 2
             low, need = (low, half) if overtakes[half, -1] <= enough else (half + 1, need)
-        need = max(need, referee.least_bank(terms, opponent) + terms.split_ties)
+        need = max(need, referee.least_bank(terms, opponent) + terms.split_ties, terms.far_lead + 1)
         pots = max(pots, need + opponent - score - 1)
     return pots
 
@@ -183,9 +183,11 @@ def _fill_going_out(mover: Mover, block: Block, lane: int, pots: int, work: Work
     work.limits[LEAST, lane], work.limits[OUT, lane] = referee.least_bank(terms, score), out
     work.limits[STEADY, lane] = (takes or not mover.banks_large_pots) and not terms.exact_finish
     for pot in range(out, pots + 1):
-        need = referee.pot_to_overtake(terms, opponent, score + pot)
-        chances = overtakes[referee.last_table(terms, opponent, max(score + pot, opponent))]
-        fresh, taking = chances[min(need, last), -1], chances[min(max(need - pot, 0), last)]
+        table, row = referee.last_place(terms, opponent, max(score + pot, opponent), 0)
+        fresh = overtakes[table, min(row, last), -1]
+        if takes:
+            table, row = referee.last_place(terms, opponent, score + pot, pot)
+        taking = overtakes[table, min(row, last)]
         is_legal, at = referee.may_bank(terms, score, pot, False), bank_place(mover, pot, 0) + lane
         refused = OVERSHOT if pot > referee.most_pot(terms, score) else ILLEGAL
         for column, passed in enumerate(mover.passes):
