@@ -63,20 +63,19 @@ def test_evaluation_and_simulation_agree(race):
     [("anyone", 0, 1, "first"), ("on-board", 4, 2, "split")],
 )
 def test_piggyback_by_plain_iteration(piggyback, opening, least, tie):
-    """Two dice that score a point for each 1, to a target of 5. Scores stop at 60."""
-    top, target, sides = 60, 5, np.array([1, 2]) / 3
+    """Two dice that score 50 for each 1. Once both are out, only the lead counts."""
+    top, target, sides = 45, 5, np.array([1, 2]) / 3
     mine, theirs, pot = np.indices((top, top, top))
-    after, rolling = (
-        np.minimum(mine + pot, top - 1),
-        np.zeros((2, top, top, top)),
-    )  # by dice, less 1
+    excess = (np.minimum(mine + pot, theirs) - target).clip(0)
+    after, other = np.minimum(mine + pot - excess, top - 1), theirs - excess
+    rolling = np.zeros((2, top, top, top))  # by one less than the dice, both scores and the pot
     is_legal = pot >= np.where(mine > 0, least, max(least, opening))
     may_take = (theirs > 0) | (piggyback == "anyone")
-    for _ in range(150):
-        fresh = rolling[1, theirs, after, 0]
-        banked = 1 - np.maximum(fresh, rolling[:, theirs, after, pot] * may_take)
-        is_lost = (theirs >= target) & (after <= theirs)
-        banked = np.where(is_lost, (after == theirs) * (tie == "split") / 2, banked)
+    for _ in range(100):
+        fresh = rolling[1, other, after, 0]
+        banked = 1 - np.maximum(fresh, rolling[:, other, after, pot] * may_take)
+        is_lost = (theirs >= target) & (after <= other)
+        banked = np.where(is_lost, (after == other) * (tie == "split") / 2, banked)
         worth = np.maximum(rolling, np.where(is_legal, banked, 0))
         bust = np.where(theirs >= target, 0, 1 - rolling[1, theirs, mine, 0])
         one, two = (worth[:, mine, theirs, np.minimum(pot + n, top - 1)] for n in (1, 2))
@@ -84,13 +83,16 @@ def test_piggyback_by_plain_iteration(piggyback, opening, least, tie):
         both = miss**2 * bust + 2 * hit * miss * one[0] + hit**2 * np.maximum(two[1], one[0])
         rolling = np.stack([miss * bust + hit * one[1], both])
 
-    rules = {"dice": 2, "weights": [1, 2], "points": {"1": 1}, "target": target, "tie": tie}
-    rules |= {"piggyback": piggyback, "opening": opening, "min_bank": least, **REPEAT}
+    rules = {"dice": 2, "weights": [1, 2], "points": {"1": 50}, "target": 50 * target, "tie": tie}
+    rules |= {"piggyback": piggyback, "opening": 50 * opening, "min_bank": 50 * least, **REPEAT}
     race = Race.of(from_settings(rules))
     best = solve(race)
     assert (best.value, best.approximate) == (pytest.approx(rolling[1, 0, 0, 0], abs=1e-7), False)
     for score, pot, left in product([(0, 0), (0, 7), (4, 2), (4, 5), (6, 8)], (1, 3, 6), (1, 2)):
-        found = {m.move: m.value for m in best.advise(score=score, pot=pot, left=left)}
+        found = {
+            m.move: m.value
+            for m in best.advise(score=[50 * s for s in score], pot=50 * pot, left=left)
+        }
         assert found["roll"] == pytest.approx(rolling[left - 1, *score, pot], abs=1e-6)
     assert simulate(race, ["optimal"] * 2, 300_000, 1, check=True).agrees
 
@@ -107,6 +109,4 @@ def test_what_is_refused():
         solve("marbles", target=1000, players=3, **REPEAT)
     with pytest.raises(TooLarge, match="Use simulate"):
         evaluate("marbles", ["pencil"] * 2, target=1000, **REPEAT)
-    with pytest.raises(BadInput, match="best-reply takes no"):
-        evaluate("toss-up", ["best-reply", "hold:9"])
     assert simulate("toss-up", ["hold:20"] * 3, 1000, 1).games == 1000

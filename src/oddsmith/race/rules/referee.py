@@ -56,6 +56,7 @@ class Terms(NamedTuple):
             penalty=WHOLE_SCORE if self.penalty == WHOLE_SCORE else self.penalty // unit,
             floor=zero + self.floor // unit,
             target=zero - (-self.target // unit),
+            far_lead=-(-self.far_lead // unit),
             opening=-(-self.opening // unit),
             min_bank=max(1, -(-self.min_bank // unit)),
         )

@@ -29,8 +29,8 @@ class LastTurn(NamedTuple):
     serve only where the turn `banks_large_pots`.
 
     If the round repeats, the first table of `overtakes` goes by the lead instead: it is the chance
-    of one who could bank that far ahead, and rolls on. With piggyback as well, only the last goes by
-    the need.
+    of one who could bank that far ahead, and rolls on. With piggyback as well, only the last goes
+    by the need.
     """
 
     overtakes: Floats  # the chance in a last turn, by `last_table` first; 0 without a final round
