@@ -71,7 +71,7 @@ def test_piggyback_by_plain_iteration(piggyback, opening, least, tie):
     rolling = np.zeros((2, top, top, top))  # by one less than the dice, both scores and the pot
     is_legal = pot >= np.where(mine > 0, least, max(least, opening))
     may_take = (theirs > 0) | (piggyback == "anyone")
-    for _ in range(100):
+    for _ in range(200):
         fresh = rolling[1, other, after, 0]
         banked = 1 - np.maximum(fresh, rolling[:, other, after, pot] * may_take)
         is_lost = (theirs >= target) & (after <= other)
