@@ -24,6 +24,7 @@ from oddsmith.turn.plan import Integers
 _TOGETHER = 256  # turns
 _BATCHES = 10  # of the games in each seat; the spread of their means gives the margin
 _ROUGHLY = 0.01  # the least margin of a cost that an estimate has judged
+_ENOUGH = 500  # games of rounds in each seat, for a margin well under that
 
 
 class CrowdTuner(Tuner):
@@ -60,7 +61,10 @@ def sampled_values(venue: Venue, rows: Rows) -> Arrays:
     def cost(seat: int) -> Estimate:
         players = [Player("card", Card(rows) if n == seat else OPTIMAL) for n in seats]
         match = RaceMatch(venue, players, start)
-        size = ceil(max(match.usual_games // race.players, 50) / _BATCHES)
+        count = max(match.usual_games // race.players, 50)
+        if race.rounds and race.players > 2:
+            count = min(count, _ENOUGH)
+        size = ceil(count / _BATCHES)
         means = Counter[float]()
         for first in range(0, size * _BATCHES, size):
             mistakes = np.zeros((race.players, 2, games.MISTAKES, race.dice + 1, 2))
