@@ -101,7 +101,7 @@ def _tuned(race: Race, most_lines: int, options: Options) -> Arrays:
     solution = Solution(race, None, start, options)
     best, rows = solution.values, Tuner(venue, most_lines).run()
     players = [Player(CARD, Card(rows)), Player(OPTIMAL, OPTIMAL)][: race.players]
-    may_sample = race.rounds and race.players == 2
+    may_sample = (race.rounds or race.terms.far_lead) and race.players == 2
     # Where scores can fall, every pair of them differs, and to compute them all takes minutes.
     if may_sample and (solution.approximate or venue.plain_score is None):
         return crowd_card.sampled_values(venue, rows)
