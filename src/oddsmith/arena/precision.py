@@ -41,10 +41,12 @@ def rounded_among(value: float, margin: float, amounts: Iterable[float]) -> str:
 
     >>> rounded_among(96, 20, [80, 96, 110]), rounded_among(96, 20, [80, 96])
     ('100', '96')
+    >>> rounded_among(0, 20, [0, 20, 21])
+    '0 to 20'
     """
-    if margin >= 2 * max(abs(value), 1):
-        return "unknown"
     near = [amount for amount in amounts if abs(amount - value) <= margin]
+    if margin >= 2 * max(abs(value), 1):  # not even its first digit is known
+        return f"{min(near):z,.6g} to {max(near):z,.6g}" if len(near) > 1 else "unknown"
     first = -floor(log10(abs(value) or 1))  # the place of the first digit, in decimals
     fewest = max(floor(-log10(margin)), first) if margin else first
     most = _MOST_DIGITS + max(first - 1, 0)
