@@ -53,5 +53,5 @@ def _key_and_places(dispatcher: Any, version: str) -> tuple[str, list[Path]]:
     if not source.is_file():
         return key, [cache.folder() / (key + cache.KERNEL)]
     # The code goes beside its source, like bytecode, unless that is read-only.
-    name = cache.key_of(dispatcher.__name__, machine) + cache.KERNEL
+    name = cache.key_of(source.name, dispatcher.__name__, machine) + cache.KERNEL
     return key, [source.parent / "__pycache__" / name, cache.folder() / name]
