@@ -82,7 +82,7 @@ def test_cache(empty_cache):
         ("advise marbles score=3200,4100 roll=1523", "Give the pot"),
         ("advise marbles pot=50 pot=100", "given twice"),
         ("solve pig players=1 score=0,0", "Leave players out"),
-        ("solve pig --objective best", "win, turns or points"),
+        ("solve pig --objective best", "win, turns, points or score"),
         ("odds pig roll=3", "takes no roll"),
         ("solve marbles target=100000000", "of memory"),
         ("solve pig target=20 piggyback=anyone final_round=true", "no answer"),

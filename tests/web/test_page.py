@@ -277,10 +277,10 @@ def test_house_rules_go_from_the_form_to_a_file_and_back(visit, own_server, tmp_
     page = visit(own_server("--lan").url)
     page.get_by_label("Game").select_option("zilch")
     tap(page, "House rules")
-    page.get_by_label("Target").fill("lots")
+    page.get_by_label("Target", exact=True).fill("lots")
     tap(page, "Download")
     expect(page.get_by_role("alert")).to_contain_text("target must be a whole number")
-    page.get_by_label("Target").fill("12,000")
+    page.get_by_label("Target", exact=True).fill("12,000")
     with page.expect_download() as download:
         tap(page, "Download")
     download.value.save_as(tmp_path / "ours.toml")
@@ -295,7 +295,7 @@ def test_house_rules_go_from_the_form_to_a_file_and_back(visit, own_server, tmp_
     (tmp_path / "small.toml").write_text('name = "Piglet & co"\nextends = "pig"\ntarget = 20')
     assert page.locator("input[type=file]").get_attribute("accept") is None  # for iOS
     page.locator("input[type=file]").set_input_files(tmp_path / "small.toml")
-    expect(page.get_by_label("Target")).to_have_value("20")
+    expect(page.get_by_label("Target", exact=True)).to_have_value("20")
     tap(page, "Use these rules")
     tap(page, "Card")
     expect(page.locator("#card h2")).to_have_text("Piglet & co: the card")

@@ -1,1 +1,3 @@
 """What is about Numba and no game."""
+
+LANES = 16  # floats that are worked on together: eight Arm registers, or four of AVX2

@@ -14,9 +14,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
+from oddsmith.kernels import LANES as LANES
 from oddsmith.kernels.compiling import emit_prefetch
 
-LANES = 16  # eight Arm registers, or four of AVX2
 NARROW = 8  # for a sweep that holds several values at once
 
 Lanes: TypeAlias = Any  # exists only inside kernels

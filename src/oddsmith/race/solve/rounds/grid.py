@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddsmith.kernels.lanes import LANES
+from oddsmith.kernels import LANES
 from oddsmith.model.errors import TooLarge
 from oddsmith.race.rules.referee import Terms
 from oddsmith.race.rules.settings import WHOLE_SCORE
