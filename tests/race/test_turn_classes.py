@@ -350,6 +350,7 @@ COUNTED = {"__annotations__": {"count": int}}
 @pytest.mark.parametrize(
     ("game", "error", "words"),
     [
+        (turn_with(__annotations__={"round": int}), BadInput, "'round' is a field of every race"),
         (turn_with(lambda g: g.gain(g.pot)), BadInput, "line .* cannot read the pot"),
         (turn_with(lambda g: g.gain(g.score[0])), BadInput, "has no score"),
         (turn_with(lambda g: g.gain(g.seat)), BadInput, "has no seat"),

@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from oddsmith.model import typed
+from oddsmith.model.errors import NoAnswer
 from oddsmith.model.match import Player
 from oddsmith.model.rules import Optimum, Options
 from oddsmith.race.rules import referee, rule_file
 from oddsmith.race.rules.moves import BUST, PlayableRace
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.rules.position_fields import read_position, read_roll, require_pot
-from oddsmith.race.rules.settings import RaceRules
+from oddsmith.race.rules.settings import MOST_PLAYERS, RaceRules
 from oddsmith.race.rules.words import sentences
 from oddsmith.race.solve.rounds.objectives import Score, WinInRounds
 from oddsmith.race.solve.solitaire import Points, Turns
@@ -39,8 +40,16 @@ class Race(PlayableRace):
     def of(cls, rules: RaceRules) -> "Race":
         """Return the race of some rules."""
         race = cls(**rules.settings())
-        for seated in race.every_seat:
-            _ = seated.table  # refuses rules that cannot be played
+        for seat in range(MOST_PLAYERS):
+            try:
+                _ = race.seated(seat).table  # refuses rules that cannot be played
+            except NoAnswer as error:
+                whose = (
+                    f"With the dice of [player.{seat + 1}]: "
+                    if str(seat + 1) in race.player
+                    else ""
+                )
+                raise NoAnswer(f"{whose}{error}") from None
         return race
 
     def position(

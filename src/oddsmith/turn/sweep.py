@@ -182,7 +182,9 @@ def sweep_below(
     zero = nothing(zero)  # as a constant, which takes no registers
     stages, width = len(plan.busts), size(zero)
     arrays = stakes, bank, roll, worth
-    if plan.is_plain:  # a second copy of the loops, so that most rules pay nothing for the rest
+    # A second copy of the loops, so that most rules pay nothing for the rest. Two lanes do little
+    # work, and are spared the time that it takes to compile.
+    if plan.is_plain and width > 2:
         for pot in range(pots - 1, -1, -1):
             _solve_row(plan, pot, stages * is_ordered, arrays, zero, True)
             is_ordered = is_ordered and _is_ordered(plan, pot, stakes, worth, zero)

@@ -33,7 +33,7 @@ _COMMENTS = {
     "finish": '"reach" the target, or land on it: "exact"',
     "nothing": "points for a roll of all the dice in which nothing scores",
     "add_on": 'later dice join a triple as a "set", or for an amount',
-    "last_pair": 'points, even 0, for a match on the last two dice',
+    "last_pair": "points, even 0, for a match on the last two dice",
     "wild": 'the face that stands for any other, or "off"',
     "neutral": "a roll of only these faces is no bust",
     "roll_after": 'no banking straight after keeping one of these, as in ["AAA"]',

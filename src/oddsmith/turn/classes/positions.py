@@ -43,6 +43,8 @@ def _check_declarations(schema: Schema) -> None:
             f"{UNSEEN.format(name)} Add to the pot with self.gain(x). "
             "If play depends on them, write a Game."
         )
+    for name in sorted({"round", "seat"}.intersection(fields)):
+        raise schema.fault(f"'{name}' is a field of every race. Call yours something else.")
     for column in schema.columns:
         if column.kind == EACH:
             raise schema.fault(f"Fields start afresh each turn, so {column.name} cannot be Each.")

@@ -26,7 +26,6 @@ from oddsmith.turn.sweep import (
     is_ordered_from,
     plans_for,
     single,
-    sweep,
     sweep_below,
 )
 from oddsmith.turn.table import TurnTable
@@ -208,7 +207,10 @@ def play(mover: Mover, pots: int, work: Work, roll: Floats) -> None:
     """Solve the turn for the stakes and the banks that have been filled in."""
     plan, stakes = mover.plan, work.stakes
     if has_steady_row(mover):
-        _fill_steady(mover, pots, work, roll)
+        # Solve the one row that stands for every pot from `pots` on.
+        bank, last = work.bank[bank_place(mover, pots, 0) :], roll[place_of(mover, pots, 0) :]
+        sweep_below(mover.steady_plan, 1, stakes, bank, last, work.steady, single(), False)
+        _fill_steady(mover, pots, work)
     if has_steady_row(mover) or work.state[IS_ORDERED] < 0:
         work.state[IS_ORDERED] = is_ordered_from(plan, pots, stakes, work.worth, single())
     sweep_below(
@@ -217,10 +219,8 @@ def play(mover: Mover, pots: int, work: Work, roll: Floats) -> None:
 
 
 @inlined
-def _fill_steady(mover: Mover, pots: int, work: Work, roll: Floats) -> None:
-    """Solve the one row that stands for every pot from `pots` on, in the lanes that are steady."""
-    bank, roll = work.bank[bank_place(mover, pots, 0) :], roll[place_of(mover, pots, 0) :]
-    sweep(mover.steady_plan, 1, work.stakes, bank, roll, work.steady, single())
+def _fill_steady(mover: Mover, pots: int, work: Work) -> None:
+    """Copy the steady row to the pots past the sweep, in the lanes that are steady."""
     is_steady, first = load(work.limits, STEADY * LANES), mover.plan.spare_rows + pots
     for stage in range(len(mover.plan.busts)):
         steady = load(work.steady, place_of(mover, mover.steady_plan.spare_rows, stage))

@@ -4,10 +4,11 @@ A bust hands the turn to the opponent at the same two scores, so a block whose m
 and the block with the seats swapped need each other. A search settles the two together.
 """
 
-from oddsmith.kernels.compiling import helper, inlined
+from oddsmith.kernels.compiling import helper
 from oddsmith.kernels.lanes import LANES
 from oddsmith.race.rules import referee
-from oddsmith.race.solve.duel.blocks import Block, start_of
+from oddsmith.race.rules.referee import Terms
+from oddsmith.race.solve.duel.blocks import Block
 from oddsmith.race.solve.duel.shared import (
     AHEAD,
     BEHIND,
@@ -19,7 +20,6 @@ from oddsmith.race.solve.duel.shared import (
     blocks_of,
     play_block,
     publish,
-    record,
 )
 from oddsmith.race.solve.search import Search, begin, settled
 from oddsmith.turn.plan import Floats
@@ -32,69 +32,72 @@ _FINER = 1e-3  # at the score that floods lead to, where any slack would mislead
 def sweep_pairs(
     movers: Movers, tables: Pass, worker: Worker, strip: int, top: int, bottom: int
 ) -> None:
-    """Solve a strip on the diagonals from `top` down to `bottom`."""
-    terms = movers[0].terms
+    """Solve a strip on the diagonals from `top` down to `bottom`.
+
+    Each side of the block that is behind goes with the other side of the one that is ahead. The
+    search is for the leader's start. It gives the trailer's bust, whose start gives the leader's
+    bust, which gives the leader's start again.
+    """
+    terms, last_side = movers[0].terms, len(tables.starts) - 1
     for diagonal in range(top, bottom - 1, -1):
         for seat in range(1 + terms.has_seats):
             blocks = blocks_of(terms, strip, diagonal, seat)
             begin_blocks(worker)
-            for side in range(len(tables.starts)):
-                _settle(movers, tables, worker, blocks, strip, side)
-            for place, block in enumerate(blocks):
-                slot = Slot(strip, place, 0, block.seat, blocks[1 - place].seat)
-                record(movers[block.seat], tables, worker, block, slot)
+            for side in range(last_side + 1):
+                sides, behind = (side, last_side - side), blocks[BEHIND]
+                for lane in range(behind.first_lane, behind.end_lane):
+                    _begin(terms.target, tables, worker.searches[lane], behind, lane, sides[AHEAD])
+                step, starts = 0, worker.spare
+                while True:
+                    place = step % 2
+                    block, their_seat = blocks[place], blocks[1 - place].seat
+                    slot = Slot(strip, place, sides[place], block.seat, their_seat)
+                    _set_stakes(terms, tables, worker, block, slot, starts)
+                    start = play_block(movers[block.seat], tables, worker, block, slot, step < 2)
+                    step, starts = step + 1, worker.rolls[slot.side, place, start:]
+                    if place == AHEAD and _settled(terms, tables, worker, behind, slot, starts):
+                        break
+                for place, block in enumerate(blocks):
+                    slot = Slot(strip, place, sides[place], block.seat, blocks[1 - place].seat)
+                    publish(movers[block.seat], tables, worker, block, slot, side == last_side)
 
 
-@inlined
-def _settle(
-    movers: Movers, tables: Pass, worker: Worker, blocks: tuple[Block, Block], strip: int, side: int
+@helper
+def _set_stakes(
+    terms: Terms, tables: Pass, worker: Worker, block: Block, slot: Slot, trailers: Floats
 ) -> None:
-    """Solve `side` of the block that is behind, and the other side of the one that is ahead.
-
-    The search is for the leader's start. It gives the trailer's bust, whose start gives the
-    leader's bust, which gives the leader's start again.
-    """
-    behind, terms = blocks[BEHIND], movers[0].terms
-    sides = side, len(tables.starts) - 1 - side
-    lanes = range(behind.first_lane, behind.end_lane)
-    trailers = worker.rolls[sides[BEHIND], BEHIND, start_of(movers[behind.seat]) :]
-    leaders = worker.rolls[sides[AHEAD], AHEAD, start_of(movers[blocks[AHEAD].seat]) :]
-    for lane in lanes:
-        _begin(terms.target, tables, worker.searches[lane], behind, lane, sides[AHEAD])
-
-    is_first, is_settled = True, False
-    while not is_settled:
-        for place, block in enumerate(blocks):
-            stakes, their_seat = worker.works[place].stakes, blocks[1 - place].seat
-            floods = tables.floods[sides[1 - place], block.seat, their_seat]
-            for lane in range(block.first_lane, block.end_lane):
-                score = block.first_score + lane
-                bust = (
-                    worker.searches[lane].guess if place == BEHIND else trailers[LANES - 1 - lane]
-                )
-                is_harmless = not tables.has_floods or referee.after_flood(terms, score) == score
-                stakes[BUST, lane] = 1 - bust
-                stakes[FLOOD, lane] = 1 - (bust if is_harmless else floods[block.diagonal - score])
-            slot = Slot(strip, place, sides[place], block.seat, their_seat)
-            play_block(movers[block.seat], tables, worker, block, slot, is_first)
-
-        is_first, is_settled, lean = False, True, float(sides[AHEAD] - side)
-        for lane in lanes:
-            result, tolerance = leaders[LANES - 1 - lane], tables.tolerance
-            if behind.first_score + lane == terms.zero:
-                tolerance = max(tolerance * _FINER, min(tolerance, TOLERANCE))
-            is_settled &= settled(worker.searches[lane], result, lean, tolerance)
-
-    for lane in lanes:
-        search, at = worker.searches[lane], behind.first_score + lane + LANES
-        tables.roots[sides[AHEAD], behind.seat, behind.diagonal, at] = search.root
-        tables.falls[behind.seat, behind.diagonal, at] = search.fall
-    for place, block in enumerate(blocks):
-        slot = Slot(strip, place, sides[place], block.seat, blocks[1 - place].seat)
-        publish(movers[block.seat], tables, worker, block, slot)
+    """Set what a block's losses are worth. Only the leaders go by the starts of the `trailers`."""
+    stakes, theirs = worker.works[slot.place].stakes, len(tables.starts) - 1 - slot.side
+    floods = tables.floods[theirs, slot.state, slot.their_state]
+    for lane in range(block.first_lane, block.end_lane):
+        score = block.first_score + lane
+        bust = worker.searches[lane].guess if slot.place == BEHIND else trailers[LANES - 1 - lane]
+        is_harmless = not tables.has_floods or referee.after_flood(terms, score) == score
+        stakes[BUST, lane] = 1 - bust
+        stakes[FLOOD, lane] = 1 - (bust if is_harmless else floods[block.diagonal - score])
 
 
-@inlined
+@helper
+def _settled(
+    terms: Terms, tables: Pass, worker: Worker, behind: Block, slot: Slot, leaders: Floats
+) -> bool:
+    """Move each search on by the start that its leader came to, and return whether all are done."""
+    is_settled, lean = True, float(2 * slot.side + 1 - len(tables.starts))
+    for lane in range(behind.first_lane, behind.end_lane):
+        search, score, tolerance = (
+            worker.searches[lane],
+            behind.first_score + lane,
+            tables.tolerance,
+        )
+        if score == terms.zero:
+            tolerance = max(tolerance * _FINER, min(tolerance, TOLERANCE))
+        is_settled &= settled(search, leaders[LANES - 1 - lane], lean, tolerance)
+        tables.roots[slot.side, behind.seat, behind.diagonal, score + LANES] = search.root
+        tables.falls[behind.seat, behind.diagonal, score + LANES] = search.fall
+    return is_settled
+
+
+@helper
 def _begin(target: int, tables: Pass, search: Search, behind: Block, lane: int, side: int) -> None:
     """Start a search from the pass before, moved as its higher neighbours have moved since."""
     diagonal, trailer = behind.diagonal, behind.first_score + lane

@@ -106,11 +106,14 @@ def begin_blocks(worker: Worker) -> None:
     worker.works[BEHIND].state[FILLED] = worker.works[AHEAD].state[FILLED] = 0
 
 
-@inlined
+@helper
 def play_block(
     mover: Mover, tables: Pass, worker: Worker, block: Block, slot: Slot, is_new: bool
-) -> None:
-    """Solve a block's turn for the bust and flood that are set, and its banks if it `is_new`."""
+) -> int:
+    """Solve a block's turn for the bust and flood that are set, and return `start_of` its rolls.
+
+    Its banks are filled in again if it `is_new`.
+    """
     work, sizes = (
         worker.works[slot.place],
         tables.blocks[block.seat, slot.strip, block.diagonal, slot.place],
@@ -127,11 +130,14 @@ def play_block(
         offers = Offers(tables.offers[theirs, slot.their_state], tables.rings, tables.window)
         fill_banks(mover, block, starts, offers, work)
     play(mover, sizes[POTS], work, worker.rolls[slot.side, slot.place])
+    return start_of(mover)
 
 
-@inlined
-def publish(mover: Mover, tables: Pass, worker: Worker, block: Block, slot: Slot) -> None:
-    """Write what the turns that lead to a solved block need of it."""
+@helper
+def publish(
+    mover: Mover, tables: Pass, worker: Worker, block: Block, slot: Slot, is_last: bool
+) -> None:
+    """Write what other turns need of a solved block and, if its side `is_last`, its bounds."""
     roll = worker.rolls[slot.side, slot.place]
     starts = tables.starts[slot.side, slot.state, slot.their_state, block.diagonal]
     for lane in range(block.first_lane, block.end_lane):
@@ -140,17 +146,33 @@ def publish(mover: Mover, tables: Pass, worker: Worker, block: Block, slot: Slot
         offers = Offers(tables.offers[slot.side, slot.state], tables.rings, tables.window)
         pots = tables.blocks[block.seat, slot.strip, block.diagonal, slot.place, POTS]
         make_offers(mover, block, pots, roll, offers, worker.spare)
+    is_kept = tables.rolls.shape[1] and slot.their_state % mover.terms.streak == 0
+    if is_kept and is_last and len(tables.starts) == 2:
+        _, kept, start = tables.blocks[block.seat, slot.strip, block.diagonal, slot.place]
+        _record(
+            tables.rolls,
+            slot.state % mover.terms.streak,
+            start,
+            place_of(mover, kept, 0),
+            worker,
+            block,
+            slot.place,
+        )
 
 
-@inlined
-def record(mover: Mover, tables: Pass, worker: Worker, block: Block, slot: Slot) -> None:
-    """Write a block's bounds to the large table if it is kept, and note the widest gap."""
-    rolls, busts = tables.rolls, slot.state % mover.terms.streak
-    if len(tables.starts) == 1 or slot.their_state % mover.terms.streak or not rolls.shape[1]:
-        return
-    lows, highs, widest = worker.rolls[LOW, slot.place], worker.rolls[HIGH, slot.place], spread(0.0)
-    _, kept, start = tables.blocks[block.seat, slot.strip, block.diagonal, slot.place]
-    for at in range(0, place_of(mover, kept, 0), LANES):
+@helper
+def _record(
+    rolls: NDArray[np.uint32],
+    busts: int,
+    start: int,
+    size: int,
+    worker: Worker,
+    block: Block,
+    place: int,
+) -> None:
+    """Write a block's bounds to the large table, and note the widest gap between them."""
+    lows, highs, widest = worker.rolls[LOW, place], worker.rolls[HIGH, place], spread(0.0)
+    for at in range(0, size, LANES):
         low, high = load(lows, at), load(highs, at)
         widest = maximum(widest, high - low)
         for side in range(len(rolls)):

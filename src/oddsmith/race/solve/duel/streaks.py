@@ -8,7 +8,7 @@ With every bust known in advance, the same pass writes out the turns of any solv
 
 import numpy as np
 
-from oddsmith.kernels.compiling import inlined
+from oddsmith.kernels.compiling import helper, inlined
 from oddsmith.kernels.lanes import LANES
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
@@ -24,7 +24,6 @@ from oddsmith.race.solve.duel.shared import (
     blocks_of,
     play_block,
     publish,
-    record,
 )
 from oddsmith.turn.plan import Floats
 from oddsmith.turn.sweep import BUST, FLOOD
@@ -50,7 +49,7 @@ def sweep_streaks(
                         _solve_block(movers[block.seat], tables, worker, block, slot)
 
 
-@inlined
+@helper
 def _solve_block(mover: Mover, tables: Pass, worker: Worker, block: Block, both: Slot) -> None:
     sizes = tables.blocks[block.seat, both.strip, block.diagonal, both.place]
     for lane in range(block.first_lane, block.end_lane if len(tables.worths) else 0):
@@ -61,8 +60,7 @@ def _solve_block(mover: Mover, tables: Pass, worker: Worker, block: Block, both:
         slot = Slot(both.strip, both.place, side, both.state, both.their_state)
         _set_stakes(mover.terms, tables, worker.works[slot.place].stakes, block, slot)
         play_block(mover, tables, worker, block, slot, True)
-        publish(mover, tables, worker, block, slot)
-    record(mover, tables, worker, block, both)
+        publish(mover, tables, worker, block, slot, side == len(tables.starts) - 1)
     if len(tables.worths):
         _write_turns(mover, tables, worker, block, both)
 
