@@ -5,7 +5,7 @@ sweep tests each row as it goes, and takes the short list of keeps only while th
 result is then just what the whole list would give.
 """
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -39,18 +39,20 @@ def dominated_left_out(table: TurnTable, most_points: int) -> tuple[TurnTable, l
                 yield other
 
     # Take the pairs of stages that account for the most choices, while each is worth its test.
-    beaten = [
-        {(choice.stage, other.stage) for other in beating(choice, choices)}
-        for choices in offers
-        for choice in choices
-    ]
+    beaten = defaultdict[tuple[int, int], set[int]](set)
+    for number, (choice, choices) in enumerate((each, some) for some in offers for each in some):
+        for other in beating(choice, choices):
+            beaten[choice.stage, other.stage].add(number)
     pairs = set[tuple[int, int]]()
-    while counts := Counter(pair for some in beaten for pair in sorted(some)):
-        ((pair, saved),) = counts.most_common(1)
-        if saved < _LEAST_SAVED:
+    while beaten:
+        pair = max(beaten, key=lambda each: len(beaten[each]))
+        if len(beaten[pair]) < _LEAST_SAVED:
             break
-        pairs |= {pair, (pair[1], pair[1])}  # the second lets any larger margin stand for the least
-        beaten = [some for some in beaten if pairs.isdisjoint(some)]
+        same = pair[1], pair[1]  # which lets any larger margin stand for the least
+        pairs |= {pair, same}
+        saved = beaten[pair] | beaten[same]
+        for some in beaten.values():
+            some -= saved
 
     margins = {(better, better): 1 for _, better in pairs}
 

@@ -240,6 +240,8 @@ def mover_of(terms: Terms, table: TurnTable, ends: list[LastTurn], spares: bool)
     If it `spares`, only the starts of turns are wanted.
     """
     takes = has_piggyback(terms)
+    if table.has_keeps and not (terms.final_round or terms.exact_finish or takes):
+        table = table.without_smaller_keeps()  # with more points one can play on as with fewer
     plan, steady = plans_for(
         table, most_pots(terms, ends), terms.exact_finish, likes_points=not takes
     )
