@@ -7,13 +7,14 @@ result is then just what the whole list would give.
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
-from oddsmith.turn.table import Choice, TurnTable
-from oddsmith.turn.until_bust import gathered
+import numpy as np
 
-_CAUTION = 1.5  # times what better dice gather: enough to make up for them at nearly every score
+from oddsmith.turn.table import Choice, Floats, TurnTable
+
+_MOST_NEEDED = 100  # points, in working out what makes up for worse dice
 _LEAST_SAVED = 5  # choices for each test, which costs as much as two
 
 
@@ -29,13 +30,12 @@ class Dominance(NamedTuple):
 def dominated_left_out(table: TurnTable, most_points: int) -> tuple[TurnTable, list[Dominance]]:
     """Return a table with fewer choices, and the claims under which it gives the same values."""
     table = table.with_choices(lambda cs: {Choice(min(p, most_points), to) for p, to in cs})
-    promise = gathered(table)
+    margin = cache(partial(_margin, _chances_of_gathering(table)))
     offers = [outcome.choices for stage in table.stages for outcome in stage.outcomes]
 
     def beating(choice: Choice, choices: tuple[Choice, ...]) -> Iterator[Choice]:
         for other in choices if choice.points else ():
-            lost = max(promise[choice.stage] - promise[other.stage], 0)
-            if other.points - choice.points > _CAUTION * lost:
+            if other.points - choice.points >= margin(choice.stage, other.stage):
                 yield other
 
     # Take the pairs of stages that account for the most choices, while each is worth its test.
@@ -62,8 +62,27 @@ def dominated_left_out(table: TurnTable, most_points: int) -> tuple[TurnTable, l
             if not rivals:
                 yield choice
                 continue
-            pair, margin = (choice.stage, rivals[-1].stage), rivals[-1].points - choice.points
-            margins[pair] = min(margins.get(pair, margin), margin)
+            pair, more = (choice.stage, rivals[-1].stage), rivals[-1].points - choice.points
+            margins[pair] = min(margins.get(pair, more), more)
 
     short = table.with_choices(unbeaten)
     return short, [Dominance(*pair, points) for pair, points in margins.items()]
+
+
+def _chances_of_gathering(table: TurnTable) -> Floats:
+    """Return by need and stage roughly the best chance of gathering so many points."""
+    chances, rolled_from, offered_by, points, later = table.edges
+    firsts = np.searchsorted(offered_by, np.arange(len(chances)))
+    gathering = np.ones((_MOST_NEEDED, len(table.stages)))
+    for need in range(1, _MOST_NEEDED):
+        best = np.maximum.reduceat(gathering[np.maximum(need - points.clip(1), 0), later], firsts)
+        gathering[need] = np.bincount(rolled_from, chances * best, len(table.stages))
+    return gathering
+
+
+def _margin(gathering: Floats, worse: int, better: int) -> float:
+    """Return the points that make up for a stage to one who cannot bank, and so minds dice most."""
+    for margin in range(1, _MOST_NEEDED // 2):
+        if np.all(gathering[1 + margin :, worse] <= gathering[1:-margin, better]):
+            return margin
+    return np.inf
