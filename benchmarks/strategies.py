@@ -73,8 +73,8 @@ def others():
         ("the same in Storm", f"{storm:.2f}", ""),
     ]
     for line, goal, repeats in (
-        ("evaluate marbles optimal pencil", "15", 3),
-        ("evaluate marbles best-reply pencil", "", 1),
+        ("evaluate marbles optimal pencil", "5", 3),
+        ("evaluate marbles best-reply pencil", "15", 1),
         ("evaluate farkle hold:300 max-points", "", 1),
         ("tournament marbles optimal pencil max-points hold:300", "", 1),
         ("sweep pig hold:N optimal --vary N=10..40", "", 1),
