@@ -84,11 +84,8 @@ def _settled(
     """Move each search on by the start that its leader came to, and return whether all are done."""
     is_settled, lean = True, float(2 * slot.side + 1 - len(tables.starts))
     for lane in range(behind.first_lane, behind.end_lane):
-        search, score, tolerance = (
-            worker.searches[lane],
-            behind.first_score + lane,
-            tables.tolerance,
-        )
+        search, score = worker.searches[lane], behind.first_score + lane
+        tolerance = tables.tolerance
         if score == terms.zero:
             tolerance = max(tolerance * _FINER, min(tolerance, TOLERANCE))
         is_settled &= settled(search, leaders[LANES - 1 - lane], lean, tolerance)

@@ -107,12 +107,15 @@ class Passes:
         tables: Sequence[TurnTable],
         ends: list[LastTurn],
         progress: Progress,
-        is_solved: bool = False,
+        guesses_busts: bool = False,
     ) -> None:
-        """`tables` and `ends` go by seat, if the seats differ."""
+        """`tables` and `ends` go by seat, if the seats differ.
+
+        If it `guesses_busts`, each bust is read like a penalty, and no turn is searched or stored.
+        """
         self._terms, self._progress, target = terms, progress, terms.target
-        stores = stores_rolls(terms, tables) and not is_solved
-        spares = not (stores or is_solved)
+        stores = stores_rolls(terms, tables) and not guesses_busts
+        spares = not (stores or guesses_busts)
         movers = [
             mover_of(terms, table, ends[seat:] + ends[:seat], spares)
             for seat, table in enumerate(tables)
@@ -133,7 +136,7 @@ class Passes:
         amounts = range(target if has_piggyback(terms) else 0)
         rings = [(passed + window) * stages * ring_width(terms, passed) for passed in amounts]
         plane = (2 * target + LANES, target + 2 * LANES)
-        penalised = target * (is_solved or referee.has_streak(terms))
+        penalised = target * (guesses_busts or referee.has_streak(terms))
         self._pass = Pass(
             tolerance=0.0,
             has_floods=any(table.floods for table in tables),

@@ -32,7 +32,7 @@ _FLOOD_ATTEMPTS = (
     *((4e-15, width, _FINEST_TOLERANCE) for width in (8e-10, 1e-8, 1e-7, 1e-6, 1e-5, 9e-5)),
 )
 _STREAK_WIDTH = 6e-10  # the first to try; the penalties of a game add these up
-_REHEARSALS = (0.15, 0.15, 0.3)  # shares of the diagonals; together a tenth of a round
+_REHEARSALS = (0.15, 0.15, 0.3)  # shares of the diagonals; together a sixth of a pass
 _LAST_REHEARSAL = 0.42  # guesses are worst just below the others
 _FINEST_WIDTH = 2e-14
 _ROUNDING = 1e-15  # in adding a guess to its anchor
@@ -50,7 +50,7 @@ def solve_duel(terms: Terms, tables: Sequence[TurnTable], progress: Progress) ->
     passes = Passes(terms, tables, ends, progress)
     if referee.has_streak(terms):
         simpler = terms._replace(streak=1, penalty=0)
-        guess = passes.guess_from(Passes(simpler, tables, ends, progress, is_solved=True))
+        guess = passes.guess_from(Passes(simpler, tables, ends, progress, guesses_busts=True))
         proof = _prove_with_streak(passes, guess)
     else:
         proof = _prove_with_floods(passes) if any(t.floods for t in tables) else _prove(passes)
@@ -91,7 +91,7 @@ def every_turn(
     by_state = np.broadcast_to(np.repeat(last_pots, terms.streak, axis=0)[:, None], sizes.shape)
     turns = np.stack([np.cumsum(sizes).reshape(sizes.shape) - sizes, by_state], axis=-1)
     require_memory(4 * int(sizes.sum()), "Lower the target, or play by other strategies.")
-    passes = Passes(terms, tables, ends, progress, is_solved=True)
+    passes = Passes(terms, tables, ends, progress, guesses_busts=True)
     return passes.write_turns(solved["starts"].mean(axis=0), turns, int(sizes.sum())), turns
 
 

@@ -114,10 +114,8 @@ def play_block(
 
     Its banks are filled in again if it `is_new`.
     """
-    work, sizes = (
-        worker.works[slot.place],
-        tables.blocks[block.seat, slot.strip, block.diagonal, slot.place],
-    )
+    work = worker.works[slot.place]
+    sizes = tables.blocks[block.seat, slot.strip, block.diagonal, slot.place]
     theirs = len(tables.starts) - 1 - slot.side
     store(work.stakes, LEAN * LANES, spread(slot.side - theirs))
     if pots_needed(mover, block, work.stakes, 1.0) > sizes[POTS]:
