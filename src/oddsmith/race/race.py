@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 from oddsmith.model import typed
 from oddsmith.model.errors import NoAnswer
+from oddsmith.model.goal import MOST_PLAYERS
 from oddsmith.model.match import Player
 from oddsmith.model.rules import Optimum, Options
 from oddsmith.race.rules import referee, rule_file
 from oddsmith.race.rules.moves import BUST, PlayableRace
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.rules.position_fields import read_position, read_roll, require_pot
-from oddsmith.race.rules.settings import MOST_PLAYERS, RaceRules
+from oddsmith.race.rules.settings import RaceRules
 from oddsmith.race.rules.words import sentences
 from oddsmith.race.solve.rounds.objectives import Score, WinInRounds
 from oddsmith.race.solve.solitaire import Points, Turns
