@@ -27,7 +27,7 @@ _WIDEST_GAP = 1.7e-9  # half of it, plus the rounding of the stored table, is un
 _FINEST_TOLERANCE = 4e-15
 # How nearly to guess, how far to widen the guess, and the tolerance. Only long games need a second.
 _FLOOD_ATTEMPTS = (
-    (3e-10, 6e-10, 3 * TOLERANCE),
+    (3e-10, 7e-10, TOLERANCE),
     (1e-12, 8e-10, _FINEST_TOLERANCE),
     *((4e-15, width, _FINEST_TOLERANCE) for width in (8e-10, 1e-8, 1e-7, 1e-6, 1e-5, 9e-5)),
 )
@@ -150,7 +150,7 @@ def _estimate(passes: Passes, guesser: Guesser, goal: float, guess: Floats) -> F
     # A pass need be only a little more precise than the guess that it is to make. But the proof
     # starts its searches from the last, and is quick only if those were as precise as its own.
     is_last = guesser.next_miss <= 100 * goal
-    tolerance = max(goal / 10 if is_last else min(guesser.miss, 1) / 100, 1e-15)
+    tolerance = max(goal / 30 if is_last else min(guesser.miss, 1) / 100, 1e-15)
     return passes.estimate(guess, tolerance, f"Solving, round {guesser.rounds + 1}")
 
 
