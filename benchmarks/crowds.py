@@ -18,9 +18,9 @@ from oddsmith.model.machine import in_parallel
 from oddsmith.model.match import Player
 from oddsmith.model.rules import Options
 from oddsmith.race.play import games
+from oddsmith.race.play.context import MatchContext
 from oddsmith.race.play.lockstep import NUMBER, PASSED, STAGE
 from oddsmith.race.play.match import RaceMatch
-from oddsmith.race.play.venue import Venue
 
 TRIOS = {"farkle-simple": {"players": 3}, "marbles": {"players": 3, "target": 3000}}
 EIGHT = "advise marbles score={},4100,900,0,7000,9800,2500,{}"
@@ -50,8 +50,10 @@ def times():
         print(f"{line}: {whole_process(line)}", flush=True)
 
 
-def seated(venue, strategies):
-    match = RaceMatch(venue, [Player(name, name) for name in strategies], venue.race.position({}))
+def seated(context, strategies):
+    match = RaceMatch(
+        context, [Player(name, name) for name in strategies], context.race.position({})
+    )
     match.prepare(1)
     return match
 
@@ -65,10 +67,10 @@ def losses():
     """Against exact players, a strategy is short of its seat's value by what its moves cost."""
     for name, rules in TRIOS.items():
         oddsmith.learn(name, **rules)
-        venue = Venue(oddsmith.load(name, **rules), Options(full=True))
+        context = MatchContext(oddsmith.load(name, **rules), Options(full=True))
         for strategy in ("approximate", "learned"):
             matches = [
-                seated(venue, np.roll([strategy, "optimal", "optimal"], n).tolist())
+                seated(context, np.roll([strategy, "optimal", "optimal"], n).tolist())
                 for n in range(3)
             ]
 
@@ -129,7 +131,8 @@ def stated_and_won(match, batch):
 def calibration():
     for seats, count in (4, 120), (6, 100):
         match = seated(
-            Venue(oddsmith.load("marbles", players=seats), Options()), ["approximate"] * seats
+            MatchContext(oddsmith.load("marbles", players=seats), Options()),
+            ["approximate"] * seats,
         )
         counts, gaps = np.stack(
             list(in_parallel(lambda n, m=match: stated_and_won(m, n), range(count))), axis=1

@@ -157,11 +157,11 @@ def vector_instructions():
     import numba
 
     from oddsmith.kernels.compiling import register_helpers
-    from oddsmith.turn.sweep import bench_for, plans_for, single, sweep_to
+    from oddsmith.turn.sweep import buffers_for, plans_for, single, sweep_to
 
     register_helpers()
-    kernel = numba.njit(lambda bench: sweep_to(bench, 0, single()))
-    kernel(bench_for(*plans_for(oddsmith.load("pig").table, 6, False), 1))
+    kernel = numba.njit(lambda buffers: sweep_to(buffers, 0, single()))
+    kernel(buffers_for(*plans_for(oddsmith.load("pig").table, 6, False), 1))
     code = kernel.inspect_asm(kernel.signatures[0])
     arithmetic = re.findall(
         r"^\s+(?:fmaxnm|fmla|fmadd|v?max[sp]d|vfmadd\w+)\s.*", code, re.MULTILINE

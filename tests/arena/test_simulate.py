@@ -12,7 +12,7 @@ import pytest
 
 import oddsmith
 from oddsmith import BadInput, load, sample, simulate, solve
-from oddsmith.race.play import venue
+from oddsmith.race.play import context
 from oddsmith.race.rules.rule_file import built_in_names
 
 SMALLER = {
@@ -35,13 +35,13 @@ def test_optimal_play_gets_the_solved_value(name):
 
 @pytest.mark.parametrize("name", built_in_names())
 def test_a_planted_scoring_error_is_caught(name, monkeypatch):
-    def write_wrong_book(race):
-        book, rolls = write_book(race)
-        book.keeps[book.keeps[:, 0] <= 3 * book.keeps[:, 0].min(), 0] += 1
-        return book, rolls
+    def wrong_roll_table(race):
+        rolls, shown = roll_table(race)
+        rolls.keeps[rolls.keeps[:, 0] <= 3 * rolls.keeps[:, 0].min(), 0] += 1
+        return rolls, shown
 
-    write_book = venue.write_book
-    monkeypatch.setattr(venue, "write_book", write_wrong_book)
+    roll_table = context.roll_table
+    monkeypatch.setattr(context, "roll_table", wrong_roll_table)
     assert not simulate(load(name, **SMALLER.get(name, {})), ["optimal"], 50_000, 1).agrees
 
 

@@ -11,21 +11,21 @@ from oddsmith.kernels.lanes import LANES
 from oddsmith.model.progress import silent
 from oddsmith.race.solve.duel import passes
 from oddsmith.turn import version
-from oddsmith.turn.sweep import BUST, bench_for, plans_for, single, sweep_to
+from oddsmith.turn.sweep import BUST, buffers_for, plans_for, single, sweep_to
 
 POTS = 90
 
 
-def _sweep(bench):
-    sweep_to(bench, POTS - 1, single())
+def _sweep(buffers):
+    sweep_to(buffers, POTS - 1, single())
 
 
 def rolls(table, banks, likes_points):
-    bench = bench_for(*plans_for(table, POTS, False, likes_points=likes_points), POTS)
-    assert bool(len(bench.plan.tests)) == likes_points
-    bench.bank[:], bench.stakes[BUST] = banks, np.linspace(0, 0.4, LANES)
-    compiled(_sweep, (bench,), version(), silent)(bench)
-    return bench.roll
+    buffers = buffers_for(*plans_for(table, POTS, False, likes_points=likes_points), POTS)
+    assert bool(len(buffers.plan.tests)) == likes_points
+    buffers.bank[:], buffers.stakes[BUST] = banks, np.linspace(0, 0.4, LANES)
+    compiled(_sweep, (buffers,), version(), silent)(buffers)
+    return buffers.roll
 
 
 @pytest.mark.parametrize("words", [{}, {"add_on": "set"}, {"last_pair": 0, "neutral": [2]}])

@@ -48,10 +48,10 @@ def learn_rules(
     seeded = None if seed is None else typed.number("seed", seed, 0, MOST_SEED)
     options = Options(progress=progress)
     other = None if against is None else players_of(race, [against], options)[0]
-    from oddsmith.race.play.venue import Venue  # these import Numba and scikit-learn
+    from oddsmith.race.play.context import MatchContext  # these import Numba and scikit-learn
     from oddsmith.training.learner import Learner
 
-    learner = Learner(Venue(race, options), other, seeded)
+    learner = Learner(MatchContext(race, options), other, seeded)
     try:
         while learner.rounds < asked:
             progress(f"Learning, round {learner.rounds + 1} of {asked}", learner.rounds / asked)

@@ -13,10 +13,10 @@ from oddsmith.model.match import OPTIMAL, Player
 from oddsmith.model.solution import Solution
 from oddsmith.race.play import games
 from oddsmith.race.play.card import Card, Rows
+from oddsmith.race.play.context import MatchContext
 from oddsmith.race.play.lockstep import planned, table_of
 from oddsmith.race.play.match import RaceMatch
 from oddsmith.race.play.tables import Table
-from oddsmith.race.play.venue import Venue
 from oddsmith.race.solve.crowd.sources import FULL
 from oddsmith.store.archive import Arrays
 from oddsmith.turn.plan import Integers
@@ -31,9 +31,9 @@ class CrowdTuner(Tuner):
     """Tunes on games in which everybody plays by the card."""
 
     def _sample(self, turns: int, is_optimal: bool) -> None:
-        race, venue = self._race, self._venue
+        race, context = self._race, self._context
         match = RaceMatch(
-            venue, [Player("card", Card(self._rows))] * race.players, race.position({})
+            context, [Player("card", Card(self._rows))] * race.players, race.position({})
         )
         length = len(trials.sampled_turns(match, None, range(20), 100)) / 20
         count = max(int(turns * SOLVED_SHARE / length), 5)
@@ -41,7 +41,7 @@ class CrowdTuner(Tuner):
             match, None, range(self._played, self._played + count), int(5 * length)
         )
         self._played += count
-        planner = venue.planner(venue.sources.best)
+        planner = context.planner(context.sources.best)
 
         def solve(views: Integers) -> Table:
             return table_of(planned(planner, views, race.players))
@@ -50,17 +50,17 @@ class CrowdTuner(Tuner):
         self._take(found, count * race.players)
 
 
-def sampled_values(venue: Venue, rows: Rows) -> Arrays:
+def sampled_values(context: MatchContext, rows: Rows) -> Arrays:
     """Return the card, and by seat its value and the best: the best less what its moves cost."""
-    race = venue.rules
+    race = context.rules
     seats, start = range(race.players), race.position({})
-    solution = Solution(race, None, start, venue.options)
+    solution = Solution(race, None, start, context.options)
     best = np.array(solution.values)
-    venue.options.progress("Trying the card", None)
+    context.options.progress("Trying the card", None)
 
     def cost(seat: int) -> Estimate:
         players = [Player("card", Card(rows) if n == seat else OPTIMAL) for n in seats]
-        match = RaceMatch(venue, players, start)
+        match = RaceMatch(context, players, start)
         count = max(match.usual_games // race.players, 50)
         if race.rounds and race.players > 2:
             count = min(count, _ENOUGH)
@@ -75,7 +75,7 @@ def sampled_values(venue: Venue, rows: Rows) -> Arrays:
 
     costs = list(in_parallel(cost, seats))
     margin = hypot(*(each.margin for each in costs)) / race.players
-    is_estimate = venue.sources.best.method != FULL if race.players > 2 else solution.approximate
+    is_estimate = context.sources.best.method != FULL if race.players > 2 else solution.approximate
     if is_estimate:
         margin = max(margin, _ROUGHLY)
     values = (best - [each.mean for each in costs]).clip(0)

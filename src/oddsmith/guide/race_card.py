@@ -92,28 +92,28 @@ def _judge(race: Race, options: Options) -> str | None:
 def _tuned(race: Race, most_lines: int, options: Options) -> Arrays:
     from oddsmith.guide import crowd_card  # these import Numba
     from oddsmith.guide.tuning import Tuner
+    from oddsmith.race.play.context import MatchContext
     from oddsmith.race.play.match import RaceMatch
-    from oddsmith.race.play.venue import Venue
 
-    start, venue = race.position({}), Venue(race, options)
+    start, context = race.position({}), MatchContext(race, options)
     if race.players > 2:
-        return crowd_card.sampled_values(venue, crowd_card.CrowdTuner(venue, most_lines).run())
+        return crowd_card.sampled_values(context, crowd_card.CrowdTuner(context, most_lines).run())
     solution = Solution(race, None, start, options)
-    best, rows = solution.values, Tuner(venue, most_lines).run()
+    best, rows = solution.values, Tuner(context, most_lines).run()
     players = [Player(CARD, Card(rows)), Player(OPTIMAL, OPTIMAL)][: race.players]
     may_sample = (race.rounds or race.terms.far_lead) and race.players == 2
     # Where scores can fall, every pair of them differs, and to compute them all takes minutes.
-    if may_sample and (solution.approximate or venue.plain_score is None):
-        return crowd_card.sampled_values(venue, rows)
+    if may_sample and (solution.approximate or context.plain_score is None):
+        return crowd_card.sampled_values(context, rows)
     try:
-        computed = RaceMatch(venue, players, start).compute()
+        computed = RaceMatch(context, players, start).compute()
         second = computed.moving_second
         if race.terms.has_seats and race.players == 2:  # the seats differ, so each takes a pass
-            second = RaceMatch(venue, players[::-1], start).compute().values[1]
+            second = RaceMatch(context, players[::-1], start).compute().values[1]
     except TooLarge:
         if not may_sample:
             raise
-        return crowd_card.sampled_values(venue, rows)
+        return crowd_card.sampled_values(context, rows)
     values = [computed.values[0], second][: race.players]
     return {
         "rows": rows,

@@ -8,7 +8,7 @@ from oddsmith.guide.study import COLOURS, MARKERS, blank
 from oddsmith.guide.trials import top_score
 from oddsmith.model.text import dice_count
 from oddsmith.race.play.choices import ROUND, SCORES, VIEW
-from oddsmith.race.play.venue import Venue
+from oddsmith.race.play.context import MatchContext
 from oddsmith.race.rules import referee
 from oddsmith.turn.plan import Floats
 
@@ -22,18 +22,18 @@ class BestPlay:
     They are for the first seat and, with `rounds`, for the middle one unless another is given.
     """
 
-    def __init__(self, venue: Venue) -> None:
-        self._venue, self._terms, self._unit = venue, venue.terms, venue.unit
-        race, self._may_bank = venue.race, venue.book.may_bank
+    def __init__(self, context: MatchContext) -> None:
+        self._context, self._terms, self._unit = context, context.terms, context.unit
+        race, self._may_bank = context.race, context.rolls.may_bank
         self._width, self.dice = len(self._may_bank), range(1, race.dice + 1)
         self._stages = {left: race.stages.of(race.hands.all[:left]) for left in self.dice}
-        self.top, self.round = top_score(venue), race.rounds // 2
+        self.top, self.round = top_score(context), race.rounds // 2
         self.middle = (self._terms.zero + self.top) // 2
         self._least_pot, self._when = "least pot to bank, short of the target", ""
         if race.rounds:  # the top is half as much again as a usual final score
             self.middle = self._terms.zero + (self.top - self._terms.zero) // 3
             self._least_pot, self._when = "least pot to bank", f" in round {self.round + 1}"
-            self._solved = venue.best_turns(race.position({}))
+            self._solved = context.best_turns(race.position({}))
 
     def points(self, score: int | Floats) -> Floats:
         """Return scores in points."""
@@ -50,7 +50,7 @@ class BestPlay:
 
     def _turn(self, score: int, opponent: int, is_end: bool = False) -> tuple[Floats, Floats]:
         if not self._terms.rounds:
-            return self._venue.optimal.turn(score * self.top + opponent, self._width)
+            return self._context.optimal.turn(score * self.top + opponent, self._width)
         views = np.zeros((1, VIEW), np.int64)
         round_ = self._terms.rounds - 1 if is_end else self.round
         views[0, [SCORES, SCORES + 1, ROUND]] = score, opponent, round_

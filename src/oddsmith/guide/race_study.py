@@ -33,9 +33,9 @@ from oddsmith.model.match import OPTIMAL, Player
 from oddsmith.model.rules import Options
 from oddsmith.model.solution import Solution
 from oddsmith.model.text import dice_count
+from oddsmith.race.play.context import MatchContext
 from oddsmith.race.play.match import RaceMatch
 from oddsmith.race.play.samples import Sampler
-from oddsmith.race.play.venue import Venue
 from oddsmith.race.race import Race
 from oddsmith.race.rules import words
 from oddsmith.race.solve.odds import HandOdds, odds_of
@@ -54,11 +54,11 @@ class RaceStudy(Study):
 
     def __init__(self, race: Race, options: Options) -> None:
         self.rules, self._race, self._options = race, race, options
-        self._solution, self._venue = (
+        self._solution, self._context = (
             Solution(race, None, race.position({}), options),
-            Venue(race, options),
+            MatchContext(race, options),
         )
-        self._best, self._floods = BestPlay(self._venue), self._venue.race.table.floods
+        self._best, self._floods = BestPlay(self._context), self._context.race.table.floods
         self._score = int(self._best.points(self._best.middle))
         self._standing: dict[str, object] = {"score": [self._score] * 2}
         if race.rounds:
@@ -72,7 +72,7 @@ class RaceStudy(Study):
     def _play(self, *players: Player) -> Simulation:
         stage = Stage(self._race, self._race.position({}), players, self._options)
         stage.venue = lambda seated, start: RaceMatch(
-            self._venue, seated, start
+            self._context, seated, start
         )  # one table for all
         return simulate(
             stage, here, GAMES, SEED, check=None if players == (_PERFECT,) * 2 else False
@@ -211,10 +211,10 @@ class RaceStudy(Study):
         )
 
     def _keeping(self) -> Iterator[str | Grid]:
-        venue, costs = self._venue, dict[str, tuple[float, list[str]]]()
-        first, end = venue.book.first_rolls[-2:]
+        context, costs = self._context, dict[str, tuple[float, list[str]]]()
+        first, end = context.rolls.first_rolls[-2:]
         for (dice, roll, keeps, _), chance in zip(
-            venue.rolls[first:end], venue.book.chances[first:end], strict=True
+            context.shown[first:end], context.rolls.chances[first:end], strict=True
         ):
             if len(keeps) > 1:
                 advice = self._solution.advise(**self._standing, hand=dice, roll=roll)
@@ -241,14 +241,14 @@ class RaceStudy(Study):
         self, least: Callable[[int, int, int], float]
     ) -> dict[str, Callable[[HandOdds], str]]:
         middle, top = self._best.middle, self._best.top
-        gap = min(max((top - self._venue.terms.zero) // 5, 1), middle, top - 1 - middle)
+        gap = min(max((top - self._context.terms.zero) // 5, 1), middle, top - 1 - middle)
 
         def row(theirs: int) -> Callable[[HandOdds], str]:
             return lambda hand: _amount(least(middle, theirs, hand.dice))
 
         if not gap:
             return {"level": row(middle)}
-        lead = f"{gap * self._venue.unit:,}"
+        lead = f"{gap * self._context.unit:,}"
         return {
             f"{lead} ahead": row(middle - gap),
             "level": row(middle),
@@ -267,7 +267,7 @@ class RaceStudy(Study):
         yield from (Picture("banking"), Picture("end game"))
 
     def _piggyback(self) -> Iterator[str | Grid]:
-        middle, unit = self._best.middle, self._venue.unit
+        middle, unit = self._best.middle, self._context.unit
         yield f"This is the least amount to piggyback on, on a score of {self._score:,}."
         yield self._by_dice("passed on", self._standings(self._best.least_take))
 
@@ -296,7 +296,7 @@ class RaceStudy(Study):
     def _checks(self) -> Iterator[str | Grid]:
         sampler, full = (
             Sampler(self._race, self._halfway, 10 * GAMES, SEED, self._options),
-            [self._venue.race.hands.count - 1],
+            [self._context.race.hands.count - 1],
         )
         figures = [
             *sampler.figures("rolls", full),

@@ -29,11 +29,11 @@ from oddsmith.race.play.choices import (
     worth,
     worth_of_move,
 )
+from oddsmith.race.play.context import MatchContext
 from oddsmith.race.play.games import LOG_WIDTH
 from oddsmith.race.play.match import RaceMatch
-from oddsmith.race.play.rolls import POINTS, STAGE, Book, throw
+from oddsmith.race.play.rolls import POINTS, STAGE, RollTable, throw
 from oddsmith.race.play.tables import Table, joined, with_table
-from oddsmith.race.play.venue import Venue
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
 from oddsmith.turn.plan import Integers
@@ -50,14 +50,14 @@ def _version() -> str:
     return play.version() + version_of([Path(__file__)])
 
 
-def top_score(venue: Venue) -> int:
+def top_score(context: MatchContext) -> int:
     """Return the target, or else a very good score for the rounds, as the tables count scores."""
-    race = venue.race
+    race = context.race
     if not race.rounds:
-        return venue.terms.target
-    on_board = race.position({"score": [venue.unit] * race.players})
-    a_turn = max(float(Solution(race, "points", on_board, venue.options).value) / venue.unit, 1)
-    return venue.terms.zero + ceil(_VERY_GOOD * max(race.rounds, 2) * a_turn)
+        return context.terms.target
+    on_board = race.position({"score": [context.unit] * race.players})
+    a_turn = max(float(Solution(race, "points", on_board, context.options).value) / context.unit, 1)
+    return context.terms.zero + ceil(_VERY_GOOD * max(race.rounds, 2) * a_turn)
 
 
 def sampled_turns(match: RaceMatch, seat: int | None, games: range, rolls_a_game: int) -> Integers:
@@ -76,38 +76,38 @@ def sampled_turns(match: RaceMatch, seat: int | None, games: range, rolls_a_game
 
 
 def try_card(
-    terms: Terms, book: Book, seats: Seats, turns: Integers, rolls: int, is_noted: bool
+    terms: Terms, rolls: RollTable, seats: Seats, turns: Integers, most_rolls: int, is_noted: bool
 ) -> float:
     """Return the sum of what the first seat's card loses in some turns, against the best moves.
 
     If `is_noted`, each turn gets a bit for each number of dice that could be left, and its top pot.
     """
-    lost, full = 0.0, len(book.counts) - 1
+    lost, full = 0.0, len(rolls.counts) - 1
     for view in turns:
         mine, best = turn_of(terms, seats, 0, CARD, view), turn_of(terms, seats, 0, OPTIMAL, view)
         pot, stage, dice, most_pot = view[PASSED], view[PASSED_STAGE], 0, 0
         if 0 < pot <= referee.most_passed(terms, mine.score):
-            gain = worth(terms, book, seats, best, pot, stage, 0) - worth(
-                terms, book, seats, best, 0, full, 0
+            gain = worth(terms, rolls, seats, best, pot, stage, 0) - worth(
+                terms, rolls, seats, best, 0, full, 0
             )
-            is_taken = takes(terms, book, seats, mine, view, pot, stage) > 0
+            is_taken = takes(terms, rolls, seats, mine, view, pot, stage) > 0
             lost += max(-gain if is_taken else gain, 0.0)
             pot, stage = (pot, stage) if is_taken else (0, full)
         else:
             pot, stage = 0, full
         count = first_count(2, view[NUMBER])
-        for _ in range(rolls):
-            roll, count = throw(book, stage, count), count + book.kinds.shape[1]
-            move = best_move(terms, book, seats, mine, pot, roll)
+        for _ in range(most_rolls):
+            roll, count = throw(rolls, stage, count), count + rolls.kinds.shape[1]
+            move = best_move(terms, rolls, seats, mine, pot, roll)
             if move == BUST:
                 break
-            ideal = best_move(terms, book, seats, best, pot, roll)
-            lost += worth_of_move(terms, book, seats, best, pot, ideal)
-            lost -= worth_of_move(terms, book, seats, best, pot, move)
-            for keep in range(book.rolls[roll, 0], book.rolls[roll, 1] if is_noted else 0):
-                dice |= 1 << book.counts[book.keeps[keep, STAGE]]
-                most_pot = max(most_pot, pot + book.keeps[keep, POINTS])
-            pot, stage = pot + book.keeps[move >> 1, POINTS], book.keeps[move >> 1, STAGE]
+            ideal = best_move(terms, rolls, seats, best, pot, roll)
+            lost += worth_of_move(terms, rolls, seats, best, pot, ideal)
+            lost -= worth_of_move(terms, rolls, seats, best, pot, move)
+            for keep in range(rolls.spans[roll, 0], rolls.spans[roll, 1] if is_noted else 0):
+                dice |= 1 << rolls.counts[rolls.keeps[keep, STAGE]]
+                most_pot = max(most_pot, pot + rolls.keeps[keep, POINTS])
+            pot, stage = pot + rolls.keeps[move >> 1, POINTS], rolls.keeps[move >> 1, STAGE]
             if move & 1:
                 break
         if is_noted:
@@ -116,19 +116,19 @@ def try_card(
 
 
 def lost(
-    venue: Venue,
+    context: MatchContext,
     by_seat: Sequence[Seats],
     rows: Rows,
     turns: Integers,
-    rolls: int = MOST_ROLLS,
+    most_rolls: int = MOST_ROLLS,
     is_noted: bool = False,
 ) -> float:
     """Return what a card loses in some turns. `by_seat` has one entry if all roll the same dice."""
 
     def lost_in(seat: int, turns: Integers) -> float:
         seats = by_seat[seat]._replace(cards=rows[None])
-        arguments = venue.terms, venue.seated(seat).book, seats, turns, rolls, is_noted
-        return compiled(try_card, arguments, _version(), venue.options.progress)(*arguments)
+        arguments = context.terms, context.seated(seat).rolls, seats, turns, most_rolls, is_noted
+        return compiled(try_card, arguments, _version(), context.options.progress)(*arguments)
 
     if len(by_seat) == 1:
         return lost_in(0, turns)

@@ -14,8 +14,8 @@ from oddsmith.model.match import OPTIMAL, Player
 from oddsmith.race.play import card
 from oddsmith.race.play.card import NEVER, Card, Rows
 from oddsmith.race.play.choices import BUSTS, ROUND, SCORES, Seats
+from oddsmith.race.play.context import MatchContext
 from oddsmith.race.play.match import RaceMatch
-from oddsmith.race.play.venue import Venue
 from oddsmith.race.rules import referee
 from oddsmith.race.solve.duel.blocks import has_piggyback
 from oddsmith.race.solve.solitaire import Points
@@ -59,17 +59,17 @@ def _round_numbers(grain: int, most: float) -> Floats:
 class Tuner:
     """Tunes the card of a race for one player or two."""
 
-    def __init__(self, venue: Venue, most_lines: int) -> None:
-        self._venue, self._race, self._terms = venue, venue.race, venue.terms
-        self._most_lines, unit = most_lines, venue.unit
-        self._top = trials.top_score(venue)
-        most = 2 * (self._top + referee.least_bank(venue.terms, 0)) * unit
+    def __init__(self, context: MatchContext, most_lines: int) -> None:
+        self._context, self._race, self._terms = context, context.race, context.terms
+        self._most_lines, unit = most_lines, context.unit
+        self._top = trials.top_score(context)
+        most = 2 * (self._top + referee.least_bank(context.terms, 0)) * unit
         self._amounts = _round_numbers(unit, most) / unit
         self._fine = _round_numbers(unit // 5 if unit % 5 == 0 else 1, most) / unit
         self._rows, self._played = self._first_card(), 0
 
     def _first_card(self) -> Rows:
-        race, terms, table, unit = self._race, self._terms, self._race.table, self._venue.unit
+        race, terms, table, unit = self._race, self._terms, self._race.table, self._context.unit
         rows = np.zeros((card.MARKS + 1, race.dice + 2))
         goal = (self._top - terms.zero) * unit if race.rounds else race.target
         step = min(
@@ -84,8 +84,8 @@ class Tuner:
         rows[card.MARKS, :3] = step / unit, terms.zero + near / unit, lone / unit
         if race.rounds:
             rows[card.MARKS, card.NEAR] = -(-race.rounds // 3)
-        points, later = Points(race, self._venue.options), np.array(gathered(table))
-        tables = self._venue.rules.tables
+        points, later = Points(race, self._context.options), np.array(gathered(table))
+        tables = self._context.rules.tables
         on_board = race.position({"score": [unit] * race.players})
         for hand in map(race.hands.dice, range(race.hands.count)):
             stage, left = race.stages.of(hand), len(hand)
@@ -148,7 +148,7 @@ class Tuner:
                 self._shorten()
             used = np.flatnonzero(self._rows[: card.MARKS, 0]).tolist()
             for done, row in enumerate(used):
-                self._venue.options.progress(
+                self._context.options.progress(
                     "Tuning the card", (sample + done / len(used)) / len(_TURNS)
                 )
                 self._tune(row)
@@ -173,7 +173,7 @@ class Tuner:
         mine = Player("card", OPTIMAL if is_optimal else Card(self._rows))
         matches = [
             RaceMatch(
-                self._venue,
+                self._context,
                 [mine if n == seat else Player(OPTIMAL, OPTIMAL) for n in range(seats)],
                 race.position({}),
             )
@@ -190,7 +190,7 @@ class Tuner:
         every = np.concatenate(found)
         self._seats = self._by_seat(matches[0])
         if race.rounds:
-            solve = self._venue.best_turns(race.position({})).at
+            solve = self._context.best_turns(race.position({})).at
             self._seats = trials.with_best_turns(self._seats, every, solve, len(every))
         # In order of their scores, turns find the table's rows in the processor's cache.
         self._take(every[np.lexsort(every[:, [SCORES + 1, SCORES]].T)], games * seats)
@@ -216,7 +216,7 @@ class Tuner:
 
     def _lost(self, rows: Rows, turns: Integers, is_offer_only: bool = False) -> float:
         return trials.lost(
-            self._venue, self._seats, rows, turns, 0 if is_offer_only else trials.MOST_ROLLS
+            self._context, self._seats, rows, turns, 0 if is_offer_only else trials.MOST_ROLLS
         )
 
     def _touched_by(self, row: int) -> Integers:
@@ -241,7 +241,7 @@ class Tuner:
         }.get(row, np.ones(len(turns), bool))
         turns = turns[wanted & (turns[:, PASSED] > 0) if row in _TAKE_ROWS else wanted]
         for _ in in_parallel(
-            lambda part: trials.lost(self._venue, self._seats, self._rows, part, is_noted=True),
+            lambda part: trials.lost(self._context, self._seats, self._rows, part, is_noted=True),
             np.array_split(turns, 8),
         ):
             pass
@@ -278,7 +278,7 @@ class Tuner:
     def _tune(self, row: int) -> None:
         touched, ladder = self._touched_by(row), self._ladder(row)
         dice = (
-            1 << self._venue.book.counts[touched[:, PASSED_STAGE]]
+            1 << self._context.rolls.counts[touched[:, PASSED_STAGE]]
             if row in _TAKE_ROWS
             else touched[:, DICE]
         )

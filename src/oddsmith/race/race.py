@@ -123,7 +123,7 @@ class Race(PlayableRace):
         self, options: Options, pinned: dict[str, Any] | None = None
     ) -> Callable[[Sequence[Player], RacePosition], "RaceMatch"]:
         """Return what makes matches of this race. See `Sources` for `pinned`."""
+        from oddsmith.race.play.context import MatchContext
         from oddsmith.race.play.match import RaceMatch  # these import Numba
-        from oddsmith.race.play.venue import Venue
 
-        return partial(RaceMatch, Venue(self, options, pinned))
+        return partial(RaceMatch, MatchContext(self, options, pinned))

@@ -75,9 +75,9 @@ class TurnRace(Race):
         self, options: Options, pinned: dict[str, Any] | None = None
     ) -> Callable[[Sequence[Player], RacePosition], "RaceMatch"]:
         """Return what makes matches of this race."""
-        from oddsmith.race.play.turn_match import TurnMatch, TurnVenue  # these import Numba
+        from oddsmith.race.play.turn_match import TurnContext, TurnMatch  # these import Numba
 
-        return partial(TurnMatch, TurnVenue(self, options, pinned))
+        return partial(TurnMatch, TurnContext(self, options, pinned))
 
     @property
     def table(self) -> TurnTable:

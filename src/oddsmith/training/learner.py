@@ -21,9 +21,9 @@ from oddsmith.model.errors import BadInput
 from oddsmith.model.machine import in_parallel
 from oddsmith.model.match import BEST_REPLY, Player
 from oddsmith.race.play import choices
+from oddsmith.race.play.context import MatchContext
 from oddsmith.race.play.match import RaceMatch
 from oddsmith.race.play.seating import Seating
-from oddsmith.race.play.venue import Venue
 from oddsmith.race.solve.crowd.network import EVERYONE, HIDDEN, Network, inputs_for
 from oddsmith.race.solve.crowd.sources import LATEST, LEARNED, Source
 from oddsmith.store import cache
@@ -43,10 +43,10 @@ _OUTLIER = 3.0  # a larger output comes of a chance very near 0
 class Learner:
     """Learns for one race and number of players, in self-play or against one strategy."""
 
-    def __init__(self, venue: Venue, against: Player | None, seed: int | None) -> None:
-        self._venue, self._against, self._seats = venue, against, venue.race.players
+    def __init__(self, context: MatchContext, against: Player | None, seed: int | None) -> None:
+        self._context, self._against, self._seats = context, against, context.race.players
         self._name = against and against.name
-        self._opponent, sources = against and venue.opponent_key(against), venue.sources
+        self._opponent, sources = against and context.opponent_key(against), context.sources
         take_at, latest = self._their_takes(), cache.recalled(sources.key(LEARNED, self._opponent))
         if seed is None:
             seed = latest["seed"].item() if latest else 0
@@ -74,10 +74,10 @@ class Learner:
             return np.zeros(0, np.int64)
         if self._against.how == BEST_REPLY:
             raise BadInput("best-reply answers a given table, so there is none to learn against.")
-        seating = Seating(self._venue, [self._against] * self._seats)
+        seating = Seating(self._context, [self._against] * self._seats)
         if seating.kinds[0] in (choices.THRESHOLDS, choices.MAX_POINTS):
             return np.asarray(seating.seats().take_at[0])
-        return np.zeros(len(self._venue.race.table.stages), np.int64)
+        return np.zeros(len(self._context.race.table.stages), np.int64)
 
     @property
     def rounds(self) -> int:
@@ -88,7 +88,7 @@ class Learner:
         """Return what has been learned so far."""
         player = Player(LEARNED, f"{LEARNED}:{self._opponent}" if self._against else LEARNED)
         return Learning(
-            self._venue.race,
+            self._context.race,
             player,
             self._name,
             self._state["seed"].item(),
@@ -122,12 +122,12 @@ class Learner:
         self.publish()
 
     def _teacher(self) -> partial[Lessons]:
-        venue, learned = self._venue, self._venue.sources.learned_from(self._state)
-        mine, start = Player(LEARNED, Source(LEARNED, learned)), venue.race.position({})
+        context, learned = self._context, self._context.sources.learned_from(self._state)
+        mine, start = Player(LEARNED, Source(LEARNED, learned)), context.race.position({})
         seats, table = [EVERYONE], [mine] * self._seats
         if self._against:
             seats, table = list(range(self._seats)), [mine, *[self._against] * (self._seats - 1)]
-        matches = [RaceMatch(venue, table[-n:] + table[:-n], start) for n in range(len(seats))]
+        matches = [RaceMatch(context, table[-n:] + table[:-n], start) for n in range(len(seats))]
         for match in matches:
             match.prepare(_BATCH)
 
@@ -171,11 +171,11 @@ class Learner:
         if self._name:  # as in `learned:NAME`
             names.setdefault(typed.dashed(self._name), f"{LEARNED}:{self._name}")
         for name, label in names.items():
-            self._keep(self._venue.sources.key(LEARNED, name), label, played)
+            self._keep(self._context.sources.key(LEARNED, name), label, played)
 
     def _keep(self, key: str, what: str, arrays: Arrays) -> None:
         try:
-            cache.keep(key, self._venue.sources.label(what), arrays)
+            cache.keep(key, self._context.sources.label(what), arrays)
         except OSError as error:
             raise BadInput(
                 f"What was learned cannot be kept in {cache.folder()}: {error.strerror}. "

@@ -13,8 +13,8 @@ from oddsmith.turn.sweep import (
     FLOOD,
     LEAN,
     WIN,
-    Bench,
-    bench_for,
+    Buffers,
+    buffers_for,
     plans_for,
     sweep,
     sweep_to,
@@ -40,31 +40,41 @@ class BoundedTurn:
         reach = min(most_points, table.most_points)
         size = (3 * pots + reach) * len(table.stages) * 2 * 8
         require_memory(size, "Use smaller or rounder amounts.")
-        self._bench = bench = bench_for(*plans_for(table, reach, may_overshoot, (2,)), pots, (2,))
-        bench.stakes[LEAN] = -1, 1
-        self.bank, self.roll = bench.bank, bench.roll
-        self.worth = bench.worth[bench.plan.spare_rows :]
-        self.must_roll = ~bench.plan.may_bank
+        self._buffers = buffers = buffers_for(
+            *plans_for(table, reach, may_overshoot, (2,)), pots, (2,)
+        )
+        buffers.stakes[LEAN] = -1, 1
+        self.bank, self.roll = buffers.bank, buffers.roll
+        self.worth = buffers.worth[buffers.plan.spare_rows :]
+        self.must_roll = ~buffers.plan.may_bank
         """By stage, whether banking is forbidden."""
-        self._solve = compiled(_solve, (bench, pots, True), version(), progress)
+        self._solve = compiled(_solve, (buffers, pots, True), version(), progress)
 
     def solve_to(self, last_pot: int, bust: Stake = 0, flood: Stake = 0, win: Stake = 0) -> None:
         """Solve as far as a pot that stands for every larger one, or is past an exact finish."""
-        stakes = self._bench.stakes
+        stakes = self._buffers.stakes
         stakes[BUST], stakes[FLOOD], stakes[WIN] = bust, flood, win
-        self._solve(self._bench, last_pot, True)
+        self._solve(self._buffers, last_pot, True)
 
     def solve_below(self, pots: int, bust: Stake) -> None:
         """Solve the pots below `pots`, given `worth` for the rest. A flood is worth 0."""
-        self._bench.stakes[BUST] = bust
-        self._solve(self._bench, pots, False)
+        self._buffers.stakes[BUST] = bust
+        self._solve(self._buffers, pots, False)
 
 
-def _solve(bench: Bench, pots: int, has_last_pot: bool) -> None:
+def _solve(buffers: Buffers, pots: int, has_last_pot: bool) -> None:
     if has_last_pot:
-        sweep_to(bench, pots, spread_pair(0.0))
+        sweep_to(buffers, pots, spread_pair(0.0))
     else:
-        sweep(bench.plan, pots, bench.stakes, bench.bank, bench.roll, bench.worth, spread_pair(0.0))
+        sweep(
+            buffers.plan,
+            pots,
+            buffers.stakes,
+            buffers.bank,
+            buffers.roll,
+            buffers.worth,
+            spread_pair(0.0),
+        )
 
 
 def middle(bounds: Floats) -> tuple[Floats, float]:

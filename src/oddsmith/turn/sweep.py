@@ -39,7 +39,7 @@ _CLEARLY = 1e-12  # far more than rounding
 _MOST_PASSES = 100_000  # over a row whose stages lead back to each other
 
 
-class Bench(NamedTuple):
+class Buffers(NamedTuple):
     """The plans of a turn, and the arrays that a sweep works on."""
 
     plan: Plan
@@ -58,21 +58,25 @@ def plans_for(
     shape: tuple[int, ...] = SINGLE,
     likes_points: bool = False,
 ) -> tuple[Plan, Plan]:
-    """Return the two plans of a bench, in which no keep counts for more than `most_points`."""
+    """Return the two plans of a turn, in which no keep counts for more than `most_points`."""
     plan = plan_of(table, most_points, prod(shape), may_overshoot, likes_points=likes_points)
     # Keeps that differ only in points can be merged, and that takes long in a large table.
     return plan, plan_of(table.without_points if table.has_keeps else table, 0, prod(shape))
 
 
-def bench_for(plan: Plan, steady_plan: Plan, pots: int, shape: tuple[int, ...] = SINGLE) -> Bench:
-    """Return a bench for so many pots."""
+def buffers_for(
+    plan: Plan, steady_plan: Plan, pots: int, shape: tuple[int, ...] = SINGLE
+) -> Buffers:
+    """Return buffers for so many pots."""
 
     def rows(count: int) -> Floats:
         return aligned(count, len(plan.busts), *shape)
 
     worth = rows(plan.spare_rows + pots + plan.points[-1])
     steady = rows(steady_plan.spare_rows + 1)
-    return Bench(plan, steady_plan, aligned(STAKES, *shape), rows(pots), rows(pots), worth, steady)
+    return Buffers(
+        plan, steady_plan, aligned(STAKES, *shape), rows(pots), rows(pots), worth, steady
+    )
 
 
 def aligned(*shape: int) -> Floats:
@@ -95,20 +99,20 @@ def carrying() -> Value:
 
 
 @helper
-def sweep_to(bench: Bench, last_pot: int, zero: Value) -> None:
+def sweep_to(buffers: Buffers, last_pot: int, zero: Value) -> None:
     """Fill `roll` and `worth` as far as a pot that stands for every larger one."""
-    plan, width = bench.plan, size(zero)
-    stages, steady = len(plan.busts), bench.steady[bench.steady_plan.spare_rows]
+    plan, width = buffers.plan, size(zero)
+    stages, steady = len(plan.busts), buffers.steady[buffers.steady_plan.spare_rows]
     if plan.may_overshoot:  # the last pot is past every lane's exact finish
-        steady = bench.bank[last_pot]
+        steady = buffers.bank[last_pot]
     else:
-        bank, roll = bench.bank[last_pot:], bench.roll[last_pot:]
-        sweep(bench.steady_plan, 1, bench.stakes, bank, roll, bench.steady, zero)
+        bank, roll = buffers.bank[last_pot:], buffers.roll[last_pot:]
+        sweep(buffers.steady_plan, 1, buffers.stakes, bank, roll, buffers.steady, zero)
     for pot in range(last_pot, last_pot + plan.points[-1]):
         for stage in range(stages):
             place = ((plan.spare_rows + pot) * stages + stage) * width
-            put(bench.worth, place, get(steady, stage * width, zero))
-    sweep(plan, last_pot, bench.stakes, bench.bank, bench.roll, bench.worth, zero)
+            put(buffers.worth, place, get(steady, stage * width, zero))
+    sweep(plan, last_pot, buffers.stakes, buffers.bank, buffers.roll, buffers.worth, zero)
 
 
 @helper

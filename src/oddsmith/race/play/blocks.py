@@ -21,7 +21,7 @@ from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
 from oddsmith.race.solve import RESOLUTION
 from oddsmith.turn.plan import Floats, Integers
-from oddsmith.turn.sweep import BUST, FLOOD, ILLEGAL, OVERSHOT, WIN, Bench, carrying, sweep_to
+from oddsmith.turn.sweep import BUST, FLOOD, ILLEGAL, OVERSHOT, WIN, Buffers, carrying, sweep_to
 
 WINS, TURNS, BUSTING = range(3)  # the columns of a value
 NOBODY = -1  # in place of a seat
@@ -70,7 +70,7 @@ class BlockArrays(NamedTuple):
     takes: Floats
     shifts: Floats  # by column and lane: how much more a bust is worth than its stake
     follower: Follower
-    bench: Bench  # for the replier, whose stakes, banks and rolls it shares
+    buffers: Buffers  # for the replier, whose stakes, banks and rolls it shares
     seen: Integers  # the view that a strategy was last asked about
 
 
@@ -87,14 +87,14 @@ def solve_blocks(
                 return False
             if seat == pass_.replier:
                 replying = keys
-                _strike_out(game.terms, graph, work.bench, keys)
+                _strike_out(game.terms, graph, work.buffers, keys)
             else:
                 _follow(graph, work, keys)
 
         # The best reply depends on what its bust is worth, so this is Newton's method.
         for _ in range(_MOST_TRIES):
             if len(replying):
-                sweep_to(work.bench, _top(graph, replying), carrying())
+                sweep_to(work.buffers, _top(graph, replying), carrying())
             if graph.is_loop:
                 _close_loop(graph, work)
             if not len(replying) or _is_settled(pass_, work):
@@ -220,7 +220,7 @@ def _go_out(
     banks: Floats,
 ) -> bool:
     """Fill in a lane's banks of a pot that starts a final round. Return as `_fill_banks` does."""
-    terms, book, seats, _ = game
+    terms, rolls, seats, _ = game
     seat, table = 1 - turn.seat, graph.last_turns[1 - turn.seat]
     short, behind = referee.least_bank(terms, turn.their_score), turn.score + pot - turn.their_score
     last = table.shape[1] - 1
@@ -234,18 +234,18 @@ def _go_out(
     theirs = choices.turn_of(terms, seats, seat, seats.kinds[seat], view)
     taken = table[max(short - pot, 0), min(max(behind + 1 - pot, 0), last)]
     for stage in range(len(graph.offer_of)):
-        halves = choices.takes(terms, book, seats, theirs, view, pot, book.passes[stage])
+        halves = choices.takes(terms, rolls, seats, theirs, view, pot, rolls.passes[stage])
         if halves == FAILED:
             return False
-        share = fresh + (taken[book.passes[stage], WINS] - fresh) * halves / 2
+        share = fresh + (taken[rolls.passes[stage], WINS] - fresh) * halves / 2
         _put(banks, stage * WIDTH, share if seat == hero else 1 - share, 1 + turns)
     return True
 
 
 @helper
-def _strike_out(terms: Terms, graph: LinkedTurns, bench: Bench, keys: Integers) -> None:
+def _strike_out(terms: Terms, graph: LinkedTurns, buffers: Buffers, keys: Integers) -> None:
     """Mark the replier's banks that are not legal."""
-    may_bank, is_plain = bench.plan.may_bank, not terms.exact_finish
+    may_bank, is_plain = buffers.plan.may_bank, not terms.exact_finish
     for stage in range(len(may_bank)):
         for lane in range(NARROW):
             score = graph.turns[keys[lane]].score
@@ -255,7 +255,7 @@ def _strike_out(terms: Terms, graph: LinkedTurns, bench: Bench, keys: Integers) 
             for pot in range(end):
                 if not referee.may_bank(terms, score, pot, not may_bank[stage]):
                     is_past = pot > referee.most_pot(terms, score)
-                    bench.bank[pot, stage, WINS, lane] = OVERSHOT if is_past else ILLEGAL
+                    buffers.bank[pot, stage, WINS, lane] = OVERSHOT if is_past else ILLEGAL
 
 
 @helper
@@ -296,17 +296,19 @@ def _is_settled(pass_: PassTables, work: BlockArrays) -> bool:
 @helper
 def _write_reply(graph: LinkedTurns, pass_: PassTables, work: BlockArrays, keys: Integers) -> None:
     """Write the replier's table, and note which offers it takes."""
-    bench, stages, takes = work.bench, graph.stages[pass_.replier], work.takes[pass_.replier]
+    buffers, stages, takes = work.buffers, graph.stages[pass_.replier], work.takes[pass_.replier]
     first_bank, bank_count = 0, len(graph.offer_of) or 1
-    while not (len(graph.offer_of) or bench.plan.may_bank[first_bank] or first_bank + 1 == stages):
+    while not (
+        len(graph.offer_of) or buffers.plan.may_bank[first_bank] or first_bank + 1 == stages
+    ):
         first_bank += 1
     for lane in range(NARROW):
         turn = graph.turns[keys[lane]]
-        at, fresh = turn.place, bench.roll[0, stages - 1, WINS, lane]
+        at, fresh = turn.place, buffers.roll[0, stages - 1, WINS, lane]
         for pot in range(turn.last_pot + 1):
             for part, first, count in (
-                (bench.roll, 0, stages),
-                (bench.bank, first_bank, bank_count),
+                (buffers.roll, 0, stages),
+                (buffers.bank, first_bank, bank_count),
             ):
                 for stage in range(count):
                     chance = part[np.uintp(pot), np.uintp(first + stage), WINS, np.uintp(lane)]
@@ -316,7 +318,7 @@ def _write_reply(graph: LinkedTurns, pass_: PassTables, work: BlockArrays, keys:
                 at += count
         for pot in range(min(turn.most_passed, _top(graph, keys)) + 1):
             for stage in graph.offered:
-                is_better = bench.roll[pot, stage, WINS, lane] > fresh
+                is_better = buffers.roll[pot, stage, WINS, lane] > fresh
                 takes[(pot * stages + stage) * NARROW + lane] = is_better
 
 

@@ -1,6 +1,6 @@
 """How each kind of strategy chooses. Simulation and evaluation both call these kernels.
 
-A move is twice its keep's number in the book, plus 1 if it banks.
+A move is twice its keep's number in `RollTable.keeps`, plus 1 if it banks.
 """
 
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from oddsmith.graph.matches.memo import FAULT, Memo, reads_only, recall
 from oddsmith.kernels.compiling import inlined
 from oddsmith.model.goal import MOST_PLAYERS
 from oddsmith.race.play import card
-from oddsmith.race.play.rolls import END_KEEP, FIRST_KEEP, POINTS, STAGE, Book
+from oddsmith.race.play.rolls import END_KEEP, FIRST_KEEP, POINTS, STAGE, RollTable
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
 from oddsmith.race.solve import RESOLUTION
@@ -130,15 +130,15 @@ def standing(seats: Seats, turn: Turn) -> card.Standing:
 
 @inlined
 def worth(
-    terms: Terms, book: Book, seats: Seats, turn: Turn, pot: int, stage: int, banks: int
+    terms: Terms, rolls: RollTable, seats: Seats, turn: Turn, pot: int, stage: int, banks: int
 ) -> float:
     """Return what a table says of rolling or of banking, from 0 to 1."""
     if turn.kind == CARD:
         rows, at = seats.cards[turn.seat], standing(seats, turn)
-        is_legal = referee.may_bank(terms, turn.score, pot, not book.may_bank[stage])
-        return card.preference(terms, rows, at, pot, book.counts[stage], is_legal, banks)
+        is_legal = referee.may_bank(terms, turn.score, pot, not rolls.may_bank[stage])
+        return card.preference(terms, rows, at, pot, rolls.counts[stage], is_legal, banks)
     if len(turn.worths):
-        stages = len(book.counts)
+        stages = len(rolls.counts)
         row = min(pot, turn.last_pot) * (stages + (stages if turn.bank_step else 1))
         place = row + (stages + stage * turn.bank_step if banks else stage)
         return float(turn.worths[np.uintp(place)]) * (1 / RESOLUTION)
@@ -148,7 +148,7 @@ def worth(
     chances = seats.last_banks[int(turn.kind == BEST_REPLY)]
     chance = float(chances[min(max(lead + 1, 0), len(chances) - 1)])
     if terms.far_lead and lead > 0:  # the old leader may piggyback instead
-        taken = _overtaking(terms, overtakes, turn.mark, turn.mark + lead, pot, book.passes[stage])
+        taken = _overtaking(terms, overtakes, turn.mark, turn.mark + lead, pot, rolls.passes[stage])
         return min(chance, 1 - taken)
     return chance
 
@@ -162,75 +162,85 @@ def _overtaking(
 
 
 @inlined
-def first_keep(terms: Terms, book: Book, turn: Turn, pot: int, roll: int) -> int:
+def first_keep(terms: Terms, rolls: RollTable, turn: Turn, pot: int, roll: int) -> int:
     """Return the legal keep of the most points, or the end of the roll's keeps if it busts."""
-    keep, end = book.rolls[np.uintp(roll), FIRST_KEEP], book.rolls[np.uintp(roll), END_KEEP]
+    keep, end = rolls.spans[np.uintp(roll), FIRST_KEEP], rolls.spans[np.uintp(roll), END_KEEP]
     while terms.exact_finish and keep < end:
-        if pot + book.keeps[keep, POINTS] <= referee.most_pot(terms, turn.score):
+        if pot + rolls.keeps[keep, POINTS] <= referee.most_pot(terms, turn.score):
             break
         keep += 1
     return keep  # type: ignore[no-any-return]
 
 
 @inlined
-def may_bank(terms: Terms, book: Book, turn: Turn, pot: int, keep: int) -> bool:
+def may_bank(terms: Terms, rolls: RollTable, turn: Turn, pot: int, keep: int) -> bool:
     """Return whether the pot may be banked after a keep."""
-    points, stage = book.keeps[np.uintp(keep), POINTS], book.keeps[np.uintp(keep), STAGE]
-    return referee.may_bank(terms, turn.score, pot + points, not book.may_bank[np.uintp(stage)])
+    points, stage = rolls.keeps[np.uintp(keep), POINTS], rolls.keeps[np.uintp(keep), STAGE]
+    return referee.may_bank(terms, turn.score, pot + points, not rolls.may_bank[np.uintp(stage)])
 
 
 @inlined
-def may_roll(terms: Terms, book: Book, turn: Turn, pot: int, keep: int) -> bool:
+def may_roll(terms: Terms, rolls: RollTable, turn: Turn, pot: int, keep: int) -> bool:
     """Return whether the player may roll on after a keep."""
-    if not book.has_forced_banks:
+    if not rolls.has_forced_banks:
         return True
-    rolling = book.rolling[book.keeps[keep, STAGE]]
-    is_stuck = rolling == IF_STUCK and not may_bank(terms, book, turn, pot, keep)
+    rolling = rolls.rolling[rolls.keeps[keep, STAGE]]
+    is_stuck = rolling == IF_STUCK and not may_bank(terms, rolls, turn, pot, keep)
     return bool(rolling == FREELY or is_stuck)
 
 
 @inlined
-def rolling_on(book: Book, roll: int, keep: int, may_bank: bool) -> int:
+def rolling_on(rolls: RollTable, roll: int, keep: int, may_bank: bool) -> int:
     """Return the move that rolls on with the first keep from this one that can, or else banks."""
-    if not book.has_forced_banks:
+    if not rolls.has_forced_banks:
         return 2 * keep
-    for later in range(keep, book.rolls[roll, END_KEEP]):
-        if book.rolling[book.keeps[later, STAGE]] == FREELY:
+    for later in range(keep, rolls.spans[roll, END_KEEP]):
+        if rolls.rolling[rolls.keeps[later, STAGE]] == FREELY:
             return 2 * later
     return 2 * keep + may_bank
 
 
 @inlined
-def legal_moves(terms: Terms, book: Book, turn: Turn, pot: int, roll: int, moves: Integers) -> int:
+def legal_moves(
+    terms: Terms, rolls: RollTable, turn: Turn, pot: int, roll: int, moves: Integers
+) -> int:
     """List the legal moves, and return how many there are."""
     count = 0
-    for keep in range(first_keep(terms, book, turn, pot, roll), book.rolls[roll, END_KEEP]):
+    for keep in range(first_keep(terms, rolls, turn, pot, roll), rolls.spans[roll, END_KEEP]):
         moves[count] = 2 * keep
-        count += may_roll(terms, book, turn, pot, keep)
+        count += may_roll(terms, rolls, turn, pot, keep)
         moves[count] = 2 * keep + 1
-        count += may_bank(terms, book, turn, pot, keep)
+        count += may_bank(terms, rolls, turn, pot, keep)
     return count
 
 
 @inlined
-def worth_of_move(terms: Terms, book: Book, seats: Seats, turn: Turn, pot: int, move: int) -> float:
+def worth_of_move(
+    terms: Terms, rolls: RollTable, seats: Seats, turn: Turn, pot: int, move: int
+) -> float:
     """Return what a table says of a move."""
     keep = np.uintp(move >> 1)
     return worth(
-        terms, book, seats, turn, pot + book.keeps[keep, POINTS], book.keeps[keep, STAGE], move & 1
+        terms,
+        rolls,
+        seats,
+        turn,
+        pot + rolls.keeps[keep, POINTS],
+        rolls.keeps[keep, STAGE],
+        move & 1,
     )
 
 
 @inlined
-def best_move(terms: Terms, book: Book, seats: Seats, turn: Turn, pot: int, roll: int) -> int:
+def best_move(terms: Terms, rolls: RollTable, seats: Seats, turn: Turn, pot: int, roll: int) -> int:
     """Return the best move by a table. Among equals it banks, then keeps the most points."""
     roller, banker, rolled, banked = BUST, BUST, -1.0, -1.0
-    for keep in range(first_keep(terms, book, turn, pot, roll), book.rolls[roll, END_KEEP]):
-        value = worth_of_move(terms, book, seats, turn, pot, 2 * keep)
-        if value > rolled and may_roll(terms, book, turn, pot, keep):
+    for keep in range(first_keep(terms, rolls, turn, pot, roll), rolls.spans[roll, END_KEEP]):
+        value = worth_of_move(terms, rolls, seats, turn, pot, 2 * keep)
+        if value > rolled and may_roll(terms, rolls, turn, pot, keep):
             roller, rolled = 2 * keep, value
-        if may_bank(terms, book, turn, pot, keep):
-            value = worth_of_move(terms, book, seats, turn, pot, 2 * keep + 1)
+        if may_bank(terms, rolls, turn, pot, keep):
+            value = worth_of_move(terms, rolls, seats, turn, pot, 2 * keep + 1)
             if value > banked:
                 banker, banked = 2 * keep + 1, value
     return banker if banked >= rolled else roller
@@ -238,27 +248,27 @@ def best_move(terms: Terms, book: Book, seats: Seats, turn: Turn, pot: int, roll
 
 @inlined
 def choose(
-    terms: Terms, book: Book, seats: Seats, turn: Turn, view: Integers, pot: int, roll: int
+    terms: Terms, rolls: RollTable, seats: Seats, turn: Turn, view: Integers, pot: int, roll: int
 ) -> int:
     """Return a strategy's move for a roll."""
-    most, seat = first_keep(terms, book, turn, pot, roll), np.uintp(turn.seat)
-    if most == book.rolls[np.uintp(roll), END_KEEP]:
+    most, seat = first_keep(terms, rolls, turn, pot, roll), np.uintp(turn.seat)
+    if most == rolls.spans[np.uintp(roll), END_KEEP]:
         return BUST
     if turn.kind == RANDOM:
         return ANY
-    gathered, left = pot + book.keeps[np.uintp(most), POINTS], book.keeps[np.uintp(most), STAGE]
-    is_legal = may_bank(terms, book, turn, pot, most)
+    gathered, left = pot + rolls.keeps[np.uintp(most), POINTS], rolls.keeps[np.uintp(most), STAGE]
+    is_legal = may_bank(terms, rolls, turn, pot, most)
     if turn.kind > CARD and turn.is_last:
         if is_legal and turn.score + gathered > turn.mark:
             return 2 * most + 1
-        return rolling_on(book, roll, most, is_legal)
+        return rolling_on(rolls, roll, most, is_legal)
     if turn.kind == FUNCTION:
         at = seat, np.uintp(turn.score), np.uintp(left), np.uintp(gathered)
         fits = turn.score < seats.shortcuts.shape[1] and gathered < seats.shortcuts.shape[3]
         known = seats.shortcuts[at] if fits else _NO_SHORTCUT
         if known > 0:
             return 2 * most + int(known == SAYS_YES)
-        if not is_legal and most + 1 == book.rolls[np.uintp(roll), END_KEEP]:
+        if not is_legal and most + 1 == rolls.spans[np.uintp(roll), END_KEEP]:
             return 2 * most
         view[POT], view[LEFT], view[PASSED], view[MAY_BANK] = gathered, left, 0, is_legal
         view[ROLL], view[POT_BEFORE] = roll, pot
@@ -272,25 +282,31 @@ def choose(
     if turn.kind > CARD and is_legal and referee.is_out(terms, turn.score + gathered):
         return 2 * most + 1
     if turn.kind != THRESHOLDS:
-        return best_move(terms, book, seats, turn, pot, roll)
+        return best_move(terms, rolls, seats, turn, pot, roll)
     if is_legal and gathered >= seats.bank_at[seat, np.uintp(left)]:
         return 2 * most + 1
-    return rolling_on(book, roll, max(seats.usual[seat, np.uintp(roll)], most), is_legal)
+    return rolling_on(rolls, roll, max(seats.usual[seat, np.uintp(roll)], most), is_legal)
 
 
 @inlined
 def takes(
-    terms: Terms, book: Book, seats: Seats, turn: Turn, view: Integers, passed: int, stage: int
+    terms: Terms,
+    rolls: RollTable,
+    seats: Seats,
+    turn: Turn,
+    view: Integers,
+    passed: int,
+    stage: int,
 ) -> int:
     """Return in halves the chance that a strategy piggybacks, or `FAILED`."""
     if not 0 < passed <= referee.most_passed(terms, turn.score):
         return 0
     if turn.kind == CARD:
-        at, left = standing(seats, turn), book.counts[stage]
+        at, left = standing(seats, turn), rolls.counts[stage]
         return 2 * card.wants_to_take(terms, seats.cards[turn.seat], at, passed, left)
     if turn.kind < CARD:
-        fresh = worth(terms, book, seats, turn, 0, len(book.counts) - 1, 0)
-        return 2 * (worth(terms, book, seats, turn, passed, stage, 0) > fresh)
+        fresh = worth(terms, rolls, seats, turn, 0, len(rolls.counts) - 1, 0)
+        return 2 * (worth(terms, rolls, seats, turn, passed, stage, 0) > fresh)
     if turn.kind == FUNCTION:
         view[POT], view[LEFT], view[PASSED], view[MAY_BANK] = 0, stage, passed, 0
         view[ROLL], view[POT_BEFORE] = 0, 0

@@ -51,7 +51,7 @@ class _Found(NamedTuple):
 
 def is_quick(seating: Seating) -> bool:
     """Return whether an evaluation takes no more than a second or two."""
-    terms, table, kinds = seating.venue.terms, seating.venue.race.table, seating.kinds
+    terms, table, kinds = seating.context.terms, seating.context.race.table, seating.kinds
     if terms.far_lead or (len(kinds) > 2 and (terms.final_round or terms.rounds)):
         return False
     steps = 4 + sum(len(stage.outcomes) for stage in table.stages) / len(table.stages) / 2
@@ -60,14 +60,14 @@ def is_quick(seating: Seating) -> bool:
     passes = 3 if table.floods else 1
     passes *= 8 if referee.has_streak(terms) else 1
     passes *= max(len(kinds) - 1, 1) * (4 if choices.FUNCTION in kinds else 1)
-    return positions_to_target(seating.venue) * steps * passes < _QUICK
+    return positions_to_target(seating.context) * steps * passes < _QUICK
 
 
 class RaceEvaluation:
     """The evaluation of one seating from one start. It gives the seating any best reply."""
 
     def __init__(self, seating: Seating, start: Integers) -> None:
-        self._seating, self._venue, self._terms = seating, seating.venue, seating.venue.terms
+        self._seating, self._context, self._terms = seating, seating.context, seating.context.terms
         if self._terms.far_lead:
             raise TooLarge(
                 "A final round that repeats is not computed with piggyback. "
@@ -80,7 +80,7 @@ class RaceEvaluation:
         self._starts = [int(layer.keys_of(start[None])[0]) for layer in openers * 2][:2]
         most_pot = int(layout.turns["top"].max())
         ends = last_turns(seating, self._policies, most_pot + self._terms.target)
-        self._graph = graph_of(self._venue, layout, self._policies.changes, ends)
+        self._graph = graph_of(self._context, layout, self._policies.changes, ends)
 
         self._threads = machine.threads()
         offers = layout.offers * len(self._graph.offered) * 2
@@ -90,7 +90,7 @@ class RaceEvaluation:
         if BEST_REPLY in seating.kinds:
             self._replier = seating.kinds.index(BEST_REPLY)
         self._workspaces = [
-            workspace_for(self._venue, self._graph, self._replier, self._threads)
+            workspace_for(self._context, self._graph, self._replier, self._threads)
             for _ in range(self._threads)
         ]
         self._steps = list(map(self._shared_out, layout.steps()))
@@ -111,7 +111,7 @@ class RaceEvaluation:
         if self._players == 1 and not self._terms.rounds:
             return Computed((turns,), turns_error, turns, length_error=turns_error)
         if self._players == 1:
-            score, unit = value - self._terms.zero, self._venue.unit
+            score, unit = value - self._terms.zero, self._context.unit
             return Computed((score * unit,), error * unit, turns, length_error=turns_error)
         values = np.zeros(self._players)
         values[heroes] = *(each.value for each in found), 1 - sum(each.value for each in found)
@@ -166,7 +166,7 @@ class RaceEvaluation:
 
     def _play(self, pass_: PassTables, stage: str) -> None:
         """Make one pass over all the turns."""
-        progress = self._venue.options.progress
+        progress = self._context.options.progress
         if pass_.replier != NOBODY:
             pass_ = pass_._replace(earlier=pass_.starts.copy())
         shared = self._policies.game(0), self._graph, pass_
@@ -219,7 +219,7 @@ class RaceEvaluation:
                 "These strategies may never finish a game, or take too long to work out: floods "
                 "and penalties undo what they bank. Change one so that it banks more often."
             )
-        doubt = 3 * self._venue.neglected * count
+        doubt = 3 * self._context.neglected * count
         error = missed + doubt * float(np.abs(starts[: len(layout.turns), WINS]).max(initial=1))
         return _Found(value, second, error, turns, missed / weights.item(TURNS) + doubt * longest)
 
@@ -227,5 +227,5 @@ class RaceEvaluation:
         """Return a bound on the chance that a turn leads to a guess."""
         if referee.has_streak(self._terms):
             return 1.0
-        tables = set(self._venue.rules.tables)  # each is asked how often it could flood by trying
+        tables = set(self._context.rules.tables)  # each is asked how often it could flood by trying
         return max(max(gathered(table.without_points, flood_cost=-1)) for table in tables)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from oddsmith.graph.matches.memo import Entries, Reading, consult, illegal
 from oddsmith.model.match import Player
 from oddsmith.race.play import choices
-from oddsmith.race.play.rolls import FIRST_KEEP, Book, Roll
+from oddsmith.race.play.rolls import FIRST_KEEP, Roll, RollTable
 from oddsmith.race.rules.moves import BANK, FRESH, PIGGYBACK, ROLL, PlayableRace, RaceMove
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.turn.dice.face_names import move_in_numbers
@@ -47,9 +47,9 @@ class RaceQuestion:
 class Question(RaceQuestion):
     """A decision with dice. After a roll, `pot` and `left` are as if the most points were kept."""
 
-    def __init__(self, race: PlayableRace, rolls: list[Roll], view: Sequence[int]) -> None:
+    def __init__(self, race: PlayableRace, shown: list[Roll], view: Sequence[int]) -> None:
         super().__init__(race, view)
-        self._rolls = rolls
+        self._shown = shown
 
     @property
     def busts(self) -> Sequence[int]:
@@ -79,12 +79,12 @@ class Question(RaceQuestion):
     @property
     def roll(self) -> Dice:
         """The faces just rolled."""
-        return self._rolls[self._view[choices.ROLL]].faces
+        return self._shown[self._view[choices.ROLL]].faces
 
     @property
     def sets(self) -> Dice:
         """The dice of the sets that were down before the roll."""
-        return self._rolls[self._view[choices.ROLL]].sets
+        return self._shown[self._view[choices.ROLL]].sets
 
     @property
     def position(self) -> RacePosition:
@@ -104,17 +104,19 @@ class Question(RaceQuestion):
         return self.rules.moves(self._rolled((self.score[0],), (0,))._replace(seat=seat))
 
     def _rolled(self, score: tuple[int, ...], busts: tuple[int, ...]) -> RacePosition:
-        dice, faces, _, sets = self._rolls[self._view[choices.ROLL]]
+        dice, faces, _, sets = self._shown[self._view[choices.ROLL]]
         pot = self._view[choices.POT_BEFORE] * self._unit
         return RacePosition(score, busts, dice, pot, faces, sets=sets)
 
 
-def answer(race: PlayableRace, book: Book, rolls: list[Roll], player: Player, view: Reading) -> int:
+def answer(
+    race: PlayableRace, rolls: RollTable, shown: list[Roll], player: Player, view: Reading
+) -> int:
     """Return a function's move as kernels take it, having read all that its meaning depends on."""
-    question, how = Question(race, rolls, view), player.how
+    question, how = Question(race, shown, view), player.how
 
     def where() -> str:
-        return Question(race, rolls, view.numbers).position.words(race.hands.are_alike, race.faces)
+        return Question(race, shown, view.numbers).position.words(race.hands.are_alike, race.faces)
 
     move = consult(
         player, lambda: how(question) if callable(how) else how.choose(question.position), where
@@ -131,11 +133,13 @@ def answer(race: PlayableRace, book: Book, rolls: list[Roll], player: Player, vi
             if sorted(numbered.split()) == sorted((words or "").split()) and (
                 race.hands.are_alike or numbered == words
             ):
-                return choices.SAYS_MOVE + _number(race, book, rolls, view[choices.ROLL], legal)
+                return choices.SAYS_MOVE + _number(race, rolls, shown, view[choices.ROLL], legal)
     raise illegal(player, move, where(), question.moves)
 
 
-def _number(race: PlayableRace, book: Book, rolls: list[Roll], roll: int, move: RaceMove) -> int:
-    keeps = [(faces, () if race.hands.are_alike else dice) for faces, dice in rolls[roll].keeps]
-    keep = book.rolls.item(roll, FIRST_KEEP) + keeps.index((move.keep, move.dice))
+def _number(
+    race: PlayableRace, rolls: RollTable, shown: list[Roll], roll: int, move: RaceMove
+) -> int:
+    keeps = [(faces, () if race.hands.are_alike else dice) for faces, dice in shown[roll].keeps]
+    keep = rolls.spans.item(roll, FIRST_KEEP) + keeps.index((move.keep, move.dice))
     return int(2 * keep + (move.action == BANK))

@@ -31,7 +31,7 @@ from oddsmith.race.play.choices import (
     worth,
     worth_of_move,
 )
-from oddsmith.race.play.rolls import ENDING, POINTS, STAGE, Book, throw
+from oddsmith.race.play.rolls import ENDING, POINTS, STAGE, RollTable, throw
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
 from oddsmith.turn.plan import Floats, Integers
@@ -60,7 +60,7 @@ class Notes(NamedTuple):
 
 def play_games(
     terms: Terms,
-    book: Book,
+    rolls: RollTable,
     seats: Seats,
     start: Integers,
     notes: Notes,
@@ -80,18 +80,18 @@ def play_games(
         view[IS_WON] = view[SEAT] = 0
         view[ROUND] = start[ROUND]
         count = first_count(seed, first + game)
-        last_count = count + MOST_MOVES * book.kinds.shape[1]
+        last_count = count + MOST_MOVES * rolls.kinds.shape[1]
         seat, turns, passed, stage, has_reached, is_over = 0, 0, 0, 0, terms.rounds > 0, False
         while not is_over and turns < most_turns:
             notes.state[0] = seat
             kind, at = seats.kinds[np.uintp(seat)], (seat, passed, stage, count)
             # A copy of the turn for a fixed kind of strategy sheds the others' branches.
             if kind == THRESHOLDS and not is_watched:
-                passed, stage, count = play_turn(terms, book, seats, notes, THRESHOLDS, False, *at)
+                passed, stage, count = play_turn(terms, rolls, seats, notes, THRESHOLDS, False, *at)
             elif kind == FUNCTION and not is_watched:
-                passed, stage, count = play_turn(terms, book, seats, notes, FUNCTION, False, *at)
+                passed, stage, count = play_turn(terms, rolls, seats, notes, FUNCTION, False, *at)
             else:
-                passed, stage, count = play_turn(terms, book, seats, notes, kind, is_watched, *at)
+                passed, stage, count = play_turn(terms, rolls, seats, notes, kind, is_watched, *at)
             if passed == FAILED or count > last_count:
                 return FAULTY if passed == FAILED else ENDLESS
             seat, turns = (seat + 1) * (seat + 1 < players), turns + 1
@@ -123,7 +123,7 @@ def note_end(terms: Terms, notes: Notes, game: int, players: int, turns: int) ->
 @inlined
 def play_turn(
     terms: Terms,
-    book: Book,
+    rolls: RollTable,
     seats: Seats,
     notes: Notes,
     kind: int,
@@ -134,48 +134,50 @@ def play_turn(
     count: int,
 ) -> tuple[int, int, int]:
     """Play a turn from what was passed on. Return what it passes on, and the count of draws."""
-    view, full = notes.seen, len(book.counts) - 1
+    view, full = notes.seen, len(rolls.counts) - 1
     turn = turn_of(terms, seats, seat, kind, view)
     is_offered, is_taken = 0 < pot <= referee.most_passed(terms, turn.score), False
     if is_offered:
-        halves = takes(terms, book, seats, turn, view, pot, stage)
+        halves = takes(terms, rolls, seats, turn, view, pot, stage)
         if halves == FAILED:
             return FAILED, 0, 0
         is_taken, count = below(count, 2) < halves, count + 1
         if is_watched:
-            _watch(terms, book, seats, seat, pot, stage, 0, int(is_taken), notes)
+            _watch(terms, rolls, seats, seat, pot, stage, 0, int(is_taken), notes)
     if not is_taken:
         pot, stage = 0, full
 
     while True:
         if full:
-            roll, count = throw(book, stage, count), count + book.counts[np.uintp(stage)]
+            roll, count = throw(rolls, stage, count), count + rolls.counts[np.uintp(stage)]
         else:  # with one die, a throw need not wait to hear what the last keep left
-            roll, count = throw(book, 0, count), count + 1
-        move = choose(terms, book, seats, turn, view, pot, roll)
+            roll, count = throw(rolls, 0, count), count + 1
+        move = choose(terms, rolls, seats, turn, view, pot, roll)
         if move == FAILED:
             return FAILED, 0, 0
         if move == ANY:
-            move = notes.moves[below(count, legal_moves(terms, book, turn, pot, roll, notes.moves))]
+            move = notes.moves[
+                below(count, legal_moves(terms, rolls, turn, pot, roll, notes.moves))
+            ]
             count += 1
         if is_watched:
-            _watch(terms, book, seats, seat, pot, stage, roll, move, notes)
+            _watch(terms, rolls, seats, seat, pot, stage, roll, move, notes)
         if move == BUST:
-            ending = book.rolls[np.uintp(roll), ENDING]
+            ending = rolls.spans[np.uintp(roll), ENDING]
             score, busts = referee.after_bust(terms, turn.score, view[BUSTS], ending == FLOOD)
             if ending == WIN:
                 score, busts, view[IS_WON] = turn.score, 0, 1
             pot = 0
             break
         keep = np.uintp(move >> 1)
-        pot, stage = pot + book.keeps[keep, POINTS], book.keeps[keep, STAGE]
+        pot, stage = pot + rolls.keeps[keep, POINTS], rolls.keeps[keep, STAGE]
         if move & 1:
             score, busts = turn.score + pot, 0
             break
     _note_gain(seat, score - turn.score, notes)
     pass_turn(view, len(seats.kinds), score, busts)
     view[ROUND] += terms.rounds > 0 and view[SEAT] == 0
-    return pot * (len(seats.kinds) > 1), book.passes[np.uintp(stage)], count
+    return pot * (len(seats.kinds) > 1), rolls.passes[np.uintp(stage)], count
 
 
 @inlined
@@ -192,7 +194,7 @@ def _note_gain(seat: int, gain: int, notes: Notes) -> None:
 @helper
 def _watch(
     terms: Terms,
-    book: Book,
+    rolls: RollTable,
     seats: Seats,
     seat: int,
     pot: int,
@@ -217,15 +219,15 @@ def _watch(
         return
     if move == BUST or seats.kinds[seat] <= BEST_REPLY:
         return
-    turn, dice = turn_of(terms, seats, seat, OPTIMAL, notes.seen), book.counts[stage]
+    turn, dice = turn_of(terms, seats, seat, OPTIMAL, notes.seen), rolls.counts[stage]
     if roll:
-        best = best_move(terms, book, seats, turn, pot, roll)
-        cost = worth_of_move(terms, book, seats, turn, pot, best) - worth_of_move(
-            terms, book, seats, turn, pot, move
+        best = best_move(terms, rolls, seats, turn, pot, roll)
+        cost = worth_of_move(terms, rolls, seats, turn, pot, best) - worth_of_move(
+            terms, rolls, seats, turn, pot, move
         )
         left, best_left = (
-            book.counts[book.keeps[move >> 1, STAGE]],
-            book.counts[book.keeps[best >> 1, STAGE]],
+            rolls.counts[rolls.keeps[move >> 1, STAGE]],
+            rolls.counts[rolls.keeps[best >> 1, STAGE]],
         )
         kept, best_kept = (
             dice - left if left < dice else dice,
@@ -236,10 +238,10 @@ def _watch(
         )
         if (move ^ best) & 1:
             mistake, dice = BANKS if move & 1 else ROLLS_ON, left
-        pot += book.keeps[move >> 1, POINTS]
+        pot += rolls.keeps[move >> 1, POINTS]
     else:
-        cost = worth(terms, book, seats, turn, pot, stage, 0) - worth(
-            terms, book, seats, turn, 0, len(book.counts) - 1, 0
+        cost = worth(terms, rolls, seats, turn, pot, stage, 0) - worth(
+            terms, rolls, seats, turn, 0, len(rolls.counts) - 1, 0
         )
         mistake, cost = TAKES if move else DECLINES, -cost if move else cost
     if cost > 1e-9:
@@ -249,7 +251,13 @@ def _watch(
 
 
 def throw_many(
-    book: Book, stage: int, onward: Integers, totals: Integers, seed: int, first: int, times: int
+    rolls: RollTable,
+    stage: int,
+    onward: Integers,
+    totals: Integers,
+    seed: int,
+    first: int,
+    times: int,
 ) -> None:
     """Count the rolls of a stage in `totals`. Given a keep for each roll, go on until a bust.
 
@@ -259,15 +267,18 @@ def throw_many(
     for time in range(times):
         held, gathered = stage, 0
         while True:
-            roll = np.uintp(throw(book, held, count))
-            count += book.kinds.shape[1]
+            roll = np.uintp(throw(rolls, held, count))
+            count += rolls.kinds.shape[1]
             if not len(onward):
                 totals[roll] += 1
                 break
             if onward[roll] == BUST:
-                totals[2 * time], totals[2 * time + 1] = gathered, book.rolls[roll, ENDING] == FLOOD
+                totals[2 * time], totals[2 * time + 1] = (
+                    gathered,
+                    rolls.spans[roll, ENDING] == FLOOD,
+                )
                 break
             gathered, held = (
-                gathered + book.keeps[onward[roll], POINTS],
-                book.keeps[onward[roll], STAGE],
+                gathered + rolls.keeps[onward[roll], POINTS],
+                rolls.keeps[onward[roll], STAGE],
             )

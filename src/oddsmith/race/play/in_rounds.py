@@ -22,7 +22,7 @@ def goes_by_lead(seating: Seating) -> bool:
     cards = [player.how for player in seating.players if isinstance(player.how, card.Card)]
     return (
         len(seating.kinds) == 2
-        and seating.venue.plain_score is not None
+        and seating.context.plain_score is not None
         and not any(each.rows[card.RICH, 0] for each in cards)
         and not any(seating.columns_read(seat) & {SCORES, SCORES + 1} for seat in range(2))
     )
@@ -30,13 +30,13 @@ def goes_by_lead(seating: Seating) -> bool:
 
 def positions_in_rounds(seating: Seating) -> float:
     """Return about the most positions that any strategies of these kinds could come to."""
-    venue, players = seating.venue, len(seating.kinds)
-    scores = float(venue.most_gained(venue.terms.rounds) * venue.terms.streak)
+    context, players = seating.context, len(seating.kinds)
+    scores = float(context.most_gained(context.terms.rounds) * context.terms.streak)
     standings = scores**players
     if goes_by_lead(seating) and choices.FUNCTION not in seating.kinds:
         standings = 2 * scores
-    stages = sum(len(table.stages) for table in venue.rules.tables)
-    return standings * venue.terms.rounds * venue.out_of_reach() * stages
+    stages = sum(len(table.stages) for table in context.rules.tables)
+    return standings * context.terms.rounds * context.out_of_reach() * stages
 
 
 class InRounds(Layout):
@@ -53,31 +53,31 @@ class InRounds(Layout):
         return layers
 
     def _grown(self, by_lead: bool) -> Iterator[Standings]:
-        terms, venue, players = self._terms, self._venue, self.players
+        terms, context, players = self._terms, self._context, self.players
         first, end = int(self._start[ROUND]) * players, terms.rounds * players
         starts, tops = self._start[SCORES:][:players], np.zeros(players, np.int64)
         highest, most = starts.copy(), starts.copy()  # by seat: the scores so far, and a bound
-        lowest = starts if venue.plain_score is not None else 0 * starts
+        lowest = starts if context.plain_score is not None else 0 * starts
         positions = 0.0
         for turn in range(first, end + 1):
             seat, played = turn % players, turn - first
             ranges = [np.arange(low, high + 1) for low, high in zip(lowest, highest, strict=True)]
             count = sum(map(len, ranges)) if by_lead else np.prod([len(each) for each in ranges])
-            stages = len(venue.seated(seat).book.counts)
+            stages = len(context.seated(seat).rolls.counts)
             size = float(count) * terms.streak**players * (tops[seat] * stages + _POSITIONS_A_TURN)
             self._require_few(positions + size * max(end - turn, 1), _MEND)
             layer = self._layer(turn, ranges[seat:] + ranges[:seat], by_lead)
             if turn < end:
-                passed = min(tops[seat - 1], venue.most_gained(played)) * has_piggyback(terms)
-                layer.turns["last_pot"] = passed + venue.out_of_reach()
+                passed = min(tops[seat - 1], context.most_gained(played)) * has_piggyback(terms)
+                layer.turns["last_pot"] = passed + context.out_of_reach()
                 self._allow_offers(layer, passed)
                 self._write(layer)
                 tops[seat] = layer.turns["top"].max()
                 positions += size
                 # Piggybacking lets a turn bank again all that was gathered in the turns before.
-                most[seat] += venue.most_gained(played + 1)
+                most[seat] += context.most_gained(played + 1)
                 if not has_piggyback(terms):
-                    most[seat] = starts[seat] + venue.most_gained(played // players + 1)
+                    most[seat] = starts[seat] + context.most_gained(played // players + 1)
                 highest[seat] = min(highest[seat] + tops[seat], most[seat])
             yield layer
 
@@ -89,7 +89,7 @@ class InRounds(Layout):
         counts = [range(self._terms.streak)] * self.players
         grids = [np.meshgrid(*counts, *box) for box in boxes]
         standings = np.vstack([np.column_stack([c.ravel() for c in grid]) for grid in grids])
-        level = self._venue.plain_score if by_lead else None
+        level = self._context.plain_score if by_lead else None
         return Standings(turn, standings, self._terms.streak, level)
 
     def steps(self) -> Iterator[Integers]:

@@ -26,12 +26,12 @@ def last_turns(seating: Seating, policies: Policies, most_behind: int) -> Floats
     That goes by seat, by how far short the pot is of a legal bank, by one more than how far
     behind, by the stage, and by which of the two it is.
     """
-    venue, terms = seating.venue, seating.venue.terms
+    context, terms = seating.context, seating.context.terms
     if not terms.final_round:
         return np.zeros((0,) * 5)
-    needs = len(venue.last_turns[0].overtakes[0]) + 1
+    needs = len(context.last_turns[0].overtakes[0]) + 1
     leads, needs = (needs, needs) if terms.repeats else (1, min(needs, most_behind + 2))
-    stages = [len(table.stages) for table in venue.rules.tables]
+    stages = [len(table.stages) for table in context.rules.tables]
     shorts, on_board = (referee.least_bank(terms, terms.zero + n) for n in range(2))
     tables = np.zeros((2, shorts + 1, leads - 1 + needs, max(stages), 2))
     # By seat and by how far it is behind, what a last turn with fresh dice comes to.
@@ -53,18 +53,18 @@ def _settle(
     seating: Seating, policies: Policies, leads: int, chasers: list[Floats], tables: Floats
 ) -> None:
     """Fill both seats' tables. Where the round repeats, they need each other's `chasers`."""
-    venue, guesser = seating.venue, Guesser(chasers[1].T.copy(), rows=2)
+    context, guesser = seating.context, Guesser(chasers[1].T.copy(), rows=2)
     games, view = list(map(policies.game, range(2))), np.zeros(1, np.int64)  # no view is read
     for _ in range(_MOST_LEADS):
         before = tables.copy()
         for seat, (game, theirs) in enumerate(
             zip(games, (guesser.guess.T, chasers[0]), strict=True)
         ):
-            wins = np.array([float(stage.win) for stage in venue.rules.tables[seat].stages])
-            writer, banks = writer_for(game.slots, 0, 1), _banks(venue.terms, theirs)
+            wins = np.array([float(stage.win) for stage in context.rules.tables[seat].stages])
+            writer, banks = writer_for(game.slots, 0, 1), _banks(context.terms, theirs)
             arguments = game, writer, view, seat, leads, banks, wins, tables[seat]
-            compiled(_follow, arguments, version(), venue.options.progress)(*arguments)
-        if not venue.terms.repeats or np.allclose(tables, before, rtol=_SETTLED, atol=_SETTLED):
+            compiled(_follow, arguments, version(), context.options.progress)(*arguments)
+        if not context.terms.repeats or np.allclose(tables, before, rtol=_SETTLED, atol=_SETTLED):
             return
         if guesser.is_stuck:
             guesser.guess = chasers[1].T.copy()

@@ -96,7 +96,7 @@ class Layout:
     def __init__(
         self, seating: Seating, start: Integers, write: Callable[[Standings], None]
     ) -> None:
-        self._seating, self._venue, self._terms = seating, seating.venue, seating.venue.terms
+        self._seating, self._context, self._terms = seating, seating.context, seating.context.terms
         self._start, self._write, self.players = start, write, len(seating.kinds)
         self.layers = self._layers()
         self.turns: NDArray[Any] = np.concatenate([layer.turns for layer in self.layers])
@@ -134,7 +134,7 @@ class Layout:
             turns, scores = layer.turns, layer.scores[:, 0]
             own, which = np.unique(scores * terms.streak + layer.busts[:, 0], return_inverse=True)
             states = [divmod(state, terms.streak) for state in own.tolist()]
-            floods = self._venue.seated(layer.turn % self.players).race.table.floods
+            floods = self._context.seated(layer.turn % self.players).race.table.floods
             for field, is_flood in (("after_bust", False), ("after_flood", floods)):
                 losses = np.array([referee.after_bust(terms, s, b, is_flood) for s, b in states])
                 left_with, busts = losses[which].T

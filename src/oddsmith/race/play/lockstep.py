@@ -25,7 +25,7 @@ from oddsmith.race.play.choices import (
     Seats,
 )
 from oddsmith.race.play.games import Notes
-from oddsmith.race.play.rolls import Book
+from oddsmith.race.play.rolls import RollTable
 from oddsmith.race.play.seating import Seating
 from oddsmith.race.play.tables import Table, with_table
 from oddsmith.race.rules.referee import Terms
@@ -51,10 +51,10 @@ class Lockstep:
     """Plays games into notes. `seats` has the strategies for each seat's dice."""
 
     def __init__(self, seating: Seating, seats: Sequence[Seats], is_judged: bool = False) -> None:
-        self._seating, self._venue, self._seats = seating, seating.venue, seats
+        self._seating, self._context, self._seats = seating, seating.context, seats
         self._planners, self._is_judged, self._judge = seating.planners, is_judged, None
         if is_judged and len(seats) > 2:
-            self._judge = self._venue.planner(self._venue.sources.best)
+            self._judge = self._context.planner(self._context.sources.best)
         self.ended = games.FINISHED
 
     def steps(
@@ -70,7 +70,7 @@ class Lockstep:
 
         `start` is one view, or one for each game.
         """
-        venue, players, together = self._venue, len(self._seats), _MOST_TOGETHER
+        context, players, together = self._context, len(self._seats), _MOST_TOGETHER
         if planner := next(iter(self._planners.values()), self._judge):
             together = planner.together
         for begin in range(0, len(notes.wins), together):
@@ -90,8 +90,8 @@ class Lockstep:
                     )
                 yield Step(seat, live.copy(), turns)
                 arguments = (
-                    venue.terms,
-                    venue.seated(seat).book,
+                    context.terms,
+                    context.seated(seat).rolls,
                     seats,
                     notes,
                     live,
@@ -100,7 +100,7 @@ class Lockstep:
                     seed,
                     first,
                 )
-                self.ended = compiled(_play, arguments, version(), venue.options.progress)(
+                self.ended = compiled(_play, arguments, version(), context.options.progress)(
                     *arguments
                 )
                 if self.ended != games.FINISHED:
@@ -127,7 +127,7 @@ def table_of(turns: SolvedTurns) -> Table:
 
 def _play(
     terms: Terms,
-    book: Book,
+    rolls: RollTable,
     seats: Seats,
     notes: Notes,
     live: Integers,
@@ -146,7 +146,7 @@ def _play(
         count = game[DRAWS] if turn else first_count(seed, first + game[NUMBER])
         at = seat, game[PASSED], game[STAGE], count
         game[PASSED], game[STAGE], game[DRAWS] = games.play_turn(
-            terms, book, seats, notes, seats.kinds[seat], is_watched, *at
+            terms, rolls, seats, notes, seats.kinds[seat], is_watched, *at
         )
         if game[PASSED] == FAILED or (turn == _MOST_TURNS and not terms.rounds):
             return games.FAULTY if game[PASSED] == FAILED else games.ENDLESS

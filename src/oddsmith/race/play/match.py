@@ -16,12 +16,12 @@ from oddsmith.model.solution import Solution
 from oddsmith.model.text import dice_count, spelt
 from oddsmith.race.play import choices, games, version
 from oddsmith.race.play.choices import Seats
+from oddsmith.race.play.context import MatchContext
 from oddsmith.race.play.evaluation import RaceEvaluation, is_quick
 from oddsmith.race.play.games import Notes
 from oddsmith.race.play.lockstep import Lockstep, Step
 from oddsmith.race.play.seating import Seating
 from oddsmith.race.play.translation import Translator
-from oddsmith.race.play.venue import Venue
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.moves import RaceMove
 from oddsmith.race.rules.position import RacePosition
@@ -56,8 +56,10 @@ class RaceMatch:
     translator = Translator
     mistakes: ClassVar = _MISTAKES
 
-    def __init__(self, venue: Venue, players: Sequence[Player], start: RacePosition) -> None:
-        self.rules, self.players, self.start = venue.given, players, start
+    def __init__(
+        self, context: MatchContext, players: Sequence[Player], start: RacePosition
+    ) -> None:
+        self.rules, self.players, self.start = context.given, players, start
         self.objective = Win.objective
         if len(players) == 1:
             self.objective = SCORE if self.rules.rounds else Turns.objective
@@ -69,10 +71,10 @@ class RaceMatch:
             raise BadInput("Strategies are measured from the first seat's turn. Leave seat out.")
         if referee.is_out(self.rules.terms, max(start.score)):
             raise BadInput(f"Each score must be under the target of {self.rules.target:,}.")
-        if venue.options.exact:
+        if context.options.exact:
             raise BadInput("Strategies in a race are computed in floats. Leave --exact out.")
-        self._venue, self._seating = venue, Seating(venue, players, start)
-        self._translators = [self.translator(venue.seated(n)) for n in range(len(players))]
+        self._context, self._seating = context, Seating(context, players, start)
+        self._translators = [self.translator(context.seated(n)) for n in range(len(players))]
         self._view = self._translators[0].view(start)
 
     @property
@@ -83,12 +85,12 @@ class RaceMatch:
     @property
     def usual_games(self) -> int:
         """How many games take about ten seconds, if turns have to be solved."""
-        planned, terms = self._seating.kinds.count(choices.PLANNED), self._venue.terms
+        planned, terms = self._seating.kinds.count(choices.PLANNED), self._context.terms
         if not planned:
             return GAMES
         scores = terms.rounds * _SCORES_A_ROUND or terms.target
         games = _SOLVED_WORK / (planned * len(self.players) * (scores + 50))
-        games /= 1 + len(self._venue.book.keeps) / 2000  # six dice have about so many keeps
+        games /= 1 + len(self._context.rolls.keeps) / 2000  # six dice have about so many keeps
         return int(min(max(float(f"{games:.1g}"), 100), GAMES))
 
     @property
@@ -101,7 +103,7 @@ class RaceMatch:
         """Return the values if they can be had in a second or two, or come with the strategies."""
         is_full = len(self._seating.picks) == len(self.players) and not self.estimated
         if is_full or set(self._seating.kinds) == {choices.OPTIMAL}:
-            options = self._venue.options._replace(full=True)
+            options = self._context.options._replace(full=True)
             solution = Solution(self.rules, None, self.start, options)
             return Computed(solution.values, solution.error)
         has_reply = choices.BEST_REPLY in self._seating.kinds
@@ -152,8 +154,8 @@ class RaceMatch:
 
     def play(self, seed: int, games: range) -> Tally:
         """Play games by their numbers."""
-        notes, unit = self.run(seed, games), self._venue.unit
-        scores = (notes.scores - self._venue.terms.zero) * unit
+        notes, unit = self.run(seed, games), self._context.unit
+        scores = (notes.scores - self._context.terms.zero) * unit
         values = {"win": notes.wins, "turns": notes.lengths[:, None], "score": scores}
         tally = totalled(values[self.objective.name])
         tally.counts["turns in a game", None] = counted(notes.lengths)
@@ -166,7 +168,11 @@ class RaceMatch:
         self, seed: int, numbers: range, most_turns: int = MOST_MOVES + 1, **wanted: Any
     ) -> Notes:
         """Return the notes of some games, with more of them if `wanted` gives room."""
-        venue, players, notes = self._venue, len(self.players), self.notes(len(numbers), **wanted)
+        context, players, notes = (
+            self._context,
+            len(self.players),
+            self.notes(len(numbers), **wanted),
+        )
         at = self._view, notes, seed, numbers.start, most_turns
         is_judged = len(notes.mistakes) > 0
         seats = self._judged if is_judged else self._playing
@@ -177,8 +183,8 @@ class RaceMatch:
             deque(lockstep.steps(*at), 0)
             ended = lockstep.ended
         else:
-            arguments = venue.terms, venue.book, seats[0], *at
-            ended = compiled(games.play_games, arguments, version(), venue.options.progress)(
+            arguments = context.terms, context.rolls, seats[0], *at
+            ended = compiled(games.play_games, arguments, version(), context.options.progress)(
                 *arguments
             )
         self._check(ended, notes)
@@ -204,10 +210,10 @@ class RaceMatch:
     def notes(self, count: int, **wanted: Any) -> Notes:
         """Return room for the notes of so many games."""
         players = len(self.players)
-        rolls = np.concatenate([self._venue.seated(seat).book.rolls for seat in range(players)])
+        spans = np.concatenate([self._context.seated(seat).rolls.spans for seat in range(players)])
         return Notes(
             seen=self._view.copy(),
-            moves=np.zeros(2 * int(np.diff(rolls[:, :2]).max()) + 2, np.int64),
+            moves=np.zeros(2 * int(np.diff(spans[:, :2]).max()) + 2, np.int64),
             state=np.zeros(3, np.int64),
             wins=np.zeros((count, players)),
             scores=np.zeros((count, players), np.int64),
@@ -249,12 +255,12 @@ class RaceMatch:
         count = int(min(LEAK_GAMES, max(LEAK_GAMES * 100 / dice, 100)))
         size = count // _LEAK_BATCHES
         batches = [range(first, first + size) for first in range(0, size * _LEAK_BATCHES, size)]
-        self._venue.options.progress("Finding the leaks", None)
+        self._context.options.progress("Finding the leaks", None)
         judged = in_parallel(
             lambda numbers: self.run(0, numbers, mistakes=np.zeros(shape)).mistakes, batches
         )
-        best = self._seating.on_demand(choices.OPTIMAL, 0) or self._venue.optimal
-        scale = best.scale * (self._venue.unit if self.objective == SCORE else 1)
+        best = self._seating.on_demand(choices.OPTIMAL, 0) or self._context.optimal
+        scale = best.scale * (self._context.unit if self.objective == SCORE else 1)
         means = np.array(list(judged)) / size * (1, scale)
         mistakes = means.mean(axis=0)
         margins = 2 * means.std(axis=0, ddof=1) / np.sqrt(_LEAK_BATCHES)

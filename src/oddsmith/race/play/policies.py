@@ -13,7 +13,7 @@ from oddsmith.kernels.compiling import helper, inlined
 from oddsmith.kernels.lanes import LANES, largest, load, maximum, spread, store
 from oddsmith.race.play import choices
 from oddsmith.race.play.choices import ANY, BUST, CARD, FAILED, RANDOM, SEAT, Seats, Turn
-from oddsmith.race.play.rolls import ENDING, FIRST_KEEP, Book
+from oddsmith.race.play.rolls import ENDING, FIRST_KEEP, RollTable
 from oddsmith.race.play.slots import BANKS, BUSTS, MOVES, NEXT, POINTS, TAKES, Slots
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
@@ -56,7 +56,7 @@ class SeatedRace(NamedTuple):
     """A race as one seat rolls it."""
 
     terms: Terms
-    book: Book
+    rolls: RollTable
     seats: Seats
     slots: Slots
 
@@ -98,8 +98,8 @@ def write_policies(game: SeatedRace, writer: Writer, views: Integers, jobs: Inte
 @helper
 def _mark(game: SeatedRace, writer: Writer, turn: Turn, view: Integers, job: Integers) -> bool:
     """Mark where a turn is known to roll, with the highest such pot as its top for now."""
-    terms, book, seats, _ = game
-    stages, marks = len(book.counts), writer.marks
+    terms, rolls, seats, _ = game
+    stages, marks = len(rolls.counts), writer.marks
     for mark in marks[: (job[LAST_POT] + 1) * stages]:
         mark[_IS_ROLLED] = mark[_BANKS] = mark[_HALVES] = 0
     top = _rank(game, writer, turn, job[LAST_POT]) if turn.kind <= CARD else 0
@@ -107,8 +107,8 @@ def _mark(game: SeatedRace, writer: Writer, turn: Turn, view: Integers, job: Int
     job[EVER_TAKES] = 0
     for passed in range(1, min(job[MOST_PASSED], job[LAST_POT]) + 1):
         for stage in range(stages):
-            if book.passes[stage] == stage:
-                halves = choices.takes(terms, book, seats, turn, view, passed, stage)
+            if rolls.passes[stage] == stage:
+                halves = choices.takes(terms, rolls, seats, turn, view, passed, stage)
                 if halves == FAILED:
                     return False
                 if halves:
@@ -122,19 +122,19 @@ def _mark(game: SeatedRace, writer: Writer, turn: Turn, view: Integers, job: Int
 @inlined
 def _rank(game: SeatedRace, writer: Writer, turn: Turn, last_pot: int) -> int:
     """Rank a table's keeps as `best_move` does. Return the highest pot at which it rolls on."""
-    terms, book, seats, _ = game
-    stages, top, end = len(book.counts), 0, writer.ranks.shape[1]
+    terms, rolls, seats, _ = game
+    stages, top, end = len(rolls.counts), 0, writer.ranks.shape[1]
     # A card tells large pots apart by their points. Otherwise they all rank alike.
     last_ranked = end - 1 if turn.kind == CARD else min(max(last_pot, turn.last_pot) + 1, end - 1)
     for stage in range(stages):
-        ranks, must_roll, rank = writer.ranks[stage], not book.may_bank[stage], _ILLEGAL
+        ranks, must_roll, rank = writer.ranks[stage], not rolls.may_bank[stage], _ILLEGAL
         for pot in range(last_ranked + 1):
             is_legal = referee.may_bank(terms, turn.score, pot, must_roll)
-            rolled = choices.worth(terms, book, seats, turn, pot, stage, 0)
-            banked = choices.worth(terms, book, seats, turn, pot, stage, 1)
-            banks = is_legal and (banked >= rolled or book.rolling[stage] != FREELY)
+            rolled = choices.worth(terms, rolls, seats, turn, pot, stage, 0)
+            banked = choices.worth(terms, rolls, seats, turn, pot, stage, 1)
+            banks = is_legal and (banked >= rolled or rolls.rolling[stage] != FREELY)
             rank = 1 + banks + 2 * np.floor((banked if banks else rolled) * _FINEST)
-            is_barred = book.rolling[stage] == NEVER and not is_legal
+            is_barred = rolls.rolling[stage] == NEVER and not is_legal
             if is_barred or pot > referee.most_pot(terms, turn.score):
                 rank = _ILLEGAL
             ranks[np.uintp(pot)] = rank
@@ -150,7 +150,7 @@ def _rank(game: SeatedRace, writer: Writer, turn: Turn, last_pot: int) -> int:
 @helper
 def _write(game: SeatedRace, writer: Writer, turn: Turn, view: Integers, job: Integers) -> bool:
     """Write the changes of a turn whose marks are made. Return whether the strategy worked."""
-    slots, stages, last_pot = game.slots, len(game.book.counts), job[LAST_POT]
+    slots, stages, last_pot = game.slots, len(game.rolls.counts), job[LAST_POT]
     last_rolled, pot = job[TOP], 0
     for stage in range(stages):
         writer.due[stage] = -1
@@ -214,23 +214,23 @@ def _ask_again(
 @helper
 def ask(game: SeatedRace, writer: Writer, turn: Turn, view: Integers, pot: int, stage: int) -> bool:
     """Put a stage's rolls to a strategy, and leave the weights in `wanted`, unless it fails."""
-    terms, book, seats, slots = game
+    terms, rolls, seats, slots = game
     for slot in range(slots.firsts[stage], slots.firsts[stage + 1]):
         writer.wanted[slot] = 0.0
-    for roll in range(book.first_rolls[stage], book.first_rolls[stage + 1]):
-        move, count = choices.choose(terms, book, seats, turn, view, pot, roll), 1
+    for roll in range(rolls.first_rolls[stage], rolls.first_rolls[stage + 1]):
+        move, count = choices.choose(terms, rolls, seats, turn, view, pot, roll), 1
         if move == FAILED:
             return False
         if move == BUST:
-            if not book.rolls[roll, ENDING]:
-                writer.wanted[slots.firsts[stage] + BUSTS] += book.chances[roll]
+            if not rolls.spans[roll, ENDING]:
+                writer.wanted[slots.firsts[stage] + BUSTS] += rolls.chances[roll]
             continue
         writer.moves[0] = move
         if move == ANY:
-            count = choices.legal_moves(terms, book, turn, pot, roll, writer.moves)
+            count = choices.legal_moves(terms, rolls, turn, pot, roll, writer.moves)
         for move in writer.moves[:count]:
-            option = slots.first_options[roll] + (move >> 1) - book.rolls[roll, FIRST_KEEP]
-            writer.wanted[slots.options[option] + (move & 1)] += book.chances[roll] / count
+            option = slots.first_options[roll] + (move >> 1) - rolls.spans[roll, FIRST_KEEP]
+            writer.wanted[slots.options[option] + (move & 1)] += rolls.chances[roll] / count
     return True
 
 

@@ -17,12 +17,12 @@ from oddsmith.turn.dice.scoring import BUSTS, FLOODS, WINS
 from oddsmith.turn.plan import Flags, Floats, Integers
 from oddsmith.turn.table import TurnTable
 
-FIRST_KEEP, END_KEEP, ENDING = range(3)  # the columns of `Book.rolls`
-POINTS, STAGE = range(2)  # the columns of `Book.keeps`
+FIRST_KEEP, END_KEEP, ENDING = range(3)  # the columns of `RollTable.spans`
+POINTS, STAGE = range(2)  # the columns of `RollTable.keeps`
 ENDINGS = BUSTS, FLOODS, WINS  # of a roll with no keep, in the order of a sweep's stakes
 
 
-class Book(NamedTuple):
+class RollTable(NamedTuple):
     """Rolls as kernels see them. Roll 0 is of no dice, and amounts are in the game's unit."""
 
     counts: Integers  # by stage: how many dice it has
@@ -37,7 +37,7 @@ class Book(NamedTuple):
     shifts: Integers  # by stage: what its rolls' numbers are beyond those of their throws
     first_rolls: Integers  # by stage, and one more
     chances: Floats  # by roll, for evaluation only
-    rolls: Integers
+    spans: Integers  # by roll: where its keeps are, and how it ends if it has none
     keeps: Integers  # a roll's are ordered by most points, then most dice left
 
 
@@ -50,13 +50,13 @@ class Roll(NamedTuple):
     sets: Dice = ()
 
 
-def write_book(race: PlayableRace) -> tuple[Book, list[Roll]]:
+def roll_table(race: PlayableRace) -> tuple[RollTable, list[Roll]]:
     """Return the rolls of a race in both forms."""
     hands, stages = race.hands, race.stages
     kinds = [hands.number((die,)) for die in hands.all]
     kind_of = {die: sorted(set(kinds)).index(kind) for die, kind in enumerate(kinds, 1)}
     weights = {kind_of[die]: each for die, each in enumerate(race.weights_by_die, 1)}
-    shown, rolls, keeps = [Roll((), (), [])], [(0, 0, 0)], list[tuple[int, int]]()
+    shown, spans, keeps = [Roll((), (), [])], [(0, 0, 0)], list[tuple[int, int]]()
     throws, chances, first_rolls = {tuple[tuple[int, int], ...](): 0}, [0.0], [1]
     counts = [len(stages.dice(stage)) for stage in range(len(stages.labels))]
     in_hand, shifts = np.zeros((len(counts), race.dice), np.int64), np.zeros(len(counts), np.int64)
@@ -69,7 +69,7 @@ def write_book(race: PlayableRace) -> tuple[Book, list[Roll]]:
                 for after in [stages.number(keep.after)]
             )[::-1]
             ending = ENDINGS.index(race.scorer.ending(faces))
-            rolls.append((len(keeps), len(keeps) + len(options), ending))
+            spans.append((len(keeps), len(keeps) + len(options), ending))
             keeps += [(points, after) for points, _, after, _, _ in options]
             thrown = tuple(zip(map(kind_of.__getitem__, dice), faces, strict=True))
             shifts[stage] = len(shown) - throws.setdefault(thrown, len(throws))
@@ -84,7 +84,7 @@ def write_book(race: PlayableRace) -> tuple[Book, list[Roll]]:
     for thrown, number in throws.items():
         for place, (kind, face) in enumerate(thrown):
             joined[throws[thrown[:place] + thrown[place + 1 :]], kind, face - 1] = number
-    book = Book(
+    rolls = RollTable(
         counts=np.array(counts),
         kinds=in_hand,
         limits=np.array(
@@ -95,15 +95,15 @@ def write_book(race: PlayableRace) -> tuple[Book, list[Roll]]:
         shifts=shifts,
         first_rolls=np.array(first_rolls),
         chances=np.array(chances),
-        rolls=np.array(rolls),
+        spans=np.array(spans),
         keeps=np.array(keeps),
         **rules_by_stage(race.table),
     )
-    return book, shown
+    return rolls, shown
 
 
 def rules_by_stage(table: TurnTable) -> dict[str, Any]:
-    """Return the fields of a book that come straight from the table."""
+    """Return the fields of a `RollTable` that come straight from the turn's table."""
     return {
         "may_bank": np.array([stage.may_bank for stage in table.stages]),
         "rolling": np.array([stage.rolls for stage in table.stages]),
@@ -113,13 +113,13 @@ def rules_by_stage(table: TurnTable) -> dict[str, Any]:
 
 
 @inlined
-def throw(book: Book, stage: int, count: int) -> int:
+def throw(rolls: RollTable, stage: int, count: int) -> int:
     """Throw each die of a stage, using the draws from `count` on, and return the roll."""
     thrown, held = np.uintp(0), np.uintp(stage)
-    for die in range(book.counts[held]):
-        kind, drawn = np.uintp(book.kinds[held, np.uintp(die)]), share(count + die)
-        face = int(drawn * book.limits.shape[1]) if book.is_fair else 0
-        while not book.is_fair and drawn >= book.limits[kind, face]:
+    for die in range(rolls.counts[held]):
+        kind, drawn = np.uintp(rolls.kinds[held, np.uintp(die)]), share(count + die)
+        face = int(drawn * rolls.limits.shape[1]) if rolls.is_fair else 0
+        while not rolls.is_fair and drawn >= rolls.limits[kind, face]:
             face += 1
-        thrown = np.uintp(book.joined[thrown, kind, np.uintp(face)])
-    return np.intp(thrown) + book.shifts[held]  # type: ignore[no-any-return]
+        thrown = np.uintp(rolls.joined[thrown, kind, np.uintp(face)])
+    return np.intp(thrown) + rolls.shifts[held]  # type: ignore[no-any-return]

@@ -13,10 +13,10 @@ from oddsmith.model.solution import Solution
 from oddsmith.race.play import card, choices, tables, thresholds
 from oddsmith.race.play.card import Card
 from oddsmith.race.play.choices import NEVER, Seats
+from oddsmith.race.play.context import MatchContext
 from oddsmith.race.play.rolls import FIRST_KEEP
 from oddsmith.race.play.tables import NO_TABLE, with_table
 from oddsmith.race.play.thresholds import Thresholds
-from oddsmith.race.play.venue import Venue
 from oddsmith.race.rules.moves import PlayableRace
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.solve.crowd.optimum import Crowd
@@ -47,9 +47,9 @@ class Seating:
     """The strategies of one match, checked. Their tables are made only when they are asked for."""
 
     def __init__(
-        self, venue: Venue, players: Sequence[Player], start: RacePosition | None = None
+        self, context: MatchContext, players: Sequence[Player], start: RacePosition | None = None
     ) -> None:
-        self.venue, self.players, self._start = venue, players, start
+        self.context, self.players, self._start = context, players, start
         self._by_dice = cache(self._without_tables)
         self.reply = NO_TABLE
         """The best reply's table, once an evaluation has found it."""
@@ -66,7 +66,7 @@ class Seating:
         if self.kinds.count(choices.BEST_REPLY) > 1:
             raise BadInput("best-reply can take one seat at most. Against itself, it is optimal.")
         self._numbers = [
-            venue.seated(seat).number_of(player) if self.kinds[seat] == choices.FUNCTION else -1
+            context.seated(seat).number_of(player) if self.kinds[seat] == choices.FUNCTION else -1
             for seat, player in enumerate(players)
         ]
         self.picks = {
@@ -77,7 +77,7 @@ class Seating:
         """By seat, what each strategy that solves its turns goes by."""
 
     def _read(self, player: Player) -> tuple[int, Thresholds | None]:
-        race, how = self.venue.race, player.how
+        race, how = self.context.race, player.how
         if isinstance(how, Mapping):
             with blaming(player.name):
                 return choices.THRESHOLDS, thresholds.read_thresholds(how, race.dice)
@@ -114,7 +114,7 @@ class Seating:
         ], None
 
     def _solves_this(self, solution: Solution) -> bool:
-        race, other = self.venue.given, solution.rules
+        race, other = self.context.given, solution.rules
         is_same_goal = solution.objective != ("win" if race.players == 1 else "turns")
         is_crowd = max(race.players, len(solution.values)) > 2 and solution.objective == "win"
         return (
@@ -128,12 +128,12 @@ class Seating:
         """Return what a seat's function, if it has one, has ever looked at."""
         if self._numbers[seat] < 0:
             return set()
-        return self.venue.seated(seat).memory.columns_read[self._numbers[seat]]
+        return self.context.seated(seat).memory.columns_read[self._numbers[seat]]
 
     def failure(self, view: Any) -> BaseException:
         """Return what went wrong with a function at this view."""
         seat = int(view[choices.SEAT])
-        memory = self.venue.seated(seat).memory
+        memory = self.context.seated(seat).memory
         return memory.failure(self._numbers[seat], view.tolist(), self.players[seat])
 
     def seats(self, is_judged: bool = False, seat: int = 0) -> Seats:
@@ -141,30 +141,30 @@ class Seating:
 
         With `rounds`, tables are left to `tables_in_turn`.
         """
-        venue, seats = (
-            self.venue.seated(seat),
-            self._by_dice(seat if self.venue.rules.player else 0),
+        context, seats = (
+            self.context.seated(seat),
+            self._by_dice(seat if self.context.rules.player else 0),
         )
-        if venue.terms.rounds:
+        if context.terms.rounds:
             return seats
-        kinds = [kind for n, kind in enumerate(self.kinds) if self.venue.seated(n) is venue]
+        kinds = [kind for n, kind in enumerate(self.kinds) if self.context.seated(n) is context]
         has_optimum = (is_judged and len(self.kinds) <= 2) or choices.OPTIMAL in kinds
         if has_optimum:
-            seats = with_table(seats, choices.OPTIMAL, self.venue.optimal)
+            seats = with_table(seats, choices.OPTIMAL, self.context.optimal)
         if choices.MAX_POINTS in kinds:
-            seats = with_table(seats, choices.MAX_POINTS, venue.max_points)
-        if venue.terms.final_round and (has_optimum or choices.BEST_REPLY in kinds):
-            best = self.venue.at_end(seat)
+            seats = with_table(seats, choices.MAX_POINTS, context.max_points)
+        if context.terms.final_round and (has_optimum or choices.BEST_REPLY in kinds):
+            best = self.context.at_end(seat)
             overtakes, last_banks = zip(best, self.reply_at_end or best, strict=True)
             seats = seats._replace(overtakes=overtakes, last_banks=last_banks)
         return with_table(seats, choices.BEST_REPLY, self.reply)
 
     def on_demand(self, kind: int, seat: int) -> tables.OnDemand | None:
         """Return what solves the turns of a kind of strategy as they come, if `rounds` need it."""
-        if self.venue.terms.rounds and kind == choices.MAX_POINTS:
-            return self.venue.seated(seat).points
-        if self.venue.terms.rounds and kind == choices.OPTIMAL and len(self.kinds) <= 2:
-            return self.venue.best_turns(self._start or self.venue.rules.position({}))
+        if self.context.terms.rounds and kind == choices.MAX_POINTS:
+            return self.context.seated(seat).points
+        if self.context.terms.rounds and kind == choices.OPTIMAL and len(self.kinds) <= 2:
+            return self.context.best_turns(self._start or self.context.rules.position({}))
         return None
 
     def tables_in_turn(self, seats: Seats, views: Integers, is_judged: bool = False) -> Seats:
@@ -173,7 +173,7 @@ class Seating:
         for kind in {self.kinds[seat], choices.OPTIMAL if is_judged else choices.RANDOM}:
             if source := self.on_demand(kind, seat):
                 seats = with_table(seats, kind, source.at(views))
-        if self.venue.terms.rounds and self.kinds[seat] == choices.BEST_REPLY:
+        if self.context.terms.rounds and self.kinds[seat] == choices.BEST_REPLY:
             turns = self.reply.turns[self.reply_keys[round_ * len(self.kinds) + seat](views)]
             seats = with_table(seats, choices.BEST_REPLY, self.reply._replace(turns=turns))
         return seats
@@ -181,15 +181,15 @@ class Seating:
     @cached_property
     def planners(self) -> dict[int, Planner]:
         """By seat, what solves the turns of each strategy that needs it."""
-        sources = self.venue.sources
+        sources = self.context.sources
         return {
-            seat: self.venue.planner(sources.source(pick) if isinstance(pick, Pick) else pick)
+            seat: self.context.planner(sources.source(pick) if isinstance(pick, Pick) else pick)
             for seat, pick in self.picks.items()
         }
 
     def _pick(self, how: str | Solution | Source) -> Pick | Source:
         """Return the chances between turns by which a planned seat plays."""
-        sources = self.venue.sources
+        sources = self.context.sources
         if isinstance(how, Solution):
             return how.optimum.source if isinstance(how.optimum, Crowd) else Pick(FULL)
         if isinstance(how, Source):
@@ -200,7 +200,7 @@ class Seating:
         if typed.plain(name) != LEARNED:
             return sources.pick_best()
         # What was learned against this very table comes first, then self-play, then the latest.
-        others = {self.venue.opponent_key(each) for each in self.players if each.how != how}
+        others = {self.context.opponent_key(each) for each in self.players if each.how != how}
         wanted = [*others, None, LATEST] if len(others) == 1 else [None, LATEST]
         if against:
             wanted = [typed.dashed(against)]
@@ -215,25 +215,25 @@ class Seating:
     def _without_tables(self, mover: int) -> Seats:
         """Return the strategies for a seat's dice."""
         by_kind = [NO_TABLE] * (choices.MAX_POINTS + 1)
-        venue = self.venue.seated(mover)
-        book, shape = venue.book, (len(self.kinds), len(venue.book.counts))
+        context = self.context.seated(mover)
+        rolls, shape = context.rolls, (len(self.kinds), len(context.rolls.counts))
         bank_at, take_at = np.full(shape, NEVER), np.full(shape, NEVER)
-        usual = np.tile(book.rolls[:, FIRST_KEEP], (len(self.kinds), 1))
+        usual = np.tile(rolls.spans[:, FIRST_KEEP], (len(self.kinds), 1))
         for seat, given in enumerate(self._thresholds):
             if given:
                 for row, amounts in ((bank_at, given.bank), (take_at, given.piggyback)):
-                    in_units = [a if a == NEVER else -(-a // venue.unit) for a in amounts]
-                    row[seat] = np.array(in_units)[book.counts - 1]
-                for number, (_, faces, options, _) in enumerate(venue.rolls):
+                    in_units = [a if a == NEVER else -(-a // context.unit) for a in amounts]
+                    row[seat] = np.array(in_units)[rolls.counts - 1]
+                for number, (_, faces, options, _) in enumerate(context.shown):
                     if keeps := [keep for keep, _ in options]:
                         usual[seat, number] += keeps.index(given.keeper(faces, keeps))
-        reach = min(venue.terms.target, _MOST_SHORTCUT) * (choices.FUNCTION in self.kinds)
-        cards = np.zeros((len(self.kinds), card.MARKS + 1, venue.race.dice + 2))
+        reach = min(context.terms.target, _MOST_SHORTCUT) * (choices.FUNCTION in self.kinds)
+        cards = np.zeros((len(self.kinds), card.MARKS + 1, context.race.dice + 2))
         for seat, player in enumerate(self.players):
             if isinstance(player.how, Card):
                 cards[seat] = player.how.rows
                 # It does not go by this, which only tells evaluation how far the pots must go.
-                take_at[seat] = np.ceil(card.most_to_take(cards[seat]))[book.counts]
+                take_at[seat] = np.ceil(card.most_to_take(cards[seat]))[rolls.counts]
         return Seats(
             cards=cards,
             kinds=np.array(self.kinds),
@@ -241,7 +241,7 @@ class Seating:
             take_at=take_at,
             usual=usual,
             functions=np.array(self._numbers),
-            memo=venue.memory.memo,
+            memo=context.memory.memo,
             shortcuts=np.zeros((shape[0], reach, shape[1], 2 * reach), np.int8),
             worths=tuple(table.worths for table in by_kind),
             turns=tuple(table.turns for table in by_kind),

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddsmith.race.play.rolls import Book
+from oddsmith.race.play.rolls import RollTable
 from oddsmith.turn.plan import Floats, Integers
 from oddsmith.turn.table import TurnTable
 
@@ -34,17 +34,17 @@ class Slots(NamedTuple):
     has_loops: bool  # whether a keep of no points leads to a later stage
 
 
-def slots_of(book: Book, table: TurnTable) -> Slots:
-    """Return the slots of the stages in a book."""
+def slots_of(rolls: RollTable, table: TurnTable) -> Slots:
+    """Return the slots of the stages that these rolls are of."""
     rows, options = list[tuple[int, int, int]](), list[int]()
     firsts, first_options, first_outcomes = [0], [0, 0], [0]
     choices, first_choices, chances = list[int](), [0], list[float]()
-    keeps, rolls = list(map(tuple, book.keeps.tolist())), book.rolls.tolist()
-    for stage in range(len(book.counts)):
+    keeps, spans = list(map(tuple, rolls.keeps.tolist())), rolls.spans.tolist()
+    for stage in range(len(rolls.counts)):
         rows += [(0, stage, stage)] * MOVES
         slots, alike = dict[tuple[int, int], int](), defaultdict[tuple[int, ...], float](float)
-        for roll in range(*book.first_rolls[stage : stage + 2]):
-            first, end, _ = rolls[roll]
+        for roll in range(*rolls.first_rolls[stage : stage + 2]):
+            first, end, _ = spans[roll]
             for keep in keeps[first:end]:
                 if keep not in slots:
                     slots[keep] = len(rows)
@@ -52,7 +52,7 @@ def slots_of(book: Book, table: TurnTable) -> Slots:
                 options.append(slots[keep])
             first_options.append(len(options))
             if end > first:
-                alike[tuple(dict.fromkeys(options[first - end :]))] += book.chances.item(roll)
+                alike[tuple(dict.fromkeys(options[first - end :]))] += rolls.chances.item(roll)
         for outcome, chance in alike.items():
             choices += outcome
             first_choices.append(len(choices))

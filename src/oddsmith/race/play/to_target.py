@@ -9,17 +9,17 @@ from oddsmith.model.errors import TooLarge
 from oddsmith.model.machine import require_memory
 from oddsmith.race.play import card, choices
 from oddsmith.race.play.choices import NEVER, SCORES, Seats
+from oddsmith.race.play.context import NEGLECTED, MatchContext
 from oddsmith.race.play.layout import MEND, Layout, Standings
-from oddsmith.race.play.venue import NEGLECTED, Venue
 from oddsmith.race.rules import referee
 from oddsmith.race.solve.duel.blocks import has_piggyback
 from oddsmith.turn.plan import Floats, Integers
 from oddsmith.turn.until_bust import gathered
 
 
-def positions_to_target(venue: Venue) -> float:
+def positions_to_target(context: MatchContext) -> float:
     """Return about how many positions all the seats have."""
-    terms, tables = venue.terms, venue.rules.tables
+    terms, tables = context.terms, context.rules.tables
     pots = max(terms.target / 2, terms.min_bank) + 200 * terms.final_round
     stages = sum(len(table.stages) for table in tables)
     return float(terms.target * terms.streak) ** len(tables) * pots * stages
@@ -35,7 +35,7 @@ class ToTarget(Layout):
                 "A final round is computed for two players at most. "
                 "Use simulate instead, or add final_round=false."
             )
-        self._require_few(positions_to_target(self._venue))
+        self._require_few(positions_to_target(self._context))
         require_memory(300 * players * (terms.target * terms.streak) ** players, MEND)
         self.is_loop = not referee.has_streak(terms)
         # Nobody has a score between nothing and the opening, unless they start there or fall back.
@@ -82,7 +82,7 @@ class ToTarget(Layout):
         return np.concatenate(rows), size
 
     def first_values(self, hero: int) -> Floats:
-        table, values = self._venue.race.table, []
+        table, values = self._context.race.table, []
         turns_alone = self._terms.target / gathered(table)[table.start]
         for seat, layer in enumerate(self.layers):
             shares = layer.scores / self._terms.target
@@ -98,7 +98,7 @@ class ToTarget(Layout):
         kind, goals = seats.kinds[seat], goals[layer.scores[:, 0]]
         if terms.exact_finish:
             return np.asarray(goals)
-        has_forced_rolls = self._venue.seated(seat).race.table.has_forced_rolls
+        has_forced_rolls = self._context.seated(seat).race.table.has_forced_rolls
         is_steady = kind != choices.FUNCTION and not (
             kind == choices.MAX_POINTS and has_forced_rolls
         )
@@ -113,7 +113,7 @@ class ToTarget(Layout):
         if np.all(is_steady):
             return np.asarray(steady)
         # A table's pots are all ranked, so they stop once both factors of `NEGLECTED` are small.
-        further = self._venue.out_of_reach(NEGLECTED**0.5 if kind <= choices.CARD else None)
+        further = self._context.out_of_reach(NEGLECTED**0.5 if kind <= choices.CARD else None)
         passed = layer.scores[:, -1] * has_piggyback(terms)
         return np.asarray(np.where(is_steady, steady, np.maximum(goals, passed) + further))
 
@@ -125,7 +125,7 @@ class ToTarget(Layout):
         if not is_taken.any():
             return pots[0], is_taken
         if seats.kinds[seat] == choices.OPTIMAL:
-            table = self._venue.optimal
+            table = self._context.optimal
             pots.append(table.turns[layer.views(np.arange(len(mine)), False) @ table.strides, 1])
         if seats.kinds[seat] == choices.CARD:  # it goes out only with enough of a lead
             lead = _largest(seats.cards[seat, card.OUT_LEAD, 1:], card.NEVER)
@@ -135,7 +135,7 @@ class ToTarget(Layout):
             pots.append(int(rows[0] * rows[1:].max()) + theirs - mine)
         least = referee.least_bank(terms, terms.zero) + 1
         if seats.kinds[other] <= choices.BEST_REPLY:  # it declines while fresh dice are as good
-            chances = self._venue.last_turns[other].overtakes[-1]
+            chances = self._context.last_turns[other].overtakes[-1]
             worst = chances.min(axis=1)[np.clip(mine + 1 - theirs, 0, len(chances) - 1)]
             needs = np.searchsorted(-np.minimum.accumulate(chances[:, -1]), -worst, "right")
             pots += [np.maximum(needs, least) + theirs - mine, pots[0] + least]

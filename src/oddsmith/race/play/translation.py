@@ -8,8 +8,8 @@ import numpy as np
 from oddsmith.model.text import which_dice
 from oddsmith.race.play import choices
 from oddsmith.race.play.choices import BUSTS, ROUND, SCORES, SEAT, VIEW, Seats
-from oddsmith.race.play.rolls import ENDING, ENDINGS, FIRST_KEEP, STAGE, Book
-from oddsmith.race.play.venue import Venue
+from oddsmith.race.play.context import MatchContext
+from oddsmith.race.play.rolls import ENDING, ENDINGS, FIRST_KEEP, STAGE, RollTable
 from oddsmith.race.rules.moves import BANK, FRESH, PIGGYBACK, ROLL, RaceMove
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.rules.referee import Terms
@@ -17,19 +17,19 @@ from oddsmith.turn.dice.face_names import written
 from oddsmith.turn.dice.keys import Dice
 from oddsmith.turn.plan import Integers
 
-Asking = tuple[Terms, Book, Seats, choices.Turn, Integers]
+Asking = tuple[Terms, RollTable, Seats, choices.Turn, Integers]
 
 
 class Translator:
-    """Translates for the matches of one venue."""
+    """Translates for the matches of one context."""
 
-    def __init__(self, venue: Venue) -> None:
-        self._venue, self._race, self._unit = venue, venue.race, venue.unit
+    def __init__(self, context: MatchContext) -> None:
+        self._context, self._race, self._unit = context, context.race, context.unit
 
     def view(self, position: RacePosition) -> Integers:
         """Return the view of a position's scores and busts."""
         view, players = np.zeros(VIEW, np.int64), len(position.score)
-        view[SCORES:][:players] = np.array(position.score) // self._unit + self._venue.terms.zero
+        view[SCORES:][:players] = np.array(position.score) // self._unit + self._context.terms.zero
         view[BUSTS:][:players] = position.busts
         view[SEAT] = position.seat
         view[ROUND] = position.round
@@ -37,18 +37,18 @@ class Translator:
 
     def scores(self, view: Sequence[int], mover: int) -> list[int]:
         """Return the scores in a view, in points and by seat."""
-        steps = np.array(view[SCORES:][: self._race.players]) - self._venue.terms.zero
+        steps = np.array(view[SCORES:][: self._race.players]) - self._context.terms.zero
         return list(np.roll(steps * self._unit, mover).tolist())
 
     def asking(self, seats: Seats, position: RacePosition) -> Asking:
         """Return the first arguments of the kernels by which the mover chooses."""
-        terms, view = self._venue.terms, self.view(position)
+        terms, view = self._context.terms, self.view(position)
         turn = choices.turn_of(terms, seats, position.seat, seats.kinds[position.seat], view)
-        return terms, self._venue.book, seats, turn, view
+        return terms, self._context.rolls, seats, turn, view
 
     def choice(self, seats: Seats, position: RacePosition) -> RaceMove:
         """Return the mover's move after a roll or an offer, by its kernels in plain Python."""
-        race, book, asking = self._race, self._venue.book, self.asking(seats, position)
+        race, rolls, asking = self._race, self._context.rolls, self.asking(seats, position)
         if position.passed:
             offer = position.passed // self._unit, race.stage_of(position)
             return PIGGYBACK if choices.takes(*asking, *offer) else FRESH
@@ -59,14 +59,14 @@ class Translator:
             (move.action, move.keep, race.stage_of(race.kept(position, move))): move
             for move in reversed(race.moves(position))
         }
-        keep, _ = self._venue.rolls[roll].keeps[chosen // 2 - book.rolls[roll, FIRST_KEEP]]
-        after = book.keeps[chosen >> 1, STAGE]
+        keep, _ = self._context.shown[roll].keeps[chosen // 2 - rolls.spans[roll, FIRST_KEEP]]
+        after = rolls.keeps[chosen >> 1, STAGE]
         stage = race.stages.of(race.stages.dice(after), race.stages.labels[after].sets)
         return by_effect[BANK if chosen & 1 else ROLL, keep, stage]
 
     @cached_property
     def _roll_numbers(self) -> dict[tuple[tuple[tuple[int, int], ...], Dice], int]:
-        rolls = self._venue.rolls
+        rolls = self._context.shown
         return {
             (self._unordered(roll.dice, roll.faces), roll.sets): n for n, roll in enumerate(rolls)
         }
@@ -83,13 +83,13 @@ class Translator:
 
     def played(self, pot: int, stage: int, roll: int, move: int) -> dict[str, object]:
         """Return what a log says of a roll. The pot is from before it."""
-        hands, book = self._race.hands, self._venue.book
-        dice, shown, keeps, _ = self._venue.rolls[roll]
+        hands, rolls = self._race.hands, self._context.rolls
+        dice, shown, keeps, _ = self._context.shown[roll]
         said: str = PIGGYBACK if move else FRESH
         if move == choices.BUST:
-            said = ENDINGS[book.rolls[roll, ENDING]]
+            said = ENDINGS[rolls.spans[roll, ENDING]]
         elif roll:
-            keep, taken = keeps[move // 2 - book.rolls[roll, FIRST_KEEP]]
+            keep, taken = keeps[move // 2 - rolls.spans[roll, FIRST_KEEP]]
             which = () if hands.are_alike else taken
             said = RaceMove(BANK if move & 1 else ROLL, keep, 0, which, self._race.faces)
         held = dice or self._race.stages.dice(stage)

@@ -1,4 +1,4 @@
-"""Strategies playing a race whose turn is a class: its book of rolls, and what functions see."""
+"""Strategies playing a race whose turn is a class: its rolls, and what functions see."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -14,11 +14,11 @@ from oddsmith.model.match import Player
 from oddsmith.model.turn import BUSTED, FLOODED, WON
 from oddsmith.race.play import choices, games
 from oddsmith.race.play.choices import Seats
+from oddsmith.race.play.context import MatchContext
 from oddsmith.race.play.functions import RaceQuestion
 from oddsmith.race.play.match import RaceMatch
-from oddsmith.race.play.rolls import ENDING, ENDINGS, FIRST_KEEP, Book, Roll, rules_by_stage
+from oddsmith.race.play.rolls import ENDING, ENDINGS, FIRST_KEEP, Roll, RollTable, rules_by_stage
 from oddsmith.race.play.translation import Translator
-from oddsmith.race.play.venue import Venue
 from oddsmith.race.rules.moves import BANK, BUST, RaceMove
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.rules.turn_moves import TurnMove
@@ -31,12 +31,12 @@ if TYPE_CHECKING:
 _ENDINGS = -BUSTED, -FLOODED, -WON  # in the order of `ENDINGS`
 
 
-class TurnVenue(Venue):
-    """In the book, each stage is one weighted die, and each of a decision's moves is a keep."""
+class TurnContext(MatchContext):
+    """In its rolls, each stage is one weighted die, and each of a decision's moves is a keep."""
 
     race: "TurnRace"
 
-    def _write_book(self) -> tuple[Book, list[Roll]]:
+    def _roll_table(self) -> tuple[RollTable, list[Roll]]:
         turn = self.race.turn
         sides = max(map(len, turn.ways))
         require_memory(12 * len(turn.ways) * sides, "Throw fewer dice in one move.")
@@ -54,14 +54,14 @@ class TurnVenue(Venue):
         """By decision, a roll of no stage that leads there, for asking a strategy."""
         self.results += [(0, decision) for decision in turn.options]
 
-        keeps, rolls = list[tuple[int, int]](), dict[Result, tuple[int, int, int]]()
+        keeps, spans = list[tuple[int, int]](), dict[Result, tuple[int, int, int]]()
         for gained, after in dict.fromkeys(self.results):
             first = len(keeps)
             for place in self.places(after) if after >= 0 else ():
                 points, stage, _ = turn.options[after][place]
                 keeps.append(((gained + points) // self.unit, stage))
-            rolls[gained, after] = first, len(keeps), 0 if after >= 0 else _ENDINGS.index(after)
-        book = Book(
+            spans[gained, after] = first, len(keeps), 0 if after >= 0 else _ENDINGS.index(after)
+        rolls = RollTable(
             counts=np.ones(len(turn.ways), np.int64),
             kinds=np.arange(len(turn.ways)).reshape(-1, 1),
             limits=limits,
@@ -70,11 +70,11 @@ class TurnVenue(Venue):
             shifts=first_rolls[:-1].copy(),
             first_rolls=first_rolls,
             chances=np.array(chances),
-            rolls=np.array([rolls[result] for result in self.results]),
+            spans=np.array([spans[result] for result in self.results]),
             keeps=np.array(keeps),
             **rules_by_stage(turn.table),
         )
-        return book, []
+        return rolls, []
 
     def places(self, decision: int) -> list[int]:
         """Return which of a decision's moves each keep is: any that banks, then the most points.
@@ -95,7 +95,7 @@ class TurnVenue(Venue):
         """Return the class's move for a kernel's."""
         turn, (_, decision) = self.race.turn, self.results[roll]
         options = turn.options[decision]
-        place = self.places(decision)[number // 2 - self.book.rolls.item(roll, FIRST_KEEP)]
+        place = self.places(decision)[number // 2 - self.rolls.spans.item(roll, FIRST_KEEP)]
         if options[place].banks and not number & 1:
             return BUST
         if number & 1 and not options[place].banks:
@@ -110,7 +110,7 @@ class TurnVenue(Venue):
         options, keep = self.race.turn.options[decision], 0
         if isinstance(move, TurnMove):
             keep = [options[place][:2] for place in self.places(decision)].index(move.option[:2])
-        keep += self.book.rolls.item(roll, FIRST_KEEP)
+        keep += self.rolls.spans.item(roll, FIRST_KEEP)
         return choices.SAYS_MOVE + 2 * keep + (move.action == BANK)
 
     def _consult(self, player: Player, view: Reading, legal: list[RaceMove]) -> RaceMove:
@@ -136,13 +136,13 @@ class TurnVenue(Venue):
 class TurnQuestion(RaceQuestion):
     """A decision of a class. It also has the class's fields, rules and moves, by their names."""
 
-    def __init__(self, venue: TurnVenue, view: Sequence[int]) -> None:
-        super().__init__(venue.race, view)
-        self._venue, self._turn = venue, venue.race.turn
+    def __init__(self, context: TurnContext, view: Sequence[int]) -> None:
+        super().__init__(context.race, view)
+        self._context, self._turn = context, context.race.turn
 
     @cached_property
     def _result(self) -> Result:
-        return self._venue.results[self._view[choices.ROLL]]
+        return self._context.results[self._view[choices.ROLL]]
 
     @property
     def pot(self) -> int:
@@ -174,23 +174,23 @@ class TurnQuestion(RaceQuestion):
 
 
 class _TurnTranslator(Translator):
-    _venue: TurnVenue
+    _context: TurnContext
 
     def choice(self, seats: Seats, position: RacePosition) -> RaceMove:
-        decision = self._venue.race.decision(position)
+        decision = self._context.race.decision(position)
         assert decision is not None
-        roll = self._venue.asking[decision]
+        roll = self._context.asking[decision]
         chosen = choices.choose(*self.asking(seats, position), position.pot // self._unit, roll)
-        return self._venue.move_of(roll, chosen)
+        return self._context.move_of(roll, chosen)
 
     def played(self, pot: int, stage: int, roll: int, move: int) -> dict[str, object]:
         """Return a decision's pot, fields and move, or how the turn ended with no decision."""
-        venue, turn = self._venue, self._venue.race.turn
-        gained, decision = venue.results[roll]
+        context, turn = self._context, self._context.race.turn
+        gained, decision = context.results[roll]
         if move == choices.BUST:
-            return {"pot": pot, "position": "", "move": ENDINGS[venue.book.rolls[roll, ENDING]]}
+            return {"pot": pot, "position": "", "move": ENDINGS[context.rolls.spans[roll, ENDING]]}
         fields = turn.schema.describe(turn.position(decision)) if turn.game.fields else ""
-        return {"pot": pot + gained, "position": fields, "move": str(venue.move_of(roll, move))}
+        return {"pot": pot + gained, "position": fields, "move": str(context.move_of(roll, move))}
 
 
 class TurnMatch(RaceMatch):

@@ -10,21 +10,21 @@ from oddsmith.kernels.lanes import NARROW
 from oddsmith.model.machine import require_memory
 from oddsmith.race.play.blocks import BlockArrays, LinkedTurns
 from oddsmith.race.play.choices import VIEW
+from oddsmith.race.play.context import MatchContext
 from oddsmith.race.play.follow import BANK, ROLL, WIDTH, Follower
 from oddsmith.race.play.layout import MEND, Layout
-from oddsmith.race.play.venue import Venue
 from oddsmith.race.solve.duel.blocks import has_piggyback
 from oddsmith.turn.plan import Floats
-from oddsmith.turn.sweep import CARRYING, STAKES, aligned, bench_for, plans_for
+from oddsmith.turn.sweep import CARRYING, STAKES, aligned, buffers_for, plans_for
 
 
 def graph_of(
-    venue: Venue, layout: Layout, changes: NDArray[Any], last_turns: Floats
+    context: MatchContext, layout: Layout, changes: NDArray[Any], last_turns: Floats
 ) -> LinkedTurns:
     """Return a layout as kernels take it."""
-    slots = [venue.seated(seat).slots for seat in range(layout.players)]
-    tables = venue.rules.tables
-    passes = venue.book.passes if has_piggyback(venue.terms) else np.zeros(0, np.int64)
+    slots = [context.seated(seat).slots for seat in range(layout.players)]
+    tables = context.rules.tables
+    passes = context.rolls.passes if has_piggyback(context.terms) else np.zeros(0, np.int64)
     offered, offer_of = np.unique(passes, return_inverse=True)
     return LinkedTurns(
         turns=layout.turns,
@@ -48,7 +48,9 @@ def _padded(by_seat: Sequence[Any]) -> NDArray[Any]:
     return np.array([np.resize(each, longest.shape) for each in by_seat])
 
 
-def workspace_for(venue: Venue, graph: LinkedTurns, replier: int, threads: int) -> BlockArrays:
+def workspace_for(
+    context: MatchContext, graph: LinkedTurns, replier: int, threads: int
+) -> BlockArrays:
     """Return the arrays of one of so many threads."""
     players, pots, slots = (
         len(graph.stages),
@@ -58,10 +60,13 @@ def workspace_for(venue: Venue, graph: LinkedTurns, replier: int, threads: int) 
     entries = pots * int(graph.stages.max())
     require_memory(8 * WIDTH * entries * (4 * players + 5) * threads, MEND)
     stakes, values = aligned(players, STAKES, *CARRYING), aligned(players, 3, entries * WIDTH)
-    table = venue.rules.tables[replier]  # if nobody replies, any will do for the types
-    bench = bench_for(*plans_for(table, pots, venue.terms.exact_finish, CARRYING), pots, CARRYING)
+    table = context.rules.tables[replier]  # if nobody replies, any will do for the types
+    buffers = buffers_for(
+        *plans_for(table, pots, context.terms.exact_finish, CARRYING), pots, CARRYING
+    )
     bank, roll = (
-        values[replier, part, : bench.roll.size].reshape(bench.roll.shape) for part in (BANK, ROLL)
+        values[replier, part, : buffers.roll.size].reshape(buffers.roll.shape)
+        for part in (BANK, ROLL)
     )
     follower = Follower(
         unread=np.zeros((NARROW, 2), np.int64),
@@ -77,6 +82,6 @@ def workspace_for(venue: Venue, graph: LinkedTurns, replier: int, threads: int) 
         takes=aligned(players, entries * NARROW),
         shifts=np.zeros((players, 2, NARROW)),
         follower=follower,
-        bench=bench._replace(stakes=stakes[replier], bank=bank, roll=roll),
+        buffers=buffers._replace(stakes=stakes[replier], bank=bank, roll=roll),
         seen=np.zeros(VIEW, np.int64),
     )

@@ -39,14 +39,14 @@ class Policies:
     """The policies of one seating, as they are written layer by layer."""
 
     def __init__(self, seating: Seating) -> None:
-        self._seating, self._terms = seating, seating.venue.terms
+        self._seating, self._terms = seating, seating.context.terms
         self.changes = np.zeros(0, CHANGE)
         self._room = 1 << 16  # for the changes of a batch
 
     def game(self, seat: int) -> SeatedRace:
         """Return what kernels need to ask a seat."""
-        venue = self._seating.venue.seated(seat)
-        return SeatedRace(self._terms, venue.book, self._seating.seats(seat=seat), venue.slots)
+        context = self._seating.context.seated(seat)
+        return SeatedRace(self._terms, context.rolls, self._seating.seats(seat=seat), context.slots)
 
     def write(self, layer: Standings) -> None:
         """Give a layer's turns their policies and tops. A best reply has none until it is found."""
@@ -86,9 +86,9 @@ class Policies:
         yield np.arange(len(own))[:, None], set()
 
     def _require_few_questions(self, layer: Standings, seat: int) -> None:
-        player, rolls = self._seating.players[seat], self.game(seat).book.first_rolls[-1]
+        player, count = self._seating.players[seat], self.game(seat).rolls.first_rolls[-1]
         layers = max(self._terms.rounds - layer.turn // layer.players, 1)
-        asked = float(layer.turns["top"].sum(dtype=np.int64) + len(layer.turns)) * rolls * layers
+        asked = float(layer.turns["top"].sum(dtype=np.int64) + len(layer.turns)) * count * layers
         # A solution of other rules reads the whole position, so no answer serves twice.
         most = _MOST_ASKED if callable(player.how) else _MOST_ASKED / 500
         if asked > most:
@@ -99,11 +99,11 @@ class Policies:
 
     def _write_jobs(self, layer: Standings, rows: Integers, jobs: Integers) -> None:
         game = self.game(layer.turn % layer.players)
-        work = np.cumsum((jobs[:, LAST_POT] + 1) * len(game.book.counts)) // _BATCH
+        work = np.cumsum((jobs[:, LAST_POT] + 1) * len(game.rolls.counts)) // _BATCH
         batches = np.split(np.arange(len(rows)), np.flatnonzero(np.diff(work)) + 1)
         written = in_parallel(partial(self._write_batch, game, layer, rows, jobs), batches)
         for batch, changes in zip(batches, written, strict=True):
-            self._seating.venue.options.progress(
+            self._seating.context.options.progress(
                 "Writing the strategies down", batch[0] / len(rows)
             )
             first = len(self.changes)
@@ -124,7 +124,7 @@ class Policies:
         while True:
             writer = writer_for(game.slots, int(jobs[:, LAST_POT].max()), self._room)
             arguments = game, writer, views, jobs
-            progress = self._seating.venue.options.progress
+            progress = self._seating.context.options.progress
             done = compiled(write_policies, arguments, version(), progress)(*arguments)
             if done < len(views):
                 raise self._seating.failure(views[done])

@@ -16,7 +16,7 @@ from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
 from oddsmith.race.solve.crowd.turn_solver import FINE, TurnSolver, chosen, if_legal
 from oddsmith.turn.plan import Flags, Floats, Integers
-from oddsmith.turn.sweep import COLUMNS, ILLEGAL, WIN, Bench, carrying, sweep, sweep_to
+from oddsmith.turn.sweep import COLUMNS, ILLEGAL, WIN, Buffers, carrying, sweep, sweep_to
 
 MOST_MARKS = 3000  # that are within reach; the work grows with their square
 
@@ -198,10 +198,10 @@ class FinalRound:
         worths[1, ..., later + 1] = tied[:, self._passes, -1]
         taken = np.zeros((len(marks), len(bankers), self._offers, padded))
         turns = LastTurns(np.zeros((len(marks), padded)), taken)
-        bench = solver.bench(marks.stop - player.score + NARROW)
+        buffers = solver.buffers(marks.stop - player.score + NARROW)
         for column in range(1, padded - 1, 2):
             at = player.score, marks.start, bankers.start, column
-            solver.run(_sweep_marks, terms, bench, worths, turns, at)
+            solver.run(_sweep_marks, terms, buffers, worths, turns, at)
         return LastTurns(*(each[..., : later + 2] for each in turns))
 
     def played_on(self, turns: LastTurns, sharers: int, after_bust: Floats) -> Floats:
@@ -218,7 +218,7 @@ class FinalRound:
 
 
 def _sweep_marks(
-    terms: Terms, bench: Bench, worths: Floats, turns: LastTurns, at: tuple[int, int, int, int]
+    terms: Terms, buffers: Buffers, worths: Floats, turns: LastTurns, at: tuple[int, int, int, int]
 ) -> None:
     """Fill the mover's column and two more, from the worths of overtaking and of tying.
 
@@ -226,12 +226,12 @@ def _sweep_marks(
     and are swept only once.
     """
     score, lowest, first_banker, column = at
-    marks, stages = worths.shape[1], len(bench.plan.may_bank)
+    marks, stages = worths.shape[1], len(buffers.plan.may_bank)
     last_pot = lowest + marks + NARROW - score
     for lane in range(NARROW):
         for ending in range(WIN + 1):
             for each in range(COLUMNS):
-                bench.stakes[ending, each, lane] = ending == WIN and not each
+                buffers.stakes[ending, each, lane] = ending == WIN and not each
     for first in range(0, marks, NARROW):
         pots = lowest + first + NARROW - score
         changed = range(max(pots - 2 * NARROW, 0), pots) if first else range(last_pot + 1)
@@ -241,20 +241,28 @@ def _sweep_marks(
                 lead = reached - first - lane
                 counts = lead > 0 or (lead == 0 and terms.split_ties)
                 by_stage = worths[int(lead == 0), min(max(reached, 0), marks - 1)]
-                for stage in range(bench.plan.bank_columns):
+                for stage in range(buffers.plan.bank_columns):
                     worth = by_stage[min(stage, len(by_stage) - 1)]
-                    own = if_legal(terms, bench.plan, score, (pot, stage), worth[0])
-                    bench.bank[pot, stage, 0, lane] = own if counts else ILLEGAL
-                    bench.bank[pot, stage, 1, lane] = worth[column]
-                    bench.bank[pot, stage, 2, lane] = worth[column + 1]
+                    own = if_legal(terms, buffers.plan, score, (pot, stage), worth[0])
+                    buffers.bank[pot, stage, 0, lane] = own if counts else ILLEGAL
+                    buffers.bank[pot, stage, 1, lane] = worth[column]
+                    buffers.bank[pot, stage, 2, lane] = worth[column + 1]
         if first:
-            sweep(bench.plan, pots, bench.stakes, bench.bank, bench.roll, bench.worth, carrying())
+            sweep(
+                buffers.plan,
+                pots,
+                buffers.stakes,
+                buffers.bank,
+                buffers.roll,
+                buffers.worth,
+                carrying(),
+            )
         else:
-            sweep_to(bench, last_pot, carrying())
+            sweep_to(buffers, last_pot, carrying())
         for mark in range(first, min(first + NARROW, marks)):
             for each in range(COLUMNS):
                 place = column + each - 1 if each else 0
-                rolls = bench.roll[:, :, each, mark - first]
+                rolls = buffers.roll[:, :, each, mark - first]
                 turns.fresh[mark, place] = rolls[0, stages - 1]
                 for banker in range(turns.taken.shape[1]):
                     pot = min(max(lowest + mark - first_banker - banker, 0), last_pot)

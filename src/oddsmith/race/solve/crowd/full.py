@@ -99,14 +99,14 @@ class TrioSolver:
         batches = [groups[first : first + size] for first in range(0, len(groups), size)]
         return list(machine.in_parallel(work, batches))
 
-    def _benches(self) -> list[kernels.Benches]:
-        """Return this thread's benches: those for three columns, and those for the mover's."""
-        if not hasattr(self._thread, "benches"):
-            self._thread.benches = [
-                tuple(solver.new_bench(self._most_pot, shape) for solver in self._solvers)
+    def _buffers(self) -> list[kernels.TurnBuffers]:
+        """Return this thread's buffers: those for three columns, and those for the mover's."""
+        if not hasattr(self._thread, "buffers"):
+            self._thread.buffers = [
+                tuple(solver.new_buffers(self._most_pot, shape) for solver in self._solvers)
                 for shape in (CARRYING, (1, LANES))
             ]
-        return list(self._thread.benches)
+        return list(self._thread.buffers)
 
     def _play_round(self, guesses: Floats, tolerance: float, number: int) -> None:
         """Solve every group, given guesses at the starts after a setback."""
@@ -122,7 +122,7 @@ class TrioSolver:
 
     def _settle(self, context: Context, tolerance: float, groups: Integers) -> None:
         """Play some groups until their moves are best replies, or go round at the least gain."""
-        playing, measuring = self._benches()
+        playing, measuring = self._buffers()
         least = np.full(len(groups), np.inf)
         for passes in range(1, _MOST_PASSES + 1):
             gains = np.zeros(len(groups))
@@ -166,7 +166,7 @@ class TrioSolver:
 
         def play(seat: int, groups: Integers) -> Floats:
             found = np.empty((len(groups), 2))
-            self._run(kernels.play_chase, context, self._benches()[0][seat], seat, groups, found)
+            self._run(kernels.play_chase, context, self._buffers()[0][seat], seat, groups, found)
             return found
 
         for next_leads, seat in product((1, 0), range(self._seats)):

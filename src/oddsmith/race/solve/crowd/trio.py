@@ -18,12 +18,12 @@ from oddsmith.race.solve import RESOLUTION
 from oddsmith.race.solve.crowd.planner import Positions
 from oddsmith.race.solve.crowd.turn_solver import if_legal
 from oddsmith.turn.plan import Floats, Integers
-from oddsmith.turn.sweep import BUST, FLOOD, ILLEGAL, WIN, Bench, carrying, single, sweep_to
+from oddsmith.turn.sweep import BUST, FLOOD, ILLEGAL, WIN, Buffers, carrying, single, sweep_to
 
 Whole = NDArray[np.uint32]  # chances, in parts of `RESOLUTION`
 Two = tuple[float, float]  # the chances of the mover and of the next player
 Three = tuple[int, int, int]  # something of each player, in turn order
-Benches = tuple[Bench, Bench, Bench]  # by rotation, which is the seat if seats differ
+TurnBuffers = tuple[Buffers, Buffers, Buffers]  # by rotation, which is the seat if seats differ
 
 OWN, NEXT, BUSTING = range(3)  # the columns of a sweep
 NO_BUSTS = 0, 0, 0
@@ -143,7 +143,7 @@ def guess_starts(terms: Terms, starts: Floats, groups: Integers) -> None:
         start[1] = min(max(later, 0.0), 1 - start[0])
 
 
-def play_groups(context: Context, benches: Benches, groups: Integers, misses: Floats) -> None:
+def play_groups(context: Context, buffers: TurnBuffers, groups: Integers, misses: Floats) -> None:
     """Choose moves by what `starts` has for a bust, and write down what those moves come to.
 
     `misses` gets how far off that was. No move gains more, since it only trades banks for busts.
@@ -157,19 +157,19 @@ def play_groups(context: Context, benches: Benches, groups: Integers, misses: Fl
                 if sum(busts) != total:
                     continue
                 for turn in range(2, -1, -1):  # so that two of the busts lead to a fresh result
-                    _sweep(context, benches[turn], block, turn, busts, carrying())
+                    _sweep(context, buffers[turn], block, turn, busts, carrying())
                     starts = context.trio.starts[_layer(terms, turn, busts)]
                     for lane in range(len(block)):
                         scores = _rotated(block, lane, turn)
                         # Three equal scores are one position, which all must play alike.
                         if terms.has_seats or min(scores) < max(scores):
-                            starts[scores][0] = benches[turn].roll[0, -1, OWN, lane]
-                            starts[scores][1] = benches[turn].roll[0, -1, NEXT, lane]
+                            starts[scores][0] = buffers[turn].roll[0, -1, OWN, lane]
+                            starts[scores][1] = buffers[turn].roll[0, -1, NEXT, lane]
                 for lane in range(len(block)):
-                    misses[first + lane] = _close_loop(context, benches, block, lane, busts)
+                    misses[first + lane] = _close_loop(context, buffers, block, lane, busts)
 
 
-def measure_gains(context: Context, benches: Benches, groups: Integers, gains: Floats) -> None:
+def measure_gains(context: Context, buffers: TurnBuffers, groups: Integers, gains: Floats) -> None:
     """Fill in the most that a player could gain on the tables in one turn of each group.
 
     That takes only the mover's column, and so a fraction of the time of playing the group again.
@@ -178,8 +178,8 @@ def measure_gains(context: Context, benches: Benches, groups: Integers, gains: F
     for first in range(0, len(groups), LANES):
         block = groups[first : first + LANES]
         for turn in range(3):
-            roll, layer = benches[turn].roll, _layer(terms, turn, NO_BUSTS)
-            last_pot = _sweep(context, benches[turn], block, turn, NO_BUSTS, single())
+            roll, layer = buffers[turn].roll, _layer(terms, turn, NO_BUSTS)
+            last_pot = _sweep(context, buffers[turn], block, turn, NO_BUSTS, single())
             for lane in range(len(block)):
                 scores = _rotated(block, lane, turn)
                 gain = roll[0, -1, OWN, lane] - trio.starts[layer][scores][0]
@@ -193,14 +193,16 @@ def measure_gains(context: Context, benches: Benches, groups: Integers, gains: F
                 gains[first + lane] = max(gains[first + lane], gain)
 
 
-def play_chase(context: Context, bench: Bench, seat: int, groups: Integers, found: Floats) -> None:
+def play_chase(
+    context: Context, buffers: Buffers, seat: int, groups: Integers, found: Floats
+) -> None:
     """Fill in what a seat's turn of each group comes to, in a final round that repeats."""
     for first in range(0, len(groups), NARROW):
         block = groups[first : first + NARROW]
-        _sweep(context, bench, block, seat, NO_BUSTS, carrying())
+        _sweep(context, buffers, block, seat, NO_BUSTS, carrying())
         for lane in range(len(block)):
-            found[first + lane, 0] = bench.roll[0, -1, OWN, lane]
-            found[first + lane, 1] = bench.roll[0, -1, NEXT, lane]
+            found[first + lane, 0] = buffers.roll[0, -1, OWN, lane]
+            found[first + lane, 1] = buffers.roll[0, -1, NEXT, lane]
 
 
 @inlined
@@ -211,10 +213,10 @@ def _last_pot(context: Context, scores: Three) -> int:
 
 @helper
 def _sweep(
-    context: Context, bench: Bench, block: Integers, turn: int, busts: Three, zero: Value
+    context: Context, buffers: Buffers, block: Integers, turn: int, busts: Three, zero: Value
 ) -> int:
     """Solve one rotation of each group by what the tables now say, and return its last pot."""
-    terms, trio, bank = context.terms, context.trio, bench.bank
+    terms, trio, bank = context.terms, context.trio, buffers.bank
     seat, layer = _seat(terms, turn + 1), _layer(terms, turn + 1, (busts[1], busts[2], 0))
     last_pot = 0
     for lane in range(len(block)):
@@ -233,10 +235,10 @@ def _sweep(
                 guesses = context.guesses[layer + count, second, third]
                 guess = guesses[min(left, len(guesses) - 1)]
                 after = guess[0], guess[1]
-            bench.stakes[ending, OWN, lane] = 1 - after[0] - after[1]
+            buffers.stakes[ending, OWN, lane] = 1 - after[0] - after[1]
             if not is_single(zero):
-                bench.stakes[ending, NEXT, lane] = after[0]
-                bench.stakes[ending, BUSTING, lane] = ending == BUST
+                buffers.stakes[ending, NEXT, lane] = after[0]
+                buffers.stakes[ending, BUSTING, lane] = ending == BUST
 
         # Most banks under most rules are just a row of `starts`, which is much quicker to read.
         plain = 0
@@ -254,19 +256,21 @@ def _sweep(
         for pot in range(plain, last_pot + 1):
             for stage in range(bank.shape[1]):
                 if terms.piggyback_on_board or (pot <= own_last_pot and not stage):
-                    offer = pot, bench.plan.passes[stage]
+                    offer = pot, buffers.plan.passes[stage]
                     after = _chances(terms, trio, layer, seat, (second, third, score + pot), offer)
                 own = 1 - after[0] - after[1]
-                bank[pot, stage, OWN, lane] = if_legal(terms, bench.plan, score, (pot, stage), own)
+                bank[pot, stage, OWN, lane] = if_legal(
+                    terms, buffers.plan, score, (pot, stage), own
+                )
                 if not is_single(zero):
                     bank[pot, stage, NEXT, lane] = after[0]
-    sweep_to(bench, last_pot, zero)
+    sweep_to(buffers, last_pot, zero)
     return last_pot
 
 
 @inlined
 def _close_loop(
-    context: Context, benches: Benches, block: Integers, lane: int, busts: Three
+    context: Context, buffers: TurnBuffers, block: Integers, lane: int, busts: Three
 ) -> float:
     """Write down a lane's starts and offers as its moves make them, and return the guess's miss.
 
@@ -274,22 +278,22 @@ def _close_loop(
     to the first turn, whose guess is therefore off by its own miss over the chance of any bank.
     """
     terms, trio = context.terms, context.trio
-    stakes = benches[2].stakes[BUST]
+    stakes = buffers[2].stakes[BUST]
     guess = start = stakes[NEXT, lane], 1 - stakes[OWN, lane] - stakes[NEXT, lane]
     busting = 1.0
     for turn in range(2, -1, -1):
-        fresh = benches[turn].roll[0, -1]
-        start = _shifted(fresh, lane, _shifts(benches[turn], lane, start))
+        fresh = buffers[turn].roll[0, -1]
+        start = _shifted(fresh, lane, _shifts(buffers[turn], lane, start))
         busting *= fresh[BUSTING, lane]
     scale = 1 / max(1 - busting, 1e-9)  # where nobody can bank, the guess stands
     start = guess[0] + (start[0] - guess[0]) * scale, guess[1] + (start[1] - guess[1]) * scale
 
     miss = 0.0
     for turn in range(2, -1, -1):
-        roll, scores = benches[turn].roll, _rotated(block, lane, turn)
+        roll, scores = buffers[turn].roll, _rotated(block, lane, turn)
         fresh, layer = roll[0, -1], _layer(terms, turn, busts)
         # With a streak, a bust leads to another layer and there is no loop.
-        shifts = (0.0, 0.0) if referee.has_streak(terms) else _shifts(benches[turn], lane, start)
+        shifts = (0.0, 0.0) if referee.has_streak(terms) else _shifts(buffers[turn], lane, start)
         miss = max(miss, abs(shifts[0]), abs(shifts[1]))
         start = _shifted(fresh, lane, shifts)
         trio.starts[layer][scores][0], trio.starts[layer][scores][1] = start
@@ -306,9 +310,9 @@ def _close_loop(
 
 
 @inlined
-def _shifts(bench: Bench, lane: int, after: Two) -> Two:
+def _shifts(buffers: Buffers, lane: int, after: Two) -> Two:
     """Return how much more a bust is worth than a sweep took it to be, given the start after it."""
-    stakes = bench.stakes[BUST]
+    stakes = buffers.stakes[BUST]
     return 1 - after[0] - after[1] - stakes[OWN, lane], after[0] - stakes[NEXT, lane]
 
 

@@ -20,7 +20,7 @@ from oddsmith.race.solve.last_turn import gathering, horizon
 from oddsmith.turn import sweep
 from oddsmith.turn.bounded import middle
 from oddsmith.turn.plan import Floats, Integers, Plan, with_one_bank
-from oddsmith.turn.sweep import CARRYING, COLUMNS, ILLEGAL, OVERSHOT, WIN, Bench
+from oddsmith.turn.sweep import CARRYING, COLUMNS, ILLEGAL, OVERSHOT, WIN, Buffers
 from oddsmith.turn.table import TurnTable
 
 # How rare the points past a horizon are. What happens there matters about as little again.
@@ -28,7 +28,7 @@ FINE, ROUGH, OUT_OF_REACH = 2e-5, 1e-2, 1e-12
 
 
 class TurnSolver:
-    """A turn's table in a race that is counted in units, with a bench for each thread.
+    """A turn's table in a race that is counted in units, with buffers for each thread.
 
     The options of a player who starts a turn are each stage that might be passed on, and last of
     all fresh dice. Without piggyback there is only that one, and banks do not differ by stage.
@@ -59,13 +59,13 @@ class TurnSolver:
         """Return more units than any play gathers in a turn, but with this chance."""
         return max(int(np.argmax(self._horizon < chance)), 1)
 
-    def new_bench(self, last_pot: int, shape: tuple[int, int] = CARRYING) -> Bench:
-        """Return a bench for values of so many columns and lanes."""
+    def new_buffers(self, last_pot: int, shape: tuple[int, int] = CARRYING) -> Buffers:
+        """Return buffers for values of so many columns and lanes."""
         needed = 8 * last_pot * self.stages * COLUMNS * NARROW * 8
         if needed > 1e8:
             require_memory(needed, "Use smaller or rounder amounts.")
-        bench = sweep.bench_for(*self._plans(last_pot + 1, shape), last_pot + 1, shape)
-        return bench._replace(bank=sweep.aligned(last_pot + 1, bench.plan.bank_columns, *shape))
+        buffers = sweep.buffers_for(*self._plans(last_pot + 1, shape), last_pot + 1, shape)
+        return buffers._replace(bank=sweep.aligned(last_pot + 1, buffers.plan.bank_columns, *shape))
 
     def _make_plans(self, pots: int, shape: tuple[int, int]) -> tuple[Plan, Plan]:
         plan, steady = sweep.plans_for(self.table, pots, self.terms.exact_finish, shape, True)
@@ -73,12 +73,12 @@ class TurnSolver:
             return with_one_bank(plan), with_one_bank(steady)
         return plan, steady
 
-    def bench(self, last_pot: int) -> Bench:
-        """Return this thread's bench, which is large enough."""
-        bench: Bench | None = getattr(self._thread, "bench", None)
-        if bench is None or len(bench.bank) <= last_pot:
-            bench = self._thread.bench = self.new_bench(1 << last_pot.bit_length())
-        return bench
+    def buffers(self, last_pot: int) -> Buffers:
+        """Return this thread's buffers, which are large enough."""
+        buffers: Buffers | None = getattr(self._thread, "buffers", None)
+        if buffers is None or len(buffers.bank) <= last_pot:
+            buffers = self._thread.buffers = self.new_buffers(1 << last_pot.bit_length())
+        return buffers
 
     def run(self, kernel: Callable[..., Any], *arguments: Any) -> Any:
         """Call a kernel of this package."""
@@ -94,9 +94,9 @@ class TurnSolver:
         """
         rolls = np.empty((len(banks), self.stages, columns))
         sizes = np.diff(firsts)
-        bench = self.bench(int(sizes.max()))
+        buffers = self.buffers(int(sizes.max()))
         turns = np.argsort(sizes, kind="stable"), scores, firsts, np.ascontiguousarray(banks)
-        self.run(_play_turns, self.terms, bench, (*turns, stakes), rolls)
+        self.run(_play_turns, self.terms, buffers, (*turns, stakes), rolls)
         return rolls
 
 
@@ -121,7 +121,7 @@ def if_legal(terms: Terms, plan: Plan, score: int, at: tuple[int, int], worth: f
     return OVERSHOT if pot > referee.most_pot(terms, score) else ILLEGAL
 
 
-def _play_turns(terms: Terms, bench: Bench, given: tuple[Any, ...], rolls: Floats) -> None:
+def _play_turns(terms: Terms, buffers: Buffers, given: tuple[Any, ...], rolls: Floats) -> None:
     """Fill `rolls`, with a turn in each lane. A sweep has the mover's column and two more."""
     order, scores, firsts, banks, stakes = given
     stages, columns = rolls.shape[1], rolls.shape[2]
@@ -134,19 +134,19 @@ def _play_turns(terms: Terms, bench: Bench, given: tuple[Any, ...], rolls: Float
                 turn = turns[min(lane, len(turns) - 1)]
                 for ending in range(WIN + 1):
                     for column in range(COLUMNS):
-                        bench.stakes[ending, column, lane] = stakes[turn, ending, swept[column]]
+                        buffers.stakes[ending, column, lane] = stakes[turn, ending, swept[column]]
                 for pot in range(last_pot + 1):
                     row = min(firsts[turn] + pot, firsts[turn + 1] - 1)
-                    for stage in range(bench.plan.bank_columns):
+                    for stage in range(buffers.plan.bank_columns):
                         worth = banks[row, min(stage, banks.shape[1] - 1)]
-                        own = if_legal(terms, bench.plan, scores[turn], (pot, stage), worth[0])
-                        bench.bank[pot, stage, 0, lane] = own
-                        bench.bank[pot, stage, 1, lane] = worth[swept[1]]
-                        bench.bank[pot, stage, 2, lane] = worth[swept[2]]
-            sweep.sweep_to(bench, last_pot, sweep.carrying())
+                        own = if_legal(terms, buffers.plan, scores[turn], (pot, stage), worth[0])
+                        buffers.bank[pot, stage, 0, lane] = own
+                        buffers.bank[pot, stage, 1, lane] = worth[swept[1]]
+                        buffers.bank[pot, stage, 2, lane] = worth[swept[2]]
+            sweep.sweep_to(buffers, last_pot, sweep.carrying())
             for lane in range(len(turns)):
                 for row in range(firsts[turns[lane]], firsts[turns[lane] + 1]):
-                    rolled = bench.roll[row - firsts[turns[lane]]]
+                    rolled = buffers.roll[row - firsts[turns[lane]]]
                     for stage in range(stages):
                         for column in range(COLUMNS):
                             rolls[row, stage, swept[column]] = rolled[stage, column, lane]

@@ -14,7 +14,7 @@ from oddsmith.race.rules.referee import Terms
 from oddsmith.race.solve.duel import blocks  # noqa: F401 (it lets kernels call the referee)
 from oddsmith.turn.bounded import HIGH, LOW
 from oddsmith.turn.plan import Floats, Integers
-from oddsmith.turn.sweep import BUST, FLOOD, IDLE, ILLEGAL, LEAN, WIN, Bench, single, sweep_to
+from oddsmith.turn.sweep import BUST, FLOOD, IDLE, ILLEGAL, LEAN, WIN, Buffers, single, sweep_to
 
 FAR = 1 << 44  # a lead or a score that nothing in a game can make up for
 _LARGEST_POT = 1 << 60
@@ -49,7 +49,7 @@ class Sweeper(NamedTuple):
     terms: Terms
     reach: Floats  # the best chance of gathering each amount, down to one that may be ignored
     offers: Integers  # by stage: the stage of a layer that a bank from there passes on
-    bench: Bench
+    buffers: Buffers
 
 
 class Results(NamedTuple):
@@ -72,22 +72,22 @@ def solve_batch(
     sweeper: Sweeper, later: Layer, batch: Batch, start: int, end: int, results: Results
 ) -> None:
     """Solve the standings from `start` up to `end`, given the layer of the next turn."""
-    bench = sweeper.bench
-    bench.stakes[LEAN] = -1.0 if batch.side == LOW else 1.0
-    bench.stakes[WIN] = 1.0
+    buffers = sweeper.buffers
+    buffers.stakes[LEAN] = -1.0 if batch.side == LOW else 1.0
+    buffers.stakes[WIN] = 1.0
     for first in range(start, end, LANES):
         lanes = min(LANES, end - first)
         for lane in range(LANES):
-            bench.stakes[IDLE, lane] = lane >= lanes
+            buffers.stakes[IDLE, lane] = lane >= lanes
         _fill_losses(sweeper, later, batch, first, lanes)
         if later.chances.shape[4] > 1:
             last_pot = len(sweeper.reach) + results.sure_pots
             _fill_piggybacked(sweeper, later, batch, first, lanes, last_pot)
         else:
             last_pot = _fill_banks(sweeper, later, batch, first, lanes, results)
-        sweep_to(bench, last_pot, single())
-        _copy(bench.roll, results.stages, results.roll, first, lanes)
-        _copy(bench.bank, results.stages, results.bank, first, lanes)
+        sweep_to(buffers, last_pot, single())
+        _copy(buffers.roll, results.stages, results.roll, first, lanes)
+        _copy(buffers.bank, results.stages, results.bank, first, lanes)
 
 
 @helper
@@ -129,7 +129,7 @@ def _fill_losses(sweeper: Sweeper, later: Layer, batch: Batch, first: int, lanes
         for stake in (BUST, FLOOD):
             left_with, busts = referee.after_bust(sweeper.terms, score, batch.busts, stake == FLOOD)
             reply = _fresh(later, replies[busts], theirs, left_with)
-            sweeper.bench.stakes[stake, lane] = 1 - reply
+            sweeper.buffers.stakes[stake, lane] = 1 - reply
 
 
 @helper
@@ -141,7 +141,7 @@ def _fill_banks(
     There, the chance of coming so far times all that more points could add is small enough. The
     high side then has the worth of the largest pot of all.
     """
-    bank, reach = sweeper.bench.bank, sweeper.reach
+    bank, reach = sweeper.buffers.bank, sweeper.reach
     replies = later.chances[1 - batch.side, batch.their_busts, 0]
     best = 0.0
     for n in range(first, first + lanes):
@@ -172,7 +172,7 @@ def _fill_banks(
 @inlined
 def _copy_to_stages(sweeper: Sweeper, pot: int) -> None:
     """Give the first stage's bank to each stage that may bank."""
-    bank, may_bank = sweeper.bench.bank, sweeper.bench.plan.may_bank
+    bank, may_bank = sweeper.buffers.bank, sweeper.buffers.plan.may_bank
     row = pot * len(may_bank) * LANES
     worth = load(bank, row)
     for stage in range(len(may_bank)):
@@ -184,9 +184,9 @@ def _fill_piggybacked(
     sweeper: Sweeper, later: Layer, batch: Batch, first: int, lanes: int, last_pot: int
 ) -> None:
     """Fill in banks that the opponent may piggyback on. Of the largest, nothing is known."""
-    terms, bank = sweeper.terms, sweeper.bench.bank
+    terms, bank = sweeper.terms, sweeper.buffers.bank
     replies = later.chances[1 - batch.side, batch.their_busts, 0]
-    may_bank, unknown = sweeper.bench.plan.may_bank, 1.0 if batch.side == LOW else 0.0
+    may_bank, unknown = sweeper.buffers.plan.may_bank, 1.0 if batch.side == LOW else 0.0
     for pot in range(last_pot + 1):
         for lane in range(lanes):
             score, theirs = batch.scores[first + lane], batch.theirs[first + lane]

@@ -28,8 +28,8 @@ from oddsmith.turn.sweep import (
     FLOOD,
     ILLEGAL,
     LEAN,
-    Bench,
-    bench_for,
+    Buffers,
+    buffers_for,
     plans_for,
     single,
     sweep,
@@ -50,7 +50,7 @@ class OnePlayer:
         self._table = table = table.without_smaller_keeps()
         self._most_gained = 1.001 * mean_gain((table,))  # on average, in a turn
         self._pots = 2 * len(horizon(terms, table, _RARE, options.progress))
-        self._bench = self._bench_for(self._pots + 1)
+        self._buffers = self._buffers_for(self._pots + 1)
         self._is_clamped = not can_be_wiped_out(terms, (table,))
         self._scores = self._scores_to_solve(scores)
         key = key_of(version(), "score", terms, table, scores)
@@ -119,9 +119,9 @@ class OnePlayer:
     ) -> TurnBounds:
         """Return what is still to gain in a block of turns, for the first few pots."""
         terms, lanes, pots = self._terms, slice(2 * len(scores)), self._pots + kept
-        if len(self._bench.bank) < pots:
-            self._bench = self._bench_for(pots)
-        bench, standings = self._bench, list(zip(scores.tolist(), busts.tolist(), strict=True))
+        if len(self._buffers.bank) < pots:
+            self._buffers = self._buffers_for(pots)
+        buffers, standings = self._buffers, list(zip(scores.tolist(), busts.tolist(), strict=True))
         losses = np.empty((2, len(scores), 2))
         for loss, is_flood in enumerate((False, self._table.floods)):
             left_with, counts = np.array(
@@ -132,29 +132,29 @@ class OnePlayer:
             )
         # Counting from the worse loss keeps the values positive, and their rounding small.
         base = losses.min(axis=0)
-        bench.stakes[[BUST, FLOOD], lanes] = (losses - base).reshape(2, -1)
+        buffers.stakes[[BUST, FLOOD], lanes] = (losses - base).reshape(2, -1)
 
         amounts = first_pots + np.arange(pots)[:, None]
         banks = _added(amounts[..., None], self._gain(turn + 1, scores + amounts, 0))
         banks[amounts < [referee.least_bank(terms, score) for score, _ in standings]] = ILLEGAL
-        bench.bank[:pots, :, lanes] = (banks - base).reshape(pots, 1, -1)
-        bench.bank[:pots, ~bench.plan.may_bank] = ILLEGAL
+        buffers.bank[:pots, :, lanes] = (banks - base).reshape(pots, 1, -1)
+        buffers.bank[:pots, ~buffers.plan.may_bank] = ILLEGAL
 
         # A pot past the sweep is worth no less than a loss, and no more than if nothing were lost.
         most = amounts[-1] + self._table.most_points + (terms.rounds - turn) * self._most_gained
         past = np.stack([np.zeros(len(scores)), most - base[:, HIGH]], axis=-1)
-        bench.worth[bench.plan.spare_rows + pots :, :, lanes] = past.ravel()
-        compiled(_sweep_below, (bench, pots), version(), self._progress)(bench, pots)
-        both = np.stack([bench.roll[:kept, :, lanes], bench.bank[:kept, :, lanes]])
+        buffers.worth[buffers.plan.spare_rows + pots :, :, lanes] = past.ravel()
+        compiled(_sweep_below, (buffers, pots), version(), self._progress)(buffers, pots)
+        both = np.stack([buffers.roll[:kept, :, lanes], buffers.bank[:kept, :, lanes]])
         both = _added(base, both.reshape(2, kept, -1, len(scores), 2))
         return TurnBounds(*np.moveaxis(both, 3, 1))
 
-    def _bench_for(self, pots: int) -> Bench:
+    def _buffers_for(self, pots: int) -> Buffers:
         size = 4 * pots * len(self._table.stages) * LANES * 8
         require_memory(size, "Use smaller or rounder amounts.")
-        bench = bench_for(*plans_for(self._table, pots, False), pots)
-        bench.stakes[LEAN] = [-1, 1] * _BLOCK
-        return bench
+        buffers = buffers_for(*plans_for(self._table, pots, False), pots)
+        buffers.stakes[LEAN] = [-1, 1] * _BLOCK
+        return buffers
 
 
 def _added(amounts: Floats | Integers, bounds: Floats) -> Floats:
@@ -162,5 +162,5 @@ def _added(amounts: Floats | Integers, bounds: Floats) -> Floats:
     return np.asarray(np.nextafter(amounts + bounds, [-np.inf, np.inf]))
 
 
-def _sweep_below(bench: Bench, pots: int) -> None:
-    sweep(bench.plan, pots, bench.stakes, bench.bank, bench.roll, bench.worth, single())
+def _sweep_below(buffers: Buffers, pots: int) -> None:
+    sweep(buffers.plan, pots, buffers.stakes, buffers.bank, buffers.roll, buffers.worth, single())

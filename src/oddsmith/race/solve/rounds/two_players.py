@@ -37,7 +37,7 @@ from oddsmith.store.archive import Arrays, Tables
 from oddsmith.store.cache import Cached, key_of
 from oddsmith.turn.bounded import HIGH, LOW
 from oddsmith.turn.plan import Floats, Integers
-from oddsmith.turn.sweep import bench_for, plans_for
+from oddsmith.turn.sweep import buffers_for, plans_for
 
 _MOST_STORED = 4e8  # bytes; any other layers are solved again when they are needed
 _MOST_HELD = 8e8  # bytes of layers in memory
@@ -233,12 +233,12 @@ class _Solver:
         table, reach = self.tables[seat], self._reaches[seat]
         pots = len(reach) + sure_pots + 1
         own: dict[int, Sweeper] = vars(self._own).setdefault("sweepers", {})
-        if seat not in own or len(own[seat].bench.bank) < pots:
+        if seat not in own or len(own[seat].buffers.bank) < pots:
             size = threads() * 4 * pots * len(table.stages) * LANES * 8
             require_memory(size, "Use smaller or rounder amounts.")
-            bench = bench_for(*plans_for(table, pots, False, likes_points=True), pots)
+            buffers = buffers_for(*plans_for(table, pots, False, likes_points=True), pots)
             offers = np.unique(table.passes, return_inverse=True)[1]
-            own[seat] = Sweeper(self.terms, reach, offers, bench)
+            own[seat] = Sweeper(self.terms, reach, offers, buffers)
         return own[seat]
 
     def look_up(self, layer: Layer, batch: Batch) -> Floats:

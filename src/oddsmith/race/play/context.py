@@ -10,7 +10,7 @@ from oddsmith.model import typed
 from oddsmith.model.match import MOST_STRATEGIES, Player
 from oddsmith.model.rules import Options
 from oddsmith.race.play import choices, functions, tables
-from oddsmith.race.play.rolls import Book, Roll, write_book
+from oddsmith.race.play.rolls import Roll, RollTable, roll_table
 from oddsmith.race.play.slots import Slots, slots_of
 from oddsmith.race.play.tables import Table
 from oddsmith.race.rules import referee
@@ -32,7 +32,7 @@ _SELDOM = 1e-9  # the chance of a pot so large that the best play in rounds trea
 _RARELY = 0.03  # how much less is neglected of turns or points, which range further than a chance
 
 
-class Venue:
+class MatchContext:
     """A race as it is rolled with one set of dice, with what its matches share."""
 
     def __init__(
@@ -46,7 +46,7 @@ class Venue:
         self._by_dice = {race.weights: self}
         terms = race.terms.in_units(self.unit)
         self.terms = terms if race.players > 1 else terms.alone()
-        self.book, self.rolls = self._write_book()
+        self.rolls, self.shown = self._roll_table()
         self.sources = Sources(self.rules, options, pinned)
         """The ways to play among three or more."""
         self._best_turns, self._gains = dict[RacePosition, tables.BestTurns](), list[Floats]()
@@ -55,18 +55,18 @@ class Venue:
         self.memory = Memory(MOST_STRATEGIES, choices.VIEW, self._answer)
         """What those functions have answered so far, in any seat of any match."""
 
-    def seated(self, seat: int) -> "Venue":
+    def seated(self, seat: int) -> "MatchContext":
         """Return the same for the dice that a seat rolls."""
         dice = self.rules.seated(seat).weights
         if dice not in self._by_dice:
-            self._by_dice[dice] = Venue(self.rules, self.options, seat=seat)
+            self._by_dice[dice] = MatchContext(self.rules, self.options, seat=seat)
         return self._by_dice[dice]
 
-    def _write_book(self) -> tuple[Book, list[Roll]]:
-        return write_book(self.race)
+    def _roll_table(self) -> tuple[RollTable, list[Roll]]:
+        return roll_table(self.race)
 
     def _answer(self, function: int, view: Reading) -> int:
-        return functions.answer(self.race, self.book, self.rolls, self.functions[function], view)
+        return functions.answer(self.race, self.rolls, self.shown, self.functions[function], view)
 
     def number_of(self, function: Player) -> int:
         """Return a function's number in `memory`."""
@@ -126,7 +126,7 @@ class Venue:
     @cached_property
     def slots(self) -> Slots:
         """What each stage can come to, for evaluation."""
-        return slots_of(self.book, self.race.table)
+        return slots_of(self.rolls, self.race.table)
 
     @property
     def plain_score(self) -> int | None:
