@@ -12,7 +12,7 @@ import pytest
 
 import oddsmith
 from oddsmith import BadInput, load, sample, simulate, solve
-from oddsmith.race.play import context
+from oddsmith.race.play import translation
 from oddsmith.race.rules.rule_file import built_in_names
 
 SMALLER = {
@@ -40,8 +40,8 @@ def test_a_planted_scoring_error_is_caught(name, monkeypatch):
         rolls.keeps[rolls.keeps[:, 0] <= 3 * rolls.keeps[:, 0].min(), 0] += 1
         return rolls, shown
 
-    roll_table = context.roll_table
-    monkeypatch.setattr(context, "roll_table", wrong_roll_table)
+    roll_table = translation.roll_table
+    monkeypatch.setattr(translation, "roll_table", wrong_roll_table)
     assert not simulate(load(name, **SMALLER.get(name, {})), ["optimal"], 50_000, 1).agrees
 
 

@@ -20,9 +20,8 @@ from oddsmith.model.game import Game, rules_of
 from oddsmith.model.match import OPTIMAL
 from oddsmith.model.progress import Progress, silent
 from oddsmith.model.rules import Move, Optimum, Options, Position, Rules
-from oddsmith.race.race import Race
+from oddsmith.race.race import Race, TurnRace
 from oddsmith.race.rules import rule_file, rule_values
-from oddsmith.race.turn_race import TurnRace
 from oddsmith.table import record as records
 from oddsmith.table.class_course import ClassCourse
 from oddsmith.table.course import Course, Judge

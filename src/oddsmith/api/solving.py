@@ -16,12 +16,11 @@ from oddsmith.model.progress import Progress, silent
 from oddsmith.model.rules import Options, Rules
 from oddsmith.model.solution import Solution
 from oddsmith.model.turn import Turn
-from oddsmith.race.race import Race
+from oddsmith.race.race import Race, TurnRace
 from oddsmith.race.rules import rule_file
 from oddsmith.race.rules.position import FIELDS
 from oddsmith.race.rules.position_fields import read_sets, require_pot
 from oddsmith.race.solve.odds import Odds, odds_of
-from oddsmith.race.turn_race import TurnRace
 
 GameLike = str | Path | Race | Game | type[Game]
 Words = Mapping[str, object]

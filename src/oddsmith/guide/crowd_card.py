@@ -41,7 +41,7 @@ class CrowdTuner(Tuner):
             match, None, range(self._played, self._played + count), int(5 * length)
         )
         self._played += count
-        planner = context.planner(context.sources.best)
+        planner = context.sources.planner(context.sources.best)
 
         def solve(views: Integers) -> Table:
             return table_of(planned(planner, views, race.players))

@@ -24,9 +24,9 @@ from oddsmith.race.play.choices import (
     VIEW,
     Seats,
     best_move,
+    gain_of_taking,
     takes,
     turn_of,
-    worth,
     worth_of_move,
 )
 from oddsmith.race.play.context import MatchContext
@@ -87,9 +87,7 @@ def try_card(
         mine, best = turn_of(terms, seats, 0, CARD, view), turn_of(terms, seats, 0, OPTIMAL, view)
         pot, stage, dice, most_pot = view[PASSED], view[PASSED_STAGE], 0, 0
         if 0 < pot <= referee.most_passed(terms, mine.score):
-            gain = worth(terms, rolls, seats, best, pot, stage, 0) - worth(
-                terms, rolls, seats, best, 0, full, 0
-            )
+            gain = gain_of_taking(terms, rolls, seats, best, pot, stage)
             is_taken = takes(terms, rolls, seats, mine, view, pot, stage) > 0
             lost += max(-gain if is_taken else gain, 0.0)
             pot, stage = (pot, stage) if is_taken else (0, full)

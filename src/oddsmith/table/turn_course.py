@@ -8,11 +8,11 @@ from oddsmith.graph.schema import DECISION
 from oddsmith.model.errors import BadInput
 from oddsmith.model.game import PLAYING
 from oddsmith.model.turn import BANKED, FLOODED, WON
+from oddsmith.race.race import TurnRace
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.moves import BANK, BUST, ROLL, WIN, RaceMove
 from oddsmith.race.rules.position import RacePosition
-from oddsmith.race.rules.turn_moves import TurnMove
-from oddsmith.race.turn_race import TurnRace
+from oddsmith.race.rules.turn_rules import TurnMove
 from oddsmith.table.class_course import Asker, Standing
 from oddsmith.table.course import (
     CHOICE,

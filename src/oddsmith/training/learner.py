@@ -123,7 +123,7 @@ class Learner:
 
     def _teacher(self) -> partial[Lessons]:
         context, learned = self._context, self._context.sources.learned_from(self._state)
-        mine, start = Player(LEARNED, Source(LEARNED, learned)), context.race.position({})
+        mine, start = Player(LEARNED, Source(LEARNED, lambda: learned)), context.race.position({})
         seats, table = [EVERYONE], [mine] * self._seats
         if self._against:
             seats, table = list(range(self._seats)), [mine, *[self._against] * (self._seats - 1)]

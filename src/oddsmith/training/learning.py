@@ -9,7 +9,7 @@ from oddsmith.arena.estimates import Estimate
 from oddsmith.arena.wording import paragraphs
 from oddsmith.model.match import Player
 from oddsmith.model.text import Printed, wrapped
-from oddsmith.race.race import Race
+from oddsmith.race.rules.moves import PlayableRace
 
 ROUNDS = 30  # unless told otherwise
 ODD_STARTS = 4  # one game in so many starts at random scores, which its own play might never try
@@ -21,7 +21,7 @@ class Learning(Printed):
 
     def __init__(
         self,
-        race: Race,
+        race: PlayableRace,
         player: Player,
         against: str | None,
         seed: int,

@@ -84,38 +84,17 @@ def turn_of(terms: Terms, seats: Seats, seat: int, kind: int, view: Integers) ->
     at_once = referee.wins_at_once(terms, view[SEAT], players)
     rounds_left = terms.rounds - view[ROUND] if terms.rounds else 0
     is_planned = terms.rounds > 0 or (players > 2 and kind in (PLANNED, OPTIMAL))
-    if kind > MAX_POINTS or kind == CARD or (is_last and not is_planned):
-        return Turn(
-            seat,
-            kind,
-            view[SCORES],
-            view[BUSTS],
-            mark,
-            is_last,
-            at_once,
-            rounds_left,
-            seats.worths[0][:0],
-            0,
-            0,
-        )
-    key = view[PLAN] * is_planned + view[SEAT] * seats.strides[kind, SEAT]
-    for player in range(players):
-        key += view[SCORES + player] * seats.strides[kind, SCORES + player]
-        key += view[BUSTS + player] * seats.strides[kind, BUSTS + player]
-    place, last_pot = seats.turns[kind][key, 0], seats.turns[kind][key, 1]
-    worths = seats.worths[kind][place:]
+    worths, last_pot, bank_step = seats.worths[0][:0], 0, 0
+    if kind <= MAX_POINTS and kind != CARD and (is_planned or not is_last):
+        key = view[PLAN] * is_planned + view[SEAT] * seats.strides[kind, SEAT]
+        for player in range(players):
+            key += view[SCORES + player] * seats.strides[kind, SCORES + player]
+            key += view[BUSTS + player] * seats.strides[kind, BUSTS + player]
+        place, last_pot = seats.turns[kind][key, 0], seats.turns[kind][key, 1]
+        worths, bank_step = seats.worths[kind][place:], seats.bank_steps[kind]
+    score, busts = view[SCORES], view[BUSTS]
     return Turn(
-        seat,
-        kind,
-        view[SCORES],
-        view[BUSTS],
-        mark,
-        is_last,
-        at_once,
-        rounds_left,
-        worths,
-        last_pot,
-        seats.bank_steps[kind],
+        seat, kind, score, busts, mark, is_last, at_once, rounds_left, worths, last_pot, bank_step
     )
 
 
@@ -220,15 +199,17 @@ def worth_of_move(
 ) -> float:
     """Return what a table says of a move."""
     keep = np.uintp(move >> 1)
-    return worth(
-        terms,
-        rolls,
-        seats,
-        turn,
-        pot + rolls.keeps[keep, POINTS],
-        rolls.keeps[keep, STAGE],
-        move & 1,
-    )
+    points, stage = rolls.keeps[keep, POINTS], rolls.keeps[keep, STAGE]
+    return worth(terms, rolls, seats, turn, pot + points, stage, move & 1)
+
+
+@inlined
+def gain_of_taking(
+    terms: Terms, rolls: RollTable, seats: Seats, turn: Turn, passed: int, stage: int
+) -> float:
+    """Return how much more a table makes of piggybacking than of fresh dice."""
+    fresh = worth(terms, rolls, seats, turn, 0, len(rolls.counts) - 1, 0)
+    return worth(terms, rolls, seats, turn, passed, stage, 0) - fresh
 
 
 @inlined
@@ -305,8 +286,7 @@ def takes(
         at, left = standing(seats, turn), rolls.counts[stage]
         return 2 * card.wants_to_take(terms, seats.cards[turn.seat], at, passed, left)
     if turn.kind < CARD:
-        fresh = worth(terms, rolls, seats, turn, 0, len(rolls.counts) - 1, 0)
-        return 2 * (worth(terms, rolls, seats, turn, passed, stage, 0) > fresh)
+        return 2 * (gain_of_taking(terms, rolls, seats, turn, passed, stage) > 0)
     if turn.kind == FUNCTION:
         view[POT], view[LEFT], view[PASSED], view[MAY_BANK] = 0, stage, passed, 0
         view[ROLL], view[POT_BEFORE] = 0, 0

@@ -1,31 +1,29 @@
 """A race, with the tables that all its matches share."""
 
+from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from oddsmith.graph.matches.memo import Memory, Reading
+from oddsmith.kernels.compiling import compiled
 from oddsmith.model import typed
 from oddsmith.model.match import MOST_STRATEGIES, Player
 from oddsmith.model.rules import Options
-from oddsmith.race.play import choices, functions, tables
-from oddsmith.race.play.rolls import Roll, RollTable, roll_table
+from oddsmith.race.play import choices, tables, version
 from oddsmith.race.play.slots import Slots, slots_of
 from oddsmith.race.play.tables import Table
+from oddsmith.race.play.translation import Translator
+from oddsmith.race.play.turn_translation import TurnTranslator
 from oddsmith.race.rules import referee
+from oddsmith.race.rules.moves import PlayableRace
 from oddsmith.race.rules.position import RacePosition
-from oddsmith.race.solve.crowd.planner import Planner
-from oddsmith.race.solve.crowd.sources import (
-    Source,
-    Sources,
-)
+from oddsmith.race.solve.crowd.sources import Sources
 from oddsmith.race.solve.duel.blocks import has_piggyback
 from oddsmith.race.solve.last_turn import LastTurn, horizon, last_turns
+from oddsmith.race.solve.rounds.objectives import Score, WinInRounds
 from oddsmith.turn.plan import Floats
-
-if TYPE_CHECKING:
-    from oddsmith.race.race import Race
 
 NEGLECTED = 1e-12  # in a turn, the chance of passing the last pot times what that can change
 _SELDOM = 1e-9  # the chance of a pot so large that the best play in rounds treats larger ones alike
@@ -36,7 +34,11 @@ class MatchContext:
     """A race as it is rolled with one set of dice, with what its matches share."""
 
     def __init__(
-        self, race: "Race", options: Options, pinned: dict[str, Any] | None = None, seat: int = 0
+        self,
+        race: PlayableRace,
+        options: Options,
+        pinned: dict[str, Any] | None = None,
+        seat: int = 0,
     ) -> None:
         self.given = race
         if race.rounds and race.players == 1:  # who plays for the score, and so cannot win outright
@@ -46,7 +48,8 @@ class MatchContext:
         self._by_dice = {race.weights: self}
         terms = race.terms.in_units(self.unit)
         self.terms = terms if race.players > 1 else terms.alone()
-        self.rolls, self.shown = self._roll_table()
+        self.translator = (Translator if race.has_dice else TurnTranslator)(race, self.terms)
+        self.rolls, self.shown = self.translator.rolls, self.translator.shown
         self.sources = Sources(self.rules, options, pinned)
         """The ways to play among three or more."""
         self._best_turns, self._gains = dict[RacePosition, tables.BestTurns](), list[Floats]()
@@ -62,11 +65,12 @@ class MatchContext:
             self._by_dice[dice] = MatchContext(self.rules, self.options, seat=seat)
         return self._by_dice[dice]
 
-    def _roll_table(self) -> tuple[RollTable, list[Roll]]:
-        return roll_table(self.race)
+    def run(self, kernel: Callable[..., Any], *arguments: Any) -> Any:
+        """Call a kernel of this package."""
+        return compiled(kernel, arguments, version(), self.options.progress)(*arguments)
 
     def _answer(self, function: int, view: Reading) -> int:
-        return functions.answer(self.race, self.rolls, self.shown, self.functions[function], view)
+        return self.translator.answer(self.functions[function], view)
 
     def number_of(self, function: Player) -> int:
         """Return a function's number in `memory`."""
@@ -79,10 +83,6 @@ class MatchContext:
         """The table of the best play."""
         return tables.optimal(self.rules, self.options)
 
-    def planner(self, source: Source) -> Planner:
-        """Return what solves turns in simulated games."""
-        return self.sources.planner(source)
-
     def opponent_key(self, player: Player) -> str:
         """Return the name under which play against a strategy is kept.
 
@@ -90,11 +90,11 @@ class MatchContext:
         """
         if isinstance(player.how, str):
             return typed.dashed(player.how)
-        for known, key in self._opponent_keys:
+        for known, known_key in self._opponent_keys:
             if known is player:
-                return key
+                return known_key
         seat = self.rules.venue(self.options, self.sources.pinned)
-        key = seat([player] * self.race.players, self.rules.position({})).fingerprint()
+        key: str = seat([player] * self.race.players, self.rules.position({})).fingerprint()
         self._opponent_keys.append((player, key))
         return key
 
@@ -171,7 +171,8 @@ class MatchContext:
     def best_turns(self, start: RacePosition) -> tables.BestTurns:
         """Return what solves the turns of the best play in so many rounds from a start."""
         if start not in self._best_turns:
-            solved = self.rules.solve(None, start, self.options).solved_from(start)  # type: ignore[attr-defined]
+            objective = Score if self.race.players == 1 else WinInRounds
+            solved = objective(self.rules.seated(start.seat), self.options).solved_from(start)
             pots = self.out_of_reach(_SELDOM) * (2 if has_piggyback(self.terms) else 1)
             scale = 1.0
             if self.race.players == 1:

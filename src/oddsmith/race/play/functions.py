@@ -1,14 +1,12 @@
-"""Strategies that are Python functions: what they see of a race, and what their answers mean."""
+"""Strategies that are Python functions: what they see of a race."""
 
 from collections.abc import Sequence
 
-from oddsmith.graph.matches.memo import Entries, Reading, consult, illegal
-from oddsmith.model.match import Player
+from oddsmith.graph.matches.memo import Entries
 from oddsmith.race.play import choices
-from oddsmith.race.play.rolls import FIRST_KEEP, Roll, RollTable
-from oddsmith.race.rules.moves import BANK, FRESH, PIGGYBACK, ROLL, PlayableRace, RaceMove
+from oddsmith.race.play.rolls import Roll
+from oddsmith.race.rules.moves import FRESH, PIGGYBACK, PlayableRace, RaceMove
 from oddsmith.race.rules.position import RacePosition
-from oddsmith.turn.dice.face_names import move_in_numbers
 from oddsmith.turn.dice.keys import Dice
 
 
@@ -107,39 +105,3 @@ class Question(RaceQuestion):
         dice, faces, _, sets = self._shown[self._view[choices.ROLL]]
         pot = self._view[choices.POT_BEFORE] * self._unit
         return RacePosition(score, busts, dice, pot, faces, sets=sets)
-
-
-def answer(
-    race: PlayableRace, rolls: RollTable, shown: list[Roll], player: Player, view: Reading
-) -> int:
-    """Return a function's move as kernels take it, having read all that its meaning depends on."""
-    question, how = Question(race, shown, view), player.how
-
-    def where() -> str:
-        return Question(race, shown, view.numbers).position.words(race.hands.are_alike, race.faces)
-
-    move = consult(
-        player, lambda: how(question) if callable(how) else how.choose(question.position), where
-    )
-    words = move_in_numbers(race.faces, move).lower() if isinstance(move, str) else None
-    if race.piggyback != "off" and question.passed:
-        if words in (PIGGYBACK, FRESH, ROLL):  # one that never looks at `passed` rolls fresh dice
-            return choices.SAYS_YES if words == PIGGYBACK else choices.SAYS_NO
-    elif words == ROLL or (words in (BANK, "hold") and question.may_bank):
-        return choices.SAYS_NO if words == ROLL else choices.SAYS_YES
-    else:
-        for legal in question.moves:
-            numbered = legal.numbered.replace(",", "")
-            if sorted(numbered.split()) == sorted((words or "").split()) and (
-                race.hands.are_alike or numbered == words
-            ):
-                return choices.SAYS_MOVE + _number(race, rolls, shown, view[choices.ROLL], legal)
-    raise illegal(player, move, where(), question.moves)
-
-
-def _number(
-    race: PlayableRace, rolls: RollTable, shown: list[Roll], roll: int, move: RaceMove
-) -> int:
-    keeps = [(faces, () if race.hands.are_alike else dice) for faces, dice in shown[roll].keeps]
-    keep = rolls.spans.item(roll, FIRST_KEEP) + keeps.index((move.keep, move.dice))
-    return int(2 * keep + (move.action == BANK))

@@ -7,30 +7,8 @@ import numpy as np
 from oddsmith.kernels.compiling import helper, inlined
 from oddsmith.kernels.randomness import below, first_count
 from oddsmith.model.match import MOST_MOVES
-from oddsmith.race.play.choices import (
-    ANY,
-    BEST_REPLY,
-    BUST,
-    BUSTS,
-    FAILED,
-    FUNCTION,
-    IS_WON,
-    OPTIMAL,
-    ROUND,
-    SCORES,
-    SEAT,
-    THRESHOLDS,
-    VIEW,
-    Seats,
-    best_move,
-    choose,
-    legal_moves,
-    pass_turn,
-    takes,
-    turn_of,
-    worth,
-    worth_of_move,
-)
+from oddsmith.race.play import choices
+from oddsmith.race.play.choices import BUST, BUSTS, FAILED, IS_WON, ROUND, SCORES, SEAT, VIEW, Seats
 from oddsmith.race.play.rolls import ENDING, POINTS, STAGE, RollTable, throw
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
@@ -58,25 +36,24 @@ class Notes(NamedTuple):
     log: Integers
 
 
-def play_games(
-    terms: Terms,
-    rolls: RollTable,
-    seats: Seats,
-    start: Integers,
-    notes: Notes,
-    seed: int,
-    first: int,
-    most_turns: int,
-) -> int:
+class Run(NamedTuple):
+    """Which games to play. Their numbers count from `first`, and pick their dice with `seed`."""
+
+    start: Integers  # a view, or for games in step one for each
+    seed: int
+    first: int
+    most_turns: int  # in a game
+
+
+def play_games(terms: Terms, rolls: RollTable, seats: Seats, run: Run, notes: Notes) -> int:
     """Play a game for each row of `notes.wins`, and return how that went."""
+    start, seed, first, most_turns = run
     view, players = notes.seen, len(seats.kinds)
     is_watched = len(notes.mistakes) + len(notes.log) > 0
     for game in range(len(notes.wins)):
         for player in range(players):
-            view[SCORES + player], view[BUSTS + player] = (
-                start[SCORES + player],
-                start[BUSTS + player],
-            )
+            view[SCORES + player] = start[SCORES + player]
+            view[BUSTS + player] = start[BUSTS + player]
         view[IS_WON] = view[SEAT] = 0
         view[ROUND] = start[ROUND]
         count = first_count(seed, first + game)
@@ -86,12 +63,13 @@ def play_games(
             notes.state[0] = seat
             kind, at = seats.kinds[np.uintp(seat)], (seat, passed, stage, count)
             # A copy of the turn for a fixed kind of strategy sheds the others' branches.
-            if kind == THRESHOLDS and not is_watched:
-                passed, stage, count = play_turn(terms, rolls, seats, notes, THRESHOLDS, False, *at)
-            elif kind == FUNCTION and not is_watched:
-                passed, stage, count = play_turn(terms, rolls, seats, notes, FUNCTION, False, *at)
+            if kind == choices.THRESHOLDS and not is_watched:
+                played = play_turn(terms, rolls, seats, notes, choices.THRESHOLDS, False, at)
+            elif kind == choices.FUNCTION and not is_watched:
+                played = play_turn(terms, rolls, seats, notes, choices.FUNCTION, False, at)
             else:
-                passed, stage, count = play_turn(terms, rolls, seats, notes, kind, is_watched, *at)
+                played = play_turn(terms, rolls, seats, notes, kind, is_watched, at)
+            passed, stage, count = played
             if passed == FAILED or count > last_count:
                 return FAULTY if passed == FAILED else ENDLESS
             seat, turns = (seat + 1) * (seat + 1 < players), turns + 1
@@ -128,22 +106,20 @@ def play_turn(
     notes: Notes,
     kind: int,
     is_watched: bool,
-    seat: int,
-    pot: int,
-    stage: int,
-    count: int,
+    at: tuple[int, int, int, int],
 ) -> tuple[int, int, int]:
     """Play a turn from what was passed on. Return what it passes on, and the count of draws."""
+    seat, pot, stage, count = at
     view, full = notes.seen, len(rolls.counts) - 1
-    turn = turn_of(terms, seats, seat, kind, view)
+    turn = choices.turn_of(terms, seats, seat, kind, view)
     is_offered, is_taken = 0 < pot <= referee.most_passed(terms, turn.score), False
     if is_offered:
-        halves = takes(terms, rolls, seats, turn, view, pot, stage)
+        halves = choices.takes(terms, rolls, seats, turn, view, pot, stage)
         if halves == FAILED:
             return FAILED, 0, 0
         is_taken, count = below(count, 2) < halves, count + 1
         if is_watched:
-            _watch(terms, rolls, seats, seat, pot, stage, 0, int(is_taken), notes)
+            _watch(terms, rolls, seats, notes, (seat, pot, stage, 0, int(is_taken)))
     if not is_taken:
         pot, stage = 0, full
 
@@ -152,16 +128,15 @@ def play_turn(
             roll, count = throw(rolls, stage, count), count + rolls.counts[np.uintp(stage)]
         else:  # with one die, a throw need not wait to hear what the last keep left
             roll, count = throw(rolls, 0, count), count + 1
-        move = choose(terms, rolls, seats, turn, view, pot, roll)
+        move = choices.choose(terms, rolls, seats, turn, view, pot, roll)
         if move == FAILED:
             return FAILED, 0, 0
-        if move == ANY:
-            move = notes.moves[
-                below(count, legal_moves(terms, rolls, turn, pot, roll, notes.moves))
-            ]
+        if move == choices.ANY:
+            legal = choices.legal_moves(terms, rolls, turn, pot, roll, notes.moves)
+            move = notes.moves[below(count, legal)]
             count += 1
         if is_watched:
-            _watch(terms, rolls, seats, seat, pot, stage, roll, move, notes)
+            _watch(terms, rolls, seats, notes, (seat, pot, stage, roll, move))
         if move == BUST:
             ending = rolls.spans[np.uintp(roll), ENDING]
             score, busts = referee.after_bust(terms, turn.score, view[BUSTS], ending == FLOOD)
@@ -175,7 +150,7 @@ def play_turn(
             score, busts = turn.score + pot, 0
             break
     _note_gain(seat, score - turn.score, notes)
-    pass_turn(view, len(seats.kinds), score, busts)
+    choices.pass_turn(view, len(seats.kinds), score, busts)
     view[ROUND] += terms.rounds > 0 and view[SEAT] == 0
     return pot * (len(seats.kinds) > 1), rolls.passes[np.uintp(stage)], count
 
@@ -193,57 +168,37 @@ def _note_gain(seat: int, gain: int, notes: Notes) -> None:
 
 @helper
 def _watch(
-    terms: Terms,
-    rolls: RollTable,
-    seats: Seats,
-    seat: int,
-    pot: int,
-    stage: int,
-    roll: int,
-    move: int,
-    notes: Notes,
+    terms: Terms, rolls: RollTable, seats: Seats, notes: Notes, made: tuple[int, int, int, int, int]
 ) -> None:
     """Log a move, or judge it against the optimum. With no roll, it is whether to piggyback."""
+    seat, pot, stage, roll, move = made
     if len(notes.log):
         row = notes.log[min(notes.state[1], len(notes.log) - 1)]
         for column in range(VIEW):
             row[column] = notes.seen[column]
-        row[VIEW], row[VIEW + 1], row[VIEW + 2], row[VIEW + 3], row[VIEW + 4] = (
-            seat,
-            pot,
-            stage,
-            roll,
-            move,
-        )
+        for column in range(len(made)):
+            row[VIEW + column] = made[column]
         notes.state[1] += 1
         return
-    if move == BUST or seats.kinds[seat] <= BEST_REPLY:
+    if move == BUST or seats.kinds[seat] <= choices.BEST_REPLY:
         return
-    turn, dice = turn_of(terms, seats, seat, OPTIMAL, notes.seen), rolls.counts[stage]
+    turn = choices.turn_of(terms, seats, seat, choices.OPTIMAL, notes.seen)
+    dice = rolls.counts[stage]
     if roll:
-        best = best_move(terms, rolls, seats, turn, pot, roll)
-        cost = worth_of_move(terms, rolls, seats, turn, pot, best) - worth_of_move(
-            terms, rolls, seats, turn, pot, move
-        )
-        left, best_left = (
-            rolls.counts[rolls.keeps[move >> 1, STAGE]],
-            rolls.counts[rolls.keeps[best >> 1, STAGE]],
-        )
-        kept, best_kept = (
-            dice - left if left < dice else dice,
-            dice - best_left if best_left < dice else dice,
-        )
-        mistake = (
-            KEEPS_MORE if kept > best_kept else KEEPS_FEWER if kept < best_kept else KEEPS_OTHERS
-        )
+        best = choices.best_move(terms, rolls, seats, turn, pot, roll)
+        cost = choices.worth_of_move(terms, rolls, seats, turn, pot, best)
+        cost -= choices.worth_of_move(terms, rolls, seats, turn, pot, move)
+        left = rolls.counts[rolls.keeps[move >> 1, STAGE]]
+        best_left = rolls.counts[rolls.keeps[best >> 1, STAGE]]
+        # Hot dice leave no fewer in hand than were rolled, and count here as none left.
+        more = best_left * (best_left < dice) - left * (left < dice)
+        mistake = KEEPS_MORE if more > 0 else KEEPS_FEWER if more < 0 else KEEPS_OTHERS
         if (move ^ best) & 1:
             mistake, dice = BANKS if move & 1 else ROLLS_ON, left
         pot += rolls.keeps[move >> 1, POINTS]
     else:
-        cost = worth(terms, rolls, seats, turn, pot, stage, 0) - worth(
-            terms, rolls, seats, turn, 0, len(rolls.counts) - 1, 0
-        )
-        mistake, cost = TAKES if move else DECLINES, -cost if move else cost
+        gain = choices.gain_of_taking(terms, rolls, seats, turn, pot, stage)
+        mistake, cost = (TAKES, -gain) if move else (DECLINES, gain)
     if cost > 1e-9:
         is_end = int(turn.is_last or referee.is_out(terms, turn.score + pot))
         notes.mistakes[seat, is_end, mistake, dice, 0] += 1
@@ -251,18 +206,13 @@ def _watch(
 
 
 def throw_many(
-    rolls: RollTable,
-    stage: int,
-    onward: Integers,
-    totals: Integers,
-    seed: int,
-    first: int,
-    times: int,
+    rolls: RollTable, stage: int, onward: Integers, totals: Integers, batch: tuple[int, int, int]
 ) -> None:
     """Count the rolls of a stage in `totals`. Given a keep for each roll, go on until a bust.
 
     `totals` then has two numbers for each time: the units gathered, and whether a flood ended it.
     """
+    seed, first, times = batch
     count = first_count(seed, first)
     for time in range(times):
         held, gathered = stage, 0
@@ -273,12 +223,8 @@ def throw_many(
                 totals[roll] += 1
                 break
             if onward[roll] == BUST:
-                totals[2 * time], totals[2 * time + 1] = (
-                    gathered,
-                    rolls.spans[roll, ENDING] == FLOOD,
-                )
+                totals[2 * time] = gathered
+                totals[2 * time + 1] = rolls.spans[roll, ENDING] == FLOOD
                 break
-            gathered, held = (
-                gathered + rolls.keeps[onward[roll], POINTS],
-                rolls.keeps[onward[roll], STAGE],
-            )
+            gathered += rolls.keeps[onward[roll], POINTS]
+            held = rolls.keeps[onward[roll], STAGE]

@@ -2,26 +2,24 @@
 
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
-from functools import cached_property
-from typing import Any, ClassVar
+from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
 
 from oddsmith.graph.matches.tally import counted, totalled
-from oddsmith.kernels.compiling import compiled
 from oddsmith.model.errors import BadInput, TooLarge
 from oddsmith.model.machine import in_parallel
 from oddsmith.model.match import GAMES, MOST_MOVES, Computed, Leak, Player, Tally, never_finishes
 from oddsmith.model.solution import Solution
 from oddsmith.model.text import dice_count, spelt
-from oddsmith.race.play import choices, games, version
+from oddsmith.race.play import choices, games
 from oddsmith.race.play.choices import Seats
 from oddsmith.race.play.context import MatchContext
 from oddsmith.race.play.evaluation import RaceEvaluation, is_quick
-from oddsmith.race.play.games import Notes
-from oddsmith.race.play.lockstep import Lockstep, Step
+from oddsmith.race.play.games import Notes, Run
+from oddsmith.race.play.lockstep import Step, play_in_step
 from oddsmith.race.play.seating import Seating
-from oddsmith.race.play.translation import Translator
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.moves import RaceMove
 from oddsmith.race.rules.position import RacePosition
@@ -38,23 +36,12 @@ _SOLVED_WORK = 1e7  # games, times their planned seats, seats and scores
 _SCORES_A_ROUND = 10  # about, in units
 _TELLING_GAMES, _TELLING_TURNS = 500, 400
 _GAINS = 2048  # changes in score that are counted in place
-_MISTAKES = {
-    games.BANKS: "banks with {} left when it should roll on",
-    games.ROLLS_ON: "rolls on with {} when it should bank",
-    games.KEEPS_MORE: "keeps too many from a roll of {}",
-    games.KEEPS_FEWER: "keeps too few from a roll of {}",
-    games.KEEPS_OTHERS: "keeps the wrong ones from a roll of {}",
-    games.TAKES: "piggybacks on {} when it should start fresh",
-    games.DECLINES: "starts fresh when it should piggyback on {}",
-}
 
 
 class RaceMatch:
     """A race from the start of some turn, with a strategy in each seat."""
 
     length_unit, samples_leaks = "turns", True
-    translator = Translator
-    mistakes: ClassVar = _MISTAKES
 
     def __init__(
         self, context: MatchContext, players: Sequence[Player], start: RacePosition
@@ -74,8 +61,7 @@ class RaceMatch:
         if context.options.exact:
             raise BadInput("Strategies in a race are computed in floats. Leave --exact out.")
         self._context, self._seating = context, Seating(context, players, start)
-        self._translators = [self.translator(context.seated(n)) for n in range(len(players))]
-        self._view = self._translators[0].view(start)
+        self._view, self._by_seat = context.translator.view(start), cache(self._each_seat)
 
     @property
     def is_quick(self) -> bool:
@@ -135,18 +121,10 @@ class RaceMatch:
                 f"best-reply has to be computed, and cannot be here. {why}" if has_reply else why
             ) from None
 
-    def _by_seat(self, is_judged: bool) -> list[Seats]:
+    def _each_seat(self, is_judged: bool) -> list[Seats]:
         if not self.rules.player:
             return [self.seats(is_judged)] * len(self.players)
         return [self.seats(is_judged, seat) for seat in range(len(self.players))]
-
-    @cached_property
-    def _playing(self) -> list[Seats]:
-        return self._by_seat(is_judged=False)
-
-    @cached_property
-    def _judged(self) -> list[Seats]:
-        return self._by_seat(is_judged=True)
 
     def prepare(self, games: int) -> None:
         """Make the tables and load the kernel."""
@@ -168,26 +146,16 @@ class RaceMatch:
         self, seed: int, numbers: range, most_turns: int = MOST_MOVES + 1, **wanted: Any
     ) -> Notes:
         """Return the notes of some games, with more of them if `wanted` gives room."""
-        context, players, notes = (
-            self._context,
-            len(self.players),
-            self.notes(len(numbers), **wanted),
-        )
-        at = self._view, notes, seed, numbers.start, most_turns
-        is_judged = len(notes.mistakes) > 0
-        seats = self._judged if is_judged else self._playing
+        context, notes = self._context, self.notes(len(numbers), **wanted)
+        run, is_judged = Run(self._view, seed, numbers.start, most_turns), len(notes.mistakes) > 0
+        seats = self._by_seat(is_judged)
         has_tables = is_judged or min(self._seating.kinds) <= choices.MAX_POINTS
-        is_planned = self._seating.planners or (is_judged and players > 2)
+        is_planned = self._seating.planners or (is_judged and len(self.players) > 2)
         if is_planned or self.rules.player or (self.rules.rounds and has_tables):
-            lockstep = Lockstep(self._seating, seats, is_judged)
-            deque(lockstep.steps(*at), 0)
-            ended = lockstep.ended
+            deque(self._in_step(seats, run, notes, for_all=False), 0)
         else:
-            arguments = context.terms, context.rolls, seats[0], *at
-            ended = compiled(games.play_games, arguments, version(), context.options.progress)(
-                *arguments
-            )
-        self._check(ended, notes)
+            race = context.terms, context.rolls, seats[0]
+            self._check(context.run(games.play_games, *race, run, notes), notes)
         _, logged, large = notes.state
         if large > len(notes.large) or logged > len(notes.log):
             wanted = {name: np.zeros_like(array) for name, array in wanted.items()}
@@ -202,10 +170,12 @@ class RaceMatch:
         self, seed: int, numbers: range, notes: Notes, starts: Integers | None = None
     ) -> Iterator[Step]:
         """Play games into notes. Yield each turn first, valued for every seat if planned."""
-        lockstep = Lockstep(self._seating, self._playing)
-        start = self._view if starts is None else starts
-        yield from lockstep.steps(start, notes, seed, numbers.start, MOST_MOVES, for_all=True)
-        self._check(lockstep.ended, notes)
+        run = Run(self._view if starts is None else starts, seed, numbers.start, MOST_MOVES)
+        return self._in_step(self._by_seat(False), run, notes, for_all=True)
+
+    def _in_step(self, seats: list[Seats], run: Run, notes: Notes, for_all: bool) -> Iterator[Step]:
+        ended = yield from play_in_step(self._seating, seats, run, notes, for_all)
+        self._check(ended, notes)
 
     def notes(self, count: int, **wanted: Any) -> Notes:
         """Return room for the notes of so many games."""
@@ -228,7 +198,7 @@ class RaceMatch:
         if ended == games.FAULTY:
             raise self._seating.failure(notes.seen)
         if ended == games.ENDLESS:
-            scores = self._translators[0].scores(notes.seen.tolist(), notes.state[0] + 1)
+            scores = self._context.translator.scores(notes.seen.tolist(), notes.state[0] + 1)
             length = "thousands of turns" if self._seating.planners else f"{MOST_MOVES:,} rolls"
             raise never_finishes(f"one was at score={spelt(scores)} after {length}")
 
@@ -239,9 +209,9 @@ class RaceMatch:
 
     def choose(self, position: RacePosition) -> RaceMove:
         """Return the move of the position's seat after a roll or an offer."""
-        translator = self._translators[position.seat]
+        translator = self._context.seated(position.seat).translator
         views = translator.view(position)[None]
-        seats = self._seating.tables_in_turn(self._playing[position.seat], views)
+        seats = self._seating.tables_in_turn(self._by_seat(False)[position.seat], views)
         return translator.choice(seats, position)
 
     def leaks(self) -> list[Leak]:
@@ -264,10 +234,11 @@ class RaceMatch:
         means = np.array(list(judged)) / size * (1, scale)
         mistakes = means.mean(axis=0)
         margins = 2 * means.std(axis=0, ddof=1) / np.sqrt(_LEAK_BATCHES)
+        words = self._context.translator.mistakes
         return [
             Leak(
                 seat,
-                self.mistakes[mistake].format(dice_count(dice)) + ", at the end" * is_end,
+                words[mistake].format(dice_count(dice)) + ", at the end" * is_end,
                 *mistakes[seat, is_end, mistake, dice].tolist(),
                 *margins[seat, is_end, mistake, dice].tolist(),
             )
@@ -279,7 +250,7 @@ class RaceMatch:
         room = np.zeros((512, games.LOG_WIDTH), np.int64)
         notes = self.run(seed, range(game, game + 1), log=room)
         rows = notes.log[: notes.state[1]].tolist()
-        return (self._translators[row[choices.SEAT]].row(row) for row in rows)
+        return (self._context.seated(row[choices.SEAT]).translator.row(row) for row in rows)
 
 
 def gains_of(notes: Notes, seat: int, unit: int) -> Counter[float]:

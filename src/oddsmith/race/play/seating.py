@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -21,18 +21,8 @@ from oddsmith.race.rules.moves import PlayableRace
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.solve.crowd.optimum import Crowd
 from oddsmith.race.solve.crowd.planner import Planner
-from oddsmith.race.solve.crowd.sources import (
-    APPROXIMATE,
-    FULL,
-    LATEST,
-    LEARNED,
-    Pick,
-    Source,
-)
+from oddsmith.race.solve.crowd.sources import APPROXIMATE, FULL, LATEST, LEARNED, Source
 from oddsmith.turn.plan import Floats, Integers
-
-if TYPE_CHECKING:
-    pass
 
 _MOST_SHORTCUT = 512  # scores
 _KINDS = {
@@ -87,8 +77,9 @@ class Seating:
             how = "max-points" if how.objective == "points" else match.OPTIMAL
         if isinstance(how, Card):
             race.require_dice("A card")
-        if isinstance(how, Card | Source):
-            return choices.CARD if isinstance(how, Card) else choices.PLANNED, None
+            return choices.CARD, None
+        if isinstance(how, Source):
+            return choices.PLANNED, None
         if not isinstance(how, str):
             return choices.FUNCTION, None
         name, colon, amount = how.partition(":")
@@ -106,12 +97,11 @@ class Seating:
         if is_planned or (name == match.OPTIMAL and not colon and race.players > 2):
             return choices.PLANNED, None
         if name not in _KINDS or colon:
-            raise unknown(
-                "strategy", how, [*_KINDS, APPROXIMATE, "card", "hold:N", LEARNED, "pencil"]
-            )
-        return _KINDS[
-            match.OPTIMAL if name == match.BEST_REPLY and race.players == 1 else name
-        ], None
+            known = [*_KINDS, APPROXIMATE, "card", "hold:N", LEARNED, "pencil"]
+            raise unknown("strategy", how, known)
+        if name == match.BEST_REPLY and race.players == 1:
+            return choices.OPTIMAL, None
+        return _KINDS[name], None
 
     def _solves_this(self, solution: Solution) -> bool:
         race, other = self.context.given, solution.rules
@@ -141,10 +131,8 @@ class Seating:
 
         With `rounds`, tables are left to `tables_in_turn`.
         """
-        context, seats = (
-            self.context.seated(seat),
-            self._by_dice(seat if self.context.rules.player else 0),
-        )
+        context = self.context.seated(seat)
+        seats = self._by_dice(seat if context.rules.player else 0)
         if context.terms.rounds:
             return seats
         kinds = [kind for n, kind in enumerate(self.kinds) if self.context.seated(n) is context]
@@ -181,30 +169,26 @@ class Seating:
     @cached_property
     def planners(self) -> dict[int, Planner]:
         """By seat, what solves the turns of each strategy that needs it."""
-        sources = self.context.sources
-        return {
-            seat: self.context.planner(sources.source(pick) if isinstance(pick, Pick) else pick)
-            for seat, pick in self.picks.items()
-        }
+        return {seat: self.context.sources.planner(pick) for seat, pick in self.picks.items()}
 
-    def _pick(self, how: str | Solution | Source) -> Pick | Source:
+    def _pick(self, how: str | Solution | Source) -> Source:
         """Return the chances between turns by which a planned seat plays."""
         sources = self.context.sources
         if isinstance(how, Solution):
-            return how.optimum.source if isinstance(how.optimum, Crowd) else Pick(FULL)
+            return how.optimum.source if isinstance(how.optimum, Crowd) else sources.source(FULL)
         if isinstance(how, Source):
             return how
         name, _, against = how.partition(":")
         if typed.plain(name) == APPROXIMATE:
-            return Pick(APPROXIMATE)
+            return sources.source(APPROXIMATE)
         if typed.plain(name) != LEARNED:
-            return sources.pick_best()
+            return sources.best
         # What was learned against this very table comes first, then self-play, then the latest.
         others = {self.context.opponent_key(each) for each in self.players if each.how != how}
         wanted = [*others, None, LATEST] if len(others) == 1 else [None, LATEST]
         if against:
             wanted = [typed.dashed(against)]
-        for learned in filter(None, map(sources.pick_learned, wanted)):
+        for learned in filter(None, map(sources.learned, wanted)):
             return learned
         raise BadInput(
             f"Nothing has been learned for these rules with {len(self.players)} players"

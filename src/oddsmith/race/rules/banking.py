@@ -1,17 +1,14 @@
 """Why a pot may not be banked, in words."""
 
 from collections import defaultdict
-from typing import TYPE_CHECKING, cast
 
 from oddsmith.model.text import listed
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.moves import BANK, ROLL, PlayableRace
 from oddsmith.race.rules.position import RacePosition
+from oddsmith.race.rules.turn_rules import TurnRules
 from oddsmith.race.rules.words import combination
 from oddsmith.turn.dice.face_names import written
-
-if TYPE_CHECKING:
-    from oddsmith.race.turn_race import TurnRace
 
 
 def why_not(race: PlayableRace, score: int, pot: int, left: int) -> str:
@@ -37,10 +34,10 @@ def banks_left_out(race: PlayableRace, position: RacePosition) -> list[str]:
     """Return a sentence for each reason that takes a bank out of a position's moves."""
     race = race.seated(position.seat)
     moves, score = race.moves(position), position.score[0]
-    if not race.has_dice:
+    if isinstance(race, TurnRules):
         return [
             f"'{move}' is not offered: {why_not(race, score, position.pot + move.points, 0)}."
-            for move in cast("TurnRace", race).written_moves(position)
+            for move in race.written_moves(position)
             if move not in moves
         ]
     rolls = [move for move in moves if move.action == ROLL]

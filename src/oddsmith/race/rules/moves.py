@@ -1,21 +1,26 @@
 """Playing a race: the legal moves in a position, and where each one leads."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from math import ceil
 from typing import Any, ClassVar, Self
 
+from oddsmith.model import typed
 from oddsmith.model.errors import BadInput
 from oddsmith.model.goal import EQUAL_TURNS, REPEAT
-from oddsmith.model.rules import Gain
-from oddsmith.model.text import which_dice
+from oddsmith.model.match import Player
+from oddsmith.model.rules import Gain, Optimum, Options
+from oddsmith.model.text import dice_count, which_dice
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.listing import positions_with
 from oddsmith.race.rules.position import RacePosition
+from oddsmith.race.rules.position_fields import read_position, read_roll, require_pot
 from oddsmith.race.rules.possible import require_playable
 from oddsmith.race.rules.referee import Terms
 from oddsmith.race.rules.settings import RaceRules
+from oddsmith.race.rules.words import sentences
 from oddsmith.turn.dice.face_names import Names, written
 from oddsmith.turn.dice.hands import Numbers, Weights
 from oddsmith.turn.dice.keys import Dice
@@ -23,6 +28,8 @@ from oddsmith.turn.dice.scoring import Scorer
 from oddsmith.turn.dice.stages import Stages
 from oddsmith.turn.table import TurnTable
 from oddsmith.turn.until_bust import gathered
+
+MatchMaker = Callable[[Sequence[Player], RacePosition], Any]
 
 _FAR = 6  # times the mean gathered until a bust, which fresh dice seldom make up
 
@@ -59,10 +66,18 @@ ROLL, BANK, BUST, FRESH, PIGGYBACK = map(RaceMove, ("roll", "bank", "bust", "fre
 WIN = RaceMove("win")
 
 
-class PlayableRace(RaceRules):
-    """Rules, with what follows from them. `TurnRace` overrides all that involves dice."""
+class PlayableRace(RaceRules, ABC):
+    """Rules, with what follows from them. `TurnRules` overrides all that involves dice."""
 
     has_dice: ClassVar[bool] = True
+
+    @abstractmethod
+    def solve(self, objective: str | None, position: RacePosition, options: Options) -> Optimum:
+        """Return the optimum. `Race` provides this and `venue`, since it knows the solvers."""
+
+    @abstractmethod
+    def venue(self, options: Options, pinned: dict[str, Any] | None = None) -> MatchMaker:
+        """Return what makes matches of this race."""
 
     @cached_property
     def scorer(self) -> Scorer:
@@ -165,6 +180,67 @@ class PlayableRace(RaceRules):
         vars(race).update(scorer=self.scorer, _stages_by_dice=self._stages_by_dice)
         return race
 
+    def position(
+        self, fields: Mapping[str, object], like: RacePosition | None = None
+    ) -> RacePosition:
+        """Return the position that a user's fields give."""
+        if like and not fields:
+            return like
+        if like and not {"score", "busts"} & set(map(typed.plain, fields)):
+            busts = (*like.busts[:-1], 0) if "passed" in fields else like.busts
+            fields = {**fields, "busts": busts}
+        fields = self._in_turn_of(like, fields)
+        usual_score = like.score if like else (0,) * self.players
+        position = read_position(self, self.unit, fields, usual_score)
+        self.stage_of(position)  # which refuses sets that cannot be down
+        if like:  # this is a question for a solved game, and not just a way to name a hand
+            require_pot(self, fields, position)
+        return position
+
+    @staticmethod
+    def _in_turn_of(like: RacePosition | None, fields: Mapping[str, object]) -> dict[str, object]:
+        """Return fields with the seat and the round of a position, unless they have scores."""
+        given = set(map(typed.plain, fields))
+        if not like or "score" in given:
+            return dict(fields)
+        turn = {"seat": like.seat, "round": like.round}
+        return {**fields, **{name: n + 1 for name, n in turn.items() if n and name not in given}}
+
+    def read_roll(self, roll: object) -> Dice:
+        """Return the faces of a roll as people type it."""
+        return read_roll(self, roll)
+
+    def sentences(self) -> list[str]:
+        """Return the rules in words."""
+        return sentences(self)
+
+    def words(self, position: RacePosition) -> str:
+        """Return a position's fields in words."""
+        parts, are_alike = [position.standing()], self.seated(position.seat).hands.are_alike
+        dice = dice_count(position.left) if are_alike else which_dice(position.hand)
+        if position.passed:
+            parts.append(f"{position.passed:,} passed on with {dice}")
+        elif position.roll:
+            rolled = f"rolled {written(self.faces, position.roll)}"
+            parts += [f"pot {position.pot:,}", rolled if are_alike else f"{rolled} on {dice}"]
+        else:
+            parts += [f"pot {position.pot:,}", f"{dice} in hand"]
+        if position.sets:
+            parts.append(f"with {written(self.faces, position.sets)} down")
+        if position.must_roll:
+            parts.append("with a keep to confirm")
+        return ", ".join(parts)
+
+    def describe(self, position: RacePosition) -> str:
+        """Return a position in words."""
+        words = self.words(position)
+        is_behind = any(referee.is_out(self.terms, score) for score in position.score[1:])
+        if self.terms.final_round and is_behind:
+            words += ", last turn"
+        if self.moves(position) == [BUST]:
+            words += ": a flood" if self.floods(position) else ": a bust"
+        return words
+
     def moves(self, position: RacePosition) -> list[RaceMove]:
         """Return the legal moves: banking or fresh dice first, then more points, then more dice."""
         terms, score, pot = self.terms, position.score[0], position.pot
@@ -188,14 +264,9 @@ class PlayableRace(RaceRules):
             for keep in keeps
             if referee.may_bank(terms, score, pot + keep.points, keep.after.must_roll)
         ]
+        are_alike = own.hands.are_alike
         return [
-            RaceMove(
-                action,
-                keep.faces,
-                keep.points,
-                () if own.hands.are_alike else keep.dice,
-                self.faces,
-            )
+            RaceMove(action, keep.faces, keep.points, () if are_alike else keep.dice, self.faces)
             for action, legal in ((BANK, banks), (ROLL, keeps))
             for keep in legal
         ] or [BUST]
@@ -228,7 +299,18 @@ class PlayableRace(RaceRules):
 
     def fields_of(self, position: RacePosition) -> dict[str, object]:
         """Return the fields that give a position."""
-        named = position.fields(self)
+        named: dict[str, object] = {"score": position.score}
+        named |= {"round": position.round + 1} if self.rounds else {}
+        named |= {"seat": position.seat + 1} if self.has_seats else {}
+        named |= {"busts": position.busts} if self.streak_in_force.busts else {}
+        named |= {"passed": position.passed} if position.passed else {"pot": position.pot}
+        if not self.seated(position.seat).hands.are_alike:
+            named["hand"] = position.hand
+        elif not position.roll:
+            named["left"] = position.left
+        named |= {"sets": position.sets} if position.sets else {}
+        named |= {"must_roll": True} if position.must_roll else {}
+        named |= {"roll": position.roll} if position.roll else {}
         if self.faces:
             for field in named.keys() & {"roll", "sets"}:
                 named[field] = tuple(self.faces[face - 1] for face in getattr(position, field))

@@ -2,9 +2,7 @@
 
 from typing import NamedTuple
 
-from oddsmith.model.text import dice_count, listed, which_dice
-from oddsmith.race.rules.settings import RaceRules
-from oddsmith.turn.dice import face_names
+from oddsmith.model.text import listed
 from oddsmith.turn.dice.hands import Numbers
 from oddsmith.turn.dice.keys import Dice
 
@@ -43,21 +41,6 @@ class RacePosition(NamedTuple):
         players = len(self.score)
         return self.round * players + self.seat % players  # a lone seat only chooses the dice
 
-    def fields(self, rules: RaceRules) -> dict[str, object]:
-        """Return the fields that give this position."""
-        fields: dict[str, object] = {"score": self.score}
-        fields |= {"round": self.round + 1} if rules.rounds else {}
-        fields |= {"seat": self.seat + 1} if rules.has_seats else {}
-        fields |= {"busts": self.busts} if rules.streak_in_force.busts else {}
-        fields |= {"passed": self.passed} if self.passed else {"pot": self.pot}
-        if not rules.seated(self.seat).hands.are_alike:
-            fields["hand"] = self.hand
-        elif not self.roll:
-            fields["left"] = self.left
-        fields |= {"sets": self.sets} if self.sets else {}
-        fields |= {"must_roll": True} if self.must_roll else {}
-        return fields | {"roll": self.roll} if self.roll else fields
-
     def standing(self) -> str:
         """Return in words what stays the same through a turn."""
         mine, *others = (f"{score:,}" for score in self.score)
@@ -68,21 +51,4 @@ class RacePosition(NamedTuple):
             parts.append(f"seat {self.seat + 1}")
         if any(self.busts):
             parts.append(f"busts in a row {listed(self.busts)}")
-        return ", ".join(parts)
-
-    def words(self, are_alike: bool, names: face_names.Names) -> str:
-        """Return this position in words."""
-        parts = [self.standing()]
-        dice = dice_count(self.left) if are_alike else which_dice(self.hand)
-        if self.passed:
-            parts.append(f"{self.passed:,} passed on with {dice}")
-        elif self.roll:
-            rolled = f"rolled {face_names.written(names, self.roll)}"
-            parts += [f"pot {self.pot:,}", rolled if are_alike else f"{rolled} on {dice}"]
-        else:
-            parts += [f"pot {self.pot:,}", f"{dice} in hand"]
-        if self.sets:
-            parts.append(f"with {face_names.written(names, self.sets)} down")
-        if self.must_roll:
-            parts.append("with a keep to confirm")
         return ", ".join(parts)

@@ -32,7 +32,7 @@ class Terms(NamedTuple):
     streak: int  # the busts in a row that cost `penalty`; 1, for nothing, if there is no such rule
     penalty: int
     floor: int
-    far_lead: int  # where a round that repeats has piggyback: see `passed_chase`. Otherwise 0
+    far_lead: int  # where a round that repeats has piggyback: see `last_turn`. Otherwise 0
     zero: int = 0  # the score that players start on
 
     def alone(self) -> "Terms":
@@ -155,9 +155,8 @@ def last_table(terms: Terms, score: int, mark: int) -> int:
 def last_place(terms: Terms, score: int, mark: int, pot: int) -> tuple[int, int]:
     """Return the table of `LastTurn.overtakes` for rolling with a pot, and the row in it."""
     if terms.far_lead:  # the tables go by the gap, for one on the board and then for one who is not
-        table = min(mark - score, terms.far_lead) + (terms.far_lead + 1) * (
-            not on_board(terms, score)
-        )
+        first = 0 if on_board(terms, score) else terms.far_lead + 1
+        table = first + min(mark - score, terms.far_lead)
         return table, max(terms.far_lead - (score + pot - mark), 0)
     need = pot_to_overtake(terms, score, mark) - pot
     if terms.repeats and need <= 0:

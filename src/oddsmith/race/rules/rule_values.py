@@ -30,11 +30,8 @@ CHOICES = {
 def _weights(key: str, value: object) -> Weights | tuple[Weights, ...]:
     """Return one list for all the dice, or one for each. In a word, slashes part the lists."""
     dice = re.split(r"/|\]\s*,\s*\[", value) if isinstance(value, str) else typed.items(value)
-    if (
-        len(dice) == 1
-        if isinstance(value, str)
-        else not any(isinstance(d, list | tuple) for d in dice)
-    ):
+    has_lists = any(isinstance(die, list | tuple) for die in dice)
+    if not (len(dice) > 1 if isinstance(value, str) else has_lists):
         return _die(key, value)
     by_die = tuple(_die(key, die) for die in dice)
     if len(set(map(len, by_die))) > 1:

@@ -265,11 +265,9 @@ def _streak(streak: Streak) -> str:
 
 def _loses(key: str, what: str, names: Names) -> str:
     count, face = keys.size(key), int(key[0])
-    dice = (
-        f"{_COUNTS[count]} or more {_plural(face, names)}"
-        if key.endswith("+")
-        else (f"exactly {_COUNTS[count]} {_face(face, count, names)}")
-    )
+    dice = f"exactly {_COUNTS[count]} {_face(face, count, names)}"
+    if key.endswith("+"):
+        dice = f"{_COUNTS[count]} or more {_plural(face, names)}"
     loss = "a flood: the pot and your whole score are lost" if what == "score" else "a bust"
     return f"A roll with {dice} is {loss}, whatever else it holds."
 
@@ -289,12 +287,8 @@ def as_toml(rules: RaceRules) -> str:
             for seat, own in value.items():
                 lines += [f"[player.{seat}]", line("weights", own["weights"])]
         elif isinstance(value, dict):
-            lines += [
-                "",
-                f"# {_COMMENTS[key]}",
-                f"[{key}]",
-                *(line(*item) for item in value.items()),
-            ]
+            lines += ["", f"# {_COMMENTS[key]}", f"[{key}]"]
+            lines += [line(*entry) for entry in value.items()]
         else:
             lines.append(line(key, value) + (f"  # {_COMMENTS[key]}" if key in _COMMENTS else ""))
     return "\n".join(lines)

@@ -1,6 +1,6 @@
 """The tables of the end game, which depend on how many points are needed and not on the scores."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from math import ceil, log
 from typing import NamedTuple
 
@@ -9,7 +9,6 @@ import numpy as np
 from oddsmith.model.progress import Progress
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
-from oddsmith.race.solve.passed_chase import MOST_LEADS, chasing_with_piggyback
 from oddsmith.store.archive import Arrays
 from oddsmith.turn.bounded import HIGH, LOW, BoundedTurn, middle
 from oddsmith.turn.plan import Floats
@@ -18,6 +17,7 @@ from oddsmith.turn.table import TurnTable
 from oddsmith.turn.until_bust import gathered
 
 _MEANS = 40  # about how many times the mean gathered until a bust is out of all reach
+_MOST_LEADS = 100_000  # changes of lead that are followed
 
 
 class LastTurn(NamedTuple):
@@ -79,11 +79,6 @@ def going_out(terms: Terms, table: TurnTable, progress: Progress) -> Floats:
     return middle(gathering(terms, table, referee.pot_to_go_out(terms, 0), progress))[0].clip(0, 1)
 
 
-def last_turn(terms: Terms, table: TurnTable, progress: Progress) -> LastTurn:
-    """Return the end-game tables of players who have the same dice."""
-    return last_turns(terms, [table], progress)[0]
-
-
 def last_turns(terms: Terms, tables: Sequence[TurnTable], progress: Progress) -> list[LastTurn]:
     """Return the end-game tables of each of two seats, or of one that stands for both."""
     if len(tables) > 1 and tables[0] == tables[1]:
@@ -138,7 +133,7 @@ def _overtaking(
     if terms.repeats:
         limits = [(least[-1], least[-1] + error) for least in hopeless]
         if terms.far_lead:
-            bounds = [chasing_with_piggyback(terms, tables[0], most, limits[0], progress)]
+            bounds = [_chasing_with_piggyback(terms, tables[0], most, limits[0], progress)]
         else:
             bounds = _chasing(terms, tables, most, limits, progress)
         error += max(middle(each)[1] for each in bounds)
@@ -155,10 +150,7 @@ def _chasing(
     hopeless: list[tuple[float, float]],
     progress: Progress,
 ) -> list[Floats]:
-    """Return bounds on the tables of a final round that starts again whenever the lead changes.
-
-    The bounds on the chaser's chance start at 0 and 1, and true bounds lead to true bounds.
-    """
+    """Return bounds on the tables of a final round that repeats, with no piggyback."""
     turns = [BoundedTurn(table, 2 * most + 1, 2 * most + 1, progress) for table in tables]
     on_board, leads, seats = terms.zero + 1, range(most + 1), range(len(tables))
     needs = [min(referee.pot_to_overtake(terms, on_board, on_board + n), most) for n in leads]
@@ -180,15 +172,61 @@ def _chasing(
         kinds += [(0, True)] * terms.split_ties
         return np.stack([solved(seat, *kind)[most::-1] for kind in kinds])
 
-    for _ in range(MOST_LEADS):
-        gap = np.ptp(chasers, axis=-1).sum()  # the widest alone stays 1 where overtaking is sure
+    for _ in _while_narrowing(chasers):
         for seat in seats:
             chasers[seat] = by_need(seat, on_board)[kinds, needs, -1]
             chasers[seat, -1] = hopeless[seat]
-        if np.ptp(chasers, axis=-1).sum() > 0.9999 * gap:
-            break
     leading = [solved(seat, 0, False)[None, most - 1 : 2 * most] for seat in seats]
     return [np.concatenate([leading[seat], by_need(seat, terms.zero)]) for seat in seats]
+
+
+def _chasing_with_piggyback(
+    terms: Terms, table: TurnTable, most: int, hopeless: tuple[float, float], progress: Progress
+) -> Floats:
+    """Return the same with piggyback, as the tables that `referee.last_place` points to.
+
+    One who takes the pot is as far ahead as they were before the banker's turn. So a turn goes by
+    the gap that it starts with, which a bank hands back to the opponent, as well as by the lead so
+    far. From `Terms.far_lead` on, the opponent takes the pot whatever the lead, and neither matters
+    more. Nobody makes up `most` points but by a `hopeless` chance.
+    """
+    far = terms.far_lead
+    most = max(most, far + 1)
+    leads, ahead = np.arange(-most, far + 1), np.arange(1, far + 1)
+    turn = BoundedTurn(table, len(leads), len(leads), progress)
+    rolling = np.tile([0.0, 1.0], (far + 1, len(leads), len(table.stages), 1))  # by gap and lead
+
+    def solved(gap: int, score: int) -> Floats:
+        fresh = rolling[ahead, most - ahead, -1]
+        fresh[-1, LOW], fresh[-1, HIGH] = 0, rolling[far, : most - far + 1, -1, HIGH].max()
+        taken = rolling[1:, most + gap][:, table.passes]
+        turn.bank[:], turn.bank[most] = ILLEGAL, 0.5 if terms.split_ties else ILLEGAL
+        turn.bank[most + 1 :] = 1 - np.maximum(fresh[:, None], taken)[..., ::-1]
+        turn.bank[leads + gap < referee.least_bank(terms, score)] = ILLEGAL
+        turn.bank[:, turn.must_roll] = ILLEGAL
+        turn.solve_to(len(leads) - 1, win=1)
+        return turn.roll
+
+    for _ in _while_narrowing(rolling):
+        for gap in reversed(range(far + 1)):
+            rolling[gap] = solved(gap, terms.zero + 1)
+        rolling[:, 0, -1] = hopeless
+    off_board = [solved(gap, terms.zero).copy() for gap in range(far + 1)]
+    by_need = rolling[far, (most + 1 - np.arange(len(leads))).clip(0)]
+    return np.concatenate([rolling[:, ::-1], np.array(off_board)[:, ::-1], by_need[None]])
+
+
+def _while_narrowing(bounds: Floats) -> Iterator[None]:
+    """Yield for as long as the caller's passes narrow some bounds, which it changes in place.
+
+    The bounds on a chaser's chance start at 0 and 1, and true bounds lead to true bounds. Their
+    widths are summed, since the widest alone stays 1 where overtaking is sure.
+    """
+    for _ in range(_MOST_LEADS):
+        width = np.ptp(bounds, axis=-1).sum()
+        yield
+        if np.ptp(bounds, axis=-1).sum() > 0.9999 * width:
+            return
 
 
 def _winning_outright(table: TurnTable, progress: Progress) -> Floats:

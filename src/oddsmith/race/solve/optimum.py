@@ -96,14 +96,12 @@ class RaceOptimum(ABC):
         """Return the mover's best chance of going out, given that of `gathering` from a stage."""
         need = referee.pot_to_go_out(self._terms, self._steps(after)[0])
         starts = [self._race.play(after, choice) for choice in self._race.first_moves(after)]
-        return max(gathering(max(need - at.pot // self._unit, 0), self._stage(at)) for at in starts)
+        needs = (max(need - at.pot // self._unit, 0) for at in starts)
+        return max(map(gathering, needs, map(self._race.stage_of, starts)))
 
     def _steps(self, position: RacePosition) -> list[int]:
         """Return the scores as the tables count them."""
         return [score // self._unit + self._terms.zero for score in position.score]
-
-    def _stage(self, position: RacePosition) -> int:
-        return self._race.stage_of(position)
 
     def _in_general_engine(self, position: RacePosition) -> tuple[GameOptimum, Position]:
         """Return the general engine's optimum, and its form of a position that is about to roll."""
@@ -111,7 +109,7 @@ class RaceOptimum(ABC):
             "score": self._steps(position),
             "busts": list(position.busts),
             "pot": position.pot // self._unit,
-            "stage": self._stage(position),
+            "stage": self._race.stage_of(position),
             "place": position.turn,
         }
         tables = self._tables_of(position)
@@ -122,8 +120,10 @@ class RaceOptimum(ABC):
             game = self._as_game(fields, tables)
         fields["stage"] += game.offsets[position.turn % len(tables)]
         if (key := (game.cut, tables)) not in self._general:
-            rules = GameRules(game)
-            self._general[key] = rules, rules.solve(None, (), self._general_options)
+            rules, options = GameRules(game), self._options
+            if options.exact and not options.max_positions:
+                options = options._replace(max_positions=_MOST_EXACT)
+            self._general[key] = rules, rules.solve(None, (), options)
         rules, optimum = self._general[key]
         rolling = rules.schema.position(fields, rules.schema.steps[RaceGame.throw_dice])
         try:
@@ -135,12 +135,6 @@ class RaceOptimum(ABC):
                 "Leave it out, for a decimal with a proven error, or lower the target."
             ) from None
         return optimum, rolling
-
-    @property
-    def _general_options(self) -> Options:
-        if self._options.exact and not self._options.max_positions:
-            return self._options._replace(max_positions=_MOST_EXACT)
-        return self._options
 
     def _tables_of(self, position: RacePosition) -> Seats:
         """Return by seat the tables of a position's players, or the mover's if they play alone."""
@@ -154,10 +148,8 @@ class RaceOptimum(ABC):
     def _cached(self, solve: Callable[[], Arrays], *meaning: object) -> Cached:
         """Return what is solved for a meaning, which must include the tables of the turns."""
         name, race = self.objective.name, self._race
-        label = (
-            f"{race.name} ({name})" if race.rounds else f"{race.name} to {race.target:,} ({name})"
-        )
-        key = key_of(version(), name, *meaning)
+        goal = "" if race.rounds else f" to {race.target:,}"
+        key, label = key_of(version(), name, *meaning), f"{race.name}{goal} ({name})"
         return Cached(key, label, solve, self._progress, self._options.cache)
 
     @property
@@ -186,6 +178,16 @@ class RaceOptimum(ABC):
                 f"Leave {option} out, for a decimal with a proven error, or add {mend}."
             )
 
+    def _require_open_game(self, position: RacePosition, players: int) -> None:
+        """Refuse a position that is not of a game among so many which has yet to be won."""
+        if len(position.score) != players:
+            raise BadInput(
+                f"This solution is for {players} players, and score lists {len(position.score)}. "
+                "Commas separate players: write 3200, not 3,200."
+            )
+        if referee.is_over(self._race.terms, position.score, position.turn):
+            raise self._game_over(max(position.score))
+
     def _game_over(self, score: int) -> BadInput:
         return BadInput(
             f"The game is over: a score of {score:,} has reached the target of "
@@ -202,9 +204,8 @@ class Tabled(RaceOptimum):
         return self._about_to_roll(after) if after.rolling else self._turn_over(position, after)
 
     def _about_to_roll(self, position: RacePosition) -> Bounds:
-        return self._by_general_engine(position) if self._is_general else self._rolling(position)
-
-    def _by_general_engine(self, position: RacePosition) -> Bounds:
+        if not self._is_general:
+            return self._rolling(position)
         optimum, rolling = self._in_general_engine(position)
         return optimum.bounds(rolling, *optimum.moves(rolling))
 

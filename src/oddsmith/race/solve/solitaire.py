@@ -1,7 +1,7 @@
 """The two objectives of a lone player: the fewest turns, and the most points in one."""
 
 from collections.abc import Iterable
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from math import inf
 from typing import Any
 
@@ -73,7 +73,7 @@ class Turns(Tabled):
         def read(tables: Tables) -> Bounds:
             if tables["endless"].item(score):
                 return Bounds.around(inf)
-            at = busts, tables["places"].item(score) + pot, self._stage(position)
+            at = busts, tables["places"].item(score) + pot, self._race.stage_of(position)
             return Bounds.around(tables["rolls"].item(*at), tables["errors"].item(busts, score))
 
         return self._solved(*self._tables_of(position)).look_up(read)
@@ -173,18 +173,18 @@ class Points(Tabled):
         rows = solved.look_up(lambda t: t["rolls"].shape[0])
         return OneTurn(self._terms, tables, max(rows, fields["pot"]))
 
-    def _by_general_engine(self, position: RacePosition) -> Bounds:
-        low, high = super()._by_general_engine(position)
+    def _about_to_roll(self, position: RacePosition) -> Bounds:
+        low, high = super()._about_to_roll(position)
         return Bounds(low * self._unit, high * self._unit)
 
     def _rolling(self, position: RacePosition) -> Bounds:
-        read = partial(self._read, pot=position.pot // self._unit, stage=self._stage(position))
-        low, high = self._for(position).look_up(read)
-        return Bounds(low * self._unit, high * self._unit)
+        pot, stage = position.pot // self._unit, self._race.stage_of(position)
 
-    def _read(self, tables: Tables, pot: int, stage: int) -> Bounds:
-        row = min(pot, tables["rolls"].shape[0] - 1)
-        # Past the last row, more pot is simply more to carry through this roll.
-        carried = (pot - row) * (1 - tables["risks"].item(stage))
-        low, high = (tables["rolls"].item(row, stage, side) for side in (0, 1))
-        return Bounds(low + carried * (1 - 1e-13), high + carried * (1 + 1e-13))
+        def read(tables: Tables) -> Bounds:
+            row = min(pot, tables["rolls"].shape[0] - 1)
+            # Past the last row, more pot is simply more to carry through this roll.
+            carried = (pot - row) * (1 - tables["risks"].item(stage))
+            low, high = (tables["rolls"].item(row, stage, side) for side in (0, 1))
+            return Bounds(low + carried * (1 - 1e-13), high + carried * (1 + 1e-13))
+
+        return self._for(position).look_up(read)

@@ -77,18 +77,12 @@ class Win(Tabled):
 
     def moves(self, position: RacePosition) -> list[RaceMove]:
         self._require_bounded_pot()
-        if len(position.score) > 2:
-            raise BadInput(
-                f"This solution is for 2 players, and score lists {len(position.score)}. "
-                "Commas separate players: write 3200, not 3,200."
-            )
-        if len(position.score) != 2:
+        if len(position.score) < 2:
             raise BadInput(
                 "Winning takes two players. Give both scores, as in score=0,0, "
                 "or choose the objective turns or points."
             )
-        if referee.is_over(self._race.terms, position.score, position.turn):
-            raise self._game_over(max(position.score))
+        self._require_open_game(position, 2)
         return super().moves(position)
 
     def chances(self, position: RacePosition, move: RaceMove) -> tuple[Number, ...]:
@@ -116,9 +110,9 @@ class Win(Tabled):
         if self._race.shares(after):
             return None
         if referee.is_out(self._race.terms, after.score[-1]):
-            return (
-                None if self._terms.repeats else 1 - float(self._turn_over(position, after).value)
-            )
+            if self._terms.repeats:
+                return None
+            return 1 - float(self._turn_over(position, after).value)
         name = f"going_out {after.seat}"
         return self._solved.look_up(lambda tables: self._going_out(after, tables[name].item))
 
@@ -131,7 +125,7 @@ class Win(Tabled):
     def _rolling(self, position: RacePosition) -> Bounds:
         (score, opponent), (busts, their_busts) = self._steps(position), position.busts
         turn = _Turn(score, opponent, busts, their_busts, position.seat)
-        at = position.pot // self._unit, self._stage(position)
+        at = position.pot // self._unit, self._race.stage_of(position)
         low, high = self._solved.look_up(lambda tables: self._read(tables, turn, *at))
         return Bounds(max(low, 0.0), min(high, 1.0))
 

@@ -142,9 +142,8 @@ def _estimate(model: Model, scratch: Scratch, positions: Positions, options: Flo
         if referee.is_out(terms, mark):
             _final_round(model, now, last, pot, scratch.ends)
             for option in range(options.shape[1]):
-                start = (
-                    (pot, option) if is_offered and option < len(model.leftovers) else (0, FRESH)
-                )
+                is_taken = is_offered and option < len(model.leftovers)
+                start = (pot, option) if is_taken else (0, FRESH)
                 chance = _overtaking(model, now, 0, mark, *start) * _KEPT
                 if referee.wins_at_once(terms, (now.turn + last) % (last + 1), last + 1):
                     chance = 0.0

@@ -225,13 +225,14 @@ def _sweep_marks(
     A lane is a mark. A bust counts for nothing here, so the pots past a mark do not depend on it,
     and are swept only once.
     """
+    plan, stakes, bank = buffers.plan, buffers.stakes, buffers.bank
     score, lowest, first_banker, column = at
-    marks, stages = worths.shape[1], len(buffers.plan.may_bank)
+    marks, stages = worths.shape[1], len(plan.may_bank)
     last_pot = lowest + marks + NARROW - score
     for lane in range(NARROW):
         for ending in range(WIN + 1):
             for each in range(COLUMNS):
-                buffers.stakes[ending, each, lane] = ending == WIN and not each
+                stakes[ending, each, lane] = ending == WIN and not each
     for first in range(0, marks, NARROW):
         pots = lowest + first + NARROW - score
         changed = range(max(pots - 2 * NARROW, 0), pots) if first else range(last_pot + 1)
@@ -241,22 +242,14 @@ def _sweep_marks(
                 lead = reached - first - lane
                 counts = lead > 0 or (lead == 0 and terms.split_ties)
                 by_stage = worths[int(lead == 0), min(max(reached, 0), marks - 1)]
-                for stage in range(buffers.plan.bank_columns):
+                for stage in range(plan.bank_columns):
                     worth = by_stage[min(stage, len(by_stage) - 1)]
-                    own = if_legal(terms, buffers.plan, score, (pot, stage), worth[0])
-                    buffers.bank[pot, stage, 0, lane] = own if counts else ILLEGAL
-                    buffers.bank[pot, stage, 1, lane] = worth[column]
-                    buffers.bank[pot, stage, 2, lane] = worth[column + 1]
+                    own = if_legal(terms, plan, score, (pot, stage), worth[0])
+                    bank[pot, stage, 0, lane] = own if counts else ILLEGAL
+                    bank[pot, stage, 1, lane] = worth[column]
+                    bank[pot, stage, 2, lane] = worth[column + 1]
         if first:
-            sweep(
-                buffers.plan,
-                pots,
-                buffers.stakes,
-                buffers.bank,
-                buffers.roll,
-                buffers.worth,
-                carrying(),
-            )
+            sweep(plan, pots, stakes, bank, buffers.roll, buffers.worth, carrying())
         else:
             sweep_to(buffers, last_pot, carrying())
         for mark in range(first, min(first + NARROW, marks)):

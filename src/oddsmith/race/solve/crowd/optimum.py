@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.model.errors import BadInput
 from oddsmith.model.rules import Bounds, Caveats, Number, Options
 from oddsmith.model.text import wrapped
 from oddsmith.race.rules import referee
@@ -21,6 +20,7 @@ from oddsmith.race.solve.optimum import RaceOptimum
 from oddsmith.race.solve.win import Win
 from oddsmith.turn.plan import Floats
 
+_POTS = 32  # the step in which plans grow, so that one serves most of a turn
 _USUAL = 0.2  # the chance of more points than a turn averages, or less
 _ESTIMATES = {
     APPROXIMATE: "estimated from the solution for two players, and can be some points off",
@@ -42,7 +42,7 @@ class Crowd(RaceOptimum):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle which source it goes by, and not the tables."""
-        self._sources.pick_best()
+        _ = self.source  # which pins it
         return Crowd, (self._race, self._options, self._sources.pinned)
 
     @property
@@ -57,13 +57,7 @@ class Crowd(RaceOptimum):
 
     def moves(self, position: RacePosition) -> list[RaceMove]:
         self._require_bounded_pot()
-        if len(position.score) != self._race.players:
-            raise BadInput(
-                f"This solution is for {self._race.players} players, and score lists "
-                f"{len(position.score)}. Commas separate players: write 3200, not 3,200."
-            )
-        if referee.is_over(self._race.terms, position.score, position.turn):
-            raise self._game_over(max(position.score))
+        self._require_open_game(position, self._race.players)
         return super().moves(position)
 
     def bounds(self, position: RacePosition, move: RaceMove) -> Bounds:
@@ -78,23 +72,17 @@ class Crowd(RaceOptimum):
         most = max(move.points for move in self._race.moves(position)) // self._unit
         most = min(most, self._sources.reach(OUT_OF_REACH))
         can_go_out = pot + most >= referee.pot_to_go_out(self._terms, scores[0])
-        turn = self._turn(
-            scores, position.busts, position.turn, self._rounded(pot + most), can_go_out
-        )
+        last_pot = ((pot + most) // _POTS + 1) * _POTS
+        turn = self._turn(scores, position.busts, position.turn, last_pot, can_go_out)
         if move.action == BUST:
             return np.asarray(turn.stakes[0, int(self._race.floods(position))])
         if move.action == WIN:
             return np.eye(1, len(scores)).ravel()
         if move.action == FRESH:
             return np.asarray(turn.rolls[0, -1])
-        stage = self._stage(self._race.kept(position, move))
+        stage = self._race.stage_of(self._race.kept(position, move))
         row = min(pot + move.points // self._unit, len(turn.rolls) - 1)
         return np.asarray((turn.banks if move.action == BANK else turn.rolls)[row, stage])
-
-    @staticmethod
-    def _rounded(pot: int) -> int:
-        """Return a pot at least as large, so that one plan serves most of a turn."""
-        return -(-(pot + 1) // 32) * 32
 
     def _within_reach(self, position: RacePosition) -> tuple[tuple[int, ...], int]:
         """Return the scores and the pot, with gaps that nobody could close cut down to size."""
@@ -110,7 +98,7 @@ class Crowd(RaceOptimum):
         self, scores: tuple[int, ...], busts: tuple[int, ...], turn: int, pot: int, can_go_out: bool
     ) -> SolvedTurns:
         if not (self._terms.rounds or referee.is_out(self._terms, max(scores))):
-            _ = self.source  # a full solve that cannot fit is refused before any other work
+            _ = self.source.prospects  # a full solve that cannot fit is refused before other work
             self._sources.duels.require_answer(scores, busts, turn)
             can_go_out &= self._sources.reach(FINE) <= MOST_MARKS
             pot = max(pot, referee.pot_to_go_out(self._terms, scores[0]))

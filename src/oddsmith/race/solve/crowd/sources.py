@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from oddsmith.model import machine
 from oddsmith.model.errors import TooLarge
@@ -29,23 +29,21 @@ _QUICK = 40  # seconds on one thread
 _LEAST_ROUNDS = 8  # of learning, before it is better than the estimate
 
 
-class Source(NamedTuple):
-    """A method, with the chances that it gives."""
+class Source:
+    """A method, with the chances that it gives. Those can take minutes, so they are made late."""
 
-    method: str
-    prospects: Prospects
+    def __init__(self, method: str, make: Callable[[], Prospects]) -> None:
+        self.method, self._make = method, make
+
+    @cached_property
+    def prospects(self) -> Prospects:
+        """The chances between turns."""
+        return self._make()
 
     @property
     def key(self) -> str:
         """What tells it from the other sources of the same race."""
         return self.prospects.key if isinstance(self.prospects, Learned) else self.method
-
-
-class Pick(NamedTuple):
-    """A source that has been chosen and not yet made: a method, with any learned weights."""
-
-    method: str
-    weights: Arrays | None = None
 
 
 class Sources:
@@ -84,29 +82,25 @@ class Sources:
     @cached_property
     def best(self) -> Source:
         """The best that is asked for, or that takes no minutes of work."""
-        return self.source(self.pick_best())
-
-    def pick_best(self) -> Pick:
-        """Return which source is `best`."""
         is_full = self._options.full
         if is_full is None:
             is_full = self._pin(FULL, self._is_full_at_hand)
         if is_full:
-            return Pick(FULL)
-        learned = self.pick_learned(None, _LEAST_ROUNDS) if self._options.cache else None
-        return learned or Pick(APPROXIMATE)
+            return self.source(FULL)
+        learned = self.learned(None, _LEAST_ROUNDS) if self._options.cache else None
+        return learned or self.source(APPROXIMATE)
 
-    def pick_learned(self, against: str | None, rounds: int = 1) -> Pick | None:
+    def source(self, method: str) -> Source:
+        """Return the source that is `FULL` or `APPROXIMATE`."""
+        return Source(method, lambda: self.full if method == FULL else self.estimate)
+
+    def learned(self, against: str | None, rounds: int = 1) -> Source | None:
         """Return what was learned by self-play or against a strategy, if anything was."""
         key = self.key(LEARNED, against)
         stored = self._pin(key, lambda: cache.recalled(key))
-        return Pick(LEARNED, stored) if stored and len(stored["history"]) >= rounds else None
-
-    def source(self, pick: Pick) -> Source:
-        """Return a source that has been picked."""
-        if pick.weights:
-            return Source(LEARNED, self.learned_from(pick.weights))
-        return Source(pick.method, self.full if pick.method == FULL else self.estimate)
+        if not stored or len(stored["history"]) < rounds:
+            return None
+        return Source(LEARNED, lambda: self.learned_from(stored))
 
     def planner(self, source: Source) -> Planner:
         """Return what solves turns in simulated games. An estimate leaves out the rarest pots."""

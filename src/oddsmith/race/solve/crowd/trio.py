@@ -242,9 +242,8 @@ def _sweep(
 
         # Most banks under most rules are just a row of `starts`, which is much quicker to read.
         plain = 0
-        if bank.shape[1] == 1 and not (
-            is_chasing or terms.piggyback_on_board or terms.exact_finish
-        ):
+        is_special = is_chasing or terms.piggyback_on_board or terms.exact_finish
+        if bank.shape[1] == 1 and not is_special:
             plain, least = terms.target - score, referee.least_bank(terms, score)
             row = trio.starts[layer, second, third, score:]
             for pot in range(np.uintp(plain)):

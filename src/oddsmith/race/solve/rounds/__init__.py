@@ -27,9 +27,6 @@ class SolvedRounds(Hashable, Protocol):
     `SCORE`, are counted as in `Terms.in_units`.
     """
 
-    def starts(self, turn: int, scores: Integers, busts: Integers) -> Floats:
-        """Return bounds by standing on starting with fresh dice, or on the end after the last."""
-
     def turns(
         self, turn: int, scores: Integers, busts: Integers, pots: int, first_pot: Integers | int = 0
     ) -> TurnBounds:

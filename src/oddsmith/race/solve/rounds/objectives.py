@@ -42,7 +42,7 @@ class _Replayed(Tabled):
         first, row = divmod(position.pot // self._unit, _POTS)
         standing = tuple(self._steps(position)), position.busts
         rolls = self._rolls(self.solved_from(position), position.turn, standing, first * _POTS)
-        return Bounds(*rolls[row, self._stage(position)].tolist())
+        return Bounds(*rolls[row, self._race.stage_of(position)].tolist())
 
     @staticmethod
     def _solve_turn(

@@ -21,19 +21,10 @@ from oddsmith.race.solve.rounds import TurnBounds
 from oddsmith.race.solve.rounds.grid import can_be_wiped_out, fixed_penalty, mean_gain, safe_score
 from oddsmith.store.archive import Arrays
 from oddsmith.store.cache import Cached, key_of
+from oddsmith.turn import sweep
 from oddsmith.turn.bounded import HIGH, LOW
 from oddsmith.turn.plan import Floats, Integers
-from oddsmith.turn.sweep import (
-    BUST,
-    FLOOD,
-    ILLEGAL,
-    LEAN,
-    Buffers,
-    buffers_for,
-    plans_for,
-    single,
-    sweep,
-)
+from oddsmith.turn.sweep import BUST, FLOOD, ILLEGAL, LEAN, Buffers
 from oddsmith.turn.table import TurnTable
 
 _RARE = 1e-8  # pots are followed to twice the amount that has this chance
@@ -84,11 +75,6 @@ class OnePlayer:
             self._progress("Solving", 1 - turn / terms.rounds)
         return {"gains": gains}
 
-    def starts(self, turn: int, scores: Integers, busts: Integers) -> Floats:
-        """Return bounds on the expected final score, as a turn starts."""
-        scores, busts = np.asarray(scores), np.asarray(busts)
-        return _added(scores, self._gain(turn, scores[:, 0], busts[:, 0]))
-
     def turns(
         self, turn: int, scores: Integers, busts: Integers, pots: int, first_pot: Integers | int = 0
     ) -> TurnBounds:
@@ -124,12 +110,10 @@ class OnePlayer:
         buffers, standings = self._buffers, list(zip(scores.tolist(), busts.tolist(), strict=True))
         losses = np.empty((2, len(scores), 2))
         for loss, is_flood in enumerate((False, self._table.floods)):
-            left_with, counts = np.array(
-                [referee.after_bust(terms, *s, is_flood) for s in standings]
-            ).T
-            losses[loss] = _added(
-                (left_with - scores)[:, None], self._gain(turn + 1, left_with, counts)
-            )
+            after = [referee.after_bust(terms, *standing, is_flood) for standing in standings]
+            left_with, counts = np.transpose(after)
+            later = self._gain(turn + 1, left_with, counts)
+            losses[loss] = _added((left_with - scores)[:, None], later)
         # Counting from the worse loss keeps the values positive, and their rounding small.
         base = losses.min(axis=0)
         buffers.stakes[[BUST, FLOOD], lanes] = (losses - base).reshape(2, -1)
@@ -152,7 +136,7 @@ class OnePlayer:
     def _buffers_for(self, pots: int) -> Buffers:
         size = 4 * pots * len(self._table.stages) * LANES * 8
         require_memory(size, "Use smaller or rounder amounts.")
-        buffers = buffers_for(*plans_for(self._table, pots, False), pots)
+        buffers = sweep.buffers_for(*sweep.plans_for(self._table, pots, False), pots)
         buffers.stakes[LEAN] = [-1, 1] * _BLOCK
         return buffers
 
@@ -163,4 +147,5 @@ def _added(amounts: Floats | Integers, bounds: Floats) -> Floats:
 
 
 def _sweep_below(buffers: Buffers, pots: int) -> None:
-    sweep(buffers.plan, pots, buffers.stakes, buffers.bank, buffers.roll, buffers.worth, single())
+    stakes, bank, roll, worth = buffers.stakes, buffers.bank, buffers.roll, buffers.worth
+    sweep.sweep(buffers.plan, pots, stakes, bank, roll, worth, sweep.single())

@@ -77,7 +77,7 @@ class TwoPlayers:
         self._solved = Cached(key, label, self._solve, options.progress, options.cache)
 
     def starts(self, turn: int, scores: Integers, busts: Integers) -> Floats:
-        """Return bounds on the mover's chance with fresh dice."""
+        """Return bounds by standing on the mover's chance with fresh dice."""
         layer, bounds = self._layer(turn), np.empty((len(scores), 2))
         for batch, chosen in _batches(scores, busts, 0):
             bounds[chosen, batch.side] = self._solver.look_up(layer, batch)

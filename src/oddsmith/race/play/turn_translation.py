@@ -1,65 +1,67 @@
-"""Strategies playing a race whose turn is a class: its rolls, and what functions see."""
+"""Translating for a race whose turn is a class: its rolls, its moves, and what functions see."""
 
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from oddsmith.graph.interpreter import GameMove
-from oddsmith.graph.matches.memo import Reading, consult, illegal
+from oddsmith.graph.matches.memo import Reading, illegal
 from oddsmith.model.machine import require_memory
 from oddsmith.model.match import Player
 from oddsmith.model.turn import BUSTED, FLOODED, WON
 from oddsmith.race.play import choices, games
 from oddsmith.race.play.choices import Seats
-from oddsmith.race.play.context import MatchContext
 from oddsmith.race.play.functions import RaceQuestion
-from oddsmith.race.play.match import RaceMatch
 from oddsmith.race.play.rolls import ENDING, ENDINGS, FIRST_KEEP, Roll, RollTable, rules_by_stage
 from oddsmith.race.play.translation import Translator
 from oddsmith.race.rules.moves import BANK, BUST, RaceMove
 from oddsmith.race.rules.position import RacePosition
-from oddsmith.race.rules.turn_moves import TurnMove
+from oddsmith.race.rules.turn_rules import TurnMove, TurnRules
 from oddsmith.turn.classes.stages import Result
 from oddsmith.turn.table import FREELY
-
-if TYPE_CHECKING:
-    from oddsmith.race.turn_race import TurnRace
 
 _ENDINGS = -BUSTED, -FLOODED, -WON  # in the order of `ENDINGS`
 
 
-class TurnContext(MatchContext):
+class TurnTranslator(Translator):
     """In its rolls, each stage is one weighted die, and each of a decision's moves is a keep."""
 
-    race: "TurnRace"
+    race: TurnRules
+    mistakes: ClassVar = {
+        games.BANKS: "banks when it should play on",
+        games.ROLLS_ON: "plays on when it should bank",
+        games.KEEPS_OTHERS: "makes the wrong move",
+    }
 
     def _roll_table(self) -> tuple[RollTable, list[Roll]]:
         turn = self.race.turn
         sides = max(map(len, turn.ways))
         require_memory(12 * len(turn.ways) * sides, "Throw fewer dice in one move.")
         limits, chances = np.ones((len(turn.ways), sides)), [0.0]
-        self.results = [(0, -BUSTED)]
+        self._results = [(0, -BUSTED)]
         """By roll, what it gains and where it leads."""
         for stage, ways in enumerate(turn.ways):
             results, weights = zip(*ways, strict=True)
             total = sum(weights)
             limits[stage, : len(ways)] = [up_to / total for up_to in accumulate(weights)]
             chances += [weight / total for weight in weights]
-            self.results += results
+            self._results += results
         first_rolls = np.cumsum([1, *map(len, turn.ways)])
-        self.asking = {decision: len(self.results) + n for n, decision in enumerate(turn.options)}
+        self._roll_to = {
+            decision: len(self._results) + n for n, decision in enumerate(turn.options)
+        }
         """By decision, a roll of no stage that leads there, for asking a strategy."""
-        self.results += [(0, decision) for decision in turn.options]
+        self._results += [(0, decision) for decision in turn.options]
 
         keeps, spans = list[tuple[int, int]](), dict[Result, tuple[int, int, int]]()
-        for gained, after in dict.fromkeys(self.results):
+        for gained, after in dict.fromkeys(self._results):
             first = len(keeps)
-            for place in self.places(after) if after >= 0 else ():
+            for place in self._places(after) if after >= 0 else ():
                 points, stage, _ = turn.options[after][place]
-                keeps.append(((gained + points) // self.unit, stage))
+                keeps.append(((gained + points) // self._unit, stage))
             spans[gained, after] = first, len(keeps), 0 if after >= 0 else _ENDINGS.index(after)
         rolls = RollTable(
             counts=np.ones(len(turn.ways), np.int64),
@@ -70,13 +72,13 @@ class TurnContext(MatchContext):
             shifts=first_rolls[:-1].copy(),
             first_rolls=first_rolls,
             chances=np.array(chances),
-            spans=np.array([spans[result] for result in self.results]),
+            spans=np.array([spans[result] for result in self._results]),
             keeps=np.array(keeps),
             **rules_by_stage(turn.table),
         )
         return rolls, []
 
-    def places(self, decision: int) -> list[int]:
+    def _places(self, decision: int) -> list[int]:
         """Return which of a decision's moves each keep is: any that banks, then the most points.
 
         A bank that shares the stage of another move is not a keep of its own.
@@ -91,37 +93,43 @@ class TurnContext(MatchContext):
             key=lambda n: (not stages[options[n].stage].may_bank, -options[n].points),
         )
 
-    def move_of(self, roll: int, number: int) -> RaceMove:
-        """Return the class's move for a kernel's."""
-        turn, (_, decision) = self.race.turn, self.results[roll]
+    def choice(self, seats: Seats, position: RacePosition) -> RaceMove:
+        decision = self.race.decision(position)
+        assert decision is not None
+        roll = self._roll_to[decision]
+        chosen = choices.choose(*self._asking(seats, position), position.pot // self._unit, roll)
+        return self._move(roll, chosen)
+
+    def _move(self, roll: int, number: int) -> RaceMove:
+        turn, (_, decision) = self.race.turn, self._results[roll]
         options = turn.options[decision]
-        place = self.places(decision)[number // 2 - self.rolls.spans.item(roll, FIRST_KEEP)]
+        place = self._places(decision)[number // 2 - self.rolls.spans.item(roll, FIRST_KEEP)]
         if options[place].banks and not number & 1:
             return BUST
         if number & 1 and not options[place].banks:
             place = options.index(options[place]._replace(banks=True))
         return TurnMove(turn.moves(decision)[place], options[place])
 
-    def _answer(self, function: int, view: Reading) -> int:
-        question, player = TurnQuestion(self, view), self.functions[function]
-        legal, roll = question.moves, view[choices.ROLL]
-        move = legal[0] if len(legal) == 1 else self._consult(player, view, legal)
-        _, decision = self.results[roll]
+    def _number(self, roll: int, move: RaceMove) -> int:
+        _, decision = self._results[roll]
         options, keep = self.race.turn.options[decision], 0
         if isinstance(move, TurnMove):
-            keep = [options[place][:2] for place in self.places(decision)].index(move.option[:2])
+            keep = [options[place][:2] for place in self._places(decision)].index(move.option[:2])
         keep += self.rolls.spans.item(roll, FIRST_KEEP)
-        return choices.SAYS_MOVE + 2 * keep + (move.action == BANK)
+        return 2 * keep + (move.action == BANK)
 
-    def _consult(self, player: Player, view: Reading, legal: list[RaceMove]) -> RaceMove:
-        question, how = TurnQuestion(self, view), player.how
+    def answer(self, player: Player, view: Reading) -> int:
+        question = self._question(view)
+        legal, roll = question.moves, view[choices.ROLL]
+        move = legal[0] if len(legal) == 1 else self._legal_move(player, question, view)
+        return choices.SAYS_MOVE + self._number(roll, move)
 
-        def where() -> str:
-            return self.race.words(TurnQuestion(self, view.numbers).position)
+    def _question(self, view: Sequence[int]) -> "TurnQuestion":
+        return TurnQuestion(self.race, self._results, view)
 
-        said = consult(
-            player, lambda: how(question) if callable(how) else how.choose(question.position), where
-        )
+    def _legal_move(self, player: Player, question: "TurnQuestion", view: Reading) -> RaceMove:
+        legal = list(question.moves)  # a copy, since the function could change the list
+        said = self._consult(player, question, view)
         method, *arguments = said if isinstance(said, tuple) and said else [said]
         words = GameMove(method, tuple(arguments)) if callable(method) else said
         for move in legal:
@@ -130,19 +138,27 @@ class TurnContext(MatchContext):
         banks = [move for move in legal if move.action == BANK]
         if words == BANK and len(banks) == 1:
             return banks[0]
-        raise illegal(player, words, where(), legal)
+        raise illegal(player, words, self._where(view), legal)
+
+    def _played(self, pot: int, stage: int, roll: int, move: int) -> dict[str, object]:
+        """Return a decision's pot, fields and move, or how the turn ended with no decision."""
+        turn, (gained, decision) = self.race.turn, self._results[roll]
+        if move == choices.BUST:
+            return {"pot": pot, "position": "", "move": ENDINGS[self.rolls.spans[roll, ENDING]]}
+        fields = turn.schema.describe(turn.position(decision)) if turn.game.fields else ""
+        return {"pot": pot + gained, "position": fields, "move": str(self._move(roll, move))}
 
 
 class TurnQuestion(RaceQuestion):
     """A decision of a class. It also has the class's fields, rules and moves, by their names."""
 
-    def __init__(self, context: TurnContext, view: Sequence[int]) -> None:
-        super().__init__(context.race, view)
-        self._context, self._turn = context, context.race.turn
+    def __init__(self, race: TurnRules, results: list[Result], view: Sequence[int]) -> None:
+        super().__init__(race, view)
+        self._results, self._turn = results, race.turn
 
     @cached_property
     def _result(self) -> Result:
-        return self._context.results[self._view[choices.ROLL]]
+        return self._results[self._view[choices.ROLL]]
 
     @property
     def pot(self) -> int:
@@ -171,34 +187,3 @@ class TurnQuestion(RaceQuestion):
     def __getattr__(self, name: str) -> Any:
         fields = self._turn.schema.fields(self._turn.position(self._result[1]))
         return fields[name] if name in fields else getattr(self._turn.turn, name)
-
-
-class _TurnTranslator(Translator):
-    _context: TurnContext
-
-    def choice(self, seats: Seats, position: RacePosition) -> RaceMove:
-        decision = self._context.race.decision(position)
-        assert decision is not None
-        roll = self._context.asking[decision]
-        chosen = choices.choose(*self.asking(seats, position), position.pot // self._unit, roll)
-        return self._context.move_of(roll, chosen)
-
-    def played(self, pot: int, stage: int, roll: int, move: int) -> dict[str, object]:
-        """Return a decision's pot, fields and move, or how the turn ended with no decision."""
-        context, turn = self._context, self._context.race.turn
-        gained, decision = context.results[roll]
-        if move == choices.BUST:
-            return {"pot": pot, "position": "", "move": ENDINGS[context.rolls.spans[roll, ENDING]]}
-        fields = turn.schema.describe(turn.position(decision)) if turn.game.fields else ""
-        return {"pot": pot + gained, "position": fields, "move": str(context.move_of(roll, move))}
-
-
-class TurnMatch(RaceMatch):
-    """A race whose turn is a class, with a strategy in each seat."""
-
-    translator = _TurnTranslator
-    mistakes: ClassVar = {
-        games.BANKS: "banks when it should play on",
-        games.ROLLS_ON: "plays on when it should bank",
-        games.KEEPS_OTHERS: "makes the wrong move",
-    }

@@ -1,45 +1,49 @@
-"""A race whose turn is a class, as the rest of Oddsmith sees it."""
+"""The positions and moves of a race whose turn is a class."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
+from oddsmith.graph.interpreter import GameMove
 from oddsmith.graph.schema import DECISION
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, unknown
-from oddsmith.model.match import Player
-from oddsmith.model.rules import Gain, Options
-from oddsmith.model.turn import SHARED_RULES, Turn
-from oddsmith.race.race import Race
+from oddsmith.model.rules import Gain
+from oddsmith.model.turn import SHARED_RULES
 from oddsmith.race.rules import referee
-from oddsmith.race.rules.moves import BANK, BUST, ROLL, RaceMove
+from oddsmith.race.rules.moves import BANK, BUST, ROLL, PlayableRace, RaceMove
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.rules.position_fields import by_plain_name, read_position
-from oddsmith.race.rules.turn_moves import TurnMove
-from oddsmith.turn.classes.stages import TurnStages
+from oddsmith.turn.classes.stages import Option, TurnStages
 from oddsmith.turn.table import TurnTable
-
-if TYPE_CHECKING:
-    from oddsmith.race.play.match import RaceMatch
 
 RACE_FIELDS = ("score", "pot", "seat", "round")
 
 
+class TurnMove(RaceMove):
+    """A move of the class, in its words. Its `action` is to bank, or else to roll its stage."""
+
+    made: GameMove
+    option: Option
+
+    def __new__(cls, made: GameMove, option: Option) -> Self:
+        move = str.__new__(cls, made)
+        move.made, move.option = made, option
+        move.action, move.points = BANK if option.banks else ROLL, option.points
+        move.keep = move.dice = move.names = ()
+        return move
+
+    def __getnewargs__(self) -> tuple[GameMove, Option]:  # type: ignore[override]
+        return self.made, self.option
+
+
 @dataclass(frozen=True, kw_only=True)
-class TurnRace(Race):
+class TurnRules(PlayableRace):
     """A race with a `Turn` in place of the dice. Each stage counts as one die."""
 
     has_dice: ClassVar[bool] = False
     turn: TurnStages
     dice: int = 1
-
-    @classmethod
-    def of_turn(cls, turn: Turn) -> "TurnRace":
-        """Return the race of a turn."""
-        stages = TurnStages(turn)
-        shared = {name: getattr(turn, name) for name in SHARED_RULES}
-        return cls(name=stages.game.name, turn=stages, **shared)
 
     @property
     def fields(self) -> list[str]:
@@ -71,14 +75,6 @@ class TurnRace(Race):
             parts.append(self.turn.schema.describe(self.turn.position(decision)))
         return ", ".join(parts)
 
-    def venue(
-        self, options: Options, pinned: dict[str, Any] | None = None
-    ) -> Callable[[Sequence[Player], RacePosition], "RaceMatch"]:
-        """Return what makes matches of this race."""
-        from oddsmith.race.play.turn_match import TurnContext, TurnMatch  # these import Numba
-
-        return partial(TurnMatch, TurnContext(self, options, pinned))
-
     @property
     def table(self) -> TurnTable:
         return self.turn.table
@@ -105,7 +101,7 @@ class TurnRace(Race):
         return self.turn.game.settings() | {name: getattr(self, name) for name in SHARED_RULES}
 
     def is_played_like(self, other: object) -> bool:
-        return isinstance(other, TurnRace) and other.turn.game.fields == self.turn.game.fields
+        return isinstance(other, TurnRules) and other.turn.game.fields == self.turn.game.fields
 
     def changed(self, **rules: Any) -> Self:
         """Return the same race with some rules changed that the class does not read."""
