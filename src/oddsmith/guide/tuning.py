@@ -17,7 +17,6 @@ from oddsmith.race.play.choices import BUSTS, ROUND, SCORES, Seats
 from oddsmith.race.play.context import MatchContext
 from oddsmith.race.play.match import RaceMatch
 from oddsmith.race.rules import referee
-from oddsmith.race.solve.duel.blocks import has_piggyback
 from oddsmith.race.solve.solitaire import Points
 from oddsmith.turn.plan import Floats, Integers
 from oddsmith.turn.until_bust import gathered
@@ -105,7 +104,11 @@ class Tuner:
         )
         rows[card.QUIET_BANK] = rows[card.BANK]
         has_keeps, has_target = any(each.has_keeps for each in tables), not race.rounds
-        is_duel, has_opening, takes = race.players > 1, race.opening > 0, has_piggyback(terms)
+        is_duel, has_opening, takes = (
+            race.players > 1,
+            race.opening > 0,
+            referee.has_piggyback(terms),
+        )
         for row, is_used in {
             card.BANK: True,
             **dict.fromkeys([card.TRAILING, card.BEHIND, card.LATE, card.AHEAD], is_duel),

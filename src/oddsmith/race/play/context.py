@@ -20,7 +20,6 @@ from oddsmith.race.rules import referee
 from oddsmith.race.rules.moves import PlayableRace
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.solve.crowd.sources import Sources
-from oddsmith.race.solve.duel.blocks import has_piggyback
 from oddsmith.race.solve.last_turn import LastTurn, horizon, last_turns
 from oddsmith.race.solve.rounds.objectives import Score, WinInRounds
 from oddsmith.turn.plan import Floats
@@ -173,7 +172,7 @@ class MatchContext:
         if start not in self._best_turns:
             objective = Score if self.race.players == 1 else WinInRounds
             solved = objective(self.rules.seated(start.seat), self.options).solved_from(start)
-            pots = self.out_of_reach(_SELDOM) * (2 if has_piggyback(self.terms) else 1)
+            pots = self.out_of_reach(_SELDOM) * (2 if referee.has_piggyback(self.terms) else 1)
             scale = 1.0
             if self.race.players == 1:
                 scale = start.score[0] // self.unit + self.terms.zero

@@ -9,7 +9,7 @@ from oddsmith.race.play import card, choices
 from oddsmith.race.play.choices import ROUND, SCORES
 from oddsmith.race.play.layout import Layout, Standings
 from oddsmith.race.play.seating import Seating
-from oddsmith.race.solve.duel.blocks import has_piggyback
+from oddsmith.race.rules import referee
 from oddsmith.turn.plan import Floats, Integers
 
 _MEND = "Use simulate instead, or play fewer rounds."
@@ -68,7 +68,9 @@ class InRounds(Layout):
             self._require_few(positions + size * max(end - turn, 1), _MEND)
             layer = self._layer(turn, ranges[seat:] + ranges[:seat], by_lead)
             if turn < end:
-                passed = min(tops[seat - 1], context.most_gained(played)) * has_piggyback(terms)
+                passed = min(tops[seat - 1], context.most_gained(played)) * referee.has_piggyback(
+                    terms
+                )
                 layer.turns["last_pot"] = passed + context.out_of_reach()
                 self._allow_offers(layer, passed)
                 self._write(layer)
@@ -76,7 +78,7 @@ class InRounds(Layout):
                 positions += size
                 # Piggybacking lets a turn bank again all that was gathered in the turns before.
                 most[seat] += context.most_gained(played + 1)
-                if not has_piggyback(terms):
+                if not referee.has_piggyback(terms):
                     most[seat] = starts[seat] + context.most_gained(played // players + 1)
                 highest[seat] = min(highest[seat] + tops[seat], most[seat])
             yield layer

@@ -14,7 +14,6 @@ from oddsmith.model.errors import TooLarge
 from oddsmith.race.play.choices import BUSTS, PLAN, ROUND, SCORES, SEAT, VIEW
 from oddsmith.race.play.seating import Seating
 from oddsmith.race.rules import referee
-from oddsmith.race.solve.duel.blocks import has_piggyback
 from oddsmith.turn.plan import Floats, Integers
 
 MEND = "Use simulate instead, or lower the target."
@@ -107,7 +106,7 @@ class Layout:
         self.guessed = self._link()
         """The turns that floods and penalties lead back to. Their guesses have the next keys."""
         self.offer_rows, self.offers = np.zeros((0, 0), np.int64), 0
-        if has_piggyback(self._terms):
+        if referee.has_piggyback(self._terms):
             self.offer_rows, self.offers = self._place_offers()
 
     def _layers(self) -> list[Standings]:
@@ -153,7 +152,7 @@ class Layout:
 
     def _allow_offers(self, layer: Standings, most: Integers | int) -> None:
         """Note what a layer's movers may piggyback on, given the most that can have been banked."""
-        if has_piggyback(self._terms):
+        if referee.has_piggyback(self._terms):
             scores, which = np.unique(layer.scores[:, 0], return_inverse=True)
             allowed = np.array([referee.most_passed(self._terms, s) for s in scores.tolist()])
             layer.turns["most_passed"] = np.minimum(most, allowed[which]) * (

@@ -12,7 +12,6 @@ from oddsmith.race.rules import referee
 from oddsmith.race.rules.moves import PlayableRace
 from oddsmith.race.rules.referee import Terms
 from oddsmith.race.solve import RESOLUTION
-from oddsmith.race.solve.duel.blocks import has_piggyback
 from oddsmith.race.solve.duel.proof import every_turn
 from oddsmith.race.solve.rounds import SolvedRounds
 from oddsmith.race.solve.solitaire import Points, Turns
@@ -81,7 +80,7 @@ def optimal(race: PlayableRace, options: Options) -> Table:
         first, second = slice(terms.streak), slice(terms.streak, None)
         turns = np.stack([turns[first, second], turns[second, first]])
         strides[SEAT] = (terms.streak * terms.target) ** 2
-    return Table(worths, turns.reshape(-1, 2), strides, int(has_piggyback(terms)))
+    return Table(worths, turns.reshape(-1, 2), strides, int(referee.has_piggyback(terms)))
 
 
 def _fewest_turns(race: PlayableRace, options: Options) -> Table:
@@ -180,7 +179,7 @@ class BestTurns(OnDemand):
     ) -> None:
         super().__init__(race.players, plain_score)
         self._solved, self._pots, self.scale = solved, pots, scale
-        self._bank_step = int(race.players > 1 and has_piggyback(race.terms))
+        self._bank_step = int(race.players > 1 and referee.has_piggyback(race.terms))
 
     def _turn(self, view: Integers) -> int:
         return int(view[ROUND] * self._players + view[SEAT])

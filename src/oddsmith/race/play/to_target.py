@@ -12,7 +12,6 @@ from oddsmith.race.play.choices import NEVER, SCORES, Seats
 from oddsmith.race.play.context import NEGLECTED, MatchContext
 from oddsmith.race.play.layout import MEND, Layout, Standings
 from oddsmith.race.rules import referee
-from oddsmith.race.solve.duel.blocks import has_piggyback
 from oddsmith.turn.plan import Floats, Integers
 from oddsmith.turn.until_bust import gathered
 
@@ -114,7 +113,7 @@ class ToTarget(Layout):
             return np.asarray(steady)
         # A table's pots are all ranked, so they stop once both factors of `NEGLECTED` are small.
         further = self._context.out_of_reach(NEGLECTED**0.5 if kind <= choices.CARD else None)
-        passed = layer.scores[:, -1] * has_piggyback(terms)
+        passed = layer.scores[:, -1] * referee.has_piggyback(terms)
         return np.asarray(np.where(is_steady, steady, np.maximum(goals, passed) + further))
 
     def _always_taken(self, seats: Seats, layer: Standings) -> tuple[Integers, Integers]:

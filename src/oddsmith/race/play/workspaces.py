@@ -13,7 +13,7 @@ from oddsmith.race.play.choices import VIEW
 from oddsmith.race.play.context import MatchContext
 from oddsmith.race.play.follow import BANK, ROLL, WIDTH, Follower
 from oddsmith.race.play.layout import MEND, Layout
-from oddsmith.race.solve.duel.blocks import has_piggyback
+from oddsmith.race.rules import referee
 from oddsmith.turn.plan import Floats
 from oddsmith.turn.sweep import CARRYING, STAKES, aligned, buffers_for, plans_for
 
@@ -24,7 +24,7 @@ def graph_of(
     """Return a layout as kernels take it."""
     slots = [context.seated(seat).slots for seat in range(layout.players)]
     tables = context.rules.tables
-    passes = context.rolls.passes if has_piggyback(context.terms) else np.zeros(0, np.int64)
+    passes = context.rolls.passes if referee.has_piggyback(context.terms) else np.zeros(0, np.int64)
     offered, offer_of = np.unique(passes, return_inverse=True)
     return LinkedTurns(
         turns=layout.turns,

@@ -89,6 +89,11 @@ def may_bank(terms: Terms, score: int, pot: int, must_roll: bool) -> bool:
     return not must_roll and least_bank(terms, score) <= pot <= most_bank(terms, score)
 
 
+def has_piggyback(terms: Terms) -> bool:
+    """Return whether anybody may ever piggyback."""
+    return terms.piggyback_on_board or terms.piggyback_off_board
+
+
 def may_piggyback(terms: Terms, score: int) -> bool:
     """Return whether a player with this score may ever take over the last banker's dice and pot."""
     return terms.piggyback_on_board if on_board(terms, score) else terms.piggyback_off_board

@@ -4,10 +4,16 @@ from functools import cache
 from pathlib import Path
 
 from oddsmith import turn
-from oddsmith.kernels.compiling import version_of
+from oddsmith.kernels.compiling import helper, version_of
+from oddsmith.race.rules import referee
 
 RESOLUTION = 2**32 - 1
 """A chance in a large table is stored as a whole number of these parts."""
+
+# Every kernel of a race may call the referee.
+for _rule in vars(referee).values():
+    if getattr(_rule, "__module__", None) == referee.__name__ and not isinstance(_rule, type):
+        helper(_rule)
 
 
 @cache

@@ -15,7 +15,6 @@ from oddsmith.model.progress import Progress
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
 from oddsmith.race.solve import version
-from oddsmith.race.solve.duel import blocks  # noqa: F401 (it lets kernels call the referee)
 from oddsmith.race.solve.last_turn import gathering, horizon
 from oddsmith.turn import sweep
 from oddsmith.turn.bounded import middle

@@ -10,7 +10,6 @@ from oddsmith.race.solve.duel.blocks import (
     Block,
     Mover,
     Work,
-    has_piggyback,
     place_of,
     set_bank,
 )
@@ -58,7 +57,7 @@ def fill_banks(mover: Mover, block: Block, starts: Floats, offers: Offers, work:
     terms, score, one = mover.terms, block.first_score, spread(1.0)
     for pot in range(1, terms.target - score - block.first_lane):
         fresh = load(starts[block.diagonal + pot], score + pot + LANES)
-        if not has_piggyback(terms):
+        if not referee.has_piggyback(terms):
             set_bank(mover, work, pot, 0, one - fresh)
             continue
         offer = _offer_place(mover, offers, block.diagonal, score, pot)

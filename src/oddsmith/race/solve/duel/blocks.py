@@ -30,10 +30,6 @@ from oddsmith.turn.sweep import (
 )
 from oddsmith.turn.table import TurnTable
 
-for _rule in vars(referee).values():
-    if getattr(_rule, "__module__", None) == referee.__name__ and not isinstance(_rule, type):
-        helper(_rule)
-
 LEAST, OUT, STEADY = range(3)  # the rows of `Work.limits`
 FILLED, IS_ORDERED = range(2)  # the entries of `Work.state`
 
@@ -70,12 +66,6 @@ class Work(NamedTuple):
     steady: Floats  # a `worth` of one row
     limits: Floats  # by lane: the least pot to bank, the least to go out, and 1 if it is steady
     state: Integers  # the pots for which `fill_ends` was run, and what `is_ordered_from` said
-
-
-@helper
-def has_piggyback(terms: Terms) -> bool:
-    """Return whether anybody may ever piggyback."""
-    return terms.piggyback_on_board or terms.piggyback_off_board
 
 
 @inlined
@@ -198,7 +188,7 @@ def _fill_going_out(mover: Mover, block: Block, lane: int, pots: int, work: Work
 @helper
 def has_steady_row(mover: Mover) -> bool:
     """Return whether, against some opponent, one row stands for all the pots past the sweep."""
-    is_taken = has_piggyback(mover.terms)
+    is_taken = referee.has_piggyback(mover.terms)
     return (is_taken or not mover.banks_large_pots) and not mover.terms.exact_finish
 
 
@@ -239,7 +229,7 @@ def mover_of(terms: Terms, table: TurnTable, ends: list[LastTurn], spares: bool)
 
     If it `spares`, only the starts of turns are wanted.
     """
-    takes = has_piggyback(terms)
+    takes = referee.has_piggyback(terms)
     if table.has_keeps and not (terms.final_round or terms.exact_finish or takes):
         table = table.without_smaller_keeps()  # with more points one can play on as with fewer
     plan, steady = plans_for(

@@ -18,7 +18,6 @@ from oddsmith.race.rules.referee import Terms
 from oddsmith.race.solve import version
 from oddsmith.race.solve.duel.banks import ring_width
 from oddsmith.race.solve.duel.blocks import (
-    has_piggyback,
     has_steady_row,
     most_pots,
     mover_of,
@@ -65,8 +64,8 @@ def stores_rolls(terms: Terms, tables: Sequence[TurnTable]) -> bool:
 
     Those that a piggyback can start are needed. Others only spare advice the loading of Numba.
     """
-    if has_piggyback(terms) or referee.has_streak(terms):
-        return has_piggyback(terms)
+    if referee.has_piggyback(terms) or referee.has_streak(terms):
+        return referee.has_piggyback(terms)
     return 4 * _positions(terms, tables) <= _MOST_STORED
 
 
@@ -78,7 +77,7 @@ def require_room(terms: Terms, tables: Sequence[TurnTable]) -> None:
         _positions(terms, tables),
     )
     rolls = stores_rolls(terms, tables) * terms.streak * positions * 4
-    offers = has_piggyback(terms) * 2 * scores**3 / 6 * len(tables[0].stages) * 8
+    offers = referee.has_piggyback(terms) * 2 * scores**3 / 6 * len(tables[0].stages) * 8
     guesses = referee.has_streak(terms) * states * 1500 * scores**2
     starts = 150 * states**2 * scores**2
     machine.require_memory(rolls + states * offers + starts + guesses, _MEND)
@@ -87,7 +86,7 @@ def require_room(terms: Terms, tables: Sequence[TurnTable]) -> None:
             f"These rules have about {terms.streak**2 * positions / 1e9:,.0f} billion positions, "
             f"and the most is {_MOST_POSITIONS / 1e9:.0f} billion. {_MEND}"
         )
-    if has_piggyback(terms) and gathered(tables[0].worth_only(1))[-1] > _MOST_ROLLS:
+    if referee.has_piggyback(terms) and gathered(tables[0].worth_only(1))[-1] > _MOST_ROLLS:
         raise TooLarge(
             f"With piggyback, a turn may average at most {_MOST_ROLLS:,} rolls before it busts. "
             "Make busts more common, or turn piggyback off."
@@ -133,7 +132,7 @@ class Passes:
         self._workers = [self._worker(pots) for _ in range(self._threads)]
 
         window = self._threads * self._batch
-        amounts = range(target if has_piggyback(terms) else 0)
+        amounts = range(target if referee.has_piggyback(terms) else 0)
         rings = [(passed + window) * stages * ring_width(terms, passed) for passed in amounts]
         plane = (2 * target + LANES, target + 2 * LANES)
         penalised = target * (guesses_busts or referee.has_streak(terms))

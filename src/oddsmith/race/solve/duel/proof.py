@@ -14,7 +14,6 @@ from oddsmith.model.machine import require_memory
 from oddsmith.model.progress import Progress
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
-from oddsmith.race.solve.duel.blocks import has_piggyback
 from oddsmith.race.solve.duel.pairs import TOLERANCE
 from oddsmith.race.solve.duel.passes import Passes, require_room
 from oddsmith.race.solve.guesses import Guesser, enclose, hold, widened
@@ -86,7 +85,7 @@ def every_turn(
             )
         own = slice(seat * terms.streak, (seat + 1) * terms.streak)
         theirs = slice(states - own.stop, states - own.start)
-        width = len(table.stages) + (len(table.stages) if has_piggyback(terms) else 1)
+        width = len(table.stages) + (len(table.stages) if referee.has_piggyback(terms) else 1)
         sizes[own, theirs] = (last_pots[seat] + 1) * width
     by_state = np.broadcast_to(np.repeat(last_pots, terms.streak, axis=0)[:, None], sizes.shape)
     turns = np.stack([np.cumsum(sizes).reshape(sizes.shape) - sizes, by_state], axis=-1)

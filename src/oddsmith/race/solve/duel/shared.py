@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from oddsmith.kernels.compiling import helper, inlined
 from oddsmith.kernels.lanes import LANES, load, maximum, minimum, multiply_add, spread, store
+from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
 from oddsmith.race.solve import RESOLUTION
 from oddsmith.race.solve.duel.banks import Offers, fill_banks, make_offers
@@ -23,7 +24,6 @@ from oddsmith.race.solve.duel.blocks import (
     Mover,
     Work,
     fill_ends,
-    has_piggyback,
     place_of,
     play,
     pots_needed,
@@ -140,7 +140,7 @@ def publish(
     starts = tables.starts[slot.side, slot.state, slot.their_state, block.diagonal]
     for lane in range(block.first_lane, block.end_lane):
         starts[block.diagonal - block.first_score - lane + LANES] = roll[start_of(mover) + lane]
-    if has_piggyback(mover.terms) and slot.their_state % mover.terms.streak == 0:
+    if referee.has_piggyback(mover.terms) and slot.their_state % mover.terms.streak == 0:
         offers = Offers(tables.offers[slot.side, slot.state], tables.rings, tables.window)
         pots = tables.blocks[block.seat, slot.strip, block.diagonal, slot.place, POTS]
         make_offers(mover, block, pots, roll, offers, worker.spare)

@@ -13,7 +13,7 @@ from oddsmith.kernels.lanes import LANES
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
 from oddsmith.race.solve import RESOLUTION
-from oddsmith.race.solve.duel.blocks import Block, Mover, bank_place, has_piggyback, place_of
+from oddsmith.race.solve.duel.blocks import Block, Mover, bank_place, place_of
 from oddsmith.race.solve.duel.shared import (
     POTS,
     Movers,
@@ -91,7 +91,7 @@ def _write_turns(mover: Mover, tables: Pass, worker: Worker, block: Block, slot:
     """Write each lane's turn on its own: by pot, rolling each stage and then banking."""
     rolls, banks = worker.rolls[0, slot.place], worker.works[slot.place].bank
     stages = len(mover.plan.busts)
-    columns = stages if has_piggyback(mover.terms) else 1
+    columns = stages if referee.has_piggyback(mover.terms) else 1
     for lane in range(block.first_lane, block.end_lane):
         score = block.first_score + lane
         at, last_pot = tables.turns[slot.state, slot.their_state, score, block.diagonal - score]

@@ -11,7 +11,6 @@ from oddsmith.kernels.compiling import helper, inlined
 from oddsmith.kernels.lanes import LANES, load, spread, store
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
-from oddsmith.race.solve.duel import blocks  # noqa: F401 (it lets kernels call the referee)
 from oddsmith.turn.bounded import HIGH, LOW
 from oddsmith.turn.plan import Floats, Integers
 from oddsmith.turn.sweep import BUST, FLOOD, IDLE, ILLEGAL, LEAN, WIN, Buffers, single, sweep_to
