@@ -1,0 +1,1 @@
+"""Games too large to keep every position and outcome."""
