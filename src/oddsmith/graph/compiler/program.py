@@ -123,6 +123,10 @@ class Program(Translation):
 
     def __init__(self, interpreter: Interpreter) -> None:
         super().__init__(interpreter)
+        kernel = self._write_kernel()
+        self.source = "\n\n".join([*self.unit.functions.values(), kernel])
+
+    def _write_kernel(self) -> str:
         code = self._code
         code.write("counts, positions, batch = store.counts, store.positions, store.batch")
         with code.block("while counts[NODE] < counts[POSITIONS] and counts[EDGES] < until"):
@@ -132,8 +136,7 @@ class Program(Translation):
             with code.block(f"if not absorb(store, m[{FILLED}])"):
                 code.write("return False")
         code.write("return True")
-        search = code.source("search", ["m", "store", "until"])
-        self.source = "\n\n".join([*self.unit.functions.values(), search])
+        return code.source("search", ["m", "store", "until"])
 
     @property
     def is_loaded(self) -> bool:
