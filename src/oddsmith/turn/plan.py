@@ -149,7 +149,7 @@ def sparing(plan: Plan, table: TurnTable) -> Plan:
     """Return a plan `with_one_bank` that solves only as much as the start of a turn depends on.
 
     It passes over the stages that cannot come with a pot, and the rolls that risk more than
-    winning would gain. No value may be above the stake of a win.
+    winning would gain. A win must be worth 1, and nothing else more. Only pot 0 has a `roll`.
     """
     if len(plan.tests):  # which look at every stage
         return plan._replace(is_sparing=True)

@@ -6,7 +6,7 @@ the mover's, so a value is one column. With more, two further columns follow the
 """
 
 from math import prod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -185,7 +185,9 @@ def sweep_below(
     """Do the work of `sweep`, for a caller who already has the answer of `is_ordered_from`."""
     zero = nothing(zero)  # as a constant, which takes no registers
     stages, width = len(plan.busts), size(zero)
-    arrays = stakes, bank, roll, worth
+    lean = leading(get(stakes, LEAN * width, zero))
+    leans = is_single(zero) and largest(lean * lean) > 0
+    arrays = stakes, bank, roll, worth, leans, _per_stake(stakes, zero)
     # A second copy of the loops, so that most rules pay nothing for the rest. Two lanes do little
     # work, and are spared the time that it takes to compile.
     if plan.is_plain and width > 2:
@@ -206,13 +208,17 @@ def sweep_below(
 
 @inlined
 def _solve_row(
-    plan: Plan, pot: int, first_list: int, arrays: tuple[Floats, ...], zero: Value, is_plain: bool
+    plan: Plan, pot: int, first_list: int, arrays: tuple[Any, ...], zero: Value, is_plain: bool
 ) -> bool:
     """Solve each stage at one pot. Return whether that must be done again, because of a loop."""
-    (stakes, bank, roll, worth), stages, width = arrays, len(plan.busts), size(zero)
+    (stakes, bank, roll, worth, leans, per_stake), stages, width = (
+        arrays,
+        len(plan.busts),
+        size(zero),
+    )
     row, spare = pot * stages * width, plan.spare_rows * stages * width
     is_moving, is_sparing = False, is_single(zero) and plan.is_sparing
-    most_risk = _most_risk(plan, pot, stakes, bank, zero) if is_sparing else 1.0
+    most_risk = _most_risk(plan, pot, stakes, bank, per_stake) if is_sparing else 1.0
     for stage in range(np.uintp(stages)):
         place = row + np.intp(stage) * width
         at_bank = (pot * plan.bank_columns + plan.banks[stage]) * width
@@ -224,7 +230,8 @@ def _solve_row(
                 continue
 
         total = plus(zero, plan.busts[stage], get(stakes, BUST * width, zero))
-        total = plus(total, plan.floods[stage], get(stakes, FLOOD * width, zero))
+        if plan.floods[stage]:
+            total = plus(total, plan.floods[stage], get(stakes, FLOOD * width, zero))
         steps = np.uintp(first_list) + stage
         step, end = plan.sure_steps[steps, 0], plan.sure_steps[steps, 1]
         for at in range(np.uintp(step), np.uintp(end)):
@@ -240,9 +247,10 @@ def _solve_row(
             if plan.stays[stage]:  # the player then banks, or rolls until something else happens
                 again = plus(zero, plan.repeats[stage], total)
                 total = better(plus(total, plan.stays[stage], banked), again)
-        if is_single(zero):
+        if leans:
             total = pushed(total, plan.rounding[stage], get(stakes, LEAN * width, zero))
-        put(roll, place, total)
+        if not (is_sparing and pot):
+            put(roll, place, total)
         best = better(banked, total)
         if not is_plain:
             if plan.rolls[stage] == IF_STUCK:
@@ -257,14 +265,21 @@ def _solve_row(
 
 
 @inlined
-def _most_risk(plan: Plan, pot: int, stakes: Floats, bank: Floats, zero: Value) -> float:
-    """Return the risk above which banking beats rolling in every lane, even if all else wins."""
+def _per_stake(stakes: Floats, zero: Value) -> Value:
+    """Return a win over what a roll puts at stake, or 0 in idle lanes. Rows need not divide."""
     width = size(zero)
-    win = leading(get(stakes, WIN * width, zero))
+    win, is_idle = leading(get(stakes, WIN * width, zero)), leading(get(stakes, IDLE * width, zero))
     loss = leading(better(get(stakes, BUST * width, zero), get(stakes, FLOOD * width, zero)))
-    banked = leading(get(bank, pot * plan.bank_columns * width, zero))
-    at_stake = maximum(win - loss, leading(plus(zero, _CLEARLY, get(stakes, WIN * width, zero))))
-    return _most((win - banked) / at_stake, stakes, zero) + _CLEARLY
+    at_stake = maximum(win - loss, plus(leading(zero), _CLEARLY, win))
+    return where(is_idle, leading(zero), win / at_stake)
+
+
+@inlined
+def _most_risk(plan: Plan, pot: int, stakes: Floats, bank: Floats, per_stake: Value) -> float:
+    """Return the risk above which banking beats rolling in every lane, even if all else wins."""
+    width = size(per_stake)
+    banked = get(bank, pot * plan.bank_columns * width, per_stake)
+    return float(largest((get(stakes, WIN * width, per_stake) - banked) * per_stake)) + _CLEARLY
 
 
 @inlined
