@@ -180,7 +180,8 @@ class Passes:
         simpler.estimate(simpler.first_guess(is_anchored=True), 0, "Solving")
         self.first_guess(is_anchored=True)
         counts = self._terms.streak
-        return self._results(simpler._pass.starts[0].repeat(counts, axis=0).repeat(counts, axis=1))
+        self._pass.starts[:] = simpler._pass.starts.repeat(counts, axis=1).repeat(counts, axis=2)
+        return self._results(self._pass.starts[0])
 
     def estimate(self, guesses: Floats, tolerance: float, stage: str) -> Floats:
         """Solve for some guesses, and return what they come to."""
@@ -188,16 +189,18 @@ class Passes:
         (results,) = self._sweep(guesses[None], tolerance, stage)
         return np.asarray(results)
 
-    def rehearse(self, guesses: Floats, share: float) -> Floats:
-        """Return the guesses, renewed as far as a sweep of this share of the diagonals can."""
-        terms, lowest = self._terms, int(self._diagonals * (1 - share))
+    def rehearse(self, guesses: Floats, shares: tuple[float, float]) -> Floats:
+        """Return the guesses, renewed where the trailer and the leader need only these shares."""
+        terms = self._terms
         if terms.target < _LEAST_REHEARSED:
             return guesses
-        (results,) = self._sweep(guesses[None], 0, None, lowest)
+        trailer, leader = (int(terms.target * (1 - share)) for share in shares)
+        (results,) = self._sweep(guesses[None], 0, None, trailer // LANES, leader)
         scores = np.arange(terms.target)
-        is_renewed = np.broadcast_to(
-            scores[:, None] + scores - terms.penalty >= lowest, self._pass.penalties.shape
-        )
+        left = (scores - terms.penalty).clip(0)
+        is_renewed = np.maximum.outer(scores, left) >= leader
+        is_renewed &= np.minimum.outer(scores, left) >= trailer // LANES * LANES
+        is_renewed = np.broadcast_to(is_renewed, self._pass.penalties.shape)
         return np.where(np.pad(is_renewed.ravel(), (self._pass.floods.size, 0)), results, guesses)
 
     def bound(self, guesses: Floats, tolerance: float, both_sides: bool = False) -> Floats:
@@ -239,31 +242,38 @@ class Passes:
             self._pass = tables._replace(rolls=np.empty(shape, np.uint32))
 
     def _sweep(
-        self, guesses: Floats, tolerance: float, stage: str | None, lowest: int = 0
+        self,
+        guesses: Floats,
+        tolerance: float,
+        stage: str | None,
+        first_strip: int = 0,
+        leader: int = 0,
     ) -> Floats:
+        """Make a pass, or the part from the trailer's `first_strip` and the `leader`'s score up."""
         last, sides = self._pass, len(guesses)
         floods, penalties = np.hsplit(guesses, [last.floods[0].size])
         self._pass = tables = last._replace(
             tolerance=tolerance,
-            starts=np.zeros((sides, *last.starts.shape[1:])),
+            starts=last.starts[np.zeros(sides, int)],  # for the spare lanes of a rehearsal
             roots=np.zeros((sides, *last.earlier.shape)),
             earlier=last.roots.mean(axis=0),
             floods=floods.copy().reshape(sides, *last.floods.shape[1:]),
             penalties=penalties.copy().reshape(sides, *last.penalties.shape[1:]),
         )
-        target, batches = self._terms.target, -((lowest - self._diagonals) // self._batch)
+        target, diagonals = self._terms.target, self._diagonals - leader - first_strip * LANES
+        batches, strips = -(-diagonals // self._batch), self._strips - first_strip
         for worker in self._workers:
             worker.widest[:] = 0
 
         def task(batch: int, column: int) -> None:
             strip, top = self._strips - 1 - column, self._diagonals - 1 - batch * self._batch
-            bottom = max(top - self._batch + 1, 2 * strip * LANES)
+            bottom = max(top - self._batch + 1, strip * LANES + max(strip * LANES, leader))
             top = min(top, target - 1 + strip * LANES + LANES - 1)
             if top >= bottom:
                 worker = self._workers[batch % self._threads]
                 self._sweep_strip(self._movers, tables, worker, strip, top, bottom)
 
-        with closing(pipeline(task, batches, self._strips, self._threads)) as finished:
+        with closing(pipeline(task, batches, strips, self._threads)) as finished:
             for batch in finished:
                 if stage:
                     self._progress(stage, _share_above(1 - (batch + 1) / batches))

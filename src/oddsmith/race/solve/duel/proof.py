@@ -5,7 +5,7 @@ themselves. `docs/solver.md` says why the true values lie between those.
 """
 
 from collections.abc import Sequence
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,8 +31,10 @@ _FLOOD_ATTEMPTS = (
     *((4e-15, width, _FINEST_TOLERANCE) for width in (8e-10, 1e-8, 1e-7, 1e-6, 1e-5, 9e-5)),
 )
 _STREAK_WIDTH = 6e-10  # the first to try; the penalties of a game add these up
-_REHEARSALS = (0.15, 0.15, 0.3)  # shares of the diagonals; together a sixth of a pass
-_LAST_REHEARSAL = 0.42  # guesses are worst just below the others
+# Guesses settle slowest near the target, so those scores are swept again before a round, and before
+# the proof. Each pair is the most that the trailer and the leader need, as shares of the target.
+_FIRST_REHEARSALS = (0.12, 0.12), (0.12, 0.12), (0.3, 0.3)
+_REHEARSAL = 0.6, 0.33
 _FINEST_WIDTH = 2e-14
 _ROUNDING = 1e-15  # in adding a guess to its anchor
 _MOST_CLOSING_ROUNDS = 60
@@ -122,9 +124,10 @@ def _prove_with_floods(passes: Passes) -> Proof | None:
 def _prove_with_streak(passes: Passes, anchored: Floats) -> Proof | None:
     """Do the same with a streak. Anchors speed up any game in which scores tend to rise."""
     for is_anchored in (True, False):
-        guesser, width = Guesser(anchored if is_anchored else passes.first_guess()), _STREAK_WIDTH
+        guess, width = anchored if is_anchored else passes.first_guess(), _STREAK_WIDTH
+        guesser = Guesser(reduce(passes.rehearse, _FIRST_REHEARSALS, guess))
         while guesser.refine(partial(_rehearse_and_estimate, passes, guesser), width / 2):
-            guess = _rehearsed(passes, passes.rehearse(guesser.guess, _LAST_REHEARSAL))
+            guess = passes.rehearse(guesser.guess, _REHEARSAL)
             bounds = enclose(partial(passes.bound, tolerance=0), guess, width, _ROUNDING)
             if bounds is None:
                 break
@@ -135,14 +138,8 @@ def _prove_with_streak(passes: Passes, anchored: Floats) -> Proof | None:
 
 
 def _rehearse_and_estimate(passes: Passes, guesser: Guesser, guess: Floats) -> Floats:
-    return _estimate(passes, guesser, 0, _rehearsed(passes, guess))
-
-
-def _rehearsed(passes: Passes, guess: Floats) -> Floats:
-    # Guesses settle slowest where both players are near the target, and turns there are short.
-    for share in _REHEARSALS:
-        guess = passes.rehearse(guess, share)
-    return guess
+    guess = passes.rehearse(guess, _REHEARSAL) if guesser.rounds else guess
+    return _estimate(passes, guesser, 0, guess)
 
 
 def _estimate(passes: Passes, guesser: Guesser, goal: float, guess: Floats) -> Floats:
