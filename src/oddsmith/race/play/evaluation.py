@@ -211,9 +211,12 @@ class RaceEvaluation:
             missed = (float(miss) * self._setbacks_a_turn() + tolerance * is_replying) * count
             scale = max(turns, 1) if is_alone else 1.0
             is_near = missed * max(self._players - 1, 1) <= goal * scale
-            if is_near or guesser.is_stuck or not len(guesses):
+            if not len(guesses):
                 break
+            # Even the last guess is kept, since following a best reply starts from it.
             guesses[:] = np.where(is_endless, results, guesser.guess / weights).T
+            if is_near or guesser.is_stuck:
+                break
         if not missed < 1e-4 * scale:
             raise NoAnswer(
                 "These strategies may never finish a game, or take too long to work out: floods "

@@ -86,17 +86,18 @@ def _read_changes(
     dice: SlotTable, changes: NDArray[Any], follower: Follower, pot: int, part: int
 ) -> None:
     """Bring the weights down to a pot. `part` is how far a bank lies from a worth."""
+    slots = dice.firsts[len(dice.floods)]
     for lane in range(NARROW):
         first, end = follower.unread[lane, 0], follower.unread[lane, 1]
-        while end > first and changes[np.uintp(end - 1)]["below"] > pot:
+        while end > first and changes[np.uintp(end - 1)]["where"] >= (pot + 1) * slots:
             end -= 1
             change = changes[np.uintp(end)]
-            slot, weight = np.uintp(change["slot"]), change["weight"]
+            slot, weight = np.uintp(change["where"] % np.uint32(slots)), change["weight"]
             before = follower.users[slot]
             users = before & ~(1 << lane) | (weight > 0) << lane
             follower.users[slot], follower.weights[slot, lane] = users, weight
             if (users > 0) != (before > 0):
-                _list(dice, follower, change["slot"], users > 0, part)
+                _list(dice, follower, np.intp(slot), users > 0, part)
         follower.unread[lane, 1] = end
         prefetch(changes, end - _AHEAD)
 

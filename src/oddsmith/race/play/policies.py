@@ -20,8 +20,9 @@ from oddsmith.race.rules.referee import Terms
 from oddsmith.turn.plan import Floats, Integers
 from oddsmith.turn.table import FREELY, NEVER
 
-CHANGE = np.dtype([("below", np.int32), ("slot", np.int32), ("weight", np.float64)])
-"""At the pots below some pot, a slot has this weight."""
+CHANGE = np.dtype([("where", np.uint32), ("weight", np.float64)])
+"""At the pots below some pot, a slot has this weight. `where` is `pot * slots + slot`."""
+MOST_PLACES = 2**32  # pots times slots
 
 # What is asked about a turn, and then what is found. `TOP` is the largest pot that it comes to.
 LAST_POT, MOST_PASSED, END, TOP, EVER_TAKES, JOB = range(6)
@@ -177,8 +178,9 @@ def _write(game: SeatedRace, writer: Writer, turn: Turn, view: Integers, job: In
     for stage in range(stages if pot <= last_pot else 0):
         for slot in range(slots.firsts[stage], slots.firsts[stage + 1]):
             _set(writer, slot, pot, 1.0 if slot == slots.firsts[stage] + BANKS else 0.0)
+    above_all = MOST_PLACES // len(writer.weights) - 1
     for slot in range(len(writer.weights)):
-        _set(writer, slot, _EVERY_POT, 0.0)
+        _set(writer, slot, above_all, 0.0)
         writer.changed_at[slot] = 0
     return True
 
@@ -189,7 +191,7 @@ def _set(writer: Writer, slot: int, pot: int, weight: float) -> None:
     at = np.uintp(slot)
     if pot and writer.weights[at] != weight and writer.changed_at[at] != pot:
         change = writer.changes[np.uintp(min(writer.written[0], len(writer.changes) - 1))]
-        change["below"], change["slot"], change["weight"] = pot, slot, writer.weights[at]
+        change["where"], change["weight"] = pot * len(writer.weights) + slot, writer.weights[at]
         writer.written[0] += 1
         writer.changed_at[at] = pot
     writer.weights[at] = weight

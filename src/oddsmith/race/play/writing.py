@@ -21,6 +21,7 @@ from oddsmith.race.play.policies import (
     JOB,
     LAST_POT,
     MOST_PASSED,
+    MOST_PLACES,
     TOP,
     SeatedRace,
     write_policies,
@@ -99,6 +100,8 @@ class Policies:
 
     def _write_jobs(self, layer: Standings, rows: Integers, jobs: Integers) -> None:
         game = self.game(layer.turn % layer.players)
+        if (int(jobs[:, LAST_POT].max()) + 2) * len(game.slots.table) > MOST_PLACES:
+            raise TooLarge(f"A turn has too many pots and ways to keep dice. {MEND}")
         work = np.cumsum((jobs[:, LAST_POT] + 1) * len(game.rolls.counts)) // _BATCH
         batches = np.split(np.arange(len(rows)), np.flatnonzero(np.diff(work)) + 1)
         written = in_parallel(partial(self._write_batch, game, layer, rows, jobs), batches)
@@ -110,7 +113,7 @@ class Policies:
             jobs[batch, END] += first
             # Growing it in place takes no second copy, and the threads do not look at it.
             self.changes.resize(first + len(changes), refcheck=False)
-            self.changes[first:].view(np.int64)[:] = changes.view(np.int64)
+            self.changes[first:].view(np.int32)[:] = changes.view(np.int32)
 
     def _write_batch(
         self, game: SeatedRace, layer: Standings, rows: Integers, jobs: Integers, batch: Integers
