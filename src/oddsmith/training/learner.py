@@ -22,8 +22,7 @@ from oddsmith.model.machine import in_parallel
 from oddsmith.model.match import BEST_REPLY, Player
 from oddsmith.race.play import choices
 from oddsmith.race.play.context import MatchContext
-from oddsmith.race.play.match import RaceMatch
-from oddsmith.race.play.seating import Seating
+from oddsmith.race.play.match import RaceMatch, opponent_key
 from oddsmith.race.solve.crowd.network import EVERYONE, HIDDEN, Network, inputs_for
 from oddsmith.race.solve.crowd.sources import LATEST, LEARNED, Source
 from oddsmith.store import cache
@@ -46,7 +45,7 @@ class Learner:
     def __init__(self, context: MatchContext, against: Player | None, seed: int | None) -> None:
         self._context, self._against, self._seats = context, against, context.race.players
         self._name = against and against.name
-        self._opponent, sources = against and context.opponent_key(against), context.sources
+        self._opponent, sources = against and opponent_key(context, against), context.sources
         take_at, latest = self._their_takes(), cache.recalled(sources.key(LEARNED, self._opponent))
         if seed is None:
             seed = latest["seed"].item() if latest else 0
@@ -74,7 +73,8 @@ class Learner:
             return np.zeros(0, np.int64)
         if self._against.how == BEST_REPLY:
             raise BadInput("best-reply answers a given table, so there is none to learn against.")
-        seating = Seating(self._context, [self._against] * self._seats)
+        start = self._context.race.position({})
+        seating = RaceMatch(self._context, [self._against] * self._seats, start).seating
         if seating.kinds[0] in (choices.THRESHOLDS, choices.MAX_POINTS):
             return np.asarray(seating.seats().take_at[0])
         return np.zeros(len(self._context.race.table.stages), np.int64)

@@ -8,7 +8,6 @@ import numpy as np
 
 from oddsmith.graph.matches.memo import Memory, Reading
 from oddsmith.kernels.compiling import compiled
-from oddsmith.model import typed
 from oddsmith.model.match import MOST_STRATEGIES, Player
 from oddsmith.model.rules import Options
 from oddsmith.race.play import choices, tables, version
@@ -52,7 +51,8 @@ class MatchContext:
         self.sources = Sources(self.rules, options, pinned)
         """The ways to play among three or more."""
         self._best_turns, self._gains = dict[RacePosition, tables.BestTurns](), list[Floats]()
-        self._opponent_keys = list[tuple[Player, str]]()
+        self.opponent_keys = list[tuple[Player, str]]()
+        """Those that `match.opponent_key` has had to play games for."""
         self.functions = list[Player]()
         self.memory = Memory(MOST_STRATEGIES, choices.VIEW, self._answer)
         """What those functions have answered so far, in any seat of any match."""
@@ -81,21 +81,6 @@ class MatchContext:
     def optimal(self) -> Table:
         """The table of the best play."""
         return tables.optimal(self.rules, self.options)
-
-    def opponent_key(self, player: Player) -> str:
-        """Return the name under which play against a strategy is kept.
-
-        A file or a function can change under its name, so it goes by how some games of it end.
-        """
-        if isinstance(player.how, str):
-            return typed.dashed(player.how)
-        for known, known_key in self._opponent_keys:
-            if known is player:
-                return known_key
-        seat = self.rules.venue(self.options, self.sources.pinned)
-        key: str = seat([player] * self.race.players, self.rules.position({})).fingerprint()
-        self._opponent_keys.append((player, key))
-        return key
 
     @cached_property
     def max_points(self) -> Table:

@@ -3,7 +3,7 @@
 That serves seats with dice of their own, and lets seats that solve each turn share the work.
 """
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -35,13 +35,19 @@ class Step(NamedTuple):
 
 
 def play_in_step(
-    seating: Seating, by_seat: Sequence[Seats], run: Run, notes: Notes, for_all: bool
+    seating: Seating,
+    planners: Mapping[int, Planner],
+    by_seat: Sequence[Seats],
+    run: Run,
+    notes: Notes,
+    for_all: bool,
 ) -> Generator[Step, None, int]:
     """Play a game for each row of `notes.wins`, and yield each step before it is played.
 
-    It returns how that went. `by_seat` has the strategies for each seat's dice.
+    It returns how that went. `planners` are for the seats that solve their turns, and `by_seat` has
+    the strategies for each seat's dice.
     """
-    context, planners, players = seating.context, seating.planners, len(by_seat)
+    context, players = seating.context, len(by_seat)
     is_judged, judge, together = len(notes.mistakes) > 0, None, _MOST_TOGETHER
     if is_judged and players > 2:
         judge = context.sources.planner(context.sources.best)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from oddsmith.graph.matches.tally import counted, totalled
+from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, TooLarge
 from oddsmith.model.machine import in_parallel
 from oddsmith.model.match import GAMES, MOST_MOVES, Computed, Leak, Player, Tally, never_finishes
@@ -23,7 +24,9 @@ from oddsmith.race.play.seating import Seating
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.moves import RaceMove
 from oddsmith.race.rules.position import RacePosition
-from oddsmith.race.solve.crowd.sources import FULL
+from oddsmith.race.solve.crowd.optimum import Crowd
+from oddsmith.race.solve.crowd.planner import Planner
+from oddsmith.race.solve.crowd.sources import APPROXIMATE, FULL, LATEST, LEARNED, Source
 from oddsmith.race.solve.rounds import SCORE
 from oddsmith.race.solve.solitaire import Turns
 from oddsmith.race.solve.win import Win
@@ -60,18 +63,53 @@ class RaceMatch:
             raise BadInput(f"Each score must be under the target of {self.rules.target:,}.")
         if context.options.exact:
             raise BadInput("Strategies in a race are computed in floats. Leave --exact out.")
-        self._context, self._seating = context, Seating(context, players, start)
+        self._context, self.seating = context, Seating(context, players, start)
         self._view, self._by_seat = context.translator.view(start), cache(self._each_seat)
+        self._sources = {
+            seat: self._source_of(players[seat].how)
+            for seat, kind in enumerate(self.seating.kinds)
+            if kind == choices.PLANNED
+        }
+
+    def _source_of(self, how: str | Solution | Source) -> Source:
+        """Return the chances between turns that a strategy goes by, if it solves its turns."""
+        sources = self._context.sources
+        if isinstance(how, Solution):
+            return how.optimum.source if isinstance(how.optimum, Crowd) else sources.source(FULL)
+        if isinstance(how, Source):
+            return how
+        name, _, against = how.partition(":")
+        if typed.plain(name) == APPROXIMATE:
+            return sources.source(APPROXIMATE)
+        if typed.plain(name) != LEARNED:
+            return sources.best
+        # What was learned against this very table comes first, then self-play, then the latest.
+        others = {opponent_key(self._context, each) for each in self.players if each.how != how}
+        wanted = [*others, None, LATEST] if len(others) == 1 else [None, LATEST]
+        if against:
+            wanted = [typed.dashed(against)]
+        for learned in filter(None, map(sources.learned, wanted)):
+            return learned
+        whom = f" against {against}" if against else ""
+        raise BadInput(
+            f"Nothing has been learned for these rules with {len(self.players)} players{whom}. "
+            "Run `oddsmith learn` with the same rules first, or use the strategy approximate."
+        )
+
+    @cached_property
+    def _planners(self) -> dict[int, Planner]:
+        """By seat, what solves the turns of each strategy that needs it."""
+        return {seat: self._context.sources.planner(each) for seat, each in self._sources.items()}
 
     @property
     def is_quick(self) -> bool:
         """Whether `compute` takes no more than a second or two."""
-        return choices.PLANNED not in self._seating.kinds and is_quick(self._seating)
+        return not self._sources and is_quick(self.seating)
 
     @property
     def usual_games(self) -> int:
         """How many games take about ten seconds, if turns have to be solved."""
-        planned, terms = self._seating.kinds.count(choices.PLANNED), self._context.terms
+        planned, terms = len(self._sources), self._context.terms
         if not planned:
             return GAMES
         scores = terms.rounds * _SCORES_A_ROUND or terms.target
@@ -82,17 +120,17 @@ class RaceMatch:
     @property
     def estimated(self) -> dict[str, str]:
         """By name, the strategies that are not solved in full, and the method of each."""
-        picks = self._seating.picks.items()
-        return {self.players[n].name: pick.method for n, pick in picks if pick.method != FULL}
+        methods = {seat: source.method for seat, source in self._sources.items()}
+        return {self.players[n].name: method for n, method in methods.items() if method != FULL}
 
     def known(self) -> Computed | None:
         """Return the values if they can be had in a second or two, or come with the strategies."""
-        is_full = len(self._seating.picks) == len(self.players) and not self.estimated
-        if is_full or set(self._seating.kinds) == {choices.OPTIMAL}:
+        is_full = len(self._sources) == len(self.players) and not self.estimated
+        if is_full or set(self.seating.kinds) == {choices.OPTIMAL}:
             options = self._context.options._replace(full=True)
             solution = Solution(self.rules, None, self.start, options)
             return Computed(solution.values, solution.error)
-        has_reply = choices.BEST_REPLY in self._seating.kinds
+        has_reply = choices.BEST_REPLY in self.seating.kinds
         return self.compute() if has_reply or self.is_quick else None
 
     def compute(self) -> Computed:
@@ -101,20 +139,20 @@ class RaceMatch:
 
     @cached_property
     def _evaluated(self) -> Computed:
-        if choices.PLANNED in self._seating.kinds:
+        if self._sources:
             raise TooLarge(
                 "Among three or more, the best play is solved turn by turn, so it cannot be "
                 "evaluated. Use simulate instead, or solve for each seat's chance."
             )
-        return RaceEvaluation(self._seating, self._view).run()
+        return RaceEvaluation(self.seating, self._view).run()
 
     def seats(self, is_judged: bool, seat: int = 0) -> Seats:
         """Return the strategies for a seat's dice, with the optimum if it is to judge them."""
-        has_reply = choices.BEST_REPLY in self._seating.kinds
+        has_reply = choices.BEST_REPLY in self.seating.kinds
         try:
             if has_reply:
                 self.compute()
-            return self._seating.seats(is_judged, seat)
+            return self.seating.seats(is_judged, seat)
         except TooLarge as error:
             why = str(error).partition(" Use simulate")[0]
             raise TooLarge(
@@ -149,8 +187,8 @@ class RaceMatch:
         context, notes = self._context, self.notes(len(numbers), **wanted)
         run, is_judged = Run(self._view, seed, numbers.start, most_turns), len(notes.mistakes) > 0
         seats = self._by_seat(is_judged)
-        has_tables = is_judged or min(self._seating.kinds) <= choices.MAX_POINTS
-        is_planned = self._seating.planners or (is_judged and len(self.players) > 2)
+        has_tables = is_judged or min(self.seating.kinds) <= choices.MAX_POINTS
+        is_planned = self._planners or (is_judged and len(self.players) > 2)
         if is_planned or self.rules.player or (self.rules.rounds and has_tables):
             deque(self._in_step(seats, run, notes, for_all=False), 0)
         else:
@@ -174,7 +212,7 @@ class RaceMatch:
         return self._in_step(self._by_seat(False), run, notes, for_all=True)
 
     def _in_step(self, seats: list[Seats], run: Run, notes: Notes, for_all: bool) -> Iterator[Step]:
-        ended = yield from play_in_step(self._seating, seats, run, notes, for_all)
+        ended = yield from play_in_step(self.seating, self._planners, seats, run, notes, for_all)
         self._check(ended, notes)
 
     def notes(self, count: int, **wanted: Any) -> Notes:
@@ -196,10 +234,10 @@ class RaceMatch:
 
     def _check(self, ended: int, notes: Notes) -> None:
         if ended == games.FAULTY:
-            raise self._seating.failure(notes.seen)
+            raise self.seating.failure(notes.seen)
         if ended == games.ENDLESS:
             scores = self._context.translator.scores(notes.seen.tolist(), notes.state[0] + 1)
-            length = "thousands of turns" if self._seating.planners else f"{MOST_MOVES:,} rolls"
+            length = "thousands of turns" if self._planners else f"{MOST_MOVES:,} rolls"
             raise never_finishes(f"one was at score={spelt(scores)} after {length}")
 
     def fingerprint(self) -> str:
@@ -211,12 +249,12 @@ class RaceMatch:
         """Return the move of the position's seat after a roll or an offer."""
         translator = self._context.seated(position.seat).translator
         views = translator.view(position)[None]
-        seats = self._seating.tables_in_turn(self._by_seat(False)[position.seat], views)
+        seats = self.seating.tables_in_turn(self._by_seat(False)[position.seat], views)
         return translator.choice(seats, position)
 
     def leaks(self) -> list[Leak]:
         """Return the mistakes of simulated games, judged by the optimum where that is known."""
-        if len(self.players) > 2 or max(self._seating.kinds) <= choices.BEST_REPLY:
+        if len(self.players) > 2 or max(self.seating.kinds) <= choices.BEST_REPLY:
             return []
         shape = len(self.players), 2, games.MISTAKES, self.rules.dice + 1, 2
         self.run(0, range(0), mistakes=np.zeros(shape))  # makes the tables before threads need them
@@ -229,7 +267,7 @@ class RaceMatch:
         judged = in_parallel(
             lambda numbers: self.run(0, numbers, mistakes=np.zeros(shape)).mistakes, batches
         )
-        best = self._seating.on_demand(choices.OPTIMAL, 0) or self._context.optimal
+        best = self.seating.on_demand(choices.OPTIMAL, 0) or self._context.optimal
         scale = best.scale * (self._context.unit if self.objective == SCORE else 1)
         means = np.array(list(judged)) / size * (1, scale)
         mistakes = means.mean(axis=0)
@@ -238,7 +276,7 @@ class RaceMatch:
         return [
             Leak(
                 seat,
-                words[mistake].format(dice_count(dice)) + ", at the end" * is_end,
+                words[mistake].format(dice_count(dice)) + (", at the end" if is_end else ""),
                 *mistakes[seat, is_end, mistake, dice].tolist(),
                 *margins[seat, is_end, mistake, dice].tolist(),
             )
@@ -251,6 +289,23 @@ class RaceMatch:
         notes = self.run(seed, range(game, game + 1), log=room)
         rows = notes.log[: notes.state[1]].tolist()
         return (self._context.seated(row[choices.SEAT]).translator.row(row) for row in rows)
+
+
+def opponent_key(context: MatchContext, player: Player) -> str:
+    """Return the name under which play against a strategy is kept.
+
+    A file or a function can change under its name, so it goes by how some games of it end.
+    """
+    if isinstance(player.how, str):
+        return typed.dashed(player.how)
+    for known, key in context.opponent_keys:
+        if known is player:
+            return key
+    rules = context.rules
+    own = MatchContext(rules, context.options, context.sources.pinned)
+    key = RaceMatch(own, [player] * rules.players, rules.position({})).fingerprint()
+    context.opponent_keys.append((player, key))
+    return key
 
 
 def gains_of(notes: Notes, seat: int, unit: int) -> Counter[float]:

@@ -1,7 +1,7 @@
 """Turning named strategies into the data that kernels choose by."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -19,9 +19,7 @@ from oddsmith.race.play.tables import NO_TABLE, with_table
 from oddsmith.race.play.thresholds import Thresholds
 from oddsmith.race.rules.moves import PlayableRace
 from oddsmith.race.rules.position import RacePosition
-from oddsmith.race.solve.crowd.optimum import Crowd
-from oddsmith.race.solve.crowd.planner import Planner
-from oddsmith.race.solve.crowd.sources import APPROXIMATE, FULL, LATEST, LEARNED, Source
+from oddsmith.race.solve.crowd.sources import APPROXIMATE, LEARNED, Source
 from oddsmith.turn.plan import Floats, Integers
 
 _MOST_SHORTCUT = 512  # scores
@@ -37,7 +35,7 @@ class Seating:
     """The strategies of one match, checked. Their tables are made only when they are asked for."""
 
     def __init__(
-        self, context: MatchContext, players: Sequence[Player], start: RacePosition | None = None
+        self, context: MatchContext, players: Sequence[Player], start: RacePosition
     ) -> None:
         self.context, self.players, self._start = context, players, start
         self._by_dice = cache(self._without_tables)
@@ -59,12 +57,6 @@ class Seating:
             context.seated(seat).number_of(player) if self.kinds[seat] == choices.FUNCTION else -1
             for seat, player in enumerate(players)
         ]
-        self.picks = {
-            seat: self._pick(players[seat].how)
-            for seat, kind in enumerate(self.kinds)
-            if kind == choices.PLANNED
-        }
-        """By seat, what each strategy that solves its turns goes by."""
 
     def _read(self, player: Player) -> tuple[int, Thresholds | None]:
         race, how = self.context.race, player.how
@@ -152,7 +144,7 @@ class Seating:
         if self.context.terms.rounds and kind == choices.MAX_POINTS:
             return self.context.seated(seat).points
         if self.context.terms.rounds and kind == choices.OPTIMAL and len(self.kinds) <= 2:
-            return self.context.best_turns(self._start or self.context.rules.position({}))
+            return self.context.best_turns(self._start)
         return None
 
     def tables_in_turn(self, seats: Seats, views: Integers, is_judged: bool = False) -> Seats:
@@ -165,36 +157,6 @@ class Seating:
             turns = self.reply.turns[self.reply_keys[round_ * len(self.kinds) + seat](views)]
             seats = with_table(seats, choices.BEST_REPLY, self.reply._replace(turns=turns))
         return seats
-
-    @cached_property
-    def planners(self) -> dict[int, Planner]:
-        """By seat, what solves the turns of each strategy that needs it."""
-        return {seat: self.context.sources.planner(pick) for seat, pick in self.picks.items()}
-
-    def _pick(self, how: str | Solution | Source) -> Source:
-        """Return the chances between turns by which a planned seat plays."""
-        sources = self.context.sources
-        if isinstance(how, Solution):
-            return how.optimum.source if isinstance(how.optimum, Crowd) else sources.source(FULL)
-        if isinstance(how, Source):
-            return how
-        name, _, against = how.partition(":")
-        if typed.plain(name) == APPROXIMATE:
-            return sources.source(APPROXIMATE)
-        if typed.plain(name) != LEARNED:
-            return sources.best
-        # What was learned against this very table comes first, then self-play, then the latest.
-        others = {self.context.opponent_key(each) for each in self.players if each.how != how}
-        wanted = [*others, None, LATEST] if len(others) == 1 else [None, LATEST]
-        if against:
-            wanted = [typed.dashed(against)]
-        for learned in filter(None, map(sources.learned, wanted)):
-            return learned
-        raise BadInput(
-            f"Nothing has been learned for these rules with {len(self.players)} players"
-            f"{f' against {against}' * bool(against)}. Run `oddsmith learn` with the same rules "
-            "first, or use the strategy approximate."
-        )
 
     def _without_tables(self, mover: int) -> Seats:
         """Return the strategies for a seat's dice."""
