@@ -16,9 +16,7 @@ from oddsmith.model.solution import Solution
 from oddsmith.race import play, solve
 from oddsmith.race.play.card import Card
 from oddsmith.race.race import Race
-from oddsmith.race.solve.rounds import SCORE
-from oddsmith.race.solve.solitaire import Turns
-from oddsmith.race.solve.win import Win
+from oddsmith.race.solve.optimum import usual_objective
 from oddsmith.store.archive import Arrays
 from oddsmith.store.cache import Cached, key_of
 
@@ -61,7 +59,7 @@ def race_card(race: Race, most_lines: int | None, options: Options) -> Written:
     rows, values, best, error = cached.look_up(
         lambda tables: [tables[name].copy() for name in ("rows", "values", "best", "error")]
     )
-    lines, alone = race_words.lines(race, rows), SCORE if race.rounds else Turns.objective
+    lines = race_words.lines(race, rows)
     notes = {
         _NOTE: race.dice > 1,
         _OVERRULES: len(lines) > 1,
@@ -73,7 +71,7 @@ def race_card(race: Race, most_lines: int | None, options: Options) -> Written:
         Card(rows),
         values.tolist(),
         best.tolist(),
-        Win.objective if race.players > 1 else alone,
+        usual_objective(race, race.players),
         race.players > 2 or is_approximate(Bounds.around(values[0], error.item())),
         " ".join(note for note, applies in notes.items() if applies),
         error.item(),

@@ -15,6 +15,7 @@ from oddsmith.race.rules.moves import MatchMaker, PlayableRace
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.rules.settings import RaceRules
 from oddsmith.race.rules.turn_rules import TurnRules
+from oddsmith.race.solve.optimum import usual_objective
 from oddsmith.race.solve.rounds.objectives import Score, WinInRounds
 from oddsmith.race.solve.solitaire import Points, Turns
 from oddsmith.race.solve.win import Win
@@ -48,8 +49,7 @@ class Race(PlayableRace):
 
     def solve(self, objective: str | None, position: RacePosition, options: Options) -> Optimum:
         """Return the optimum: by default for `win`, or for one player `turns` or `score`."""
-        alone = "score" if self.rounds else "turns"
-        usual = "win" if len(position.score) > 1 else alone
+        usual = usual_objective(self, len(position.score)).name
         name = typed.keyword("The objective", objective or usual, list(_OPTIMA))
         if name == "win" and len(position.score) > 2:
             from oddsmith.race.solve.crowd.general import GeneralCrowd  # these import Numba

@@ -27,9 +27,7 @@ from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.solve.crowd.optimum import Crowd
 from oddsmith.race.solve.crowd.planner import Planner
 from oddsmith.race.solve.crowd.sources import APPROXIMATE, FULL, LATEST, LEARNED, Source
-from oddsmith.race.solve.rounds import SCORE
-from oddsmith.race.solve.solitaire import Turns
-from oddsmith.race.solve.win import Win
+from oddsmith.race.solve.optimum import SCORE, usual_objective
 from oddsmith.store.cache import key_of
 from oddsmith.turn.plan import Integers
 
@@ -50,9 +48,7 @@ class RaceMatch:
         self, context: MatchContext, players: Sequence[Player], start: RacePosition
     ) -> None:
         self.rules, self.players, self.start = context.given, players, start
-        self.objective = Win.objective
-        if len(players) == 1:
-            self.objective = SCORE if self.rules.rounds else Turns.objective
+        self.objective = usual_objective(self.rules, len(players))
         if start.pot or start.roll or start.passed or start.state or start.left < self.rules.dice:
             raise BadInput(
                 "Strategies are measured from the start of a turn. Give only score and busts."

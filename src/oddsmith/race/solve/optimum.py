@@ -26,7 +26,19 @@ from oddsmith.race.solve.as_game import RaceGame, Seats, Uncut
 from oddsmith.store.archive import Arrays
 from oddsmith.store.cache import Cached, key_of
 
+WINNING = Objective("win", "chance of winning", is_chance=True)
+TURNS = Objective("turns", "expected turns", minimize=True)
+POINTS = Objective("points", "expected points")
+SCORE = Objective("score", "expected final score")
+
 _MOST_EXACT = 5_000_000  # positions; fractions for more take many minutes
+
+
+def usual_objective(race: PlayableRace, players: int) -> Objective:
+    """Return what so many players of a race play for, unless they say otherwise."""
+    if players > 1:
+        return WINNING
+    return SCORE if race.rounds else TURNS
 
 
 class RaceOptimum(ABC):
@@ -105,14 +117,14 @@ class RaceOptimum(ABC):
 
     def _in_general_engine(self, position: RacePosition) -> tuple[GameOptimum, Position]:
         """Return the general engine's optimum, and its form of a position that is about to roll."""
+        tables = self._tables_of(position)
         fields: dict[str, Any] = {
-            "score": self._steps(position),
-            "busts": list(position.busts),
+            "score": self._steps(position)[: len(tables)],
+            "busts": list(position.busts[: len(tables)]),
             "pot": position.pot // self._unit,
             "stage": self._race.stage_of(position),
             "place": position.turn,
         }
-        tables = self._tables_of(position)
         if self.objective.is_chance and self._uncut_rule:
             game: RaceGame = Uncut(self._terms, tables)
             game.players = len(position.score)

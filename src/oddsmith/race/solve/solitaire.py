@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddsmith.model.errors import BadInput
-from oddsmith.model.rules import Bounds, Objective, Options
+from oddsmith.model.rules import Bounds, Options
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.moves import PlayableRace, RaceMove
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.rules.settings import WHOLE_SCORE
 from oddsmith.race.solve.as_game import Alone, OneTurn, RaceGame, Seats
-from oddsmith.race.solve.optimum import Tabled
+from oddsmith.race.solve.optimum import POINTS, TURNS, Tabled
 from oddsmith.store.archive import Arrays, Tables
 from oddsmith.store.cache import Cached
 from oddsmith.turn.table import TurnTable
@@ -24,7 +24,7 @@ from oddsmith.turn.table import TurnTable
 class Turns(Tabled):
     """The expected number of turns to the target for the mover alone, counting this one."""
 
-    objective = Objective("turns", "expected turns", minimize=True)
+    objective = TURNS
 
     def __init__(self, race: PlayableRace, options: Options) -> None:
         if race.rounds:
@@ -56,7 +56,6 @@ class Turns(Tabled):
         return super().moves(position)
 
     def _as_game(self, fields: dict[str, Any], tables: Seats) -> RaceGame:
-        del fields["score"][1:], fields["busts"][1:]
         return Alone(self._terms, tables)
 
     def _turn_over(self, before: RacePosition, after: RacePosition) -> Bounds:
@@ -85,7 +84,7 @@ class Points(Tabled):
     What takes no position is for the race's own `table`: see `seated`.
     """
 
-    objective = Objective("points", "expected points")
+    objective = POINTS
 
     def __init__(self, race: PlayableRace, options: Options) -> None:
         super().__init__(race.for_points, options)
@@ -165,7 +164,6 @@ class Points(Tabled):
         return [start.score[:1]]
 
     def _as_game(self, fields: dict[str, Any], tables: Seats) -> RaceGame:
-        del fields["score"][1:], fields["busts"][1:]
         (table,) = tables
         if table.has_forced_rolls:
             raise BadInput("Forced rolls put no bound on the pot, so points has no exact fraction.")

@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 
 from oddsmith.model.advice import best_bounds
 from oddsmith.model.errors import BadInput
-from oddsmith.model.rules import Bounds, Number, Objective, Options
+from oddsmith.model.rules import Bounds, Number, Options
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.moves import BANK, PlayableRace, RaceMove
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.rules.referee import Terms
 from oddsmith.race.solve import RESOLUTION
 from oddsmith.race.solve.as_game import Duel, RaceGame, Seats
-from oddsmith.race.solve.optimum import Tabled
+from oddsmith.race.solve.optimum import WINNING, Tabled
 from oddsmith.store.archive import Arrays, Tables
 from oddsmith.store.cache import Cached
 
@@ -49,11 +49,11 @@ def _against(theirs: Bounds) -> Bounds:
 class Win(Tabled):
     """The chance of winning against one perfect opponent."""
 
-    objective = Objective("win", "chance of winning", is_chance=True)
+    objective = WINNING
 
     def __init__(self, race: PlayableRace, options: Options) -> None:
         super().__init__(race, options)
-        self._tables = [race.seated(seat).table for seat in range(1 + self._terms.has_seats)]
+        self._tables = tuple(race.seated(seat).table for seat in range(1 + self._terms.has_seats))
         self._replayed = lru_cache(maxsize=256)(self._replay)
 
     @cached_property

@@ -16,8 +16,7 @@ from oddsmith.race.solve.crowd.full import SETTLED, Full
 from oddsmith.race.solve.crowd.planner import Planner, SolvedTurns
 from oddsmith.race.solve.crowd.sources import APPROXIMATE, FULL, LEARNED, Source, Sources
 from oddsmith.race.solve.crowd.turn_solver import FINE, OUT_OF_REACH
-from oddsmith.race.solve.optimum import RaceOptimum
-from oddsmith.race.solve.win import Win
+from oddsmith.race.solve.optimum import WINNING, RaceOptimum
 from oddsmith.turn.plan import Floats
 
 _POTS = 32  # the step in which plans grow, so that one serves most of a turn
@@ -31,7 +30,7 @@ _ESTIMATES = {
 class Crowd(RaceOptimum):
     """Each player plays for their own win. A turn is solved when it is asked about."""
 
-    objective = Win.objective
+    objective = WINNING
 
     def __init__(
         self, race: PlayableRace, options: Options, pinned: dict[str, Any] | None = None

@@ -7,10 +7,7 @@ pair of bounds, and whatever is left out of a table widens them.
 from collections.abc import Hashable
 from typing import NamedTuple, Protocol
 
-from oddsmith.model.rules import Objective
 from oddsmith.turn.plan import Floats, Integers
-
-SCORE = Objective("score", "expected final score")
 
 
 class TurnBounds(NamedTuple):
@@ -23,8 +20,8 @@ class TurnBounds(NamedTuple):
 class SolvedRounds(Hashable, Protocol):
     """The mover's values, for many standings in one turn of the game: see `RacePosition.turn`.
 
-    Scores and busts are by standing and player, the mover's first. Amounts, and the values of
-    `SCORE`, are counted as in `Terms.in_units`.
+    Scores and busts are by standing and player, the mover's first. Amounts, and expected
+    scores, are counted as in `Terms.in_units`.
     """
 
     def turns(

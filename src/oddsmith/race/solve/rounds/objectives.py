@@ -1,5 +1,6 @@
 """The objectives of a race of so many rounds. Numba is imported once there is a sound question."""
 
+from abc import abstractmethod
 from functools import lru_cache
 from math import ceil
 from typing import TYPE_CHECKING, Any
@@ -12,8 +13,8 @@ from oddsmith.model.text import at_most, wrapped
 from oddsmith.race.rules.moves import PlayableRace, RaceMove
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.solve.as_game import RaceGame, Seats, UncutAlone
-from oddsmith.race.solve.optimum import Tabled
-from oddsmith.race.solve.rounds import SCORE, SolvedRounds
+from oddsmith.race.solve.optimum import SCORE, Tabled
+from oddsmith.race.solve.rounds import SolvedRounds
 from oddsmith.race.solve.rounds.grid import can_be_wiped_out, mean_gain, safe_score
 from oddsmith.race.solve.win import Win
 from oddsmith.turn.plan import Floats
@@ -34,9 +35,9 @@ class _Replayed(Tabled):
         super().__init__(race, options)
         self._rolls = lru_cache(maxsize=64)(self._solve_turn)
 
+    @abstractmethod
     def solved_from(self, position: RacePosition) -> SolvedRounds:
         """Return a solution that serves a position, and whatever play comes to from there."""
-        raise NotImplementedError
 
     def _rolling(self, position: RacePosition) -> Bounds:
         first, row = divmod(position.pot // self._unit, _POTS)
@@ -57,19 +58,18 @@ class WinInRounds(_Replayed, Win):
 
     def __init__(self, race: PlayableRace, options: Options) -> None:
         super().__init__(race, options)
-        self._seats = tuple(race.seated(seat).table for seat in range(2))
         self._solution = lru_cache(maxsize=4)(self._solve)
 
     def solved_from(self, position: RacePosition) -> "TwoPlayers":
         terms, passed = self._terms, 0
         if terms.piggyback_on_board:
-            passed = ceil(_USUAL_POT * mean_gain(self._seats))
+            passed = ceil(_USUAL_POT * mean_gain(self._tables))
             while passed * self._unit < position.pot + position.passed:
                 passed *= 2
         turns_left = terms.rounds - position.round, terms.rounds - position.round - position.seat
         players = zip(self._steps(position), turns_left, position.busts, strict=True)
         is_clear = all(score >= safe_score(terms, turns, busts) for score, turns, busts in players)
-        is_clear = is_clear and terms.penalty > 0 and not can_be_wiped_out(terms, self._seats)
+        is_clear = is_clear and terms.penalty > 0 and not can_be_wiped_out(terms, self._tables)
         return self._solution(is_clear, passed)
 
     def _solve(self, is_clear: bool, passed: int) -> "TwoPlayers":
@@ -78,7 +78,7 @@ class WinInRounds(_Replayed, Win):
         from oddsmith.race.solve.rounds.two_players import TwoPlayers
 
         terms = self._terms._replace(floor=-FAR, opening=0) if is_clear else self._terms
-        return TwoPlayers(self._race.name, terms, self._seats, passed, self._options)
+        return TwoPlayers(self._race.name, terms, self._tables, passed, self._options)
 
     def _rolling(self, position: RacePosition) -> Bounds:
         low, high = super()._rolling(position)
