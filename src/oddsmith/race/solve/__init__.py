@@ -6,6 +6,9 @@ from pathlib import Path
 from oddsmith import turn
 from oddsmith.kernels.compiling import helper, version_of
 from oddsmith.race.rules import referee
+from oddsmith.turn.table import TurnTable
+
+TurnTables = tuple[TurnTable, ...]  # by seat
 
 RESOLUTION = 2**32 - 1
 """A chance in a large table is stored as a whole number of these parts."""

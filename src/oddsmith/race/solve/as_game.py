@@ -9,9 +9,8 @@ from oddsmith.model.declarations import Each, move, rule, step
 from oddsmith.model.game import Game
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
+from oddsmith.race.solve import TurnTables
 from oddsmith.turn.table import FREELY, NEVER, Choice, Stage, TurnTable
-
-Seats = tuple[TurnTable, ...]  # the table of each seat's turn
 
 _FLOOD, _WIN = 1, 2  # after the bust, and before the outcomes that leave a choice
 
@@ -32,7 +31,7 @@ class RaceGame(Game):
     stage: int
     rolled: int  # the outcome of the roll to keep from, or 0
 
-    def __init__(self, terms: Terms, tables: Seats, cut: int = 0, hopeless: int = 0) -> None:
+    def __init__(self, terms: Terms, tables: TurnTables, cut: int = 0, hopeless: int = 0) -> None:
         """From a pot of `cut` on, a stage that can bust is banked. Nobody overtakes `hopeless`.
 
         `tables` are by seat. The stages of those that differ are numbered one after another.

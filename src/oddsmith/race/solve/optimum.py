@@ -21,8 +21,8 @@ from oddsmith.race.rules import referee
 from oddsmith.race.rules.banking import banks_left_out
 from oddsmith.race.rules.moves import PlayableRace, RaceMove
 from oddsmith.race.rules.position import RacePosition
-from oddsmith.race.solve import version
-from oddsmith.race.solve.as_game import RaceGame, Seats, Uncut
+from oddsmith.race.solve import TurnTables, version
+from oddsmith.race.solve.as_game import RaceGame, Uncut
 from oddsmith.store.archive import Arrays
 from oddsmith.store.cache import Cached, key_of
 
@@ -52,7 +52,7 @@ class RaceOptimum(ABC):
         self._terms = race.terms.in_units(self._unit)
         self._number = Fraction if options.exact else float
         self._is_general = options.exact or options.engine == "general"
-        self._general: dict[tuple[int, Seats], tuple[GameRules, GameOptimum]] = {}
+        self._general: dict[tuple[int, TurnTables], tuple[GameRules, GameOptimum]] = {}
 
     def moves(self, position: RacePosition) -> list[RaceMove]:
         """Return the legal moves, if the position is a question for this objective."""
@@ -148,12 +148,12 @@ class RaceOptimum(ABC):
             ) from None
         return optimum, rolling
 
-    def _tables_of(self, position: RacePosition) -> Seats:
+    def _tables_of(self, position: RacePosition) -> TurnTables:
         """Return by seat the tables of a position's players, or the mover's if they play alone."""
         seats = range(len(position.score)) if self.objective.is_chance else [position.seat]
         return tuple(self._race.seated(seat).table for seat in seats)
 
-    def _as_game(self, fields: dict[str, Any], tables: Seats) -> RaceGame:
+    def _as_game(self, fields: dict[str, Any], tables: TurnTables) -> RaceGame:
         """Return the game for the general engine, and put `fields` in its terms."""
         raise NotImplementedError
 

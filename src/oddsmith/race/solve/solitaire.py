@@ -14,7 +14,8 @@ from oddsmith.race.rules import referee
 from oddsmith.race.rules.moves import PlayableRace, RaceMove
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.rules.settings import WHOLE_SCORE
-from oddsmith.race.solve.as_game import Alone, OneTurn, RaceGame, Seats
+from oddsmith.race.solve import TurnTables
+from oddsmith.race.solve.as_game import Alone, OneTurn, RaceGame
 from oddsmith.race.solve.optimum import POINTS, TURNS, Tabled
 from oddsmith.store.archive import Arrays, Tables
 from oddsmith.store.cache import Cached
@@ -55,7 +56,7 @@ class Turns(Tabled):
             raise self._game_over(position.score[0])
         return super().moves(position)
 
-    def _as_game(self, fields: dict[str, Any], tables: Seats) -> RaceGame:
+    def _as_game(self, fields: dict[str, Any], tables: TurnTables) -> RaceGame:
         return Alone(self._terms, tables)
 
     def _turn_over(self, before: RacePosition, after: RacePosition) -> Bounds:
@@ -163,7 +164,7 @@ class Points(Tabled):
     def _scores(self, start: RacePosition) -> Iterable[tuple[int, ...]]:
         return [start.score[:1]]
 
-    def _as_game(self, fields: dict[str, Any], tables: Seats) -> RaceGame:
+    def _as_game(self, fields: dict[str, Any], tables: TurnTables) -> RaceGame:
         (table,) = tables
         if table.has_forced_rolls:
             raise BadInput("Forced rolls put no bound on the pot, so points has no exact fraction.")

@@ -35,27 +35,27 @@ def solve_turns(terms: Terms, table: TurnTable, progress: Progress) -> Arrays:
     pots = max(terms.target / 2, terms.min_bank)
     needed = terms.streak * terms.target * pots * len(table.stages) * 8
     require_memory(needed, "Lower the target, or raise any floor.")
-    climb = _Climb(terms, table, progress)
+    solver = _TurnsSolver(terms, table, progress)
     if referee.has_streak(terms):
-        is_solved = _solve_streak(climb)
+        is_solved = _solve_streak(solver)
     else:
-        _solve(climb)
-        is_solved = climb.needed[0, terms.zero, HIGH] < _MOST_TURNS
+        _solve(solver)
+        is_solved = solver.needed[0, terms.zero, HIGH] < _MOST_TURNS
     if not is_solved:
         raise NoAnswer(
             "Reaching the target is impossible, or takes too many turns to count. "
             "Lower the target, the opening, the least bank or any penalty."
         )
     return {
-        "rolls": climb.rolls,
-        "places": climb.places,
-        "errors": climb.errors,
+        "rolls": solver.rolls,
+        "places": solver.places,
+        "errors": solver.errors,
         # From some scores, an exact finish cannot be reached at all.
-        "endless": (climb.needed[0, :-2, LOW] >= _MOST_TURNS) & (not referee.has_streak(terms)),
+        "endless": (solver.needed[0, :-2, LOW] >= _MOST_TURNS) & (not referee.has_streak(terms)),
     }
 
 
-class _Climb:
+class _TurnsSolver:
     """The tables of one player's race, filled in a turn at a time."""
 
     def __init__(self, terms: Terms, table: TurnTable, progress: Progress) -> None:
@@ -100,45 +100,45 @@ class _Climb:
         self.needed[busts, score] = needed
 
 
-def _solve(climb: _Climb) -> None:
-    searches, needed = (Search(), Search()), climb.needed[0]
+def _solve(solver: _TurnsSolver) -> None:
+    searches, needed = (Search(), Search()), solver.needed[0]
 
     def sweep(flooded: Floats) -> Floats:
-        for score in climb.scores():
+        for score in solver.scores():
             guess = 2 * needed[score + 1] - needed[score + 2]
-            play = partial(climb.play, score, flooded)
-            climb.keep(score, 0, _settle(searches, play, guess, lambda _: 1.0))
-        return np.array(needed[climb.terms.zero])
+            play = partial(solver.play, score, flooded)
+            solver.keep(score, 0, _settle(searches, play, guess, lambda _: 1.0))
+        return np.array(needed[solver.terms.zero])
 
-    if climb.table.floods:
+    if solver.table.floods:
         # Each turn adds its own search's slack, so this one must allow for as many as there are.
         _settle((Search(), Search()), sweep, np.zeros(2), lambda turns: 4 * turns)
     else:
         sweep(np.zeros(2))
 
 
-def _solve_streak(climb: _Climb) -> bool:
+def _solve_streak(solver: _TurnsSolver) -> bool:
     """Guess the turns needed after each flood and penalty, and return whether a guess held."""
-    terms, needed, counts = climb.terms, climb.needed, range(climb.terms.streak)
+    terms, needed, counts = solver.terms, solver.needed, range(solver.terms.streak)
     setbacks = [referee.after_bust(terms, s, counts[-1], False) for s in range(terms.target)]
     setbacks += [referee.after_bust(terms, terms.zero, busts, True) for busts in counts]
     left_with, busts_left = np.transpose(setbacks)
-    is_doomed = _doomed(climb) if terms.exact_finish else np.zeros(needed.shape[:2], bool)
+    is_doomed = _doomed(solver) if terms.exact_finish else np.zeros(needed.shape[:2], bool)
     is_guessed = ~is_doomed[busts_left, left_with]
-    is_guessed[terms.target :] &= climb.table.floods
+    is_guessed[terms.target :] &= solver.table.floods
 
     def sweep(is_anchored: NDArray[np.bool_], guesses: Floats) -> Floats:
         guesses = np.where(is_guessed, guesses, 0) * np.ones((2, 1))
-        for score in climb.scores():
+        for score in solver.scores():
             guesses[:, score] += is_anchored[score] * needed[0, score + 1]
             used = [score, *range(terms.target, len(setbacks))]
             after, *flooded = np.where(
                 is_guessed[used], guesses[:, used].clip(0, _MOST_TURNS), _ENDLESS
             ).T
             for busts in reversed(counts):
-                after = climb.play(score, flooded[busts], after)
+                after = solver.play(score, flooded[busts], after)
                 after = np.where(is_doomed[busts, score], _ENDLESS, after)
-                climb.keep(score, busts, after)
+                solver.keep(score, busts, after)
         results = needed[busts_left, left_with].T
         results[:, : terms.target] -= is_anchored * needed[0, 1:-1].T
         return np.where(is_guessed, results, 0)
@@ -158,24 +158,24 @@ def _middle_of(play: Callable[[Floats], Floats], guess: Floats) -> Floats:
     return np.asarray(play(guess).mean(axis=0))
 
 
-def _doomed(climb: _Climb) -> NDArray[np.bool_]:
+def _doomed(solver: _TurnsSolver) -> NDArray[np.bool_]:
     """Return by busts and score where no play is sure to land on the target in the end.
 
     A turn is safe if it can lead to a safe one, and need not risk a doomed one. Here `needed` is 0
     for those that are safe and 1 for those in doubt. Any that stay in doubt are doomed.
     """
-    terms, needed = climb.terms, climb.needed
+    terms, needed = solver.terms, solver.needed
     is_doomed = np.zeros(needed.shape[:2], bool)
     while True:
         needed[:, : terms.target] = np.where(is_doomed[:, : terms.target, None], _ENDLESS, 1)
         in_doubt = np.inf
         while in_doubt > (in_doubt := float(np.sum(needed == 1))):
-            for score in climb.scores():
+            for score in solver.scores():
                 for busts in range(terms.streak):
                     losses = (
                         referee.after_bust(terms, score, busts, f)[::-1] for f in (True, False)
                     )
-                    if climb.play(score, *map(needed.__getitem__, losses))[HIGH] < 2 - 1e-13:
+                    if solver.play(score, *map(needed.__getitem__, losses))[HIGH] < 2 - 1e-13:
                         needed[busts, score] *= is_doomed[busts, score]
         if not in_doubt:
             return is_doomed

@@ -13,8 +13,8 @@ from oddsmith.race.rules import referee
 from oddsmith.race.rules.moves import BANK, PlayableRace, RaceMove
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.rules.referee import Terms
-from oddsmith.race.solve import RESOLUTION
-from oddsmith.race.solve.as_game import Duel, RaceGame, Seats
+from oddsmith.race.solve import RESOLUTION, TurnTables
+from oddsmith.race.solve.as_game import Duel, RaceGame
 from oddsmith.race.solve.optimum import WINNING, Tabled
 from oddsmith.store.archive import Arrays, Tables
 from oddsmith.store.cache import Cached
@@ -89,7 +89,7 @@ class Win(Tabled):
         value = self.bounds(position, move).value
         return value, 1 - value
 
-    def _as_game(self, fields: dict[str, Any], tables: Seats) -> RaceGame:
+    def _as_game(self, fields: dict[str, Any], tables: TurnTables) -> RaceGame:
         terms, (score, opponent) = self._terms, fields["score"]
         if referee.is_out(terms, opponent):
             need = max(referee.pot_to_overtake(terms, score, opponent) - fields["pot"], 0)

@@ -35,7 +35,7 @@ class Contender(NamedTuple):
 Waiting = tuple[Contender, ...]
 
 
-class LastTurns(NamedTuple):
+class Banked(NamedTuple):
     """What the last turn of a player who is behind comes to when it ends in a bank, by the mark.
 
     The columns are that player's chance, each later player's, and the share of each who held the
@@ -176,7 +176,7 @@ class FinalRound:
 
     def last_turns(
         self, player: Contender, marks: range, over: Floats, tied: Floats, bankers: range
-    ) -> LastTurns:
+    ) -> Banked:
         """Return a player's last turns, given the tables that follow overtaking and tying."""
         terms, solver, later = self._terms, self._solvers[player.seat], over.shape[-1] - 1
         bankers = bankers if referee.may_piggyback(terms, player.score) else bankers[:0]
@@ -185,7 +185,7 @@ class FinalRound:
             far = np.dstack([solver.going_far, np.zeros_like(solver.going_far)])
             needs = np.array([referee.pot_to_overtake(terms, player.score, mark) for mark in marks])
             more = needs[:, None] - np.subtract.outer(marks, np.array(bankers, int))
-            return LastTurns(far[needs.clip(0, len(far) - 1), -1], far[more.clip(0, len(far) - 1)])
+            return Banked(far[needs.clip(0, len(far) - 1), -1], far[more.clip(0, len(far) - 1)])
         if solver.reach(FINE) > MOST_MARKS < len(marks):
             raise TooLarge(
                 f"A final round of three or more is solved where a turn can gather up to "
@@ -197,14 +197,14 @@ class FinalRound:
             worth[..., : later + 1] = np.roll(table[:, self._passes], 1, axis=-1)
         worths[1, ..., later + 1] = tied[:, self._passes, -1]
         taken = np.zeros((len(marks), len(bankers), self._offers, padded))
-        turns = LastTurns(np.zeros((len(marks), padded)), taken)
+        turns = Banked(np.zeros((len(marks), padded)), taken)
         buffers = solver.buffers(marks.stop - player.score + NARROW)
         for column in range(1, padded - 1, 2):
             at = player.score, marks.start, bankers.start, column
             solver.run(_sweep_marks, terms, buffers, worths, turns, at)
-        return LastTurns(*(each[..., : later + 2] for each in turns))
+        return Banked(*(each[..., : later + 2] for each in turns))
 
-    def played_on(self, turns: LastTurns, sharers: int, after_bust: Floats) -> Floats:
+    def played_on(self, turns: Banked, sharers: int, after_bust: Floats) -> Floats:
         """Return the table before a last turn, by mark, banker and option."""
         marks, bankers, _, columns = turns.taken.shape
         table = np.empty((marks, bankers or 1, self._offers + 1, columns))
@@ -218,7 +218,7 @@ class FinalRound:
 
 
 def _sweep_marks(
-    terms: Terms, buffers: Buffers, worths: Floats, turns: LastTurns, at: tuple[int, int, int, int]
+    terms: Terms, buffers: Buffers, worths: Floats, turns: Banked, at: tuple[int, int, int, int]
 ) -> None:
     """Fill the mover's column and two more, from the worths of overtaking and of tying.
 

@@ -5,7 +5,8 @@ from typing import Any
 from oddsmith.model.rules import Caveats, Number
 from oddsmith.race.rules.moves import RaceMove
 from oddsmith.race.rules.position import RacePosition
-from oddsmith.race.solve.as_game import Many, RaceGame, Seats
+from oddsmith.race.solve import TurnTables
+from oddsmith.race.solve.as_game import Many, RaceGame
 from oddsmith.race.solve.crowd.optimum import Crowd
 
 _CUT = 1e-9  # the chance of a pot so large that it stops growing
@@ -27,7 +28,7 @@ class GeneralCrowd(Crowd):
             *others, own = max(replies, key=lambda chances: chances[0])
         return own, *others
 
-    def _as_game(self, fields: dict[str, Any], tables: Seats) -> RaceGame:
+    def _as_game(self, fields: dict[str, Any], tables: TurnTables) -> RaceGame:
         terms = self._terms
         cut = max(terms.target, max(fields["score"]) + 1) + self._sources.reach(_CUT)
         game = Many(terms, tables, -(-cut // 16) * 16)

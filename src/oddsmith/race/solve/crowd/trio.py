@@ -36,7 +36,7 @@ class Trio(NamedTuple):
     offers: Whole  # by layer, two scores, the banker's score with the amount, and stage
     # A final round that repeats: by seat, whether the next player leads, and the other two gaps.
     chase: Floats
-    # Any other, by the seat and the scores of the two who are to play: see `LastTurns`.
+    # Any other, by the seat and the scores of the two who are to play: see `Banked`.
     fresh: Floats
     taken: Whole  # by row, the banker's earlier score and the stage
     taken_rows: Integers  # the first row and the last, which stands for all higher marks

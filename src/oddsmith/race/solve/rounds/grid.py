@@ -9,7 +9,7 @@ from oddsmith.kernels import LANES
 from oddsmith.model.errors import TooLarge
 from oddsmith.race.rules.referee import Terms
 from oddsmith.race.rules.settings import WHOLE_SCORE
-from oddsmith.race.solve.as_game import Seats
+from oddsmith.race.solve import TurnTables
 from oddsmith.turn.plan import Integers
 from oddsmith.turn.until_bust import gathered
 
@@ -38,7 +38,7 @@ _FULL_GRIDS = (ScoreGrid(1e-9), ScoreGrid(1e-6), ScoreGrid(1e-4))
 _ROUGH_GRIDS = (ScoreGrid(1e-6, 1.5), ScoreGrid(1e-4, 1.5), ScoreGrid(1e-3, 1.7))
 
 
-def can_be_wiped_out(terms: Terms, tables: Seats) -> bool:
+def can_be_wiped_out(terms: Terms, tables: TurnTables) -> bool:
     """Return whether a whole score can be lost."""
     return terms.penalty == WHOLE_SCORE or any(table.floods for table in tables)
 
@@ -57,13 +57,13 @@ def safe_score(terms: Terms, turns: int, busts: int) -> int:
     return clear + fixed_penalty(terms) * ((busts + turns) // terms.streak)
 
 
-def mean_gain(tables: Seats) -> float:
+def mean_gain(tables: TurnTables) -> float:
     """Return the most that rolling until a bust gathers on average."""
     return max(max(gathered(table)) for table in tables)
 
 
 def grid_for(
-    terms: Terms, tables: Seats, passed: int, is_rough: bool = False, is_full: bool = False
+    terms: Terms, tables: TurnTables, passed: int, is_rough: bool = False, is_full: bool = False
 ) -> tuple[ScoreGrid, float]:
     """Return the finest grid that is affordable, and about how many bytes a layer then takes.
 

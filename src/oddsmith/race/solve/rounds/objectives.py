@@ -12,7 +12,8 @@ from oddsmith.model.rules import Bounds, Caveats, Number, Options
 from oddsmith.model.text import at_most, wrapped
 from oddsmith.race.rules.moves import PlayableRace, RaceMove
 from oddsmith.race.rules.position import RacePosition
-from oddsmith.race.solve.as_game import RaceGame, Seats, UncutAlone
+from oddsmith.race.solve import TurnTables
+from oddsmith.race.solve.as_game import RaceGame, UncutAlone
 from oddsmith.race.solve.optimum import SCORE, Tabled
 from oddsmith.race.solve.rounds import SolvedRounds
 from oddsmith.race.solve.rounds.grid import can_be_wiped_out, mean_gain, safe_score
@@ -131,7 +132,7 @@ class Score(_Replayed):
         self._require_bounded_pot()
         return super().moves(position)
 
-    def _as_game(self, fields: dict[str, Any], tables: Seats) -> RaceGame:
+    def _as_game(self, fields: dict[str, Any], tables: TurnTables) -> RaceGame:
         return UncutAlone(self._terms, tables)
 
     def bounds(self, position: RacePosition, move: RaceMove) -> Bounds:

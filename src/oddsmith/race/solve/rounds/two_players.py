@@ -13,8 +13,7 @@ from oddsmith.kernels.lanes import LANES
 from oddsmith.model.machine import in_parallel, require_memory, threads
 from oddsmith.model.rules import Options
 from oddsmith.race.rules.referee import Terms
-from oddsmith.race.solve import version
-from oddsmith.race.solve.as_game import Seats
+from oddsmith.race.solve import TurnTables, version
 from oddsmith.race.solve.last_turn import horizon
 from oddsmith.race.solve.rounds import TurnBounds
 from oddsmith.race.solve.rounds.grid import (
@@ -59,7 +58,7 @@ class TwoPlayers:
         self,
         name: str,
         terms: Terms,
-        tables: Seats,
+        tables: TurnTables,
         passed: int,
         options: Options,
         is_rough: bool = False,
@@ -145,7 +144,9 @@ def _batches(
 class _Solver:
     """Solves turns from the layer that follows them, on all the threads."""
 
-    def __init__(self, terms: Terms, tables: Seats, passed: int, error: float, options: Options):
+    def __init__(
+        self, terms: Terms, tables: TurnTables, passed: int, error: float, options: Options
+    ):
         self.terms, self.tables, self._passed = terms, tables, passed
         self._tolerance = error / (2 * terms.rounds)  # since each turn's error adds to the next's
         self._progress, self._own = options.progress, local()
