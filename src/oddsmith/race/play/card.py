@@ -89,24 +89,17 @@ def _is_pressed(terms: Terms, rows: Rows, at: Standing) -> bool:
 def wants_to_bank(terms: Terms, rows: Rows, at: Standing, pot: int, left: int) -> bool:
     """Return whether the card would bank, if that is legal."""
     need = terms.target - at.score - pot
+    lead = at.score - at.mark  # before this turn
     if at.is_last:
         return at.score + pot > at.mark
     if need <= 0 and at.wins_at_once:
         return True
     if need <= 0:
-        lead = at.score - at.mark
-        if (
-            rows[OUT_HEAD, 0]
-            and referee.may_piggyback(terms, at.mark)
-            and lead < rows[OUT_HEAD, left]
-        ):
+        may_be_taken = referee.may_piggyback(terms, at.mark)
+        if rows[OUT_HEAD, 0] and may_be_taken and lead < rows[OUT_HEAD, left]:
             return False
         return bool(not rows[OUT_LEAD, 0] or lead + pot >= rows[OUT_LEAD, left])
-    if (
-        at.rounds_left == 1
-        and rows[OUT_LEAD, 0]
-        and at.score + pot - at.mark < rows[OUT_LEAD, left]
-    ):
+    if at.rounds_left == 1 and rows[OUT_LEAD, 0] and lead + pot < rows[OUT_LEAD, left]:
         return False
     if rows[HAND_OVER, 0] and at.mark + pot + 1 >= terms.target and need <= rows[HAND_OVER, left]:
         return True
@@ -121,18 +114,15 @@ def wants_to_bank(terms: Terms, rows: Rows, at: Standing, pot: int, left: int) -
         return bool(pot >= rows[STREAK_BANK, left])
     if rows[OPENING_BANK, 0] and not referee.on_board(terms, at.score):
         return bool(pot >= rows[OPENING_BANK, left])
-    if (
-        rows[QUIET_BANK, 0]
-        and not _is_late(rows, at)
-        and rows[QUIET_BANK, left] <= pot <= rows[TAKE, left]
-    ):
+    is_quiet = rows[QUIET_BANK, 0] != 0 and rows[QUIET_BANK, left] <= pot <= rows[TAKE, left]
+    if is_quiet and not _is_late(rows, at):
         return True
     if rows[STILL_BEHIND, 0] and at.mark - at.score - pot > rows[STILL_BEHIND, left]:
         return False
     late = rows[LATE, 0] * rows[LATE, left] * _is_late(rows, at)
     least = rows[BANK, left] + rows[TRAILING, 0] * rows[TRAILING, left] * (at.score <= at.mark)
-    least += _steps(rows, at.mark - at.score) * (rows[BEHIND, 0] * rows[BEHIND, left] + late)
-    least -= _steps(rows, at.score - at.mark) * rows[AHEAD, 0] * rows[AHEAD, left]
+    least += _steps(rows, -lead) * (rows[BEHIND, 0] * rows[BEHIND, left] + late)
+    least -= _steps(rows, lead) * rows[AHEAD, 0] * rows[AHEAD, left]
     least -= _steps(rows, at.score - terms.zero) * rows[RICH, 0] * rows[RICH, left]
     return bool(pot >= least - 1e-9)
 
@@ -168,11 +158,8 @@ def wants_to_take(terms: Terms, rows: Rows, at: Standing, passed: int, left: int
     need = max(terms.target, at.mark + (1 if at.is_last else rows[MARKS, STEP])) - at.score
     if rows[TAKE_NEAR, 0] and need <= rows[TAKE_NEAR, left]:
         return False
-    if (
-        rows[TAKE_OUT, 0]
-        and not at.is_last
-        and terms.target - at.score - passed <= rows[TAKE_OUT, left]
-    ):
+    short = terms.target - at.score - passed
+    if rows[TAKE_OUT, 0] and not at.is_last and short <= rows[TAKE_OUT, left]:
         return False
     if rows[LAST_TAKE, 0] and at.is_last:
         return bool(passed >= rows[LAST_TAKE, left])

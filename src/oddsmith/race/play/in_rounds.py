@@ -112,7 +112,6 @@ class InRounds(Layout):
         values, end = np.zeros((len(self.turns), 2)), self.layers[-1]
         values[end.first :, 0] = end.scores[:, 0]
         if self.players == 2:
-            values[end.first :, 0] = (
-                1 + np.sign(end.scores[:, hero] - end.scores[:, 1 - hero])
-            ) / 2
+            leads = end.scores[:, hero] - end.scores[:, 1 - hero]
+            values[end.first :, 0] = (1 + np.sign(leads)) / 2
         return values

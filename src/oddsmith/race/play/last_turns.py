@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from oddsmith.kernels.compiling import compiled, inlined
+from oddsmith.kernels.compiling import inlined
 from oddsmith.model.errors import NoAnswer
-from oddsmith.race.play import version
 from oddsmith.race.play.choices import BEST_REPLY, CARD, RANDOM, Turn
 from oddsmith.race.play.policies import SeatedRace, Writer, ask, writer_for
 from oddsmith.race.play.seating import Seating
@@ -57,13 +56,11 @@ def _settle(
     games, view = list(map(policies.game, range(2))), np.zeros(1, np.int64)  # no view is read
     for _ in range(_MOST_LEADS):
         before = tables.copy()
-        for seat, (game, theirs) in enumerate(
-            zip(games, (guesser.guess.T, chasers[0]), strict=True)
-        ):
+        for seat, game in enumerate(games):
+            theirs = chasers[0] if seat else guesser.guess.T
             wins = np.array([float(stage.win) for stage in context.rules.tables[seat].stages])
             writer, banks = writer_for(game.slots, 0, 1), _banks(context.terms, theirs)
-            arguments = game, writer, view, seat, leads, banks, wins, tables[seat]
-            compiled(_follow, arguments, version(), context.options.progress)(*arguments)
+            context.run(_follow, game, writer, view, seat, leads, banks, wins, tables[seat])
         if not context.terms.repeats or np.allclose(tables, before, rtol=_SETTLED, atol=_SETTLED):
             return
         if guesser.is_stuck:
@@ -149,8 +146,6 @@ def _rolled(
         if points == 0 and later == stage:
             stays += writer.wanted[slot]
         else:
-            total += (
-                writer.wanted[slot]
-                * worths[max(short - points, 0), max(row - points, 0), later, column]
-            )
+            rolled = worths[max(short - points, 0), max(row - points, 0), later, column]
+            total += writer.wanted[slot] * rolled
     return float(total / (1 - stays))

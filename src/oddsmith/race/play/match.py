@@ -193,10 +193,8 @@ class RaceMatch:
         _, logged, large = notes.state
         if large > len(notes.large) or logged > len(notes.log):
             wanted = {name: np.zeros_like(array) for name, array in wanted.items()}
-            wanted |= {
-                "large": np.zeros((large, 2), np.int64),
-                "log": np.zeros((logged, games.LOG_WIDTH), np.int64),
-            }
+            wanted["large"] = np.zeros((large, 2), np.int64)
+            wanted["log"] = np.zeros((logged, games.LOG_WIDTH), np.int64)
             return self.run(seed, numbers, most_turns, **wanted)
         return notes
 

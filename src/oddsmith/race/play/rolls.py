@@ -84,12 +84,11 @@ def roll_table(race: PlayableRace) -> tuple[RollTable, list[Roll]]:
     for thrown, number in throws.items():
         for place, (kind, face) in enumerate(thrown):
             joined[throws[thrown[:place] + thrown[place + 1 :]], kind, face - 1] = number
+    limits = [[up_to / sum(w) for up_to in accumulate(w)] for _, w in sorted(weights.items())]
     rolls = RollTable(
         counts=np.array(counts),
         kinds=in_hand,
-        limits=np.array(
-            [[up_to / sum(w) for up_to in accumulate(w)] for _, w in sorted(weights.items())]
-        ),
+        limits=np.array(limits),
         is_fair=all(len(set(each)) == 1 for each in weights.values()),
         joined=joined,  # type: ignore[arg-type]
         shifts=shifts,

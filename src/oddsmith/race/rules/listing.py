@@ -25,11 +25,10 @@ def positions_with(
     example, streak = examples[0], rules.streak_in_force
     rounds = [example.round] if "round" in given else range(rules.rounds or 1)
     counts = list(product(range(streak.busts or 1), repeat=len(example.score)))
+    has_pot = "pot" in given or "passed" in given
     for score in [example.score] if "score" in given else chain([first], scores):
         every_busts = [example.busts] if "busts" in given else counts
-        pots = (
-            [example.pot] if given.keys() & {"pot", "passed"} else _pots(rules, unit, score[0], top)
-        )
+        pots = [example.pot] if has_pot else _pots(rules, unit, score[0], top)
         for round_, seated in product(rounds, examples):
             hands = rules.seated(seated.seat).hands
             held = [seated.hand] if _has_hand(given) else map(hands.dice, range(hands.count))

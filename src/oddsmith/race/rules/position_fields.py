@@ -42,11 +42,10 @@ def read_position(
     roll = read_roll(rules, given["roll"]) if "roll" in given else ()
     hand = _read_hand(hands, given, len(roll), is_under_way=bool(pot or passed))
     _require_faces(rules, hands, hand, roll)
+    busts = _read_busts(rules, given.get("busts", (0,) * len(score)), len(score), "score" in given)
     position = RacePosition(
         score=score,
-        busts=_read_busts(
-            rules, given.get("busts", (0,) * len(score)), len(score), "score" in given
-        ),
+        busts=busts,
         hand=hand,
         pot=pot,
         roll=tuple(sorted(roll)) if hands.are_alike else roll,

@@ -228,9 +228,8 @@ def _final_round(
         solvers[0].progress("Solving the final round", last / len(scores))
         tables = [last_player(Contender((seat + 1) % 3, last), n) for n in range(1, columns)]
         lasts[seat, last] = tables[0][:, 0, -1, 0]
-        for score, whole in enumerate(
-            machine.in_parallel(partial(second_player, seat, last, tables), scores)
-        ):
+        solved = machine.in_parallel(partial(second_player, seat, last, tables), scores)
+        for score, whole in enumerate(solved):
             rows[seat, score, last] = stored, stored + len(whole) - 1
             stored += len(whole)
             taken.append(whole)

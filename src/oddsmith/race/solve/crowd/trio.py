@@ -182,13 +182,12 @@ def measure_gains(context: Context, buffers: TurnBuffers, groups: Integers, gain
             last_pot = _sweep(context, buffers[turn], block, turn, NO_BUSTS, single())
             for lane in range(len(block)):
                 scores = _rotated(block, lane, turn)
-                gain = roll[0, -1, OWN, lane] - trio.starts[layer][scores][0]
+                fresh = roll[0, -1, OWN, lane]
+                gain = fresh - trio.starts[layer][scores][0]
                 for passed in range(1, 1 + min(scores[2], referee.most_passed(terms, scores[0]))):
                     offers = trio.offers[_offer(terms, layer, scores, passed)]
                     for stage in range(len(offers)):
-                        best = max(
-                            roll[min(passed, last_pot), stage, OWN, lane], roll[0, -1, OWN, lane]
-                        )
+                        best = max(roll[min(passed, last_pot), stage, OWN, lane], fresh)
                         gain = max(gain, best - (offers[stage, 0] + 0.51) / RESOLUTION)
                 gains[first + lane] = max(gains[first + lane], gain)
 
@@ -257,10 +256,8 @@ def _sweep(
                 if terms.piggyback_on_board or (pot <= own_last_pot and not stage):
                     offer = pot, buffers.plan.passes[stage]
                     after = _chances(terms, trio, layer, seat, (second, third, score + pot), offer)
-                own = 1 - after[0] - after[1]
-                bank[pot, stage, OWN, lane] = if_legal(
-                    terms, buffers.plan, score, (pot, stage), own
-                )
+                own = if_legal(terms, buffers.plan, score, (pot, stage), 1 - after[0] - after[1])
+                bank[pot, stage, OWN, lane] = own
                 if not is_single(zero):
                     bank[pot, stage, NEXT, lane] = after[0]
     sweep_to(buffers, last_pot, zero)
