@@ -133,8 +133,8 @@ class ChangesArguments(Game):
 def test_each_outcome_has_its_own_arguments(compile, caplog):
     advice = solve(ChangesArguments, compile=compile, exact=True).advise()
     assert [(ranked.move, ranked.value) for ranked in advice] == [
-        ("play 2 5, [1] [2]", Fraction(25, 2)),
-        ("play 2, [1] [2]", Fraction(15, 2)),
+        ("play keep=2 5, piles=[1] [2]", Fraction(25, 2)),
+        ("play keep=2, piles=[1] [2]", Fraction(15, 2)),
     ]
     assert not caplog.text
 

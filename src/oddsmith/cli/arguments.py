@@ -8,6 +8,7 @@ from oddsmith.model import typed
 SETTING = re.compile(r"(?!-)[^/\\:=]*=")  # the start of NAME=VALUE, and not of a path or an option
 
 _SPACED_NAMES = re.compile(r"(roll|sets|faces)=[^0-9,][^,]*")  # as in `roll=green green red`
+_NAMES = re.compile(r"[^=]*=[A-Za-z]")  # as in `open=ones,full house`
 _LONGEST_NAME = 4  # the words in a game's name
 
 
@@ -19,7 +20,8 @@ def tidied(words: list[str]) -> list[str]:
         return [words[0], "--help"]
     if words == ["version"]:
         return ["--version"]
-    return words[:1] + _with_whole_values(_with_whole_name(words[1:]))
+    takes_only_settings = words[:1] in (["advise"], ["solve"], ["table"])
+    return words[:1] + _with_whole_values(_with_whole_name(words[1:]), takes_only_settings)
 
 
 def _with_whole_name(words: list[str]) -> list[str]:
@@ -31,7 +33,7 @@ def _with_whole_name(words: list[str]) -> list[str]:
     return words
 
 
-def _with_whole_values(words: list[str]) -> list[str]:
+def _with_whole_values(words: list[str], takes_only_settings: bool) -> list[str]:
     """Join the pieces of `roll=1 5 2 3`, `score=3200, 4100` and `pot = 450`."""
     joined: list[str] = []
     awaits_value = False
@@ -39,7 +41,7 @@ def _with_whole_values(words: list[str]) -> list[str]:
         last = joined[-1] if joined else ""
         if awaits_value or (word.startswith("=") and last):
             joined[-1] += word
-        elif SETTING.match(last) and _continues(last, word):
+        elif SETTING.match(last) and _continues(last, word, takes_only_settings):
             joined[-1] += word if last.endswith("=") else f" {word}"
         else:
             joined.append(word)
@@ -47,12 +49,13 @@ def _with_whole_values(words: list[str]) -> list[str]:
     return list(map(_without_last_comma, joined))
 
 
-def _continues(setting: str, word: str) -> bool:
+def _continues(setting: str, word: str, takes_only_settings: bool) -> bool:
     """Return whether a word is more of the value before it, and no player, strategy or option."""
     if word in (",", "/", "-") or re.fullmatch(r"[-+\[(,]?[0-9][-0-9,./_%\])]*", word):
         return True
     is_list_of_words = setting.endswith(",") and not typed.is_numeral(setting.partition("=")[2])
     is_list_of_words |= _SPACED_NAMES.fullmatch(setting) is not None
+    is_list_of_words |= takes_only_settings and _NAMES.match(setting) is not None
     return is_list_of_words and "=" not in word and not word.startswith("-")
 
 

@@ -39,7 +39,7 @@ class Saved:
 
 
 class FieldList(list[int]):
-    """An argument that is a field's own list, and so stands for that field when it is played."""
+    """An argument that is a field's own list or set, and so stands for that field in play."""
 
     def __init__(self, name: str, entries: list[int]) -> None:
         super().__init__(entries)

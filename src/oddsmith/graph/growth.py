@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, NoReturn
 from oddsmith.graph.interpreter import GameMove, Interpreter
 from oddsmith.graph.outside import Snapshot
 from oddsmith.graph.replay import LOCK
-from oddsmith.graph.schema import NUMBER, POOL, Position, Schema
+from oddsmith.graph.schema import NUMBER, Position, Schema
 from oddsmith.model.errors import BadInput, TooLarge
 from oddsmith.model.game import Game
 from oddsmith.model.text import listed
@@ -132,9 +132,10 @@ class _LinearInterpreter(Interpreter):
         entries = [self.game._next]
         for column in sorted(self.schema.columns, key=lambda column: column.start):
             held = getattr(self.game, column.attribute)
-            if column.kind == POOL:
-                held = [len(held), *sorted(held), *[0] * (column.length - len(held))]
-            entries += [held] if column.kind == NUMBER else held
+            if column.choices:
+                entries += column.entries(held)
+            else:
+                entries += column.laid_out([held] if column.kind == NUMBER else held)
         return tuple(entries)
 
     def _blaming(self, position: Position, move: Any = None) -> AbstractContextManager[None]:  # type: ignore[override]

@@ -15,9 +15,10 @@ from types import FrameType, MethodType
 from typing import Any, NamedTuple
 
 from oddsmith.graph.arguments import Saved, bound, is_mutable, marked
+from oddsmith.graph.moves import GameMove as GameMove
 from oddsmith.graph.schema import DECISION, EACH, LARGEST, NUMBER, Blamed, Option, Position, Schema
 from oddsmith.graph.source import Line, is_users, line_of
-from oddsmith.model.dice import Die
+from oddsmith.model.dice import Die, ascending
 from oddsmith.model.errors import BadInput, OddsmithError
 from oddsmith.model.game import MOST_OUTCOMES, MOST_THROWS, PLAYING, Game, rules_of
 
@@ -43,27 +44,6 @@ Outcome = tuple[
 ]  # a `Kind`, and where it leads unless the game ends
 
 
-class GameMove(str):
-    """A move, which is its own words, such as `bet 5`."""
-
-    method: Callable[..., None]
-    arguments: tuple[Any, ...]
-    is_mutable: bool  # whether playing it could change an argument
-
-    def __new__(cls, method: Callable[..., None], arguments: tuple[Any, ...] = ()) -> "GameMove":
-        said = [
-            " ".join(map(str, a)) or "nothing" if isinstance(a, list | tuple) else str(a)
-            for a in arguments
-        ]
-        move = super().__new__(cls, f"{method.__name__} {', '.join(said)}".rstrip())
-        move.method, move.arguments = method, arguments
-        move.is_mutable = bool(arguments) and is_mutable(arguments)
-        return move
-
-    def __getnewargs__(self) -> tuple[Any, ...]:
-        return self.method, self.arguments
-
-
 class _OneDrawAPool(Game):
     """Makes each way that a pool can fall as likely, which steadies an estimate of their number."""
 
@@ -73,7 +53,7 @@ class _OneDrawAPool(Game):
         )
         places = len(faces) + count - 1
         stars = Random(self._branch(comb(places, count))).sample(range(places), count)
-        return sorted(faces[star - number] for number, star in enumerate(sorted(stars)))
+        return ascending([faces[star - number] for number, star in enumerate(sorted(stars))])
 
 
 class Interpreter:
@@ -87,8 +67,11 @@ class Interpreter:
         # NumPy takes a boolean index for a mask, so its users get numbers unless they ask `is`.
         keeps_numbers = schema.scan.has_arrays and not schema.scan.compares_booleans
         self._named = [
-            c for c in schema.columns if c.named_by and not (keeps_numbers and c.named_by is bool)
+            c
+            for c in schema.columns
+            if c.choices or (c.named_by and not (keeps_numbers and c.named_by is bool))
         ]
+        self._chosen_numbers = [c for c in schema.columns if c.choices and c.kind == NUMBER]
         self._limited = [c for c in schema.columns if c.limit < LARGEST]
         game._each = [c.name for c in self._lists if c.kind == EACH]
         game._lists = [*game._each, *(c.name for c in self._lists if c.kind != EACH)]
@@ -219,8 +202,11 @@ class Interpreter:
         attributes = self.game.__dict__
         if self.schema.scan.compares_identity:
             self._check_fields()
+        entries = [attributes["_next"], *map(attributes.__getitem__, self._numbers)]
+        for column in self._chosen_numbers:
+            (entries[column.start],) = column.entries(entries[column.start])
         try:
-            entries = [attributes["_next"], *map(index, map(attributes.__getitem__, self._numbers))]
+            entries = list(map(index, entries))
         except TypeError:
             self._check_fields()  # which says what is wrong
             raise
@@ -232,7 +218,7 @@ class Interpreter:
         for column in self.schema.columns:
             held = getattr(self.game, column.attribute)
             column.entries(held)
-            if not self.schema.scan.compares_identity:
+            if column.choices or not self.schema.scan.compares_identity:
                 continue
             for entry in [held] if column.kind == NUMBER else held:
                 is_compared = self.schema.scan.compares_booleans or not isinstance(entry, bool)
@@ -252,7 +238,9 @@ class Interpreter:
         values = self._ask(option, position, call)
         if type(values) is range:
             return values
-        lists = {id(vars(self.game).get(column.name)): column.name for column in self._lists}
+        values = self.schema.in_order(values)
+        fields = [*self._lists, *(column for column in self._chosen_numbers if column.is_set)]
+        lists = {id(vars(self.game).get(column.name)): column.name for column in fields}
         return [value if type(value) is int else marked(value, lists) for value in values]
 
     def _ask(self, option: Option, position: Position, call: tuple[Any, ...]) -> Any:

@@ -8,9 +8,10 @@ from functools import cached_property, partial
 from typing import Any
 
 from oddsmith.graph.interpreter import Interpreter
+from oddsmith.graph.moves import argument_names
 from oddsmith.graph.optimum import GameOptimum
 from oddsmith.graph.replay import check_random_games, check_set_up
-from oddsmith.graph.schema import DECISION, LARGEST, NUMBER, Position, Schema
+from oddsmith.graph.schema import DECISION, Position, Schema
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, unknown
 from oddsmith.model.game import Game, rules_of
@@ -51,7 +52,7 @@ class GameRules:
             f"The players see {listed(fields or ['nothing'])}.",
         ]
         for move in self.schema.moves:
-            arguments = " ".join(list(inspect.signature(move.method).parameters)[1:]).upper()
+            arguments = " ".join(argument_names(move.method)).upper()
             about_move = " ".join((move.method.__doc__ or "").split())
             lines.append(
                 f"Move: {move.name} {arguments}".rstrip() + (about_move and f". {about_move}")
@@ -105,13 +106,7 @@ class GameRules:
         for name, value in fields.items():
             if (column := columns.get(typed.plain(name))) is None:
                 raise unknown("field of a position", name, self.fields)
-            if column.kind != NUMBER:
-                entries = [] if value in ("", (), []) else typed.items(value)
-                value = [_number(f"Each entry of {name}", entry) for entry in entries]
-            else:
-                value = _number(name, value)
-            read[column.name] = value
-            column.entries(value)
+            read[column.name] = column.typed(value)
         position = self.schema.position(read)
         for column in self.schema.columns:
             if column.is_past_limit(position):
@@ -140,9 +135,3 @@ class GameRules:
         from oddsmith.graph.matches.match import GameMatch
 
         return partial(GameMatch, Venue(self, options))
-
-
-def _number(name: str, value: object) -> int:
-    if isinstance(value, bool) or (isinstance(value, str) and value.isalpha()):
-        return int(typed.switch(name, value))
-    return typed.number(name, value, -LARGEST, LARGEST)

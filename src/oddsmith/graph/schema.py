@@ -1,88 +1,39 @@
 """The shape of a game: its fields as the columns of a position, and its moves and steps."""
 
 import inspect
-import re
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from enum import Enum, EnumType
-from operator import index
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from enum import EnumType
 from typing import Any, NamedTuple
 
+from oddsmith.graph.annotations import Annotation, annotations_of
+from oddsmith.graph.columns import (
+    EACH,
+    LARGEST,
+    LIST,
+    NUMBER,
+    POOL,
+    Column,
+    Position,
+    declared_column,
+)
 from oddsmith.graph.source import Scan, line_of
 from oddsmith.model.declarations import Field, Rule
-from oddsmith.model.errors import BadInput, quoted
+from oddsmith.model.errors import BadInput
 from oddsmith.model.game import Game, members, rules_of
-from oddsmith.model.text import spelt
+from oddsmith.model.text import in_order
 
-Position = tuple[int, ...]
-"""The step that is due, or `DECISION`; then the number fields; then the entries of the lists."""
+__all__ = ["EACH", "LARGEST", "LIST", "NUMBER", "POOL", "Column", "Position"]
 
 DECISION = 0
 _START = 1  # the number of the step `start`
-NUMBER, LIST, EACH, POOL = range(4)
 MOST_PLAYERS = 16
-MOST_ENTRIES = 10_000  # of one list
-LARGEST = 2**63 - 1
 
 _SETTABLE = {"players", "minimize"}
 
 
 class Blamed(BadInput):
     """A mistake in a game, whose message already says where it is."""
-
-
-class Column(NamedTuple):
-    """A field's place in a position. A pool's first entry there is its number of dice."""
-
-    name: str
-    kind: int
-    start: int
-    length: int
-    limit: int
-    default: Any
-    named_by: type[int] | None = None  # `bool`, or an enumeration, as which the game sees it
-
-    @property
-    def attribute(self) -> str:
-        """Where the game keeps it."""
-        return "_seat" if self.name == "seat" else self.name
-
-    def read(self, position: Position) -> Any:
-        """Return this field of a position, as a number or a list of them."""
-        if self.kind == NUMBER:
-            return position[self.start]
-        if self.kind == POOL:
-            return list(position[self.start + 1 : self.start + 1 + position[self.start]])
-        return list(position[self.start : self.start + self.length])
-
-    def shown(self, number: int) -> int:
-        """Return a number of this field as the game sees it."""
-        if self.named_by is None or (self.named_by is bool and number not in (0, 1)):
-            return number
-        with suppress(ValueError):
-            return self.named_by(number)
-        return number
-
-    def is_past_limit(self, position: Position) -> bool:
-        """Return whether this field of a position is past its limit."""
-        start = self.start + (self.kind == POOL)
-        return any(abs(entry) > self.limit for entry in position[start : start + self.length])
-
-    def entries(self, value: Any) -> list[int]:
-        """Return a value of this field as it stands in a position, or say why it cannot."""
-        try:
-            entries = [index(value)] if self.kind == NUMBER else list(map(index, value))
-        except TypeError:
-            holds = "a whole number" if self.kind == NUMBER else "a list of whole numbers"
-            raise BadInput(f"{self.name} must be {holds}, not {quoted(value)}.") from None
-        if self.kind == POOL and len(entries) <= self.length:
-            return [len(entries), *sorted(entries), *[0] * (self.length - len(entries))]
-        if len(entries) != self.length:
-            most = "at most " if self.kind == POOL else ""
-            raise BadInput(
-                f"{self.name} must have {most}{self.length} entries, not {len(entries)}."
-            )
-        return entries
 
 
 class Option(NamedTuple):
@@ -152,7 +103,16 @@ class Schema:
 
     def fields(self, position: Position) -> dict[str, Any]:
         """Return the fields of a position, by name."""
-        return {column.name: column.read(position) for column in self.columns}
+        return {column.name: column.value(position) for column in self.columns}
+
+    def in_order(self, values: Iterable[Any]) -> Iterable[Any]:
+        """Return the values of a move's argument. A set goes by a field's choices, or is sorted."""
+        if type(values) not in (set, frozenset):
+            return values
+        for choices in (column.choices for column in self.columns):
+            if choices and all(value in choices.places for value in values):
+                return sorted(values, key=choices.places.__getitem__)
+        return in_order(values)
 
     def with_limit(self, name: str) -> str:
         """Return how to declare a limit on a field."""
@@ -162,16 +122,16 @@ class Schema:
 
     def describe(self, position: Position) -> str:
         """Return a position as it would be typed."""
-        words = " ".join(f"{name}={spelt(v)}" for name, v in self.fields(position).items())
+        words = " ".join(f"{column.name}={column.words(position)}" for column in self.columns)
         if position[0] == DECISION:
             return words or "the only position"
         due = list(self.steps)[position[0] - 1].__name__
         return "the start" if due == "start" else f"{words}, before {due}".removeprefix(", ")
 
     def _columns(self, defined: Mapping[str, Any]) -> list[Column]:
-        annotations: dict[str, Any] = {}
+        annotations: dict[str, Annotation] = {}
         for base in reversed(type(self.game).__mro__):
-            annotations |= inspect.get_annotations(base) if base is not Game else {}
+            annotations |= annotations_of(base) if base is not Game else {}
         for name in defined.keys() - annotations.keys():
             if isinstance(defined[name], Field):
                 raise self.fault(
@@ -181,7 +141,7 @@ class Schema:
             self._column(name, annotation, defined.get(name, 0))
             for name, annotation in annotations.items()
             if name not in rules_of(type(self.game)).keys() | _SETTABLE
-            and "ClassVar" not in str(annotation)
+            and "ClassVar" not in annotation.written
         ]
         if self.scan.reads_seat and self.players > 1:
             columns.append(Column("seat", NUMBER, 0, 1, LARGEST, 0))
@@ -191,48 +151,24 @@ class Schema:
             start += column.length + (column.kind == POOL)
         return [placed[column.name] for column in columns]
 
-    def _column(self, name: str, annotation: Any, declared: Any) -> Column:
-        field = declared if isinstance(declared, Field) else Field(declared)
-        default, length, limit = map(self._resolved, (field.default, field.length, field.limit))
-        # Annotations may be text, under `from __future__ import annotations`.
-        written = re.sub(r"[\w.]+\.|<class '|'>", "", str(annotation))
-        if written in ("int", "bool") and not field.is_pool:
-            kind, length = NUMBER, 1
-        elif re.fullmatch(
-            r"Each(\[(int|bool)\])?|Annotated\[list\[(int|bool|~Entry)\], 'Each'\]", written
-        ):
-            kind, length = EACH, self.players
-        elif re.fullmatch(r"Pool|[lL]ist(\[(int|bool)\])?", written):
-            kind = POOL if field.is_pool else LIST
-            length = len(default) if length is None and isinstance(default, Sequence) else length
-        else:
-            written = annotation.__name__ if isinstance(annotation, EnumType) else written
-            raise self.fault(
-                f"The field {name} must be int, Each[int] or list[int], not {written}."
-            )
-        if not isinstance(length, int) or not 0 <= length <= MOST_ENTRIES:
-            raise self.fault(
-                f"The list {name} needs a length of at most {MOST_ENTRIES:,}, "
-                f"as in `{name}: list[int] = field(length=9)`."
-            )
-        if limit is not None and not (isinstance(limit, int) and limit > 0):
-            raise self.fault(f"The limit of {name} must be a whole number above 0.")
-        if kind != NUMBER and isinstance(default, int):
-            default = [default] * length
-        limit = min((limit or LARGEST) * self._stretch, LARGEST)
-        column = Column(name, kind, 0, length, limit, default, _named_by(written, default))
+    def _column(self, name: str, annotation: Annotation, declared: Any) -> Column:
+        given = declared if isinstance(declared, Field) else Field(declared)
+        field = Field(**{key: self._resolved(value) for key, value in vars(given).items()})
+        is_empty = isinstance(field.default, list | tuple) and not field.default
+        if field.length is None and is_empty and field.default is not given.default:
+            field = replace(field, length=0)  # the rules have left it empty
         try:
-            column.entries(default)
+            column = declared_column(name, annotation, field, self.players)
         except BadInput as error:
             raise self.fault(str(error)) from None
-        return column
+        return column._replace(limit=min(column.limit * self._stretch, LARGEST))
 
     def _resolved(self, setting: Any) -> Any:
         """Return a field's setting, which may be a rule or a function of the rules."""
         if isinstance(setting, Rule):
             return getattr(self.game, setting.name) if setting.name else setting.default
         try:
-            return setting(self.game) if callable(setting) else setting
+            return setting(self.game) if _is_function(setting) else setting
         except Exception as error:
             raise self.fault(f"{type(error).__name__}: {error}.", setting) from None
 
@@ -260,8 +196,8 @@ class Schema:
         try:
             arguments = [
                 option(given[name], names[:place])
-                if callable(given[name])
-                else tuple(self._resolved(given[name]))
+                if _is_function(given[name])
+                else tuple(self.in_order(self._resolved(given[name])))
                 for place, name in enumerate(names)
             ]
             when = option(method._move.when, names) if method._move.when else None
@@ -270,9 +206,6 @@ class Schema:
         return MoveRule(name, method, arguments, when)
 
 
-def _named_by(annotation: str, default: Any) -> type[int] | None:
-    """Return the type that names a field's values, if one does."""
-    first = next(iter(default), 0) if isinstance(default, Sequence) else default
-    if "bool" in annotation or isinstance(first, bool):
-        return bool
-    return type(first) if isinstance(first, Enum) and isinstance(first, int) else None
+def _is_function(setting: Any) -> bool:
+    """An enumeration can be called too, but stands for its members."""
+    return callable(setting) and not isinstance(setting, EnumType)

@@ -277,7 +277,7 @@ def _parts(thing: Any) -> Iterable[Any]:
     if isinstance(thing, FunctionType):
         return thing.__defaults__, thing.__kwdefaults__
     if isinstance(thing, Field):
-        return thing.default, thing.length, thing.limit
+        return vars(thing).values()
     if isinstance(thing, property):
         return thing.fget, thing.fset
     if isinstance(thing, partial | partialmethod):

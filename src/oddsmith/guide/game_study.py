@@ -175,6 +175,7 @@ class GameStudy(Study):
             ).tolist()
             if (
                 column.kind == NUMBER
+                and not column.choices
                 and column.name in used
                 and 2 < len(leasts) <= _MOST_THRESHOLDS
             ):

@@ -2,16 +2,20 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from enum import Enum
+from functools import partial
 from itertools import combinations, pairwise
+from operator import eq
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from oddsmith.graph.interpreter import GameMove
 from oddsmith.graph.matches.strategies import Picker
-from oddsmith.graph.schema import EACH, NUMBER, POOL, Schema
+from oddsmith.graph.schema import EACH, NUMBER, POOL, Column, Schema
 from oddsmith.guide.rule_lists import WIDEST, Rule
-from oddsmith.model.text import listed
+from oddsmith.model.choices import Choices
+from oddsmith.model.text import listed, spelt
 
 _ALL = -WIDEST, WIDEST
 _MOST_ENTRIES = 12  # of a list, to be looked at one by one
@@ -41,6 +45,7 @@ class Part(NamedTuple):
     field: str
     which: int | str | None = None
     sign: int = 1
+    test: Callable[[Any], bool] | None = None  # what makes it 1 or 0, if it is not a number
 
     def of(self, game: Any) -> Any:
         """Return its value in a position, or in many whose fields are arrays."""
@@ -49,7 +54,7 @@ class Part(NamedTuple):
             value = (
                 value[self.which] if isinstance(self.which, int) else _SUMMARIES[self.which](value)
             )
-        return self.sign * value
+        return self.sign * (self.test(value) if self.test else value)
 
 
 class Feature(NamedTuple):
@@ -57,6 +62,15 @@ class Feature(NamedTuple):
 
     name: str
     parts: tuple[Part, ...]
+    denial: str = (
+        ""  # for one that is 1 or 0: the name says that it holds, and this that it does not
+    )
+
+    def within(self, least: int, most: int) -> str:
+        """Return in words that it lies in a range."""
+        if self.denial:
+            return self.name if least > 0 else self.denial
+        return _within(self.name, least, most)
 
     def of(self, game: Any) -> Any:
         """Return its value in a position, or in many whose fields are arrays."""
@@ -84,7 +98,11 @@ class Action(NamedTuple):
 def features_of(schema: Schema) -> tuple[list[Feature], int]:
     """Return a game's features, and how many of the first are not made of others."""
     plain, paired = list[Feature](), list[Feature]()
-    for name, kind, _, length, *_ in schema.columns:
+    for column in schema.columns:
+        name, kind, length = column.name, column.kind, column.length
+        if column.choices:
+            plain += _features_of_choices(column, column.choices)
+            continue
         if kind == NUMBER:
             found = [Feature(name, (Part(name),))]
         elif kind == EACH:
@@ -113,6 +131,34 @@ def features_of(schema: Schema) -> tuple[list[Feature], int]:
     return plain + pairs, len(plain)
 
 
+def _features_of_choices(column: Column, choices: Choices) -> list[Feature]:
+    name = column.name
+    if column.is_set or column.kind == POOL:
+        counted = Feature(f"the number of {name}", (Part(name, "the number of {}"),))
+        return [counted] + [
+            Feature(
+                f"{name} has {spelt(choice)}",
+                (Part(name, test=partial(_has, choice)),),
+                f"{name} lacks {spelt(choice)}",
+            )
+            for choice in choices
+        ]
+    entries = {f"{name}[{n}]": n for n in range(min(column.length, _MOST_ENTRIES))}
+    return [
+        Feature(
+            f"{entry} is {spelt(choice)}",
+            (Part(name, which, test=partial(eq, choice)),),
+            f"{entry} is not {spelt(choice)}",
+        )
+        for entry, which in ([(name, None)] if column.kind == NUMBER else entries.items())
+        for choice in choices
+    ]
+
+
+def _has(choice: Any, held: Any) -> bool:
+    return choice in held
+
+
 def actions_of(moves: Sequence[GameMove], often_best: Counter[GameMove]) -> list[Action]:
     """Return the actions that can stand for some different moves, in the order of the moves."""
     actions = dict[Action, None]()
@@ -120,7 +166,13 @@ def actions_of(moves: Sequence[GameMove], often_best: Counter[GameMove]) -> list
     for move in moves:
         first = move.arguments[0] if move.arguments else None
         is_list = isinstance(first, list | tuple) and all(isinstance(n, int) for n in first)
-        ways = _OF_LISTS if is_list else _OF_NUMBERS if isinstance(first, int) else {}
+        ways = (
+            _OF_LISTS
+            if is_list
+            else _OF_NUMBERS
+            if isinstance(first, int) and not isinstance(first, Enum)
+            else {}
+        )
         if not ways or move in named:
             actions[Action(str(move))] = None
         actions |= {Action(move.method.__name__, way): None for way in ways}
@@ -144,7 +196,7 @@ class RuleList(Picker):
 
     def at_once(self, games: Any, lists: list[list[GameMove]], which: Any) -> Any:
         used = (self.features[n] for rule in self.rules for n in rule.ranges)
-        if any(isinstance(part.which, str) for feature in used for part in feature.parts):
+        if any(isinstance(p.which, str) or p.test for feature in used for p in feature.parts):
             return None
         chosen = np.zeros(len(which), np.int64)
         for action, ranges in reversed(self._all_rules()):
@@ -167,7 +219,7 @@ class RuleList(Picker):
         """Return the rules in words."""
         lines = []
         for action, ranges in self.rules[:-1]:
-            tests = [_within(self.features[n].name, *ends) for n, ends in sorted(ranges.items())]
+            tests = [self.features[n].within(*ends) for n, ends in sorted(ranges.items())]
             lines.append(f"If {listed(tests or ['you may'])}: {self.actions[action]}.")
         last = f"{'Otherwise' if lines else 'Always'}: {self.actions[self.rules[-1].action]}."
         return self.bands() or [*lines, last]
@@ -208,9 +260,9 @@ class RuleList(Picker):
                 if is_above
                 else max((r[1] + 1 for r in ranges), default=-WIDEST)
             )
-            test = f"{high} if {_within(self.features[tested].name, least, WIDEST)}, else {low}"
+            test = f"{high} if {self.features[tested].within(least, WIDEST)}, else {low}"
             said = low if least >= WIDEST else high if least == -WIDEST else test
-            lines.append(f"While {_within(self.features[band].name, first, end - 1)}: {said}.")
+            lines.append(f"While {self.features[band].within(first, end - 1)}: {said}.")
         return lines[::-1]
 
 

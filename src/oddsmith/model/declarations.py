@@ -3,10 +3,12 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from enum import Enum
 from fractions import Fraction
 from typing import Annotated, Any, TypeVar, overload
 
 from oddsmith.model import typed
+from oddsmith.model.choices import Choices
 from oddsmith.model.dice import fraction
 from oddsmith.model.errors import BadInput, quoted
 
@@ -31,12 +33,15 @@ class Rule:
     least: int = -typed.LARGEST
     most: int = typed.LARGEST
     name: str = ""
+    choices: Choices | None = None
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = self.name or name  # under a later name, it is where a field starts
 
     def read(self, name: str, value: object) -> Any:
         """Return a user's value for this rule, as the kind of thing that its default is."""
+        if self.choices:
+            return self.choices.read(name, value)
         if isinstance(self.default, bool):
             return typed.switch(name, value)
         if isinstance(self.default, int):
@@ -84,6 +89,8 @@ class Field:
     length: Any = None
     limit: Any = None
     is_pool: bool = False
+    choices: Any = None
+    max_length: Any = None
 
 
 @dataclass(frozen=True)
@@ -94,19 +101,38 @@ class MoveOptions:
     arguments: dict[str, Any]
 
 
-def rule(default: Any, *, least: int = -typed.LARGEST, most: int = typed.LARGEST) -> Any:
+def rule(
+    default: Any,
+    *,
+    least: int = -typed.LARGEST,
+    most: int = typed.LARGEST,
+    choices: Iterable[Any] = (),
+) -> Any:
     """Declare a parameter, which the user can change with `Game(name=...)` or `name=...`."""
-    return Rule(default, least, most)
+    if isinstance(default, Enum) and not isinstance(default, int):
+        choices = choices or type(default)
+    return Rule(default, least, most, choices=Choices(choices))
 
 
-def field(default: Any = 0, *, length: Any = None, limit: Any = None) -> Any:
-    """Declare a list's `length`, or a `limit` on a field that could grow for ever."""
-    return Field(default, length, limit)
+def field(
+    default: Any = 0,
+    *,
+    length: Any = None,
+    max_length: Any = None,
+    choices: Any = None,
+    limit: Any = None,
+) -> Any:
+    """Declare a field that needs more than a default.
+
+    A list has a `length`, or a `max_length` if it grows and shrinks. Strings and sets have
+    `choices`. A number that could grow for ever has a `limit`.
+    """
+    return Field(default, length, limit, choices=choices, max_length=max_length)
 
 
-def pool_field(most: Any) -> Any:
+def pool_field(most: Any, *, choices: Any = None) -> Any:
     """Declare a field that holds up to `most` dice, or other things whose order does not matter."""
-    return Field([], most, is_pool=True)
+    return Field([], most, is_pool=True, choices=choices)
 
 
 @overload

@@ -1,18 +1,26 @@
 """Dice, and selections from what they show."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from enum import EnumType
 from fractions import Fraction
 from math import isclose
+from typing import Any
+
+from oddsmith.model.text import rank
 
 
 class Die:
-    """A die with a whole-number weight on each face: `Die({3: 4, 1: 3, 0: 3})`."""
+    """A die with a whole-number weight on each face: `Die({3: 4, 1: 3, 0: 3})`.
+
+    Faces may have names: `Die(["brain", "brain", "shotgun"])`, or `Die(Colour)` for an enumeration.
+    """
 
     __slots__ = ("faces", "sides", "weights")
 
-    def __init__(self, weights: Mapping[int, int] | Sequence[int]) -> None:
+    def __init__(self, weights: Mapping[Any, int] | Sequence[Any] | EnumType) -> None:
         if not isinstance(weights, Mapping):  # the faces as they are printed on it
-            weights = {face: weights.count(face) for face in weights}
+            weights = Counter(weights)
         self.sides = len(weights)
         self.faces, self.weights = list(weights), list(weights.values())
 
@@ -29,7 +37,15 @@ def d(sides: int) -> Die:
     return die
 
 
-def subsets(items: Iterable[int]) -> list[tuple[int, ...]]:
+def ascending(faces: Iterable[Any]) -> list[Any]:
+    """Return faces sorted. Members of an enumeration that has no order go as they are written."""
+    try:
+        return sorted(faces)
+    except TypeError:
+        return sorted(faces, key=rank)
+
+
+def subsets(items: Iterable[Any]) -> list[tuple[Any, ...]]:
     """Return every different selection of none, some or all of `items`, each one ascending.
 
     >>> subsets([5, 1, 5])

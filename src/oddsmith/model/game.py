@@ -12,7 +12,7 @@ from math import gcd
 from typing import Any
 
 from oddsmith.model.declarations import Rule
-from oddsmith.model.dice import Die, fraction
+from oddsmith.model.dice import Die, ascending, fraction
 from oddsmith.model.errors import BadInput, unknown
 
 MOST_THROWS = 1000  # in one move
@@ -58,7 +58,7 @@ class Game:
         rules = (f"{name}={getattr(self, name)!r}" for name in rules_of(type(self)))
         return f"{type(self).__name__}({', '.join(rules)})"
 
-    def throw(self, die: Die) -> int:
+    def throw(self, die: Die) -> Any:
         """Throw a die, and return its face."""
         if isinstance(die, int):
             raise BadInput(f"throw takes a die, as in self.throw(d({die})).")
@@ -79,7 +79,7 @@ class Game:
         self._weigh(weights[place], total)
         return place
 
-    def pool(self, count: int, die: Die) -> list[int]:
+    def pool(self, count: int, die: Die) -> list[Any]:
         """Throw many dice as one, and return their faces, ascending. Orders count only once."""
         if not 0 <= count <= MOST_THROWS:
             raise BadInput(f"A pool has from 0 to {MOST_THROWS:,} dice, not {count:,}.")
@@ -99,7 +99,7 @@ class Game:
             # These factors build up the number of orders in which the dice could fall.
             self._weigh(weights[possible[place]] * (number + 1), total * repeats)
             thrown[number] = faces[possible[place]]
-        return sorted(thrown)
+        return ascending(thrown)
 
     def chance(self, times: float | Fraction, out_of: int = 1) -> bool:
         """Return true so many `times` in `out_of`. Alone, `times` is the chance itself."""

@@ -3,11 +3,13 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from decimal import ROUND_CEILING, Decimal, localcontext
+from enum import Enum
 from fractions import Fraction
 from math import floor, isfinite, isinf, log10
 from textwrap import fill
-from typing import Any
+from typing import Any, TypeGuard
 
 WIDTH = 80  # columns
 _FLOAT_HOLDS = 10**8  # up to here, a float has all the digits that are shown
@@ -75,9 +77,39 @@ def which_dice(numbers: Sequence[int]) -> str:
 
 def spelt(value: object, comma: str = ",") -> str:
     """Return a rule's or a field's value as it is typed."""
+    if isinstance(value, set | frozenset):
+        value = in_order(value)
     if isinstance(value, list | tuple):
-        return comma.join(map(str, value))
+        words = (spelt(v).replace(" ", "-") if isinstance(v, str | Enum) else str(v) for v in value)
+        return comma.join(words)
+    if isinstance(value, Enum):
+        return name_of(value)
     return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def name_of(member: Enum) -> str:
+    """Return a member of an enumeration in words: `full house` for `Box.FULL_HOUSE`."""
+    return (member.name or str(member.value)).lower().replace("_", " ")
+
+
+def in_order(members: Iterable[Any]) -> list[Any]:
+    """Return a set's members in an order that is the same in every run: its own, if it has one."""
+    if type(members) not in (set, frozenset):
+        return list(members)
+    if all(isinstance(member, int | float | Fraction | str | tuple) for member in members):
+        with suppress(TypeError):
+            return sorted(members)
+    return sorted(members, key=rank)
+
+
+def rank(member: object) -> tuple[int, str]:
+    """Return what to sort things by that have no order of their own."""
+    place = list(type(member).__members__.values()).index(member) if _is_named(member) else 0
+    return place, spelt(member)
+
+
+def _is_named(member: object) -> TypeGuard[Enum]:
+    return isinstance(member, Enum) and member.name in type(member).__members__
 
 
 def figure(value: float | Fraction, style: str) -> str:
@@ -139,9 +171,15 @@ def ratio(value: object) -> str | None:
 
 def json_text(data: dict[str, Any], indent: int | None = None) -> str:
     """Return strict JSON. It has no infinity, but every reader takes 1e999 for that."""
-    text = json.dumps(
-        data, indent=indent, default=lambda v: float(v) if isinstance(v, Fraction) else repr(v)
-    )
+    text = json.dumps(data, indent=indent, default=_for_json)
     if "Infinity" not in text:
         return text
     return re.sub(r'("(?:[^"\\]|\\.)*")|Infinity', lambda found: found[1] or "1e999", text)
+
+
+def _for_json(value: object) -> object:
+    if isinstance(value, set | frozenset):
+        return in_order(value)
+    if isinstance(value, Enum):
+        return name_of(value)
+    return float(value) if isinstance(value, Fraction) else repr(value)

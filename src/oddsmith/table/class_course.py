@@ -9,11 +9,12 @@ from oddsmith.graph.interpreter import GameMove, Interpreter, Kind
 from oddsmith.graph.rules import GameRules
 from oddsmith.graph.schema import DECISION, Position, Schema
 from oddsmith.model import typed
-from oddsmith.model.dice import Die
+from oddsmith.model.choices import Choices
+from oddsmith.model.dice import Die, ascending
 from oddsmith.model.errors import BadInput, quoted
 from oddsmith.model.game import PLAYING, Game
 from oddsmith.model.match import OPTIMAL, RANDOM, never_finishes
-from oddsmith.model.text import dice_count, faces, listed
+from oddsmith.model.text import dice_count, listed, spelt
 from oddsmith.table.course import CHOICE, LUCK, Moment, find_move
 from oddsmith.table.record import Seat, Step
 
@@ -24,13 +25,23 @@ class Ask(BaseException):
     """A move needs a throw that it has not been told. It passes through the game's own code."""
 
     def __init__(
-        self, question: str, answers: Sequence[int], weights: Sequence[int] = (), count: int = 1
+        self, question: str, answers: Sequence[Any], weights: Sequence[int] = (), count: int = 1
     ) -> None:
         self.question, self.answers, self.weights, self.count = question, answers, weights, count
 
-    def thrown(self, chooser: Random) -> list[int]:
+    def thrown(self, chooser: Random) -> list[int | str]:
         """Return a simulated answer."""
-        return chooser.choices(self.answers, self.weights or None, k=self.count)
+        return recorded(chooser.choices(self.answers, self.weights or None, k=self.count))
+
+    @property
+    def has_names(self) -> bool:
+        """Whether the answers are names, and not numbers."""
+        return bool(self.weights) and not all(isinstance(face, int) for face in self.answers)
+
+
+def recorded(shown: Sequence[Any]) -> list[int | str]:
+    """Return some faces as a record holds them."""
+    return [int(face) if isinstance(face, int) else spelt(face) for face in shown]
 
 
 class Told(Game):
@@ -43,12 +54,9 @@ class Told(Game):
 
     def pool(self, count: int, die: Die) -> list[int]:
         shown = die.faces if die.weights else range(1, die.sides + 1)
-        named = (
-            listed(shown, "or")
-            if die.weights and len(shown) < 12
-            else f"{min(shown)} to {max(shown)}"
-        )
-        return sorted(
+        is_listed = die.weights and (len(shown) < 12 or not all(isinstance(f, int) for f in shown))
+        named = listed(recorded(shown), "or") if is_listed else f"{min(shown)} to {max(shown)}"
+        return ascending(
             self._answer(Ask(f"Throw {dice_count(count)}: {named}.", shown, die.weights, count))
         )
 
@@ -88,7 +96,10 @@ class Asker:
         assert ask
         words = {"y": 1, "yes": 1, "n": 0, "no": 0} if ask.answers == (0, 1) else {}
         answer = words.get(str(given).lower(), typed.with_commas(given))
-        shown = list(typed.numbers("A throw", answer, -typed.LARGEST))
+        if ask.has_names:
+            shown = Choices(ask.answers).read_all("the die", given)
+        else:
+            shown = list(typed.numbers("A throw", answer, -typed.LARGEST))
         possible = (
             [a for a, w in zip(ask.answers, ask.weights, strict=True) if w]
             if ask.weights
@@ -97,7 +108,9 @@ class Asker:
         if len(shown) != ask.count or any(face not in possible for face in shown):
             raise BadInput(f"{quoted(given)} cannot come up. {ask.question}")
         thrown = standing._replace(throws=(*standing.throws, shown))
-        said = f"got {'yes' if shown[0] else 'no'}" if words else f"got {faces(shown)}"
+        said = (
+            f"got {'yes' if shown[0] else 'no'}" if words else f"got {spelt(recorded(shown), ' ')}"
+        )
         return thrown, said
 
     def played(self, standing: Standing) -> tuple[Standing, Kind | None]:
@@ -137,7 +150,8 @@ class ClassCourse:
             raise BadInput("The game is over.")
         moment = moment._replace(actor=moment.order[0], move=None)
         if not standing.ask:
-            move = find_move(step.get("move"), self.moves(moment))
+            words = step.get("move")
+            move = find_move(words, self.moves(moment), lambda m: m.is_called(words))
             chosen = standing._replace(move=move)
             return self._played(
                 moment._replace(
@@ -149,7 +163,7 @@ class ClassCourse:
                 )
             )
         thrown, said = self._asker.told(standing, step.get("roll", ""))
-        step = {"roll": thrown.throws[-1]}
+        step = {"roll": recorded(thrown.throws[-1])}
         return self._played(moment._replace(position=thrown, cause=LUCK, said=said, step=step))
 
     def _played(self, moment: Moment) -> Moment:

@@ -16,6 +16,7 @@ import platformdirs
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, blaming, quoted
 from oddsmith.model.files import parse_json, read_text, replacing
+from oddsmith.model.text import spelt
 from oddsmith.model.typed import listing, mapping
 from oddsmith.store.cache import key_of
 from oddsmith.turn.dice import spelling
@@ -62,7 +63,7 @@ class Record:
         about["players"] = [seat._asdict() for seat in self.players]
         steps = ",\n".join(f"  {json.dumps(step)}" for step in self.steps)
         lines = [
-            f' "{key}": {json.dumps(about[key], default=str)}' for key in about if key != "steps"
+            f' "{key}": {json.dumps(about[key], default=spelt)}' for key in about if key != "steps"
         ]
         return "{\n" + ",\n".join([*lines, f' "steps": [\n{steps}\n ]']) + "\n}\n"
 

@@ -12,7 +12,7 @@ from oddsmith.model.advice import Advice
 from oddsmith.model.errors import BadInput, NoAnswer, OddsmithError, TooLarge, blaming
 from oddsmith.model.match import OPTIMAL, RANDOM
 from oddsmith.model.rules import Move, Objective
-from oddsmith.model.text import listed
+from oddsmith.model.text import listed, spelt
 from oddsmith.table import record as records
 from oddsmith.table.course import Course, Judge, Moment
 from oddsmith.table.record import MOST_STEPS, SIMULATED, Record, Step
@@ -57,7 +57,7 @@ class Sitting:
         """Take in what another process has played."""
         if self._on_disk() not in (self._stamp, None):
             record = records.read(self.path)
-            if len({json.dumps(each.rules, default=str) for each in (record, self.record)}) > 1:
+            if len({json.dumps(each.rules, default=spelt) for each in (record, self.record)}) > 1:
                 raise Stale("The rules in this game's record were changed. Open it again.")
             self._load(record)
 

@@ -13,7 +13,7 @@ from oddsmith.race.rules import referee
 from oddsmith.race.rules.moves import BANK, BUST, ROLL, WIN, RaceMove
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.rules.turn_rules import TurnMove
-from oddsmith.table.class_course import Asker, Standing
+from oddsmith.table.class_course import Asker, Standing, recorded
 from oddsmith.table.course import (
     CHOICE,
     LUCK,
@@ -61,9 +61,12 @@ class TurnCourse:
         moment = moment._replace(actor=moment.order[0], move=None)
         if progress.standing.ask:
             standing, said = self._asker.told(progress.standing, step.get("roll", ""))
-            moment = moment._replace(cause=LUCK, said=said, step={"roll": standing.throws[-1]})
+            moment = moment._replace(
+                cause=LUCK, said=said, step={"roll": recorded(standing.throws[-1])}
+            )
             return self._played(moment, progress._replace(standing=standing))
-        move: TurnMove = find_move(step.get("move"), self.moves(moment))
+        words = step.get("move")
+        move: TurnMove = find_move(words, self.moves(moment), lambda m: m.made.is_called(words))
         step = {"move": str(move)}
         moment = moment._replace(cause=CHOICE, said=f"chose {move}", move=move, step=step)
         decision = self._race.decision(progress.position)

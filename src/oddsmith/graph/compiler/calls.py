@@ -58,9 +58,13 @@ class Calls(Expressions):
             return Value(str(int(self.value(node.args[0]).type == INT)), INT)
         arguments = [self._argument(function, argument) for argument in node.args]
         keywords = self._keywords(node)
-        if isinstance(function, FunctionType) and function not in (dice.d, dice.fraction):
+        if isinstance(function, FunctionType) and function not in (
+            dice.d,
+            dice.fraction,
+            dice.ascending,
+        ):
             return self.call(function, *arguments, **keywords)
-        if function is sorted:
+        if function in (sorted, dice.ascending):
             return self.call(prelude.in_order, *arguments, **keywords)
         require(bool(arguments) and not keywords)
         return self._built_in(function, arguments)

@@ -36,6 +36,8 @@ class Unit:
         self.schema, self.game, self._translate = interpreter.schema, interpreter.game, translate
         self.functions: dict[str, str] = {}
         """The source of each translated function, by its name."""
+        if any(column.choices or column.keeps_order for column in self.schema.columns):
+            raise Uncompilable("Fields with choices or a max_length cannot be compiled")
         columns = sorted(self.schema.columns, key=lambda column: column.start)
         types = dict.fromkeys([*_KIND_ATTRIBUTES, "_next"], INT)
         types |= {c.attribute: INT if c.kind == NUMBER else INTS for c in columns}

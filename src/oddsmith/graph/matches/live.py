@@ -14,6 +14,7 @@ from oddsmith.graph.interpreter import GameMove, Interpreter
 from oddsmith.graph.matches.memo import FAULT, Memo
 from oddsmith.graph.schema import DECISION, Position, Schema
 from oddsmith.kernels.randomness import below, first_count
+from oddsmith.model.dice import ascending
 from oddsmith.model.errors import BadInput
 from oddsmith.model.game import PLAYING, Game, _total
 
@@ -116,7 +117,7 @@ class Live(Game):
     def pool(self, count: int, die: Any) -> list[int]:
         if count < 0:
             raise BadInput(f"A pool cannot have {count} dice.")
-        return sorted([self.throw(die) for _ in range(count)])
+        return ascending([self.throw(die) for _ in range(count)])
 
     def _happens(self, hits: int, total: int) -> bool:
         return self._below(total) < hits

@@ -7,17 +7,19 @@ from typing import Any, NamedTuple
 
 from oddsmith.graph.interpreter import GameMove, Interpreter
 from oddsmith.graph.matches.memo import Entries, Reading, consult, illegal
+from oddsmith.graph.moves import plain_words
 from oddsmith.graph.schema import EACH, LARGEST, NUMBER, POOL, Column, Schema
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, unknown
 from oddsmith.model.match import Player
+from oddsmith.model.text import spelt
 
 
 class _Wish(NamedTuple):
-    """A move to make wherever it is legal and some fields lie in their ranges."""
+    """A move to make wherever it is legal and some fields pass their tests."""
 
     move: str
-    ranges: list[tuple[Column, range]]
+    tests: list[tuple[Column, Callable[[Any], bool]]]
 
 
 class Picker(ABC):
@@ -56,39 +58,39 @@ class Thresholds(Picker):
 
     def _wish(self, move: str, fields: object) -> _Wish:
         names = [rule.name for rule in self._schema.moves]
-        if _plain(move).partition(" ")[0] not in map(_plain, names):
+        if not any(f"{plain_words(move)} ".startswith(f"{plain_words(name)} ") for name in names):
             raise unknown("move", move, names)
         if not isinstance(fields, Mapping):
             raise BadInput(f"{move} must be a table of fields, under a line [{move}].")
         columns = {typed.plain(c.name): c for c in self._schema.columns if c.kind in (NUMBER, EACH)}
         given = typed.keyed(fields, list(columns))
-        return _Wish(_plain(move), [(columns[name], _range(name, given[name])) for name in given])
+        tests = [(columns[name], _test(columns[name], given[name])) for name in given]
+        return _Wish(plain_words(move), tests)
 
     def __call__(self, game: Any, moves: Sequence[GameMove]) -> GameMove:
-        named = {_plain(move): move for move in moves}
         for wish in self._wishes:
-            move = named.get(wish.move) or next(
-                (m for m in moves if _plain(m.method.__name__) == wish.move), None
-            )
-            if move and all(_mine(game, column) in within for column, within in wish.ranges):
+            move = next((move for move in moves if _is_wished(move, wish)), None)
+            if move and all(test(_mine(game, column)) for column, test in wish.tests):
                 return move
-        wished = {wish.move for wish in self._wishes}
-        return min(
-            moves, key=lambda move: bool({_plain(move), _plain(move.method.__name__)} & wished)
-        )
+        return min(moves, key=lambda move: any(_is_wished(move, wish) for wish in self._wishes))
 
 
-def _plain(move: str) -> str:
-    return (
-        " ".join(move.lower().replace(",", " ").split())
-        if " " in move.strip()
-        else typed.plain(move)
-    )
+def _is_wished(move: GameMove, wish: _Wish) -> bool:
+    return plain_words(move.method.__name__) == wish.move or move.is_called(wish.move)
 
 
-def _mine(game: Any, column: Column) -> int:
+def _mine(game: Any, column: Column) -> Any:
     value = getattr(game, column.name)
-    return int(value[0] if column.kind == EACH else value)
+    return value[0] if column.kind == EACH else value
+
+
+def _test(column: Column, given: object) -> Callable[[Any], bool]:
+    """A set must have all the choices that are given, and another field must be one of them."""
+    if column.choices:
+        chosen = set(column.choices.read_all(column.name, given))
+        return chosen.issubset if column.is_set else chosen.__contains__
+    within = _range(column.name, given)
+    return lambda number: int(number) in within
 
 
 def _range(name: str, given: object) -> range:
@@ -155,18 +157,19 @@ class Onlooker(Interpreter):
         said = consult(player, ask, lambda: self.schema.describe(position))
         words = _words(said)
         for place, move in enumerate(moves):
-            if _plain(move) == _plain(words):
+            if move == words:
                 return place, move
-        alike = [n for n, move in enumerate(moves) if _is_reordering(move, words)]
-        if len(alike) == 1:
-            return alike[0], moves[alike[0]]
+        for fits in (GameMove.is_called, _is_reordering):
+            alike = [place for place, move in enumerate(moves) if fits(move, words)]
+            if len(alike) == 1:
+                return alike[0], moves[alike[0]]
         raise illegal(player, said and words, self.schema.describe(position), moves)
 
 
 def _is_reordering(move: GameMove, words: str) -> bool:
     """Return whether words give a move whose one argument is a list, in another order."""
     is_list = len(move.arguments) == 1 and isinstance(move.arguments[0], list | tuple)
-    return is_list and sorted(_plain(move).split()) == sorted(_plain(words).split())
+    return is_list and sorted(plain_words(move).split()) == sorted(plain_words(words).split())
 
 
 def _refuse_change(game: Any, value: Any) -> None:
@@ -178,4 +181,4 @@ def _words(move: Any) -> str:
     method, *arguments = move if isinstance(move, tuple) and move else (move,)
     if hasattr(method, "__name__"):
         return GameMove(method, tuple(arguments))
-    return " ".join(map(str, [method, *arguments]))
+    return " ".join([str(method), *(spelt(argument, " ") for argument in arguments)])

@@ -135,6 +135,9 @@ class TurnTranslator(Translator):
         for move in legal:
             if isinstance(words, str) and words.lower().split() == move.lower().split():
                 return move
+        for move in legal:
+            if isinstance(move, TurnMove) and move.made.is_called(words):
+                return move
         banks = [move for move in legal if move.action == BANK]
         if words == BANK and len(banks) == 1:
             return banks[0]
