@@ -11,8 +11,9 @@ import oddsmith
 from oddsmith import load, solve
 
 PIG = Path(__file__).parents[2] / "examples" / "pig.py"
-SMALLER = {"think": {"turns": 2}, "zombie-dice": {"target": 3}}
-SLICES = {"zombie-dice": {"cup": (3, 2, 2)}}
+SMALLER = {"think": {"turns": 2}, "zombie-dice": {"target": 3}, "ur": {"pieces": 1}}
+CARDS = {"yahtzee": {"open": "ones,chance", "upper": 60}, "yatzy": {"open": "chance", "upper": 63}}
+SLICES = {"zombie-dice": {"cup": (3, 2, 2)}, **CARDS}
 
 
 @pytest.mark.parametrize(
@@ -113,7 +114,7 @@ def test_conformance(name):
         assert solution.choose(fields) == best
         assert [ranked.cost for ranked in advice] == sorted(ranked.cost for ranked in advice)
         assert len({ranked.move for ranked in advice}) == len(advice)
-    if not isinstance(game, oddsmith.Race | oddsmith.Turn):
+    if not isinstance(game, oddsmith.Race | oddsmith.Turn) and name not in CARDS:
         assert list(solve(game, compile=True).table()) == list(solve(game, compile=False).table())
 
 

@@ -171,7 +171,7 @@ def test_every_kind_of_field():
         solution.rules.describe(solution.rules.position(r.fields)) for r in solution.table()
     ] == [
         "side=right,left colour=black tiles=10 stack=2,1 hand=king,ace point=4",
-        "side=right,right colour=black tiles=3,10 stack=2 hand= point=None",
+        "side=right,right colour=black tiles=all stack=2 hand= point=None",
     ]
 
 

@@ -19,7 +19,7 @@ from oddsmith import (
     solve,
     subsets,
 )
-from oddsmith.graph.compiler import expressions
+from oddsmith.graph.compiler import operators
 
 JUMPS = {3: 7, 8: 1}
 GRID = [[1, 2], [3, 4, 5]]
@@ -135,9 +135,7 @@ def game_with(tmp_path):
     [
         ("self.gain(3**self.size**4 // 3**80)", 3, "outgrows"),
         ("self.gain(2**-self.x)", 0.25, "outgrows"),
-        ("self.gain(int(7 / 2))", 3, "line 13: `7 / 2` cannot be compiled"),
-        ("self.gain(len({1, self.x, 2}))", 2, "`{1, self.x, 2}` cannot be compiled"),
-        ("self.gain(self.row == (1, 2))", 0, "cannot be compiled"),
+        ("try:\n    self.gain(3)\nfinally:\n    pass", 3, "line 13: `try:` cannot be compiled"),
         ("other = self.row\nother *= 1\nself.gain(1)", 1, "line 14: `other *= 1`"),
     ],
 )
@@ -181,7 +179,7 @@ def test_mistakes_are_named_with_their_line_and_position(game_with, lines, messa
 
 
 def test_a_compiler_fault_is_caught_by_the_replay(game_with, monkeypatch, caplog):
-    monkeypatch.setitem(expressions._SAFE, ast.BitXor, "|")
+    monkeypatch.setitem(operators._ARITHMETIC, ast.BitXor, ("{} | {}", None))
     assert solve(game_with("self.gain(self.x ^ 3)"), compile=True).value == 1
     assert "Compiled play differed" in caplog.text
 

@@ -27,5 +27,6 @@ def test_a_wider_packing_fits_the_old_rows_in_the_same_order():
 
 def test_only_stored_rows_are_found():
     packing = Packing.of(ROWS)
-    stored = Stored(packing, packing.pack(ROWS), np.zeros(3), 0.0)
-    assert stored.find([ROWS[2], [0, 0, 7], [0, 4, 10], [5, 5, 5]]).tolist() == [2, -1, -1, -1]
+    stored = Stored.of(packing, packing.pack(ROWS), np.zeros(3), [0.0])
+    rows = [ROWS[2], [0, 0, 7], [0, 4, 10], [5, 5, 5]]
+    assert list(map(stored.index, rows)) == [2, None, None, None]

@@ -63,7 +63,9 @@ class Evaluation(Printed):
         for seat, (name, value) in enumerate(zip(self.strategies, self.values, strict=True), 1):
             rows.append((str(seat), name, amount(match.objective, value, 4, self.error)))
         length = proven(self.length or 0, self.length_error, ",.2f")
-        notes = [f"A game lasts {length} {match.length_unit} on average."]
+        notes = [f"A game lasts {length} {match.length_unit} on average."] * (
+            self.length is not None
+        )
         if self.exact is not None:
             notes.insert(0, f"Exactly {ratio(self.exact)}.")
         elif self.error:

@@ -62,6 +62,10 @@ class Column(NamedTuple):
     def words(self, position: Position) -> str:
         """Return this field of a position as it would be typed."""
         value = self.value(position)
+        if self.choices and self.is_set and len(value) in (0, len(self.choices)):
+            word = "all" if value else "none"
+            if set(self.choices.read_all(self.name, word)) == value:  # unless a choice is so named
+                return word
         return spelt([value] if self.kind == NUMBER and not self.is_set else value)
 
     def shown(self, number: int) -> Any:

@@ -4,25 +4,42 @@ import logging
 import random
 import time
 from array import array
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import chain
+from statistics import median
 
 import numpy as np
 
 from oddsmith.graph.compiler.kinds import Uncompilable
 from oddsmith.graph.compiler.program import Program
-from oddsmith.graph.graph import END, PAST_LIMIT, Graph, out_of_memory, over_the_limit, too_many
-from oddsmith.graph.growth import GrowthCheck
-from oddsmith.graph.interpreter import Interpreter
+from oddsmith.graph.compiler.unit import persisting
+from oddsmith.graph.graph import (
+    END,
+    MOST_POSITIONS,
+    PAST_LIMIT,
+    Budget,
+    Graph,
+    out_of_memory,
+    over_the_limit,
+    too_many,
+)
+from oddsmith.graph.interpreter import GameMove, Interpreter, Outcome
 from oddsmith.graph.outside import Snapshot
 from oddsmith.graph.replay import LOCK, check_positions
 from oddsmith.graph.schema import LARGEST, Position
+from oddsmith.graph.watch import Watch
+from oddsmith.kernels.compiling import seems_cached
 from oddsmith.model import machine
 from oddsmith.model.errors import OddsmithError, TooLarge
 from oddsmith.model.progress import Progress
+from oddsmith.model.text import rough
 
-SMALL = 60_000  # outcomes; up to here, Python is done before Numba would have started
+SMALL = 60_000  # outcomes; up to here, Python is done before Numba would have compiled
+_SMALL_ONCE_CACHED = 10_000
 _SMALL_ONCE_LOADED = 200
+_HOPELESS, _HOPELESS_UNCOMPILED = 1e10, 3e8  # outcomes
 _SLOWDOWN = "40 to 130"  # see `docs/performance.md`
 _CHECKED_OUTCOMES = 1000
 _MOST_CHECKED = 10_000  # positions of a search that failed
@@ -30,47 +47,8 @@ _MOST_CHECKED = 10_000  # positions of a search that failed
 _log = logging.getLogger("oddsmith")
 
 
-def explore(
-    interpreter: Interpreter, root: Position, most: int, progress: Progress, compile: bool | None
-) -> Graph:
-    """Return the graph from `root`. `compile` forces the choice, which is otherwise by size."""
-    before, search = Snapshot(interpreter), _Search(interpreter, root, most, progress)
-    try:
-        if compile is not False and (graph := _explore_compiled(search, compile)):
-            return graph
-        search.run(LARGEST)
-    except OddsmithError:
-        # State outside the fields may be the true cause.
-        check_positions(interpreter, before, search.positions[:_MOST_CHECKED])
-        raise
-    graph = search.graph()
-    check_positions(interpreter, before, search.positions, partial(_is_as_found, graph))
-    return graph
-
-
-def _explore_compiled(search: "_Search", is_forced: bool | None) -> Graph | None:
-    """Return the graph by compiled rules, unless Python is done sooner or they do not compile."""
-    if not is_forced and search.run(_SMALL_ONCE_LOADED):
-        return None
-    try:
-        program = Program(search.interpreter)
-        if not (is_forced or program.is_loaded) and search.run(SMALL):
-            return None
-        from oddsmith.graph.compiler.search import search_compiled
-
-        graph = search_compiled(program, search.positions[0], search.most, search.progress)
-        _compare(search.interpreter, graph)
-    except Uncompilable as reason:
-        if is_forced or not search.run(SMALL):
-            _log.warning(
-                "%s, so these rules run uncompiled, about %s times slower.", reason, _SLOWDOWN
-            )
-        return None
-    return graph
-
-
-class _Search:
-    """A breadth-first search by the interpreter, which can be carried on in stages."""
+class Search:
+    """A breadth-first search, which the interpreter carries on in stages."""
 
     def __init__(
         self, interpreter: Interpreter, root: Position, most: int, progress: Progress
@@ -80,15 +58,82 @@ class _Search:
         self._kinds: dict[tuple[int, ...], int] = {}
         self._move_starts, self._edge_starts = array("i", [0]), array("i", [0])
         self._targets, self._kind_numbers = array("i"), array("i")
-        self._reported, self._check_growth = time.monotonic(), GrowthCheck(interpreter.schema)
+        self._reported, self._watch = (
+            time.monotonic(),
+            Watch(interpreter.schema, most == MOST_POSITIONS),
+        )
+        self._before, self._foreseen = Snapshot(interpreter), 0.0
+        self._exceeded = 0  # outcomes, than which there are known to be more
 
-    def run(self, outcomes: int) -> bool:
+    def is_tiny(self) -> bool:
+        """Return whether the search is over sooner than a kernel could be called."""
+        return self._run(_SMALL_ONCE_LOADED)
+
+    def is_small(self) -> bool:
+        """Return whether it is over sooner than a kernel could be compiled."""
+        return self._run(SMALL)
+
+    def is_quicker_than(self, program: Program) -> bool:
+        """Return whether it is over sooner than a program could be ready."""
+        if program.is_loaded:
+            return self.is_tiny()
+        return self._run(_SMALL_ONCE_CACHED) if seems_cached(program.digest) else self.is_small()
+
+    def graph(self, compile: bool | None, budget: Budget | None = None) -> Graph:
+        """Return the graph. `compile` forces the choice, which is otherwise by size."""
+        if compile is not False and (compile or not self.is_tiny()):
+            try:
+                with self._checking_state():
+                    graph = persisting(partial(self._compiled, compile, budget))
+                if graph:
+                    check_positions(self.interpreter, self._before, self.positions[:_MOST_CHECKED])
+                    return graph
+            except Uncompilable as reason:
+                if compile or not self.is_small():
+                    _log.warning(
+                        "%s, so these rules run uncompiled, about %s times slower.",
+                        reason,
+                        _SLOWDOWN,
+                    )
+        if not self.is_small():
+            self._require_fewer_than(_HOPELESS_UNCOMPILED)
+        self._run(LARGEST)
+        graph = self._as_graph()
+        check_positions(
+            self.interpreter, self._before, self.positions, partial(_is_as_found, graph)
+        )
+        return graph
+
+    def _compiled(self, is_forced: bool | None, budget: Budget | None) -> Graph | None:
+        """Return the graph by compiled rules, unless Python is done sooner."""
+        program = Program(self.interpreter)
+        if not is_forced and self.is_quicker_than(program):
+            return None
+        from oddsmith.graph.compiler.search import search_compiled
+
+        graph = search_compiled(program, self.positions[0], self.most, budget, self.progress)
+        _compare(self.interpreter, graph)
+        return graph
+
+    @contextmanager
+    def _checking_state(self) -> Iterator[None]:
+        """Where something goes wrong, see whether state outside the fields is the true cause."""
+        try:
+            yield
+        except OddsmithError:
+            check_positions(self.interpreter, self._before, self.positions[:_MOST_CHECKED])
+            raise
+
+    def _run(self, outcomes: int) -> bool:
         """Search until there are so many outcomes, and return whether the search is complete."""
-        with LOCK:
+        if outcomes <= self._exceeded:
+            return False
+        with LOCK, self._checking_state():
             while (node := len(self._move_starts) - 1) < len(self.positions):
                 if len(self._targets) > outcomes or not self._expand(node, outcomes):
+                    self._exceeded = outcomes
                     return False
-                self._check_growth(self.positions)
+                self._watch(self.positions, len(self.positions))
                 if time.monotonic() > self._reported + 1:
                     self._report()
         return True
@@ -100,6 +145,8 @@ class _Search:
             played.append(self.interpreter.outcomes(position, move, most + 1))
             most -= len(played[-1])
             if most < 0:
+                if len(played[-1]) >= _SMALL_ONCE_CACHED:
+                    self._foresee(position, move, played[-1])
                 return False
         for outcomes in played:
             for kind, after in outcomes:
@@ -109,6 +156,22 @@ class _Search:
             self._edge_starts.append(len(self._targets))
         self._move_starts.append(len(self._edge_starts) - 1)
         return True
+
+    def _foresee(self, position: Position, move: GameMove, outcomes: list[Outcome]) -> None:
+        """Note how many moves follow one that has very many outcomes, given the first of those."""
+        ways, afters = self.interpreter.estimated_ways(position, move)
+        distinct = len({after for _, after in outcomes}) / len(outcomes)
+        if distinct > 0.9 and afters:
+            moves = median(len(self.interpreter.moves(after)) for after in afters[:3])
+            self._foreseen = ways * moves
+            self._require_fewer_than(_HOPELESS)
+
+    def _require_fewer_than(self, outcomes: float) -> None:
+        if self._foreseen > outcomes:
+            raise TooLarge(
+                f"This game's moves have about {rough(self._foreseen)} outcomes, which would take "
+                "hours or more to go through. Throw fewer dice, or offer fewer moves."
+            )
 
     def _add(self, position: Position) -> int:
         if self.interpreter.is_past_limit(position):
@@ -124,15 +187,14 @@ class _Search:
     def _report(self) -> None:
         self._reported = time.monotonic()
         self.progress("Finding the positions", None)
-        if machine.free_memory() < 100 * (len(self.positions) + len(self._targets)):
-            raise self._too_many(out_of_memory(len(self.positions)))
+        if machine.free_memory() < (needed := 100 * (len(self.positions) + len(self._targets))):
+            raise self._too_many(out_of_memory(len(self.positions), needed))
 
     def _too_many(self, why: str) -> TooLarge:
         sample = self.positions[:: len(self.positions) // 100_000 + 1]
         return too_many(self.interpreter.schema, np.array(sample), why)
 
-    def graph(self) -> Graph:
-        """Return the graph of a complete search."""
+    def _as_graph(self) -> Graph:
         entries = np.fromiter(chain.from_iterable(self.positions), np.int64)
         indices = self._move_starts, self._edge_starts, self._targets, self._kind_numbers
         move_starts, edge_starts, targets, kind_numbers = (np.array(a, np.int32) for a in indices)

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from oddsmith.graph.schema import POOL, Position, Schema
 from oddsmith.model.errors import TooLarge
+from oddsmith.model.machine import in_bytes
 
 Indices = NDArray[np.int32]
 
@@ -67,8 +69,22 @@ class Graph:
 class TooManyPositions(TooLarge):
     """A search that had to stop."""
 
+    is_for_room = True  # and not because the game seems to have no end
 
-def too_many(schema: Schema, positions: NDArray[np.int64], why: str) -> TooLarge:
+
+class Budget(NamedTuple):
+    """The size at which to stop a search in favour of another solver, if that `applies`."""
+
+    positions: int
+    outcomes: int
+    applies: Callable[[], bool]
+
+
+class OverBudget(Exception):
+    """A search that was stopped in favour of another solver."""
+
+
+def too_many(schema: Schema, positions: NDArray[np.int64], why: str) -> TooManyPositions:
     """Return the error for a search that had to stop, naming the field that grew the most."""
     early, growth = positions[: len(positions) // 2 + 1], {}
     for column in schema.columns:
@@ -94,6 +110,9 @@ def over_the_limit(most: int) -> str:
     return f"This game has over {most:,} positions; --max-positions raises that limit."
 
 
-def out_of_memory(count: int) -> str:
+def out_of_memory(count: int, needed: float) -> str:
     """Return why a search stopped short of the limit."""
-    return f"This game has over {count:,} positions, and more would not fit in memory."
+    return (
+        f"This game has over {count:,} positions, and needs more than {in_bytes(needed)} of "
+        "memory, which this machine does not have free."
+    )

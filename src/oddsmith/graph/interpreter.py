@@ -154,20 +154,23 @@ class Interpreter:
         kind = game._chance, game._chance_over, game._gain, game._gain_over
         return (*kind, game._turns, game._winners), after
 
-    def _require_fewer_ways(self, position: Position, move: GameMove, listed: int) -> None:
-        """Refuse a move that has too many outcomes, if possible without listing them.
+    def estimated_ways(self, position: Position, move: GameMove) -> tuple[float, list[Position]]:
+        """Return about how many outcomes a move has, and the positions that a sample leads to.
 
         The product of the ways of a random outcome's throws is, on average, the number of outcomes
         (Knuth's estimate). Capped, its mean is all but sure to stay under three times that.
         """
-        if listed < MOST_OUTCOMES:
-            sampler, chooser, total = Interpreter(self.schema), Random(0), 0
-            sampler.play_as(_OneDrawAPool)
-            for _ in range(_SAMPLES):
-                sampler.sample(position, move, chooser)
-                total += min(prod(sampler.game._ways[: sampler.game._taped]), 8 * MOST_OUTCOMES)
-            if total / _SAMPLES < 3 * MOST_OUTCOMES:
-                return
+        sampler, chooser, total, afters = Interpreter(self.schema), Random(0), 0, []
+        sampler.play_as(_OneDrawAPool)
+        for _ in range(_SAMPLES):
+            afters.append(sampler.sample(position, move, chooser)[1])
+            total += min(prod(sampler.game._ways[: sampler.game._taped]), 8 * MOST_OUTCOMES)
+        return total / _SAMPLES, [after for after in afters if after]
+
+    def _require_fewer_ways(self, position: Position, move: GameMove, listed: int) -> None:
+        """Refuse a move that has too many outcomes, if possible without listing them."""
+        if listed < MOST_OUTCOMES and self.estimated_ways(position, move)[0] < 3 * MOST_OUTCOMES:
+            return
         as_pool = "" if "pool" in self.schema.scan.attributes else "as one pool, or "
         raise self.schema.fault(
             f"{move} can turn out in over {MOST_OUTCOMES:,} ways at "

@@ -43,9 +43,10 @@ class Workspace(NamedTuple):
     earlier_policy: Array
     state: Array  # see below
     solve_sparse: Array  # called with the size and the seats, for systems that fill in too much
+    try_sweeps: Array  # called likewise for a large loop, and sets `IS_SWEPT` if that solves it
 
 
-ROOM, IS_TANGLED, IS_PROVING, IS_STOPPED, PLACE = range(5)  # the entries of `state`
+ROOM, IS_TANGLED, IS_PROVING, IS_STOPPED, IS_SWEPT, PLACE = range(6)  # the entries of `state`
 
 
 @inlined

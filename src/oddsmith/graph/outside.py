@@ -3,6 +3,7 @@
 import random
 import sys
 from collections.abc import Iterator
+from functools import partial
 from operator import is_
 from types import FunctionType, ModuleType
 from typing import Any
@@ -57,11 +58,14 @@ def _places(interpreter: Interpreter) -> Iterator[Place]:
         yield from _places_in(name, thing, scan)
     # Any library may draw from these two.
     yield places.of_generator("random", random.getstate)
-    yield places.of_generator("numpy.random", _numpy_state)
+    yield places.of_generator("numpy.random", partial(_numpy_state, "numpy.random" in sys.modules))
 
 
-def _numpy_state() -> object:
-    return np.random.get_state() if "numpy.random" in sys.modules else None  # slow to import
+def _numpy_state(was_imported: bool) -> object:
+    """It is slow to import, and Numba's importing it is no change: only a draw after that is."""
+    state: Any = np.random.get_state() if "numpy.random" in sys.modules else None
+    is_unused = state is None or (state[0] == "MT19937" and state[2] >= len(state[1]) - 1)
+    return None if is_unused and not was_imported else state
 
 
 def _variables(function: FunctionType) -> Iterator[Place]:

@@ -1,7 +1,7 @@
 """The shape of a game: its fields as the columns of a position, and its moves and steps."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import replace
 from enum import EnumType
 from typing import Any, NamedTuple
@@ -64,6 +64,10 @@ class Schema:
         if game.minimize and self.players > 1:
             raise self.fault("minimize is for one player. With more, each plays to win.")
         self.scan = Scan(game)
+        self.doubts: dict[Hashable, str] = {}
+        """What compiled play has shown that the compiler must not try, each with the reason."""
+        self.is_advised = False
+        """Whether the author has been told how to make the game quicker to solve."""
         self.columns = self._columns(defined)
         self.width = max((c.start + c.length + (c.kind == POOL) for c in self.columns), default=1)
         for name in {*defined, *(c.attribute for c in self.columns)} & set(dir(Game)) - _SETTABLE:

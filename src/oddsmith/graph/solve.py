@@ -1,7 +1,8 @@
 """Running the solver on a graph: as plain Python if it is small, and compiled if it is not."""
 
 import ctypes
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from oddsmith.graph.components import Components, Links, find_components
 from oddsmith.graph.graph import Graph
 from oddsmith.graph.interpreter import Kind
-from oddsmith.graph.linear import IS_PROVING, IS_STOPPED, PLACE, Loop, Workspace
+from oddsmith.graph.linear import IS_PROVING, IS_STOPPED, IS_SWEPT, PLACE, Loop, Workspace
 from oddsmith.graph.sweep import Answer, Problem, sweep
 from oddsmith.kernels import compiling as kernels
 from oddsmith.model.errors import TooLarge
@@ -106,15 +107,27 @@ def solve_graph(
     failures: list[BaseException] = []
 
     def solve_sparse(size: int, of_seats: int) -> None:
-        try:
-            from oddsmith.graph import tangled  # SciPy is slow to import
+        from oddsmith.graph import tangled  # SciPy is slow to import
 
-            tangled.evaluate(proof if work.state[IS_PROVING] else loop, work, size, of_seats)
+        tangled.evaluate(proof if work.state[IS_PROVING] else loop, work, size, of_seats)
+
+    def try_sweeps(size: int, of_seats: int) -> None:
+        work.state[IS_SWEPT] = False
+        if len(graph.targets) > _SMALL:  # or else Numba need not be loaded
+            from oddsmith.graph.large.loop import settle_loop
+
+            work.state[IS_SWEPT] = settle_loop(loop, proof, size, of_seats, progress)
+
+    def guarded(call: Callable[[int, int], None], size: int, of_seats: int) -> None:
+        try:
+            call(size, of_seats)
         except BaseException as error:  # it cannot pass through the kernel
             failures.append(error)
             work.state[IS_STOPPED] = 1
 
-    work = _workspace(unknowns, _Callback(solve_sparse))
+    work = _workspace(
+        unknowns, *(_Callback(partial(guarded, c)) for c in (solve_sparse, try_sweeps))
+    )
     arguments = problem, found, answer, loop, proof, work
     try:
         run_kernel(
@@ -143,7 +156,7 @@ def _integers(count: int) -> NDArray[np.int32]:
     return np.zeros(count, np.int32)
 
 
-def _workspace(unknowns: int, solve_sparse: Any) -> Workspace:
+def _workspace(unknowns: int, solve_sparse: Any, try_sweeps: Any) -> Workspace:
     room = 100_000 + 48 * unknowns  # pages cost nothing until they are used
     return Workspace(
         ends=np.zeros(unknowns, np.int8),
@@ -158,8 +171,9 @@ def _workspace(unknowns: int, solve_sparse: Any) -> Workspace:
         in_row=_integers(unknowns),
         earlier=_integers(unknowns),
         earlier_policy=_integers(unknowns),
-        state=np.zeros(5, np.int64),
+        state=np.zeros(6, np.int64),
         solve_sparse=solve_sparse,
+        try_sweeps=try_sweeps,
     )
 
 

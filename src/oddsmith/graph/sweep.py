@@ -11,6 +11,7 @@ from oddsmith.graph.components import Array, Components, Links
 from oddsmith.graph.linear import (
     IS_PROVING,
     IS_STOPPED,
+    IS_SWEPT,
     IS_TANGLED,
     PLACE,
     ROOM,
@@ -30,6 +31,8 @@ from oddsmith.graph.policy import (
     keep_playing,
 )
 from oddsmith.kernels.compiling import helper, inlined
+
+LARGE_LOOP = 10_000  # positions, from which sweeps are tried first
 
 _ROUNDING = 2.0**-52  # twice the most that one operation is off by, as a share of its result
 _MARGIN = 1 + 1e-8  # for the rounding of the proof itself
@@ -139,20 +142,28 @@ def _solve_loop(
     work.state[ROOM] = min(
         8 * len(work.columns), 50_000 + 150 * (size + loop.edge_starts[loop.move_starts[size]])
     )
-    if seats > 1:
+    is_swept = False
+    if seats <= 2 and size >= LARGE_LOOP:
+        work.try_sweeps(size, seats)
+        is_swept = work.state[IS_SWEPT] > 0
+    if is_swept:
+        outcome = SETTLED
+    elif seats > 1:
         choose_ways_out(loop, work, size, seats)
         keep_playing(loop, size, seats)
         outcome = iterate(loop, work, size, seats, True, 0.0, TOLERANCE if seats == 2 else _EQUAL)
     else:
         outcome = solve_alone(loop, work, size, can_end)
 
-    if seats > 1 and count_endless(loop, work, size, seats):
+    if seats > 1 and not is_swept and count_endless(loop, work, size, seats):
         for local in range(size):
             if not work.ends[local * seats]:
                 answer.endless[0] = found.order[first + local]
     for node in range(size if seats == 2 else 0):
         loop.values[2 * node + 1] = -loop.values[2 * node]
-    is_proven = outcome == SETTLED and (seats > 2 or _prove(loop, proof, work, size, seats))
+    is_proven = outcome == SETTLED and (
+        seats > 2 or is_swept or _prove(loop, proof, work, size, seats)
+    )
     for local in range(size):
         node, move = found.order[first + local], loop.policy[local * seats]
         if seats == 1 and move == STOP:

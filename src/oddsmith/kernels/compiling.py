@@ -65,6 +65,11 @@ def is_loaded(function: Callable[..., Any]) -> bool:
     return function in _ready
 
 
+def seems_cached(version: str) -> bool:
+    """Return whether a generated kernel was compiled before, without waiting to import Numba."""
+    return cache.has_kernel(cache.key_of(version, OPTIONS))
+
+
 def compiled(
     function: Function, example: tuple[Any, ...], version: str, progress: Progress
 ) -> Function:

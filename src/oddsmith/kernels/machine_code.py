@@ -51,7 +51,7 @@ def _key_and_places(dispatcher: Any, version: str) -> tuple[str, list[Path]]:
     key = cache.key_of(version, machine, numba.__version__, np.__version__)
     source = Path(dispatcher.py_func.__code__.co_filename)
     if not source.is_file():
-        return key, [cache.folder() / (key + cache.KERNEL)]
+        return key, [cache.kernel_path(version, key)]
     # The code goes beside its source, like bytecode, unless that is read-only.
     name = cache.key_of(source.name, dispatcher.__name__, machine) + cache.KERNEL
     return key, [source.parent / "__pycache__" / name, cache.folder() / name]

@@ -89,17 +89,17 @@ class Game:
                 "ways. Throw them one at a time, in a @step that keeps only what matters, such "
                 "as their sum or the highest so far."
             )
-        faces = die.faces if die.weights else list(range(1, die.sides + 1))
-        weights = die.weights if die.weights else [1] * die.sides
-        total, thrown, place, repeats = _total(weights), [0] * count, 0, 0
+        weights = die.weights  # which a fair die lacks
+        total, thrown, place, repeats = _total(weights or [die.sides]), [0] * count, 0, 0
         possible = [side for side in range(len(weights)) if weights[side]]
         for number in range(count):
-            further = self._branch(len(possible) - place)
+            further = self._branch((len(possible) or die.sides) - place)
             place, repeats = place + further, 1 if further else repeats + 1
             # These factors build up the number of orders in which the dice could fall.
-            self._weigh(weights[possible[place]] * (number + 1), total * repeats)
-            thrown[number] = faces[possible[place]]
-        return ascending(thrown)
+            weight = weights[possible[place]] if weights else 1
+            self._weigh(weight * (number + 1), total * repeats)
+            thrown[number] = die.faces[possible[place]] if weights else place + 1
+        return ascending(thrown) if weights else thrown
 
     def chance(self, times: float | Fraction, out_of: int = 1) -> bool:
         """Return true so many `times` in `out_of`. Alone, `times` is the chance itself."""

@@ -54,6 +54,11 @@ def in_strips(rows: Sequence[Sequence[str]], heads: int, align: str) -> str:
     return "\n\n".join(strips)
 
 
+def rough(count: float) -> str:
+    """Return a large count to two digits: `13,000,000`."""
+    return f"{float(f'{count:.2g}'):,.0f}"
+
+
 def listed(words: Iterable[object], joiner: str = "and") -> str:
     """Return words as they are listed in a sentence: `a, b and c`."""
     *first, last = map(str, words)

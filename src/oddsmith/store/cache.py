@@ -20,8 +20,9 @@ Found = TypeVar("Found")
 
 KERNEL = ".kernel"  # the suffix of compiled code
 
-_DEFAULT_CAP_MB = 2000
+_DEFAULT_CAP_MB = 5000
 _KEY_LENGTH = 32
+_VERSION_LENGTH = 16
 _log = logging.getLogger("oddsmith")
 
 
@@ -79,11 +80,11 @@ class Cached:
 
     def _fetch(self) -> Tables:
         _remove_leftovers()
-        if found := _open(self._key):
+        if found := opened(self._key):
             return found
         with _locked(self._key, self._progress):
             # Another process may have solved it while this one waited.
-            return _open(self._key) or self._saved(self._solve())
+            return opened(self._key) or self._saved(self._solve())
 
     def _saved(self, arrays: Arrays) -> Tables:
         room = cap()
@@ -92,20 +93,20 @@ class Cached:
         except OSError as error:
             _log.warning("The solution was not cached in %s: %s.", folder(), error.strerror)
             return arrays
-        return _open(self._key) or arrays  # mapped pages are shared, and can be let go
+        return opened(self._key) or arrays  # mapped pages are shared, and can be let go
 
 
 def recalled(key: str) -> Arrays | None:
     """Return what is stored under a key, if it is there and whole."""
     with suppress(Damaged):
-        if tables := _open(key):
+        if tables := opened(key):
             return {name: table.copy() for name, table in tables.items()}
     return None
 
 
 def holds(key: str) -> bool:
     """Return whether something is stored under a key."""
-    return _open(key) is not None
+    return opened(key) is not None
 
 
 def keep(key: str, label: str, arrays: Arrays) -> None:
@@ -132,6 +133,16 @@ def clear() -> list[Entry]:
     return _make_room(0)
 
 
+def kernel_path(version: str, key: str) -> Path:
+    """Return the place for compiled code. Its name starts as its source's version does."""
+    return folder() / (version[:_VERSION_LENGTH] + key[_VERSION_LENGTH:] + KERNEL)
+
+
+def has_kernel(version: str) -> bool:
+    """Return whether there is compiled code of a version, for this machine or another."""
+    return any(path.name.startswith(version[:_VERSION_LENGTH]) for path in _files(KERNEL))
+
+
 def _path(key: str) -> Path:
     return folder() / f"{key}.solved"
 
@@ -149,7 +160,8 @@ def _remove(path: Path) -> bool:
     return False
 
 
-def _open(key: str) -> Tables | None:
+def opened(key: str) -> Tables | None:
+    """Return what is stored under a key, where it lies. Reading it may raise `Damaged`."""
     try:
         found = archive.read(_path(key))
     except (OSError, Damaged):

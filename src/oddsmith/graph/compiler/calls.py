@@ -2,15 +2,19 @@
 
 import ast
 import math
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
+from functools import partial
 from inspect import getattr_static
 from itertools import combinations
 from types import FunctionType
 from typing import Any
 
 from oddsmith.graph.compiler import prelude
-from oddsmith.graph.compiler.expressions import ONE, ZERO, Expressions
+from oddsmith.graph.compiler.expressions import Expressions
 from oddsmith.graph.compiler.kinds import (
+    ANY,
+    ANY_DIE,
     DIE,
     FRACTION,
     GAME,
@@ -23,6 +27,7 @@ from oddsmith.graph.compiler.kinds import (
     require,
 )
 from oddsmith.graph.compiler.unit import Value
+from oddsmith.graph.compiler.writer import NOTHING, ONE, ZERO
 from oddsmith.graph.matches.live import Live
 from oddsmith.model import dice
 from oddsmith.model.game import Game
@@ -33,21 +38,29 @@ _OF_NUMBERS: dict[Any, Any] = {
     max: prelude.greatest,
     any: prelude.any_true,
     all: prelude.all_true,
+    sorted: prelude.in_order,
+    dice.ascending: prelude.in_order,
 }
 _SEQUENCE_METHODS = {"count": prelude.count, "index": prelude.index}
 _LIST_METHODS = {
-    "copy": prelude.copy,
-    "sort": prelude.sort,
-    "extend": prelude.extend,
-    "pop": prelude.pop,
-    "remove": prelude.remove,
+    name: getattr(prelude, name) for name in ("copy", "sort", "pop", "remove", "reverse", "clear")
 }
+_VERBS_TAKE = {"throw": (0, ANY_DIE), "pool": (1, ANY_DIE), "draw": (0, INTS)}  # and at which place
 
 
 class Calls(Expressions):
     """The part of a function's translation that deals with calls."""
 
+    @abstractmethod
+    def listed(self, node: ast.expr, *meanwhile: ast.AST) -> Value:
+        """Return a sequence of what a loop over an expression takes, while other syntax runs."""
+
+    @abstractmethod
+    def widen(self, holder: ast.expr, kind: Type, entries: Type) -> None:
+        """Start again if a variable's list could then take entries of another type."""
+
     def _call(self, node: ast.Call) -> Value:
+        require(not any(isinstance(argument, ast.Starred) for argument in node.args))
         function = self.outer(node.func)
         if function is None:
             require(isinstance(node.func, ast.Attribute))
@@ -55,16 +68,16 @@ class Calls(Expressions):
         if function is dice.Die:
             return self._die(node)
         if function is isinstance and self.outer(node.args[1]) is int:
-            return Value(str(int(self.value(node.args[0]).type == INT)), INT)
-        arguments = [self._argument(function, argument) for argument in node.args]
+            kind = self.value(node.args[0]).type
+            require(kind != ANY)
+            return Value(str(int(kind == INT)), INT)
+        arguments = [self._argument(function, node, argument) for argument in node.args]
         keywords = self._keywords(node)
-        if isinstance(function, FunctionType) and function not in (
-            dice.d,
-            dice.fraction,
-            dice.ascending,
-        ):
+        is_built_in = function in (dice.d, dice.fraction, dice.ascending)
+        if isinstance(function, FunctionType) and not is_built_in:
             return self.call(function, *arguments, **keywords)
-        if function in (sorted, dice.ascending):
+        if function is sorted and keywords:
+            require([argument.type.parts for argument in arguments] == [(INT,)])
             return self.call(prelude.in_order, *arguments, **keywords)
         require(bool(arguments) and not keywords)
         return self._built_in(function, arguments)
@@ -73,34 +86,64 @@ class Calls(Expressions):
         require(all(keyword.arg for keyword in node.keywords))
         return {str(keyword.arg): self.value(keyword.value) for keyword in node.keywords}
 
-    def _argument(self, function: Any, node: ast.expr) -> Value:
+    def _argument(self, function: Any, call: ast.Call, node: ast.expr) -> Value:
+        # A list serves for an iterator that is used up at once, or that has no effects.
+        uses_up = function in (sum, min, max, sorted, list, tuple)
+        if uses_up and self.is_loop_header(node):
+            each = ast.copy_location(ast.Name("_each", ast.Load()), node)
+            node = ast.copy_location(
+                ast.GeneratorExp(each, [ast.comprehension(each, node, [], 0)]), node
+            )
         if not isinstance(node, ast.GeneratorExp):
-            return self.value(node)
-        # A list serves for a generator that is used up at once, or that has no effects.
+            # What Python makes for a built-in may be an iterator, so Python does the call too.
+            takes_numbers = function in (range, abs, divmod) or len(call.args) > 1
+            found = self.value(node) if isinstance(function, FunctionType) else self.compiled(node)
+            require(found is not None or takes_numbers)
+            return found or self.called_back(node)
         calls = [part.func for part in ast.walk(node) if isinstance(part, ast.Call)]
         is_pure = all(getattr(self.outer(call), "__module__", "") == "builtins" for call in calls)
-        require(
-            function in (sum, min, max, sorted, list, tuple) or (function in (any, all) and is_pure)
-        )
+        require(uses_up or (function in (any, all) and is_pure))
         return self._listcomp(node)
 
+    def is_loop_header(self, node: ast.expr) -> bool:
+        """Return whether an expression makes one of the iterators that a loop can go through."""
+        return isinstance(node, ast.Call) and self.outer(node.func) in (enumerate, zip, reversed)
+
     def _built_in(self, function: Any, arguments: list[Value]) -> Value:
-        first, types = arguments[0], [argument.type for argument in arguments]
-        if set(types) == {INT}:
-            return self._of_numbers(function, arguments)
+        first, types = arguments[0], {argument.type for argument in arguments}
+        if function is dice.fraction:
+            return self._fraction(first)
+        if function in (range, dice.d):
+            return self._of_whole_numbers(function, *(self.converted(a, INT) for a in arguments))
+        if types <= {INT, ANY}:
+            return self.if_whole(arguments, partial(self._of_whole_numbers, function), function)
         require(len(arguments) == 1)
-        if function is dice.fraction and first.type == FRACTION:
-            return first
+        if first.type.name == "set":
+            if function is len:
+                return self.temporary(f"count_bits(peek(m, {first.code}))")
+            first = self.members(first)
         require(first.type.is_sequence)
         if function is len:
             return self.length(first)
         if function in (list, tuple):
             copied = self.call(prelude.copy, first)
             return copied._replace(type=Type(function.__name__, first.type.parts))
-        require(function in _OF_NUMBERS and first.type.parts == (INT,))
-        return self.call(_OF_NUMBERS[function], first)
+        require(function in _OF_NUMBERS and first.type.parts[0] in (INT, ANY))
+        return self.if_whole([first], partial(self.call, _OF_NUMBERS[function]), function)
 
-    def _of_numbers(self, function: Any, numbers: list[Value]) -> Value:
+    def _fraction(self, number: Value) -> Value:
+        if number.type != ANY:
+            require(number.type in (INT, FRACTION))
+            return number
+
+        def called_back() -> Value:
+            answer = self.call_back(dice.fraction, [number], FRACTION)
+            return self.record(FRACTION, [self.part(answer, 0), self.part(answer, 1)])
+
+        whole = partial(self.record, FRACTION, [number, ONE])
+        return self.either(self.test(f"is_whole({number.code})"), whole, called_back)
+
+    def _of_whole_numbers(self, function: Any, *numbers: Value) -> Value:
         first, count = numbers[0], len(numbers)
         if function in (min, max) and count > 1:
             result = self.temporary(first.code)
@@ -112,12 +155,12 @@ class Calls(Expressions):
             return self.call(prelude.span, *range_of(numbers))._replace(type=Type("range", (INT,)))
         if function in (math.gcd, divmod):
             return self.call(prelude.divide if function is divmod else prelude.gcd, *numbers)
-        require(count == 1 and function in (abs, bool, int, dice.d, dice.fraction))
+        require(count == 1 and function in (abs, bool, int, dice.d))
         if function is abs:
-            return self._of_numbers(max, [first, self.operate(ast.Sub(), ZERO, first)])
+            return self._of_whole_numbers(max, first, self.signed(ast.USub(), first))
         if function is dice.d:
-            return self._record(DIE, [first, *[self.sequence("list", [])] * 2])
-        return self._is(f"{first.code} != 0") if function is bool else first
+            return self.record(DIE, [first, *[self.sequence("list", [])] * 2])
+        return self.test(f"{first.code} != 0") if function is bool else first
 
     def _die(self, node: ast.Call) -> Value:
         require(len(node.args) == 1 and isinstance(node.args[0], ast.Dict))
@@ -128,13 +171,25 @@ class Calls(Expressions):
             raise Uncompilable from None
         require(len(set(faces)) == len(faces))
         made = self.sequence("list", [self.number(weight) for weight in weights.values])
-        return self._record(DIE, [Value(str(len(faces)), INT), self._fixed(faces), made])
+        kind = DIE if all(type(face) is int for face in faces) else ANY_DIE
+        listed = self.unit.setting(faces, kind.parts[1])
+        return self.record(kind, [Value(str(len(faces)), INT), listed, made])
 
     def _method(self, node: ast.Call) -> Value:
         assert isinstance(node.func, ast.Attribute)
         home, name = node.func.value, node.func.attr
         is_super = isinstance(home, ast.Call) and self.outer(home.func) is super and not home.args
         owner = next(iter(self.locals.values())) if is_super else self.value(home)
+        if owner.type.name == "list" and name == "extend" and len(node.args) == 1:
+            return self.extend(home, owner, self.listed(node.args[0]))
+        if (
+            owner.type.name == "set"
+            and name in ("update", "difference_update")
+            and len(node.args) == 1
+        ):
+            with self.each(self.listed(node.args[0])) as member:
+                self._set_method(owner, "add" if name == "update" else "discard", member)
+            return NOTHING
         arguments, keywords = [self.value(a) for a in node.args], self._keywords(node)
         if owner.type == GAME:
             require(name not in vars(self.unit.game))  # such a function is not passed the game
@@ -144,14 +199,48 @@ class Calls(Expressions):
                 method = getattr(inherited, "__func__", None)
             return self._game_method(method, owner, arguments, keywords)
         require(not keywords)
+        if (owner.type, name, arguments) == (INT, "bit_count", []):
+            return self.temporary(f"count_bits({self._of_whole_numbers(abs, owner).code})")
+        if owner.type.name == "set":
+            return self._set_method(owner, name, *arguments)
         if owner.type.name == "dict" and name == "get":
-            return self.call(prelude.get, self._part(owner, 0), self._part(owner, 1), *arguments)
-        if owner.type.name == "list" and name == "append":
-            require(tuple(argument.type for argument in arguments) == owner.type.parts)
-            return self.temporary(f"append(m, {owner.code}, {arguments[0].code})", NONE)
+            return self.call(prelude.get, self.part(owner, 0), self.part(owner, 1), *arguments)
+        if owner.type.name == "list" and (name, len(arguments)) in (("append", 1), ("insert", 2)):
+            entry = self.as_entry(home, owner, arguments[-1])
+            if name == "insert":
+                return self.call(prelude.insert, owner, self.converted(arguments[0], INT), entry)
+            self.write(f"append(m, {owner.code}, {entry.code})")
+            return NOTHING
         methods = _SEQUENCE_METHODS | (_LIST_METHODS if owner.type.name == "list" else {})
         require(owner.type.is_sequence and name in methods)
         return self.call(methods[name], owner, *arguments)
+
+    def as_entry(self, holder: ast.expr, entries: Value, entry: Value) -> Value:
+        """Return a value in the form in which it can go in a list."""
+        self.widen(holder, entries.type, entry.type)
+        return self.converted(entry, entries.type.parts[0])
+
+    def extend(self, holder: ast.expr, entries: Value, more: Value) -> Value:
+        """Add a sequence to a list."""
+        self.widen(holder, entries.type, more.type.parts[0])
+        return self.call(
+            prelude.extend, entries, self.converted(more, more.type.of(*entries.type.parts))
+        )
+
+    def _set_method(self, owner: Value, name: str, *arguments: Value) -> Value:
+        held = f"peek(m, {owner.code})"
+        if (name, arguments) == ("copy", ()):
+            return self.record(owner.type, [Value(held, INT)])
+        if (name, arguments) == ("clear", ()):
+            after = "0"
+        else:
+            require(name in ("add", "remove", "discard") and len(arguments) == 1)
+            bit = self.bit(arguments[0], owner.type).code
+            if name != "discard":
+                self.fail_unless(f"{bit} != 0" if name == "add" else f"{held} & {bit} != 0")
+            after = f"{held} | {bit}" if name == "add" else f"{held} & ~{bit}"
+        self.write(f"poke(m, {owner.code}, {after})")
+        return NOTHING
 
     def _game_method(
         self, method: Any, game: Value, arguments: list[Value], keywords: dict[str, Value]
@@ -160,11 +249,14 @@ class Calls(Expressions):
             require(arguments[0].type == STEP)
             return arguments[0]._replace(type=INT)
         if method is Live._below:
-            return self.temporary(f"draw_below(m, {arguments[0].code})")
+            return self.temporary(f"draw_below(m, {self.converted(arguments[0], INT).code})")
         if method is Game._rotate:
             return self._rotate()
         if isinstance(method, staticmethod):
             return self.call(method.__func__, *arguments, **keywords)
+        place, kind = _VERBS_TAKE.get(getattr(method, "__name__", ""), (len(arguments), NONE))
+        if place < len(arguments) and arguments[place].type in (ANY, kind.of(ANY)):
+            arguments[place] = self.converted(arguments[place], kind)
         return self.call(method, game, *arguments, **keywords)
 
     def _rotate(self) -> Value:
@@ -175,13 +267,14 @@ class Calls(Expressions):
                 self.write(f"poke(m, {address}, {copied.code})")
         for address in addresses[: len(self.unit.game._each)]:
             self.call(prelude.rotate, self.temporary(f"peek(m, {address})", INTS))
-        return Value("0", NONE)
+        return NOTHING
 
     def argument(self, value: Value) -> Value:
         """Return a `fresh` value, unless it is a field's own list, which stands for that field."""
-        if value.type != INTS or not self.unit.game._lists:
+        places = self.unit.variables.values()
+        addresses = [at for at, kind in places if kind == value.type and kind.is_mutable]
+        if not addresses:
             return self.fresh(value)
-        addresses = (self.unit.attribute(name)[0] for name in self.unit.game._lists)
         given = self.temporary(value.code, value.type)
         with self.block(f"if {' and '.join(f'{value.code} != peek(m, {a})' for a in addresses)}"):
             self.write(f"{given.code} = {self.fresh(value).code}")
@@ -189,14 +282,14 @@ class Calls(Expressions):
 
     def fresh(self, value: Value, copy: Callable[[Value], Value] | None = None) -> Value:
         """Return a value with its lists copied, so that changing them changes no others."""
-        if not value.type.holds_lists:
+        if not value.type.is_mutable:
             return value
-        made, place = self.temporary("new_list(m, 4)", value.type), self.temporary("0")
-        with self.block(f"while {place.code} < {self.length(value).code}"):
-            entry = (copy or self.fresh)(self.entry(value, place))
-            self.write(f"append(m, {made.code}, {entry.code})")
-            self.write(f"{place.code} += 1")
-        return made
+        if value.type.is_sequence:
+            return self.mapped(value, copy or self.fresh)
+        if value.type.name == "set":
+            return self._set_method(value, "copy")
+        parts = (self.part(value, place) for place in range(len(value.type.parts)))
+        return self.record(value.type, list(map(self.fresh, parts)))
 
 
 def range_of(numbers: Sequence[Value]) -> list[Value]:

@@ -11,8 +11,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from oddsmith.graph.compiler.kinds import READ_ONLY, UNSET
-from oddsmith.graph.compiler.unit import END, FUEL, TOP
+from oddsmith.graph.compiler.kinds import UNSET
+from oddsmith.graph.compiler.layout import NAME_TAG, OBJECT_TAG, READ_ONLY
+from oddsmith.graph.compiler.unit import ASK, END, FUEL, TOP
 from oddsmith.kernels.compiling import emit_prefetch
 
 OPERATIONS: dict[str, Any] = {}
@@ -108,6 +109,31 @@ def assigned(emit: _Emitter, local: Any) -> Any:
 
 
 @_operation
+def is_whole(emit: _Emitter, word: Any) -> Any:
+    """Whether a value of the type `any` is a whole number."""
+    return emit.ir.icmp_signed("!=", emit.ir.ashr(word, _WORD(33)), _WORD(NAME_TAG >> 1))
+
+
+@_operation
+def is_plain(emit: _Emitter, word: Any) -> Any:
+    """Whether it is a whole number or a name, which are equal only if their words are."""
+    return emit.ir.icmp_signed("!=", emit.ir.ashr(word, _WORD(32)), _WORD(OBJECT_TAG))
+
+
+@_operation
+def count_bits(emit: _Emitter, word: Any) -> Any:
+    return emit.ir.ctpop(word)
+
+
+@_operation
+def ask(emit: _Emitter, memory: Any, first: Any, second: Any) -> None:
+    """Call Python, which returns whether it has an answer."""
+    kind = ir.FunctionType(_WORD, [_WORD, _WORD]).as_pointer()
+    function = emit.ir.inttoptr(emit.ir.load(emit.at(memory, ASK)), kind)
+    emit.fail_if(emit.ir.call(function, [first, second]), "!=", 1)
+
+
+@_operation
 def add(emit: _Emitter, first: Any, second: Any) -> Any:
     return emit.exactly("add", first, second)
 
@@ -196,6 +222,11 @@ def writable(emit: _Emitter, memory: Any, sequence: Any) -> Any:
 @_operation
 def allocate(emit: _Emitter, memory: Any, size: Any) -> Any:
     return emit.allocate(memory, size)
+
+
+@_operation
+def push(emit: _Emitter, memory: Any, word: Any) -> None:
+    emit.ir.store(word, emit.at(memory, emit.allocate(memory, _WORD(1))))
 
 
 @_operation

@@ -1,153 +1,166 @@
-"""Translating expressions into one checked operation a line, in Python's order of evaluation."""
+"""Translating expressions into one checked operation a line, in Python's order of evaluation.
+
+An expression that has no translation is called back, with its parts that have one as its inputs.
+"""
 
 import ast
 import builtins
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from enum import EnumType
+from functools import reduce
 from inspect import getattr_static
 from types import FunctionType, ModuleType
 from typing import Any
 
 from oddsmith.graph.compiler import prelude
 from oddsmith.graph.compiler.kinds import (
+    ANY,
     FRACTION,
     GAME,
     INT,
-    NONE,
     STEP,
     Type,
     Uncompilable,
+    common_type,
+    located,
     require,
 )
+from oddsmith.graph.compiler.operators import Operators
+from oddsmith.graph.compiler.templates import Template
 from oddsmith.graph.compiler.unit import Unit, Value
+from oddsmith.graph.compiler.writer import NOTHING, ONE, ZERO
 from oddsmith.graph.source import outer_names
 
-_CHECKED = {
-    ast.Add: "add",
-    ast.Sub: "subtract",
-    ast.Mult: "multiply",
-    ast.FloorDiv: "divide",
-    ast.Mod: "remainder",
-    ast.LShift: "shift_left",
-    ast.RShift: "shift_right",
-}
-_SAFE = {ast.BitAnd: "&", ast.BitOr: "|", ast.BitXor: "^"}
-_COMPARISONS = {
-    ast.Eq: "==",
-    ast.NotEq: "!=",
-    ast.Lt: "<",
-    ast.LtE: "<=",
-    ast.Gt: ">",
-    ast.GtE: ">=",
-}
-ZERO, ONE = Value("0", INT), Value("1", INT)
 
-
-class Expressions(ABC):
+class Expressions(Operators, ABC):
     """The part of a function's translation that deals with expressions."""
 
     def __init__(self, unit: Unit, function: FunctionType | None) -> None:
-        self.unit, self.lines = unit, list[str]()
+        super().__init__(unit, function)
         self.locals: dict[str, Value] = {}
-        self._depth, self._temporaries = 1, 0
         code = function and function.__code__
         self.file = code.co_filename if code else ""
         self.own_targets: set[ast.AST] = set()
         """The loop variables of comprehensions, which hide any others of the same name."""
         self._own_names = {*code.co_varnames, *code.co_cellvars} if code else set()
         self._outer = vars(builtins) | outer_names(function) if function else {}
+        self._failures: dict[ast.expr, Uncompilable] = {}
 
     @abstractmethod
-    def loop(self, target: ast.expr, iterable: ast.expr, body: Callable[[], None]) -> None:
-        """Write a `for` loop."""
-
-    def write(self, line: str) -> None:
-        """Add a line of code."""
-        self.lines.append("    " * self._depth + line)
-
-    @contextmanager
-    def block(self, heading: str) -> Iterator[None]:
-        """Add an indented block."""
-        self.write(f"{heading}:")
-        self._depth += 1
-        self.write("pass")
-        yield
-        self._depth -= 1
-
-    def temporary(self, code: str, kind: Type = INT) -> Value:
-        """Return a new variable that holds what `code` comes to at this point."""
-        self._temporaries += 1
-        self.write(f"t{self._temporaries} = {code}")
-        return Value(f"t{self._temporaries}", kind)
-
-    def call(self, function: Any, *arguments: Value, **keywords: Value) -> Value:
-        """Return the result of calling a function, which is translated too."""
-        call = self.unit.call(function, arguments, keywords)
-        return self.temporary(call.code, call.type)
-
-    def length(self, sequence: Value) -> Value:
-        """Return the length of a sequence."""
-        require(sequence.type.is_sequence)
-        return self.temporary(f"peek(m, {sequence.code})")
-
-    def entry(self, sequence: Value, place: Value) -> Value:
-        """Return an entry of a sequence."""
-        require(sequence.type.is_sequence and place.type == INT)
-        address = f"locate(m, {sequence.code}, {place.code})"
-        return self.temporary(f"peek(m, {address})", sequence.type.parts[0])
+    def loop(
+        self, target: ast.expr, iterable: ast.expr, body: Callable[[], None], *within: ast.AST
+    ) -> None:
+        """Write a `for` loop, whose body is the syntax `within`."""
 
     def value(self, node: ast.expr) -> Value:
         """Return the value of an expression."""
-        with self.blaming(node):
-            translate = getattr(self, f"_{type(node).__name__.lower()}", None)
-            require(translate is not None)
-            return translate(node)  # type: ignore[no-any-return, misc]
+        return self.compiled(node) or self.called_back(node)
+
+    def compiled(self, node: ast.expr) -> Value | None:
+        """Return the value of an expression, if its outermost operation has a translation."""
+        if node not in self._failures:
+            try:
+                with self.undone_on_failure(), self.blaming(node):
+                    translate = getattr(self, f"_{type(node).__name__.lower()}", None)
+                    require(translate is not None)
+                    return translate(node)  # type: ignore[no-any-return, misc]
+            except Uncompilable as error:
+                self._failures[node] = error
+        return None
+
+    def called_back(
+        self, node: ast.expr, returns: Type = ANY, then: Any = None, **options: Any
+    ) -> Value:
+        """Return what Python makes of an expression, and `then` of that."""
+        calls = [part for part in ast.walk(node) if self._may_change_lists(part)]
+
+        def input_of(part: ast.expr) -> Value | None:
+            if getattr(part, "attr", None) in self.unit.named_fields:
+                return None  # Python reads it from the game, which knows its true type
+            end = part.end_lineno or 0, part.end_col_offset or 0
+            # Python's share is worked out last, which a later call could tell.
+            if any((call.lineno, call.col_offset) >= end for call in calls):  # type: ignore[attr-defined]
+                with suppress(Uncompilable):
+                    return self.value(part)
+            return self.compiled(part)
+
+        try:
+            with self.undone_on_failure(), self.blaming(node):
+                template = Template(node, {*self.locals, *self._own_names}, input_of)
+                function = template.function(self.file, self._outer, then)
+                return self.call_back(function, [*template.holes.values()], returns, **options)
+        except Uncompilable as error:
+            raise self._failures.get(node, error) from None
+
+    def _may_change_lists(self, node: ast.AST) -> bool:
+        if not isinstance(node, ast.Call):
+            return False
+        function = self.outer(node.func)
+        return function is None or isinstance(function, FunctionType)
+
+    def value_as(self, node: ast.expr, kind: Type, **options: Any) -> Value:
+        """Return an expression as some type. A new list that Python makes can be changed."""
+        if not kind.is_sequence:
+            return self.converted(self.value(node), kind)
+        first_line, found = len(self.lines), self.compiled(node)
+        if found is None:
+            return self.called_back(node, kind, **options)
+        if found.type == ANY and isinstance(node, ast.Call):
+            # Only Python can tell that nothing else holds the list.
+            lines, self.lines = self.lines[first_line:], self.lines[:first_line]
+            with suppress(Uncompilable):
+                return self.called_back(node, kind, **options)
+            self.lines += lines
+        return self.converted(found, kind)
 
     def number(self, node: ast.expr) -> Value:
         """Return the value of an expression that must be a whole number."""
         with self.blaming(node):
-            found = self.value(node)
-            require(found.type == INT)
-            return found
+            return self.converted(self.value(node), INT)
 
     def truth(self, node: ast.expr) -> Value:
         """Return a number that is not 0 if an expression is true."""
         if isinstance(node, ast.BoolOp):
             return self._boolop(node, self.truth)
-        found = self.value(node)
-        return found if found.type == INT else self.length(found)
+        found = self.compiled(node)
+        return self.is_true(found) if found else self.called_back(node, INT, bool)
 
     @contextmanager
     def blaming(self, node: ast.expr | ast.stmt) -> Iterator[None]:
         """Name the innermost construct that cannot be compiled."""
+        around, self.words = self.words, lambda: located(self.file, node)
         try:
             yield
         except Uncompilable as error:
             error.blame(self.file, node)
             raise
+        finally:
+            self.words = around
 
     def _constant(self, node: ast.Constant) -> Value:
-        return Value("0", NONE) if node.value is None else self._fixed(node.value)
+        return self._fixed(node.value)
 
     def _fixed(self, constant: Any) -> Value:
-        found = self.unit.constant(constant)
+        found = NOTHING if constant is None else self.unit.constant(constant)
         return self.temporary(found.code, found.type)
 
     def _name(self, node: ast.Name) -> Value:
         if node.id in self.locals:
             local = self.locals[node.id]
             return self.temporary(f"assigned({local.code})", local.type)
-        return self._fixed(self.outer(node))
+        require(node.id in self._outer and node.id not in self._own_names)
+        return self._fixed(self._outer[node.id])
 
     def outer(self, node: ast.expr) -> Any:
-        """Return what a global name, or a name in a module, stands for; else None."""
+        """Return what a global name, or a name in a module or an enumeration, stands for."""
         if isinstance(node, ast.Name) and node.id not in {*self.locals, *self._own_names}:
             return self._outer.get(node.id)
-        if isinstance(node, ast.Attribute) and isinstance(
-            home := self.outer(node.value), ModuleType
-        ):
-            return getattr(home, node.attr, None)
+        if isinstance(node, ast.Attribute):
+            home = self.outer(node.value)
+            if isinstance(home, ModuleType | EnumType):
+                return getattr(home, node.attr, None)
         return None
 
     def _attribute(self, node: ast.Attribute) -> Value:
@@ -164,86 +177,66 @@ class Expressions(ABC):
             return self.temporary(f"peek(m, {address})", kind)
         if owner.type == INT and node.attr in FRACTION.labels:
             return owner if node.attr == "numerator" else ONE
-        require(node.attr in owner.type.labels)
-        return self._part(owner, owner.type.labels.index(node.attr))
-
-    def _part(self, record: Value, place: int) -> Value:
-        return self.temporary(f"peek(m, {record.code} + {place})", record.type.parts[place])
+        require(node.attr in owner.type.labels and owner.type.name != "set")
+        return self.part(owner, owner.type.labels.index(node.attr))
 
     def _subscript(self, node: ast.Subscript) -> Value:
         owner = self.value(node.value)
-        if ast.unparse(node.slice) == "::-1":
-            return self.call(prelude.backwards, owner)._replace(type=owner.type)
         if isinstance(node.slice, ast.Slice):
-            require(owner.type.is_sequence and node.slice.step is None)
-            start = self.number(node.slice.lower) if node.slice.lower else ZERO
-            stop = self.number(node.slice.upper) if node.slice.upper else self.length(owner)
-            return self.call(prelude.part, owner, start, stop)._replace(type=owner.type)
-        place = self.number(node.slice)
+            require(owner.type.is_sequence)
+            return self._sliced(owner, node.slice)._replace(type=owner.type)
+        if owner.type.name == "record":
+            place = getattr(node.slice, "value", None)
+            require(isinstance(place, int) and place < len(owner.type.parts))
+            return self.part(owner, place)  # type: ignore[arg-type]
         if owner.type.name == "dict":
-            place = self.call(prelude.index, self._part(owner, 0), place)
-            owner = self._part(owner, 1)
-        return self.entry(owner, place)
+            place = self.call(prelude.index, self.part(owner, 0), self.value(node.slice))
+            return self.entry(self.part(owner, 1), place)
+        require(owner.type.is_sequence)
+        return self.entry(owner, self.number(node.slice))
+
+    def _sliced(self, sequence: Value, ends: ast.Slice) -> Value:
+        if ast.unparse(ends) == "::-1":
+            return self.call(prelude.backwards, sequence)
+        require(not isinstance(ends.step, ast.UnaryOp))
+        return self.call(prelude.part, sequence, *self.span(ends))
+
+    def span(self, ends: ast.Slice) -> list[Value]:
+        """Return the start, stop and step of a slice that goes forward."""
+        start = self.number(ends.lower) if ends.lower else ZERO
+        stop = self.number(ends.upper) if ends.upper else Value(str(2**62), INT)
+        return [start, stop, self.number(ends.step) if ends.step else ONE]
 
     def _binop(self, node: ast.BinOp) -> Value:
         return self.operate(node.op, self.value(node.left), self.value(node.right))
 
-    def operate(self, operator: ast.operator, left: Value, right: Value) -> Value:
-        """Return the result of a binary operator."""
-        kind = type(operator)
-        if left.type == right.type == INT:
-            if kind in _CHECKED:
-                return self.temporary(f"{_CHECKED[kind]}({left.code}, {right.code})")
-            if kind in _SAFE:
-                return self.temporary(f"{left.code} {_SAFE[kind]} {right.code}")
-            require(kind is ast.Pow)
-            return self.call(prelude.power, left, right)
-        require(left.type.name in ("list", "tuple"))
-        require((kind, right.type) in ((ast.Add, left.type), (ast.Mult, INT)))
-        combine = prelude.joined if kind is ast.Add else prelude.repeated
-        return self.call(combine, left, right)._replace(type=left.type)
-
     def _unaryop(self, node: ast.UnaryOp) -> Value:
         if isinstance(node.op, ast.Not):
-            return self._is(f"{self.truth(node.operand).code} == 0")
-        operand = self.value(node.operand)
-        if operand.type == FRACTION and isinstance(node.op, ast.USub):
-            negated = self.operate(ast.Sub(), ZERO, self._part(operand, 0))
-            return self._record(FRACTION, [negated, self._part(operand, 1)])
-        require(operand.type == INT)
-        start = Value("-1" if isinstance(node.op, ast.Invert) else "0", INT)
-        return operand if isinstance(node.op, ast.UAdd) else self.operate(ast.Sub(), start, operand)
-
-    def _is(self, condition: str) -> Value:
-        return self.temporary(f"as_number({condition})")
+            return self.test(f"{self.truth(node.operand).code} == 0")
+        return self.signed(node.op, self.value(node.operand))
 
     def _boolop(
         self, node: ast.BoolOp, evaluate: Callable[[ast.expr], Value] | None = None
     ) -> Value:
-        evaluate = evaluate or self.number
-        result = self.temporary(evaluate(node.values[0]).code)
-        for operand in node.values[1:]:
-            with self.block(f"if {result.code} {'!=' if isinstance(node.op, ast.And) else '=='} 0"):
-                self.write(f"{result.code} = {evaluate(operand).code}")
-        return result
+        def rest(operands: Sequence[ast.expr]) -> Value:
+            first = (evaluate or self.value)(operands[0])
+            if not operands[1:]:
+                return first
+            ways = [lambda: rest(operands[1:]), lambda: first]
+            return self.either(
+                self.is_true(first), *ways[:: 1 if isinstance(node.op, ast.And) else -1]
+            )
+
+        return rest(node.values)
 
     def _ifexp(self, node: ast.IfExp) -> Value:
-        result, types = self.temporary("0"), set()
-        for heading, branch in (
-            (f"if {self.truth(node.test).code} != 0", node.body),
-            ("else", node.orelse),
-        ):
-            with self.block(heading):
-                found = self.value(branch)
-                self.write(f"{result.code} = {found.code}")
-                types.add(found.type)
-        require(len(types) == 1)
-        return result._replace(type=types.pop())
+        test = self.truth(node.test)
+        return self.either(test, lambda: self.value(node.body), lambda: self.value(node.orelse))
 
     def _compare(self, node: ast.Compare) -> Value:
         def chain(left: Value, links: Sequence[tuple[ast.cmpop, ast.expr]]) -> Value:
             right = self.value(links[0][1])
-            result = self._comparison(links[0][0], left, right)
+            result = self.compare(links[0][0], left, right)
             if links[1:]:
                 with self.block(f"if {result.code} != 0"):
                     self.write(f"{result.code} = {chain(right, links[1:]).code}")
@@ -251,36 +244,21 @@ class Expressions(ABC):
 
         return chain(self.value(node.left), list(zip(node.ops, node.comparators, strict=True)))
 
-    def _comparison(self, operator: ast.cmpop, left: Value, right: Value) -> Value:
-        if isinstance(operator, ast.In | ast.NotIn):
-            entries = self._part(right, 0) if right.type.name == "dict" else right
-            count = self.call(prelude.count, entries, left)
-            return self._is(f"{count.code} {'>' if isinstance(operator, ast.In) else '=='} 0")
-        require(type(operator) in _COMPARISONS and left.type == right.type)
-        if left.type != INT:
-            require(left.type.is_sequence and isinstance(operator, ast.Eq | ast.NotEq))
-            left, right = self.call(prelude.equal, left, right), ONE
-        return self._is(f"{left.code} {_COMPARISONS[type(operator)]} {right.code}")
-
     def _list(self, node: ast.List | ast.Tuple) -> Value:
+        require(not any(isinstance(entry, ast.Starred) for entry in node.elts))
         return self.sequence(type(node).__name__.lower(), [self.value(e) for e in node.elts])
 
     _tuple = _list
 
     def sequence(self, name: str, entries: Sequence[Value]) -> Value:
         """Return a new list or tuple."""
-        types = {entry.type for entry in entries} or {INT}
-        require(len(types) == 1)
-        made = self.temporary(f"new_list(m, {len(entries)})", Type(name, tuple(types)))
+        types = tuple(entry.type for entry in entries)
+        if name == "tuple" and len(set(types)) > 1:
+            return self.record(Type("record", types), entries)
+        kind = reduce(common_type, types or [INT])
+        made = self.temporary(f"new_list(m, {len(entries)})", Type(name, (kind,)))
         for entry in entries:
-            self.write(f"append(m, {made.code}, {entry.code})")
-        return made
-
-    def _record(self, kind: Type, parts: Sequence[Value]) -> Value:
-        require(tuple(part.type for part in parts) == kind.parts)
-        made = self.temporary(f"allocate(m, {len(parts)})", kind)
-        for place, part in enumerate(parts):
-            self.write(f"poke(m, {made.code} + {place}, {part.code})")
+            self.write(f"append(m, {made.code}, {self.converted(entry, kind).code})")
         return made
 
     def _listcomp(self, node: ast.ListComp | ast.GeneratorExp) -> Value:
@@ -294,7 +272,7 @@ class Expressions(ABC):
                 types.append(entry.type)
             elif isinstance(clause := clauses[0], ast.comprehension):
                 self.own_targets.update(ast.walk(clause.target))
-                self.loop(clause.target, clause.iter, lambda: write(clauses[1:]))
+                self.loop(clause.target, clause.iter, lambda: write(clauses[1:]), node)
             else:
                 with self.block(f"if {self.truth(clause).code} != 0"):
                     write(clauses[1:])
@@ -302,6 +280,8 @@ class Expressions(ABC):
         clauses: list[ast.comprehension | ast.expr] = []
         for generator in node.generators:
             clauses += [generator, *generator.ifs]
-        write(clauses)
-        self.locals = outside
+        try:
+            write(clauses)
+        finally:
+            self.locals = outside
         return made._replace(type=Type("list", tuple(types)))

@@ -1,19 +1,16 @@
-"""The kinds of value that compiled rules know, and how each one lies in their memory.
-
-Every value is one 64-bit integer. For a sequence it is the address of its length, which is followed
-by the address of its entries and their room, or `READ_ONLY`. For a record it is the address of
-its parts.
-"""
+"""The kinds of value that compiled rules know. `layout` says how each lies in their memory."""
 
 import ast
 from fractions import Fraction
+from math import isfinite
 from typing import Any, NamedTuple
 
 from oddsmith.graph.source import is_users
 from oddsmith.model.dice import Die, fraction
 
 UNSET = -(2**63)  # what a local holds before it is assigned
-READ_ONLY = -1  # the room of a constant. Changing one would carry state from move to move
+
+_LONGEST = 1_000_000  # a longer constant is left to Python
 
 
 class Uncompilable(Exception):
@@ -22,8 +19,13 @@ class Uncompilable(Exception):
     def blame(self, file: str, node: ast.expr | ast.stmt) -> None:
         """Name the construct, unless a part of it in the user's own code is named already."""
         if not self.args and is_users(file):
-            construct = ast.unparse(node).partition("\n")[0][:60]
-            self.args = (f"{file}, line {node.lineno}: `{construct}` cannot be compiled",)
+            self.args = (f"{located(file, node)} cannot be compiled",)
+
+
+def located(file: str, node: ast.expr | ast.stmt) -> str:
+    """Return a construct as a message names it."""
+    construct = ast.unparse(node).partition("\n")[0][:60]
+    return f"{file}, line {node.lineno}: `{construct}`"
 
 
 def require(condition: bool) -> None:
@@ -33,7 +35,11 @@ def require(condition: bool) -> None:
 
 
 class Type(NamedTuple):
-    """A kind of value, with the types of its entries or of its named parts."""
+    """A kind of value, with the types of its entries or of its parts.
+
+    A `record` is a tuple whose parts differ in type. A `set` is labelled with a field that has its
+    choices. A value of the type `any` is a whole number, or stands for an object that Python holds.
+    """
 
     name: str
     parts: tuple["Type", ...] = ()
@@ -45,57 +51,57 @@ class Type(NamedTuple):
         return self.name in ("list", "tuple", "range")
 
     @property
-    def holds_lists(self) -> bool:
-        """Whether it is a list, or has one somewhere among its entries."""
-        return self.name == "list" or (self.is_sequence and self.parts[0].holds_lists)
+    def is_mutable(self) -> bool:
+        """Whether it is a list or a set, or has one somewhere among its entries."""
+        is_tuple = self.name == "tuple" or (self.name == "record" and not self.labels)
+        return self.name in ("list", "set") or (is_tuple and any(p.is_mutable for p in self.parts))
+
+    def of(self, entries: "Type") -> "Type":
+        """Return the same kind of sequence, with other entries."""
+        return Type(self.name, (entries,))
 
 
-INT, NONE, GAME, STEP = Type("int"), Type("None"), Type("game"), Type("step")
-INTS = Type("list", (INT,))
+INT, ANY, NONE, GAME, STEP = map(Type, ("int", "any", "None", "game", "step"))
+INTS, ANYS = Type("list", (INT,)), Type("list", (ANY,))
 FRACTION = Type("fraction", (INT, INT), ("numerator", "denominator"))
 DIE = Type("die", (INT, INTS, INTS), ("sides", "faces", "weights"))
+ANY_DIE = DIE._replace(parts=(INT, ANYS, INTS))
+
+
+def common_type(first: Type, second: Type) -> Type:
+    """Return a type that can hold values of two others."""
+    if first == second:
+        return first
+    if first.is_sequence and first.name == second.name:
+        entries = {*first.parts, *second.parts}
+        if INT in entries:  # which is also the type of the entries of `[]`
+            return first.of((entries - {INT}).pop())
+        if all(each.is_sequence for each in entries):
+            return first.of(common_type(*entries))
+    if first.name == second.name == "record" and not first.labels and not second.labels:
+        require(len(first.parts) == len(second.parts))
+        return Type("record", tuple(map(common_type, first.parts, second.parts)))
+    require(not any(each.is_mutable or each in (GAME, STEP) for each in (first, second)))
+    return ANY
 
 
 def type_of(value: Any) -> Type:
     """Return the type of a rule or a constant."""
-    if isinstance(value, int) and abs(value) < -UNSET:
-        return INT
-    if isinstance(value, float | Fraction | Die | dict) or hasattr(value, "_fields"):
-        parts = tuple(map(type_of, _parts(value)))
-        if isinstance(value, dict):
-            if parts[0] == INTS:
-                return Type("dict", parts)
-        elif isinstance(value, tuple):
-            return Type("record", parts, value._fields)  # type: ignore[attr-defined]
-        elif parts in (DIE.parts, FRACTION.parts):
-            return DIE if isinstance(value, Die) else FRACTION
-    elif type(value) in (list, tuple, range) and len(value) <= 1_000_000:
-        # An empty entry, such as a class of rolls with no keeps, takes its neighbours' type.
-        types = {type_of(entry) for entry in value if entry not in ((), [])}
-        types = types or {type_of(entry) for entry in value} or {INT}
-        shapes = {type(entry) for entry in value} - {bool}
-        if len(types) == 1 and len(shapes) <= 1:
-            return Type(type(value).__name__, tuple(types))
-    raise Uncompilable
-
-
-def encode(value: Any, memory: list[int], laid: dict[int, tuple[Any, int]]) -> int:
-    """Lay a value at the end of `memory`, once, and return the integer that stands for it."""
     if isinstance(value, int):
-        return int(value)
-    if id(value) not in laid:
-        is_sequence = type(value) in (list, tuple, range)
-        words = [encode(part, memory, laid) for part in (value if is_sequence else _parts(value))]
-        laid[id(value)] = value, len(memory)  # held, so that no other object takes its id
-        memory += [len(words), len(memory) + 3, READ_ONLY, *words] if is_sequence else words
-    return laid[id(value)][1]
-
-
-def _parts(value: Any) -> list[Any]:
-    if isinstance(value, dict):
-        return [list(value), list(value.values())]
-    if isinstance(value, float | Fraction):
-        return list(fraction(value).as_integer_ratio())
-    return (
-        [getattr(value, label) for label in DIE.labels] if isinstance(value, Die) else list(value)
-    )
+        return INT if abs(value) < -UNSET else ANY
+    if isinstance(value, float | Fraction) and isfinite(value):
+        return FRACTION if type_of(fraction(value).as_integer_ratio()).parts == (INT,) else ANY
+    if isinstance(value, Die) and type_of(value.weights) == INTS:
+        return DIE if type_of(value.faces) == INTS else ANY_DIE
+    if type(value) is dict and type_of(list(value)) == INTS:
+        return Type("dict", (INTS, type_of(list(value.values()))))
+    if isinstance(value, tuple) and hasattr(value, "_fields"):
+        return Type("record", tuple(map(type_of, value)), value._fields)
+    if type(value) in (list, tuple, range) and len(value) <= _LONGEST:
+        # An empty entry, such as a class of rolls with no keeps, takes its neighbours' type.
+        filled = [entry for entry in value if type(entry) not in (list, tuple) or entry]
+        types = set(map(type_of, filled or value)) or {INT}
+        shapes = {int if isinstance(entry, int) else type(entry) for entry in value}
+        is_uniform = len(types) == 1 and len(shapes) <= 1
+        return Type(type(value).__name__, tuple(types) if is_uniform else (ANY,))
+    return ANY

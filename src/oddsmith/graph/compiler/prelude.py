@@ -61,14 +61,72 @@ def equal(first: list[Any], second: list[Any]) -> bool:
     return place == len(first) == len(second)
 
 
-def part(entries: list[Any], start: int, stop: int) -> Any:
-    start = max(start + len(entries), 0) if start < 0 else start
-    stop = stop + len(entries) if stop < 0 else min(stop, len(entries))
-    return [entries[place] for place in range(start, stop)]
+def place_in(entries: list[Any], end: int) -> int:
+    return max(end + len(entries), 0) if end < 0 else min(end, len(entries))
+
+
+def part(entries: list[Any], start: int, stop: int, step: int) -> Any:
+    assert step > 0
+    return [
+        entries[place] for place in range(place_in(entries, start), place_in(entries, stop), step)
+    ]
+
+
+def replace(entries: list[Any], start: int, stop: int, step: int, given: list[Any]) -> None:
+    start, stop, copied = place_in(entries, start), place_in(entries, stop), copy(given)
+    if step == 1 and len(given) != stop - start:
+        rest = part(entries, max(start, stop), len(entries), 1)
+        while len(entries) > start:
+            del entries[-1]
+        extend(entries, copied)
+        extend(entries, rest)
+    else:
+        assert step > 0
+        assert len(given) == max(stop - start + step - 1, 0) // step
+        for place, entry in enumerate(copied):
+            entries[start + place * step] = entry
+
+
+def insert(entries: list[Any], place: int, entry: Any) -> None:
+    replace(entries, place, place, 1, [entry])
+
+
+def reverse(entries: list[Any]) -> None:
+    replace(entries, 0, len(entries), 1, backwards(entries))
+
+
+def clear(entries: list[Any]) -> None:
+    while entries:
+        del entries[-1]
 
 
 def copy(entries: list[Any]) -> Any:
-    return part(entries, 0, len(entries))
+    return [entry for entry in entries]  # noqa: C416
+
+
+def has_column(rows: list[Any], place: int) -> bool:
+    return len(rows) > 0 and all(place < len(row) for row in rows)
+
+
+def column(rows: list[Any], place: int) -> Any:
+    return tuple([row[place] for row in rows])
+
+
+def look_up(places: list[int], choices: list[int]) -> None:
+    for at, place in enumerate(places):
+        places[at] = choices[place]
+
+
+def members(bits: int, choices: list[Any]) -> Any:
+    found = choices[:0]
+    while bits:
+        found.append(choices[((bits & -bits) - 1).bit_count()])
+        bits &= bits - 1
+    return found
+
+
+def bit(number: int, first: int, count: int) -> int:
+    return 1 << number - first if 0 <= number - first < count else 0
 
 
 def joined(first: list[Any], second: list[Any]) -> Any:

@@ -1,11 +1,16 @@
 """A whole game as source for Numba: its functions, and the loop that plays every move."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
 from typing import Any
 
-from oddsmith.graph.compiler.kinds import GAME, INT, Uncompilable, require
+from oddsmith.graph.arguments import marked
+from oddsmith.graph.columns import Column
+from oddsmith.graph.compiler import prelude
+from oddsmith.graph.compiler.kinds import ANYS, GAME, INT, INTS, Type, Uncompilable
 from oddsmith.graph.compiler.statements import Statements, translate
 from oddsmith.graph.compiler.unit import (
     DUE,
@@ -21,12 +26,21 @@ from oddsmith.graph.compiler.unit import (
 )
 from oddsmith.graph.interpreter import Interpreter
 from oddsmith.graph.schema import DECISION, NUMBER, POOL, MoveRule, Option
+from oddsmith.kernels.compiling import version_of
 from oddsmith.model.game import PLAYING, Game
+from oddsmith.store.cache import key_of
 
 loaded: dict[str, Callable[..., int]] = {}
 """The kernels that this process has, by their source."""
 
 _GAME = Value("0", GAME)
+
+
+@cache
+def version() -> str:
+    """Return a digest of the source that the general engine's kernels depend on."""
+    graph = Path(__file__).parent.parent
+    return version_of([*graph.rglob("*.py"), *graph.with_name("kernels").glob("*.py")])
 
 
 class Translation(ABC):
@@ -38,6 +52,21 @@ class Translation(ABC):
         self._size = self._shape(1 + KIND_WIDTH + interpreter.schema.width).code
         self._write_show_and_record()
 
+    @property
+    def is_loaded(self) -> bool:
+        """Whether using it costs nothing more."""
+        return self.source in loaded
+
+    @property
+    def digest(self) -> str:
+        """What its kernel is cached under."""
+        return key_of(version(), self.source)
+
+    def _finish(self, last: str) -> None:
+        """Take the source of the function that calls the others."""
+        self.unit.finish()
+        self.source = "\n\n".join([*self.unit.functions.values(), last])
+
     def _shape(self, number: int) -> Value:
         """Return a number that depends on the lengths of the lists."""
         return self.unit.setting(number)
@@ -48,8 +77,7 @@ class Translation(ABC):
         show, record = Statements(unit, None), Statements(unit, None)
         show.write(f"row = peek(m, {ROW})")
         record.write(f"at = peek(m, {FILLED})")
-        with record.block("if at == len(batch)"):
-            record.write("fail()")
+        record.fail_unless("at < len(batch)")
         record.write(f"poke(m, {FILLED}, at + {self._size})")
         record.write("poke(batch, at, 0)")
         numbers = 1 + sum(column.kind == NUMBER for column in columns)
@@ -57,26 +85,67 @@ class Translation(ABC):
             show.write(f"poke(m, {DUE + word}, peek(positions, row + {word}))")
         for word in range(KIND_WIDTH + numbers):
             record.write(f"poke(batch, at + {1 + word}, peek(m, {KIND + word}))")
-        for column in (column for column in columns if column.kind != NUMBER):
-            address, is_pool = unit.variables[column.name][0], int(column.kind == POOL)
-            home = unit.setting([0] * column.length).code
-            start, room = self._shape(column.start).code, self._shape(column.length).code
-            shape = f"{start}, {room}, {is_pool}"
-            show.write(f"poke(m, {address}, show_list(m, positions, {home}, {shape}))")
-            with record.block(f"if peek(m, {DUE - 1}) == {PLAYING}"):
-                record.write(
-                    f"record_list(m, batch, peek(m, {address}), at + {1 + KIND_WIDTH} + {shape})"
-                )
+        with record.block(f"if peek(m, {DUE - 1}) == {PLAYING}"):
+            for column in (c for c in columns if c.kind != NUMBER or c.choices):
+                address, kind = unit.variables[column.name]
+                field = Value(f"peek(m, {address})", kind)
+                show.write(f"poke(m, {address}, {self._shown(show, column, field).code})")
+                self._record(record, column, field)
         show.call(Game._begin, _GAME)
         unit.functions["show"] = show.source("show", ["m", "positions"])
         unit.functions["record"] = record.source("record", ["m", "batch"])
+
+    def _list_shape(self, column: Column) -> str:
+        start, room = self._shape(column.start).code, self._shape(column.length).code
+        return f"{start}, {room}, {int(column.kind == POOL)}"
+
+    def _shown(self, code: Statements, column: Column, field: Value) -> Value:
+        """Return a field as play sees it. For a `NUMBER`, `field` is as the position has it."""
+        home = self.unit.setting([0] * column.length)
+        if column.is_set:
+            code.write(f"poke(m, {home.code} + 3, {field.code})")
+            return Value(f"{home.code} + 3", field.type)
+        if column.kind != NUMBER:
+            shape = self._list_shape(column)
+            field = code.temporary(f"show_list(m, positions, {home.code}, {shape})", INTS)
+        if not column.choices:
+            return field
+        choices = self.unit.setting(list(column.choices), ANYS)
+        if column.kind == NUMBER:
+            return code.entry(choices, Value(field.code, INT))
+        code.call(prelude.look_up, field, choices._replace(type=INTS))
+        return field
+
+    def _record(self, code: Statements, column: Column, field: Value) -> None:
+        """Write a field into a record."""
+        fields = f"at + {1 + KIND_WIDTH}"
+
+        def place_of(value: Value) -> Value:
+            assert column.choices
+            return code.call_back(column.choices.places.__getitem__, [value], INT)
+
+        if column.kind == NUMBER:
+            number = f"peek(m, {field.code})" if column.is_set else place_of(field).code
+            code.write(f"poke(batch, {fields} + {column.start}, {number})")
+        else:
+            entries = code.mapped(field, place_of) if column.choices else field
+            shape, is_sorted = (
+                self._list_shape(column),
+                column.kind == POOL and not column.keeps_order,
+            )
+            code.write(
+                f"record_list(m, batch, {entries.code}, {fields} + {shape}, {int(is_sorted)})"
+            )
 
     def _offer(self, rule: MoveRule, call: list[Value]) -> None:
         """Write the loops over a move's remaining arguments."""
         code = self._code
         if len(call) < len(rule.arguments):
-            values = self._ask(rule.arguments[len(call)], call)
-            require(values.type.is_sequence)
+            values = self._ask(rule.arguments[len(call)], call, self._in_order, ANYS)
+            if values.type.name == "set":
+                values = code.members(values)
+            elif not values.type.is_sequence:
+                values = code.call_back(self._in_order, [values], ANYS)
             values = code.fresh(values, code.argument)  # they may be a field, which play changes
             top, place = code.temporary(f"peek(m, {TOP})"), code.temporary("0")
             with code.block(f"while {place.code} < {code.length(values).code}"):
@@ -84,21 +153,34 @@ class Translation(ABC):
                 self._offer(rule, [*call, code.entry(values, place)])
                 code.write(f"{place.code} += 1")
         elif rule.when:
-            allowed = self._ask(rule.when, call)
-            allowed = allowed if allowed.type == INT else code.length(allowed)
+            allowed = code.is_true(self._ask(rule.when, call, bool, INT))
             with code.block(f"if {allowed.code} != 0"):
                 self._play(rule.method, call)
         else:
             self._play(rule.method, call)
 
-    def _ask(self, option: Option | tuple[Any, ...], call: list[Value]) -> Value:
+    def _in_order(self, values: Iterable[Any]) -> list[Any]:
+        return [marked(value, {}) for value in self.interpreter.schema.in_order(values)]
+
+    def _ask(
+        self, option: Option | tuple[Any, ...], call: list[Value], then: Any, kind: Type
+    ) -> Value:
+        """Return an option's answer. If it is left to Python, `then` makes it of a known `kind`."""
+        code = self._code
         if not isinstance(option, Option):
-            return self._code.temporary(*self.unit.constant(option))
-        self._code.write("show(m, positions)")
-        given = [self._code.fresh(call[place]) for place in option.takes]
-        answer = self._code.call(option.function, _GAME, *given)
-        with self._code.block(f"if peek(m, {self.unit.attribute('_thrown')[0]}) != 0"):
-            self._code.write("fail()")
+            return code.temporary(*self.unit.constant(option))
+        code.write("show(m, positions)")
+        function, given = option.function, [_GAME, *(code.fresh(call[at]) for at in option.takes)]
+        try:
+            answer = code.call(function, *given)
+        except Uncompilable as error:
+            reason = str(error)
+            code.words = lambda: reason.removesuffix(" cannot be compiled") or "A move's argument"
+            try:
+                return code.call_back(lambda *inputs: then(function(*inputs)), given, kind)
+            except Uncompilable:
+                raise error from None
+        code.fail_unless(f"peek(m, {self.unit.attribute('_thrown')[0]}) == 0")
         return answer
 
     @abstractmethod
@@ -123,8 +205,7 @@ class Program(Translation):
 
     def __init__(self, interpreter: Interpreter) -> None:
         super().__init__(interpreter)
-        kernel = self._write_kernel()
-        self.source = "\n\n".join([*self.unit.functions.values(), kernel])
+        self._finish(self._write_kernel())
 
     def _write_kernel(self) -> str:
         code = self._code
@@ -137,11 +218,6 @@ class Program(Translation):
                 code.write("return False")
         code.write("return True")
         return code.source("search", ["m", "store", "until"])
-
-    @property
-    def is_loaded(self) -> bool:
-        """Whether using it costs nothing more."""
-        return self.source in loaded
 
     def _expand(self) -> None:
         """Write the playing of one position."""
@@ -157,8 +233,7 @@ class Program(Translation):
             for method, number in schema.steps.items():
                 with code.block(f"if {due.code} == {number}"):
                     self._play(method, [])
-        with code.block(f"if peek(m, {FILLED}) == {before.code}"):
-            code.write("fail()")  # no move is legal
+        code.fail_unless(f"peek(m, {FILLED}) != {before.code}")  # or no move is legal
         self._mark(ENDS_POSITION)
 
     def _mark(self, ends: int) -> None:

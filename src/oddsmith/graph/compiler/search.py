@@ -1,79 +1,77 @@
 """Finding every position of a game with its compiled rules."""
 
-from functools import cache
-from pathlib import Path
-from typing import Any
+from operator import itemgetter
 
 import numpy as np
 
 from oddsmith.graph.compiler import checked, store
-from oddsmith.graph.compiler.kinds import Uncompilable
-from oddsmith.graph.compiler.program import Program, loaded
+from oddsmith.graph.compiler.kernel import kernel_of
+from oddsmith.graph.compiler.memory import Memory
+from oddsmith.graph.compiler.program import Program, version
 from oddsmith.graph.compiler.store import BATCH_NODE, EDGES, KINDS, MOVES, NODE, POSITIONS, Store
-from oddsmith.graph.compiler.unit import END, FILLED, KIND_WIDTH
-from oddsmith.graph.graph import Graph, out_of_memory, over_the_limit, too_many
-from oddsmith.graph.growth import GrowthCheck
+from oddsmith.graph.compiler.unit import FILLED, KIND_WIDTH
+from oddsmith.graph.graph import (
+    MOST_POSITIONS,
+    Budget,
+    Graph,
+    OverBudget,
+    out_of_memory,
+    over_the_limit,
+    too_many,
+)
 from oddsmith.graph.schema import LARGEST, POOL, Position, Schema
-from oddsmith.kernels.compiling import compiled, defined, helper, version_of
+from oddsmith.graph.watch import Watch
+from oddsmith.kernels.compiling import compiled
 from oddsmith.model import machine
 from oddsmith.model.game import MOST_OUTCOMES
 from oddsmith.model.progress import Progress
-from oddsmith.store.cache import key_of
 
-_SCRATCH = 1 << 22  # words for the lists that one move makes
 _OUTCOMES_A_CALL = 1 << 20
 _MOST_EDGES = 2**31 - 1  # they are numbered in 32 bits
 _SOLVING_BYTES = 60  # that each position will need later
 
 
-@cache
-def _version() -> str:
-    here = Path(__file__).parent
-    return version_of([*here.glob("*.py"), *here.parent.glob("*.py")])
+def search_compiled(
+    program: Program, root: Position, most: int, budget: Budget | None, progress: Progress
+) -> Graph:
+    """Return the graph from `root`, or raise `Uncompilable` if the rules outgrow compiled code.
 
-
-def search_compiled(program: Program, root: Position, most: int, progress: Progress) -> Graph:
-    """Return the graph from `root`, or raise `Uncompilable` if the rules outgrow compiled code."""
-    interpreter, words = program.interpreter, program.unit.memory()
-    words[END] = len(words) + _SCRATCH
-    memory = np.zeros(words[END], np.int64)
-    memory[: len(words)] = words
-    tables = _Tables(interpreter.schema, root, len(words), progress)
-    search, counts = _kernel(program, (memory, tables.store, 0), progress), tables.store.counts
-    check_growth = GrowthCheck(interpreter.schema)
+    It is `OverBudget` once it seems sure to have more positions, or outcomes, than a `budget`.
+    """
+    schema, memory = program.interpreter.schema, Memory(program.unit)
+    tables = _Tables(schema, root, memory.scratch, progress)
+    search = kernel_of(program, itemgetter("search"), (memory.words, tables.store, 0), progress)
+    counts, watch = tables.store.counts, Watch(schema, most == MOST_POSITIONS)
 
     while counts[NODE] < counts[POSITIONS]:
+        done, outcomes = counts[[NODE, EDGES]].tolist()
         try:
-            has_room = search(memory, tables.store, counts[EDGES] + _OUTCOMES_A_CALL)
+            has_room = memory.run(search, tables.store, counts[EDGES] + _OUTCOMES_A_CALL)
         except checked.Failed:
-            if tables.enlarge_full_batch(memory[FILLED]):
+            if tables.enlarge_full_batch(memory.words[FILLED]):
                 continue
-            position = tuple(tables.rows()[counts[BATCH_NODE] - 1].tolist())
-            for move in interpreter.moves(position):
-                interpreter.outcomes(position, move)  # raises if the rules are at fault
-            raise Uncompilable(
-                f"At {interpreter.schema.describe(position)} a number or a list outgrows compiled "
-                "code, or a list that is not a field is changed"
-            ) from None
+            raise memory.failure(tuple(tables.rows()[counts[BATCH_NODE] - 1].tolist())) from None
+        # The positions that are waiting are taken to have a third of the outcomes of the latest.
+        each = (counts[EDGES] - outcomes) / max(counts[NODE] - done, 1) * (done > 0) / 3
+        expected = counts[EDGES] + each * (counts[POSITIONS] - counts[NODE])
+        is_long = counts[EDGES] > 5 * _OUTCOMES_A_CALL
+        is_over = budget and (
+            counts[POSITIONS] > budget.positions or is_long * expected > budget.outcomes
+        )
+        if budget and is_over and budget.applies():
+            watch(tables.rows(), counts[POSITIONS], is_long=True)
+            raise OverBudget
         if counts[POSITIONS] > most:
-            raise too_many(interpreter.schema, tables.rows(), over_the_limit(most))
-        if not (has_room or tables.make_room(memory[FILLED])):
-            raise too_many(interpreter.schema, tables.rows(), out_of_memory(counts[POSITIONS]))
+            raise too_many(schema, tables.rows(), over_the_limit(most))
+        needed = tables.bytes_for(expected)
+        is_hopeless = is_long and needed > machine.free_memory() + tables.bytes_for(counts[EDGES])
+        if is_hopeless or not (has_room or tables.make_room(memory.words[FILLED])):
+            raise too_many(schema, tables.rows(), out_of_memory(counts[POSITIONS], needed))
         if counts[EDGES] > _OUTCOMES_A_CALL:
             progress("Finding the positions", None)
         if counts[NODE] < counts[POSITIONS]:
-            check_growth(tables.rows())
+            watch(tables.rows(), counts[POSITIONS])
     return tables.graph()
-
-
-def _kernel(program: Program, example: tuple[Any, ...], progress: Progress) -> Any:
-    if not program.is_loaded:
-        names = defined(program.source, checked.OPERATIONS | vars(store))
-        for name in program.unit.functions:
-            helper(names[name])
-        version = key_of(_version(), program.source)
-        loaded[program.source] = compiled(names["search"], example, version, progress)
-    return loaded[program.source]
 
 
 class _Tables:
@@ -100,13 +98,19 @@ class _Tables:
             kind_numbers=np.zeros(edges, np.int32),
             limits=limits,
         )
-        self._find = compiled(store.find, (self.store, limits, True), _version(), progress)
-        self._move_slots = compiled(store.move_slots, (limits, limits), _version(), progress)
+        self._find = compiled(store.find, (self.store, limits, True), version(), progress)
+        self._move_slots = compiled(store.move_slots, (limits, limits), version(), progress)
         self._find(self.store, np.array(root, np.int64), True)
 
     def rows(self) -> store.Words:
         """Return the positions found so far."""
         return self.store.positions.reshape(-1, self._width)[: self.store.counts[POSITIONS]]
+
+    def bytes_for(self, outcomes: float) -> float:
+        """Return the memory that the positions so far need, with so many outcomes."""
+        return float(
+            self.store.counts[POSITIONS] * (8 * self._width + _SOLVING_BYTES) + 12 * outcomes
+        )
 
     def find(self, position: Position) -> int | None:
         """Return the number of a position, if it has one."""

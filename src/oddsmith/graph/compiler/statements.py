@@ -1,42 +1,87 @@
-"""Translating a function's statements. Whatever has no method here is not compiled."""
+"""Translating a function's statements. One with no method here leaves the function to Python."""
 
 import ast
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from types import FunctionType
+from typing import Any
 
 from oddsmith.graph.compiler import prelude
-from oddsmith.graph.compiler.calls import Calls, range_of
-from oddsmith.graph.compiler.expressions import ONE, ZERO
-from oddsmith.graph.compiler.kinds import GAME, INT, NONE, UNSET, Type, require
+from oddsmith.graph.compiler.kinds import (
+    ANY,
+    ANYS,
+    GAME,
+    INT,
+    NONE,
+    UNSET,
+    Type,
+    common_type,
+    require,
+)
+from oddsmith.graph.compiler.loops import Loops, Taken
 from oddsmith.graph.compiler.syntax import definition
 from oddsmith.graph.compiler.unit import Unit, Value
+from oddsmith.graph.compiler.writer import NOTHING, ONE
+from oddsmith.graph.reach import VERBS, changed_in_place, names_in
+
+_RESULT = "<result>"  # among the names of variables
+
+
+class _Widened(Exception):
+    """A variable has been given a wider type, so the function must be translated again."""
 
 
 def translate(
     unit: Unit, function: FunctionType, name: str, types: Mapping[str, Type]
 ) -> tuple[str, Type]:
     """Return the source of a function for arguments of these types, and the type of its result."""
-    node, body = definition(function), Statements(unit, function)
-    body.locals = {name: Value(f"a_{name}", kind) for name, kind in types.items()}
-    arguments = [value.code for value in body.locals.values()]
-    if isinstance(node, ast.Lambda):
-        body.run([ast.copy_location(ast.Return(node.body), node.body)])
-    else:
-        body.run(node.body)
-    returns = body.returns or NONE
-    # Python would give None here, where the caller expects something else.
-    body.write("return as_number(0)" if returns == NONE else "return fail()")
-    return body.source(name, ["m", *arguments]), returns
+    wider: dict[str, Type] = {}
+    while True:
+        try:
+            return Statements(unit, function, wider).whole_function(name, types)
+        except _Widened:
+            continue
 
 
-class Statements(Calls):
-    """A function being translated."""
+class Statements(Loops):
+    """A function being translated. `wider` has the types that its variables turned out to need."""
 
-    returns: Type | None = None
-
-    def __init__(self, unit: Unit, function: FunctionType | None) -> None:
+    def __init__(
+        self, unit: Unit, function: FunctionType | None, wider: dict[str, Type] | None = None
+    ) -> None:
         super().__init__(unit, function)
-        self._declared: list[str] = []
+        self._declared, self._wider = list[str](), {} if wider is None else wider
+        self._lists, self._arguments = set[str](), set[str]()
+
+    def whole_function(self, name: str, types: Mapping[str, Type]) -> tuple[str, Type]:
+        """Return the function's source, and the type of its result."""
+        assert self.function
+        node = definition(self.function)
+        self._lists, self._arguments = self._changed_lists(node), set(types)
+        for own, kind in types.items():
+            value = self.converted(Value(f"a_{own}", kind), self._wider.get(own, kind))
+            self.locals[own] = self.temporary(value.code, value.type)
+        if isinstance(node, ast.Lambda):
+            self.run([ast.copy_location(ast.Return(node.body), node.body)])
+        else:
+            self.run(node.body)
+        returns = self._wider.get(_RESULT, NONE)
+        # Python would give None here, where the caller may expect something else.
+        self.write(
+            f"return as_number({NOTHING.code})" if returns in (NONE, ANY) else "return fail()"
+        )
+        return self.source(name, ["m", *(f"a_{own}" for own in types)]), returns
+
+    def _changed_lists(self, node: ast.AST) -> set[str]:
+        """Return the variables that seem to hold lists that change, unless Python can do it all."""
+        stores = [part for part in ast.walk(node) if isinstance(part, ast.Assign)]
+        to_fields = [s.value for s in stores if any(self._is_list_field(t) for t in s.targets)]
+        if not to_fields and not self.names_used_by(self.function) & VERBS:
+            return set()
+        names = {getattr(each, "id", "") for each in (*changed_in_place(node), *to_fields)}
+        return {name for name in names if (self.function, name) not in self.unit.schema.doubts}
+
+    def _is_list_field(self, target: ast.expr) -> bool:
+        return self.unit.variables.get(getattr(target, "attr", ""), (0, INT))[1].is_sequence
 
     def source(self, name: str, arguments: Sequence[str]) -> str:
         """Return the finished function."""
@@ -52,8 +97,9 @@ class Statements(Calls):
                 write(node)  # type: ignore[misc]
 
     def _expr_statement(self, node: ast.Expr) -> None:
-        if not isinstance(node.value, ast.Constant):  # a docstring
-            self.value(node.value)
+        # A call is made for its effects, which a remembered answer would not have.
+        if not isinstance(node.value, ast.Constant) and self.compiled(node.value) is None:
+            raise self._failures[node.value]
 
     def _pass_statement(self, node: ast.Pass | ast.Break | ast.Continue) -> None:
         self.write(ast.unparse(node))
@@ -61,17 +107,27 @@ class Statements(Calls):
     _break_statement = _continue_statement = _pass_statement
 
     def _return_statement(self, node: ast.Return) -> None:
-        result = self.value(node.value) if node.value else Value("0", NONE)
-        require(self.returns in (None, result.type))
-        self.returns = result.type
-        self.write(f"return as_number({result.code})")
+        result = self.value(node.value) if node.value else NOTHING
+        kind = self._wider.setdefault(_RESULT, result.type)
+        self._make_room(_RESULT, kind, result.type)
+        self.write(f"return as_number({self.converted(result, kind).code})")
+
+    def _make_room(self, name: str, kind: Type, other: Type) -> None:
+        """Start again, if a variable's type cannot hold another."""
+        if (both := common_type(kind, other)) != kind:
+            self._wider[name] = both
+            raise _Widened
+
+    def widen(self, holder: ast.expr, kind: Type, entries: Type) -> None:
+        """Start again if a variable's list could then take entries of another type."""
+        if isinstance(holder, ast.Name) and holder.id not in self._arguments:
+            self._make_room(holder.id, kind, kind.of(entries))
 
     def _raise_statement(self, node: ast.Raise) -> None:
         self.write("fail()")
 
     def _assert_statement(self, node: ast.Assert) -> None:
-        with self.block(f"if {self.truth(node.test).code} == 0"):
-            self.write("fail()")
+        self.fail_unless(f"{self.truth(node.test).code} != 0")
 
     def _if_statement(self, node: ast.If) -> None:
         with self.block(f"if {self.truth(node.test).code} != 0"):
@@ -79,6 +135,46 @@ class Statements(Calls):
         if node.orelse:
             with self.block("else"):
                 self.run(node.orelse)
+
+    def _match_statement(self, node: ast.Match) -> None:
+        subject, is_open = self.value(node.subject), self.temporary("1")
+        for case in node.cases:
+            with self.block(f"if {is_open.code} != 0"):
+                matches = self._matches(case.pattern, subject)
+                if case.guard:
+                    with self.block(f"if {matches.code} != 0"):
+                        self.write(f"{matches.code} = {self.truth(case.guard).code}")
+                with self.block(f"if {matches.code} != 0"):
+                    self.write(f"{is_open.code} = 0")
+                    self.run(case.body)
+
+    def _matches(self, pattern: ast.pattern, subject: Value) -> Value:
+        """Return in a variable of its own whether a value fits a pattern, and bind its names."""
+        if isinstance(pattern, ast.MatchValue):
+            return self.compare(ast.Eq(), subject, self.value(pattern.value))
+        if isinstance(pattern, ast.MatchSingleton):
+            require(pattern.value is None)
+            return self.compare(ast.Is(), subject, NOTHING)
+        if isinstance(pattern, ast.MatchAs):
+            matches = (
+                self._matches(pattern.pattern, subject) if pattern.pattern else self.temporary("1")
+            )
+            if pattern.name:
+                with self.block(f"if {matches.code} != 0"):
+                    self.assign(ast.Name(pattern.name), subject)
+            return matches
+        require(isinstance(pattern, ast.MatchOr | ast.MatchSequence))
+        patterns, is_or = getattr(pattern, "patterns", []), isinstance(pattern, ast.MatchOr)
+        if is_or or subject.type.name == "record":
+            require(is_or or len(patterns) == len(subject.type.parts))
+            matches = self.temporary("0" if is_or else "1")
+        else:
+            matches = self.test(f"{self.length(subject).code} == {len(patterns)}")
+        for place, each in enumerate(patterns):
+            with self.block(f"if {matches.code} {'==' if is_or else '!='} 0"):
+                part = subject if is_or else self._nth(subject, place)
+                self.write(f"{matches.code} = {self._matches(each, part).code}")
+        return matches
 
     def _while_statement(self, node: ast.While) -> None:
         require(not node.orelse)
@@ -89,125 +185,136 @@ class Statements(Calls):
 
     def _for_statement(self, node: ast.For) -> None:
         require(not node.orelse)
-        self.loop(node.target, node.iter, lambda: self.run(node.body))
+        self.loop(node.target, node.iter, lambda: self.run(node.body), *node.body)
 
-    def loop(self, target: ast.expr, iterable: ast.expr, body: Callable[[], None]) -> None:
-        """Write a `for` loop."""
-        take, place = self._iterator(iterable), self.temporary("-1")
-        with self.block("while burn(m)"):
-            self.write(f"{place.code} += 1")
-            self._assign(target, take(place))
-            body()
-
-    def _iterator(self, node: ast.expr) -> Callable[[Value], "Value | list[Value]"]:
-        """Return what writes the taking of a loop's next entry, or its `break` if none is left."""
-        function = self.outer(node.func) if isinstance(node, ast.Call) else None
-        if not isinstance(node, ast.Call) or function not in (range, enumerate, zip, reversed):
-            sequence = self.value(node)
-            return lambda place: self._next_entry(sequence, place)
-        require(
-            bool(node.args)
-            and [ast.unparse(k) for k in node.keywords]
-            in ([], ["strict=False"] * (function is zip))
-        )
-        if function is range:
-            start, stop, step = range_of([self.number(argument) for argument in node.args])
-            return lambda place: self._next_number(start, stop, step, place)
-        if function is reversed:
-            sequence = self.value(node.args[0])
-            last = self.operate(ast.Sub(), self.length(sequence), ONE)
-            back = Value("-1", INT)
-            return lambda place: self.entry(sequence, self._next_number(last, back, back, place))
-        sequences = [self.value(a) for a in (node.args if function is zip else node.args[:1])]
-        if function is zip:
-            return lambda place: [self._next_entry(sequence, place) for sequence in sequences]
-        first = self.number(node.args[1]) if node.args[1:] else ZERO
-        return lambda place: [
-            self.operate(ast.Add(), first, place),
-            self._next_entry(sequences[0], place),
-        ]
-
-    def _next_entry(self, sequence: Value, place: Value) -> Value:
-        with self.block(f"if {place.code} >= {self.length(sequence).code}"):
-            self.write("break")
-        return self.entry(sequence, place)
-
-    def _next_number(self, start: Value, stop: Value, step: Value, place: Value) -> Value:
-        number = self.operate(ast.Add(), start, self.operate(ast.Mult(), place, step))
-        with self.block(f"if is_past({number.code}, {stop.code}, {step.code})"):
-            self.write("break")
-        return number
-
-    def _assign_statement(self, node: ast.Assign) -> None:
-        assigned: Value | list[Value]
-        if isinstance(node.value, ast.Tuple) and all(
-            isinstance(t, ast.Tuple) for t in node.targets
-        ):
-            assigned = [self.value(entry) for entry in node.value.elts]
-        else:
-            assigned = self.value(node.value)
-        for target in node.targets:
-            self._assign(target, assigned)
-
-    def _annassign_statement(self, node: ast.AnnAssign) -> None:
+    def _assign_statement(self, node: ast.Assign | ast.AnnAssign) -> None:
+        targets = node.targets if isinstance(node, ast.Assign) else [node.target]
         if node.value:
-            self._assign(node.target, self.value(node.value))
+            assigned = (
+                self._assigned(node.value, targets[0])
+                if len(targets) == 1
+                else self.value(node.value)
+            )
+            for target in targets:
+                self.assign(target, assigned)
+
+    _annassign_statement = _assign_statement
+
+    def _assigned(self, node: ast.expr, target: ast.expr) -> Taken:
+        """Return a value in the form that suits its target."""
+        targets = getattr(target, "elts", None)
+        if isinstance(node, ast.Tuple) and targets and len(node.elts) == len(targets):
+            return [self.as_value(part) for part in map(self._assigned, node.elts, targets)]
+        if isinstance(target, ast.Tuple | ast.List):
+            return self.compiled(node) or self.listed(node)
+        if isinstance(target, ast.Attribute) and self._is_list_field(target):
+            # Its old list is let go, so no harm is done if Python hands that back.
+            read = {
+                name
+                for name in names_in(node)
+                if self.unit.variables.get(name, (0, INT))[1].is_mutable
+            }
+            is_alone = read == {target.attr} and not self._reads_more(node)
+            return self.value_as(
+                node, self.unit.variables[target.attr][1], may_return_input=is_alone
+            )
+        maker = self.outer(node.func) if isinstance(node, ast.Call) else None
+        require(not (isinstance(maker, type) and issubclass(maker, Iterator)))  # use changes one
+        first_line, found = len(self.lines), self.value(node)
+        name = getattr(target, "id", None)
+        if found.type == ANY and name in self._lists and isinstance(node, ast.Call):
+            del self.lines[first_line:]
+            return self.value_as(node, ANYS, then=_a_list, doubt=(self.function, name))
+        return found
+
+    def _reads_more(self, node: ast.expr) -> bool:
+        """Return whether an expression may read other lists than the fields that it names."""
+        named = [local.type for name, local in self.locals.items() if name in names_in(node)]
+        games = {name for name, local in self.locals.items() if local.type == GAME}
+        return any(kind.is_mutable for kind in named) or self._calls_game(node, games)
 
     def _augassign_statement(self, node: ast.AugAssign) -> None:
         def updated(before: Value) -> Value:
-            if before.type.name != "list":
-                return self.operate(node.op, before, self.value(node.value))
-            require(isinstance(node.op, ast.Add))
-            self.call(prelude.extend, before, self.value(node.value))  # in place, as in Python
+            if before.type.name == "list":  # in place, as in Python
+                require(isinstance(node.op, ast.Add))
+                self.extend(node.target, before, self.listed(node.value))
+                return before
+            if before.type == ANY:  # Python may change it in place
+                self.if_whole([before], lambda _: ONE, _is_fixed, INT)
+            other = self.value(node.value)
+            after = self.operate(node.op, before, other)
+            if before.type.name != "set":
+                return after
+            self.write(f"poke(m, {before.code}, peek(m, {after.code}))")
             return before
 
         if isinstance(node.target, ast.Name):
-            self._assign(node.target, updated(self.value(node.target)))
+            self.assign(node.target, updated(self.value(node.target)))
         else:
             locate, kind = self._address(node.target)
             after = updated(self.temporary(f"peek(m, {locate})", kind))
-            require(after.type == kind)
-            self.write(f"poke(m, {locate}, {after.code})")
+            self._store(node.target, locate, kind, after)
 
     def _delete_statement(self, node: ast.Delete) -> None:
-        (target, *others) = node.targets
-        require(
-            not others and isinstance(target, ast.Subscript) and ast.unparse(target.slice) == "-1"
-        )
-        assert isinstance(target, ast.Subscript)
-        entries = self.value(target.value)
-        require(entries.type.name == "list")
-        self.entry(entries, ZERO)  # fails if there is none
-        self.write(f"poke(m, writable(m, {entries.code}), {self.length(entries).code} - 1)")
+        for target in node.targets:
+            require(isinstance(target, ast.Subscript) and not isinstance(target.slice, ast.Slice))
+            entries = self.value(target.value)  # type: ignore[attr-defined]
+            require(entries.type.name == "list")
+            if ast.unparse(target.slice) != "-1":  # type: ignore[attr-defined]
+                self.call(prelude.pop, entries, self.number(target.slice))  # type: ignore[attr-defined]
+                continue
+            self.fail_unless(f"peek(m, {entries.code}) > 0")
+            self.write(f"poke(m, writable(m, {entries.code}), peek(m, {entries.code}) - 1)")
 
-    def _assign(self, target: ast.expr, value: "Value | list[Value]") -> None:
+    def assign(self, target: ast.expr, value: Taken) -> None:
+        """Write an assignment."""
         if isinstance(target, ast.Tuple | ast.List):
             parts = value if isinstance(value, list) else self._unpacked(value, len(target.elts))
             require(len(parts) == len(target.elts))
             for part_target, part in zip(target.elts, parts, strict=True):
-                self._assign(part_target, part)
-            return
-        value = self.sequence("tuple", value) if isinstance(value, list) else value
-        if isinstance(target, ast.Name):
-            self._assign_local(target, value)
+                self.assign(part_target, part)
+        elif isinstance(target, ast.Name):
+            self._assign_local(target, self.as_value(value))
+        elif isinstance(target, ast.Subscript) and isinstance(target.slice, ast.Slice):
+            entries, given = self.value(target.value), self.as_value(value)
+            require(entries.type.name == "list" and not isinstance(target.slice.step, ast.UnaryOp))
+            given = self.converted(
+                given,
+                Type(given.type.name if given.type.is_sequence else "list", entries.type.parts),
+            )
+            self.call(prelude.replace, entries, *self.span(target.slice), given)
         else:
-            locate, kind = self._address(target)
-            require(kind == value.type)
-            self.write(f"poke(m, {locate}, {value.code})")
+            self._store(target, *self._address(target), self.as_value(value))
+
+    def _store(self, target: Any, locate: str, kind: Type, value: Value) -> None:
+        if isinstance(target, ast.Subscript):
+            self.widen(target.value, ANYS.of(kind), value.type)
+        self.write(f"poke(m, {locate}, {self.converted(value, kind).code})")
 
     def _unpacked(self, value: Value, count: int) -> list[Value]:
         if value.type.name == "record":
-            return [self._part(value, place) for place in range(len(value.type.parts))]
-        with self.block(f"if {self.length(value).code} != {count}"):
-            self.write("fail()")
-        return [self.entry(value, Value(str(place), INT)) for place in range(count)]
+            count = len(value.type.parts)
+        else:
+            value = self.converted(value, ANYS) if value.type == ANY else value
+            self.fail_unless(f"{self.length(value).code} == {count}")
+        return [self._nth(value, place) for place in range(count)]
+
+    def _nth(self, value: Value, place: int) -> Value:
+        is_record = value.type.name == "record"
+        return self.part(value, place) if is_record else self.entry(value, Value(str(place), INT))
 
     def _assign_local(self, target: ast.Name, value: Value) -> None:
-        if target.id not in self.locals or target in self.own_targets:
-            self._declared.append(f"v{len(self._declared)}_{target.id}")
-            self.locals[target.id] = Value(self._declared[-1], value.type)
-        require(self.locals[target.id].type == value.type)
-        self.write(f"{self.locals[target.id].code} = {value.code}")
+        name, is_own = target.id, target in self.own_targets
+        if name not in self.locals or is_own:
+            self._declared.append(f"v{len(self._declared)}_{name}")
+            kind = value.type if is_own else self._wider.get(name, value.type)
+            self.locals[name] = Value(self._declared[-1], kind)
+        local = self.locals[name]
+        if value.type != ANY or not local.type.is_mutable:
+            self._make_room(name, local.type, value.type)
+        elif local.type.is_sequence:
+            value = self.call_back(_a_list, [value], local.type)
+        self.write(f"{local.code} = {self.converted(value, local.type).code}")
 
     def _address(self, target: ast.expr) -> tuple[str, Type]:
         """Return code for the address of a field or of a list's entry, and the type held there."""
@@ -220,3 +327,15 @@ class Statements(Calls):
         entries, place = self.value(target.value), self.number(target.slice)
         require(entries.type.name == "list")
         return f"locate(m, writable(m, {entries.code}), {place.code})", entries.type.parts[0]
+
+
+def _a_list(value: Any) -> Any:
+    require(type(value) is list)
+    return value
+
+
+def _is_fixed(value: Any) -> bool:
+    require(
+        not any(hasattr(value, name) for name in ("__iadd__", "__isub__", "__ior__", "__imul__"))
+    )
+    return True

@@ -68,8 +68,10 @@ def show_list(m: Words, positions: Words, home: int, start: int, room: int, is_p
 
 
 @inlined
-def record_list(m: Words, batch: Words, handle: int, start: int, room: int, is_pool: int) -> None:
-    """Write a list into a record. A pool goes after its length, sorted and padded."""
+def record_list(
+    m: Words, batch: Words, handle: int, start: int, room: int, is_pool: int, is_sorted: int
+) -> None:
+    """Write a list into a record. A pool goes after its length, and padded."""
     length, entries = peek(m, handle), peek(m, handle + 1)
     if length > room or (length < room and not is_pool):
         fail()
@@ -78,7 +80,7 @@ def record_list(m: Words, batch: Words, handle: int, start: int, room: int, is_p
         start += 1
     for place in range(room):
         entry, at = peek(m, entries + place) if place < length else 0, start + place
-        while is_pool and place < length and at > start and peek(batch, at - 1) > entry:
+        while is_sorted and place < length and at > start and peek(batch, at - 1) > entry:
             poke(batch, at, peek(batch, at - 1))
             at -= 1
         poke(batch, at, entry)

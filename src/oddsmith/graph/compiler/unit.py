@@ -2,15 +2,20 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from types import FunctionType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from oddsmith.graph.compiler.kinds import INT, INTS, Type, Uncompilable, encode, require, type_of
+from oddsmith.graph.columns import NUMBER, Column
+from oddsmith.graph.compiler.answers import Answers, Site
+from oddsmith.graph.compiler.kinds import ANY, INT, Type, Uncompilable, require, type_of
+from oddsmith.graph.compiler.layout import Layout, Objects, Reader
 from oddsmith.graph.interpreter import Interpreter, Kind
-from oddsmith.graph.schema import NUMBER
+
+Result = TypeVar("Result")
 
 # The start of memory. `KIND` is followed by the rest of a `Kind`, and `DUE` by the number fields.
-TOP, END, FUEL, ROW, FILLED, RANDOM, KIND = range(7)
+TOP, END, FUEL, ROW, FILLED, RANDOM, SLOTS, ASK, ANSWER, KIND = range(10)
 KIND_WIDTH = len(Kind._fields)
 DUE = KIND + KIND_WIDTH
 ENDS_MOVE, ENDS_POSITION = 1, 2  # what the first word of an outcome's record can say
@@ -19,8 +24,21 @@ _KIND_ATTRIBUTES = ("_chance", "_chance_over", "_gain", "_gain_over", "_turns", 
 _TAPE_ATTRIBUTES = ("_thrown", "_taped", "_seat")
 
 
+class TryAgain(Uncompilable):
+    """Compiled play showed that a part must be left to Python. The next translation does so."""
+
+
+def persisting(attempt: Callable[[], Result]) -> Result:
+    """Return the result of something that translates the rules, trying again if that can help."""
+    while True:
+        try:
+            return attempt()
+        except TryAgain:
+            continue
+
+
 class Value(NamedTuple):
-    """Code for an integer, and the type of what it stands for."""
+    """Code for a word, and the type of what it stands for."""
 
     code: str
     type: Type
@@ -33,41 +51,64 @@ class Unit:
     """Rules and constants go in memory and not in the code, so that the code serves them all."""
 
     def __init__(self, interpreter: Interpreter, translate: Translate) -> None:
-        self.schema, self.game, self._translate = interpreter.schema, interpreter.game, translate
+        self.interpreter, self._translate = interpreter, translate
+        self.schema, self.game = interpreter.schema, interpreter.game
         self.functions: dict[str, str] = {}
         """The source of each translated function, by its name."""
-        if any(column.choices or column.keeps_order for column in self.schema.columns):
-            raise Uncompilable("Fields with choices or a max_length cannot be compiled")
+        self.sites = list[Site]()
+        self.choices = {c.name: c.choices for c in self.schema.columns if c.choices}
+        self.named_fields = {column.name for column in self.schema.columns if column.named_by}
         columns = sorted(self.schema.columns, key=lambda column: column.start)
         types = dict.fromkeys([*_KIND_ATTRIBUTES, "_next"], INT)
-        types |= {c.attribute: INT if c.kind == NUMBER else INTS for c in columns}
+        types |= {column.attribute: self._type_of(column) for column in columns}
         types |= dict.fromkeys(_TAPE_ATTRIBUTES, INT)
         self.variables = {name: (at, kind) for at, (name, kind) in enumerate(types.items(), KIND)}
         """The address and type of each attribute that play can change."""
+        self._objects = Objects()
+        self.constants = Layout(self._objects)
+        self.constants.words += [0] * (KIND + len(types))
         self._fixed: dict[str, tuple[int, Type]] = {}
-        self._contents: list[Any] = [0] * (KIND + len(types))
-        self._translated: dict[tuple[Any, ...], Value | None] = {}
+        self._settings: list[tuple[int, Any, Type]] = []
+        self._translated: dict[tuple[Any, ...], Value | Uncompilable] = {}
+
+    def _type_of(self, column: Column) -> Type:
+        entry = INT if all(type(choice) is int for choice in column.choices or ()) else ANY
+        if column.is_set:
+            first = next(name for name, own in self.choices.items() if own == column.choices)
+            return Type("set", (entry,), (first,))
+        return entry if column.kind == NUMBER else Type("list", (entry,))
 
     def attribute(self, name: str) -> tuple[int, Type]:
         """Return the address and type of an attribute of the game."""
         if name not in self.variables and name not in self._fixed:
-            self._fixed[name] = self._place(getattr(self.game, name, None))
+            # A method, or the like, may read the fields.
+            require(hasattr(self.game, name) and not callable(value := getattr(self.game, name)))
+            self._fixed[name] = self._place(value, type_of(value))
         return self.variables.get(name) or self._fixed[name]
 
     def constant(self, constant: Any) -> Value:
         """Return a value that never changes."""
-        is_number = type_of(constant) == INT
+        is_number = isinstance(constant, int) and type_of(constant) == INT
         return Value(str(int(constant)), INT) if is_number else self.setting(constant)
 
-    def setting(self, value: Any) -> Value:
+    def setting(self, value: Any, kind: Type | None = None) -> Value:
         """Return a value that may differ with the rules, and so stays out of the code."""
-        address, kind = self._place(value)
+        address, kind = self._place(value, kind or type_of(value))
         return Value(f"peek(m, {address})", kind)
 
-    def _place(self, value: Any) -> tuple[int, Type]:
-        kind = type_of(value)
-        self._contents.append(value)
-        return len(self._contents) - 1, kind
+    def _place(self, value: Any, kind: Type) -> tuple[int, Type]:
+        self._settings.append((len(self.constants.words), value, kind))
+        self.constants.words.append(0)
+        return len(self.constants.words) - 1, kind
+
+    def finish(self) -> None:
+        """Lay out the values of the settings, now that the code knows where to find each."""
+        words = self.constants.words
+        for address, value, kind in self._settings:
+            words[address] = self.constants.add(value, kind)
+        for name in self._fixed.keys() & {"_tape", "_ways"}:  # the verbs write to these
+            handle = words[self._fixed[name][0]]
+            words[handle + 2] = words[handle]
 
     def call(
         self, function: Any, arguments: Sequence[Value], keywords: Mapping[str, Value]
@@ -75,6 +116,8 @@ class Unit:
         """Return a call of a function, translating it for these types if that is not yet done."""
         require(isinstance(function, FunctionType))
         require(not function.__code__.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS))
+        if function in self.schema.doubts:
+            raise Uncompilable(self.schema.doubts[function])
         try:
             bound = inspect.signature(function, follow_wrapped=False).bind(*arguments, **keywords)
         except TypeError:
@@ -83,25 +126,31 @@ class Unit:
         given = {
             n: v if isinstance(v, Value) else self.constant(v) for n, v in bound.arguments.items()
         }
-        types = {name: value.type for name, value in given.items()}
-        key = (function, *types.values())
-        if key not in self._translated:
-            name = f"f{len(self._translated)}_{function.__code__.co_name.strip('<>')}"
-            self._translated[key] = None
-            self.functions[name], returns = self._translate(self, function, name, types)
-            self._translated[key] = Value(name, returns)
-        translated = self._translated[key]
-        if translated is None:  # it calls itself
-            raise Uncompilable
+        translated = self._translation(function, {name: v.type for name, v in given.items()})
         codes = ", ".join(["m", *(value.code for value in given.values())])
         return Value(f"{translated.code}({codes})", translated.type)
 
-    def memory(self) -> list[int]:
-        """Return memory as it starts, with this game's rules in it."""
-        memory, addresses = [0] * len(self._contents), dict[int, tuple[Any, int]]()
-        for address, value in enumerate(self._contents):
-            memory[address] = encode(value, memory, addresses)
-        for name in self._fixed.keys() & {"_tape", "_ways"}:  # the verbs write to these
-            handle = memory[self._fixed[name][0]]
-            memory[handle + 2] = memory[handle]
-        return memory
+    def _translation(self, function: FunctionType, types: Mapping[str, Type]) -> Value:
+        """Return the name of a function's translation, and the type of its result."""
+        if (key := (function, *types.values())) not in self._translated:
+            name = f"f{len(self._translated)}_{function.__code__.co_name.strip('<>')}"
+            self._translated[key] = Uncompilable()  # should it call itself
+            try:
+                self.functions[name], returns = self._translate(self, function, name, types)
+                self._translated[key] = Value(name, returns)
+            except Uncompilable as error:
+                self._translated[key] = error
+        if isinstance(translated := self._translated[key], Uncompilable):
+            raise Uncompilable(*translated.args)
+        return translated
+
+    @property
+    def calls_back(self) -> bool:
+        """Whether the compiled rules may call Python."""
+        return bool(self.sites)
+
+    @cached_property
+    def answers(self) -> Answers:
+        """What answers the call-backs."""
+        reader = Reader(self._objects, self.constants.values, self.choices)
+        return Answers(self.schema, self.sites, self._objects, reader)

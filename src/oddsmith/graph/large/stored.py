@@ -1,11 +1,15 @@
 """What a solver of large games returns: the values of some positions, under packed keys."""
 
-from typing import NamedTuple
+from bisect import bisect_left
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Words = NDArray[np.int64]
+Numbers = NDArray[np.int32]
+Floats = NDArray[np.float64]
 
 KEY_BITS = 63
 
@@ -24,7 +28,8 @@ class Packing(NamedTuple):
     def of(cls, rows: ArrayLike) -> "Packing":
         """Return the tightest packing that fits some rows."""
         columns = np.atleast_2d(np.asarray(rows, np.int64))
-        least, most = columns.min(axis=0), columns.max(axis=0)
+        # A column at a time is several times quicker.
+        least, most = np.array([(column.min(), column.max()) for column in columns.T]).T.copy()
         bits = [(int(high) - int(low)).bit_length() for low, high in zip(least, most, strict=True)]
         if sum(bits) > KEY_BITS:
             raise Unsuited(f"A position takes over {KEY_BITS} bits.")
@@ -57,15 +62,44 @@ class Packing(NamedTuple):
 
 
 class Stored(NamedTuple):
-    """Solved positions. Any other that play reaches is a few moves from these, or from the end."""
+    """Solved positions. The last three may be arrays of the cache, which are checked as read."""
 
     packing: Packing
-    keys: Words  # ascending
-    values: NDArray[np.float64]  # to the mover, on the scale of `Scoring.payoffs`
-    error: float  # bounds that of every value
+    keys: Any  # ascending
+    values: Any  # to the mover, on the scale of `Scoring.payoffs`
+    errors: Any  # a bound for each value, or one for all
 
-    def find(self, rows: ArrayLike) -> Words:
-        """Return the index of each row, or -1 where it is not stored."""
-        keys = self.packing.pack(rows)
-        places = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
-        return np.where(self.keys[places] == keys, places, -1)
+    @classmethod
+    def of(cls, packing: Packing, keys: Words, values: Floats, errors: ArrayLike) -> "Stored":
+        """Return them with the errors in less room, rounded up."""
+        return cls(
+            packing, keys, values, np.nextafter(np.asarray(errors, np.float32), np.float32(np.inf))
+        )
+
+    @property
+    def count(self) -> int:  # type: ignore[override]
+        """How many positions there are."""
+        return int(self.keys.shape[0])
+
+    def index(self, row: Sequence[int]) -> int | None:  # type: ignore[override]
+        """Return the index of a row, if it is stored."""
+        key = 0
+        for entry, least, bits in zip(
+            *(part[::-1] for part in (row, *map(list, self.packing))), strict=True
+        ):
+            if not 0 <= entry - int(least) < 1 << int(bits):
+                return None
+            key = key << int(bits) | entry - int(least)
+        if isinstance(self.keys, np.ndarray):
+            place = int(self.keys.searchsorted(key))
+        else:
+            place = bisect_left(range(self.count), key, key=self.keys.item)
+        return place if place < self.count and self.keys.item(place) == key else None
+
+    def value(self, index: int) -> tuple[float, float]:
+        """Return a value, and a bound on its error."""
+        return self.values.item(index), self.errors.item(index % self.errors.shape[0])
+
+    def whole(self) -> "Stored":
+        """Return the same with plain arrays, which means checking all that lies in the cache."""
+        return Stored(self.packing, *(array.view() for array in self[1:]))

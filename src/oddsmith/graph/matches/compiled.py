@@ -1,33 +1,23 @@
 """The compiled form of live play, and of asking a function about every position of a graph."""
 
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from oddsmith.graph.compiler import checked, store
+from oddsmith.graph.compiler import store
+from oddsmith.graph.compiler.checked import Failed
+from oddsmith.graph.compiler.kernel import kernel_of
+from oddsmith.graph.compiler.memory import Memories
 from oddsmith.graph.compiler.program import Translation
-from oddsmith.graph.compiler.unit import END, RANDOM, TOP, Value
+from oddsmith.graph.compiler.unit import RANDOM, TOP, Value
 from oddsmith.graph.interpreter import Interpreter
 from oddsmith.graph.matches import live
 from oddsmith.graph.matches.live import BY_GRAPH, POSITION, Table, Words
 from oddsmith.graph.matches.memo import Memo, recall
 from oddsmith.graph.schema import DECISION
-from oddsmith.kernels.compiling import compiled, defined, inlined, named_apart, version_of
+from oddsmith.kernels.compiling import inlined, named_apart
 from oddsmith.kernels.randomness import below
 from oddsmith.model.progress import Progress
-from oddsmith.store.cache import key_of
-
-_SCRATCH = 1 << 20  # words for the lists that one move makes
-_loaded: dict[str, Any] = {}
-
-
-@cache
-def version() -> str:
-    """Return a digest of the source that these kernels depend on."""
-    graph = Path(__file__).parent.parent
-    return version_of([*graph.rglob("*.py"), *graph.with_name("kernels").glob("*.py")])
 
 
 @inlined
@@ -74,12 +64,12 @@ class LiveProgram(Translation):
         with self._naming_arguments():
             for rule in schema.moves:
                 self._offer(rule, [])
-        with code.block(f"if answer != {live.COUNT_MOVES} or skip == answer - 1"):
-            code.write("fail()")  # no move is legal
+        # Or else no move is legal.
+        code.fail_unless(f"answer == {live.COUNT_MOVES} and skip != answer - 1")
         code.write("return answer - 1 - skip")
         self.unit.functions["advance"] = code.source("advance", ["m", "batch", "answer"])
-        self._source, self._words = "\n\n".join(self.unit.functions.values()), self.unit.memory()
-        self._words[END] = len(self._words) + _SCRATCH
+        self._finish("")
+        self._memories = Memories(self.unit)
 
     def _shape(self, number: int) -> Value:
         return self.unit.constant(number)  # so that short lists are copied with no loops
@@ -92,21 +82,19 @@ class LiveProgram(Translation):
 
     def run(self, start: tuple[int, ...], *arguments: Any) -> tuple[int, list[int]]:
         """Call `play_games` with the arguments from `table` on. Return the record too."""
-        memory, record = (
-            np.zeros(self._words[END], np.int64),
-            np.zeros(POSITION + len(start), np.int64),
-        )
-        memory[: len(self._words)] = self._words
-        memory[TOP] = len(self._words)
-        arguments = memory, record, np.array(start), *arguments
-        if self._source not in _loaded:
-            given = checked.OPERATIONS | vars(store) | {"draw_below": draw_below}
-            names = defined(self._source, given)
-            for name in self.unit.functions:
-                inlined(names[name])
-            loop = live.with_names({"decide": decide, "advance": names["advance"]})
-            named_apart(loop, self._source)
-            _loaded[self._source] = compiled(
-                loop, arguments, key_of(version(), self._source), self._progress
+        record = np.zeros(POSITION + len(start), np.int64)
+        arguments = record, np.array(start), *arguments
+        with self._memories.one() as memory:
+            memory.words[TOP] = memory.scratch
+            example = memory.words, *arguments
+            kernel = kernel_of(
+                self, self._loop, example, self._progress, {"draw_below": draw_below}, inlined
             )
-        return _loaded[self._source](*arguments), record.tolist()
+            try:
+                return memory.run(kernel, *arguments), record.tolist()
+            except Failed as error:
+                raise (memory.refusal() or error) from None
+
+    def _loop(self, names: dict[str, Any]) -> Any:
+        loop = live.with_names({"decide": decide, "advance": names["advance"]})
+        return named_apart(loop, self.source)

@@ -11,12 +11,13 @@ import numpy as np
 
 from oddsmith.graph.graph import Graph
 from oddsmith.graph.interpreter import GameMove, Interpreter, Kind
+from oddsmith.graph.large.lookahead import Lookahead
 from oddsmith.graph.matches import chain
 from oddsmith.graph.matches.chain import Chain, Numbers
 from oddsmith.graph.matches.live import RULE
 from oddsmith.graph.matches.memo import FAULT, Memory, Reading
 from oddsmith.graph.matches.strategies import Onlooker, Picker
-from oddsmith.graph.optimum import GameOptimum
+from oddsmith.graph.optimum import MOST_EDGES, GameOptimum
 from oddsmith.graph.rules import GameRules
 from oddsmith.graph.schema import DECISION, NUMBER, Position
 from oddsmith.graph.solve import Scoring
@@ -61,7 +62,7 @@ class Computing:
 
     @cached_property
     def _full(self) -> Solved:
-        return self._venue.optimum.locate(self._start)[0]
+        return self._venue.optimum.whole_graph(self._start)
 
     @cached_property
     def _is_replaced(self) -> Numbers:
@@ -71,8 +72,23 @@ class Computing:
     def _turns(self) -> Numbers:
         return np.array([Kind(*kind).turns for kind in self._full.graph.kinds])
 
+    @cached_property
+    def without_graph(self) -> Lookahead | None:
+        """The game's values, if an optimal player needs them and it is too large for a graph."""
+        hows = [player.how for player in self._players]
+        is_needed = OPTIMAL in hows and BEST_REPLY not in hows
+        return self._venue.optimum.without_graph(self._start) if is_needed else None
+
     def known(self) -> Computed | None:
         """Return the values if the game is small, or has been solved for a strategy's sake."""
+        if self.without_graph:
+            if any(player.how != OPTIMAL for player in self._players):
+                return None
+            optimum = self._venue.optimum
+            best = optimum.moves(self._start)[0]
+            return Computed(
+                optimum.chances(self._start, best), optimum.bounds(self._start, best).error
+            )
         if not any(player.how in (OPTIMAL, BEST_REPLY) for player in self._players):
             try:
                 self._venue.optimum.locate(self._start, _QUICK)
@@ -84,6 +100,9 @@ class Computing:
 
     def compute(self) -> Computed:
         """Return the values and the length."""
+        is_too_large = self.without_graph and self.without_graph.values.edges > MOST_EDGES
+        if is_too_large and (known := self.known()):
+            return known
         computed, lengths = self._computed, self._lengths
         error = None if self._full.is_limited else lengths.error(0)
         return computed._replace(length=float(lengths.value(0)), length_error=error)
@@ -170,7 +189,8 @@ class Computing:
             for node in np.flatnonzero(graph.positions[:, 0] == DECISION).tolist():
                 answers[node] = memory.recall(seat, graph.position(node))
             return answers
-        from oddsmith.graph.matches.compiled import recall_all, version
+        from oddsmith.graph.compiler.program import version
+        from oddsmith.graph.matches.compiled import recall_all
 
         arguments = memory.memo, seat, np.ascontiguousarray(graph.positions), answers
         kernel = compiled(recall_all, arguments, version(), progress)
@@ -283,6 +303,8 @@ class Computing:
 
     def leaks(self) -> list[Leak]:
         """Return the mistakes, by the move made and the move that is best."""
+        if self.without_graph and self.known():
+            return []
         _ = self._computed  # which refuses endless games
         restricted, (edges, owners, times, misses) = self._chain, self._visits
         # A position's miss spreads to all the moves that follow it.

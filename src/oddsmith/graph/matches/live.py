@@ -21,11 +21,14 @@ from oddsmith.model.game import PLAYING, Game, _total
 Words = Any  # an array in a kernel, and a list in Python
 
 FINISHED, ENDLESS, FAULTY = range(3)  # how a run of games ends
-BY_MEMO, BY_GRAPH, AT_RANDOM = range(3)  # how a seat chooses
+BY_MEMO, BY_GRAPH, AT_RANDOM, IN_BATCHES = range(4)  # how a seat chooses
 GAIN, GAIN_OVER, TURNS, WINNERS = range(3, 1 + KIND_WIDTH)  # in an outcome's record
 POSITION = 1 + KIND_WIDTH
 RULE = 1 << 32  # an answer is a move's place plus 1, and so many times its rule's if that tells it
 COUNT_MOVES = RULE - 1  # an answer past every move
+# A game that waits for a batch has its position after these. `ANSWER` may be one of the next two.
+ANSWER, DRAWS, SEAT, MOVES, STEPS, WAITS_AT = range(6)
+NOT_BEGUN, OVER = 0, -1
 _FUEL = 300_000_000  # passes of loops for one move
 
 
@@ -55,13 +58,15 @@ def play_games(
     start: Words,
     table: Table,
     results: Any,
+    waiting: Any,
     seed: int,
     first: int,
     most_moves: int,
 ) -> int:
     """Play a game for each row of `results`, which takes each seat's value and then the moves.
 
-    Afterwards `record[0]` is the mover's seat.
+    Afterwards `record[0]` is the mover's seat. If a seat chooses `IN_BATCHES`, `waiting` has a row
+    for each game, and one stops there until this is called again with its answer.
     """
     players, scratch = len(table.ways), m[TOP]
     m[ROW] = POSITION
@@ -70,14 +75,30 @@ def play_games(
             record[POSITION + word] = start[word]
         m[RANDOM], record[WINNERS] = first_count(seed, first + game), PLAYING
         seat, moves, steps, total = 0, 0, 0, 0.0
+        given = waiting[game, ANSWER] if len(waiting) else NOT_BEGUN
+        if given == OVER:
+            continue
+        if given != NOT_BEGUN:
+            for word in range(len(start)):
+                record[POSITION + word] = int(waiting[game, WAITS_AT + word])
+            m[RANDOM], seat, total = (
+                int(waiting[game, DRAWS]),
+                int(waiting[game, SEAT]),
+                results[game, 0],
+            )
+            moves, steps = waiting[game, MOVES], waiting[game, STEPS]
         while record[WINNERS] == PLAYING:
             m[TOP], m[FUEL], m[FILLED], record[0] = scratch, _FUEL, 0, seat
+            if record[POSITION] == DECISION and table.ways[seat] == IN_BATCHES and not given:
+                break
             answer, steps = 1, steps + 1
             if record[POSITION] == DECISION:
                 moves += 1
                 if table.ways[seat] == AT_RANDOM:
                     answer = 1 + below(m[RANDOM], advance(m, record, COUNT_MOVES))
                     m[RANDOM] += 1
+                elif given:
+                    answer, given = given, 0
                 else:
                     answer = decide(table, seat, record)
             if answer == FAULT or steps > most_moves:
@@ -87,6 +108,14 @@ def play_games(
                 total += record[GAIN] / record[GAIN_OVER]
             seat += record[TURNS]
             seat -= players * (seat >= players)
+        if record[WINNERS] == PLAYING:
+            for word in range(len(start)):
+                waiting[game, WAITS_AT + word] = record[POSITION + word]
+            waiting[game, DRAWS], waiting[game, SEAT], results[game, 0] = m[RANDOM], seat, total
+            waiting[game, MOVES], waiting[game, STEPS] = moves, steps
+            continue
+        if len(waiting):
+            waiting[game, ANSWER] = OVER
         sharers = 0
         for player in range(players):
             sharers += record[WINNERS] >> player & 1

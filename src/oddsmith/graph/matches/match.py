@@ -2,13 +2,16 @@
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from contextlib import suppress
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from oddsmith.graph import replay
 from oddsmith.graph.compiler.kinds import Uncompilable
+from oddsmith.graph.compiler.unit import persisting
+from oddsmith.graph.interpreter import Interpreter
 from oddsmith.graph.matches import live
 from oddsmith.graph.matches.computing import Computing, Venue
 from oddsmith.graph.matches.live import POSITION, LiveInterpreter, Table
@@ -43,7 +46,7 @@ _log = logging.getLogger("oddsmith")
 class GameMatch:
     """A game from some position, with a strategy in each seat."""
 
-    length_unit, samples_leaks, usual_games = "moves", False, GAMES
+    length_unit, samples_leaks = "moves", False
     estimated: Mapping[str, str] = {}
 
     def __init__(self, venue: Venue, players: Sequence[Player], start: Position) -> None:
@@ -52,7 +55,8 @@ class GameMatch:
         self._seated = [player._replace(how=self._read(player)) for player in players]
         if [player.how for player in self._seated].count(BEST_REPLY) > 1:
             raise BadInput("best-reply can take one seat at most. Against itself, it is optimal.")
-        self._onlooker, self._program = Onlooker(self._schema), None
+        self._onlooker = Onlooker(self._schema)
+        self._program: Any = None
         self._memory = Memory(len(players), self._schema.width, self._answer)
         self.computing = Computing(venue, self._seated, start, self._memory)
 
@@ -99,13 +103,30 @@ class GameMatch:
         """Return the mistakes, by the move made and the move that is best."""
         return self.computing.leaks()
 
+    @property
+    def usual_games(self) -> int:
+        """How many games to play unless told."""
+        return GAMES // 10 if self.computing.without_graph else GAMES
+
+    @cached_property
+    def _chooser(self) -> Any:
+        """What finds the best moves of a game that has no graph."""
+        if lookahead := self.computing.without_graph:
+            from oddsmith.graph.large.choosing import chooser_for
+
+            progress = self._venue.options.progress
+            return chooser_for(Interpreter(self._schema), lookahead.values, progress)
+        return None
+
     @cached_property
     def _table(self) -> Table:
         ways = {RANDOM: live.AT_RANDOM, OPTIMAL: live.BY_GRAPH, BEST_REPLY: live.BY_GRAPH}
         by_seat = [ways[p.how] if isinstance(p.how, str) else live.BY_MEMO for p in self._seated]
-        graph = self.computing.look_up_tables() if live.BY_GRAPH in by_seat else None
+        has_graph = live.BY_GRAPH in by_seat and not self._chooser
+        graph = self.computing.look_up_tables() if has_graph else None
         if graph is None:
-            by_seat = [way if way == live.AT_RANDOM else live.BY_MEMO for way in by_seat]
+            instead = live.IN_BATCHES if self._chooser else live.BY_MEMO
+            by_seat = [instead if way == live.BY_GRAPH else way for way in by_seat]
             graph = np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros((0, 0), np.int32)
         return Table(np.array(by_seat), self._memory.memo, *graph)
 
@@ -119,10 +140,13 @@ class GameMatch:
             return
         from oddsmith.graph.matches.compiled import LiveProgram
 
-        try:
-            self._program = LiveProgram(LiveInterpreter(self._schema), self._venue.options.progress)  # type: ignore[assignment]
-            if tried is not None and not np.array_equal(tried, self._results(0, range(_TRIED))):
+        def compile_and_compare() -> None:
+            self._program = LiveProgram(LiveInterpreter(self._schema), self._venue.options.progress)
+            if tried is not None and not np.array_equal(tried, self._compiled(0, range(_TRIED))):
                 raise Uncompilable("Compiled play differed")
+
+        try:
+            persisting(compile_and_compare)
         except Uncompilable as reason:
             self._program = None
             _log.warning("%s, so these games are played uncompiled, which is far slower.", reason)
@@ -137,32 +161,46 @@ class GameMatch:
         return tally
 
     def _results(self, seed: int, games: range) -> Any:
-        if not self._program:
-            return self._interpret(seed, games, MOST_MOVES)
+        with suppress(Uncompilable):
+            if self._program:
+                return self._compiled(seed, games)
+        return self._interpret(seed, games, MOST_MOVES)
+
+    def _compiled(self, seed: int, games: range) -> Any:
         from oddsmith.graph.compiler.checked import Failed
 
-        results = np.zeros((len(games), len(self.players) + 1))
+        assert self._program
         try:
-            self._check(
-                *self._program.run(self.start, self._table, results, seed, games.start, MOST_MOVES)
+            return self._run(
+                partial(self._program.run, self.start, self._table), seed, games, MOST_MOVES
             )
         except Failed:  # Python says what is wrong, or copes with numbers that are too large
             return self._interpret(seed, games, MOST_MOVES)
-        return results
 
     def _interpret(self, seed: int, games: range, most_moves: int, played: Any = None) -> Any:
-        interpreter, results = (
-            LiveInterpreter(self._schema),
-            np.zeros((len(games), len(self.players) + 1)),
-        )
+        interpreter = LiveInterpreter(self._schema)
         interpreter.played = played or interpreter.played
         table = self._table._replace(ways=self._table.ways.tolist())
-        with replay.LOCK:
-            ended = interpreter.run(
-                self._memory.recall, self.start, table, results, seed, games.start, most_moves
-            )
-        self._check(ended, interpreter.record)
-        return results
+
+        def run(*arguments: Any) -> tuple[int, list[int]]:
+            with replay.LOCK:
+                ended = interpreter.run(self._memory.recall, self.start, table, *arguments)
+            return ended, interpreter.record
+
+        return self._run(run, seed, games, most_moves)
+
+    def _run(self, run: Any, seed: int, games: range, most_moves: int) -> Any:
+        """Return the results of some games, given what calls `play_games` from `results` on."""
+        results = np.zeros((len(games), len(self.players) + 1))
+        waiting = np.zeros(
+            (len(games) * bool(self._chooser), live.WAITS_AT + len(self.start)), np.int64
+        )
+        while True:
+            self._check(*run(results, waiting, seed, games.start, most_moves))
+            going = np.flatnonzero(waiting[:, live.ANSWER] != live.OVER)
+            if not len(going):
+                return results
+            waiting[going, live.ANSWER] = 1 + self._chooser(waiting[going, live.WAITS_AT :])
 
     def _check(self, ended: int, record: list[int]) -> None:
         seat, position = record[0], tuple(record[POSITION:])

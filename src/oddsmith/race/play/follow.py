@@ -97,7 +97,7 @@ def _read_changes(
             users = before & ~(1 << lane) | (weight > 0) << lane
             follower.users[slot], follower.weights[slot, lane] = users, weight
             if (users > 0) != (before > 0):
-                _list(dice, follower, np.intp(slot), users > 0, part)
+                _list(dice, follower, int(np.intp(slot)), users > 0, part)
         follower.unread[lane, 1] = end
         prefetch(changes, end - _AHEAD)
 

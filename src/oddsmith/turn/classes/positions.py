@@ -4,7 +4,7 @@ import copy
 
 import numpy as np
 
-from oddsmith.graph.explore import explore
+from oddsmith.graph.explore import Search
 from oddsmith.graph.graph import PAST_LIMIT, Graph, TooManyPositions
 from oddsmith.graph.growth import Endless
 from oddsmith.graph.interpreter import Interpreter, Kind
@@ -62,9 +62,8 @@ def graph_of(schema: Schema) -> Graph:
     # Only a built-in turn is known beforehand to be large, and to compile.
     compile = type(schema.game).__module__.startswith("oddsmith.") or None
     try:
-        graph = explore(
-            Interpreter(schema), schema.first_position(), MOST_POSITIONS, silent, compile
-        )
+        search = Search(Interpreter(schema), schema.first_position(), MOST_POSITIONS, silent)
+        graph = search.graph(compile)
     except Endless as error:
         raise too_large(schema, f"no end of values for {listed(error.fields)}") from None
     except TooManyPositions:

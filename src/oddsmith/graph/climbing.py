@@ -1,0 +1,70 @@
+"""Refusing a game in which real play takes a field far past anything that a search could reach."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from random import Random
+from typing import Any
+
+import numpy as np
+
+from oddsmith.graph.graph import too_many
+from oddsmith.graph.interpreter import Interpreter
+from oddsmith.graph.outside import Snapshot
+from oddsmith.graph.replay import LOCK
+from oddsmith.graph.schema import LARGEST, Position, Schema
+from oddsmith.model.errors import BadInput
+
+_SECONDS = 1.5  # of climbing, after which a field is taken to have no top
+_PATIENCE = 500  # moves with no new height, after which it has one
+_LONGEST_DETOUR = 12  # moves
+_HOPELESS = 2e8  # positions
+_LEAST_FACTOR = 20
+
+
+def require_a_top(schema: Schema, found: Any, count: int) -> None:
+    """Raise `TooLarge` if play from some positions `found` keeps raising a field.
+
+    It must go so far that as many positions again for each such stretch would be hopeless.
+    """
+    rows = np.array(found[:: len(found) // 10_000 + 1])
+    heights = np.maximum(abs(rows).max(axis=0), 1).tolist()
+
+    def factor(position: Position) -> float:
+        return float(
+            max(abs(entry) / height for entry, height in zip(position, heights, strict=True))
+        )
+
+    start = tuple(rows[-1].tolist())
+    with LOCK:
+        interpreter = Interpreter(schema)
+        before = Snapshot(interpreter)
+        try:
+            top = _climbed(interpreter, start, factor)
+        finally:
+            before.restore(keep_caches=True)
+    if top and factor(top) > _LEAST_FACTOR and count * factor(top) > _HOPELESS:
+        why = f"This game has over {count:,} positions, and seems to have no end of them."
+        error = too_many(schema, np.array([start, start, top], object), why)
+        error.is_for_room = False
+        raise error
+
+
+def _climbed(
+    interpreter: Interpreter, best: Position, height: Callable[[Position], float]
+) -> Position | None:
+    """Return the highest position that random play finds, unless that stops rising."""
+    chooser, deadline = Random(0), time.monotonic() + _SECONDS
+    position, since = best, 0
+    with suppress(BadInput):  # the search will come to it
+        while since < _PATIENCE:
+            if time.monotonic() > deadline or max(map(abs, best)) > LARGEST:
+                return best
+            move, since = chooser.choice(interpreter.moves(position)), since + 1
+            after = interpreter.sample(position, move, chooser)[1]
+            if not after or interpreter.is_past_limit(after) or since % _LONGEST_DETOUR == 0:
+                after = best
+            if height(after) > height(best):
+                best, since = after, 0
+            position = after
+    return None

@@ -1,0 +1,1 @@
+"""Games such as Yahtzee, whose turns are all alike but for the fields that outlast them."""

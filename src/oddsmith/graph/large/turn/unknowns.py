@@ -1,0 +1,368 @@
+"""Stand-ins for the lasting fields, with which a game's own code builds a formula.
+
+Arithmetic makes nodes. Whatever needs a real answer, such as an `if`, forks the path.
+"""
+
+import operator
+from collections import UserList
+from collections.abc import Callable, Iterable, Iterator, MutableSet
+from fractions import Fraction
+from functools import cached_property, reduce
+from typing import Any
+
+from oddsmith.graph.large.stored import Unsuited
+from oddsmith.graph.large.turn.formula import (
+    ADD,
+    AND,
+    CONSTANT,
+    DIVIDE,
+    EQUAL,
+    LEAST,
+    LESS,
+    MOST,
+    MULTIPLY,
+    OR,
+    SUBTRACT,
+    XOR,
+)
+from oddsmith.graph.large.turn.paths import Paths
+from oddsmith.model.choices import Choices
+
+LARGEST = 2**52  # kernels hold whole numbers in floats
+_MOST_TRIED = 64  # values of a number that has to be known
+_NEUTRAL = {ADD: 0, SUBTRACT: 0, MULTIPLY: 1, DIVIDE: 1, AND: -1, OR: 0, XOR: 0}
+
+
+def _operators(kind: int, plain: Callable[[Any, Any], Any]) -> tuple[Any, Any]:
+    """Return an operator's method, and the one for when the unknown is on its right."""
+
+    def method(self: "Unknown", other: Any) -> Any:
+        return self.apply(kind, other) if isinstance(other, int) else plain(int(self), other)
+
+    def reflected(self: "Unknown", other: Any) -> Any:
+        if not isinstance(other, int):
+            return plain(other, int(self))
+        return (-self).apply(ADD, other) if kind == SUBTRACT else self.apply(kind, other)
+
+    return method, reflected
+
+
+def _once_known(plain: Callable[..., Any], is_reflected: bool = False) -> Any:
+    """Return a method that takes a path for each value of the unknown."""
+    if is_reflected:
+        return lambda self, other: plain(other, int(self))
+    return lambda self, *others: plain(int(self), *others)
+
+
+class Unknown:
+    """A whole number. It passes for an `int`, but is not one, so that nothing reads it unseen."""
+
+    __slots__ = ("most", "node", "paths")
+    __class__ = int  # type: ignore[assignment]
+    denominator = 1
+
+    def __init__(self, paths: Paths, node: int, most: int = _MOST_TRIED) -> None:
+        self.paths, self.node, self.most = paths, node, most
+
+    @property
+    def numerator(self) -> "Unknown":
+        """As for an `int`."""
+        return self
+
+    def apply(self, kind: int, other: Any) -> Any:
+        """Return the result of an operation, with this on its left."""
+        formula, left = self.paths.formula, self.node
+        if type(other) is not Unknown:
+            inner = formula.nodes[left]
+            if kind == AND == inner.kind and formula.nodes[inner.operands[1]].kind == CONSTANT:
+                left = inner.operands[0]
+                other &= int(formula.nodes[inner.operands[1]].weights[0])
+            if other == _NEUTRAL.get(kind):
+                return Unknown(self.paths, left)
+            if other == 0 and kind in (MULTIPLY, AND):
+                return 0
+        made = formula.node(kind, (left, node_of(self.paths, other)))
+        return Unknown(self.paths, made, 1 if kind in (LESS, EQUAL) else _MOST_TRIED)
+
+    __add__, __radd__ = _operators(ADD, operator.add)
+    __sub__, __rsub__ = _operators(SUBTRACT, operator.sub)
+    __mul__, __rmul__ = _operators(MULTIPLY, operator.mul)
+    __and__, __rand__ = _operators(AND, operator.and_)
+    __or__, __ror__ = _operators(OR, operator.or_)
+    __xor__, __rxor__ = _operators(XOR, operator.xor)
+    __rtruediv__ = _once_known(operator.truediv, True)
+    __pow__, __rpow__ = _once_known(pow), _once_known(pow, True)
+    __rfloordiv__, __rmod__ = _once_known(operator.floordiv, True), _once_known(operator.mod, True)
+    __rlshift__, __rrshift__ = (
+        _once_known(operator.lshift, True),
+        _once_known(operator.rshift, True),
+    )
+    __hash__, __float__, __round__ = _once_known(hash), _once_known(float), _once_known(round)
+
+    def __truediv__(self, other: Any) -> Any:
+        is_plain = type(other) is int and 0 < other <= 1000
+        return _Quotient(self, other) if is_plain else int(self) / other
+
+    def __floordiv__(self, other: Any) -> Any:
+        is_plain = isinstance(other, int) and int(other)
+        return self.apply(DIVIDE, int(other)) if is_plain else int(self) // other
+
+    def __mod__(self, other: Any) -> Any:
+        return self - self // other * other if isinstance(other, int) else int(self) % other
+
+    def __divmod__(self, other: Any) -> tuple[Any, Any]:
+        return self // other, self % other
+
+    def __lshift__(self, places: int) -> Any:
+        return self * (1 << places)
+
+    def __rshift__(self, places: int) -> Any:
+        return self // (1 << places)
+
+    def __neg__(self) -> Any:
+        return self * -1
+
+    def __invert__(self) -> Any:
+        return -self - 1
+
+    def __abs__(self) -> Any:
+        return self.apply(MOST, -self)
+
+    def __eq__(self, other: object) -> Any:
+        if isinstance(other, int):
+            return self.apply(EQUAL, other)
+        return other is not None and not isinstance(other, str) and int(self) == other
+
+    def __ne__(self, other: object) -> Any:
+        return _negated(self == other)
+
+    def __lt__(self, other: Any) -> Any:
+        return self.apply(LESS, other) if isinstance(other, int) else int(self) < other
+
+    def __gt__(self, other: Any) -> Any:
+        if not isinstance(other, int):
+            return int(self) > other
+        return Unknown(self.paths, node_of(self.paths, other)).apply(LESS, self)
+
+    def __le__(self, other: Any) -> Any:
+        return _negated(self > other)
+
+    def __ge__(self, other: Any) -> Any:
+        return _negated(self < other)
+
+    def __bool__(self) -> bool:
+        return self.paths.holds(self.node)
+
+    def __index__(self) -> int:
+        for value in range(self.most + 1):
+            if self == value:
+                return value
+        raise OverflowError
+
+    def __repr__(self) -> str:
+        raise Unsuited("The rules make text of a lasting field.")
+
+
+class _Quotient:
+    """What `/` makes of an unknown. A gain takes it as a fraction, and all else needs its float."""
+
+    __class__ = Fraction  # type: ignore[assignment]
+
+    def __init__(self, numerator: Unknown, denominator: int) -> None:
+        self.numerator, self.denominator = numerator, denominator
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(int(self.numerator) / self.denominator, name)
+
+
+def _as_float(name: str) -> Any:
+    def method(self: _Quotient, *others: Any) -> Any:
+        return self.__getattr__(name)(*(float(o) if type(o) is _Quotient else o for o in others))
+
+    return method
+
+
+for _name in vars(float).keys() - {"__new__", "__getattribute__", "__doc__", "__getformat__"}:
+    if _name.startswith("__"):  # Python looks these up on the class
+        setattr(_Quotient, _name, _as_float(_name))
+
+
+def node_of(paths: Paths, number: Any) -> int:
+    """Return the node of a whole number, known or not."""
+    if type(number) is Unknown:
+        return number.node
+    if abs(number := operator.index(number)) > LARGEST:
+        raise Unsuited("The rules use very large numbers.")
+    return paths.formula.constant(number)
+
+
+def as_number(paths: Paths, condition: int) -> Any:
+    """Return a condition as the game sees it."""
+    if condition in (paths.formula.zero, paths.formula.one):
+        return condition == paths.formula.one
+    return Unknown(paths, condition, 1)
+
+
+def as_condition(paths: Paths, thing: Any) -> int:
+    """Return the condition that something is true, with no fork if that can be helped."""
+    if type(thing) is UnknownSet:
+        thing = thing.mask
+    if type(thing) is Unknown:
+        return paths.negation(paths.negation(thing.node))
+    return paths.formula.one if thing else paths.formula.zero
+
+
+def extreme(kind: int, numbers: Iterable[Any]) -> Any:
+    """Return the `LEAST` or the `MOST` of whole numbers, of which at least one is unknown."""
+    first, *others = sorted(numbers, key=lambda number: type(number) is not Unknown)
+    assert kind in (LEAST, MOST)
+    return reduce(lambda found, other: found.apply(kind, other), others, first)
+
+
+def _negated(truth: Any) -> Any:
+    if type(truth) is Unknown:
+        return Unknown(truth.paths, truth.paths.negation(truth.node), 1)
+    return not truth
+
+
+Entry = tuple[int, Any]  # a condition, and what is there if it holds
+
+
+class UnknownList(UserList[Any]):
+    """A list whose entries are there on conditions. Most uses fork on each of those."""
+
+    def __init__(self, paths: Paths, entries: list[Entry]) -> None:
+        self._paths, self._entries = paths, entries
+
+    @cached_property
+    def data(self) -> list[Any]:  # type: ignore[override]
+        """The list on this path."""
+        return [item for condition, item in self._entries if as_number(self._paths, condition)]
+
+    @property
+    def entries(self) -> list[Entry]:
+        """The entries, each with its condition."""
+        if "data" in vars(self):  # which the game may have changed
+            return entries_of(self._paths, self.data)
+        return self._entries
+
+    def __bool__(self) -> bool:
+        paths, conditions = self._paths, (condition for condition, _ in self.entries)
+        return bool(as_number(paths, reduce(paths.either, conditions, paths.formula.zero)))
+
+    def __contains__(self, wanted: object) -> bool:
+        entries = [(condition, item) for condition, item in self.entries if item == wanted]
+        return bool(UnknownList(self._paths, entries))
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.data)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.data[index]
+
+    def __add__(self, other: Any) -> Any:
+        return UnknownList(self._paths, self.entries + entries_of(self._paths, other))
+
+    def __radd__(self, other: Any) -> Any:
+        return UnknownList(self._paths, entries_of(self._paths, other) + self.entries)
+
+
+class UnknownSet(MutableSet[Any]):
+    """A set of choices, with a bit for each."""
+
+    def __init__(self, paths: Paths, choices: Choices, mask: Any) -> None:
+        self._paths, self.choices, self.mask = paths, choices, mask
+
+    @property
+    def entries(self) -> list[Entry]:
+        """The choices that may be in it, each with its condition."""
+        conditions = (as_condition(self._paths, self._has(choice)) for choice in self.choices)
+        entries = zip(conditions, self.choices, strict=True)
+        return [entry for entry in entries if entry[0] != self._paths.formula.zero]
+
+    def _has(self, member: Any) -> Any:
+        return self.mask & self._mask_of([member])
+
+    def _mask_of(self, members: Iterable[Any], must_fit: bool = False) -> Any:
+        """Return the bits of some members. What is no choice is left out, if it may be."""
+        places, mask = self.choices.places, 0
+        if type(members) is UnknownSet and members.choices == self.choices:
+            return members.mask
+        for member in members:
+            if must_fit or member in places:
+                mask |= 1 << places[member]
+        return mask
+
+    def _with(self, mask: Any) -> "UnknownSet":
+        return UnknownSet(self._paths, self.choices, mask)
+
+    def __contains__(self, member: object) -> bool:
+        return bool(self._has(member))
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(UnknownList(self._paths, self.entries))
+
+    def __bool__(self) -> bool:
+        return bool(self.mask)
+
+    def __len__(self) -> int:
+        return int(count_of(self._paths, self.entries))
+
+    def add(self, value: Any) -> None:
+        """As for a `set`, like all that follow."""
+        self.update([value])
+
+    def discard(self, value: Any) -> None:
+        self.mask &= ~self._mask_of([value])
+
+    def clear(self) -> None:
+        self.mask = 0
+
+    def update(self, other: Iterable[Any]) -> None:
+        self.mask |= self._mask_of(other, must_fit=True)
+
+    def copy(self) -> "UnknownSet":
+        return self._with(self.mask)
+
+    def isdisjoint(self, other: Iterable[Any]) -> bool:
+        return not self & other
+
+    def __and__(self, other: Any) -> "UnknownSet":
+        return self._with(self.mask & self._mask_of(other))
+
+    def __or__(self, other: Any) -> "UnknownSet":
+        return self._with(self.mask | self._mask_of(other, must_fit=True))
+
+    def __sub__(self, other: Any) -> "UnknownSet":
+        return self._with(self.mask & ~self._mask_of(other))
+
+    def __rsub__(self, other: Any) -> "UnknownSet":
+        return self._with(~self.mask & self._mask_of(other, must_fit=True))
+
+    def __le__(self, other: Any) -> bool:
+        return not self - other
+
+    def __ge__(self, other: Any) -> bool:
+        return not self.__rsub__(other)
+
+    def __eq__(self, other: Any) -> bool:
+        is_set = isinstance(other, set | frozenset | UnknownSet)
+        return is_set and bool(self.mask == self._mask_of(other, must_fit=True))
+
+    __rand__ = intersection = __and__
+    __ror__ = union = __or__
+    difference, issubset, issuperset = __sub__, __le__, __ge__
+    __hash__ = None  # type: ignore[assignment]
+
+
+def entries_of(paths: Paths, things: Any) -> list[Entry]:
+    """Return the entries of any collection, each with its condition."""
+    if type(things) in (UnknownList, UnknownSet):
+        return things.entries  # type: ignore[no-any-return]
+    return [(paths.formula.one, thing) for thing in things]
+
+
+def count_of(paths: Paths, entries: list[Entry]) -> Any:
+    """Return how many entries are there."""
+    count = sum(as_number(paths, condition) for condition, _ in entries)
+    return Unknown(paths, count.node, len(entries)) if type(count) is Unknown else count

@@ -1,0 +1,71 @@
+"""Finding a throw that many positions could share, if it were made in a step."""
+
+from contextlib import suppress
+from random import Random
+from types import FrameType
+from typing import Any
+
+from oddsmith.graph.interpreter import GameMove, Interpreter, tracing
+from oddsmith.graph.replay import LOCK
+from oddsmith.graph.schema import DECISION, Position, Schema
+from oddsmith.graph.source import Line, line_of
+from oddsmith.model.errors import BadInput
+from oddsmith.model.text import listed
+
+_TRIED = 6  # positions
+_MANY = 30  # outcomes
+_MOST_LISTED = 5000
+
+
+def unshared_throw(schema: Schema, found: Any) -> str | None:
+    """Return advice if a move, in some of the positions `found`, throws afresh what fields held."""
+    chooser = Random(0)
+    with LOCK, suppress(BadInput):  # the search will come to it
+        interpreter = Interpreter(schema)
+        for _ in range(_TRIED):
+            position = tuple(map(int, found[chooser.randrange(len(found))]))
+            moves = interpreter.moves(position) if position[0] == DECISION else []
+            for move in {move.method: move for move in moves}.values():
+                if names := _thrown_afresh(interpreter, position, move, chooser):
+                    file, line = _first_throw(interpreter, position, move)
+                    return (
+                        f"{file}, line {line}: This throw is worked out again for every earlier "
+                        f"value of {listed(names)}, which is slow. Set {listed(names)} to 0 here, "
+                        "move the throw into a method marked @step, and call for that with "
+                        "self.then, so that positions share it."
+                    )
+    return None
+
+
+def _thrown_afresh(
+    interpreter: Interpreter, position: Position, move: GameMove, chooser: Random
+) -> list[str]:
+    """Return the fields that a move sets in many ways, which are the same whatever they held."""
+
+    def afters(start: Position) -> list[Position]:
+        return [after for _, after in interpreter.outcomes(start, move, _MOST_LISTED) if after]
+
+    first = afters(position)
+    if len(set(first)) < _MANY:
+        return []
+    columns = interpreter.schema.columns
+    thrown = [
+        column for column in columns if any(column.read(a) != column.read(first[0]) for a in first)
+    ]
+    later = [each for each in chooser.sample(first, 4) if each[0] == DECISION]
+    later = [each for each in later if move in interpreter.moves(each)]
+    ways = [{repr([column.read(a) for column in thrown]) for a in afters(each)} for each in later]
+    is_afresh = len(ways) > 1 and len(ways[0]) >= _MANY and all(each == ways[0] for each in ways)
+    return [column.name for column in thrown] if is_afresh else []
+
+
+def _first_throw(interpreter: Interpreter, position: Position, move: GameMove) -> Line:
+    lines = [line_of(move.method)]
+
+    def watch(frame: FrameType) -> None:
+        if not interpreter.game._thrown:
+            lines.append((frame.f_code.co_filename, frame.f_lineno))
+
+    with tracing(watch):
+        interpreter.outcomes(position, move, 1)
+    return lines[-1]

@@ -1,0 +1,34 @@
+"""Looking, during a long search, for the reason that it is long."""
+
+import logging
+import time
+from typing import Any
+
+from oddsmith.graph.climbing import require_a_top
+from oddsmith.graph.growth import GrowthCheck
+from oddsmith.graph.schema import Schema
+from oddsmith.graph.sharing import unshared_throw
+
+_LONG = 2  # seconds
+_log = logging.getLogger("oddsmith")
+
+
+class Watch:
+    """Refuses a game that has no end of positions, and says what would make a slow one quick."""
+
+    def __init__(self, schema: Schema, may_guess: bool = True) -> None:
+        """Unless it `may_guess`, a game is refused only on a proof."""
+        self._schema, self._may_guess, self._check_growth = schema, may_guess, GrowthCheck(schema)
+        self._due: float | None = time.monotonic() + _LONG
+
+    def __call__(self, found: Any, count: int, is_long: bool = False) -> None:
+        """Look at the latest positions `found`, of so many. It may be known that it `is_long`."""
+        self._check_growth(found)
+        if self._due is None or not (is_long or time.monotonic() > self._due):
+            return
+        self._due = None
+        if self._may_guess:
+            require_a_top(self._schema, found, count)
+        if not self._schema.is_advised and (advice := unshared_throw(self._schema, found)):
+            self._schema.is_advised = True
+            _log.warning("%s", advice)

@@ -1,0 +1,350 @@
+"""The solvers of large games, on small ones, against the graph and against published figures."""
+
+import logging
+import math
+import re
+from collections import Counter
+from pathlib import Path
+from random import Random
+
+import numpy as np
+import pytest
+
+from oddsmith import (
+    BadInput,
+    Each,
+    Game,
+    Pool,
+    TooLarge,
+    d,
+    evaluate,
+    field,
+    move,
+    pool_field,
+    rule,
+    simulate,
+    solve,
+    step,
+    subsets,
+)
+from oddsmith.graph import optimum, sweep
+from oddsmith.graph.large import loop, routes
+from oddsmith.graph.large.layered import order
+from oddsmith.graph.large.turn import route
+
+
+@pytest.fixture
+def all_are_large(monkeypatch, caplog):
+    """Have small games go the ways of large ones."""
+    caplog.set_level(logging.DEBUG, "oddsmith")
+    for name in ("SMALL_BITS", "LARGE_BITS"):
+        monkeypatch.setattr(routes, name, 0)
+    monkeypatch.setattr(routes, "MANY_LAYERS", 10**6)
+    monkeypatch.setattr(routes, "BUDGET", (0, 0))
+    monkeypatch.setattr(routes.Routes, "_is_worth_compiling", lambda *_: True)
+    monkeypatch.setattr(route, "LEAST_BITS", 0)
+    monkeypatch.setattr(route, "LEAST_EDGES", 0)
+    monkeypatch.setattr(order, "_SMALLEST_LAYER", 1)
+    monkeypatch.setattr(optimum, "MANY_EDGES", 0)
+
+
+def check_against_the_graph(game, solver, sampled=150):
+    """Compare the tables, and some positions' advice. `solver` names what must have solved it."""
+    large, plain = solve(game, cache=False, compile=True), solve(game, compile=False)
+    (lookahead,) = large.optimum._stored
+    assert getattr(lookahead.values, solver)
+    assert abs(large.value - plain.value) <= large.error + plain.error <= 1e-9 * max(1, large.value)
+    ours, theirs = list(large.table()), list(plain.table())
+    assert [row.fields for row in ours] == [row.fields for row in theirs]
+    assert [row.value for row in ours] == pytest.approx([row.value for row in theirs], abs=1e-8)
+    for row in Random(0).choices(theirs, k=sampled):
+        one, other = ({m.move: m.value for m in s.advise(**row.fields)} for s in (large, plain))
+        assert one == pytest.approx(other, abs=1e-8)
+
+
+def points(dice, box):
+    most = Counter(dice).most_common(1)[0][1]
+    return (dice.count(box + 1) * (box + 1), sum(dice) * (most > 1), 9 * (most == 1))[
+        max(box - 1, 0)
+    ]
+
+
+class Card(Game):
+    """A score card as a list of booleans, with a bonus that is paid at the end."""
+
+    dice: Pool = pool_field(2)
+    rolls: int
+    used: list[bool] = field(False, length=4)
+    upper: int
+
+    def start(self):
+        self.then(self.deal)
+
+    @step
+    def deal(self):
+        self.dice, self.rolls = self.pool(2, d(3)), 1
+
+    @move(kept=lambda g: subsets(g.dice)[:-1], when=lambda g: g.rolls > 0)
+    def keep(self, kept):
+        self.dice = [*kept, *self.pool(2 - len(kept), d(3))]
+        self.rolls -= 1
+
+    @move(box=range(4), when=lambda g, box: not g.used[box])
+    def fill(self, box):
+        self.used[box] = True
+        self.gain(points(self.dice, box), over=2)
+        if box < 2:
+            self.upper += points(self.dice, box)
+        self.dice, self.rolls = [], 0
+        if all(self.used):
+            self.gain(5 if self.upper / 2 >= 2 else self.upper % 2)
+            self.gain(self.upper / 3)
+            self.gain(self.upper / 2 + 1 / 4)
+            self.end()
+        else:
+            self.then(self.deal)
+
+
+class CardForTwo(Game):
+    """Two players, each with a card in the bits of a number."""
+
+    players = 2
+    dice: Pool = pool_field(2)
+    is_last: bool
+    used: Each[int]
+    lead: int
+
+    def start(self):
+        self.then(self.deal)
+
+    @step
+    def deal(self):
+        self.dice = self.pool(2, d(2))
+
+    @move(when=lambda g: not g.is_last)
+    def again(self):
+        self.dice, self.is_last = [], True
+        self.then(self.deal)
+
+    @move(box=lambda g: [box for box in range(3) if not g.used[0] >> box & 1])
+    def fill(self, box):
+        self.used[0] |= 1 << box
+        self.lead = -(self.lead + points(self.dice, box))
+        self.dice, self.is_last = [], False
+        self.end_turn()
+        if self.used[0] == 7:
+            self.highest_wins([self.lead, 0])
+        else:
+            self.then(self.deal)
+
+
+@pytest.mark.parametrize("game", [Card, CardForTwo])
+def test_a_score_card_is_solved_by_its_turn(game, all_are_large):
+    check_against_the_graph(game, "turn")
+
+
+def slid(row):
+    tiles = [tile for tile in row if tile]
+    for at in range(len(tiles) - 1):
+        if tiles[at] and tiles[at] == tiles[at + 1]:
+            tiles[at : at + 2] = tiles[at] * 2, 0
+    tiles = [tile for tile in tiles if tile]
+    return tiles + [0] * (len(row) - len(tiles))
+
+
+class Tiles(Game):
+    """Sliding tiles on two rows of two, with a rare step back that a sample of play would miss."""
+
+    board: list[int] = field([2, 0, 0, 0])
+
+    def after(self, way):
+        lines = [(0, 1), (2, 3)] if way in ("left", "right") else [(0, 2), (1, 3)]
+        board = list(self.board)
+        for line in lines:
+            line = line[::-1] if way in ("right", "down") else line
+            board[line[0]], board[line[1]] = slid([board[at] for at in line])
+        return board
+
+    def ways(self):
+        return [way for way in ("left", "right", "up", "down") if self.after(way) != self.board]
+
+    @move(way=ways)
+    def slide(self, way):
+        self.board = [0, 0, 4, 0] if self.board == [16, 8, 4, 0] else self.after(way)
+        empty = [at for at, tile in enumerate(self.board) if not tile]
+        self.board[empty[self.throw(d(len(empty))) - 1]] = 2 if self.chance(0.9) else 4
+        self.gain(1)
+        if not self.ways():
+            self.end()
+
+
+class TwoDicePig(Game):
+    players = 2
+    target = rule(11)
+    may_wait = rule(False)
+    score: Each[int]
+    pot: int
+
+    @move
+    def roll(self):
+        low, high = self.pool(2, d(3))
+        self.pot += low + high
+        if low == 1:
+            self.score[0], self.pot = self.score[0] * (high > 1), 0
+            self.end_turn()
+        elif self.score[0] + self.pot >= self.target:
+            self.win()
+
+    @move(when=lambda g: g.may_wait)
+    def wait(self):
+        pass
+
+    @move(when=lambda g: g.pot > 0)
+    def hold(self):
+        self.score[0], self.pot = self.score[0] + self.pot, 0
+        self.end_turn()
+
+
+@pytest.mark.parametrize("game", [Tiles, TwoDicePig])
+def test_a_game_is_solved_in_layers(game, all_are_large, monkeypatch):
+    monkeypatch.setattr("oddsmith.graph.large.layered.solver._SAMPLED", 60)
+    check_against_the_graph(game, "between")
+
+
+def test_a_game_that_can_last_for_ever_is_left_to_the_graph(all_are_large, caplog):
+    game = TwoDicePig(may_wait=True)
+    assert solve(game, cache=False).value == pytest.approx(solve(game, compile=False).value)
+    assert "Sweeps do not settle" in caplog.text
+
+
+def test_a_large_loop_of_a_graph_is_swept(monkeypatch):
+    game, swept = TwoDicePig(target=45), []
+    settle_loop = loop.settle_loop
+    monkeypatch.setattr(loop, "settle_loop", lambda *a: swept.append(settle_loop(*a)) or swept[-1])
+    by_sweeps = solve(game, max_positions=10**6)
+    assert swept == [True]
+    assert len(by_sweeps.optimum._solved[0].graph.positions) > sweep.LARGE_LOOP
+    monkeypatch.setattr(loop, "settle_loop", lambda *_: False)
+    by_policies = solve(game, max_positions=10**6)
+    assert abs(by_sweeps.value - by_policies.value) <= by_sweeps.error + by_policies.error < 1e-10
+    assert evaluate(game, [by_sweeps, by_policies]).value == pytest.approx(
+        by_sweeps.value, abs=1e-10
+    )
+
+
+@pytest.mark.parametrize(
+    ("game", "rules", "value"),
+    [
+        ("yahtzee", {}, 254.5877287345),
+        ("yahtzee", {"joker": "free"}, 254.5896094820),
+        ("yahtzee", {"joker": "off"}, 245.8707745141),
+        ("yatzy", {}, 248.4399893779),
+    ],
+)
+def test_the_classic_score_cards(game, rules, value):
+    solution = solve(game, **rules)
+    assert abs(solution.value - value) < solution.error + 1e-10 < 1e-9 * value
+
+
+def test_yahtzee_positions_are_typed_as_a_player_would():
+    best = solve("yahtzee")
+    assert best.advise(dice="1,1,6,6,6", rolls=2)[0].move == "keep 6 6 6"
+    last = best.advise(dice="2 2 3 3 3", rolls=0, open="Full House", upper=70)
+    assert [(move.move, move.value) for move in last] == [("score full house", 25)]
+    # Five dice for the chance box alone are each worth 4.25 with two rolls to come.
+    fresh = next(
+        m for m in best.advise(dice="1,1,1,1,2", open="chance") if m.move == "keep nothing"
+    )
+    assert fresh.value == pytest.approx(5 * 4.25)
+    rows = list(best.table(open="chance", upper=63, fifty=False, rolls=0))
+    assert [row.value for row in rows] == [pytest.approx(sum(row.fields["dice"])) for row in rows]
+    assert len(rows) == 252
+    with pytest.raises(BadInput, match="No turn of this game comes to dice=1,2,3,4,9 rolls=2"):
+        best.advise(dice="1,2,3,4,9")
+    with pytest.raises(TooLarge, match="Give more fields"):
+        list(best.table())
+    with pytest.raises(TooLarge, match="simulate"):
+        evaluate("yahtzee", "random")
+
+
+def test_ur_with_two_pieces(all_are_large):
+    solution = solve("ur", pieces=2, cache=False)
+    assert solution.optimum._stored[0].values.between.thrown
+    assert solution.value == pytest.approx(0.51857291, abs=6e-9)
+    rows = list(solution.table(mine="8", theirs="5,14", home="1,0"))
+    assert [(row.fields["roll"], row.move) for row in rows] == [
+        (0, "skip"),
+        *((roll, "advance 8") for roll in range(1, 5)),
+    ]
+
+
+@pytest.mark.parametrize(("game", "rules"), [(Card, {}), (CardForTwo, {}), ("ur", {"pieces": 2})])
+def test_games_with_no_graph_are_simulated(game, rules, all_are_large, empty_cache, monkeypatch):
+    monkeypatch.setattr(optimum.GameOptimum, "locate", None)
+    result = simulate(game, games=250 if rules else 3000, seed=1, **rules)
+    assert result.agrees
+
+
+def test_the_moves_of_a_simulation_with_no_graph_are_the_best(all_are_large):
+    from oddsmith.graph.large.choosing import chooser_for
+
+    for game in (Card, CardForTwo, TwoDicePig):
+        solution = solve(game, cache=False)
+        interpreter, (lookahead,) = solution.optimum._interpreter, solution.optimum._stored
+        positions = list(lookahead.decisions({}))
+        places = chooser_for(interpreter, lookahead.values, lambda *_: None)(np.array(positions))
+        for position, place in zip(positions, places, strict=True):
+            worths = lookahead.moves(position)
+            assert (
+                worths[interpreter.moves(position)[place]].value > max(worths.values()).value - 1e-8
+            )
+
+
+class DeadDice(Game):
+    left: int = 5
+    one: int = 1
+    other: int = 1
+
+    @move
+    def again(self):
+        self.left -= 1
+        self.gain(self.one * self.other)
+        self.one, self.other = self.throw(d(6)), self.throw(d(6))
+        if not self.left:
+            self.end()
+
+
+def test_a_throw_that_could_be_shared_is_named(monkeypatch, caplog):
+    monkeypatch.setattr("oddsmith.graph.watch._LONG", -1)
+    monkeypatch.setattr("oddsmith.graph.watch.require_a_top", lambda *_: None)
+    solve(DeadDice, cache=False)
+    (line,) = re.findall(r"line (\d+): This throw .* value of one and other.*@step", caplog.text)
+    assert "self.throw" in Path(__file__).read_text().splitlines()[int(line) - 1]
+
+
+class Grows(Game):
+    """No proof follows a square root."""
+
+    pot: int
+    luck: int
+
+    @move
+    def roll(self):
+        self.luck = self.throw(d(6))
+        self.pot += self.luck + math.isqrt(self.pot)
+
+    @move
+    def stop(self):
+        self.gain(min(self.pot, 9))
+        self.end()
+
+
+def test_a_field_that_play_keeps_raising_is_named(monkeypatch):
+    monkeypatch.setattr("oddsmith.graph.watch._LONG", 0.2)
+    with pytest.raises(TooLarge, match="The field pot keeps growing"):
+        solve(Grows, compile=False)
+
+
+def test_a_game_with_hopelessly_many_moves_is_refused():
+    with pytest.raises(TooLarge, match=r"about [\d,]{13,} outcomes"):
+        solve("threes", dice=40)
