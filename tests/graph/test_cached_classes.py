@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from oddsmith import load, solve
-from oddsmith.graph import optimum
+from oddsmith.graph import solutions
 from oddsmith.graph.fingerprint import fingerprint
 from oddsmith.graph.schema import Schema
 from oddsmith.store import cache
@@ -122,6 +122,7 @@ def test_any_change_to_the_rules_changes_the_key(written):
         "self.gain(int(np.loadtxt('data')))",
         "self.gain(globals()['WEIGHTS'][1].item())",
         "self.gain(eval('1'))",
+        "from .numbers import BONUS",
     ],
 )
 def test_rules_that_could_depend_on_anything_have_no_key(written, line):
@@ -141,7 +142,7 @@ def test_a_name_that_is_worked_out_takes_in_the_whole_module(written):
 
 @pytest.fixture
 def keeps_all(monkeypatch, empty_cache):
-    monkeypatch.setattr(optimum, "WORTH_KEEPING", -1)
+    monkeypatch.setattr(solutions, "WORTH_KEEPING", -1)
 
 
 def test_another_process_reads_the_cache_without_numba(written, keeps_all):
@@ -191,3 +192,28 @@ def test_damaged_values_are_solved_again(written, keeps_all, monkeypatch):
     entry.path.write_bytes(whole[:-900] + bytes(900))
     assert solve(written(), left=9).value == value
     assert entry.path.read_bytes() == whole
+
+
+@pytest.mark.parametrize(
+    ("definition", "use"),
+    [
+        ("prizes.__dict__['A' + str(N)] = 0", "hasattr(prizes, 'A' + '1')"),
+        ("prizes.Rate._table = N", "prizes.Rate._table"),
+        ("look = (N, 0).__getitem__", "look(0)"),
+        ("prizes.prize.more = N", "prizes.prize.more"),
+        ("import operator; prizes.A = N; get = operator.attrgetter('A')", "get(prizes)"),
+        ("import dataclasses as c; K = c.make_dataclass('K', [('a', int, N)])", "K.a"),
+        (
+            "import dataclasses as c\n@c.dataclass\nclass K:\n a: int = c.field(metadata={1: N})",
+            "K",
+        ),
+        ("more = np.frompyfunc(lambda: N, 0, 1)", "more()"),
+    ],
+)
+def test_values_in_odd_places_are_not_missed(written, definition, use):
+    keys = []
+    for number in "12":
+        path = written("# more", f"self.gain({use})")
+        path.write_text(f"{path.read_text()}\n{definition.replace('N', number)}\n")
+        keys.append(key_of(path))
+    assert keys[0] != keys[1] or keys == [None, None]

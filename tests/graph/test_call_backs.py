@@ -94,7 +94,9 @@ class Helpers(Game):
         total = NAMES.get(kind_of(tuple(self.dice)), 0) + ways(face + self.turn) + (face in CORNERS)
         most, times = tallied(self.dice)
         total += most * times + smallest(self.board) + differences(self.board) + len(set(self.dice))
-        total += max(self.dice, key=self.dice.count) + sum(runs(self.dice)) + int(f"{face}{face}")
+        total += (
+            max(self.dice, key=self.dice.count) + sum(runs(self.dice)) + int(f"{sum(self.dice)}7")
+        )
         total += round(total / 3) + math.isqrt(total) + math.comb(4, face)
         for first, second in itertools.combinations(self.dice, 2):
             total += first * second
@@ -109,6 +111,13 @@ class Helpers(Game):
         self.board[1:2] = ordered[:1]
         self.board.insert(1, self.board.pop() % 3)
         self.board.reverse()
+        ordered.sort(key=lambda tile: tile % 2, reverse=True)
+        del ordered[2:]
+        for tile in ordered:
+            if (half := tile // 2) == 1:
+                break
+        else:
+            total += half + len("".join(map(str, self.dice)))
         self.gain(total + points + sum(max(0.5, n) for n in self.board[1::2]))
         self.gain(self.share() + (mean if mean > 1 else -0.25))
         self.turn += 1
@@ -205,6 +214,7 @@ def game_with(tmp_path):
         "self.gain(second(self.a))",
         "later = lambda: self.x\nself.x += 1\nself.gain(later())",
         "self.gain((self.x > 1) is True)",
+        "hit = self.x > 3\nself.gain(len(f'{hit}{self.x}'))",
         "seen = set(self.a)\nother = seen\nother |= {9}\nself.gain(len(seen))",
     ],
 )

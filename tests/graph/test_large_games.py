@@ -27,10 +27,13 @@ from oddsmith import (
     step,
     subsets,
 )
-from oddsmith.graph import optimum, sweep
+from oddsmith.graph import solutions, sweep
+from oddsmith.graph.climbing import require_a_top
+from oddsmith.graph.interpreter import Interpreter
 from oddsmith.graph.large import loop, routes
 from oddsmith.graph.large.layered import order
 from oddsmith.graph.large.turn import route
+from oddsmith.graph.schema import Schema
 
 
 @pytest.fixture
@@ -45,13 +48,13 @@ def all_are_large(monkeypatch, caplog):
     monkeypatch.setattr(route, "LEAST_BITS", 0)
     monkeypatch.setattr(route, "LEAST_EDGES", 0)
     monkeypatch.setattr(order, "_SMALLEST_LAYER", 1)
-    monkeypatch.setattr(optimum, "MANY_EDGES", 0)
+    monkeypatch.setattr(solutions, "MANY_EDGES", 0)
 
 
 def check_against_the_graph(game, solver, sampled=150):
     """Compare the tables, and some positions' advice. `solver` names what must have solved it."""
     large, plain = solve(game, cache=False, compile=True), solve(game, compile=False)
-    (lookahead,) = large.optimum._stored
+    (lookahead,) = large.optimum.solutions.stored
     assert getattr(lookahead.values, solver)
     assert abs(large.value - plain.value) <= large.error + plain.error <= 1e-9 * max(1, large.value)
     ours, theirs = list(large.table()), list(plain.table())
@@ -132,7 +135,7 @@ class CardForTwo(Game):
         self.lead = -(self.lead + points(self.dice, box))
         self.dice, self.is_last = [], False
         self.end_turn()
-        if self.used[0] == 7:
+        if self.used[0].bit_count() == 3:
             self.highest_wins([self.lead, 0])
         else:
             self.then(self.deal)
@@ -141,6 +144,41 @@ class CardForTwo(Game):
 @pytest.mark.parametrize("game", [Card, CardForTwo])
 def test_a_score_card_is_solved_by_its_turn(game, all_are_large):
     check_against_the_graph(game, "turn")
+
+
+class PaysLate(Game):
+    """Gains within a comprehension over the open boxes, in a branch that is seldom taken."""
+
+    dice: Pool = pool_field(2)
+    open: set[int] = field([1, 2, 3, 4])
+
+    def start(self):
+        self.then(self.deal)
+
+    @step
+    def deal(self):
+        self.dice = self.pool(2, d(6))
+
+    @move(when=lambda g: len(g.dice) == 2)
+    def drop(self):
+        self.dice = self.dice[1:]
+
+    def pay(self, box):
+        self.gain(box)
+        return 0
+
+    @move(box=lambda g: g.open)
+    def fill(self, box):
+        self.open.remove(box)
+        self.gain(sum(self.pay(other) for other in self.open) if self.dice == [1, 1] else box)
+        self.dice = []
+        self.then(self.deal) if self.open else self.end()
+
+
+def test_effects_of_entries_that_may_not_be_there_are_not_traced(all_are_large, caplog):
+    survey = routes.Survey(Interpreter(schema := Schema(PaysLate())), schema.first_position())
+    with pytest.raises(routes.Unsuited, match="A comprehension"):
+        route.TurnRoute(survey.play(), None, lambda *_: None)
 
 
 def slid(row):
@@ -223,7 +261,7 @@ def test_a_large_loop_of_a_graph_is_swept(monkeypatch):
     monkeypatch.setattr(loop, "settle_loop", lambda *a: swept.append(settle_loop(*a)) or swept[-1])
     by_sweeps = solve(game, max_positions=10**6)
     assert swept == [True]
-    assert len(by_sweeps.optimum._solved[0].graph.positions) > sweep.LARGE_LOOP
+    assert len(by_sweeps.optimum.solutions.graphs[0].graph.positions) > sweep.LARGE_LOOP
     monkeypatch.setattr(loop, "settle_loop", lambda *_: False)
     by_policies = solve(game, max_positions=10**6)
     assert abs(by_sweeps.value - by_policies.value) <= by_sweeps.error + by_policies.error < 1e-10
@@ -269,7 +307,7 @@ def test_yahtzee_positions_are_typed_as_a_player_would():
 
 def test_ur_with_two_pieces(all_are_large):
     solution = solve("ur", pieces=2, cache=False)
-    assert solution.optimum._stored[0].values.between.thrown
+    assert solution.optimum.solutions.stored[0].values.between.thrown
     assert solution.value == pytest.approx(0.51857291, abs=6e-9)
     rows = list(solution.table(mine="8", theirs="5,14", home="1,0"))
     assert [(row.fields["roll"], row.move) for row in rows] == [
@@ -278,9 +316,17 @@ def test_ur_with_two_pieces(all_are_large):
     ]
 
 
+def test_values_from_an_early_position_serve_the_whole_game(
+    all_are_large, empty_cache, monkeypatch
+):
+    solve("ur", pieces=2, roll=2)
+    monkeypatch.setattr(routes.Routes, "best", None)
+    assert len(list(solve("ur", pieces=2).table(mine="none", theirs="none", home="0,0"))) == 5
+
+
 @pytest.mark.parametrize(("game", "rules"), [(Card, {}), (CardForTwo, {}), ("ur", {"pieces": 2})])
 def test_games_with_no_graph_are_simulated(game, rules, all_are_large, empty_cache, monkeypatch):
-    monkeypatch.setattr(optimum.GameOptimum, "locate", None)
+    monkeypatch.setattr(solutions.Solutions, "locate", None)
     result = simulate(game, games=250 if rules else 3000, seed=1, **rules)
     assert result.agrees
 
@@ -290,8 +336,8 @@ def test_the_moves_of_a_simulation_with_no_graph_are_the_best(all_are_large):
 
     for game in (Card, CardForTwo, TwoDicePig):
         solution = solve(game, cache=False)
-        interpreter, (lookahead,) = solution.optimum._interpreter, solution.optimum._stored
-        positions = list(lookahead.decisions({}))
+        interpreter, (lookahead,) = solution.optimum._interpreter, solution.optimum.solutions.stored
+        positions = list(lookahead.decisions(solution.position, {}))
         places = chooser_for(interpreter, lookahead.values, lambda *_: None)(np.array(positions))
         for position, place in zip(positions, places, strict=True):
             worths = lookahead.moves(position)
@@ -318,7 +364,7 @@ def test_a_throw_that_could_be_shared_is_named(monkeypatch, caplog):
     monkeypatch.setattr("oddsmith.graph.watch._LONG", -1)
     monkeypatch.setattr("oddsmith.graph.watch.require_a_top", lambda *_: None)
     solve(DeadDice, cache=False)
-    (line,) = re.findall(r"line (\d+): This throw .* value of one and other.*@step", caplog.text)
+    (line,) = re.findall(r"line (\d+): This throw .* Leave one and other at 0.*@step", caplog.text)
     assert "self.throw" in Path(__file__).read_text().splitlines()[int(line) - 1]
 
 
@@ -343,6 +389,20 @@ def test_a_field_that_play_keeps_raising_is_named(monkeypatch):
     monkeypatch.setattr("oddsmith.graph.watch._LONG", 0.2)
     with pytest.raises(TooLarge, match="The field pot keeps growing"):
         solve(Grows, compile=False)
+
+
+def test_a_long_count_with_an_end_is_not_refused(monkeypatch):
+    class Counts(Game):
+        cents: int
+
+        @move
+        def add(self):
+            self.cents += 100 * 10**4
+            if self.cents == 10**14:
+                self.end()
+
+    monkeypatch.setattr("oddsmith.graph.climbing._SECONDS", 0.2)
+    assert require_a_top(Schema(Counts()), [(0, 0)], 10**6) is None
 
 
 def test_a_game_with_hopelessly_many_moves_is_refused():

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from math import inf
 from random import Random
 from typing import Any
 
@@ -19,7 +20,7 @@ _SECONDS = 1.5  # of climbing, after which a field is taken to have no top
 _PATIENCE = 500  # moves with no new height, after which it has one
 _LONGEST_DETOUR = 12  # moves
 _HOPELESS = 2e8  # positions
-_LEAST_FACTOR = 20
+_LEAST_FACTOR = _LEAST_VALUES = 20
 
 
 def require_a_top(schema: Schema, found: Any, count: int) -> None:
@@ -28,7 +29,10 @@ def require_a_top(schema: Schema, found: Any, count: int) -> None:
     It must go so far that as many positions again for each such stretch would be hopeless.
     """
     rows = np.array(found[:: len(found) // 10_000 + 1])
-    heights = np.maximum(abs(rows).max(axis=0), 1).tolist()
+    # A field that has taken few values so far does not tell how many positions go with each.
+    heights = [
+        float(abs(c).max()) if len(set(c.tolist())) >= _LEAST_VALUES else inf for c in rows.T
+    ]
 
     def factor(position: Position) -> float:
         return float(

@@ -92,7 +92,7 @@ class Search:
                 if compile or not self.is_small():
                     _log.warning(
                         "%s, so these rules run uncompiled, about %s times slower.",
-                        reason,
+                        str(reason) or "A field or a move's argument cannot be compiled",
                         _SLOWDOWN,
                     )
         if not self.is_small():

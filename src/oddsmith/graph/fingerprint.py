@@ -9,6 +9,7 @@ import dis
 import hashlib
 import sys
 from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
 from enum import Enum, EnumType
 from functools import cache, cached_property, partialmethod
 from pathlib import Path
@@ -31,8 +32,10 @@ _IMPURE = {
     *("__import__", "eval", "exec", "globals", "id", "input", "open", "DataSource"),
     *("fromfile", "fromregex", "genfromtxt", "load", "loadtxt", "memmap", "open_memmap", "random"),
 }
-_BY_ANY_NAME = {"getattr", "vars", "__dict__", "attrgetter", "methodcaller", "__getattribute__"}
+_BY_ANY_NAME = {"getattr", "hasattr", "dir", "vars", "__dict__", "__getattribute__"}
+_BY_ANY_NAME |= {"attrgetter", "methodcaller"}
 _BEHIND_THE_SCENES = {"__globals__", "__builtins__", "__subclasses__", "f_globals", "f_back"}
+_IMMUTABLE = 1 << 8  # the flag of a type
 _ATOMS = {int, bool, float, complex, str, bytes, range, slice, type(None), type(...)}
 # Python keeps these in a class for its own use.
 _BOOKKEEPING = {
@@ -54,10 +57,12 @@ def _version() -> str:
 def fingerprint(schema: Schema) -> str | None:
     """Return a digest that changes if the rules could, or None if that cannot be known."""
     arguments = [[a for a in rule.arguments if type(a) is tuple] for rule in schema.moves]
-    fields = [(*column[:-3], list(column.choices or ()), *column[-2:]) for column in schema.columns]
+    columns = [
+        (*column[:-3], list(column.choices or ()), *column[-2:]) for column in schema.columns
+    ]
     digest = _Digest(schema)
     try:
-        digest.add([_version(), sys.version, np.__version__, fields, arguments, schema.game])
+        digest.add([_version(), sys.version, np.__version__, columns, arguments, schema.game])
         digest.add_modules()
     except Exception:  # as from an object that cannot say what it holds
         return None
@@ -83,6 +88,7 @@ class _Digest:
             if kind is not tuple:
                 self._seen[id(thing)] = len(self._seen), thing  # held, so that its id stays its own
             self._write(kind.__name__)
+            self._names.add(kind.__name__)  # which shows up an `attrgetter`
             for part in self._parts(thing):
                 self.add(part)
             self._write()
@@ -125,7 +131,7 @@ class _Digest:
             return [] if self._is_own(thing.__name__) else _of_library(thing.__name__, "")
         if isinstance(thing, FunctionType) and self._is_own_function(thing):
             return self._of_function(thing)
-        if isinstance(thing, type) and self._is_own(thing.__module__):
+        if isinstance(thing, type) and (self._is_own(thing.__module__) or _is_made(thing)):
             return _of_class(thing)
         return _of_object(thing)
 
@@ -144,26 +150,40 @@ class _Digest:
     def _of_function(self, function: FunctionType) -> list[Any]:
         outer, named = vars(builtins) | outer_names(function), dict[str, Any]()
         for code in codes_within(function.__code__):
-            for each in dis.get_instructions(code):
+            instructions = [
+                each for each in dis.get_instructions(code) if each.opname != "EXTENDED_ARG"
+            ]
+            for place, each in enumerate(instructions):
                 name = each.argval
                 if each.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
                     named[name] = (vars(builtins) | function.__globals__).get(name, ...)
                 elif each.opname == "IMPORT_NAME":
                     # A module of the user's may not have been read yet.
-                    _of_library(name, "")
-                    named[f"import {name}"] = __import__(name)
-                    if self._is_own(name):
+                    is_relative = instructions[place - 2].argval != 0
+                    if is_relative or self._is_own(_of_library(name, "")[0]):
                         raise _Unknowable
+                    named[f"import {name}"] = [__import__(name), sys.modules[name]]
         closure = [outer.get(name, ...) for name in function.__code__.co_freevars]
         defaults = function.__defaults__, function.__kwdefaults__
         return [function.__code__, function.__name__, defaults, vars(function), closure, named]
 
 
+def _is_made(kind: type) -> bool:
+    """Return whether a library made a class for its caller, as `make_dataclass` does."""
+    is_written_in_c = "__module__" not in vars(kind) or kind.__flags__ & _IMMUTABLE
+    return (
+        not is_written_in_c
+        and getattr(sys.modules[kind.__module__], kind.__name__, None) is not kind
+    )
+
+
 def _of_class(kind: type) -> list[Any]:
     own: Mapping[str, Any] = {n: v for n, v in vars(kind).items() if n not in _BOOKKEEPING}
     if isinstance(kind, EnumType):  # whose tables grow as it is used
-        own = {n: v for n, v in own.items() if not n.startswith("_") or callable(v)}
+        own = {n: v for n, v in own.items() if not n[0] == n[-1] == "_" or callable(v)}
         own |= kind.__members__
+    if is_dataclass(kind):
+        own = {**own, "": [(each.name, dict(each.metadata)) for each in fields(kind)]}
     return [kind.__name__, kind.__bases__, type(kind), own]
 
 
@@ -172,7 +192,10 @@ def _of_object(thing: Any) -> list[Any]:
     if isinstance(thing, property):
         return [type(thing), thing.fget, thing.fset]
     if isinstance(thing, staticmethod | classmethod) or hasattr(type(thing), "cache_info"):
-        return [thing.__wrapped__]
+        return [
+            thing.__wrapped__,
+            {n: v for n, v in vars(thing).items() if n[:2] != "__" and n != "cache_parameters"},
+        ]
     if isinstance(thing, cached_property | partialmethod):
         return [thing.func, getattr(thing, "args", ()), getattr(thing, "keywords", ())]
     if isinstance(thing, Enum):
@@ -186,12 +209,14 @@ def _of_object(thing: Any) -> list[Any]:
             ),
             cells,
         ]
+    if isinstance(thing, np.ufunc) and getattr(np, thing.__name__, None) is not thing:
+        raise _Unknowable
     owner = getattr(thing, "__self__", None)
     is_unbound = isinstance(thing, BuiltinFunctionType) and isinstance(owner, ModuleType | None)
     if isinstance(thing, type | np.ufunc) or is_unbound or hasattr(thing, "_implementation"):
         return _of_library(getattr(thing, "__module__", None) or "numpy", thing.__name__)
     if hasattr(thing, "__objclass__"):  # a slot, or a method of a built-in type
-        return [thing.__objclass__, thing.__name__]
+        return [thing.__objclass__, thing.__name__, owner]
     if hasattr(thing, "__func__"):
         return [thing.__func__, owner]
     made = thing.__reduce_ex__(4)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from types import CodeType, FunctionType
 from typing import Any
 
-from oddsmith.graph.source import codes_within, is_users, outer_names
+from oddsmith.graph.source import codes_within, is_users, marks_of, outer_names
 
 VERBS = {"throw", "draw", "pool", "chance", "gain", "then", "end_turn"}
 VERBS |= {"win", "lose", "end", "highest_wins"}
@@ -19,7 +19,7 @@ def names_reached(code: CodeType, outer: Mapping[str, Any], game: type) -> set[s
     names, todo, seen = set[str](), [(code, outer)], set[FunctionType]()
     for each, around in todo:
         own = {name for part in codes_within(each) for name in (*part.co_names, *part.co_freevars)}
-        names |= own
+        names |= own | marks_of(each)
         named = [around.get(name) for name in own]
         named += [vars(base).get(name) for name in own for base in game.__mro__]
         for function in _functions(named):

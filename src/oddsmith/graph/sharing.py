@@ -29,10 +29,10 @@ def unshared_throw(schema: Schema, found: Any) -> str | None:
                 if names := _thrown_afresh(interpreter, position, move, chooser):
                     file, line = _first_throw(interpreter, position, move)
                     return (
-                        f"{file}, line {line}: This throw is worked out again for every earlier "
-                        f"value of {listed(names)}, which is slow. Set {listed(names)} to 0 here, "
-                        "move the throw into a method marked @step, and call for that with "
-                        "self.then, so that positions share it."
+                        f"{file}, line {line}: This throw is worked out again in every position, "
+                        f"which is slow. Leave {listed(names)} at 0 or empty here, and throw in a "
+                        "method marked @step that you call for with self.then. Positions will "
+                        "then share it."
                     )
     return None
 
@@ -42,10 +42,10 @@ def _thrown_afresh(
 ) -> list[str]:
     """Return the fields that a move sets in many ways, which are the same whatever they held."""
 
-    def afters(start: Position) -> list[Position]:
-        return [after for _, after in interpreter.outcomes(start, move, _MOST_LISTED) if after]
+    def afters(start: Position, made: GameMove) -> list[Position]:
+        return [after for _, after in interpreter.outcomes(start, made, _MOST_LISTED) if after]
 
-    first = afters(position)
+    first = afters(position, move)
     if len(set(first)) < _MANY:
         return []
     columns = interpreter.schema.columns
@@ -53,8 +53,11 @@ def _thrown_afresh(
         column for column in columns if any(column.read(a) != column.read(first[0]) for a in first)
     ]
     later = [each for each in chooser.sample(first, 4) if each[0] == DECISION]
-    later = [each for each in later if move in interpreter.moves(each)]
-    ways = [{repr([column.read(a) for column in thrown]) for a in afters(each)} for each in later]
+    ways = []
+    for each in later:
+        alike = [other for other in interpreter.moves(each) if other.method is move.method]
+        for other in [move] if move in alike else alike[:1]:
+            ways.append({repr([c.read(after) for c in thrown]) for after in afters(each, other)})
     is_afresh = len(ways) > 1 and len(ways[0]) >= _MANY and all(each == ways[0] for each in ways)
     return [column.name for column in thrown] if is_afresh else []
 

@@ -26,6 +26,9 @@ from oddsmith.model.game import Game, members
 
 Line = tuple[str, int]  # a file and a line in it
 
+# Code may use `is` on more than None, perhaps even on a truth value, or make text of a value.
+IS, IS_BOOLEAN, TEXT = "<is>", "<is boolean>", "<text>"
+
 _PACKAGE = Path(__file__).parent.parent
 _RANDOM_MODULES = ("random", "secrets", "numpy.random")
 _RANDOM_NAMES = {"random", "secrets", "urandom", "getrandom", "uuid1", "uuid4"}
@@ -262,6 +265,26 @@ def _mentions(code: CodeType, file: str) -> list[_Mention]:
             operands.append(instruction.argval)
             previous = instruction.opname
     return found
+
+
+def marks_of(code: CodeType) -> set[str]:
+    """Return the ways in which some code could tell equal things apart."""
+    uses = [
+        name for operation, name, _ in _mentions(code, code.co_filename) if operation == "IS_OP"
+    ]
+    return {IS_BOOLEAN if name else IS for name in uses} | ({TEXT} if _makes_text(code) else set())
+
+
+@lru_cache(maxsize=1024)
+def _makes_text(code: CodeType) -> bool:
+    parts = list(codes_within(code))
+    names = {name for part in parts for name in part.co_names}
+    has_template = any(
+        "%" in each for part in parts for each in part.co_consts if type(each) is str
+    )
+    operations = (each.opname for part in parts for each in dis.get_instructions(part))
+    is_formatted = any(name.startswith("FORMAT_") for name in operations)
+    return has_template or is_formatted or bool(names & {"str", "repr", "format", "ascii", "dumps"})
 
 
 def _catches(code: CodeType) -> bool:

@@ -30,7 +30,7 @@ def game_card(venue: Venue, most_lines: int | None) -> Written:
     rules, perfect = venue.rules, Player(OPTIMAL, OPTIMAL)
     start, seats = rules.position({}), range(rules.players)
     best = GameMatch(venue, [perfect] * rules.players, start)
-    full = venue.optimum.whole_graph(start)
+    full = venue.optimum.solutions.whole_graph(start)
     try:
         best_values = list(map(float, best.compute().values))
     except NoAnswer:

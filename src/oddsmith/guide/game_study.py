@@ -109,7 +109,7 @@ class GameStudy(Study):
             self._best.computing.graph,
             self._best.computing.visits_by_node(),
         )
-        solved = self._venue.optimum.locate(self._start)[0]
+        solved = self._venue.optimum.solutions.locate(self._start)[0]
         nodes = np.flatnonzero((graph.positions[:, 0] == DECISION) & solved.reached)
         nodes = nodes[np.argsort(-visits[nodes], kind="stable")[:_MOST_DRAWN]].tolist()
         interpreter, (features, plain) = Interpreter(schema), features_of(schema)

@@ -34,7 +34,8 @@ class Site(NamedTuple):
     returns: Type
     words: Callable[[], str]  # what it is, for a message
     doubt: Hashable  # what not to try again, if there is no answer here
-    may_return_input: bool = False
+    may_return_input: bool
+    unsure: Sequence[int]  # the inputs that it may make text of, whose 1 could stand for `True`
 
 
 class Answer(NamedTuple):
@@ -95,6 +96,11 @@ class Answers:
         is_input = site.may_return_input and any(value is each for each in mutables)
         require(is_input or _holders(mutables) == holders)
         require(site.returns != ANY or not callable(value) or GAME not in site.takes)
+        if site.unsure:
+            others = [
+                _as_truths(each) if at in site.unsure else each for at, each in enumerate(given)
+            ]
+            require(site.function(*others) == value)
         alone = list[Any]()
         is_own = type(value) is list and (is_input or getrefcount(value) == getrefcount(alone))
         return Answer(value, site.returns, is_own)
@@ -108,6 +114,12 @@ def _shown(column: Column, value: Any) -> Any:
         return column.shown(value)
     value[:] = map(column.shown, value)
     return value
+
+
+def _as_truths(value: Any) -> Any:
+    if type(value) in (list, tuple):
+        return type(value)(map(_as_truths, value))
+    return bool(value) if type(value) is int and value in (0, 1) else value
 
 
 def _holders(things: list[Any]) -> list[int]:

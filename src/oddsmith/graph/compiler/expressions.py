@@ -49,6 +49,10 @@ class Expressions(Operators, ABC):
         self._failures: dict[ast.expr, Uncompilable] = {}
 
     @abstractmethod
+    def assign(self, target: ast.expr, value: Value | list[Value]) -> None:
+        """Write an assignment. A list stands for a tuple that need not be made."""
+
+    @abstractmethod
     def loop(
         self, target: ast.expr, iterable: ast.expr, body: Callable[[], None], *within: ast.AST
     ) -> None:
@@ -76,7 +80,14 @@ class Expressions(Operators, ABC):
         """Return what Python makes of an expression, and `then` of that."""
         calls = [part for part in ast.walk(node) if self._may_change_lists(part)]
 
+        plain = list[Value]()
+
         def input_of(part: ast.expr) -> Value | None:
+            value = value_of(part)
+            plain.extend([value] if value and self._is_plain(part) else [])
+            return value
+
+        def value_of(part: ast.expr) -> Value | None:
             if getattr(part, "attr", None) in self.unit.named_fields:
                 return None  # Python reads it from the game, which knows its true type
             end = part.end_lineno or 0, part.end_col_offset or 0
@@ -90,9 +101,20 @@ class Expressions(Operators, ABC):
             with self.undone_on_failure(), self.blaming(node):
                 template = Template(node, {*self.locals, *self._own_names}, input_of)
                 function = template.function(self.file, self._outer, then)
-                return self.call_back(function, [*template.holes.values()], returns, **options)
+                inputs = list(template.holes.values())
+                return self.call_back(function, inputs, returns, plain=plain, **options)
         except Uncompilable as error:
             raise self._failures.get(node, error) from None
+
+    def _is_plain(self, node: ast.expr) -> bool:
+        """Return whether an expression is sure to have no truth value in it."""
+        if isinstance(node, ast.Call) and self.outer(node.func) in (sorted, tuple, list, min, max):
+            return all(map(self._is_plain, node.args))
+        if isinstance(node, ast.Subscript):
+            return self._is_plain(node.value)
+        is_count = isinstance(node, ast.Call) and self.outer(node.func) in (len, sum, abs, int)
+        is_difference = isinstance(getattr(node, "op", None), ast.Sub | ast.FloorDiv | ast.Mod)
+        return is_count or is_difference or getattr(node, "attr", None) in self.unit.plain_fields
 
     def _may_change_lists(self, node: ast.AST) -> bool:
         if not isinstance(node, ast.Call):
@@ -206,6 +228,10 @@ class Expressions(Operators, ABC):
         start = self.number(ends.lower) if ends.lower else ZERO
         stop = self.number(ends.upper) if ends.upper else Value(str(2**62), INT)
         return [start, stop, self.number(ends.step) if ends.step else ONE]
+
+    def _namedexpr(self, node: ast.NamedExpr) -> Value:
+        self.assign(node.target, self.value(node.value))
+        return self._name(node.target)
 
     def _binop(self, node: ast.BinOp) -> Value:
         return self.operate(node.op, self.value(node.left), self.value(node.right))

@@ -2,7 +2,6 @@
 
 import ast
 import itertools
-from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -27,10 +26,6 @@ Taken = Value | list[Value]  # a list stands for a tuple that need not be made
 
 class Loops(Calls):
     """The part of a function's translation that deals with `for`."""
-
-    @abstractmethod
-    def assign(self, target: ast.expr, value: Taken) -> None:
-        """Write an assignment."""
 
     def loop(
         self, target: ast.expr, iterable: ast.expr, body: Callable[[], None], *within: ast.AST

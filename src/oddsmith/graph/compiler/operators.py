@@ -3,6 +3,7 @@
 import ast
 import operator
 from collections.abc import Callable
+from enum import Enum
 from functools import partial
 from typing import Any
 
@@ -83,6 +84,8 @@ class Operators(Writer):
         if isinstance(how, ast.In):
             return self._contains(right, left)
         if isinstance(how, ast.Is):
+            if left.type == right.type == ANY:
+                return self.call_back(_is_same_member, [left, right], INT)
             require(NONE in (left.type, right.type))
             can_be = {left.type, right.type} <= {NONE, ANY}
             return self.test(f"{left.code} == {right.code}" if can_be else "0")
@@ -140,3 +143,9 @@ class Operators(Writer):
                     converted = self.converted(Value(result.code, value.type), kind)
                     self.write(f"{result.code} = {converted.code}")
         return Value(result.code, kind)
+
+
+def _is_same_member(first: Any, second: Any) -> bool:
+    """Other things that are equal may or may not be the same in Python."""
+    require(any(isinstance(each, Enum | None) for each in (first, second)))
+    return id(first) == id(second)

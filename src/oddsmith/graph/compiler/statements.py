@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from types import FunctionType
 from typing import Any
 
@@ -50,7 +51,7 @@ class Statements(Loops):
     ) -> None:
         super().__init__(unit, function)
         self._declared, self._wider = list[str](), {} if wider is None else wider
-        self._lists, self._arguments = set[str](), set[str]()
+        self._lists, self._arguments, self._unbroken = set[str](), set[str](), list[Value]()
 
     def whole_function(self, name: str, types: Mapping[str, Type]) -> tuple[str, Type]:
         """Return the function's source, and the type of its result."""
@@ -97,14 +98,23 @@ class Statements(Loops):
                 write(node)  # type: ignore[misc]
 
     def _expr_statement(self, node: ast.Expr) -> None:
+        call: Any = node.value
+        if getattr(getattr(call, "func", None), "attr", None) == "sort" and call.keywords:
+            entries = self.value(call.func.value)
+            require(entries.type.name == "list" and self.outer(ast.Name("sorted")) is sorted)
+            require(not any(isinstance(part, ast.Call) for part in ast.walk(call.func)))
+            name = ast.copy_location(ast.Name("sorted", ast.Load()), call)
+            in_order = ast.copy_location(ast.Call(name, [call.func.value], call.keywords), call)
+            self.assign(ast.Subscript(call.func.value, ast.Slice()), self.value(in_order))
+            return
         # A call is made for its effects, which a remembered answer would not have.
         if not isinstance(node.value, ast.Constant) and self.compiled(node.value) is None:
             raise self._failures[node.value]
 
-    def _pass_statement(self, node: ast.Pass | ast.Break | ast.Continue) -> None:
+    def _pass_statement(self, node: ast.Pass | ast.Continue) -> None:
         self.write(ast.unparse(node))
 
-    _break_statement = _continue_statement = _pass_statement
+    _continue_statement = _pass_statement
 
     def _return_statement(self, node: ast.Return) -> None:
         result = self.value(node.value) if node.value else NOTHING
@@ -177,15 +187,28 @@ class Statements(Loops):
         return matches
 
     def _while_statement(self, node: ast.While) -> None:
-        require(not node.orelse)
-        with self.block("while burn(m)"):
+        with self._with_else(node), self.block("while burn(m)"):
             with self.block(f"if {self.truth(node.test).code} == 0"):
                 self.write("break")
             self.run(node.body)
 
     def _for_statement(self, node: ast.For) -> None:
-        require(not node.orelse)
-        self.loop(node.target, node.iter, lambda: self.run(node.body), *node.body)
+        with self._with_else(node):
+            self.loop(node.target, node.iter, lambda: self.run(node.body), *node.body)
+
+    @contextmanager
+    def _with_else(self, node: ast.For | ast.While) -> Iterator[None]:
+        """Write what follows a loop that no `break` of its own has ended."""
+        self._unbroken.append(unbroken := self.temporary("1"))
+        yield
+        self._unbroken.pop()
+        if node.orelse:
+            with self.block(f"if {unbroken.code} != 0"):
+                self.run(node.orelse)
+
+    def _break_statement(self, node: ast.Break) -> None:
+        self.write(f"{self._unbroken[-1].code} = 0")
+        self.write("break")
 
     def _assign_statement(self, node: ast.Assign | ast.AnnAssign) -> None:
         targets = node.targets if isinstance(node, ast.Assign) else [node.target]
@@ -257,11 +280,16 @@ class Statements(Loops):
 
     def _delete_statement(self, node: ast.Delete) -> None:
         for target in node.targets:
-            require(isinstance(target, ast.Subscript) and not isinstance(target.slice, ast.Slice))
-            entries = self.value(target.value)  # type: ignore[attr-defined]
+            require(isinstance(target, ast.Subscript))
+            assert isinstance(target, ast.Subscript)
+            if isinstance(target.slice, ast.Slice):
+                require(target.slice.step is None)
+                self.assign(target, self.sequence("list", []))
+                continue
+            entries = self.value(target.value)
             require(entries.type.name == "list")
-            if ast.unparse(target.slice) != "-1":  # type: ignore[attr-defined]
-                self.call(prelude.pop, entries, self.number(target.slice))  # type: ignore[attr-defined]
+            if ast.unparse(target.slice) != "-1":
+                self.call(prelude.pop, entries, self.number(target.slice))
                 continue
             self.fail_unless(f"peek(m, {entries.code}) > 0")
             self.write(f"poke(m, writable(m, {entries.code}), peek(m, {entries.code}) - 1)")

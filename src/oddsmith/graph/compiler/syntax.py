@@ -5,6 +5,7 @@ import __future__
 import ast
 import linecache
 import warnings
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
 from threading import Lock
@@ -30,6 +31,26 @@ def definition(function: FunctionType) -> Definition:
     if not found:
         raise Uncompilable(f"The source of {function.__name__} cannot be told from its neighbours'")
     return found[0]
+
+
+def given_truths(functions: Iterable[FunctionType]) -> set[str]:
+    """Return the attributes that some functions set to a comparison, or to the like."""
+    found = set[str]()
+    for function in functions:
+        with suppress(Uncompilable):
+            for node in ast.walk(definition(function)):
+                if isinstance(node, ast.Assign) and any(map(_is_truth, ast.walk(node.value))):
+                    parts = (part for target in node.targets for part in ast.walk(target))
+                    found |= {part.attr for part in parts if isinstance(part, ast.Attribute)}
+    return found
+
+
+def _is_truth(node: ast.AST) -> bool:
+    name = getattr(node, "id", None) or getattr(node, "attr", None)
+    is_named = name in ("any", "all", "bool", "chance") or isinstance(
+        getattr(node, "value", 0), bool
+    )
+    return is_named or isinstance(node, ast.Compare | ast.Not)
 
 
 def _source(function: FunctionType) -> str:

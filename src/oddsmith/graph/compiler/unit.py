@@ -10,6 +10,7 @@ from oddsmith.graph.columns import NUMBER, Column
 from oddsmith.graph.compiler.answers import Answers, Site
 from oddsmith.graph.compiler.kinds import ANY, INT, Type, Uncompilable, require, type_of
 from oddsmith.graph.compiler.layout import Layout, Objects, Reader
+from oddsmith.graph.compiler.syntax import given_truths
 from oddsmith.graph.interpreter import Interpreter, Kind
 
 Result = TypeVar("Result")
@@ -58,6 +59,8 @@ class Unit:
         self.sites = list[Site]()
         self.choices = {c.name: c.choices for c in self.schema.columns if c.choices}
         self.named_fields = {column.name for column in self.schema.columns if column.named_by}
+        self.plain_fields = {c.name for c in self.schema.columns} - self.named_fields
+        self.plain_fields -= given_truths(self.schema.scan.functions)
         columns = sorted(self.schema.columns, key=lambda column: column.start)
         types = dict.fromkeys([*_KIND_ATTRIBUTES, "_next"], INT)
         types |= {column.attribute: self._type_of(column) for column in columns}

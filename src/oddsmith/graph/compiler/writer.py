@@ -1,6 +1,6 @@
 """Writing the lines of one compiled function: its blocks, its lists, and its calls to Python."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import IntEnum, IntFlag
 from types import FunctionType
@@ -22,7 +22,7 @@ from oddsmith.graph.compiler.kinds import (
 from oddsmith.graph.compiler.layout import NONE_WORD, READ_ONLY
 from oddsmith.graph.compiler.unit import TOP, Unit, Value
 from oddsmith.graph.reach import VERBS, names_reached
-from oddsmith.graph.source import outer_names
+from oddsmith.graph.source import IS, IS_BOOLEAN, TEXT, outer_names
 
 ZERO, ONE, NOTHING = Value("0", INT), Value("1", INT), Value(str(NONE_WORD), NONE)
 
@@ -197,8 +197,12 @@ class Writer:
         returns: Type = ANY,
         doubt: Hashable = None,
         may_return_input: bool = False,
+        plain: Collection[Value] = (),
     ) -> Value:
-        """Return what a function gives in Python, which is asked once for each set of inputs."""
+        """Return what a function gives in Python, which is asked once for each set of inputs.
+
+        The `plain` ones are known to hold no truth values, which compiled code has as 0 and 1.
+        """
         unit, takes = self.unit, tuple(value.type for value in inputs)
         names = self.names_used_by(function)
         require(STEP not in takes and not (GAME in takes and names & VERBS))
@@ -208,8 +212,9 @@ class Writer:
         places = [unit.variables[column.attribute] for column in read]
         fields = tuple((column, kind) for column, (_, kind) in zip(read, places, strict=True))
         doubt = doubt or self.function
+        unsure = [at for at, value in enumerate(inputs) if TEXT in names and value not in plain]
         unit.sites.append(
-            Site(function, takes, fields, returns, self.words, doubt, may_return_input)
+            Site(function, takes, fields, returns, self.words, doubt, may_return_input, unsure)
         )
 
         start = self.temporary(f"peek(m, {TOP})")
@@ -232,16 +237,14 @@ class Writer:
 
     def _tells_numbers_apart(self, names: set[str]) -> bool:
         """Return whether code might tell 1 from `True`, or from a member of an `IntEnum`."""
-        scan = self.unit.schema.scan
-        if scan.compares_booleans:
-            return True
         asks_class = "isinstance" in names
-        if "type" in names or "__class__" in names or (asks_class and "bool" in names):
+        if names & {IS_BOOLEAN, "type", "__class__"} or (asks_class and "bool" in names):
             return True
-        kinds = (thing for _, thing in scan.things.values() if isinstance(thing, type))
-        return (scan.compares_identity or asks_class) and any(
-            issubclass(kind, IntEnum | IntFlag) for kind in kinds
+        kinds = (
+            each for _, each in self.unit.schema.scan.things.values() if isinstance(each, type)
         )
+        has_members = any(issubclass(kind, IntEnum | IntFlag) for kind in kinds)
+        return has_members and (asks_class or bool(names & {IS, TEXT}))
 
     def _add_to_key(self, value: Value) -> None:
         """Write the words from which a `Reader` makes a value again."""

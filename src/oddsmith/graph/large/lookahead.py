@@ -115,13 +115,29 @@ class Lookahead:
 
         return turn.reader(row, later)
 
-    def decisions(self, wanted: Mapping[int, int]) -> Iterator[Position]:
-        """Yield the decisions that can follow the root, and have these entries at these places."""
+    def serves_as_root(self, position: Position) -> bool:
+        """Return whether the values are as good as any from a position that they reach."""
+        if position == self.values.root:
+            return True
+        # Values from another root are of the whole game, if they take in its beginning.
+        first = self._schema.first_position()
+        openings = [first] if first[0] == DECISION else self._next(first)
+        return position in (first, *openings[: len(openings) == 1]) and all(
+            map(self._known, openings)
+        )
+
+    def _next(self, position: Position) -> list[Position]:
+        with LOCK:
+            moves = self._interpreter.moves(position)
+            return [a for m in moves for _, a in self._interpreter.outcomes(position, m) if a]
+
+    def decisions(self, root: Position, wanted: Mapping[int, int]) -> Iterator[Position]:
+        """Yield the decisions that can follow a root, and have these entries at these places."""
         values, turn = self.values, self.values.turn
         if turn:
             places = {place: n for n, place in enumerate(turn.arrays.lasting.tolist(), 1)}
             rows = self._rows({places[p]: entry for p, entry in wanted.items() if p in places}, 300)
-            starts = [values.root, *map(tuple, turn.positions(rows).tolist())]
+            starts = [root, *map(tuple, turn.positions(rows).tolist())]
             found = (decision for start in starts for decision in turn.decisions(start, wanted))
         else:
             thrown = values.between.thrown if values.between else ()
@@ -149,10 +165,7 @@ class Lookahead:
         yield position
         between = self.values.between
         if between and thrown and position[between.column] == between.entry:
-            with LOCK:
-                moves = self._interpreter.moves(position)
-                afters = [a for m in moves for _, a in self._interpreter.outcomes(position, m) if a]
-            yield from (after for after in afters if self.values.stored.index(after) is None)
+            yield from (a for a in self._next(position) if self.values.stored.index(a) is None)
 
 
 def _best(worths: Any) -> Worth:

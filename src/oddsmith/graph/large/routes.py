@@ -22,8 +22,10 @@ from oddsmith.graph.large.survey import Survey, bits_of
 from oddsmith.graph.large.turn.route import TurnRoute
 from oddsmith.graph.outside import Snapshot
 from oddsmith.graph.replay import check_positions
+from oddsmith.model.advice import is_approximate
 from oddsmith.model.errors import BadInput
 from oddsmith.model.progress import Progress
+from oddsmith.model.rules import Bounds
 
 # Sizes are judged by the bits that it takes to tell the positions of random games apart.
 SMALL_BITS = 16
@@ -106,12 +108,28 @@ class Routes:
     def _in_layers(self, survey: Survey) -> Values | None:
         from oddsmith.graph.large.layered.solver import solve_in_layers
 
-        def solve() -> Values:
-            (between, seen), root = between_of(survey), np.array([survey.root])
-            found = solve_in_layers(self._interpreter, between, root, seen, self._progress)
-            return Values(survey.root, *found, between)
+        between, seen = between_of(survey)
+        roots = [self._first] * self._is_near_the_start(survey.root) + [survey.root]
 
-        return self._checked(survey.root, lambda: persisting(solve))
+        def solve() -> Values:
+            rows = np.array(roots)
+            found = solve_in_layers(self._interpreter, between, rows, seen, self._progress)
+            return Values(roots[0], *found, between)
+
+        values = self._checked(survey.root, lambda: persisting(solve))
+        if values and values.edges < MOST_POSITIONS:
+            # Errors add up over layers, so where there are very many, a graph is more precise.
+            value, error = Lookahead(self._interpreter, values).worth(survey.root)
+            return None if is_approximate(Bounds.around(value, error)) else values
+        return values
+
+    def _is_near_the_start(self, root: Position) -> bool:
+        """Return whether a root is in the first layer, so that the whole game costs little more."""
+        survey = self._survey(self._first)
+        if root == self._first or not survey or not survey.play().has_loops:
+            return False
+        measures, _ = measures_of(self._schema, survey.befores, survey.afters)
+        return not any(np.ptp(measure(np.array([root, self._first]))) for measure in measures[:1])
 
     def _checked(self, root: Position, solve: Callable[[], Values]) -> Values | None:
         """Return what a solver finds, if it suits the game and agrees with plain Python."""

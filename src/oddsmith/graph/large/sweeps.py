@@ -106,7 +106,7 @@ def choose(piece: Piece, values: Floats, targets: Numbers, codes: Codes) -> int:
                 )
                 end += 1
         if ends >= MOVE:
-            # The move so far lies after the best one before it, and takes its place if it is better.
+            # This move lies after the best one before it, and takes its place if it is better.
             count = end - best_end if sums[3] > best else best_end - done
             for at in range(count if sums[3] > best and best_end > done else 0):
                 targets[done + at], codes[done + at] = targets[best_end + at], codes[best_end + at]

@@ -17,9 +17,10 @@ from oddsmith.graph.matches.chain import Chain, Numbers
 from oddsmith.graph.matches.live import RULE
 from oddsmith.graph.matches.memo import FAULT, Memory, Reading
 from oddsmith.graph.matches.strategies import Onlooker, Picker
-from oddsmith.graph.optimum import MOST_EDGES, GameOptimum
+from oddsmith.graph.optimum import GameOptimum
 from oddsmith.graph.rules import GameRules
 from oddsmith.graph.schema import DECISION, NUMBER, Position
+from oddsmith.graph.solutions import MOST_EDGES
 from oddsmith.graph.solve import Scoring
 from oddsmith.graph.solved import Solved
 from oddsmith.kernels.compiling import awaited, compiled, in_background
@@ -47,7 +48,7 @@ class Venue:
         if not (isinstance(other, GameRules) and type(other.game) is type(self.rules.game)):
             return False
         if other.settings() == self.rules.settings():
-            self.optimum.share(solution.optimum)  # type: ignore[arg-type]
+            self.optimum.solutions.share(solution.optimum.solutions)  # type: ignore[attr-defined]
         return other.settings() == self.rules.settings()
 
 
@@ -62,7 +63,7 @@ class Computing:
 
     @cached_property
     def _full(self) -> Solved:
-        return self._venue.optimum.whole_graph(self._start)
+        return self._venue.optimum.solutions.whole_graph(self._start)
 
     @cached_property
     def _is_replaced(self) -> Numbers:
@@ -77,7 +78,7 @@ class Computing:
         """The game's values, if an optimal player needs them and it is too large for a graph."""
         hows = [player.how for player in self._players]
         is_needed = OPTIMAL in hows and BEST_REPLY not in hows
-        return self._venue.optimum.without_graph(self._start) if is_needed else None
+        return self._venue.optimum.solutions.without_graph(self._start) if is_needed else None
 
     def known(self) -> Computed | None:
         """Return the values if the game is small, or has been solved for a strategy's sake."""
@@ -91,7 +92,7 @@ class Computing:
             )
         if not any(player.how in (OPTIMAL, BEST_REPLY) for player in self._players):
             try:
-                self._venue.optimum.locate(self._start, _QUICK)
+                self._venue.optimum.solutions.locate(self._start, _QUICK)
             except TooLarge:
                 return None
         with suppress(TooLarge):

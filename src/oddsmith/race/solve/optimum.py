@@ -139,7 +139,7 @@ class RaceOptimum(ABC):
         rules, optimum = self._general[key]
         rolling = rules.schema.position(fields, rules.schema.steps[RaceGame.throw_dice])
         try:
-            optimum.locate(rolling)
+            optimum.solutions.locate(rolling)
         except TooManyPositions:  # its advice is for those who wrote a class
             option = "--exact" if self._options.exact else "--engine"
             raise TooLarge(

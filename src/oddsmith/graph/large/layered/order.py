@@ -62,7 +62,8 @@ class Order:
         Passing the turn swaps columns, so for two players their bits are interleaved (Z-order).
         """
         if self._players == 1:
-            return sort(keys)
+            sort(keys)
+            return
         levels = np.concatenate([np.arange(bits) for bits in self._packing.bits])
         sources = np.argsort(levels, kind="stable")
         _move_bits(keys, np.argsort(sources))

@@ -70,9 +70,12 @@ class Paths:
 
         return self._all(attempt, facts)
 
-    def within(self, expression: Callable[[], object]) -> list[Path]:
-        """Return the paths through an expression, which the run that is going on does not take."""
-        self._before.append(None)
+    def within(self, expression: Callable[[], object], is_sure: bool) -> list[Path]:
+        """Return the paths through an expression, which the run that is going on does not take.
+
+        Unless it `is_sure` to be worked out in real play, it must change nothing.
+        """
+        self._before.append(None if is_sure else (len(self._runs[0].forks), self._state()))
         try:
             found = self._all(expression, self._runs[-1].facts)
         finally:

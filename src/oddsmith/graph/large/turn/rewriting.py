@@ -42,12 +42,14 @@ class _Comprehension:
 
     def __init__(self, paths: Paths, things: Any, wanted: Any, element: Any) -> None:
         self._paths, self._things, self._wanted, self._element = paths, things, wanted, element
+        self.may_be_over = False
+        """Whether whoever asks might have stopped by now."""
 
     def entries(self) -> Iterator[Entry]:
         paths, one, zero = self._paths, self._paths.formula.one, self._paths.formula.zero
         is_plain = type(self._things) not in (UnknownList, UnknownSet)
         for there, thing in ((one, t) for t in self._things) if is_plain else self._things.entries:
-            found = paths.within(partial(self._item, thing))
+            found = paths.within(partial(self._item, thing), there == one and not self.may_be_over)
             for item in {id(path.result): path.result for path in found}.values():
                 if item is not _LEFT_OUT:
                     is_it = paths.condition(found, lambda each: one if each is item else zero)  # noqa: B023
@@ -119,6 +121,8 @@ class _Builtins:
             is_found = paths.both(there, is_true if truth else paths.negation(is_true))
             if (found := paths.either(found, is_found)) == self._one:
                 break
+            if found != paths.formula.zero and type(things) is _Comprehension:
+                things.may_be_over = True
             if found != paths.formula.zero and isinstance(things, Iterator):
                 found = as_condition(paths, bool(as_number(paths, found)))  # it may have effects
                 if found == self._one:

@@ -30,6 +30,7 @@ from oddsmith.model.choices import Choices
 
 LARGEST = 2**52  # kernels hold whole numbers in floats
 _MOST_TRIED = 64  # values of a number that has to be known
+_MOST_BITS = 24  # that are counted
 _NEUTRAL = {ADD: 0, SUBTRACT: 0, MULTIPLY: 1, DIVIDE: 1, AND: -1, OR: 0, XOR: 0}
 
 
@@ -98,6 +99,12 @@ class Unknown:
         _once_known(operator.rshift, True),
     )
     __hash__, __float__, __round__ = _once_known(hash), _once_known(float), _once_known(round)
+
+    def bit_count(self) -> Any:
+        """As for an `int`."""
+        if not 0 <= self < 1 << _MOST_BITS:
+            raise OverflowError
+        return sum((self & 1 << bit) > 0 for bit in range(_MOST_BITS))
 
     def __truediv__(self, other: Any) -> Any:
         is_plain = type(other) is int and 0 < other <= 1000
