@@ -19,7 +19,9 @@ SMALLER = {
     "farkle-facebook": {"target": 3000},
     "zilch": {"target": 3000},
     "zombie-dice": {"target": 3},
+    "ur": {"pieces": 1},
 }
+CARDS = ("yahtzee", "yatzy")  # a few games are played uncompiled, which is quicker
 
 
 @pytest.mark.parametrize("name", oddsmith.game_names())
@@ -27,7 +29,7 @@ def test_optimal_play_gets_the_solved_value(name):
     game = load(name, **SMALLER.get(name, {}))
     # A lone player's turns depend far more on the scoring than the first seat's edge does.
     for seats in ([], ["optimal"])[: 1 + (name in built_in_names())]:
-        played = simulate(game, seats, 50_000, 1)
+        played = simulate(game, seats, 300 if name in CARDS else 50_000, 1)
         solved = solve(game, players=1) if seats else solve(game)
         assert played.computed == pytest.approx(solved.values, abs=1e-8)
         assert played.agrees

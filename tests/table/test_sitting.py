@@ -72,11 +72,14 @@ def test_luck_averages_nothing_and_errors_average_what_a_strategy_gives_away():
 )
 def test_every_class_is_played_recorded_and_reviewed(game):
     seats = ["random"] * oddsmith.load(game).players
-    sitting = played(game, *seats)
+    rules = {"pieces": 1} if game == "ur" else {}
+    sitting = played(game, *seats, **rules)
     review = oddsmith.review(sitting.path)
     sign = 1 if getattr(oddsmith.load(game), "minimize", False) else -1
     assert review.finished
-    assert [each.start for each in review.players] == pytest.approx(oddsmith.solve(game).values)
+    assert [each.start for each in review.players] == pytest.approx(
+        oddsmith.solve(game, **rules).values
+    )
     for each in review.players:
         assert each.start + each.luck + sign * each.errors + each.others == pytest.approx(
             each.result, abs=1e-6
