@@ -1,5 +1,6 @@
 """Simulation as a check on the solvers, and checks on the simulation."""
 
+import contextlib
 import csv
 import io
 import json
@@ -81,7 +82,8 @@ def test_uncompiled_rules_play_the_same_games(pig_class, caplog):
     class Odd(pig_class):
         @oddsmith.move(when=lambda g: g.pot > 0)
         def hold(self):
-            self.score[0], self.pot = int(f"{self.score[0] + self.pot}"), 0
+            with contextlib.nullcontext():
+                self.score[0], self.pot = self.score[0] + self.pot, 0
             self.end_turn()
 
     compiled = simulate(pig_class(target=30), ["hold:9", "random"], 1500, 3, check=False)
