@@ -52,6 +52,11 @@ tournament five.toml optimal max-points hold:300 target=2000
 tournament eight.toml optimal max-points hold:300 players=4
 sweep five.toml --vary target=1000..3000..500
 sweep eight.toml hold:N optimal --vary N=200..400..100
+ask five.toml turns target=2000
+ask bets.py total goal=100
+ask loop.py moves
+tune five.toml score=0,0..1000 target=2000 --for 0.5
+tune bets.py goal=50..150 --for 0.3
 explain five.toml target=2000
 explain quarter.toml
 explain bets.py goal=100
@@ -83,6 +88,8 @@ def call(line):
     options = {name: value for name, _, value in (flag.partition(" ") for flag in flags) if value}
     if "vary" in options:
         options["vary"] = dict([options["vary"].split("=")])
+    if "for" in options:
+        options["for_"] = options.pop("for")
     if verb == "table":
         rules = {name: words.pop(name) for name in words.keys() & {"target", "goal"}}
         return sum(1 for _ in oddsmith.solve(game, **rules).table(**words))
@@ -90,6 +97,7 @@ def call(line):
         "games": oddsmith.game_names,
         "rules": lambda: oddsmith.load(game, **words).sentences(),
         "advise": lambda: oddsmith.solve(game, **words).advise(),
+        "ask": lambda: oddsmith.ask(game, *strategies, **words),
         "report": lambda: oddsmith.report(game, options.pop("output"), **words),
     }
     if verb in calls:

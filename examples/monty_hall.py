@@ -1,17 +1,20 @@
-from oddsmith import Game, move
+from oddsmith import Game, d, field, move
 
 
 class MontyHall(Game):
     """Pick one of three doors. The host opens another, which hides a goat. Stay, or switch?"""
 
+    car: int = field(secret=True)
     picked: int
     opened: int
+
+    def start(self):
+        self.car = self.throw(d(3))
 
     @move(door=[1, 2, 3], when=lambda g: not g.picked)
     def pick(self, door):
         self.picked = door
-        others = [other for other in (1, 2, 3) if other != door]
-        self.opened = others[self.chance(1, 2)]
+        self.opened = 1 + self.draw([int(other not in (door, self.car)) for other in (1, 2, 3)])
 
     @move(when=lambda g: g.picked)
     def stay(self):
@@ -22,6 +25,4 @@ class MontyHall(Game):
         self.open(6 - self.picked - self.opened)
 
     def open(self, door):
-        # Each place for the car weighs as the chance that the host would then open what he did.
-        weights = [0 if car == self.opened else 1 if car == self.picked else 2 for car in (1, 2, 3)]
-        self.win() if self.draw(weights) + 1 == door else self.end()
+        self.win() if door == self.car else self.end()

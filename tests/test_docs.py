@@ -52,6 +52,12 @@ def test_python(page):
     ).failed
 
 
+def test_the_gallery_shows_each_puzzle_as_it_is():
+    shown = re.findall(r"```python\n(.*?)```", (ROOT / "docs/puzzles.md").read_text("utf-8"), re.S)
+    files = (ROOT / "examples/puzzles").glob("*.py")
+    assert sorted(shown) == sorted(f.read_text("utf-8").split("\n", 1)[1].lstrip() for f in files)
+
+
 @pytest.mark.parametrize("block", blocks("toml"))
 def test_rule_file(block, tmp_path):
     (tmp_path / "example.toml").write_text(block)

@@ -21,6 +21,7 @@ SMALLER = {
     "zilch": {"target": 3000},
     "zombie-dice": {"target": 3},
     "ur": {"pieces": 1},
+    "liars-dice": {"sides": 3},
 }
 CARDS = ("yahtzee", "yatzy")  # a few games are played uncompiled, which is quicker
 

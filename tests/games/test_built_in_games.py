@@ -12,6 +12,7 @@ from oddsmith import load, solve
 
 PIG = Path(__file__).parents[2] / "examples" / "pig.py"
 SMALLER = {"think": {"turns": 2}, "zombie-dice": {"target": 3}, "ur": {"pieces": 1}}
+SMALLER["liars-dice"] = {"sides": 3}
 CARDS = {"yahtzee": {"open": "ones,chance", "upper": 60}, "yatzy": {"open": "chance", "upper": 63}}
 SLICES = {"zombie-dice": {"cup": (3, 2, 2)}, **CARDS}
 
@@ -104,14 +105,18 @@ def test_conformance(name):
         "rules",
     }
     assert len(solution.values) == game.players
-    assert game.players == 1 or sum(solution.values) == pytest.approx(1)
+    assert game.players == 1 or sum(solution.values) == pytest.approx(
+        int(solution.objective == "win")
+    )
     assert pickle.loads(pickle.dumps(solution)).value == solution.value
 
     rows = list(solution.table(**SLICES.get(name, {})))
     for fields, best, value in random.Random(0).choices(rows, k=20):
         advice = solution.advise(**fields)
-        assert (advice[0].move, advice[0].value, advice[0].cost) == (best, pytest.approx(value), 0)
-        assert solution.choose(fields) == best
+        made = getattr(best, "chances", {best: 1})
+        assert sum(made.get(each.move, 0) * each.value for each in advice) == pytest.approx(value)
+        assert {advice[0].move, solution.choose(fields)} <= made.keys()
+        assert advice[0].cost == 0
         assert [ranked.cost for ranked in advice] == sorted(ranked.cost for ranked in advice)
         assert len({ranked.move for ranked in advice}) == len(advice)
     if not isinstance(game, oddsmith.Race | oddsmith.Turn) and name not in CARDS:

@@ -52,7 +52,7 @@ def game(annotations, **members):
         (game({}, go=move(lambda self, stake: None)), "must have the same arguments"),
         (game({}, players=0), "players must be from 1"),
         (game({}, players=2, minimize=True), "minimize is for one player"),
-        (game({"s": Each[int]}, players=2, go=move(lambda self: self.gain(1))), "gain is for one"),
+        (game({"s": Each[int]}, players=3, go=move(lambda self: self.gain(1))), "one or two"),
         (
             game(
                 {"x": int}, x=field(limit=3), go=move(lambda self: setattr(self, "x", self.x + 1))
@@ -80,7 +80,7 @@ def test_bad_classes(odd, message):
         ("think", {"pot": 999}, "pot is past the limit of 60"),
         ("cornhole", {"bags": 0}, "bags must be at least 1"),
         ("gambler", {"heads": "150%"}, "from 0 to 1"),
-        ("cornhole", {"objective": "turns"}, "its own objective"),
+        ("cornhole", {"objective": "turns"}, "objective is win, worst"),
     ],
 )
 def test_bad_words(name, words, message):

@@ -16,6 +16,7 @@ from oddsmith import (
     Game,
     Pool,
     TooLarge,
+    ask,
     d,
     evaluate,
     field,
@@ -303,6 +304,12 @@ def test_yahtzee_positions_are_typed_as_a_player_would():
         list(best.table())
     with pytest.raises(TooLarge, match="simulate"):
         evaluate("yahtzee", "random")
+
+
+def test_the_spread_of_yahtzee_is_as_published():
+    found = ask("yahtzee", "total", joker="free")  # Verhoeff
+    assert (round(found.sd, 2), found.quantiles[50]) == (59.61, 248)
+    assert sum(total * chance for total, chance in found.distribution) == pytest.approx(found.mean)
 
 
 def test_ur_with_two_pieces(all_are_large):

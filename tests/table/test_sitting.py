@@ -72,7 +72,7 @@ def test_luck_averages_nothing_and_errors_average_what_a_strategy_gives_away():
 )
 def test_every_class_is_played_recorded_and_reviewed(game):
     seats = ["random"] * oddsmith.load(game).players
-    rules = {"pieces": 1} if game == "ur" else {}
+    rules = {"ur": {"pieces": 1}, "liars-dice": {"sides": 3}}.get(game, {})
     sitting = played(game, *seats, **rules)
     review = oddsmith.review(sitting.path)
     sign = 1 if getattr(oddsmith.load(game), "minimize", False) else -1

@@ -1,28 +1,38 @@
 """The public names. Those that are imported but not in `__all__` serve the command line."""
 
+from oddsmith.api.asking import ask, tune
+from oddsmith.api.asking import ask_split as ask_split
+from oddsmith.api.asking import tune_split as tune_split
 from oddsmith.api.explaining import explain, plots, report
 from oddsmith.api.explaining import explain_rules as explain_rules
 from oddsmith.api.explaining import report_rules as report_rules
 from oddsmith.api.explaining import rules_of as rules_of
 from oddsmith.api.learning import learn
 from oddsmith.api.learning import learn_rules as learn_rules
+from oddsmith.api.loading import game_names, load
+from oddsmith.api.loading import rules_for as rules_for
+from oddsmith.api.loading import split as split
 from oddsmith.api.measuring import evaluate, sample, simulate, sweep, tournament
+from oddsmith.api.measuring import evaluate_split as evaluate_split
 from oddsmith.api.measuring import sample_split as sample_split
 from oddsmith.api.measuring import simulate_stage as simulate_stage
 from oddsmith.api.measuring import stage as stage
 from oddsmith.api.measuring import sweep_split as sweep_split
 from oddsmith.api.measuring import tournament_split as tournament_split
 from oddsmith.api.playing import review
-from oddsmith.api.solving import game_names, load, odds, solve
+from oddsmith.api.solving import odds, solve
 from oddsmith.api.solving import odds_split as odds_split
-from oddsmith.api.solving import rules_for as rules_for
 from oddsmith.api.solving import solve_split as solve_split
-from oddsmith.api.solving import split as split
+from oddsmith.api.solving import solve_words as solve_words
 from oddsmith.arena.evaluation import Evaluation
+from oddsmith.arena.limit import Limit
 from oddsmith.arena.sample import Sample
 from oddsmith.arena.simulation import Interrupted, Simulation
+from oddsmith.arena.statistic import Statistic
 from oddsmith.arena.sweep import Sweep
 from oddsmith.arena.tournament import Tournament
+from oddsmith.arena.tuning import Tuning
+from oddsmith.graph.formula.formula import Formula
 from oddsmith.guide.explanation import Explanation
 from oddsmith.model.advice import Advice, RankedMove
 from oddsmith.model.declarations import Each, Pool, field, move, pool_field, rule, step
@@ -45,9 +55,11 @@ __all__ = [
     "Each",
     "Evaluation",
     "Explanation",
+    "Formula",
     "Game",
     "Interrupted",
     "Learning",
+    "Limit",
     "NoAnswer",
     "Odds",
     "OddsmithError",
@@ -59,12 +71,15 @@ __all__ = [
     "Sample",
     "Simulation",
     "Solution",
+    "Statistic",
     "Strategy",
     "Sweep",
     "Table",
     "TooLarge",
     "Tournament",
+    "Tuning",
     "Turn",
+    "ask",
     "d",
     "evaluate",
     "explain",
@@ -86,4 +101,5 @@ __all__ = [
     "subsets",
     "sweep",
     "tournament",
+    "tune",
 ]

@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from oddsmith.api.solving import GameLike, Words, split
+from oddsmith.api.loading import GameLike, Words, split
 from oddsmith.graph.rules import GameRules
+from oddsmith.graph.secrets.rules import SecretRules
 from oddsmith.guide.explanation import Explanation
 from oddsmith.guide.race_card import race_card
 from oddsmith.model import typed
@@ -48,6 +49,10 @@ def explain_rules(rules: Rules, lines: object, options: Options) -> Explanation:
     if isinstance(rules, Race):
         rules.require_dice("A card")
         return Explanation(rules, race_card(rules, most, options))
+    if isinstance(rules, SecretRules):
+        from oddsmith.guide.secret_card import secret_card
+
+        return Explanation(rules, secret_card(rules, rules.solve(None, (), options), most, options))
     from oddsmith.graph.matches.computing import Venue
     from oddsmith.guide.game_card import game_card  # these import more than a cached card needs
 
@@ -89,6 +94,7 @@ def report_rules(rules: Rules, file: Path, options: Options) -> Path:
 
 def study(rules: Rules, options: Options) -> "Study":
     """Return what a report of these rules shows."""
+    from oddsmith.guide.class_study import SecretStudy
     from oddsmith.guide.game_study import GameStudy  # they import Matplotlib
     from oddsmith.guide.race_study import RaceStudy
 
@@ -100,12 +106,18 @@ def study(rules: Rules, options: Options) -> "Study":
             )
         return RaceStudy(rules, options)
     assert isinstance(rules, GameRules)
-    return GameStudy(rules, options)
+    return (
+        SecretStudy(rules, options) if isinstance(rules, SecretRules) else GameStudy(rules, options)
+    )
 
 
 def rules_of(game: GameLike | Solution, words: Words) -> Rules:
     """Return a game, or a solution's, with some rules changed."""
     if isinstance(game, Solution):
+        if game.objective == "worst" or game.objective.startswith("at-"):
+            raise BadInput(
+                f"A card is for the game's own objective. For {game.objective}, see table."
+            )
         if game.objective == "points":
             raise BadInput("A card is for winning, or for the fewest turns. For points, see odds.")
         solved = game.rules

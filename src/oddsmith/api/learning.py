@@ -1,8 +1,8 @@
 """The verb that learns."""
 
 from oddsmith.api.explaining import rules_of
+from oddsmith.api.loading import GameLike
 from oddsmith.api.measuring import players_of
-from oddsmith.api.solving import GameLike
 from oddsmith.arena.simulation import Interrupted
 from oddsmith.kernels.randomness import MOST_SEED
 from oddsmith.model import typed

@@ -5,12 +5,14 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from oddsmith.api.explaining import explain_rules
-from oddsmith.api.solving import GameLike, Words, load, split
+from oddsmith.api.limits import limit_for
+from oddsmith.api.loading import GameLike, Words, load, own_option, split
 from oddsmith.arena import players, simulation
 from oddsmith.arena import sweep as sweeping
 from oddsmith.arena import tournament as tournaments
 from oddsmith.arena.crew import hired
 from oddsmith.arena.evaluation import Evaluation
+from oddsmith.arena.limit import Limit, Reading
 from oddsmith.arena.sample import Sample
 from oddsmith.arena.simulation import Simulation
 from oddsmith.arena.stage import Stage
@@ -22,7 +24,7 @@ from oddsmith.model import typed
 from oddsmith.model.errors import BadInput
 from oddsmith.model.game import Game, rules_of
 from oddsmith.model.goal import MOST_PLAYERS
-from oddsmith.model.match import GAMES, OPTIMAL, Player
+from oddsmith.model.match import GAMES, OPTIMAL, Match, Player
 from oddsmith.model.progress import Progress, silent
 from oddsmith.model.rules import Options, Rules
 from oddsmith.race.race import Race
@@ -38,20 +40,43 @@ def evaluate(
     /,
     *,
     exact: bool = False,
+    seconds: float | None = None,
     max_positions: int | None = None,
     cache: bool = True,
     progress: Progress = silent,
     **words: object,
-) -> Evaluation:
+) -> Evaluation | Limit:
     """Return the computed value of strategies, one a seat. `words` change rules or the start.
 
     >>> round(evaluate("pig", ["best-reply", "hold:20"]).value, 4)
     0.5874
     """
-    staged = stage(
-        game, strategies, words, Options(exact, cache, progress, max_positions=max_positions)
-    )
-    return Evaluation(staged.match(staged.in_turn))
+    seconds = own_option(game, words, "seconds", seconds)
+    options = Options(exact, cache, progress, max_positions=max_positions)
+    return evaluate_split(game, strategies, words, True, seconds, options)
+
+
+def evaluate_split(
+    game: GameLike,
+    strategies: Strategies,
+    words: Words,
+    leaks: bool,
+    seconds: object,
+    options: Options,
+) -> Evaluation | Limit:
+    """Do as `evaluate` does."""
+    strategies = listed_strategies(strategies)
+
+    def match_for(game: GameLike, words: Words, options: Options) -> Match:
+        staged = stage(game, strategies, words, options)
+        return staged.match(staged.in_turn)
+
+    def read(game: GameLike, words: Words, options: Options) -> Reading:
+        computed = (match := match_for(game, words, options)).known() or match.compute()
+        return Reading(match.rules, match.objective, float(computed.values[0]), computed.error)
+
+    limit = limit_for(game, words, read, "value", seconds, options)
+    return limit or Evaluation(match_for(game, words, options), leaks)
 
 
 def simulate(
@@ -167,6 +192,7 @@ def sweep(
     /,
     *,
     vary: Mapping[str, object],
+    exact: bool | None = None,
     games: int | None = None,
     seed: int | None = None,
     scheduler: str | None = None,
@@ -179,7 +205,7 @@ def sweep(
     >>> [round(row.value, 1) for row in sweep("cash-king", ["take:face:N"], vary={"N": [17, 18]})]
     [1757.5, 1773.3]
     """
-    options = Options(cache=cache, progress=progress)
+    options = Options(bool(own_option(game, words, "exact", exact)), cache, progress)
     return sweep_split(game, strategies, words, vary, games, seed, scheduler, options)
 
 
@@ -194,27 +220,34 @@ def sweep_split(
     options: Options,
 ) -> Sweep:
     """Do as `sweep` does."""
-    strategies, counted = _listed(strategies), _games_and_seed(games, seed or 0)
+    strategies, counted = listed_strategies(strategies), _games_and_seed(games, seed or 0)
     if both := set(map(typed.plain, words)) & set(map(typed.plain, vary)):
         raise BadInput(f"{min(both)} is both given and varied. Keep one.")
 
     def stage_for(settings: dict[str, object]) -> Stage:
-        seated, rules = strategies, dict(words)
-        for name, value in settings.items():
-            before, seated = seated, [players.with_setting(each, name, value) for each in seated]
-            if seated == before:
-                rules[name] = value
-            elif typed.plain(name) in map(typed.plain, split(game, words)[0].settings()):
-                raise BadInput(f"{name} is both a rule and a strategy's parameter. Rename one.")
-        return stage(game, seated, rules, options._replace(progress=silent))
+        return stage_with(game, strategies, words, settings, options._replace(progress=silent))
 
     with hired(scheduler) as crew:
         return sweeping.sweep(stage_for, vary, crew, *counted, options.progress)
 
 
+def stage_with(
+    game: GameLike, strategies: list[object], words: Words, settings: Words, options: Options
+) -> Stage:
+    """Return the `stage` with some more settings, each of a rule or of the strategies."""
+    rules = dict(words)
+    for name, value in settings.items():
+        before, strategies = strategies, [players.with_setting(s, name, value) for s in strategies]
+        if strategies == before:
+            rules[name] = value
+        elif typed.plain(name) in map(typed.plain, split(game, words)[0].settings()):
+            raise BadInput(f"{name} is both a rule and a strategy's parameter. Rename one.")
+    return stage(game, strategies, rules, options)
+
+
 def stage(game: GameLike, strategies: Strategies, words: Words, options: Options) -> Stage:
     """Return a game with a strategy in each seat. Unless `words` say how many, they set that."""
-    seated, given = _listed(strategies), set(map(typed.plain, words))
+    seated, given = listed_strategies(strategies), set(map(typed.plain, words))
     rules, fields = split(game, words)
     if isinstance(rules, Race):
         if len(seated) > MOST_PLAYERS:
@@ -246,14 +279,15 @@ def players_of(rules: Rules, strategies: Strategies, options: Options) -> list[P
             str(strategy), explain_rules(rules, lines if colon else None, options).player.how
         )
 
-    return list(map(player, _listed(strategies)))
+    return list(map(player, listed_strategies(strategies)))
 
 
 def _seats(rules: Rules) -> int:
     return int(rules.settings()["players"])
 
 
-def _listed(strategies: Strategies) -> list[object]:
+def listed_strategies(strategies: Strategies) -> list[object]:
+    """Return strategies as a list, even if only one is given."""
     is_one = isinstance(strategies, str | Path | Mapping) or not isinstance(strategies, Iterable)
     return [strategies] if is_one else list(strategies)
 

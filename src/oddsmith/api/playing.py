@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from oddsmith import games
+from oddsmith.api.loading import GameLike, Words, class_of, load, rules_for, split
 from oddsmith.api.measuring import players_of
-from oddsmith.api.solving import GameLike, Words, class_of, load, rules_for, split
 from oddsmith.graph.rules import GameRules
+from oddsmith.graph.secrets.rules import SecretRules
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, blaming, quoted
 from oddsmith.model.files import python_file
@@ -28,6 +29,7 @@ from oddsmith.table.course import Course, Judge
 from oddsmith.table.race_course import RaceCourse
 from oddsmith.table.record import BUILT_IN, FILE, MACHINES, RACE, REAL, SIMULATED, Record, Seat
 from oddsmith.table.review import Review
+from oddsmith.table.secret_course import SecretCourse
 from oddsmith.table.sitting import Sitting
 from oddsmith.table.turn_course import TurnCourse
 
@@ -75,7 +77,10 @@ def new_sitting(
     if len(names) > count:
         raise BadInput(f"{rules.name} has seats for {count}, and {len(names)} are named.")
     seats = _seats([*(names or ["You"]), *[OPTIMAL] * count][:count])
-    usual = REAL if names and not any(seat.strategy for seat in seats) else SIMULATED
+    has_secrets = isinstance(rules, SecretRules)
+    usual = (
+        REAL if names and not (has_secrets or any(seat.strategy for seat in seats)) else SIMULATED
+    )
     record = Record(
         _found_by(rules),
         _settings(rules),
@@ -83,6 +88,10 @@ def new_sitting(
         fields,
         typed.keyword("dice", dice or usual, (REAL, SIMULATED)),
     )
+    if has_secrets and record.dice == REAL:
+        raise BadInput(
+            "Typing in real dice would give away the secrets. Use advise at a real table."
+        )
     if seed is not None:
         record = replace(record, seed=typed.number("seed", seed))
     name = f"{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(3)}.json"
@@ -153,7 +162,7 @@ def course_for(rules: Rules) -> Course:
     if isinstance(rules, Race):
         return RaceCourse(rules)
     assert isinstance(rules, GameRules)
-    return ClassCourse(rules)
+    return (SecretCourse if isinstance(rules, SecretRules) else ClassCourse)(rules)
 
 
 def open_sitting(path: Path, judge: Judge, game: GameLike | None = None) -> Sitting:

@@ -1,6 +1,7 @@
 """Measuring one seating for a tournament or a sweep: computed if it can be, and else simulated."""
 
 from contextlib import suppress
+from fractions import Fraction
 from functools import reduce
 from typing import NamedTuple
 
@@ -23,12 +24,14 @@ class Measured(NamedTuple):
     length_margin: float = 0.0
     error: float | None = None  # a bound for values that were computed, if one is known
     length_error: float | None = None  # likewise
+    exact: Fraction | None = None  # the first seat's value
 
 
 def measure(stage: Stage, seating: Seating, seed: int, games: range, in_full: bool) -> Measured:
     """Return a seating's values. `in_full` asks for the length too, and computes even if slowly."""
     match, computed = stage.match(seating), None
-    with stage.lock, suppress(TooLarge):  # a cluster's worker may have several threads
+    excused = () if stage.options.exact else (TooLarge,)  # a sample is never exact
+    with stage.lock, suppress(*excused):  # a cluster's worker may have several threads
         computed = match.known()
         if in_full and (match.is_quick or not computed):
             computed = match.compute()
@@ -37,6 +40,8 @@ def measure(stage: Stage, seating: Seating, seed: int, games: range, in_full: bo
         margins = (0.0,) * len(values)
         known = Measured(values, margins, computed.length, computed.approximate)
         known = known._replace(error=computed.error, length_error=computed.length_error)
+        if isinstance(computed.values[0], Fraction):
+            known = known._replace(exact=computed.values[0])
         if computed.length is not None or not in_full:
             return known
 

@@ -27,7 +27,8 @@ def player(strategy: object) -> Player:
     if isinstance(strategy, Mapping):
         return _of_thresholds(strategy, "thresholds")
     if isinstance(strategy, Solution):
-        return Player(OPTIMAL if strategy.objective != "points" else "max-points", strategy)
+        names = {"points": "max-points", "worst": "safest"}
+        return Player(names.get(strategy.objective, OPTIMAL), strategy)
     if not (callable(strategy) or hasattr(strategy, "choose")):
         raise BadInput(
             f"A strategy is a name, a file, a function or a solution, not {quoted(strategy)}."

@@ -18,7 +18,7 @@ from oddsmith.arena.wording import cell, paragraphs
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, NoAnswer, TooLarge, quoted
 from oddsmith.model.progress import Progress
-from oddsmith.model.text import Printed, columns, spelt, wrapped
+from oddsmith.model.text import Printed, columns, ratio, spelt, wrapped
 from oddsmith.race.race import Race
 
 MOST_POINTS = 10_000
@@ -38,6 +38,7 @@ class Point(NamedTuple):
     length_margin: float = 0.0  # likewise
     error: float | None = None  # a bound for a value that was computed, if one is known
     length_error: float | None = None  # likewise
+    exact: Fraction | None = None
 
 
 class Sweep(Printed):
@@ -46,7 +47,7 @@ class Sweep(Printed):
     def __init__(self, stage: Stage, rows: list[Point], games: int, seed: int) -> None:
         self._match, self.rules = stage.match(stage.in_turn), stage.rules
         self.rows, self.games, self.seed = rows, games, seed
-        self.objective = self._match.objective.name
+        self.objective, self._is_exact = self._match.objective.name, stage.options.exact
 
     def __iter__(self) -> Iterator[Point]:
         return iter(self.rows)
@@ -55,7 +56,10 @@ class Sweep(Printed):
         """Return what `--json` prints."""
         about = {"games": self.games, "seed": self.seed, "objective": self.objective}
         return {
-            "rows": [row._asdict() | {"settings": _plain(row.settings)} for row in self],
+            "rows": [
+                row._asdict() | {"settings": _plain(row.settings), "exact": ratio(row.exact)}
+                for row in self
+            ],
             "length_unit": self._match.length_unit,
             **about,
             "rules": self.rules.settings(),
@@ -75,18 +79,21 @@ class Sweep(Printed):
                 "length_margin",
             ],
         )
-        writer.writerow([*map(cell, self.rows[0].settings), *names])
+        writer.writerow([*map(cell, self.rows[0].settings), *names, *["exact"] * self._is_exact])
         for row in self:
             settings = (spelt(setting, " ") for setting in row.settings.values())
-            writer.writerow(map(cell, [*settings, *(getattr(row, name) for name in names)]))
+            cells = map(cell, [*settings, *(getattr(row, name) for name in names)])
+            writer.writerow([*cells, *[ratio(row.exact)] * self._is_exact])
 
     def __str__(self) -> str:
         objective, unit = self._match.objective, self._match.length_unit
         lines = [[*self.rows[0].settings, objective.words, f"{unit} a game"]]
+        lines[0] += ["exactly"] * self._is_exact
         notes = dict[str | None, None]()
         for row in self:
             figures = _figures(row, objective.is_chance)
             lines.append([*map(spelt, row.settings.values()), *figures])
+            lines[-1] += [ratio(row.exact) or ""] * self._is_exact
             notes[row.problem] = None
             if row.is_length_sampled:
                 notes[f"± is a 95% margin, from {self.games:,} games with seed {self.seed}."] = None
@@ -199,6 +206,8 @@ def sweep(
                     None,
                     found.length_margin,
                     found.error,
+                    found.length_error,
+                    found.exact,
                 )
             )
         progress("Sweeping", len(rows) / len(grid))

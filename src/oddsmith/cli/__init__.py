@@ -9,6 +9,7 @@ import typer
 
 from oddsmith.cli import (
     advise,
+    ask,
     cache,
     evaluate,
     explain,
@@ -25,6 +26,7 @@ from oddsmith.cli import (
     sweep,
     table,
     tournament,
+    tune,
 )
 from oddsmith.cli.arguments import tidied
 from oddsmith.cli.progress import say
@@ -45,10 +47,12 @@ for _command in (
     advise.advise,
     table.table,
     odds.odds,
+    ask.ask,
     evaluate.evaluate,
     simulate.simulate,
     tournament.tournament,
     sweep.sweep,
+    tune.tune,
     explain.explain,
     report.report,
     learn.learn,

@@ -2,7 +2,7 @@
 
 import re
 
-from oddsmith.api.solving import built_in_named
+from oddsmith.api.loading import built_in_named
 from oddsmith.model import typed
 
 SETTING = re.compile(r"(?!-)[^/\\:=]*=")  # the start of NAME=VALUE, and not of a path or an option

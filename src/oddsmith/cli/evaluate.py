@@ -5,7 +5,17 @@ from typing import Annotated
 import typer
 
 from oddsmith import api
-from oddsmith.cli.options import Exact, Game, Json, MaxPositions, NoCache, Strategies, seated, show
+from oddsmith.cli.options import (
+    Exact,
+    Game,
+    Json,
+    MaxPositions,
+    NoCache,
+    Seconds,
+    Strategies,
+    seated,
+    show,
+)
 from oddsmith.cli.progress import working
 from oddsmith.model.rules import Options
 
@@ -15,6 +25,7 @@ def evaluate(
     words: Strategies = None,
     leaks: Annotated[bool, typer.Option(help="List the costliest kinds of mistake.")] = True,
     exact: Exact = False,
+    seconds: Seconds = None,
     as_json: Json = False,
     no_cache: NoCache = False,
     max_positions: MaxPositions = None,
@@ -27,11 +38,8 @@ def evaluate(
     oddsmith evaluate cash-king take:face:17
     """
     with working() as progress:
-        stage = api.stage(
-            game,
-            *seated(words),
-            Options(exact, not no_cache, progress, max_positions=max_positions),
-        )
-        result = api.Evaluation(stage.match(stage.in_turn), leaks)
-        _ = result.leaks
+        options = Options(exact, not no_cache, progress, max_positions=max_positions)
+        result = api.evaluate_split(game, *seated(words), leaks, seconds, options)
+        if isinstance(result, api.Evaluation):
+            _ = result.leaks
     show(result, as_json)

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Protocol
 
 import typer
 
+from oddsmith.arena.limit import SECONDS
 from oddsmith.cli.arguments import SETTING
 from oddsmith.graph.graph import MOST_POSITIONS
 from oddsmith.model.errors import BadInput, quoted
@@ -18,7 +19,10 @@ Words = Annotated[
 ]
 Objective = Annotated[
     str | None,
-    typer.Option(help="For a race: win, points, or for one player turns or, with rounds, score."),
+    typer.Option(
+        help="For a race: win, points, or for one player turns or, with rounds, score. "
+        "For a lone player of a class: worst, at-least:N or at-most:N."
+    ),
 ]
 Exact = Annotated[bool, typer.Option("--exact", help="Solve in exact fractions.")]
 Full = Annotated[
@@ -53,6 +57,12 @@ Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on a
 ClassFile = Annotated[
     str | None,
     typer.Option("--game", metavar="FILE.py", help="The class that a record was played by."),
+]
+Seconds = Annotated[
+    str | None,
+    typer.Option(
+        metavar="S", help=f"The time to spend on a rule that is inf. [default: {SECONDS}]"
+    ),
 ]
 Csv = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]

@@ -8,6 +8,7 @@ import typer
 from oddsmith import api
 from oddsmith.cli.options import (
     Csv,
+    Exact,
     Game,
     Games,
     Json,
@@ -34,6 +35,7 @@ def sweep(
             help="Values to try, or FIRST..LAST..STEP. Repeat it for a grid.",
         ),
     ] = None,
+    exact: Exact = False,
     games: Games = None,
     seed: Seed = None,
     scheduler: Scheduler = None,
@@ -51,7 +53,7 @@ def sweep(
     if as_csv and as_json:
         raise BadInput("Choose one of --csv and --json.")
     with working() as progress:
-        options = Options(cache=not no_cache, progress=progress)
+        options = Options(exact, not no_cache, progress)
         result = api.sweep_split(game, *seated(words), named(vary), games, seed, scheduler, options)
     if as_csv:
         result.write_csv(sys.stdout)

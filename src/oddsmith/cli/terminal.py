@@ -9,7 +9,9 @@ from typing import Any
 
 from oddsmith.arena.wording import amount, loss
 from oddsmith.model import typed
+from oddsmith.model.advice import MixedMove
 from oddsmith.model.errors import BadInput, OddsmithError, unknown
+from oddsmith.model.mixing import how_often
 from oddsmith.model.rules import Move
 from oddsmith.model.text import titled, wrapped
 from oddsmith.race.race import Race
@@ -93,7 +95,8 @@ class Terminal:
     def _tell(self) -> None:
         moments = self._sitting.moments
         for moment in moments[self._told :]:
-            print(moment.told)
+            if moment.said:
+                print(moment.told)
         self._told = len(moments)
 
     def _show(self, with_hint: bool) -> None:
@@ -117,8 +120,11 @@ class Terminal:
                 print(f"No advice: {error}")
             else:
                 self._listed, is_rough = [ranked.move for ranked in advice], advice.approximate
-                for move, value, cost, _ in advice:
+                for ranked in advice:
+                    move, value, cost, _ = ranked
                     costs = f"costs {loss(advice.objective, cost)}" if cost else "best"
+                    if isinstance(ranked, MixedMove) and 0 < ranked.chance < 1:
+                        costs = f"best, {how_often(ranked.chance)}"
                     notes[move] = f"{amount(advice.objective, value, 2):>8}  {costs}"
         width = max(map(len, self._listed[:_MOST_LISTED]))
         for number, move in enumerate(self._listed[:_MOST_LISTED], 1):

@@ -38,6 +38,7 @@ class Column(NamedTuple):
     choices: Choices | None = None
     is_set: bool = False
     keeps_order: bool = False  # whether it is a `POOL` that is not sorted
+    is_secret: bool = False
 
     @property
     def attribute(self) -> str:
@@ -163,6 +164,7 @@ def declared_column(name: str, annotation: Annotation, field: Field, players: in
         choices=choices,
         is_set=is_set,
         keeps_order=kind == POOL and not field.is_pool,
+        is_secret=bool(field.secret),
     )
     column.entries(default)
     return column

@@ -15,7 +15,8 @@ from oddsmith.graph.graph import END, Graph, Indices
 from oddsmith.graph.interpreter import Kind
 from oddsmith.graph.linear import IS_TANGLED, STOP, Loop, Workspace
 from oddsmith.graph.policy import SETTLED, UNBOUNDED, iterate
-from oddsmith.graph.solve import Scoring, components_of
+from oddsmith.graph.scoring import Scoring
+from oddsmith.graph.solve import components_of
 from oddsmith.graph.sweep import Answer
 from oddsmith.model.errors import NoAnswer
 from oddsmith.model.machine import require_memory

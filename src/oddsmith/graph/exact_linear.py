@@ -6,15 +6,18 @@ by p-adic lifting, which never forms the huge fractions of intermediate steps.
 
 import heapq
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import reduce
+from math import inf
+from typing import Any
 
 from flint import fmpq, fmpq_mat, fmpz
 
 from oddsmith.graph.linear import STOP, Loop, Workspace, unknown_of
 from oddsmith.model.errors import TooLarge
 
-Row = dict[int, fmpq]  # an unknown's value, as a coefficient for each other unknown
-_CONSTANT = -1  # in place of an unknown: the row's constant term
+Row = dict[int, Any]  # an unknown's value, as a coefficient for each other unknown
+CONSTANT = -1  # in place of an unknown: the row's constant term
 
 MEND = "Leave --exact out, for a decimal with a proven error, or make the game smaller."
 
@@ -28,7 +31,7 @@ def evaluate(loop: Loop, work: Workspace, size: int, seats: int) -> None:
     """Set the values to the policy's."""
     rows = _equations(loop, work, size, seats)
     bits = sum(_denominator(row).bit_length() - 1 for row in rows.values())
-    eliminated = _eliminate(rows)
+    eliminated = _eliminate(rows, _MOST_FILL, _MOST_PRODUCTS + 20 * len(rows))
     if len(rows) > _MOST_DENSE or len(rows) ** 2 * bits > _MOST_LIFTING:
         raise TooLarge(f"A loop of {size:,} positions is too tangled to solve in fractions. {MEND}")
     values = _solve_dense(rows)
@@ -36,7 +39,7 @@ def evaluate(loop: Loop, work: Workspace, size: int, seats: int) -> None:
     # Over one denominator, the long numerators are only ever multiplied by short fractions.
     scale = _denominator(values)
     values = {unknown: value * scale for unknown, value in values.items()}
-    values[_CONSTANT] = fmpq(scale)
+    values[CONSTANT] = fmpq(scale)
     for unknown, row in reversed(eliminated.items()):
         values[unknown] = sum((entry * values[other] for other, entry in row.items()), fmpq(0))
     for unknown in range(size * seats):
@@ -50,7 +53,7 @@ def _equations(loop: Loop, work: Workspace, size: int, seats: int) -> dict[int, 
     for unknown in range(0, size * seats, 2 if seats == 2 else 1):
         move, seat, row = loop.policy[unknown], unknown % seats, defaultdict[int, fmpq](fmpq)
         if move != STOP and work.ends[unknown]:
-            row[_CONSTANT] = loop.rewards[move * seats + seat]
+            row[CONSTANT] = loop.rewards[move * seats + seat]
             for edge in range(loop.edge_starts[move], loop.edge_starts[move + 1]):
                 other = unknown_of(loop, edge, seat, seats)
                 if seats == 2 and other % 2:
@@ -65,7 +68,18 @@ def _denominator(row: Row) -> fmpz:
     return reduce(fmpz.lcm, (entry.q for entry in row.values()), fmpz(1))
 
 
-def _eliminate(rows: dict[int, Row]) -> dict[int, Row]:
+def solved_rows(rows: dict[int, Row]) -> Iterator[tuple[int, Row]]:
+    """Yield each row in terms of the unknowns that have none. Entries may be any exact numbers."""
+    solved: dict[int, Row] = {}
+    for unknown, row in reversed(_eliminate(rows, inf, inf).items()):
+        solved[unknown] = whole = Row()
+        for other, entry in row.items():
+            for term, weight in solved.get(other, {other: 1}).items():
+                whole[term] = entry * weight + whole.get(term, 0)
+        yield unknown, whole
+
+
+def _eliminate(rows: dict[int, Row], most_fill: float, products: float) -> dict[int, Row]:
     """Take out the unknowns that fill in least, by Markowitz's rule. Return their rows in order."""
     users = defaultdict[int, set[int]](set)
     for unknown, row in rows.items():
@@ -76,16 +90,15 @@ def _eliminate(rows: dict[int, Row]) -> dict[int, Row]:
         return len(users[unknown]) * len(rows[unknown])
 
     queue, eliminated = sorted((fill(unknown), unknown) for unknown in rows), {}
-    products = _MOST_PRODUCTS + 20 * len(rows)
-    while queue and queue[0][0] <= min(_MOST_FILL, products):
+    while queue and queue[0][0] <= min(most_fill, products):
         expected, unknown = heapq.heappop(queue)
         if unknown not in rows or fill(unknown) != expected:
             continue
         products -= expected
         row = rows.pop(unknown)
-        pivot = 1 - row.pop(unknown, fmpq(0))
+        pivot = 1 - row.pop(unknown, 0)
         eliminated[unknown] = row = {other: entry / pivot for other, entry in row.items()}
-        changed = users.pop(unknown) - {unknown}
+        changed = users.pop(unknown, set()) - {unknown}
         for user in changed:
             target = rows[user]
             weight = target.pop(unknown)
@@ -94,7 +107,7 @@ def _eliminate(rows: dict[int, Row]) -> dict[int, Row]:
         for other in row:
             users[other] |= changed
             users[other].discard(unknown)
-        for other in (changed | row.keys()) - {_CONSTANT}:
+        for other in filter(rows.__contains__, changed | row.keys()):
             heapq.heappush(queue, (fill(other), other))
     return eliminated
 
@@ -105,7 +118,7 @@ def _solve_dense(rows: dict[int, Row]) -> Row:
     for place, row in enumerate(rows.values()):
         matrix[place, place] = 1
         for other, entry in row.items():
-            if other == _CONSTANT:
+            if other == CONSTANT:
                 constants[place, 0] = entry
             else:
                 matrix[place, places[other]] -= entry

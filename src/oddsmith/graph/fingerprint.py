@@ -58,7 +58,7 @@ def fingerprint(schema: Schema) -> str | None:
     """Return a digest that changes if the rules could, or None if that cannot be known."""
     arguments = [[a for a in rule.arguments if type(a) is tuple] for rule in schema.moves]
     columns = [
-        (*column[:-3], list(column.choices or ()), *column[-2:]) for column in schema.columns
+        (*column._replace(choices=None), *(column.choices or ())) for column in schema.columns
     ]
     digest = _Digest(schema)
     try:

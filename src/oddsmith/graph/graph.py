@@ -1,20 +1,34 @@
 """The graph of a game: its positions, their moves, and each move's outcomes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from oddsmith.graph.components import Links
+from oddsmith.graph.moves import GameMove
 from oddsmith.graph.schema import POOL, Position, Schema
 from oddsmith.model.errors import TooLarge
 from oddsmith.model.machine import in_bytes
 
 Indices = NDArray[np.int32]
+Numbers = NDArray[Any]
 
 END, PAST_LIMIT = -1, -2  # in place of a target
 MOST_POSITIONS = 30_000_000
+
+
+def spans(starts: Numbers, counts: Numbers) -> Numbers:
+    """Return the numbers of some ranges, one after another."""
+    shifts = np.repeat(starts - np.cumsum(counts) + counts, counts)
+    return np.asarray(shifts + np.arange(counts.sum()))
+
+
+def starts_of(counts: Numbers) -> Indices:
+    """Return where runs of these lengths start, and then where the last one ends."""
+    return np.append(0, np.cumsum(counts)).astype(np.int32)
 
 
 @dataclass
@@ -33,6 +47,41 @@ class Graph:
     find: Callable[[Position], int | None]
     slots: NDArray[np.int64] | None = None  # what a kernel can find positions by
 
+    @property
+    def links(self) -> Links:
+        """Its shape alone."""
+        return Links(self.move_starts, self.edge_starts, self.targets)
+
+    @property
+    def owners(self) -> Numbers:
+        """By outcome: the position that it comes from."""
+        sizes = np.diff(self.edge_starts[self.move_starts])
+        return np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
+
+    @property
+    def chances(self) -> Numbers:
+        """By outcome: its chance."""
+        return np.array([kind[0] / kind[1] for kind in self.kinds])[self.kind_numbers]
+
+    def edges_of(self, nodes: Numbers) -> tuple[Numbers, Numbers]:
+        """Return the outcomes of some positions, and how many each position has."""
+        starts = self.edge_starts[self.move_starts[nodes]]
+        counts = self.edge_starts[self.move_starts[nodes + 1]] - starts
+        return spans(starts, counts), counts
+
+    def moves_of(self, nodes: Numbers) -> tuple[Numbers, Numbers]:
+        """Return the moves of some positions, and how many each position has."""
+        counts = self.move_starts[nodes + 1] - self.move_starts[nodes]
+        return spans(self.move_starts[nodes], counts), counts
+
+    def copies(self, nodes: Numbers, targets: Numbers) -> "Graph":
+        """Return a graph of copies of some positions, whose outcomes lead to other targets."""
+        moves, widths = self.moves_of(nodes)
+        sizes = self.edge_starts[moves + 1] - self.edge_starts[moves]
+        kind_numbers = self.kind_numbers[self.edges_of(nodes)[0]]
+        shape = starts_of(widths), starts_of(sizes), targets.astype(np.int32)
+        return Graph(self.positions[nodes], *shape, kind_numbers, self.kinds, lambda _: None)
+
     def position(self, node: int) -> Position:
         """Return a position by its number."""
         return tuple(self.positions[node].tolist())
@@ -48,6 +97,11 @@ class Graph:
     def is_offered(self, move: int) -> bool:
         """Return whether a move keeps within the limits."""
         return bool(self.edge_starts[move] < self.edge_starts[move + 1])
+
+    def offered(self, node: int, moves: Sequence[GameMove]) -> dict[GameMove, int]:
+        """Return the numbers of those of a position's legal moves that keep within the limits."""
+        numbered = zip(moves, self.moves(node), strict=True)
+        return {move: number for move, number in numbered if self.is_offered(number)}
 
     def withdraw_moves_past_limits(self) -> bool:
         """Empty every move that could pass a limit, now or by force later. Return whether any."""

@@ -16,7 +16,17 @@ from typing import Any, NamedTuple
 
 from oddsmith.graph.arguments import Saved, bound, is_mutable, marked
 from oddsmith.graph.moves import GameMove as GameMove
-from oddsmith.graph.schema import DECISION, EACH, LARGEST, NUMBER, Blamed, Option, Position, Schema
+from oddsmith.graph.schema import (
+    DECISION,
+    EACH,
+    LARGEST,
+    NUMBER,
+    Blamed,
+    Column,
+    Option,
+    Position,
+    Schema,
+)
 from oddsmith.graph.source import Line, is_users, line_of
 from oddsmith.model.dice import Die, ascending
 from oddsmith.model.errors import BadInput, OddsmithError
@@ -120,6 +130,20 @@ class Interpreter:
             self._check_attributes()
         return outcomes
 
+    def finals(self, position: Position, move: GameMove, column: Column) -> list[tuple[int, Any]]:
+        """Return by outcome the turns passed on and a field, even where the game has ended."""
+        game, found, saved = self.game, list[tuple[int, Any]](), self._saved(move)
+        game._taped = 0
+        with self._blaming(position, move):
+            while not found or game._turn_tape():
+                self._play(position, move, saved)
+                held = getattr(game, column.attribute)
+                # The move that ends a game need not leave its fields fit for a position.
+                with suppress(BadInput):
+                    held = column._replace(start=0).value(tuple(column.entries(held)))
+                found.append((game._turns, held))
+        return found
+
     def sample(self, position: Position, move: GameMove, chooser: Random) -> Outcome:
         """Return one way that a move can turn out. Each way that a throw can fall is as likely."""
         game = self.game
@@ -180,9 +204,10 @@ class Interpreter:
         )
 
     def play_as(self, verbs: type[Game], **attributes: object) -> None:
-        """Give the game other verbs of chance, and the attributes that they need."""
+        """Give the game other verbs, and the attributes that they need."""
         kind = type(self.game)
-        self.game.__class__ = type(kind.__name__, (verbs, kind), {})
+        if not issubclass(kind, verbs):
+            self.game.__class__ = type(kind.__name__, (verbs, kind), {})
         vars(self.game).update(attributes)
         self._attributes.update(attributes)
 

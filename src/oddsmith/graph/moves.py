@@ -30,12 +30,17 @@ class GameMove(str):
     def __getnewargs__(self) -> tuple[Any, ...]:
         return self.method, self.arguments
 
+    @property
+    def brief(self) -> str:
+        """Its words without its arguments' names."""
+        return " ".join([self.method.__name__, *map(_words, self.arguments)])
+
     def is_called(self, words: object) -> bool:
         """Return whether some words are this move's, with or without its arguments' names."""
         name, given = self.method.__name__, plain_words(words)
         spellings = (
             self,
-            " ".join([name, *map(_words, self.arguments)]),
+            self.brief,
             " ".join([name, *(_words(a, str) for a in self.arguments)]),  # as in older records
         )
         return any(plain_words(spelling) == given for spelling in spellings)

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from oddsmith.graph.interpreter import GameMove, Interpreter
-from oddsmith.graph.large.lookahead import Worth
+from oddsmith.graph.large.lookahead import Lookahead, Worth
 from oddsmith.graph.schema import DECISION, POOL, Position, Schema
-from oddsmith.graph.solutions import Solutions
+from oddsmith.graph.scoring import Scoring, objective_of
+from oddsmith.graph.solutions import Located, Solutions
 from oddsmith.graph.solved import Solved
 from oddsmith.model.rules import Bounds, Caveats, Number, Objective, Options, Row
 from oddsmith.model.text import listed
@@ -30,17 +31,20 @@ class GameOptimum:
 
     @cached_property
     def objective(self) -> Objective:
-        """What the players are after. A lone player who never gains is after a goal."""
-        minimize = self._schema.game.minimize
-        if self._schema.players > 1 or not (self._schema.scan.gains or minimize):
-            return Objective("win", "chance of winning", is_chance=True)
-        return Objective("gain", "expected total", minimize)
+        """What the players are after."""
+        return objective_of(self._schema)
+
+    def _worths(self, position: Position) -> dict[GameMove, Worth] | None:
+        return self.solutions.worths(position)
+
+    def _locate(self, position: Position) -> Located:
+        return self.solutions.locate(position)
 
     def moves(self, position: Position) -> list[GameMove]:
         """Return the moves offered. The first is best, and never keeps the game from finishing."""
-        if worths := self.solutions.worths(position):
+        if worths := self._worths(position):
             return list(worths)
-        solved, node, offered = self.solutions.locate(position)
+        solved, node, offered = self._locate(position)
         solved.require_answer(node)
         choice = solved.choice(node)
         chosen = None if choice is None else solved.graph.moves(node)[choice]
@@ -48,12 +52,12 @@ class GameOptimum:
 
     def bounds(self, position: Position, move: GameMove) -> Bounds:
         """Return the value of making a legal move, with best play from then on."""
-        if worths := self.solutions.worths(position):
+        if worths := self._worths(position):
             return self._shown(worths[move])
-        solved, _, offered = self.solutions.locate(position)
+        solved, _, offered = self._locate(position)
         values, error = solved.move_values(offered[move])
         value = values[0] if self._options.exact else float(values[0])
-        if isinstance(value, Fraction) or isinf(value):
+        if isinstance(value, Fraction) or isinf(value) or (solved.is_exact and value == values[0]):
             return Bounds(value, value)
         if self._schema.players > 2 and not solved.is_exact:
             return Bounds(value, value)  # no bound is known
@@ -62,15 +66,16 @@ class GameOptimum:
     def _shown(self, worth: Worth) -> Bounds:
         """Return a worth on the user's scale."""
         value = 0 - worth.value if self._schema.game.minimize else worth.value
-        value = min(max(value + 0.5, 0.0), 1.0) if self._schema.players > 1 else value
+        if Scoring.of(self._schema).shares_a_win:
+            value = min(max(value + 0.5, 0.0), 1.0)
         return Bounds.around(value, worth.error + abs(value) * 2.0**-52)
 
     def chances(self, position: Position, move: GameMove) -> tuple[Number, ...]:
         """Return what a legal move is worth to each seat."""
         value = self.bounds(position, move).value
         if self._schema.players <= 2:
-            return (value, 1 - value)[: self._schema.players]
-        solved, _, offered = self.solutions.locate(position)
+            return (value, self.objective.of_other(value))[: self._schema.players]
+        solved, _, offered = self._locate(position)
         others = solved.move_values(offered[move])[0][1:]
         return value, *(others if self._options.exact else map(float, others))
 
@@ -92,9 +97,9 @@ class GameOptimum:
         seen = [column.name for column in self._schema.columns]
         facts: dict[str, Any] = {"fields": seen}
         lines = [f"The players see {', '.join(seen) or 'nothing that changes'}, and nothing else."]
-        if self.solutions.worths(position):
+        if self._worths(position):
             return Caveats(facts=facts, lines=lines)
-        solved, node, offered = self.solutions.locate(position)
+        solved, node, offered = self._locate(position)
         is_unsettled = self._schema.players > 2 and not solved.is_settled
         if is_unsettled:
             lines.append("Approximate: the players' best replies to each other did not settle.")
@@ -112,12 +117,13 @@ class GameOptimum:
 
     @cached_property
     def _doubled(self) -> "GameOptimum":
-        return GameOptimum(
-            Schema(self._schema.game, stretch=2), self._options._replace(exact=False), self._read
-        )
+        return self._like(Schema(self._schema.game, stretch=2), self._options._replace(exact=False))
+
+    def _like(self, schema: Schema, options: Options) -> "GameOptimum":
+        return GameOptimum(schema, options, self._read)
 
     def _shift(self, position: Position, value: Number) -> float:
-        solved, node, _ = self._doubled.solutions.locate(position)
+        solved, node, _ = self._doubled._locate(position)
         doubled = float(solved.value(node))
         return 0.0 if isclose(doubled, value, rel_tol=1e-13) else doubled - float(value)
 
@@ -131,14 +137,15 @@ class GameOptimum:
             for place, entry in enumerate(column.entries(given[column.name]), column.start)
         }
         keys = [c.start + n for c in columns for n in range(c.length + (c.kind == POOL))]
-        if lookahead := self.solutions.without_graph(start):
+        if lookahead := self._without_graph(start):
             for position in sorted(set(lookahead.decisions(start, wanted)), key=itemgetter(*keys)):
                 move, worth = next(iter(lookahead.moves(position).items()))
                 bounds = self._shown(worth)
                 yield Row(self._schema.fields(position), move, bounds.value), bounds.error
             return
-        solved = self.solutions.locate(start)[0]
+        solved = self._locate(start)[0]
         positions = solved.graph.positions
+        keys += range(self._schema.width, positions.shape[1])
         is_wanted = (positions[:, 0] == DECISION) & solved.reached
         for place, entry in wanted.items():
             is_wanted &= positions[:, place] == entry
@@ -151,7 +158,13 @@ class GameOptimum:
             value, error = solved.value(node), 0.0
             if not self._options.exact:
                 value, error = float(value), solved.error(node)
-            yield Row(self._schema.fields(position), move, value), error
+            yield Row(self._fields(position), move, value), error
+
+    def _without_graph(self, start: Position) -> Lookahead | None:
+        return self.solutions.without_graph(start)
+
+    def _fields(self, position: Position) -> dict[str, Any]:
+        return self._schema.fields(position)
 
 
 def _endless_play(solved: Solved, node: int) -> list[str]:

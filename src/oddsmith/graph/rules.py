@@ -7,6 +7,8 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any
 
+from oddsmith.graph.aimed import AimedOptimum
+from oddsmith.graph.aims import Aim
 from oddsmith.graph.interpreter import Interpreter
 from oddsmith.graph.moves import argument_names
 from oddsmith.graph.optimum import GameOptimum
@@ -23,8 +25,8 @@ from oddsmith.model.text import listed, spelt
 class GameRules:
     """A game written as a class. It meets the `Rules` protocol."""
 
-    def __init__(self, game: Game) -> None:
-        self.game, self.schema = game, Schema(copy.copy(game))
+    def __init__(self, game: Game, schema: Schema | None = None) -> None:
+        self.game, self.schema = game, schema or Schema(copy.copy(game))
         self.name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", type(game).__name__)
         self.players = game.players
         self.fields = [column.name for column in self.schema.columns]
@@ -49,7 +51,7 @@ class GameRules:
         lines = [" ".join(paragraph.split()) for paragraph in about if paragraph]
         lines += [
             f"Rules: {' '.join(rules)}",
-            f"The players see {listed(fields or ['nothing'])}.",
+            self._seen_words(fields),
         ]
         for move in self.schema.moves:
             arguments = " ".join(argument_names(move.method)).upper()
@@ -58,6 +60,9 @@ class GameRules:
                 f"Move: {move.name} {arguments}".rstrip() + (about_move and f". {about_move}")
             )
         return lines
+
+    def _seen_words(self, fields: list[str]) -> str:
+        return f"The players see {listed(fields or ['nothing'])}."
 
     @cached_property
     def _openings(self) -> list[Position]:
@@ -120,14 +125,13 @@ class GameRules:
         return self.schema.describe(position)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return GameRules, (self.game,)
+        return type(self), (self.game,)
 
     def solve(self, objective: str | None, position: Position, options: Options) -> GameOptimum:
-        """Return the optimum. A class states its own objective."""
-        optimum = GameOptimum(self.schema, options, self.read_fields)
-        if objective and typed.plain(objective) != optimum.objective.name:
-            raise BadInput(f"{self.name} has its own objective, so leave the objective out.")
-        return optimum
+        """Return the optimum for the class's own objective, or for a lone player's other aim."""
+        if aim := Aim.read(self.schema, objective):
+            return AimedOptimum(self.schema, options, self.read_fields, aim)
+        return GameOptimum(self.schema, options, self.read_fields)
 
     def venue(self, options: Options) -> Callable[[Sequence[Player], Position], Match]:
         """Return what makes matches of this game."""

@@ -30,6 +30,7 @@ _START = 1  # the number of the step `start`
 MOST_PLAYERS = 16
 
 _SETTABLE = {"players", "minimize"}
+_RESERVED = set(dir(Game)) - _SETTABLE - {"tally"}  # a game with its own `tally` has no tallies
 
 
 class Blamed(BadInput):
@@ -68,9 +69,12 @@ class Schema:
         """What compiled play has shown that the compiler must not try, each with the reason."""
         self.is_advised = False
         """Whether the author has been told how to make the game quicker to solve."""
+        self.pay: bool | None = None
+        """Whether two players pay each other, once `Scoring.of` has found that out."""
         self.columns = self._columns(defined)
+        self.has_secrets = any(column.is_secret for column in self.columns)
         self.width = max((c.start + c.length + (c.kind == POOL) for c in self.columns), default=1)
-        for name in {*defined, *(c.attribute for c in self.columns)} & set(dir(Game)) - _SETTABLE:
+        for name in {*defined, *(c.attribute for c in self.columns)} & _RESERVED:
             raise self.fault(f"'{name}' is one of Game's own names. Call yours something else.")
 
         self.moves = [self._move(n, m) for n, m in defined.items() if hasattr(m, "_move")]

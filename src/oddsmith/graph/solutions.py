@@ -22,6 +22,8 @@ WORTH_KEEPING = 0.3  # seconds; a graph that is solved sooner is not cached
 MANY_EDGES = 10_000_000
 MOST_EDGES = 500_000_000
 
+Located = tuple[Solved, int, dict[GameMove, int]]
+
 
 class Solutions:
     """Solves from the first position asked about, and again from any that it did not reach.
@@ -134,13 +136,12 @@ class Solutions:
             raise TooLarge(
                 f"That needs every position at once, and this game has too many: their moves have "
                 f"about {rough(lookahead.values.edges)} outcomes. solve, advise, "
-                "table, simulate, play and review work on it."
+                "table, simulate, play and review work on it, and ask for the total, all with the "
+                "game's own objective."
             )
         return self.locate(start)[0]
 
-    def locate(
-        self, position: Position, most: int = MOST_POSITIONS
-    ) -> tuple[Solved, int, dict[GameMove, int]]:
+    def locate(self, position: Position, most: int = MOST_POSITIONS) -> Located:
         """Return the graph that holds a position, its number there, and its moves' numbers."""
         latest = self._latest
         if not latest or latest[0] != position:
@@ -152,7 +153,6 @@ class Solutions:
                 self.graphs.append(
                     solved := Solved(self._schema, search.graph(options.compile), options)
                 )
-            moves = zip(self._interpreter.moves(position), solved.graph.moves(node), strict=True)
-            offered = {move: number for move, number in moves if solved.graph.is_offered(number)}
+            offered = solved.graph.offered(node, self._interpreter.moves(position))
             self._latest = latest = position, solved, node, offered
         return latest[1:]

@@ -4,7 +4,7 @@ import ctypes
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,10 +13,10 @@ from oddsmith.graph.components import Components, Links, find_components
 from oddsmith.graph.graph import Graph
 from oddsmith.graph.interpreter import Kind
 from oddsmith.graph.linear import IS_PROVING, IS_STOPPED, IS_SWEPT, PLACE, Loop, Workspace
+from oddsmith.graph.scoring import Scoring
 from oddsmith.graph.sweep import Answer, Problem, sweep
 from oddsmith.kernels import compiling as kernels
 from oddsmith.model.errors import TooLarge
-from oddsmith.model.game import PLAYING
 from oddsmith.model.machine import require_memory
 from oddsmith.model.progress import Progress
 
@@ -24,25 +24,6 @@ UNREACHED = -2  # in place of a best move
 _SMALL = 70_000  # outcomes; a little over what the search takes on in Python
 _SMALL_ONCE_LOADED = 100
 _Callback = ctypes.CFUNCTYPE(None, ctypes.c_int64, ctypes.c_int64)
-
-
-class Scoring(NamedTuple):
-    """What outcomes are worth to the players."""
-
-    seats: int
-    minimize: bool
-
-    def payoffs(self, kind: Kind) -> list[tuple[int, int]]:
-        """Return what an outcome pays each seat, as fractions. See `policy` for their scale."""
-        seats, winners = self.seats, kind.winners
-        if seats == 1:
-            gain = kind.gain + kind.gain_over * (winners == 1)
-            return [(-gain if self.minimize else gain, kind.gain_over)]
-        if winners == PLAYING:
-            return [(0, 1)] * seats
-        sharers = winners.bit_count()
-        wins = [winners >> (seat - kind.turns) % seats & 1 for seat in range(seats)]
-        return [(win * seats - sharers, sharers * seats) for win in wins]
 
 
 @cache
@@ -63,8 +44,6 @@ def solve_graph(
     graph: Graph, scoring: Scoring, progress: Progress, barred: NDArray[np.bool_] | None = None
 ) -> Answer:
     """Return the value, its error and the best move of every position, without `barred` moves."""
-    seats, count = scoring.seats, len(graph.positions)
-    links = Links(graph.move_starts, graph.edge_starts, graph.targets)
     kinds = list(map(Kind._make, graph.kinds))
     try:
         # A chance too small for a float must still be a way out of a loop.
@@ -73,10 +52,13 @@ def solve_graph(
     except OverflowError:
         raise TooLarge("A gain is too large for a float. Use smaller amounts.") from None
     turns = np.array([kind.turns for kind in kinds], np.int8)
-    problem = Problem(links, graph.kind_numbers, chances, turns, payoffs, seats)
-    if barred is not None:
-        problem = _barring(problem, barred)
+    problem = Problem(graph.links, graph.kind_numbers, chances, turns, payoffs, scoring.seats)
+    return solve_problem(problem if barred is None else _barring(problem, barred), progress)
 
+
+def solve_problem(problem: Problem, progress: Progress) -> Answer:
+    """Return the same for a graph whose outcomes are already floats."""
+    links, seats, count = problem.links, problem.seats, len(problem.links.move_starts) - 1
     found = components_of(links, progress)
     size, moves, edges, total = found.largest.tolist()
     unknowns = size * max(seats, 2)
@@ -113,7 +95,7 @@ def solve_graph(
 
     def try_sweeps(size: int, of_seats: int) -> None:
         work.state[IS_SWEPT] = False
-        if len(graph.targets) > _SMALL:  # or else Numba need not be loaded
+        if len(links.targets) > _SMALL:  # or else Numba need not be loaded
             from oddsmith.graph.large.loop import settle_loop
 
             work.state[IS_SWEPT] = settle_loop(loop, proof, size, of_seats, progress)
@@ -131,7 +113,7 @@ def solve_graph(
     arguments = problem, found, answer, loop, proof, work
     try:
         run_kernel(
-            sweep, arguments, len(graph.targets), progress, lambda: work.state[PLACE] / total
+            sweep, arguments, len(links.targets), progress, lambda: work.state[PLACE] / total
         )
     finally:
         work.state[IS_STOPPED] = 1

@@ -3,16 +3,18 @@
 from fractions import Fraction
 from functools import cached_property
 from math import inf, isinf
+from operator import truediv
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from oddsmith.graph.finishing import finishing_of
-from oddsmith.graph.graph import Graph, Indices
+from oddsmith.graph.graph import Graph, Indices, Numbers, spans
 from oddsmith.graph.interpreter import Kind
 from oddsmith.graph.linear import STOP
 from oddsmith.graph.schema import Schema
-from oddsmith.graph.solve import UNREACHED, Scoring, solve_graph
+from oddsmith.graph.scoring import Scoring
+from oddsmith.graph.solve import UNREACHED, solve_graph
 from oddsmith.model.advice import is_approximate
 from oddsmith.model.errors import NoAnswer, TooLarge
 from oddsmith.model.rules import Bounds, Number, Options
@@ -39,7 +41,7 @@ class Solved:
                 f"Whatever is played from {self.describe(0)}, a field could pass its limit. "
                 "Offer a move that stays within it, or end the game on reaching it."
             )
-        self.scoring = scoring or Scoring(schema.players, schema.game.minimize)
+        self.scoring = scoring or Scoring.of(schema)
         self.answer = solve_graph(graph, self.scoring, options.progress)
         self.reached = self.answer.choices != UNREACHED
         dead_ends = np.flatnonzero(self.reached & (self.answer.can_end == 0))
@@ -48,8 +50,11 @@ class Solved:
         self.barred = np.zeros(len(graph.edge_starts) - 1, bool)
         """By move: whether it would dodge costs by never finishing, and so costs without end."""
         self._is_unanswered = np.zeros(len(graph.positions), bool)
-        if self.dead_end and not scoring and any(Kind(*kind).gain for kind in graph.kinds):
+        has_gains = not scoring and any(Kind(*kind).gain for kind in graph.kinds)
+        if self.dead_end and has_gains and self.scoring.seats == 1:
             self._prefer_finishing()
+        if self.scoring.pay and self.answer.endless.item() >= 0:
+            self._require_endless_play_free()
         self.is_settled = not isinf(self.answer.errors[0])
         self.is_exact = True
         if not options.exact and (self.is_settled or self.scoring.seats > 2):
@@ -73,6 +78,29 @@ class Solved:
             choices = np.where(self._is_unanswered, unchecked.choices, finishing.choices)
             self.answer = unchecked._replace(choices=choices)
 
+    def _require_endless_play_free(self) -> None:
+        """The solver takes endless play to be worth 0, which it is not if it has payments."""
+        nodes = np.flatnonzero(self.reached)
+        values = self.answer.values[2 * nodes]
+        gaps = abs(self.move_worths(self.answer.choices[nodes]) - values)
+        for node in nodes[gaps > _TINY * abs(values).max()][:1]:
+            raise NoAnswer(
+                f"From {self.describe(node)} the players can go on paying each other for ever, so "
+                "there is no total. End the game after so many rounds."
+            )
+
+    def move_worths(self, moves: Numbers) -> Numbers:
+        """Return what some moves are worth to their movers, in floats on the solver's scale."""
+        graph, kinds = self.graph, list(map(Kind._make, self.graph.kinds))
+        sizes = np.diff(graph.edge_starts)[moves]
+        edges = spans(graph.edge_starts[moves], sizes)
+        numbers, targets = graph.kind_numbers[edges], graph.targets[edges]
+        payoffs = np.array([truediv(*self.scoring.payoffs(kind)[0]) for kind in kinds])[numbers]
+        turns = np.array([kind.turns for kind in kinds])[numbers]
+        later = self.answer.values.reshape(-1, self.scoring.seats)[targets, -turns]
+        worths = graph.chances[edges] * (payoffs + np.where(targets < 0, 0, later))
+        return np.bincount(np.repeat(np.arange(len(moves)), sizes), worths, len(moves))
+
     def _needs_fractions(self) -> bool:
         if len(self.graph.targets) > _MOST_FOR_FRACTIONS:
             return False
@@ -80,7 +108,7 @@ class Solved:
         if any(kind[0] * _RAREST < kind[1] for kind in self.graph.kinds):
             return True
         floats = Bounds.around(self.answer.values.item(0), self.answer.errors.item(0))
-        if self.scoring.seats == 1:
+        if not self.scoring.shares_a_win:
             return is_approximate(floats)
         # Shares of the win are counted from an equal one, which hides a tiny chance in rounding.
         chance = floats.value + 1 / self.scoring.seats
@@ -154,6 +182,8 @@ class Solved:
 
     def _shown(self, values: list[Any], divide: Any) -> list[Number]:
         """Return values from the solver's scale on the user's."""
+        if self.scoring.pay:
+            return values
         if len(values) > 1:
             return [
                 min(max(value + divide(1, len(values)), 0), 1) * divide(1, 1) for value in values

@@ -151,7 +151,8 @@ def _solve_loop(
     elif seats > 1:
         choose_ways_out(loop, work, size, seats)
         keep_playing(loop, size, seats)
-        outcome = iterate(loop, work, size, seats, True, 0.0, TOLERANCE if seats == 2 else _EQUAL)
+        floor = TOLERANCE if seats == 2 else _EQUAL
+        outcome = iterate(loop, work, size, seats, True, TOLERANCE, floor)
     else:
         outcome = solve_alone(loop, work, size, can_end)
 

@@ -1,4 +1,4 @@
-"""The report of a `Game`: its value, its strategy as words and as a picture, and a check."""
+"""The report of a `Game`: its best play as a picture, and beside fixed thresholds."""
 
 from collections import Counter
 from contextlib import suppress
@@ -8,33 +8,24 @@ from types import SimpleNamespace
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
-from oddsmith.arena.crew import here
-from oddsmith.arena.precision import rounded, with_margin
-from oddsmith.arena.simulation import Simulation, simulate
-from oddsmith.arena.stage import Stage
 from oddsmith.arena.wording import amount
 from oddsmith.graph.interpreter import Interpreter
 from oddsmith.graph.matches.computing import Venue
 from oddsmith.graph.matches.match import GameMatch
 from oddsmith.graph.rules import GameRules
 from oddsmith.graph.schema import DECISION, NUMBER
+from oddsmith.guide.class_study import ClassStudy
 from oddsmith.guide.explanation import Explanation
 from oddsmith.guide.game_card import game_card
 from oddsmith.guide.study import (
     COLOURS,
-    GAMES,
     MARKERS,
-    SEED,
-    Bullets,
     Grid,
     Picture,
     Section,
-    Study,
     blank,
-    compared,
-    histogram,
 )
 from oddsmith.guide.terms import RuleList, features_of
 from oddsmith.model.errors import OddsmithError
@@ -46,61 +37,21 @@ _MOST_THRESHOLDS = 40
 _MOST_FOR_THRESHOLDS = 30_000  # positions, since each threshold is an evaluation
 
 
-class GameStudy(Study):
-    """The analysis of a class."""
+class GameStudy(ClassStudy):
+    """The analysis of a class with nothing hidden."""
 
     def __init__(self, rules: GameRules, options: Options) -> None:
-        self.rules, self._game, self._options, self._venue = (
-            rules,
-            rules,
-            options,
-            Venue(rules, options),
-        )
-        self._start, self._players = rules.position({}), [Player(OPTIMAL, OPTIMAL)] * rules.players
-        self._best = GameMatch(self._venue, self._players, self._start)
+        self._game, self._venue, self._start = rules, Venue(rules, options), rules.position({})
+        self._best = GameMatch(self._venue, [Player(OPTIMAL, OPTIMAL)] * rules.players, self._start)
+        super().__init__(rules, self._best, options)
 
     @cached_property
     def card(self) -> Explanation:
         return Explanation(self._game, game_card(self._venue, None))
 
-    @cached_property
-    def _played(self) -> Simulation:
-        stage = Stage(self._game, self._start, self._players, self._options)
-        stage.venue = lambda seated, start: self._best
-        return simulate(stage, here, GAMES, SEED, check=True)
-
     def plots(self) -> dict[str, Figure]:
-        self._options.progress("Drawing", None)
-        length, *totals = self._played.distributions
-        outcome = (
-            histogram(totals[0], "What best play brings", "total", "games")
-            if totals
-            else self._winners()
-        )
-        found = {
-            "strategy": self._strategy(),
-            "outcome": outcome,
-            "length": histogram(length, "How long a game lasts, with best play", "moves", "games"),
-        }
-        if len(length.counts) == 1:
-            del found["length"]
+        found = {"strategy": self._strategy(), **super().plots()}
         return found | ({"thresholds": self._threshold_plot()} if self._thresholds else {})
-
-    def _winners(self) -> Figure:
-        figure, axes = blank("How games end, with best play", "", "share of games")
-        shares = list(self._played.values)
-        margins = [check.sampled.margin for check in self._played.checks]
-        names = [f"seat {n + 1} wins" for n in range(len(shares))]
-        if len(shares) == 1:
-            names = ["won", "lost"]
-            shares.append(1 - shares[0])
-            margins.append(margins[0])
-        bars = axes.bar(range(len(names)), shares, color=COLOURS[0])
-        labels = [with_margin(*pair, True, 1) for pair in zip(shares, margins, strict=True)]
-        axes.bar_label(bars, labels)
-        axes.set_xticks(range(len(names)), names)
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-        return figure
 
     def _strategy(self) -> Figure:
         """Draw the best move over the two features that tell it best."""
@@ -219,32 +170,9 @@ class GameStudy(Study):
         axes.legend(frameon=False)
         return figure
 
-    def sections(self) -> list[Section]:
-        objective, played, computed = self._best.objective, self._played, self._best.compute()
-        whose = "the first player's" if len(computed.values) > 1 else "the"
-        value = rounded(float(computed.values[0]), computed.error, objective.is_chance, 4)
-        summary = f"With the best play, {whose} {objective.words} is {value}."
-        if computed.approximate:
-            summary += " That is approximate, since a field has a limit."
-        checks = [(str(seat), check) for seat, check in enumerate(played.checks, 1)]
-        return [
-            ("In short", [f"{summary} {self.card.worth}"]),
-            ("The rules", [Bullets(self._game.sentences())]),
-            (
-                "The best play",
-                ["The card on the last page puts this in words.", Picture("strategy")],
-            ),
-            *self._threshold_section(),
-            (
-                "The outcome",
-                [
-                    f"These are from {GAMES:,} simulated games.",
-                    Picture("outcome"),
-                    *[Picture("length")] * (len(played.distributions[0].counts) > 1),
-                ],
-            ),
-            ("Theory beside simulation", compared("seat", checks, 4)),
-        ]
+    def _strategy_sections(self) -> list[Section]:
+        words = "The card on the last page puts this in words."
+        return [("The best play", [words, Picture("strategy")]), *self._threshold_section()]
 
     def _threshold_section(self) -> list[Section]:
         if not self._thresholds:

@@ -91,8 +91,8 @@ def blank(title: str, x: str, y: str) -> tuple[Figure, Axes]:
     return figure, axes
 
 
-def histogram(distribution: Distribution, title: str, x: str, of: str) -> Figure:
-    """Return a distribution as bars, without its long tails."""
+def histogram(distribution: Distribution, title: str, x: str, of: str, mean: str = "") -> Figure:
+    """Return a distribution as bars, without its long tails. One that is no sample has a `mean`."""
     figure, axes = blank(title, x, f"share of {of}")
     amounts, counts = map(np.array, zip(*sorted(distribution.counts.items()), strict=True))
     least, most = distribution.percentile(2), distribution.percentile(99.8)
@@ -107,7 +107,7 @@ def histogram(distribution: Distribution, title: str, x: str, of: str) -> Figure
     edges = np.arange(least - grain / 2, most + width, width)
     shares = np.histogram(amounts, edges, weights=counts)[0] / counts.sum()
     axes.bar(edges[:-1] + width / 2, shares, 0.9 * width, color=COLOURS[0])
-    mean = with_margin(distribution.mean, distribution.margin, False)
+    mean = mean or with_margin(distribution.mean, distribution.margin, False)
     axes.axvline(distribution.mean, color="black", linestyle="--", label=f"mean {mean}")
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     if shares.sum() < 0.999:

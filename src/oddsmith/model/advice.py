@@ -1,11 +1,14 @@
 """Advice: every legal move in a position, ranked, with what it costs against the best."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
+from random import Random
 from typing import Any, NamedTuple, overload
 
 from oddsmith.model.errors import NoAnswer
+from oddsmith.model.mixing import Mixing, briefly
 from oddsmith.model.rules import (
     Bounds,
     Caveats,
@@ -59,6 +62,19 @@ class RankedMove(NamedTuple):
         return {"move": str(self.move), **numbers, "best": self.best, "next_out": self.next_out}
 
 
+class MixedMove(RankedMove):
+    """A move in a game with secrets, with the `chance` that the best play makes it."""
+
+    chance: Number
+
+    def as_json(self) -> dict[str, Any]:
+        """Return what `--json` prints."""
+        return super().as_json() | {
+            "chance": float(self.chance),
+            "exact_chance": ratio(self.chance),
+        }
+
+
 @dataclass(frozen=True, repr=False)
 class Advice(Printed, Sequence[RankedMove]):
     """The legal moves in a position, best first. No value is off by more than `error`."""
@@ -103,7 +119,9 @@ class Advice(Printed, Sequence[RankedMove]):
 
     def __str__(self) -> str:
         style = ".4%" if self.objective.is_chance else ".4f"
-        rows = [["move", self.objective.words, "cost", "points", "pot", _NEXT_OUT, "exactly"]]
+        rows = [
+            ["move", "play it", self.objective.words, "cost", "points", "pot", _NEXT_OUT, "exactly"]
+        ]
         for ranked, gain, error in zip(self.moves, self.gains, self._errors, strict=True):
             move, value, cost, next_out = ranked
             points = f"{gain.points:,}" if gain and gain.points else ""
@@ -111,7 +129,8 @@ class Advice(Printed, Sequence[RankedMove]):
             shown_cost = shown_loss(cost, error + self._errors[0], style) if cost else "best"
             out = f"{next_out:.1%}" if (next_out or 0) >= _NEGLIGIBLE else ""
             shown = proven(value, error, style)
-            rows.append([str(move), shown, shown_cost, points, pot, out, ratio(value) or ""])
+            often = briefly(ranked.chance) if isinstance(ranked, MixedMove) else ""
+            rows.append([str(move), often, shown, shown_cost, points, pot, out, ratio(value) or ""])
         used = [column for column in zip(*rows, strict=True) if any(column[1:])]
         notes = [*map(wrapped, self.not_offered), *self.caveats.lines]
         if self.approximate and self.error:
@@ -125,7 +144,8 @@ class Advice(Printed, Sequence[RankedMove]):
 def advise(rules: Rules, optimum: Optimum, position: Position) -> Advice:
     """Return the advice for a position."""
     ranked, appraised = rank(optimum, position)
-    ranked = [move._replace(next_out=optimum.next_out(position, move.move)) for move in ranked]
+    if not isinstance(optimum, Mixing):
+        ranked = [move._replace(next_out=optimum.next_out(position, move.move)) for move in ranked]
     caveats = optimum.caveats(position, ranked[0].value)
     error = max(bounds.error for bounds in appraised) if caveats.is_bounded else None
     approximate = caveats.approximate or any(map(is_approximate, appraised))
@@ -153,8 +173,25 @@ def rank(optimum: Optimum, position: Position) -> tuple[list[RankedMove], list[B
         cost = 0 if bounds.value == best.value else abs(best.value - bounds.value)
         is_tied = not isinstance(cost, Fraction) and are_equal(best, bounds)
         ranked.append(RankedMove(move, bounds.value, 0.0 if is_tied else cost))
+    if isinstance(optimum, Mixing):
+        ranked = list(map(partial(_mixed, optimum.mix(position)), ranked))
     order = sorted(range(len(moves)), key=lambda place: ranked[place].cost)
     return [ranked[place] for place in order], [appraised[place] for place in order]
+
+
+def _mixed(mix: Mapping[Move, Number], ranked: RankedMove) -> MixedMove:
+    """A move that the best play makes is no mistake, whatever is guessed of the other's secrets."""
+    mixed = MixedMove(ranked.move, ranked.value, ranked.cost * (not mix[ranked.move]))
+    mixed.chance = mix[ranked.move]
+    return mixed
+
+
+def best_move(optimum: Optimum, position: Position, chooser: Random) -> Move:
+    """Return a best move. Where the best play is mixed, it is drawn by its chance."""
+    if isinstance(optimum, Mixing):
+        mix = optimum.mix(position)
+        return chooser.choices(list(mix), list(map(float, mix.values())))[0]
+    return rank(optimum, position)[0][0].move
 
 
 def are_equal(first: Bounds, second: Bounds) -> bool:

@@ -47,16 +47,7 @@ class Rule:
         if isinstance(self.default, int):
             return typed.number(name, value, self.least, self.most)
         if isinstance(self.default, float | Fraction):
-            number = _read_fraction(name, value)
-            if (
-                isinstance(value, str)
-                and _THOUSANDS.fullmatch(value)
-                and 1000 * number <= self.most
-            ):
-                raise BadInput(
-                    f"{name}={value} could be {float(number):g} or {int(1000 * number):,}. "
-                    f"Write {float(number):g} or {1000 * number}."
-                )
+            number = read_fraction(name, value, self.most)
             if not self.least <= number <= self.most:
                 raise BadInput(
                     f"{name} must be from {self.least:,} to {self.most:,}, not {number}."
@@ -67,7 +58,18 @@ class Rule:
         return value
 
 
-def _read_fraction(name: str, value: object) -> Fraction:
+def read_fraction(name: str, value: object, most: int = typed.LARGEST) -> Fraction:
+    """Return a number as people type it. One that could be thousands, up to `most`, is refused."""
+    number = _as_fraction(name, value)
+    if isinstance(value, str) and _THOUSANDS.fullmatch(value) and 1000 * number <= most:
+        raise BadInput(
+            f"{name}={value} could be {float(number):g} or {int(1000 * number):,}. "
+            f"Write {float(number):g} or {1000 * number}."
+        )
+    return number
+
+
+def _as_fraction(name: str, value: object) -> Fraction:
     try:
         if isinstance(value, float | Fraction):
             return Fraction(fraction(value))
@@ -91,6 +93,7 @@ class Field:
     is_pool: bool = False
     choices: Any = None
     max_length: Any = None
+    secret: Any = False
 
 
 @dataclass(frozen=True)
@@ -121,18 +124,20 @@ def field(
     max_length: Any = None,
     choices: Any = None,
     limit: Any = None,
+    secret: Any = False,
 ) -> Any:
     """Declare a field that needs more than a default.
 
     A list has a `length`, or a `max_length` if it grows and shrinks. Strings and sets have
-    `choices`. A number that could grow for ever has a `limit`.
+    `choices`. A number that could grow for ever has a `limit`. Of a `secret` field that is
+    an `Each`, each player sees their own entry, and nobody sees any other.
     """
-    return Field(default, length, limit, choices=choices, max_length=max_length)
+    return Field(default, length, limit, choices=choices, max_length=max_length, secret=secret)
 
 
-def pool_field(most: Any, *, choices: Any = None) -> Any:
+def pool_field(most: Any, *, choices: Any = None, secret: Any = False) -> Any:
     """Declare a field that holds up to `most` dice, or other things whose order does not matter."""
-    return Field([], most, is_pool=True, choices=choices)
+    return Field([], most, is_pool=True, choices=choices, secret=secret)
 
 
 @overload

@@ -22,7 +22,7 @@ _REDUCE_FROM = 1 << 24  # smaller fractions are left as they come, which is quic
 
 
 class Game:
-    """A turn-based game of chance with nothing hidden. See `docs/games.md`."""
+    """A turn-based game of chance. See `docs/games.md`."""
 
     players: int = 1
     minimize = False
@@ -41,7 +41,7 @@ class Game:
     _thrown: int
     _chance: int
     _chance_over: int
-    _gain: int
+    _gain: int  # for the player who began the move
     _gain_over: int
     _turns: int
     _next: int  # the number of the step that is due
@@ -112,18 +112,24 @@ class Game:
         return self._happens(hits, total)
 
     def gain(self, amount: float | Fraction, over: int = 1) -> None:
-        """Add `amount / over` to the total that a lone player is after."""
-        if self.players > 1:
-            raise BadInput("gain is for one player. With more, keep scores and use highest_wins.")
+        """Add `amount / over` to the mover's total. Of two players, the other pays it."""
+        if self.players > 2:
+            raise BadInput(
+                "gain is for one or two players. With more, keep scores and use highest_wins."
+            )
         top, bottom = fraction(amount), fraction(over)
         parts = top.denominator * bottom.numerator
         if parts <= 0:
             raise BadInput(f"A gain must be over a positive number, not {over}.")
-        self._gain = self._gain * parts + top.numerator * bottom.denominator * self._gain_over
+        paid = top.numerator * bottom.denominator * self._gain_over
+        self._gain = self._gain * parts + (-paid if self._turns else paid)
         self._gain_over *= parts
         if self._gain_over > _REDUCE_FROM:
             common = gcd(self._gain, self._gain_over)
             self._gain, self._gain_over = self._gain // common, self._gain_over // common
+
+    def tally(self, name: str, times: int = 1) -> None:
+        """Note that something has happened, for `ask` to count. It is no part of the position."""
 
     def then(self, step: Callable[[], None]) -> None:
         """Have a step happen when this move is over. Positions that then agree share its throws."""
@@ -139,7 +145,7 @@ class Game:
             self._rotate()
 
     def win(self) -> None:
-        """End the game as a win for the mover. A lone player gains 1."""
+        """End the game as a win for the mover. Where totals count, it gains 1."""
         self._finish(1)
 
     def lose(self) -> None:

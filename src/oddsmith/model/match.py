@@ -1,7 +1,7 @@
 """What an engine must offer so that strategies can be measured in any game."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
@@ -30,6 +30,21 @@ class Computed(NamedTuple):
     approximate: bool = False
     moving_second: float | None = None  # the first strategy's value if the other starts instead
     length_error: float | None = None
+
+
+class Spread(NamedTuple):
+    """How one figure of a game turns out. One that is no number, such as a list, has no mean."""
+
+    words: str  # what it is
+    mean: Number | None
+    error: float | None  # of the mean, if a bound is known
+    approximate: bool = False
+    sd: float | None = None
+    chances: Sequence[tuple[Any, float]] = ()  # of each value, in order
+    rest: float = 1.0  # the chance of the values that are not listed
+    beyond: Callable[[float], float | None] | None = None  # about a quantile among those
+    other_means: tuple[float, float] | None = None  # the least and most, by other best moves
+    notes: Sequence[str] = ()
 
 
 class Leak(NamedTuple):
@@ -126,6 +141,9 @@ class Match(Protocol):
 
     def compute(self) -> Computed:
         """Return the values and the length, however long that takes, or raise `TooLarge`."""
+
+    def spread(self, what: str, in_full: bool) -> Spread:
+        """Return a figure of `ask`: its mean, and if `in_full` all the rest."""
 
     def leaks(self) -> list[Leak]:
         """Return every kind of mistake that is made, against best play from then on."""

@@ -52,6 +52,10 @@ class Objective(NamedTuple):
     minimize: bool = False
     is_chance: bool = False
 
+    def of_other(self, value: Number) -> Number:
+        """Return what is left for the other of two players."""
+        return self.is_chance - value
+
 
 class Caveats(NamedTuple):
     """What a user should know beside a value."""

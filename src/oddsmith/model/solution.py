@@ -3,17 +3,17 @@
 from collections.abc import Mapping
 from fractions import Fraction
 from functools import cached_property
-from math import floor, isinf, log10
+from random import Random
 from typing import Any
 
 from oddsmith.model import advice
 from oddsmith.model.advice import Advice
 from oddsmith.model.progress import silent
-from oddsmith.model.rules import Bounds, Move, Number, Options, Position, Rules
+from oddsmith.model.rules import Bounds, Move, Options, Position, Rules
 from oddsmith.model.table import Table
-from oddsmith.model.text import Printed, at_most, columns, figure, proven, ratio, titled, wrapped
+from oddsmith.model.text import Printed, at_most, columns, digits, figure, ratio, titled, wrapped
 
-_DIGITS = 10  # significant ones, at most, in a printed value
+_CHOOSER = Random()
 
 
 class Solution(Printed):
@@ -35,7 +35,8 @@ class Solution(Printed):
         is_best = [advice.are_equal(bounds, each) for each in appraised]
         best = moves[is_best.index(True)]
         others = optimum.chances(position, best)[1:]
-        self.values = self.value, *([1 - self.value] if len(others) == 1 else others)
+        others = (optimum.objective.of_other(self.value),) if len(others) == 1 else others
+        self.values = self.value, *others
         """Each seat's value, the mover's first."""
         self.error = bounds.error if self._caveats.is_bounded else None
         """A proven bound on how far `value` is from the truth, if one is known."""
@@ -52,10 +53,10 @@ class Solution(Printed):
         return advice.advise(self.rules, self.optimum, self.rules.position(fields, self.position))
 
     def choose(self, position: Position | Mapping[str, object]) -> Move:
-        """Return a best move in a position, which may be given by its fields."""
+        """Return a best move in a position, which may be given by its fields, or draw one."""
         if isinstance(position, Mapping):
             position = self.rules.position(position, self.position)
-        return advice.rank(self.optimum, position)[0][0].move
+        return advice.best_move(self.optimum, position, _CHOOSER)
 
     def table(self, /, **fields: object) -> Table:
         """Return the value and the best move of every position that has these fields."""
@@ -88,7 +89,7 @@ class Solution(Printed):
         rows = [
             (
                 heading,
-                _digits(value, self.error),
+                digits(value, self.error),
                 figure(value, ".2%") if objective.is_chance else "",
             )
             for heading, value in zip(headings, self.values, strict=True)
@@ -111,14 +112,6 @@ class Solution(Printed):
             return ""
         value, error = self.long_run.value, self.long_run.error
         return wrapped(
-            f"In the long run, the best play averages {_digits(value, error)} points a turn, "
+            f"In the long run, the best play averages {digits(value, error)} points a turn, "
             f"with an error of at most {at_most(error)}. That counts every streak penalty in full."
         )
-
-
-def _digits(value: Number, error: float | None) -> str:
-    if isinf(value) or abs(float(value)) <= (error or 0):
-        return figure(value, ".0f")
-    decimals = max(_DIGITS - 1 - floor(log10(abs(value))), 0)
-    text = proven(value, error, f".{decimals}f")
-    return text.rstrip("0").rstrip(".") if text.endswith("0000") and "." in text else text

@@ -7,6 +7,7 @@ from itertools import chain, islice
 from typing import Any, TextIO
 
 from oddsmith.model.advice import rank
+from oddsmith.model.mixing import Mix
 from oddsmith.model.rules import Caveats, Optimum, Position, Row, Rules
 from oddsmith.model.text import Printed, columns, proven, ratio, spelt
 
@@ -42,7 +43,7 @@ class Table(Printed):
                 "value": float(value),
                 "error": error if is_bounded else None,
                 "exact": ratio(value),
-            }
+            } | ({"chances": move.chances} if isinstance(move, Mix) else {})
 
     def write_csv(self, file: TextIO) -> None:
         """Write every row. Spaces part the entries of a list, so that none reads as a number."""

@@ -12,6 +12,7 @@ from textwrap import fill
 from typing import Any, TypeGuard
 
 WIDTH = 80  # columns
+_DIGITS = 10  # significant ones, at most, in a printed value
 _FLOAT_HOLDS = 10**8  # up to here, a float has all the digits that are shown
 
 
@@ -57,6 +58,15 @@ def in_strips(rows: Sequence[Sequence[str]], heads: int, align: str) -> str:
 def rough(count: float) -> str:
     """Return a large count to two digits: `13,000,000`."""
     return f"{float(f'{count:.2g}'):,.0f}"
+
+
+def plain_number(value: float | Fraction) -> str:
+    """Return a number in as few digits as it needs, up to ten.
+
+    >>> plain_number(1800), plain_number(Fraction(1, 3)), plain_number(10**12)
+    ('1,800', '0.3333333333', '1,000,000,000,000')
+    """
+    return figure(value, ",.0f" if abs(float(value)) >= 1e10 else ",.10g")
 
 
 def listed(words: Iterable[object], joiner: str = "and") -> str:
@@ -149,6 +159,16 @@ def proven(value: float | Fraction, error: float | None, style: str) -> str:
     if places >= 0:
         return figure(value, f"{grouping}.{places}{style[-1]}")
     return f"{round(round(Fraction(value) * scale, places)):{grouping}}{unit}"
+
+
+def digits(value: float | Fraction, error: float | None, grouping: str = "") -> str:
+    """Return a value in ten digits, or in as many as its error leaves."""
+    if isinf(value) or abs(float(value)) <= (error or 0):
+        return figure(value, ".0f")
+    decimals = max(_DIGITS - 1 - floor(log10(abs(float(value)))), 0)
+    text = proven(value, error, f"{grouping}.{decimals}f")
+    is_round = text.endswith("0000") or not text.partition(".")[2].strip("0")
+    return text.rstrip("0").rstrip(".") if is_round and "." in text else text
 
 
 def shown_loss(cost: float | Fraction, error: float, style: str) -> str:

@@ -50,6 +50,12 @@ def is_number(value: object) -> bool:
     return isinstance(value, Integral) and not isinstance(value, bool)
 
 
+def is_infinite(value: object) -> bool:
+    """Return whether `value` is, or spells, infinity."""
+    words = "inf", "infinity", "infinite", "\u221e"
+    return isinstance(value, str | float) and str(value).strip().lower().removeprefix("+") in words
+
+
 def is_numeral(value: object) -> bool:
     """Return whether `value` looks meant as a number, however it is punctuated."""
     return _NUMERAL.fullmatch(str(value).strip()) is not None
@@ -87,7 +93,8 @@ def number(name: str, value: object, least: int = 0, most: int = LARGEST) -> int
     """Return `value` as a whole number from `least` to `most`."""
     if not is_number(value):
         refuse_separators(name, value)
-        raise BadInput(f"{name} must be a whole number, not {quoted(value)}.")
+        hint = " Only a rule can be inf, in solve, evaluate, ask and tune." * is_infinite(value)
+        raise BadInput(f"{name} must be a whole number, not {quoted(value)}.{hint}")
     whole = int(value.replace(",", "") if isinstance(value, str) else value)  # type: ignore[call-overload]
     if whole < least:
         raise BadInput(f"{name} must be at least {least:,}, not {quoted(value)}.")

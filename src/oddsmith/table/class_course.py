@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from oddsmith.graph.interpreter import GameMove, Interpreter, Kind
 from oddsmith.graph.rules import GameRules
 from oddsmith.graph.schema import DECISION, Position, Schema
+from oddsmith.graph.scoring import Scoring
 from oddsmith.model import typed
 from oddsmith.model.choices import Choices
 from oddsmith.model.dice import Die, ascending
@@ -81,6 +82,7 @@ class Standing(NamedTuple):
     move: GameMove | None = None
     throws: tuple[list[int], ...] = ()
     ask: Ask | None = None
+    past: Any = None  # what led here, in a game with secrets
 
 
 class Asker:
@@ -115,7 +117,7 @@ class Asker:
 
     def played(self, standing: Standing) -> tuple[Standing, Kind | None]:
         """Play the move or step that is due. There is no outcome while it waits for a throw."""
-        position, move, throws, _ = standing
+        position, move, throws, *_ = standing
         move = move or self.interpreter.moves(position)[0]
         self.interpreter.game._told = list(throws)  # type: ignore[attr-defined]
         try:
@@ -132,13 +134,15 @@ class ClassCourse:
         self._rules, self._asker = rules, Asker(rules.schema)
 
     def start(self, seats: tuple[Seat, ...], fields: Mapping[str, Any]) -> Moment:
+        return self._begun(seats, self._rules.position(fields))
+
+    def _begun(self, seats: tuple[Seat, ...], position: Position) -> Moment:
         if len(seats) != self._rules.players:
             raise BadInput(
                 f"{self._rules.name} takes {self._rules.players} players, not {len(seats)}."
             )
         for strategy in {seat.strategy for seat in seats} - {None, OPTIMAL, RANDOM}:
             raise BadInput(f"A machine plays a class as optimal or random, not as {strategy}.")
-        position = self._rules.position(fields)
         return self._played(Moment(seats, tuple(range(len(seats))), Standing(position)))
 
     def completed(self, moment: Moment, step: Step) -> Step:
@@ -174,22 +178,17 @@ class ClassCourse:
             standing, kind = self._asker.played(moment.position)
             if kind is None:
                 return moment._replace(position=standing)
-            order = moment.order
-            gained, turns = (
-                moment.gained + Fraction(kind.gain, kind.gain_over),
-                kind.turns % len(order),
-            )
-            moment = moment._replace(
-                order=order[turns:] + order[:turns],
-                gained=gained,
-                position=standing,
-            )
+            order, turns = moment.order, kind.turns % len(moment.order)
+            gained = (moment.gained + Fraction(kind.gain, kind.gain_over)) * (-1 if turns else 1)
+            order = order[turns:] + order[:turns]
+            moment = moment._replace(order=order, gained=gained, position=standing)
             if kind.winners != PLAYING:
                 wins = [kind.winners >> seat & 1 for seat in range(len(order))]
                 wins = wins if any(wins) or len(order) == 1 else [1] * len(order)  # a draw
-                return moment._replace(
-                    result=tuple(gained + Fraction(win, sum(wins) or 1) for win in wins)
-                )
+                shares = [Fraction(win, sum(wins) or 1) for win in wins]
+                if Scoring.of(self._rules.schema).pay:
+                    shares = [2 * share - 1 for share in shares]
+                return moment._replace(result=moment.with_gains(shares))
         raise never_finishes("its steps lead round with no throw and no decision")
 
     def moves(self, moment: Moment) -> list[GameMove]:
@@ -208,8 +207,12 @@ class ClassCourse:
     def describe(self, moment: Moment) -> str:
         return self._rules.describe(moment.position.position)
 
-    def alone(self, moment: Moment) -> str:
+    def ending(self, moment: Moment) -> str:
         assert moment.result
+        if len(moment.order) > 1:
+            most = max(moment.result)
+            winner = moment.seats[moment.order[moment.result.index(most)]]
+            return f"{winner.name} won {float(most):,.10g}." if most else "Nobody won anything."
         if self._rules.schema.scan.gains:
             return f"{moment.mover.name} ended with {float(moment.result[0]):,.10g}."
         return f"{moment.mover.name} {'won' if moment.result[0] else 'lost'}."

@@ -38,7 +38,7 @@ class Moment(NamedTuple):
     seats: tuple[Seat, ...]  # everybody who has sat at the table; their places here never change
     order: tuple[int, ...]  # those now playing, the mover first
     position: Position
-    gained: Number = 0  # a lone player's total, or their turns
+    gained: Number = 0  # the mover's total, or a lone player's turns
     result: tuple[Number, ...] | None = None  # in `order`, once the game is over
     cause: str = TOLD
     actor: int | None = None  # whose step it was
@@ -51,6 +51,10 @@ class Moment(NamedTuple):
     def mover(self) -> Seat:
         """Who is to play."""
         return self.seats[self.order[0]]
+
+    def with_gains(self, values: Sequence[Number]) -> tuple[Number, ...]:
+        """Return values still to come, the mover's first, with what has been gained and paid."""
+        return values[0] + self.gained, *(value - self.gained for value in values[1:])
 
     @property
     def seating(self) -> tuple[int, ...]:
@@ -93,8 +97,8 @@ class Course(Protocol):
     def describe(self, moment: Moment) -> str:
         """Return the position in words."""
 
-    def alone(self, moment: Moment) -> str:
-        """Return how a lone player's game ended, as a sentence."""
+    def ending(self, moment: Moment) -> str:
+        """Return how a game ended that had no win to share, as a sentence."""
 
     def is_rounded(self, moment: Moment) -> bool:
         """Return whether the position is valued by a near one, since the rules cannot make it."""

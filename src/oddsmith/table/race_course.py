@@ -133,7 +133,7 @@ class RaceCourse:
     def describe(self, moment: Moment) -> str:
         return self.rules_at(moment).describe(moment.position._replace(rolling=False))
 
-    def alone(self, moment: Moment) -> str:
+    def ending(self, moment: Moment) -> str:
         return ended_alone(moment, self.race)
 
     def is_rounded(self, moment: Moment) -> bool:

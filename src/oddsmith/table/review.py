@@ -13,6 +13,7 @@ from oddsmith.arena.wording import amount, loss, paragraphs
 from oddsmith.model.errors import BadInput, NoAnswer
 from oddsmith.model.text import Printed, in_strips, wrapped
 from oddsmith.table.course import CHOICE, LUCK, TOLD, Moment
+from oddsmith.table.secret_course import SecretCourse
 from oddsmith.table.sitting import Sitting, Worth
 
 
@@ -51,6 +52,9 @@ class Review(Printed):
 
     def __init__(self, sitting: Sitting) -> None:
         self._sitting, first = sitting, sitting.comparable_from
+        has_secrets = isinstance(sitting.course, SecretCourse)
+        if has_secrets and not sitting.now.result:
+            raise BadInput("A review would give away this game's secrets. Finish the game first.")
         self._objective, worths = sitting.objective(), sitting.worths()
         self.objective, self.finished = self._objective.name, sitting.now.result is not None
         self.rules = sitting.course.rules_at(sitting.now)
@@ -63,15 +67,17 @@ class Review(Printed):
         self.mistakes = list[Mistake]()
         self.approximate = sitting.is_estimated(sitting.moments[valued[0]])
         for earlier, step in pairwise(valued):
-            was, then, after = worths[earlier] or {}, worths[step] or {}, sitting.moments[step]
-            cause = after.cause if step == earlier + 1 else TOLD
+            was, then = worths[earlier] or {}, worths[step] or {}
+            after = sitting.moments[earlier + 1]
+            cause = after.cause if step == earlier + 1 or has_secrets else TOLD
             if cause == CHOICE:
                 with suppress(BadInput, NoAnswer):  # one of the other moves has no value
-                    was = self._judge(step, sitting.moments[earlier], after, was)
+                    was = self._judge(earlier + 1, sitting.moments[earlier], after, was)
             for number, account in enumerate(self.players):
                 change = then.get(number, 0) - was.get(number, 0)
-                account.luck += change * (cause == LUCK)
-                account.untold += change * (cause != LUCK)
+                is_luck = cause == LUCK or has_secrets  # what comes to light is luck too
+                account.luck += change * is_luck
+                account.untold += change * (not is_luck)
 
     def _judge(self, step: int, before: Moment, after: Moment, best: Worth) -> Worth:
         """Enter a choice in the accounts, and return the values that it left."""

@@ -165,7 +165,7 @@ class Sitting:
         if now.mover.strategy == RANDOM:
             return self._chooser(steps).choice(moves)
         if now.mover.strategy == OPTIMAL:
-            move = advice.rank(self._judge.optimum(rules), position)[0][0].move
+            move = advice.best_move(self._judge.optimum(rules), position, self._chooser(steps))
         else:
             move = self._judge.choose(rules, str(now.mover.strategy), position)
         return move if move in moves else moves[0]  # it went by the nearest score that it knows
@@ -174,12 +174,12 @@ class Sitting:
         """Return how a finished game ended, as a sentence."""
         now = self.now
         assert now.result
-        if len(now.order) > 1:
+        if len(now.order) > 1 and sum(now.result):
             winners = [
                 now.seats[n].name for n, share in zip(now.order, now.result, strict=True) if share
             ]
             return f"{listed(winners)} {'shared the win' if len(winners) > 1 else 'won'}."
-        return self.course.alone(now)
+        return self.course.ending(now)
 
     def is_estimated(self, moment: Moment) -> bool:
         """Return whether the values at a moment are approximate."""
@@ -215,7 +215,7 @@ class Sitting:
             if move not in optimum.moves(position):
                 raise BadInput(f"'{move}' is outside what was solved, so it has no value.")
             advice.require_answer(optimum.objective, optimum.bounds(position, move))
-            values = tuple(moment.gained + value for value in optimum.chances(position, move))
+            values = moment.with_gains(optimum.chances(position, move))
         return dict(zip(moment.order, map(float, values), strict=True))
 
     def worths(self) -> list[Worth | None]:

@@ -129,7 +129,7 @@ class TurnCourse:
     def describe(self, moment: Moment) -> str:
         return self._race.describe(moment.position.position)
 
-    def alone(self, moment: Moment) -> str:
+    def ending(self, moment: Moment) -> str:
         return ended_alone(moment, self._race)
 
     def is_rounded(self, moment: Moment) -> bool:

@@ -13,7 +13,7 @@ from oddsmith.graph.large.stored import Stored, Unsuited, Words
 from oddsmith.graph.large.turn.turn import Row, Turn
 from oddsmith.graph.replay import LOCK
 from oddsmith.graph.schema import DECISION
-from oddsmith.graph.solve import Scoring
+from oddsmith.graph.scoring import Scoring
 from oddsmith.model.errors import TooLarge
 
 _DEEPEST = 4  # moves and steps from a stored position
@@ -49,7 +49,7 @@ class Lookahead:
 
     def __init__(self, interpreter: Interpreter, values: Values) -> None:
         self.values, self._interpreter, self._schema = values, interpreter, interpreter.schema
-        self._scoring = Scoring(self._schema.players, self._schema.game.minimize)
+        self._scoring = Scoring.of(self._schema)
         self._turn_reader = lru_cache(maxsize=16)(self._new_turn_reader)
         self._known = lru_cache(maxsize=1 << 16)(self._looked_up)
         self._unstored = 0

@@ -1,30 +1,25 @@
 """The graph of a game as given strategies play it, and what follows from it."""
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from oddsmith.graph.graph import Graph
+from oddsmith.graph.components import Links
+from oddsmith.graph.graph import Graph, Numbers, spans, starts_of
 from oddsmith.graph.interpreter import Kind
 from oddsmith.graph.schema import DECISION
+from oddsmith.graph.solve import components_of
+from oddsmith.model.progress import silent
 
-Numbers = NDArray[Any]
-
-ANY, BEST = (
-    -1,
-    -2,
-)  # in place of a move: each with equal chances, or all of them left to choose from
+# In place of a move: each with equal chances, or all of them left to choose from.
+ANY, BEST = -1, -2
 _ROUNDING = 2e-15
 _SMALLEST = 1e-200
 _LEFT_OVER = 1e-13  # of the chance that a game is still going on
 _MOST_STEPS = 20_000
-
-
-def spans(starts: Numbers, counts: Numbers) -> Numbers:
-    """Return the numbers of some ranges, one after another."""
-    shifts = np.repeat(starts - np.cumsum(counts) + counts, counts)
-    return np.asarray(shifts + np.arange(counts.sum()))
 
 
 class Chain(NamedTuple):
@@ -34,14 +29,24 @@ class Chain(NamedTuple):
     nodes: Numbers  # by position: the one in the full graph
     seats: Numbers
     moves: Numbers  # by outcome: its move in the full graph
+    edges: Numbers  # by outcome: the one in the full graph
 
 
-def restrict(graph: Graph, root: int, choices: Numbers, turns: Numbers) -> Chain:
-    """Return what can be reached from `root` by `choices`, which go by seat and position."""
-    from scipy import sparse
-    from scipy.sparse.csgraph import breadth_first_order
+class Amounts(NamedTuple):
+    """What each outcome of a graph adds to some figure."""
 
+    values: Sequence[int | Fraction]
+    numbers: Numbers  # by outcome: a place among those
+
+
+def restrict(graph: Graph, root: int, choices: Numbers, barred: Numbers | None = None) -> Chain:
+    """Return what can be reached from `root` by `choices`, which go by seat and position.
+
+    `BEST` leaves out the moves that are `barred`. Apart from loops, outcomes lead to later
+    positions.
+    """
     seats, count = choices.shape
+    turns = np.array([Kind(*kind).turns for kind in graph.kinds])
 
     def outcomes(nodes: Numbers) -> tuple[Numbers, ...]:
         """Return the moves of some positions, whose position each is, and their outcomes."""
@@ -49,65 +54,87 @@ def restrict(graph: Graph, root: int, choices: Numbers, turns: Numbers) -> Chain
         widths = np.where(chosen < 0, np.diff(graph.move_starts)[plain], 1)
         moves = spans(np.where(chosen < 0, graph.move_starts[plain], chosen), widths)
         owners, sizes = np.repeat(np.arange(len(nodes)), widths), np.diff(graph.edge_starts)[moves]
+        if barred is not None:
+            sizes[barred[moves] & (chosen[owners] == BEST)] = 0
         moves, owners, sizes = moves[sizes > 0], owners[sizes > 0], sizes[sizes > 0]
         edges = spans(graph.edge_starts[moves], sizes)
-        later = (
-            np.repeat(nodes[owners] // count, sizes) + turns[graph.kind_numbers[edges]]
-        ) % seats
-        targets = np.where(graph.targets[edges] < 0, -1, graph.targets[edges] + later * count)
+        targets = graph.targets[edges]
+        if seats > 1:
+            later = np.repeat(nodes[owners] // count, sizes) + turns[graph.kind_numbers[edges]]
+            targets = np.where(targets < 0, -1, targets + later % seats * count)
         return moves, owners, sizes, edges, targets
 
     _, owners, sizes, _, targets = outcomes(np.arange(seats * count))
-    starts = np.append(0, np.cumsum(np.bincount(owners, sizes, seats * count).astype(np.int64)))
-    links = np.ones(len(targets), np.int8), np.where(targets < 0, root, targets), starts
-    nodes = breadth_first_order(
-        sparse.csr_array(links, (seats * count,) * 2), root, return_predecessors=False
-    )
-    moves, owners, sizes, edges, targets = outcomes(nodes.astype(np.int64))
+    nodes = _reached(np.bincount(owners, sizes, seats * count), targets, root)
+    moves, owners, sizes, edges, targets = outcomes(nodes)
     numbers = np.full(seats * count + 1, -1, np.int32)
     numbers[nodes] = np.arange(len(nodes))
 
     # A random choice is one move, with all the outcomes at a share of their chances.
     is_mixed, widths = choices.ravel()[nodes] == ANY, np.bincount(owners, minlength=len(nodes))
     shares = np.repeat(np.where(is_mixed, widths, 1)[owners], sizes)
-    pairs, kind_numbers = np.unique(
-        shares * len(graph.kinds) + graph.kind_numbers[edges], return_inverse=True
-    )
-    kinds = [
-        tuple(kind._replace(chance_over=kind.chance_over * share))
-        for share, number in zip(
-            *(part.tolist() for part in np.divmod(pairs, len(graph.kinds))), strict=True
-        )
-        for kind in [Kind(*graph.kinds[number])]
-    ]
+    pairs, kind_numbers = paired(graph.kind_numbers[edges], shares)
+    kinds = [(k[0], k[1] * share, *k[2:]) for kind, share in pairs for k in [graph.kinds[kind]]]
     is_last = ~is_mixed[owners] | (owners != np.append(owners[1:], -1))
     restricted = Graph(
         graph.positions[nodes % count],
-        np.append(0, np.cumsum(np.where(is_mixed, 1, widths))).astype(np.int32),
+        starts_of(np.where(is_mixed, 1, widths)),
         np.append(0, np.cumsum(sizes)[is_last]).astype(np.int32),
         numbers[targets],
-        kind_numbers.astype(np.int32),
+        kind_numbers,
         kinds,
         lambda position: None,
     )
-    return Chain(restricted, nodes % count, nodes // count, np.repeat(moves, sizes))
+    return Chain(restricted, nodes % count, nodes // count, np.repeat(moves, sizes), edges)
 
 
-def counting(chain: Chain, choices: Numbers) -> Graph:
-    """Return a lone player's graph of the chosen moves, in which each decision gains 1."""
-    graph = chain.graph
-    edges, owners = _played(graph, choices)
-    kinds = [(*kind[:2], gain, 1, 0, 0) for gain in (0, 1) for kind in graph.kinds]
-    is_decision = graph.positions[owners, 0] == DECISION
-    return Graph(
-        graph.positions,
-        np.arange(len(choices) + 1, dtype=np.int32),
-        np.append(0, np.cumsum(np.bincount(owners, minlength=len(choices)))).astype(np.int32),
-        graph.targets[edges],
-        (graph.kind_numbers[edges] + is_decision * len(graph.kinds)).astype(np.int32),
-        kinds,
-        graph.find,
+def _reached(sizes: Numbers, targets: Numbers, root: int) -> Numbers:
+    """Return the positions that `root` leads to, given how many outcomes each has."""
+    # The search starts from position 0, so one is put in front that leads to the root.
+    links = Links(
+        np.arange(len(sizes) + 2, dtype=np.int32),
+        starts_of(np.append(1, sizes)),
+        np.append(root + 1, targets + (targets >= 0)).astype(np.int32),
     )
+    found = components_of(links, silent)
+    return np.asarray(found.order[found.largest[3] - 2 :: -1].astype(np.int64) - 1)
+
+
+def paired(firsts: Numbers, seconds: Numbers) -> tuple[list[tuple[int, int]], Numbers]:
+    """Return the different pairs of some small numbers, and which of those each pair is."""
+    width = int(seconds.max()) + 1
+    keys = firsts.astype(np.int64) * width + seconds
+    if keys.max() < 4 * len(keys):  # then counting is far quicker than sorting
+        is_used = np.bincount(keys) > 0
+        distinct, which = np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[keys]
+    else:
+        distinct, which = np.unique(keys, return_inverse=True)
+    return [divmod(key, width) for key in distinct.tolist()], which.astype(np.int32)
+
+
+def counting(graph: Graph, amounts: Amounts) -> Graph:
+    """Return a lone player's graph in which each outcome gains its amount."""
+    pairs, kind_numbers = paired(graph.kind_numbers, amounts.numbers)
+    kinds = [(*graph.kinds[k][:2], *amounts.values[n].as_integer_ratio(), 0, 0) for k, n in pairs]
+    return replace(graph, kind_numbers=kind_numbers, kinds=kinds)
+
+
+def following(graph: Graph, choices: Numbers) -> tuple[Graph, Numbers]:
+    """Return a graph with only the chosen moves, and which outcomes it has kept."""
+    edges, owners = _played(graph, choices)
+    followed = replace(
+        graph,
+        move_starts=np.arange(len(choices) + 1, dtype=np.int32),
+        edge_starts=starts_of(np.bincount(owners, minlength=len(choices))),
+        targets=graph.targets[edges],
+        kind_numbers=graph.kind_numbers[edges],
+    )
+    return followed, edges
+
+
+def decisions_of(graph: Graph) -> Amounts:
+    """Return the amounts that count a game's moves."""
+    return Amounts((0, 1), (graph.positions[graph.owners, 0] == DECISION).astype(np.int32))
 
 
 def _played(graph: Graph, choices: Numbers) -> tuple[Numbers, Numbers]:
@@ -134,7 +161,7 @@ def visits(chain: Chain, choices: Numbers) -> Visits:
     graph, count = chain.graph, len(chain.nodes)
     edges, owners = _played(graph, choices)
     targets = graph.targets[edges]
-    chances = np.array([kind[0] / kind[1] for kind in graph.kinds])[graph.kind_numbers[edges]]
+    chances = graph.chances[edges]
     # As a sum of chances and not 1 less that of staying, a rare way out keeps its precision.
     leaves = np.bincount(owners, chances * (targets != owners), count).clip(min=_SMALLEST)
     goes_on = (targets >= 0) & (targets != owners)
@@ -153,17 +180,3 @@ def visits(chain: Chain, choices: Numbers) -> Visits:
         arrivals += spsolve((sparse.eye_array(count) * (1 + _ROUNDING) - onward).tocsc(), here)
     misses = abs(start + onward @ arrivals - arrivals) + _ROUNDING * arrivals
     return Visits(edges, owners, (arrivals / leaves)[owners] * chances, misses)
-
-
-def move_worths(
-    graph: Graph, moves: Numbers, payoffs: Numbers, turns: Numbers, values: Numbers
-) -> Numbers:
-    """Return what some moves are worth to their movers, from the values by position and seat."""
-    sizes = np.diff(graph.edge_starts)[moves]
-    edges = spans(graph.edge_starts[moves], sizes)
-    kinds, targets = graph.kind_numbers[edges], graph.targets[edges]
-    later = np.where(targets < 0, 0, values[targets, -turns[kinds]])
-    chances = np.array([kind[0] / kind[1] for kind in graph.kinds])[kinds]
-    return np.bincount(
-        np.repeat(np.arange(len(moves)), sizes), chances * (payoffs[kinds] + later), len(moves)
-    )

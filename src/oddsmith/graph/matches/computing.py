@@ -3,28 +3,28 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
-from operator import truediv
+from functools import cache, cached_property
 from types import SimpleNamespace
 
 import numpy as np
 
-from oddsmith.graph.graph import Graph
-from oddsmith.graph.interpreter import GameMove, Interpreter, Kind
+from oddsmith.graph.graph import Graph, Numbers, spans
+from oddsmith.graph.interpreter import GameMove, Interpreter
 from oddsmith.graph.large.lookahead import Lookahead
 from oddsmith.graph.matches import chain
-from oddsmith.graph.matches.chain import Chain, Numbers
+from oddsmith.graph.matches.amounts import Tied
+from oddsmith.graph.matches.chain import Chain
 from oddsmith.graph.matches.live import RULE
 from oddsmith.graph.matches.memo import FAULT, Memory, Reading
 from oddsmith.graph.matches.strategies import Onlooker, Picker
 from oddsmith.graph.optimum import GameOptimum
 from oddsmith.graph.rules import GameRules
 from oddsmith.graph.schema import DECISION, NUMBER, Position
+from oddsmith.graph.scoring import Scoring
 from oddsmith.graph.solutions import MOST_EDGES
-from oddsmith.graph.solve import Scoring
 from oddsmith.graph.solved import Solved
 from oddsmith.kernels.compiling import awaited, compiled, in_background
-from oddsmith.model.errors import TooLarge
+from oddsmith.model.errors import BadInput, TooLarge
 from oddsmith.model.match import BEST_REPLY, OPTIMAL, RANDOM, Computed, Leak, Player, never_finishes
 from oddsmith.model.rules import Options
 from oddsmith.model.solution import Solution
@@ -47,6 +47,13 @@ class Venue:
         other = solution.rules
         if not (isinstance(other, GameRules) and type(other.game) is type(self.rules.game)):
             return False
+        if solution.objective.startswith("at-"):
+            raise BadInput(
+                f"The best play for {solution.objective} goes by the total so far, which a "
+                "strategy cannot see. Keep the total in a field, and call win() on reaching it."
+            )
+        if solution.objective != self.optimum.objective.name:
+            return False
         if other.settings() == self.rules.settings():
             self.optimum.solutions.share(solution.optimum.solutions)  # type: ignore[attr-defined]
         return other.settings() == self.rules.settings()
@@ -68,10 +75,6 @@ class Computing:
     @cached_property
     def _is_replaced(self) -> Numbers:
         return np.zeros((len(self._players), len(self._full.reached)), bool)
-
-    @cached_property
-    def _turns(self) -> Numbers:
-        return np.array([Kind(*kind).turns for kind in self._full.graph.kinds])
 
     @cached_property
     def without_graph(self) -> Lookahead | None:
@@ -111,8 +114,9 @@ class Computing:
     @cached_property
     def _lengths(self) -> Solved:
         """The moves that are still to come, from each position that the strategies reach."""
-        graph = chain.counting(self._chain, self._solved.best_moves())
-        return Solved(self._schema, graph, self._venue.options, Scoring(1, False))
+        graph, _ = chain.following(self._chain.graph, self._solved.best_moves())
+        graph = chain.counting(graph, chain.decisions_of(graph))
+        return Solved(self._schema, graph, self._venue.options, Scoring(1))
 
     @cached_property
     def _computed(self) -> Computed:
@@ -144,19 +148,42 @@ class Computing:
 
     @cached_property
     def _chain(self) -> Chain:
-        graph, faults = (
-            self._full.graph,
-            np.zeros((len(self._players), len(self._full.reached)), bool),
-        )
-        choices = np.array(
-            [self._choices(seat, faults[seat]) for seat in range(len(self._players))]
-        )
-        restricted = chain.restrict(graph, graph.find(self._start) or 0, choices, self._turns)
+        return self._restricted(self._chosen[0])
+
+    @cached_property
+    def _chosen(self) -> tuple[Numbers, Numbers]:
+        """By seat and position: the move that is made, and whether the strategy fails instead."""
+        faults = np.zeros((len(self._players), len(self._full.reached)), bool)
+        return np.array([self._choices(*each) for each in enumerate(faults)]), faults
+
+    def _restricted(self, choices: Numbers, barred: Numbers | None = None) -> Chain:
+        graph, faults = self._full.graph, self._chosen[1]
+        restricted = chain.restrict(graph, graph.find(self._start) or 0, choices, barred)
         for seat, node in np.column_stack([restricted.seats, restricted.nodes])[
             faults[restricted.seats, restricted.nodes]
         ][:1].tolist():
             raise self._memory.failure(seat, graph.position(node), self._players[seat])
         return restricted
+
+    def with_ties(self) -> Tied:
+        """Return how the strategies play, with every move that is as good for an optimal one."""
+        hows, graph = [player.how for player in self._players], self.graph
+        choices, barred = self._chosen[0].copy(), None
+        if self._full.is_limited:
+            self._require_within_limits()
+        if BEST_REPLY in hows:
+            seat = hows.index(BEST_REPLY)
+            choices[seat] = graph.move_starts[:-1] + self._places[seat].clip(0)
+        if OPTIMAL in hows:
+            self._full.require_answer(graph.find(self._start) or 0)
+            owners = np.repeat(np.arange(len(self._best)), np.diff(graph.move_starts))
+            barred = self._costs(owners, np.arange(len(owners))) > 0
+            barred[self._best] = False
+            choices[[how == OPTIMAL for how in hows]] = chain.BEST
+        lists = cache(lambda: self._at_once[1:])
+        return Tied(
+            self._restricted(choices, barred), graph, self._best, lists, self._full.is_limited
+        )
 
     def _choices(self, seat: int, faults: Numbers) -> Numbers:
         """Return a seat's move at each position, and mark those where it fails to give one."""
@@ -275,7 +302,7 @@ class Computing:
         """Return what each move of some positions costs. If strict, all but one cost a little."""
         graph = self._full.graph
         widths = np.diff(graph.move_starts)[nodes]
-        moves, owners = chain.spans(graph.move_starts[nodes], widths), np.repeat(nodes, widths)
+        moves, owners = spans(graph.move_starts[nodes], widths), np.repeat(nodes, widths)
         costs = self._costs(owners, moves)
         is_shunned = ~np.isfinite(costs) | (np.diff(graph.edge_starts)[moves] == 0)
         costs[is_shunned] = 2 * costs[~is_shunned].max(initial=0) + 1
@@ -286,13 +313,8 @@ class Computing:
 
     def _costs(self, nodes: Numbers, moves: Numbers) -> Numbers:
         full, values = self._full, self._full.answer.values.reshape(-1, len(self._players))
-        payoffs = np.array(
-            [truediv(*full.scoring.payoffs(Kind(*kind))[0]) for kind in full.graph.kinds]
-        )
         with np.errstate(invalid="ignore"):
-            costs = values[nodes, 0] - chain.move_worths(
-                full.graph, moves, payoffs, self._turns, values
-            )
+            costs = values[nodes, 0] - full.move_worths(moves)
         costs[full.barred[moves]] = np.inf
         return np.where(costs > self._doubts(nodes), costs, 0.0)
 
@@ -341,6 +363,11 @@ class Computing:
         made, best = (
             moves[number - graph.move_starts[node]] for number in (move, self._best[node])
         )
-        if made.method is best.method:
-            return f"plays the wrong {made.method.__name__}"
-        return f"plays {made.method.__name__} when {best.method.__name__} is better"
+        return mistake_words(made, best)
+
+
+def mistake_words(made: GameMove, best: GameMove) -> str:
+    """Return the kind of mistake that it is to make one move in place of another."""
+    if made.method is best.method:
+        return f"plays the wrong {made.method.__name__}"
+    return f"plays {made.method.__name__} when {best.method.__name__} is better"

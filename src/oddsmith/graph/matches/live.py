@@ -33,13 +33,14 @@ _FUEL = 300_000_000  # passes of loops for one move
 
 
 class Table(NamedTuple):
-    """How the seats choose."""
+    """How the seats choose, and are scored."""
 
     ways: Words  # by seat
     memo: Memo
     positions: Words  # of a solved graph, with their slots
     slots: Words
     places: Words  # by seat and position: of the move to make, or -1
+    pay: bool  # see `Scoring`
 
 
 def advance(m: Words, record: Words, answer: int) -> int:
@@ -105,7 +106,7 @@ def play_games(
                 return FAULTY if answer == FAULT else ENDLESS
             advance(m, record, answer)
             if record[GAIN]:
-                total += record[GAIN] / record[GAIN_OVER]
+                total += record[GAIN] / record[GAIN_OVER] * (1 - 2 * seat)
             seat += record[TURNS]
             seat -= players * (seat >= players)
         if record[WINNERS] == PLAYING:
@@ -121,7 +122,8 @@ def play_games(
             sharers += record[WINNERS] >> player & 1
         for player in range(players):
             share = (record[WINNERS] >> player & 1) / max(sharers, 1)
-            results[game, (seat + player) % players] = total + share
+            own = (seat + player) % players
+            results[game, own] = total * (1 - 2 * own) + (2 * share - 1 if table.pay else share)
         results[game, players] = moves
     m[TOP] = scratch
     return FINISHED

@@ -13,13 +13,18 @@ from oddsmith.graph.compiler.kinds import Uncompilable
 from oddsmith.graph.compiler.unit import persisting
 from oddsmith.graph.interpreter import Interpreter
 from oddsmith.graph.matches import live
+from oddsmith.graph.matches.amounts import TOTAL, figure_named
+from oddsmith.graph.matches.asking import Asking
 from oddsmith.graph.matches.computing import Computing, Venue
 from oddsmith.graph.matches.live import POSITION, LiveInterpreter, Table
 from oddsmith.graph.matches.memo import Memory, Reading
+from oddsmith.graph.matches.score_cards import with_chances
 from oddsmith.graph.matches.strategies import Onlooker, Thresholds
 from oddsmith.graph.matches.tally import counted, totalled
 from oddsmith.graph.rules import GameRules
-from oddsmith.graph.schema import DECISION, Position
+from oddsmith.graph.schema import DECISION, Position, Schema
+from oddsmith.graph.scoring import Scoring
+from oddsmith.graph.solutions import MOST_EDGES
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, NoAnswer, blaming, unknown
 from oddsmith.model.match import (
@@ -31,9 +36,11 @@ from oddsmith.model.match import (
     Computed,
     Leak,
     Player,
+    Spread,
     Tally,
     never_finishes,
 )
+from oddsmith.model.rules import Objective
 from oddsmith.model.solution import Solution
 from oddsmith.model.text import spelt
 
@@ -66,17 +73,7 @@ class GameMatch:
             return OPTIMAL
         if isinstance(how, Solution) and not isinstance(how.rules, GameRules):
             raise BadInput(f"A solution of {how.rules.name} cannot play {self.rules.name}.")
-        with blaming(player.name):
-            if isinstance(how, Mapping):
-                return Thresholds(self._schema, how)
-            if isinstance(how, str) and ":" in how:
-                return Thresholds.from_words(self._schema, how)
-        if not isinstance(how, str):
-            return how
-        name = typed.dashed(how)
-        if name not in (OPTIMAL, BEST_REPLY, RANDOM):
-            raise unknown("strategy", how, [OPTIMAL, BEST_REPLY, RANDOM, "MOVE:FIELD:N"])
-        return OPTIMAL if name == BEST_REPLY and self._schema.players == 1 else name
+        return strategy_of(self._schema, player)
 
     def _answer(self, seat: int, reading: Reading) -> int:
         player = self._seated[seat]
@@ -98,6 +95,25 @@ class GameMatch:
     def compute(self) -> Computed:
         """Return the values and the length."""
         return self.computing.compute()
+
+    def spread(self, what: str, in_full: bool) -> Spread:
+        """Return a figure of `ask`."""
+        figure, hows = figure_named(self._schema, what), [each.how for each in self._seated]
+        # Between two players, any best move keeps the value.
+        is_value = figure.kind == TOTAL and len(hows) <= 2 and all(how == OPTIMAL for how in hows)
+        large = is_value and self.computing.without_graph
+        is_too_large = large and (large.values.turn or large.values.edges > MOST_EDGES)
+        if is_value and (is_too_large or not in_full) and (known := self.known()):
+            spread = Spread(
+                figure.words, known.values[0], known.error, known.approximate, notes=figure.notes
+            )
+            if large and in_full:
+                return with_chances(
+                    spread, self._schema, large.values, self.start, self._venue.options.progress
+                )
+            return spread
+        asking = Asking(self._schema, self.computing.with_ties(), self._venue.options)
+        return asking.spread(figure, in_full, may_differ=not is_value)
 
     def leaks(self) -> list[Leak]:
         """Return the mistakes, by the move made and the move that is best."""
@@ -128,7 +144,7 @@ class GameMatch:
             instead = live.IN_BATCHES if self._chooser else live.BY_MEMO
             by_seat = [instead if way == live.BY_GRAPH else way for way in by_seat]
             graph = np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros((0, 0), np.int32)
-        return Table(np.array(by_seat), self._memory.memo, *graph)
+        return Table(np.array(by_seat), self._memory.memo, *graph, Scoring.of(self._schema).pay)
 
     def prepare(self, games: int) -> None:
         """Compile the rules if so many games are worth it, and if they then play the same."""
@@ -153,12 +169,7 @@ class GameMatch:
 
     def play(self, seed: int, games: range) -> Tally:
         """Play games by their numbers."""
-        results = self._results(seed, games)
-        tally = totalled(results[:, :-1])
-        tally.counts["moves in a game", None] = counted(results[:, -1].astype(np.int64))
-        if not self.objective.is_chance:
-            tally.counts["total", 0] = counted(results[:, 0])
-        return tally
+        return tally_of(self._results(seed, games), self.objective)
 
     def _results(self, seed: int, games: range) -> Any:
         with suppress(Uncompilable):
@@ -216,17 +227,45 @@ class GameMatch:
         rows: list[dict[str, object]] = []
 
         def played(seat: int, position: Position, move: str) -> None:
-            fields = {
-                f"{name} (field)" if name in ("game", "seat", "move") else name: spelt(value, " ")
-                for name, value in self._schema.fields(position).items()
-            }
-            rows.append(
-                {
-                    "seat": seat + 1,
-                    **fields,
-                    "move": str(move) if position[0] == DECISION else f"({move})",
-                }
-            )
+            rows.append(log_row(self._schema, seat, position, move))
 
         self._interpret(seed, range(game, game + 1), MOST_MOVES, played)
         return iter(rows)
+
+
+def strategy_of(schema: Schema, player: Player) -> Any:
+    """Return a built-in strategy's name, or else what to ask for moves."""
+    how = player.how
+    with blaming(player.name):
+        if isinstance(how, Mapping):
+            return Thresholds(schema, how)
+        if isinstance(how, str) and ":" in how:
+            return Thresholds.from_words(schema, how)
+    if not isinstance(how, str):
+        return how
+    name = typed.dashed(how)
+    if name not in (OPTIMAL, BEST_REPLY, RANDOM):
+        raise unknown("strategy", how, [OPTIMAL, BEST_REPLY, RANDOM, "MOVE:FIELD:N"])
+    return OPTIMAL if name == BEST_REPLY and schema.players == 1 else name
+
+
+def tally_of(results: Any, objective: Objective) -> Tally:
+    """Return the tally of games, from a row for each with the seats' values and then its moves."""
+    tally = totalled(results[:, :-1])
+    tally.counts["moves in a game", None] = counted(results[:, -1].astype(np.int64))
+    if not objective.is_chance:
+        tally.counts["total", 0] = counted(results[:, 0])
+    return tally
+
+
+def log_row(schema: Schema, seat: int, position: Position, move: str) -> dict[str, object]:
+    """Return a decision or a step, with the fields before it."""
+    fields = {
+        f"{name} (field)" if name in ("game", "seat", "move") else name: spelt(value, " ")
+        for name, value in schema.fields(position).items()
+    }
+    return {
+        "seat": seat + 1,
+        **fields,
+        "move": str(move) if position[0] == DECISION else f"({move})",
+    }

@@ -3,6 +3,7 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from oddsmith.graph.interpreter import GameMove, Interpreter
@@ -107,7 +108,7 @@ class Onlooker(Interpreter):
 
     def __init__(self, schema: Schema) -> None:
         super().__init__(schema)
-        self._plain = Interpreter(schema)
+        self.plain = Interpreter(schema)
         self._reading: Sequence[int] = ()
         fields = {c.attribute: property(self._reader(c), _refuse_change) for c in schema.columns}
         kind = type(self.game)
@@ -136,34 +137,37 @@ class Onlooker(Interpreter):
         try:
             return self.moves(tuple(reading.numbers))
         except BadInput:  # the game's own code may need real lists, or be at fault
-            return self._plain.moves(reading.read_all())
+            return self.plain.moves(reading.read_all())
 
     def choose(self, player: Player, seat: int, reading: Reading) -> tuple[int, GameMove]:
         """Return a strategy's move, after its place among the legal ones."""
-        position, how, moves = tuple(reading.numbers), player.how, self.legal(reading)
+        position, moves = tuple(reading.numbers), self.legal(reading)
         vars(self.game)["_seat"] = seat  # unless the game keeps it in a field
         if len(moves) == 1:
             return 0, moves[0]
+        where = partial(self.schema.describe, position)
+        said = consult(player, lambda: self._asked(player.how, moves), where)
+        place = self._place_of(player, said, where, moves)
+        return place, moves[place]
 
-        def ask() -> object:
-            if isinstance(how, Picker):
-                return how(self.game, moves)
-            if callable(how):
-                return how(self.game)
-            return how.choose(
-                {c.name: copy.copy(getattr(self.game, c.name)) for c in self.schema.columns}
-            )
+    def _asked(self, how: Any, moves: list[GameMove]) -> object:
+        if isinstance(how, Picker):
+            return how(self.game, moves)
+        return how(self.game) if callable(how) else how.choose(self._fields_seen())
 
-        said = consult(player, ask, lambda: self.schema.describe(position))
-        words = _words(said)
-        for place, move in enumerate(moves):
-            if move == words:
-                return place, move
+    def _fields_seen(self) -> dict[str, Any]:
+        return {c.name: copy.copy(getattr(self.game, c.name)) for c in self.schema.columns}
+
+    def _place_of(
+        self, player: Player, said: object, where: Callable[[], str], moves: list[GameMove]
+    ) -> int:
+        if (words := _words(said)) in moves:
+            return moves.index(words)  # type: ignore[arg-type]
         for fits in (GameMove.is_called, _is_reordering):
             alike = [place for place, move in enumerate(moves) if fits(move, words)]
             if len(alike) == 1:
-                return alike[0], moves[alike[0]]
-        raise illegal(player, said and words, self.schema.describe(position), moves)
+                return alike[0]
+        raise illegal(player, said and words, where(), moves)
 
 
 def _is_reordering(move: GameMove, words: str) -> bool:

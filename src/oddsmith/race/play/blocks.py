@@ -3,6 +3,10 @@
 A value has three columns: one seat's chance of winning, the turns still to come, and the chance
 that this turn busts. A turn is a straight line in what its bust is worth, with the last column as
 its slope. So where busts lead round the table and back, that loop is solved outright.
+
+For the chance of each length, the first two columns are instead one complex number, which each turn
+multiplies by a `spin`. Every ending is worth 1, so a value is the mean of the spin to the power of
+the turns to come.
 """
 
 from typing import Any, NamedTuple
@@ -60,6 +64,7 @@ class PassTables(NamedTuple):
     earlier: Floats  # the same, before this pass
     offers: Floats  # the same, for a player who is offered a pot and a stage
     reply: Worths  # the replier's table, which has a bank for each stage if there are `offers`
+    spin: complex = 0j  # or 0 for the usual columns
 
 
 class BlockArrays(NamedTuple):
@@ -96,7 +101,7 @@ def solve_blocks(
             if len(replying):
                 sweep_to(work.buffers, _top(graph, replying), carrying())
             if graph.is_loop:
-                _close_loop(graph, work)
+                _close_loop(graph, pass_.spin, work)
             if not len(replying) or _is_settled(pass_, work):
                 break
         if len(replying):
@@ -104,6 +109,20 @@ def solve_blocks(
         for keys in block:
             _publish(graph, pass_, work, keys)
     return True
+
+
+@inlined
+def _ending(pass_: PassTables, seat: int, share: float) -> float:
+    """Return the first column at the end of a game in which a seat has some share of the win."""
+    return 1.0 if pass_.spin != 0 else share if seat == pass_.hero else 1 - share
+
+
+@inlined
+def _a_turn_before(spin: complex, wins: float, turns: float) -> tuple[float, float]:
+    if spin == 0:
+        return wins, turns + 1
+    spun = spin * complex(wins, turns)
+    return spun.real, spun.imag
 
 
 @inlined
@@ -141,7 +160,7 @@ def _fill_stakes(graph: LinkedTurns, pass_: PassTables, stakes: Floats, keys: In
             stakes[BUST, column, lane] = bust
             stakes[FLOOD, column, lane] = pass_.starts[turn.after_flood, column]
         stakes[BUST, BUSTING, lane], stakes[FLOOD, BUSTING, lane] = 1.0, 0.0
-        stakes[WIN, WINS, lane] = turn.seat == pass_.hero
+        stakes[WIN, WINS, lane] = _ending(pass_, turn.seat, 1.0)
         if graph.is_loop and turn.seat == pass_.replier:
             # Start from the last pass, moved as far as the least bank has moved since.
             bust, near = pass_.earlier[turn.after_bust, WINS], turn.after_bust + 1
@@ -179,7 +198,7 @@ def _fill_banks(
         row = pot * stages * WIDTH
         for lane in range(NARROW):
             turn = graph.turns[np.uintp(keys[lane])]
-            banked, wins, turns = min(pot, turn.last_pot), 1.0 * (seat == pass_.hero), 0.0
+            banked, wins, turns = min(pot, turn.last_pot), _ending(pass_, seat, 1.0), 0.0
             if not referee.is_out(terms, turn.score + banked):
                 key = np.uintp(min(max(turn.banks + banked, 0), turn.last_bank))
                 if has_piggyback and banked <= graph.turns[key].most_passed:
@@ -197,9 +216,7 @@ def _fill_banks(
                     continue
                 wins, turns = pass_.starts[key, WINS], pass_.starts[key, TURNS]
             elif not wins_at_once:
-                if not _go_out(
-                    game, graph, pass_.hero, work.seen, turn, banked, banks[row + lane :]
-                ):
+                if not _go_out(game, graph, pass_, work.seen, turn, banked, banks[row + lane :]):
                     return False
                 continue
             for stage in range(filled):
@@ -213,7 +230,7 @@ def _fill_banks(
 def _go_out(
     game: SeatedRace,
     graph: LinkedTurns,
-    hero: int,
+    pass_: PassTables,
     view: Integers,
     turn: Any,
     pot: int,
@@ -226,8 +243,9 @@ def _go_out(
     last = table.shape[1] - 1
     fresh, turns = table[short, min(behind + 1, last), graph.stages[seat] - 1]
     if not referee.may_piggyback(terms, turn.their_score):
+        wins, length = _a_turn_before(pass_.spin, _ending(pass_, seat, fresh), turns)
         for stage in range(len(graph.offer_of) or 1):
-            _put(banks, stage * WIDTH, fresh if seat == hero else 1 - fresh, 1 + turns)
+            _put(banks, stage * WIDTH, wins, length)
         return True
     view[SEAT], view[SCORES], view[SCORES + 1] = seat, turn.their_score, turn.score + pot
     view[BUSTS] = turn.their_busts
@@ -238,7 +256,8 @@ def _go_out(
         if halves == FAILED:
             return False
         share = fresh + (taken[rolls.passes[stage], WINS] - fresh) * halves / 2
-        _put(banks, stage * WIDTH, share if seat == hero else 1 - share, 1 + turns)
+        wins, length = _a_turn_before(pass_.spin, _ending(pass_, seat, share), turns)
+        _put(banks, stage * WIDTH, wins, length)
     return True
 
 
@@ -259,22 +278,24 @@ def _strike_out(terms: Terms, graph: LinkedTurns, buffers: Buffers, keys: Intege
 
 
 @helper
-def _close_loop(graph: LinkedTurns, work: BlockArrays) -> None:
+def _close_loop(graph: LinkedTurns, spin: complex, work: BlockArrays) -> None:
     """Find how far each seat's bust is from its stake, given that it is the next seat's start."""
     players = len(graph.stages)
     for seat in range(players):
-        for column in (WINS, TURNS):
-            for lane in range(NARROW):
-                shift, carried = 0.0, 1.0
-                for step in range(players):
-                    this, later = (seat + step) % players, (seat + step + 1) % players
-                    fresh = work.values[later, ROLL][(graph.stages[later] - 1) * WIDTH + lane :]
-                    start = fresh[column * NARROW] + (column == TURNS)
-                    shift += carried * (start - work.stakes[this, BUST, column, lane])
-                    carried *= fresh[BUSTING * NARROW]
-                stuck = _ENDLESS if column == TURNS else -work.stakes[seat, BUST, WINS, lane]
-                is_stuck = carried >= 1 - 1e-13
-                work.shifts[seat, column, lane] = stuck if is_stuck else shift / (1 - carried)
+        for lane in range(NARROW):
+            shift, carried = 0j, 1 + 0j
+            for step in range(players):
+                this, later = (seat + step) % players, (seat + step + 1) % players
+                fresh = work.values[later, ROLL][(graph.stages[later] - 1) * WIDTH + lane :]
+                wins, turns = _a_turn_before(spin, fresh[0], fresh[NARROW])
+                stakes = work.stakes[this, BUST]
+                shift += carried * complex(wins - stakes[WINS, lane], turns - stakes[TURNS, lane])
+                carried *= fresh[BUSTING * NARROW] * (spin if spin != 0 else 1 + 0j)
+            if carried.real >= 1 - 1e-13:
+                shift = complex(-work.stakes[seat, BUST, WINS, lane], _ENDLESS)
+            else:
+                shift *= (1 - carried).conjugate() * (1 / abs(1 - carried) ** 2)
+            work.shifts[seat, WINS, lane], work.shifts[seat, TURNS, lane] = shift.real, shift.imag
 
 
 @inlined
@@ -329,7 +350,7 @@ def _publish(graph: LinkedTurns, pass_: PassTables, work: BlockArrays, keys: Int
     stages, rolls, shifts = graph.stages[seat], work.values[seat, ROLL], work.shifts[seat]
     for lane in range(NARROW):
         start = pass_.starts[keys[lane]]
-        start[WINS], start[TURNS] = _shifted(rolls, (stages - 1) * WIDTH, shifts, lane)
+        start[WINS], start[TURNS] = _shifted(pass_.spin, rolls, (stages - 1) * WIDTH, shifts, lane)
         most = max(most, graph.turns[keys[lane]].most_passed)
     for passed in range(1, most + 1):
         row = min(passed, top) * stages
@@ -340,7 +361,7 @@ def _publish(graph: LinkedTurns, pass_: PassTables, work: BlockArrays, keys: Int
             prefetch(pass_.offers, _offer(graph, turn, min(passed + _AHEAD, turn.most_passed)))
             at, fresh_wins, fresh_turns = _offer(graph, turn, passed), start[WINS], start[TURNS]
             for stage in graph.offered:
-                wins, turns = _shifted(rolls, (row + stage) * WIDTH, shifts, lane)
+                wins, turns = _shifted(pass_.spin, rolls, (row + stage) * WIDTH, shifts, lane)
                 takes = work.takes[seat, np.uintp((row + stage) * NARROW + lane)]
                 pass_.offers[np.uintp(at)] = fresh_wins * (1 - takes) + wins * takes
                 pass_.offers[np.uintp(at + 1)] = fresh_turns * (1 - takes) + turns * takes
@@ -348,9 +369,11 @@ def _publish(graph: LinkedTurns, pass_: PassTables, work: BlockArrays, keys: Int
 
 
 @inlined
-def _shifted(rolls: Floats, place: int, shifts: Floats, lane: int) -> tuple[float, float]:
+def _shifted(
+    spin: complex, rolls: Floats, place: int, shifts: Floats, lane: int
+) -> tuple[float, float]:
     """Return a lane's `WINS` and `TURNS`, with what its bust is truly worth and this turn."""
     busting = rolls[np.uintp(place + BUSTING * NARROW + lane)]
     wins = rolls[np.uintp(place + lane)] + busting * shifts[WINS, np.uintp(lane)]
     turns = rolls[np.uintp(place + NARROW + lane)] + busting * shifts[TURNS, np.uintp(lane)]
-    return wins, turns + 1
+    return _a_turn_before(spin, wins, turns)

@@ -5,7 +5,10 @@ back. Floods and penalties lead the other way, so their worths are guessed and i
 solver. A best reply is found first, by the same passes, and is then followed like any table.
 """
 
+import cmath
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +37,7 @@ from oddsmith.turn.until_bust import gathered
 _QUICK = 1.5e8  # steps
 _MOST_TURNS = 1e12
 _GOAL = 7e-10
+_WAVE_MISS = 1e-10
 _TURNS_WEIGHT = 1e-3  # beside a chance, when guesses are mixed
 _FINEST = 1e-12  # tolerance of a best reply's busts
 _ROUGH_MISS = 3e-7  # while guesses miss by more, a best reply need not be precise
@@ -78,8 +82,8 @@ class RaceEvaluation:
         self._layout = layout = kind(seating, start, self._policies.write)
         openers = layout.layers[:1] if self._terms.rounds else layout.layers[:2]
         self._starts = [int(layer.keys_of(start[None])[0]) for layer in openers * 2][:2]
-        most_pot = int(layout.turns["top"].max())
-        ends = last_turns(seating, self._policies, most_pot + self._terms.target)
+        self._most_behind = int(layout.turns["top"].max()) + self._terms.target
+        ends = last_turns(seating, self._policies, self._most_behind)
         self._graph = graph_of(self._context, layout, self._policies.changes, ends)
 
         self._threads = machine.threads()
@@ -105,7 +109,7 @@ class RaceEvaluation:
     def run(self) -> Computed:
         """Return each seat's value."""
         heroes = sorted(range(self._players), key=lambda seat: seat != self._replier)
-        with ThreadPoolExecutor(self._threads, "oddsmith") as self._pool:
+        with self._threaded():
             found = [self._value_of(hero) for hero in heroes[:-1] or heroes]
         value, second, error, turns, turns_error = found[-1]
         if self._players == 1 and not self._terms.rounds:
@@ -124,10 +128,46 @@ class RaceEvaluation:
             length_error=turns_error,
         )
 
+    @contextmanager
+    def _threaded(self) -> Iterator[None]:
+        with ThreadPoolExecutor(self._threads, "oddsmith") as self._pool:
+            yield
+
+    def _first_pass(self, hero: int, values: Floats) -> PassTables:
+        starts = np.concatenate([values, values[self._layout.guessed]])
+        return PassTables(hero, NOBODY, 0.0, starts, starts, self._offers, self._reply)
+
+    def with_ties_won(self) -> float:
+        """Return the first of two seats' chance of not losing. It must have been `run`."""
+        values, graph = self._layout.first_values(0), self._graph
+        values[:, WINS] = np.ceil(values[:, WINS]) if self._terms.rounds else values[:, WINS]
+        ends = last_turns(self._seating, self._policies, self._most_behind, tied_to=0)
+        self._graph = graph._replace(last_turns=ends)
+        try:
+            with self._threaded():
+                return self._settle(self._first_pass(0, values)).value
+        finally:
+            self._graph = graph
+
+    def wave(self, angle: float, is_of_score: bool) -> complex:
+        """Return the mean of exp(i angle x), for x the turns or a lone player's score in rounds."""
+        layout, spin = self._layout, 1 + 0j if is_of_score else cmath.rect(1, angle)
+        ends = np.exp(1j * angle * layout.first_values(0)[:, WINS if is_of_score else TURNS])
+        pass_ = self._first_pass(0, np.column_stack([ends.real, ends.imag]))._replace(spin=spin)
+        guesses = pass_.starts[len(layout.turns) :]
+        guesser = Guesser(guesses.T.copy(), 2)
+        with self._threaded():
+            while True:
+                self._play(pass_, None)
+                if len(guesses):
+                    guesser.learn(pass_.starts[layout.guessed].T.copy())
+                if not len(guesses) or guesser.miss < _WAVE_MISS or guesser.is_stuck:
+                    return complex(*pass_.starts[self._starts[0]])
+                guesses[:] = guesser.guess.T
+
     def _value_of(self, hero: int) -> _Found:
-        layout, values = self._layout, self._layout.first_values(hero)
-        starts = np.concatenate([values, values[layout.guessed]])
-        pass_ = PassTables(hero, NOBODY, 0.0, starts, starts, self._offers, self._reply)
+        layout = self._layout
+        pass_ = self._first_pass(hero, layout.first_values(hero))
         if hero != self._replier:
             return self._settle(pass_)
         own = [layer for layer in layout.layers if layer.turn % self._players == hero]
@@ -164,7 +204,7 @@ class RaceEvaluation:
             index[keys] = own
         return Table(np.zeros(sizes.sum(), np.uint32), index, strides, int(has_offers))
 
-    def _play(self, pass_: PassTables, stage: str) -> None:
+    def _play(self, pass_: PassTables, stage: str | None) -> None:
         """Make one pass over all the turns."""
         progress = self._context.options.progress
         if pass_.replier != NOBODY:
@@ -173,7 +213,8 @@ class RaceEvaluation:
         example = *shared, self._workspaces[0], self._steps[0][0]
         kernel = compiled(solve_blocks, example, version(), progress)
         for done, shares in enumerate(self._steps):
-            progress(stage, done / len(self._steps))
+            if stage:
+                progress(stage, done / len(self._steps))
             mine, *others = zip(self._workspaces, shares, strict=False)
             running = [self._pool.submit(kernel, *shared, *each) for each in others]
             results = [kernel(*shared, *mine), *(each.result() for each in running)]

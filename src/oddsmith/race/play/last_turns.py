@@ -19,11 +19,14 @@ _MOST_POLICIES = 100
 _MOST_LEADS = 100_000  # changes of lead that are followed
 
 
-def last_turns(seating: Seating, policies: Policies, most_behind: int) -> Floats:
+def last_turns(
+    seating: Seating, policies: Policies, most_behind: int, tied_to: int | None = None
+) -> Floats:
     """Return on rolling in a last turn the share of the win, and the turns that follow this one.
 
     That goes by seat, by how far short the pot is of a legal bank, by one more than how far
-    behind, by the stage, and by which of the two it is.
+    behind, by the stage, and by which of the two it is. A tie that would be split is instead
+    `tied_to` a seat, if one is given, though it is played for as before.
     """
     context, terms = seating.context, seating.context.terms
     if not terms.final_round:
@@ -37,8 +40,8 @@ def last_turns(seating: Seating, policies: Policies, most_behind: int) -> Floats
     chasers = [tables[seat, on_board, leads + 1 :, stages[seat] - 1] for seat in range(2)]
     for _ in range(_MOST_POLICIES):
         before = tables[..., 0].copy()
-        _settle(seating, policies, leads, chasers, tables)
-        has_choice = terms.repeats and BEST_REPLY in seating.kinds
+        _settle(seating, policies, leads, chasers, tables, tied_to)
+        has_choice = terms.repeats and BEST_REPLY in seating.kinds and tied_to is None
         if not has_choice or np.abs(tables[..., 0] - before).max() <= 10 * _SETTLED:
             return np.ascontiguousarray(tables[:, :, leads - 1 :])
         # This is policy iteration: the reply plays best by what its last policy came to.
@@ -49,7 +52,12 @@ def last_turns(seating: Seating, policies: Policies, most_behind: int) -> Floats
 
 
 def _settle(
-    seating: Seating, policies: Policies, leads: int, chasers: list[Floats], tables: Floats
+    seating: Seating,
+    policies: Policies,
+    leads: int,
+    chasers: list[Floats],
+    tables: Floats,
+    tied_to: int | None,
 ) -> None:
     """Fill both seats' tables. Where the round repeats, they need each other's `chasers`."""
     context, guesser = seating.context, Guesser(chasers[1].T.copy(), rows=2)
@@ -59,7 +67,10 @@ def _settle(
         for seat, game in enumerate(games):
             theirs = chasers[0] if seat else guesser.guess.T
             wins = np.array([float(stage.win) for stage in context.rules.tables[seat].stages])
-            writer, banks = writer_for(game.slots, 0, 1), _banks(context.terms, theirs)
+            writer, banks = (
+                writer_for(game.slots, 0, 1),
+                _banks(context.terms, theirs, 0.5 if tied_to is None else float(seat == tied_to)),
+            )
             context.run(_follow, game, writer, view, seat, leads, banks, wins, tables[seat])
         if not context.terms.repeats or np.allclose(tables, before, rtol=_SETTLED, atol=_SETTLED):
             return
@@ -69,10 +80,10 @@ def _settle(
             guesser.learn(chasers[1].T.copy())
 
 
-def _banks(terms: Terms, chasers: Floats) -> Floats:
+def _banks(terms: Terms, chasers: Floats, tie: float = 0.5) -> Floats:
     """Return what banking comes to, by one more than the lead."""
     ahead = 1 + chasers * (-1, 1) if terms.repeats else [[1, 0]]
-    return np.ascontiguousarray(np.vstack([[0, 0], [0.5 * terms.split_ties, 0], ahead]))
+    return np.ascontiguousarray(np.vstack([[0, 0], [tie * terms.split_ties, 0], ahead]))
 
 
 def _by_need(terms: Terms, shares: Floats, leads: int) -> Floats:

@@ -9,12 +9,22 @@ import numpy as np
 
 from oddsmith.graph.matches.tally import counted, totalled
 from oddsmith.model import typed
-from oddsmith.model.errors import BadInput, TooLarge
+from oddsmith.model.errors import BadInput, TooLarge, quoted
 from oddsmith.model.machine import in_parallel
-from oddsmith.model.match import GAMES, MOST_MOVES, Computed, Leak, Player, Tally, never_finishes
+from oddsmith.model.match import (
+    GAMES,
+    MOST_MOVES,
+    Computed,
+    Leak,
+    Player,
+    Spread,
+    Tally,
+    never_finishes,
+)
 from oddsmith.model.solution import Solution
 from oddsmith.model.text import dice_count, spelt
 from oddsmith.race.play import choices, games
+from oddsmith.race.play.asked import Asked
 from oddsmith.race.play.choices import Seats
 from oddsmith.race.play.context import MatchContext
 from oddsmith.race.play.evaluation import RaceEvaluation, is_quick
@@ -131,16 +141,35 @@ class RaceMatch:
 
     def compute(self) -> Computed:
         """Return the values and the length."""
-        return self._evaluated
+        return self._evaluated[1]
+
+    def spread(self, what: str, in_full: bool) -> Spread:
+        """Return the `total` or the `turns`."""
+        if (name := typed.plain(what)) not in ("total", "turns"):
+            raise BadInput(
+                f"A race has total and turns to ask for, not {quoted(what)}. For the odds of a "
+                "roll or a turn use odds, and for other counts simulate."
+            )
+        is_length = name == "turns" or self.objective.name == "turns"
+        computed = (not is_length and self.known()) or self.compute()
+        asked = Asked(self._context, computed, lambda: self._evaluated[0], in_full)
+        return (
+            asked.turns()
+            if is_length
+            else asked.score()
+            if self.objective == SCORE
+            else asked.win()
+        )
 
     @cached_property
-    def _evaluated(self) -> Computed:
+    def _evaluated(self) -> tuple[RaceEvaluation, Computed]:
         if self._sources:
             raise TooLarge(
                 "Among three or more, the best play is solved turn by turn, so it cannot be "
                 "evaluated. Use simulate instead, or solve for each seat's chance."
             )
-        return RaceEvaluation(self.seating, self._view).run()
+        evaluation = RaceEvaluation(self.seating, self._view)
+        return evaluation, evaluation.run()
 
     def seats(self, is_judged: bool, seat: int = 0) -> Seats:
         """Return the strategies for a seat's dice, with the optimum if it is to judge them."""

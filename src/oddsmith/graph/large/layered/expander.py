@@ -16,7 +16,7 @@ from oddsmith.graph.large.layered.program import EdgesProgram
 from oddsmith.graph.large.layered.writing import Work
 from oddsmith.graph.large.running import blocks
 from oddsmith.graph.large.stored import Floats, Packing, Unsuited, Words
-from oddsmith.graph.solve import Scoring
+from oddsmith.graph.scoring import Scoring
 from oddsmith.model.game import MOST_OUTCOMES, PLAYING
 from oddsmith.model.progress import Progress
 
@@ -121,8 +121,8 @@ class Expander:
         return memory, work
 
     def _scales(self) -> Floats:
-        scoring = Scoring(self.schema.players, self.schema.game.minimize)
+        scoring = Scoring.of(self.schema)
         endings = [Kind(1, 1, 0, 1, turns, w) for w in range(PLAYING, 4) for turns in (0, 1)]
-        kinds = [Kind(1, 1, 1, 1, 0, PLAYING), *endings]
+        kinds = [Kind(1, 1, int(not scoring.shares_a_win), 1, 0, PLAYING), *endings]
         gain, *paid = (scoring.payoffs(kind)[0] for kind in kinds)
         return np.array([gain[0], 0, 0, *(top / (bottom or 1) for top, bottom in paid)])

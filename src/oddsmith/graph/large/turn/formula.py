@@ -87,6 +87,11 @@ class Formula:
             return next(iter(parts))
         return self.node(SUM, tuple(parts), weights) if parts else self.zero
 
+    def gain(self, terms: Sequence[Term], later: int) -> int:
+        """Return a gain and what follows it, as a sum that is marked by a first weight of 0."""
+        nodes, weights = zip(*((node, top / bottom) for node, top, bottom in terms), strict=True)
+        return self.node(SUM, (self.zero, later, *nodes), (0.0, 1.0, *weights))
+
     def best(self, values: Sequence[int]) -> int:
         """Return the largest of some values."""
         distinct = sorted(set(values) - {self.not_legal}) or [self.not_legal]

@@ -100,7 +100,7 @@ def find_later(sweep: Sweep, work: Workspace, keys: Words, found: Words) -> tupl
             needed = work.needed[node]
             if not needed or sweep.kinds[node] not in (LATER, FAULT):
                 continue
-            _make_keys(sweep, work, node)
+            make_keys(sweep, work, node)
             for lane in range(LANES):
                 if needed >> lane & 1:
                     if sweep.kinds[node] == FAULT or work.keys[2 * LANES + lane] > 0:
@@ -188,7 +188,7 @@ def work_out(sweep: Sweep, work: Workspace, keys: Words, first: int, table: Tabl
             if_true, if_false = operands[np.uintp(start + 1)], operands[np.uintp(start + 2)]
             value = where(value, load(lanes, if_true), load(lanes, if_false))
         elif kind == LATER:
-            _make_keys(sweep, work, signed)
+            make_keys(sweep, work, signed)
             for lane in range(LANES):
                 if needed >> lane & 1:
                     slot = slot_of(table, work.keys[LANES + lane])
@@ -277,7 +277,7 @@ def _arithmetic(kind: int, a: Lanes, b: Lanes) -> Lanes:
 
 
 @inlined
-def _make_keys(sweep: Sweep, work: Workspace, node: int) -> None:
+def make_keys(sweep: Sweep, work: Workspace, node: int) -> None:
     """Put after `work.keys` those of a `LATER`, and then by how much they fail to fit."""
     keys, excess = load(work.keys, 0), spread(0.0)
     for at in range(np.uintp(sweep.ends[node]), np.uintp(sweep.ends[node + 1])):

@@ -25,8 +25,10 @@ _HOPELESS = 1e9  # edges, for any other solver
 class TurnRoute:
     """A game's turn, found from a survey of its start. It raises `Unsuited` if there is none."""
 
-    def __init__(self, survey: Survey, fingerprint: str | None, progress: Progress) -> None:
-        self._survey, self._progress = survey, progress
+    def __init__(
+        self, survey: Survey, fingerprint: str | None, progress: Progress, keeps_gains: bool = False
+    ) -> None:
+        self._survey, self._progress, self._keeps_gains = survey, progress, keeps_gains
         self._split = split = split_of(survey.interpreter.schema.columns, survey)
         self._seen = np.insert(survey.afters[:, places_of(split.lasting)], 0, 0, axis=1)
         if survey.has_loops or bits_of(self._seen) < LEAST_BITS:
@@ -37,7 +39,7 @@ class TurnRoute:
 
     def _recalled_or_traced(self, fingerprint: str) -> Turn:
         """The formula is the compiled form of the rules, and is kept as other compiled code is."""
-        key = cache.key_of("turn", fingerprint, places_of(self._split.lasting))
+        key = cache.key_of("turn", fingerprint, places_of(self._split.lasting), self._keeps_gains)
         path = cache.kernel_path(key, key)
         with suppress(OSError, archive.Damaged):
             if (found := archive.read(path)).key == key:
@@ -58,7 +60,9 @@ class TurnRoute:
         with LOCK:
             before = Snapshot(interpreter)
             try:
-                return Turn(traced(interpreter, split, self._survey.root, self._progress))
+                return Turn(
+                    traced(interpreter, split, self._survey.root, self._keeps_gains, self._progress)
+                )
             except RecursionError:
                 raise Unsuited("A turn is too long.") from None
             finally:

@@ -17,7 +17,7 @@ from oddsmith.graph.large.turn.stand_in import Call, Changes, Ending, Inner, Sta
 from oddsmith.graph.large.turn.turn import TurnArrays, in_order
 from oddsmith.graph.large.turn.unknowns import Entry, Unknown
 from oddsmith.graph.schema import DECISION, MoveRule, Option
-from oddsmith.graph.solve import Scoring
+from oddsmith.graph.scoring import Scoring
 from oddsmith.model.game import PLAYING
 from oddsmith.model.progress import Progress
 
@@ -40,11 +40,13 @@ class _Play(NamedTuple):
 class Tracer:
     """A turn's formula. Other turns start with the short-lived fields in one of `starts`."""
 
-    def __init__(self, interpreter: Interpreter, split: Split, progress: Progress) -> None:
-        self._schema, self._progress = interpreter.schema, progress
+    def __init__(
+        self, interpreter: Interpreter, split: Split, keeps_gains: bool, progress: Progress
+    ) -> None:
+        self._schema, self._keeps_gains, self._progress = interpreter.schema, keeps_gains, progress
         self._game = StandIn(interpreter, split)
         self.formula, self._paths = self._game.formula, self._game.paths
-        self._scoring = Scoring(self._schema.players, self._schema.game.minimize)
+        self._scoring = Scoring.of(self._schema)
         self._short_lived = places_of(split.short_lived)
         self.starts = list[Inner]()
         self.values: dict[Inner, int] = {}
@@ -189,11 +191,16 @@ class Tracer:
             kind = kind._replace(gain=0)
         paid, over = self._scoring.payoffs(kind)[0]
         terms.append((self.formula.one, chance * paid, out_of * over))
+        later = self.formula.zero
         if kind.winners == PLAYING:
             after = _changed(inner, ending.inner)
             later = self._later(after, ending.lasting) if ending.ends_turn else self._value(after)
-            terms.append((later, -chance if kind.turns else chance, out_of))
-        return terms
+        if self._keeps_gains and any(top for _, top, _ in terms):
+            if not ending.ends_turn:
+                raise Unsuited("it gains in the middle of a turn")
+            gains = [(node, top * out_of, bottom * chance) for node, top, bottom in terms]
+            return [(self.formula.gain(gains, later), chance, out_of)]
+        return [*terms, (later, -chance if kind.turns else chance, out_of)]
 
     def _later(self, start: Inner, changes: Changes) -> int:
         if start not in self.starts:
@@ -214,10 +221,10 @@ def _changed(inner: Inner, changes: Changes) -> Inner:
 
 
 def traced(
-    interpreter: Interpreter, split: Split, root: Position, progress: Progress
+    interpreter: Interpreter, split: Split, root: Position, keeps_gains: bool, progress: Progress
 ) -> TurnArrays:
-    """Return the turn of a game, from a position on."""
-    tracer = Tracer(interpreter, split, progress)
+    """Return the turn of a game, from a position on. If it `keeps_gains`, each has its own node."""
+    tracer = Tracer(interpreter, split, keeps_gains, progress)
     tracer.trace(root)
     formula, starts, inner = tracer.formula, tracer.starts, list(tracer.values)
     if not starts:

@@ -1,0 +1,106 @@
+"""One figure of a `Game` as given strategies play it: its mean, its spread and its chances."""
+
+from math import sqrt
+
+import numpy as np
+
+from oddsmith.graph.graph import Graph, Numbers
+from oddsmith.graph.matches import chain
+from oddsmith.graph.matches.amounts import Figure, Tied, amounts_of
+from oddsmith.graph.matches.chain import Amounts, Chain
+from oddsmith.graph.matches.distribution import distribution
+from oddsmith.graph.schema import Schema
+from oddsmith.graph.scoring import Scoring
+from oddsmith.graph.solve import solve_graph, solve_problem
+from oddsmith.graph.solved import Solved
+from oddsmith.graph.sweep import Problem
+from oddsmith.model.match import Spread, never_finishes
+from oddsmith.model.rules import Options
+
+_SAME = 1e-9  # as a share of the larger of 1 and the mean
+
+
+class Asking:
+    """Of equally good moves, the first is played with which the game can finish."""
+
+    def __init__(self, schema: Schema, tied: Tied, options: Options) -> None:
+        self._schema, self._tied, self._options = schema, tied, options
+
+    def spread(self, figure: Figure, in_full: bool, may_differ: bool) -> Spread:
+        """Return a figure. If it `may_differ` among best moves, say how far."""
+        values, numbers = amounts_of(self._schema, figure, self._tied, self._options)
+        names = values if any(isinstance(value, str) for value in values) else None
+        amounts = Amounts(range(len(values)) if names else values, numbers)
+        counting = chain.counting(self._tied.chain.graph, amounts)
+        played, solved = self._played(counting)
+        mean, error = solved.value(0), 0.0 if self._options.exact else solved.error(0)
+        spread = Spread(
+            figure.words,
+            None if names else mean if self._options.exact else float(mean),
+            None if names or self._tied.is_limited else error,
+            self._tied.is_limited,
+            notes=[*figure.notes, *["Approximate: a field has a limit."] * self._tied.is_limited],
+        )
+        if not in_full:
+            return spread
+        amounts = amounts._replace(numbers=numbers[played.edges])
+        found = distribution(played.graph, amounts, self._options.progress)
+        spread = spread._replace(
+            chances=[(names[int(v)], c) for v, c in found.chances] if names else found.chances,
+            rest=found.rest,
+            beyond=found.beyond,
+            approximate=spread.approximate or bool(found.doubt),
+            notes=[*spread.notes, *filter(None, [found.doubt])],
+        )
+        if names:
+            return spread
+        has_ties = may_differ and np.diff(counting.move_starts)[played.nodes].max() > 1
+        return spread._replace(
+            sd=self._sd(played.graph, amounts, solved.answer.values),
+            other_means=self._other_means(counting, float(mean)) if has_ties else None,
+        )
+
+    def _played(self, counting: Graph) -> tuple[Chain, Solved]:
+        """Return the moves that are played, and the mean from each position on."""
+        tied, choices = self._tied, counting.move_starts[:-1].copy()
+        while True:
+            played = _whole(counting)
+            if len(counting.edge_starts) > len(counting.move_starts):
+                played = chain.restrict(counting, 0, choices[None])
+            solved = Solved(self._schema, played.graph, self._options, Scoring(1))
+            stuck = played.nodes[solved.answer.can_end == 0]
+            if not len(stuck):
+                return played, solved
+            before, (moves, widths) = choices.copy(), counting.moves_of(stuck)
+            if tied.best is not None:
+                owners = np.repeat(stuck, widths)
+                own = tied.chain.moves[counting.edge_starts[moves]]
+                finishes = own == tied.best[tied.chain.nodes[owners]]
+                choices[owners[finishes]] = moves[finishes]
+            if np.array_equal(before, choices):
+                where = self._schema.describe(counting.position(stuck[0]))
+                raise never_finishes(f"they can come to {where}, and from there none ever ends")
+
+    def _sd(self, graph: Graph, amounts: Amounts, means: Numbers) -> float:
+        """The variance is the total of the squares by which each outcome moves the mean."""
+        later = np.append(means, 0)[graph.targets]
+        steps = np.array(amounts.values, float)[amounts.numbers] + later - means[graph.owners]
+        steps[abs(steps) < 1e-13 * abs(later)] = 0  # or what is certain would seem to vary
+        edges = np.arange(len(steps), dtype=np.int32)
+        problem = Problem(
+            graph.links, edges, graph.chances, np.zeros_like(edges, np.int8), steps**2, 1
+        )
+        return sqrt(max(solve_problem(problem, self._options.progress).values[0], 0))
+
+    def _other_means(self, counting: Graph, mean: float) -> tuple[float, float] | None:
+        least, most = (
+            sign
+            * solve_graph(counting, Scoring(1, sign < 0), self._options.progress).values.item(0)
+            for sign in (-1, 1)
+        )
+        return (least + 0.0, most) if most - least > _SAME * max(abs(mean), 1) else None
+
+
+def _whole(graph: Graph) -> Chain:
+    nodes, edges = np.arange(len(graph.positions)), np.arange(len(graph.targets))
+    return Chain(graph, nodes, 0 * nodes, graph.owners, edges)

@@ -1,0 +1,33 @@
+"""The card of a game with secrets: the best play itself, with a line for each choice."""
+
+from oddsmith.graph.secrets.match import SecretMatch
+from oddsmith.graph.secrets.optimum import SecretOptimum
+from oddsmith.graph.secrets.rules import SecretRules
+from oddsmith.graph.secrets.sight import START
+from oddsmith.guide.explanation import Written
+from oddsmith.model.errors import TooLarge
+from oddsmith.model.match import OPTIMAL, RANDOM, Player
+from oddsmith.model.rules import Options
+
+USUAL_LINES = 30
+
+
+def secret_card(
+    rules: SecretRules, optimum: SecretOptimum, most_lines: int | None, options: Options
+) -> Written:
+    """Return a line for each choice that the best play can come to, whatever the other does."""
+    most, seats, met = most_lines or USUAL_LINES, range(rules.players), set[int]()
+
+    def match(names: list[str]) -> SecretMatch:
+        return SecretMatch(rules, optimum, options, [Player(name, name) for name in names], START)
+
+    for seat in seats:
+        met |= match([OPTIMAL if each == seat else RANDOM for each in seats]).choices_of(seat)
+    if len(met) > most:
+        raise TooLarge(
+            f"The best play of {rules.name} takes {len(met):,} lines, and a card has {most}. With "
+            "secrets it is not shortened: see it with table or advise, or allow more --lines."
+        )
+    values = list(map(float, match([OPTIMAL] * rules.players).compute().values))
+    lines = optimum.sentences(met) or ["There is nothing to decide."]
+    return Written(lines, OPTIMAL, values, values, optimum.objective, optimum.is_limited)

@@ -1,0 +1,92 @@
+"""The steps of a game with secrets, told only as far as the players see them."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from oddsmith.graph.columns import EACH
+from oddsmith.graph.interpreter import GameMove, Interpreter
+from oddsmith.graph.schema import DECISION, Position
+from oddsmith.graph.secrets.sight import START, Sight
+from oddsmith.graph.secrets.sight import Step as PathStep
+from oddsmith.graph.secrets.views import MOVER, OTHER, columns_seen, words_of
+from oddsmith.model.errors import BadInput
+from oddsmith.model.text import listed, spelt
+from oddsmith.table.class_course import ClassCourse, Standing
+from oddsmith.table.course import CHOICE, Moment
+from oddsmith.table.record import Seat, Step
+
+
+class _Past(NamedTuple):
+    """The decisions so far, and the move that has been made since the last."""
+
+    path: tuple[PathStep, ...]
+    move: str | None
+    mover: int
+
+
+class SecretCourse(ClassCourse):
+    """Dice fall unseen. What they bring shows in the fields, to those who may see them."""
+
+    def start(self, seats: tuple[Seat, ...], fields: Mapping[str, Any]) -> Moment:
+        if fields:
+            raise BadInput("A game with secrets is played from its start. Give only rules.")
+        first = self._rules.schema.first_position()
+        moment = self._begun(seats, first)
+        move = None if first[0] == DECISION else self._asker.interpreter.moves(first)[0]
+        return self._noted(moment, _Past((), move, 0))
+
+    def after(self, moment: Moment, step: Step) -> Moment:
+        later, past = super().after(moment, step), moment.position.past
+        said, actor = "", None
+        if later.cause == CHOICE:
+            past = past._replace(move=later.move, mover=moment.order[0])
+            is_seen = later.result or self._shows(moment.position.position, later.move)
+            said, actor = later.said if is_seen else "chose in secret", later.actor
+        if later.result:
+            said = ". ".join(filter(None, [said, self._secrets(moment)]))
+        return self._noted(later._replace(said=said, actor=actor), past)
+
+    def _noted(self, moment: Moment, past: _Past) -> Moment:
+        standing: Standing = moment.position
+        if past.move and self.moves(moment):
+            step = past.move, standing.position, int(moment.order[0] != past.mover)
+            past = _Past((*past.path, step), None, moment.order[0])
+        return moment._replace(position=standing._replace(past=past))
+
+    def _shows(self, position: Position, move: GameMove) -> bool:
+        """Return whether the other player can tell a move from the rest, by what it changes."""
+        schema = self._rules.schema
+        interpreter = Interpreter(schema)
+
+        def looks(move: GameMove) -> set[tuple[int, str]]:
+            return {
+                (after[0], words_of(columns_seen(schema, MOVER if kind[4] else OTHER), after))
+                for kind, after in interpreter.outcomes(position, move)
+                if after
+            }
+
+        others = (each for each in interpreter.moves(position) if each != move)
+        return schema.players == 1 or not any(looks(move) & looks(each) for each in others)
+
+    def _secrets(self, moment: Moment) -> str:
+        """Return what was hidden before the last move."""
+        position, parts = moment.position.position, []
+        for column in (column for column in self._rules.schema.columns if column.is_secret):
+            if column.kind == EACH:
+                owners = zip(moment.order, column.value(position), strict=True)
+                parts += [f"{column.name}={spelt(v)} for {moment.seats[n].name}" for n, v in owners]
+            else:
+                parts.append(words_of([column], position))
+        return f"The secrets were {listed(parts)}"
+
+    def describe(self, moment: Moment) -> str:
+        columns = columns_seen(self._rules.schema, MOVER)
+        return words_of(columns, moment.position.position) or "nothing to see"
+
+    def valued(self, moment: Moment) -> tuple[Any, GameMove | None]:
+        past = moment.position.past
+        if not past.move:
+            return Sight(self.describe(moment), path=past.path), None
+        if moment.step:
+            raise BadInput("Nobody sees the game between two decisions, so it has no value there.")
+        return START, None
