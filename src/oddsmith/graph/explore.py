@@ -38,7 +38,7 @@ from oddsmith.model.text import rough
 
 SMALL = 60_000  # outcomes; up to here, Python is done before Numba would have compiled
 _SMALL_ONCE_CACHED = 10_000
-_SMALL_ONCE_LOADED = 200
+_SMALL_ONCE_LOADED = 2000  # even then, the rules must be translated to know their kernel
 _HOPELESS, _HOPELESS_UNCOMPILED = 1e10, 3e8  # outcomes
 _SLOWDOWN = "40 to 130"  # see `docs/performance.md`
 _CHECKED_OUTCOMES = 1000

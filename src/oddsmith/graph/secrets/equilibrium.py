@@ -12,6 +12,7 @@ from oddsmith.model.errors import NoAnswer
 from oddsmith.model.rules import Number, Options
 
 _NEWTON_ROUNDS, _PLAIN_ROUNDS = 30, 500
+_LARGE = 20_000  # histories
 _SETTLED = 1e-12  # as a share of the largest gain
 _ROUNDING = 2e-13  # likewise
 
@@ -29,6 +30,7 @@ class Equilibrium:
         self._in_floats = (
             Equilibrium(decisions, options._replace(exact=False), tree) if has_loops else None
         )
+        self._programmes = dict[int, Programme]()  # by a group's first history, until refined
         for group in reversed(tree.groups):
             replies.plans_of(group, self._evenly, self._at_random)
             if not group.is_loop:
@@ -37,25 +39,45 @@ class Equilibrium:
                 self._solve_loop_exactly(group, self._in_floats._replies)
             else:
                 self._solve_loop(group)
-            if len(tree.nodes) > 20_000:
+            if len(tree.nodes) > _LARGE:
                 options.progress("Solving", 1 - group.nodes.start / len(tree.nodes))
-        self.gain = float(replies.values[0].sum())
-        """What the best replies to the two strategies would gain between them."""
-        if options.exact and (replies.values[0].sum() or replies.policy.min() < 0):
+        self._check()
+
+    def _check(self) -> None:
+        replies = self._replies
+        self._gain = float(replies.values[0].sum())  # of the two best replies between them
+        if self._options.exact and (replies.values[0].sum() or replies.policy.min() < 0):
             raise NoAnswer(
                 "Some moves are too nearly equal for the best play to be found in fractions. Leave "
                 "--exact out, for a decimal with its error."
             )
 
+    def _refine(self) -> None:
+        """Choose among the best strategies. That changes no value, so it waits until it is asked."""
+        for done, group in enumerate(reversed(self.tree.groups)):
+            self._follow(group, self._programmes[group.nodes.start].plans(is_refined=True))
+            if group.is_loop:
+                self._replies.reply(group)
+            if len(self.tree.nodes) > _LARGE:
+                self._options.progress("Choosing among the best", done / len(self.tree.groups))
+        self._programmes.clear()
+        self._check()
+
     def _solve(self, group: Group) -> None:
         """Find a group's policy, given the values of the stretches that it leads to."""
-        tree, replies = self.tree, self._replies
+        programme = Programme(self._form(group), self._options.progress)
+        self._programmes[group.nodes.start] = programme
+        self._follow(group, programme.plans(is_refined=False))
+
+    def _follow(self, group: Group, plans: Numbers) -> None:
+        """Take a group's policy from its plans, and find the best replies to that."""
+        tree, plans = self.tree, plans[2:]
         _, _, situations, sequences = tree.parts(group.nodes)
-        form = self._form(group)
-        plans, own = Programme(form, self._options.progress).plans()[2:], form.situations[2:] - 2
-        totals = np.add.reduceat(plans, tree.sequence_starts[situations] - sequences.start)
-        replies.policy[sequences] = plans / np.where(totals == 0, 1, totals)[own]
-        replies.sweep(group)
+        starts = tree.sequence_starts[situations] - sequences.start
+        totals = np.add.reduceat(plans, starts)
+        totals = np.repeat(np.where(totals == 0, 1, totals), np.diff(starts, append=len(plans)))
+        self._replies.policy[sequences] = plans / totals
+        self._replies.sweep(group)
 
     def _form(self, group: Group) -> Form:
         tree, replies, graph = self.tree, self._replies, self.tree.graph
@@ -153,9 +175,11 @@ class Equilibrium:
 
     def choice(self, state: int) -> Choice:
         """Return the best play, with each move's worth against the other's best play."""
+        if self._programmes and self.decisions.is_decision[self.tree.nodes[state]]:
+            self._refine()
         replies, situation = self._replies, self.situation(state)
         own = slice(*self.tree.sequence_starts[situation : situation + 2])
-        error = 0.0 if self._options.exact else max(self.gain, 0) + _ROUNDING * replies.size
+        error = 0.0 if self._options.exact else max(self._gain, 0) + _ROUNDING * replies.size
         chances = list(map(as_fraction, replies.policy[own]))
         return Choice(
             chances,

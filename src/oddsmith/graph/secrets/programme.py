@@ -5,6 +5,7 @@ in each player's plan (Koller, Megiddo and von Stengel, 1994).
 """
 
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,16 +56,17 @@ class Programme:
         # A row for each sequence: playing it gains no more than its situation is held to.
         self._limits = sparse.hstack([self._payoffs, self._sums.T], format="csr")
 
-    def plans(self) -> Numbers:
-        """Return the optimal plans that win most from a player who chooses at random."""
-        unknowns = self._refined(self._optimal())
+    def plans(self, is_refined: bool) -> Numbers:
+        """Return optimal plans. Refined, they win the most from a player who chooses at random."""
+        unknowns = self._refined(self._optimal) if is_refined else self._optimal
         if self._form.payoffs.dtype == object:
             return self._in_fractions(unknowns)
         plans = unknowns[: self._count]
         return np.where(plans > _ZERO, plans, 0)
 
+    @cached_property
     def _optimal(self) -> Numbers:
-        """Solve for side 0. The other's unknowns are the duals."""
+        """The unknowns, as solved for side 0. The other's are the duals."""
         is_first, sets = self._form.sides[self._form.situations] == 0, self._form.sides == 0
         used = np.append(is_first, ~sets)
         gains = np.eye(1, len(used), self._count + 1)[0]
@@ -95,7 +97,8 @@ class Programme:
         self, gains: Numbers, used: Numbers, at_most: Numbers, equal: Numbers, sets: Numbers
     ) -> Any:
         """Maximise over the `used` unknowns, with some rows of the limits and some of the sums."""
-        sums = sparse.hstack([self._sums, sparse.csr_array((len(sets),) * 2)], format="csr")
+        sums = self._sums.copy()
+        sums.resize((len(sets), len(used)))
         equations = sparse.vstack([sums[sets], self._limits[equal]], format="csr")[:, used]
         lowest = np.where(np.arange(len(used)) < self._count, 0, -np.inf)[used]
 
