@@ -142,6 +142,18 @@ def test_tuning_whole_numbers():
     assert "This is the nearest" in " ".join(str(tune("secretary", n="2..9", for_=0.1)).split())
 
 
+def test_a_crossing_beside_a_value_that_makes_no_game():
+    class Wait(Game):
+        p = rule(0.5)
+
+        @move
+        def draw_lots(self):
+            if self.chance(self.p):
+                self.end()
+
+    assert tune(Wait, p="0..1", of="moves", for_="1,000").at == 0.001
+
+
 def test_a_jump_is_not_a_crossing():
     found = tune("gambler", start=2, target=4, heads="0.2..0.9", of="moves", for_=2)
     assert found.at == pytest.approx(0.5, abs=1e-6)

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -84,3 +85,34 @@ def test_a_doubtful_turn_waits_for_a_yes():
 def test_a_player_is_told_why_they_cannot_bank():
     done = run("play greed North South target=1000 roll_after=AAA", "44423")
     assert "Banking is not offered: a keep with three of a kind must be" in done.stdout
+
+
+FACE_DOWN = """
+from oddsmith import Each, Game, d, field, move
+
+class FaceDown(Game):
+    players = 2
+    card: Each[int] = field(secret=True)
+
+    def start(self):
+        self.card[0] = 700 + self.throw(d(3))
+
+    @move(card=lambda g: [g.card[0]], when=lambda g: g.seat == 0)
+    def lay(self, card):
+        self.end_turn()
+
+    @move(card=[1, 2, 3], when=lambda g: g.seat == 1)
+    def guess(self, card):
+        self.win() if 700 + card == self.card[1] else self.lose()
+"""
+
+
+def test_secrets_are_kept_until_the_game_is_over(tmp_path):
+    game, record = tmp_path / "game.py", tmp_path / "game.json"
+    game.write_text(FACE_DOWN)
+    before = run(f"play {game} optimal North --record {record}", "hint").stdout
+    assert "optimal chose in secret" in before
+    assert "70" not in before.replace(str(tmp_path), "")
+    assert "give away" in run(f"review {record} --game {game}").stderr
+    assert "The secrets were" in run(f"play {record} --game {game}", "guess 1").stdout
+    assert re.search("optimal chose (bet|check)", run("play kuhn-poker optimal North").stdout)

@@ -306,6 +306,30 @@ def test_yahtzee_positions_are_typed_as_a_player_would():
         evaluate("yahtzee", "random")
 
 
+class WideThrow(Game):
+    sides = rule(70)
+    first: int
+    second: int
+    is_ready: bool
+
+    @move(when=lambda g: not g.first)
+    def go(self):
+        if self.is_ready:
+            self.first, self.second = self.throw(d(self.sides)), self.throw(d(self.sides))
+        self.is_ready = True
+
+    @move(when=lambda g: g.first)
+    def take(self):
+        self.gain(self.first)
+        self.end()
+
+
+@pytest.mark.parametrize("sides", [65, 70, 150, 257])
+def test_a_position_with_more_outcomes_than_a_batch_holds(sides, caplog):
+    assert solve(WideThrow, sides=sides, compile=True).value == pytest.approx((sides + 1) / 2)
+    assert not caplog.text
+
+
 def test_the_spread_of_yahtzee_is_as_published():
     found = ask("yahtzee", "total", joker="free")  # Verhoeff
     assert (round(found.sd, 2), found.quantiles[50]) == (59.61, 248)

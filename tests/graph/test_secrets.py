@@ -268,6 +268,49 @@ def test_mixed_play_that_comes_back_to_a_position():
         solve(Hands, exact=True)
 
 
+class Stall(Game):
+    """Either player can have the round played again, and some best values are kept by doing so."""
+
+    players = 2
+    payoffs = rule(())
+    pick: Each[int] = field(secret=True)
+
+    @move(way=lambda g: range(len(g.payoffs[0] if g.seat else g.payoffs)))
+    def choose(self, way):
+        self.pick[0] = way
+        self.end_turn()
+        if self.seat == 0:
+            payoff, self.pick = self.payoffs[self.pick[0]][self.pick[1]], [0, 0]
+            if payoff is not None:
+                self.gain(payoff)
+                self.end()
+
+
+@pytest.mark.parametrize("exact", [False, True])
+@pytest.mark.parametrize(
+    ("payoffs", "value"),
+    [
+        ([[None, None], [1, 1]], 1),
+        ([[None, None], [-1, -1]], 0),
+        ([[3, 0, None], [0, 1, None], [None, None, 2]], Fraction(3, 4)),
+    ],
+)
+def test_the_best_play_does_not_stall_when_ahead(payoffs, value, exact):
+    assert solve(Stall, payoffs=payoffs, exact=exact).value == pytest.approx(value)
+    if value:
+        played = evaluate(Stall, ["optimal", "best-reply"], payoffs=payoffs, exact=exact)
+        assert played.value == pytest.approx(value)
+
+
+def test_a_value_that_no_strategy_reaches():
+    hide_or_run = Stall(payoffs=[[None, 1], [1, -1]])
+    found = solve(hide_or_run)
+    assert found.approximate
+    assert abs(found.value - 1) <= found.error < 1e-4
+    with pytest.raises(NoAnswer, match="No way of playing is exactly best"):
+        solve(hide_or_run, exact=True)
+
+
 class Rounds(Game):
     """Each round deals afresh, so no decision has everything known."""
 
@@ -298,7 +341,10 @@ class Rounds(Game):
 
 
 def test_a_fresh_deal_cuts_a_long_game():
-    assert solve(Rounds, exact=True).value == Fraction(40, 3)
+    solution = solve(Rounds, exact=True)
+    assert solution.value == Fraction(40, 3)
+    assert solution.advise(left=7, after="bet True")[0].chance == Fraction(2, 3)
+    assert len(explain(Rounds, rounds=1).lines) == 3
 
 
 def test_strategies_see_only_what_the_mover_sees():

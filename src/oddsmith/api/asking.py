@@ -7,9 +7,11 @@ from oddsmith.api.loading import GameLike, Words, load, own_option, split
 from oddsmith.api.measuring import Strategies, listed_strategies, stage, stage_with
 from oddsmith.api.solving import value_of
 from oddsmith.arena.limit import Limit, Reading
+from oddsmith.arena.span import Span
 from oddsmith.arena.stage import Stage
 from oddsmith.arena.statistic import Statistic
-from oddsmith.arena.tuning import Span, Tuner, Tuning, goal_of
+from oddsmith.arena.tuner import Tuner
+from oddsmith.arena.tuning import Tuning, goal_of
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput
 from oddsmith.model.progress import Progress, silent

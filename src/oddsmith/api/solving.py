@@ -6,7 +6,7 @@ from typing import Any, overload
 from oddsmith.api.limits import limit_for
 from oddsmith.api.loading import GameLike, Words, own_option, split
 from oddsmith.arena.limit import Reading
-from oddsmith.arena.tuning import Span
+from oddsmith.arena.span import Span
 from oddsmith.graph.formula.formula import Formula
 from oddsmith.graph.rules import GameRules
 from oddsmith.model import typed

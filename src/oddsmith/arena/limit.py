@@ -41,12 +41,10 @@ class Limit(Solution):
         self, names: list[str], key: str, last: Reading, terms: list[Term], found: Estimated
     ) -> None:
         assert found.decimals is not None
-        self._names, self._key, self._measure, self._decimals = (
-            names,
-            key,
-            last.objective,
-            found.decimals,
-        )
+        self._names = names
+        self._key = key
+        self._measure = last.objective
+        self._decimals = found.decimals
         self.rules, self.objective, self.largest = last.rules, last.objective.name, terms[-1].n
         self.value = round(found.value, found.decimals) + 0.0
         """The digits that have settled."""

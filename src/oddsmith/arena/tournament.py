@@ -137,7 +137,7 @@ class Tournament(Printed):
         ]
         for place, name in enumerate(names, 1):
             met = {
-                other: with_margin(value, self.against_margins[name][other], True)
+                other: with_margin(value, self.against_margins[name][other], objective.is_chance)
                 for other, value in self.against[name].items()
             }
             grid.append(

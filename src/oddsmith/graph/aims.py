@@ -86,12 +86,10 @@ class Guaranteed(Solved):
     """A graph, solved for the total that is sure."""
 
     def __init__(self, schema: Schema, graph: Graph, options: Options, aim: Aim) -> None:
-        self.graph, self._schema, self._sign, self._gains = (
-            graph,
-            schema,
-            aim.sign,
-            aim.gains(graph),
-        )
+        self.graph = graph
+        self._schema = schema
+        self._sign = aim.sign
+        self._gains = aim.gains(graph)
         self._sure = guarantees(graph.links, graph.kind_numbers, self._gains, options.progress)
         self.is_limited, self.is_exact, self.is_settled, self.dead_end = False, True, True, None
         self.reached = np.logical_or.reduceat(np.diff(graph.edge_starts), graph.move_starts[:-1])

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from enum import Enum
 from operator import index
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_origin
 
 from oddsmith.graph.annotations import Annotation
 from oddsmith.model import typed
@@ -136,6 +136,15 @@ def declared_column(name: str, annotation: Annotation, field: Field, players: in
     """Return the column for a declaration whose rules are filled in. It has no `start` yet."""
     if annotation.container in (tuple, frozenset, dict):
         raise _refusal(name, annotation)
+    if annotation.container is Each and (get_origin(annotation.entry) or annotation.entry) in (
+        list,
+        set,
+        tuple,
+    ):
+        raise BadInput(
+            f"{name} has one number or choice for each player, and no list or set. For a hand of "
+            f"two, write `first: Each[int]` and `second: Each[int]`, or keep a bit for each card."
+        )
     choices, default = _choices(name, annotation, field), field.default
     kind, length = _shape(name, annotation, field, players)
     if field.limit is not None and not (isinstance(field.limit, int) and field.limit > 0):

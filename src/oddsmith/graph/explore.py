@@ -228,11 +228,14 @@ def _compare(interpreter: Interpreter, graph: Graph) -> None:
     """Replay some positions in Python, and distrust the compiled rules if anything differs."""
     count, most = len(graph.positions), max(_CHECKED_OUTCOMES, len(graph.targets) // 5000)
     checked = 0
-    for node in dict.fromkeys([0, count - 1, *random.Random(0).choices(range(count), k=100)]):
+    widest = int(np.diff(graph.edge_starts[graph.move_starts]).argmax())
+    for node in dict.fromkeys(
+        [widest, 0, count - 1, *random.Random(0).choices(range(count), k=100)]
+    ):
         if not _is_as_found(graph, interpreter, node, most):
             where = interpreter.schema.describe(graph.position(node))
             raise Uncompilable(f"Compiled play differed at {where}")
         first, end = graph.edge_starts[graph.move_starts[node : node + 2]]
-        checked += end - first
+        checked += (end - first) * (node != widest)
         if checked > most:
             break

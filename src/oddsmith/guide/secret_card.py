@@ -4,6 +4,7 @@ from oddsmith.graph.secrets.match import SecretMatch
 from oddsmith.graph.secrets.optimum import SecretOptimum
 from oddsmith.graph.secrets.rules import SecretRules
 from oddsmith.graph.secrets.sight import START
+from oddsmith.graph.secrets.wording import Wording
 from oddsmith.guide.explanation import Written
 from oddsmith.model.errors import TooLarge
 from oddsmith.model.match import OPTIMAL, RANDOM, Player
@@ -16,18 +17,22 @@ def secret_card(
     rules: SecretRules, optimum: SecretOptimum, most_lines: int | None, options: Options
 ) -> Written:
     """Return a line for each choice that the best play can come to, whatever the other does."""
-    most, seats, met = most_lines or USUAL_LINES, range(rules.players), set[int]()
+    most, seats = most_lines or USUAL_LINES, range(rules.players)
 
     def match(names: list[str]) -> SecretMatch:
         return SecretMatch(rules, optimum, options, [Player(name, name) for name in names], START)
 
-    for seat in seats:
-        met |= match([OPTIMAL if each == seat else RANDOM for each in seats]).choices_of(seat)
-    if len(met) > most:
+    met = [
+        choice
+        for seat in seats
+        for choice in match([OPTIMAL if n == seat else RANDOM for n in seats]).choices_of(seat)
+    ]
+    lines = Wording(optimum.best).card(met) if met else ["There is nothing to decide."]
+    if not lines or len(lines) > most:
+        size = f"{len(lines):,}" if lines else "too many"
         raise TooLarge(
-            f"The best play of {rules.name} takes {len(met):,} lines, and a card has {most}. With "
+            f"The best play of {rules.name} takes {size} lines, and a card has {most}. With "
             "secrets it is not shortened: see it with table or advise, or allow more --lines."
         )
     values = list(map(float, match([OPTIMAL] * rules.players).compute().values))
-    lines = optimum.sentences(met) or ["There is nothing to decide."]
     return Written(lines, OPTIMAL, values, values, optimum.objective, optimum.is_limited)

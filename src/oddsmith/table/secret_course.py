@@ -1,15 +1,17 @@
 """The steps of a game with secrets, told only as far as the players see them."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from oddsmith.graph.columns import EACH
-from oddsmith.graph.interpreter import GameMove, Interpreter
+from oddsmith.graph.interpreter import GameMove
 from oddsmith.graph.schema import DECISION, Position
 from oddsmith.graph.secrets.sight import START, Sight
 from oddsmith.graph.secrets.sight import Step as PathStep
-from oddsmith.graph.secrets.views import MOVER, OTHER, columns_seen, words_of
-from oddsmith.model.errors import BadInput
+from oddsmith.graph.secrets.views import MOVER, columns_seen, words_of
+from oddsmith.model.errors import BadInput, NoAnswer, TooLarge
+from oddsmith.model.rules import Options
 from oddsmith.model.text import listed, spelt
 from oddsmith.table.class_course import ClassCourse, Standing
 from oddsmith.table.course import CHOICE, Moment
@@ -54,30 +56,38 @@ class SecretCourse(ClassCourse):
         return moment._replace(position=standing._replace(past=past))
 
     def _shows(self, position: Position, move: GameMove) -> bool:
-        """Return whether the other player can tell a move from the rest, by what it changes."""
-        schema = self._rules.schema
-        interpreter = Interpreter(schema)
+        """Return whether a move may be told to all."""
+        if self._rules.players == 1:
+            return True
+        node = self._decisions and self._decisions.graph.find(position)
+        return bool(
+            self._decisions and node is not None and self._decisions.is_plain_to_see(node, move)
+        )
 
-        def looks(move: GameMove) -> set[tuple[int, str]]:
-            return {
-                (after[0], words_of(columns_seen(schema, MOVER if kind[4] else OTHER), after))
-                for kind, after in interpreter.outcomes(position, move)
-                if after
-            }
-
-        others = (each for each in interpreter.moves(position) if each != move)
-        return schema.players == 1 or not any(looks(move) & looks(each) for each in others)
+    @cached_property
+    def _decisions(self) -> Any:
+        try:
+            optimum: Any = self._rules.solve(None, (), Options())
+            return optimum.decisions
+        except (NoAnswer, TooLarge):  # people can play a game that cannot be solved
+            return None
 
     def _secrets(self, moment: Moment) -> str:
         """Return what was hidden before the last move."""
         position, parts = moment.position.position, []
         for column in (column for column in self._rules.schema.columns if column.is_secret):
             if column.kind == EACH:
-                owners = zip(moment.order, column.value(position), strict=True)
-                parts += [f"{column.name}={spelt(v)} for {moment.seats[n].name}" for n, v in owners]
+                entries = list(zip(moment.order, column.value(position), strict=True))
+                # The last move may be one of two made at once, and not yet written down.
+                is_unset = column.read(position)[0] == column.entries(column.default)[0]
+                is_chosen = is_unset and not self._rules.schema.has_start
+                parts += [
+                    f"{column.name}={spelt(v)} for {moment.seats[n].name}"
+                    for n, v in entries[is_chosen:]
+                ]
             else:
                 parts.append(words_of([column], position))
-        return f"The secrets were {listed(parts)}"
+        return f"The secrets were {listed(parts)}" if parts else ""
 
     def describe(self, moment: Moment) -> str:
         columns = columns_seen(self._rules.schema, MOVER)

@@ -75,6 +75,8 @@ class Memory:
     def run(self, kernel: Callable[..., Any], *arguments: Any) -> Any:
         """Call a kernel with these words, and then the other arguments."""
         self._unanswered = -1
+        # The last call may have stopped in the middle of a move's throws, for want of room.
+        self.words[self._unit.attribute("_taped")[0]] = 0
         if not self._unit.calls_back:
             return kernel(self.words, *arguments)
         # On the main thread, Ctrl-C would be raised inside a call-back, and lost there.

@@ -89,6 +89,9 @@ def _move_by_move(graph: Graph, steps: Numbers, progress: Progress) -> tuple[Num
             grains = (totals + grain // 2) // grain
             least, width = grains.min(), np.ptp(grains) + 1
             first = nodes.min()
+            if int(width) * int(np.ptp(nodes)) > 2**62:
+                grain *= 4
+                continue
             keys, chances = _merged(
                 (nodes - first).astype(np.int64) * width + grains - least, chances
             )
@@ -107,12 +110,10 @@ class _Rounds:
     def __init__(self, graph: Graph, steps: Numbers) -> None:
         from scipy import sparse
 
-        count, owners, targets, chances = (
-            len(graph.positions),
-            graph.owners,
-            graph.targets,
-            graph.chances,
-        )
+        count = len(graph.positions)
+        owners = graph.owners
+        targets = graph.targets
+        chances = graph.chances
         goes_on = targets >= 0
         stays = (targets == owners) & (steps == 0)
         # As a sum of chances and not 1 less that of staying, a rare way out keeps its precision.

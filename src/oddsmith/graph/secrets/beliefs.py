@@ -45,11 +45,9 @@ class Beliefs:
 
     def _searched(self) -> Graph:
         decisions, first = self.decisions, ((0, 0 if self._aim else 1),)
-        self._beliefs, numbers, kinds = (
-            list[Belief]([first]),
-            dict[Belief, int]({first: 0}),
-            dict[tuple[int, ...], int](),
-        )
+        self._beliefs = list[Belief]([first])
+        numbers = dict[Belief, int]({first: 0})
+        kinds = dict[tuple[int, ...], int]()
         widths, sizes, targets, kind_numbers = list[int](), list[int](), list[int](), list[int]()
         offers, starts = decisions.offer_numbers.tolist(), decisions.short.move_starts.tolist()
         for belief in self._beliefs:
@@ -83,9 +81,9 @@ class Beliefs:
         is_long = (
             self._work > _WORK_WITH_LOOPS or max(weight for _, weight in latest) > 1 << _MOST_BITS
         )
-        if is_long and not options.max_positions and self.decisions.has_loops:
+        if is_long and not options.max_positions and self._may_be_endless:
             raise TooLarge(
-                f"The player can go on learning for ever: there are over {count:,} different "
+                f"The player may go on learning for ever: there are over {count:,} different "
                 "things to believe. End the game after n moves, and solve it with n=inf. If they "
                 "do come to an end, give --max-positions."
             )
@@ -94,6 +92,13 @@ class Beliefs:
                 f"The player may believe over {count:,} different things, which is too many. Keep "
                 "fewer secrets, or offer fewer moves."
             )
+
+    @cached_property
+    def _may_be_endless(self) -> bool:
+        """With no luck after the start, weights are only ever sums of the first ones."""
+        short = self.decisions.short
+        has_luck = np.any(np.diff(short.edge_starts[short.move_starts[1] :]) > 1)
+        return bool(has_luck or self._aim) and self.decisions.has_loops
 
     def _weighed(self, move: int) -> tuple[int, int, list[tuple[int, int, int]]]:
         """Return a move's denominator, its gain, and each outcome's view, target and weight."""
@@ -192,6 +197,10 @@ class Beliefs:
     def examples(self) -> tuple[Numbers, Numbers]:
         """Return each belief, and a position that it allows."""
         return np.arange(len(self._nodes)), self._nodes
+
+    def fresh(self) -> list[tuple[int, int]]:
+        """Beliefs merge by themselves, so no history is cut short."""
+        return []
 
     def choice(self, state: int) -> Choice:
         """Return the best play, which needs no mixing: the first best move, if that finishes."""

@@ -46,6 +46,9 @@ class BestPlay(Protocol):
     def examples(self) -> tuple[Numbers, Numbers]:
         """Return by situation a state, and a position that the game may then be in."""
 
+    def fresh(self) -> list[tuple[int, int]]:
+        """Return the states at which the past stops mattering, each with a position."""
+
     def choice(self, state: int) -> Choice:
         """Return the best play."""
 
@@ -114,10 +117,8 @@ class Decisions:
         for key, row in rows.items():
             rewards[key], sizes[key] = row.pop(CONSTANT), len(row)
         starts = starts_of(sizes)
-        arrivals, weights = (
-            np.repeat(np.arange(end + 1), sizes),
-            np.full(starts[-1], fmpq(1), object),
-        )
+        arrivals = np.repeat(np.arange(end + 1), sizes)
+        weights = np.full(starts[-1], fmpq(1), object)
         for key, row in rows.items():
             part = slice(starts[key], starts[key + 1])
             arrivals[part], weights[part] = list(row), list(row.values())
@@ -171,6 +172,17 @@ class Decisions:
             zip(self.short.targets[edges].tolist(), self.turned[edges].tolist(), strict=True)
         )
 
+    def is_plain_to_see(self, node: int, move: str) -> bool:
+        """Return whether the other player can always tell a move by what it changes."""
+        alike = np.flatnonzero((self.views[OTHER] == self.views[OTHER, node]) & self.is_decision)
+        looks: dict[bool, set[tuple[int, int]]] = {True: set(), False: set()}
+        for each in alike.tolist():
+            for place, made in enumerate(self.moves(each)):
+                for later, turned in self.arrivals(each, place):
+                    if later != END and (made != move or each == node):
+                        looks[made == move].add((turned, self.views[OTHER - turned, later]))
+        return not looks[True] & looks[False]
+
     @cached_property
     def has_loops(self) -> bool:
         """Whether play can come back to a decision."""
@@ -179,7 +191,8 @@ class Decisions:
 
     def describe(self, node: int) -> str:
         """Return what the mover sees at a position."""
-        return words_of(columns_seen(self.schema, MOVER), self.graph.position(node)) or "the start"
+        words = words_of(columns_seen(self.schema, MOVER), self.graph.position(node))
+        return words or "a decision"
 
     def unseen_legality(self, first: int, second: int) -> BadInput:
         """Return the error for two positions that look alike, but offer different moves."""

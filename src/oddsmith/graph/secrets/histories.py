@@ -51,8 +51,13 @@ class Histories:
         return self._moves[node]
 
     def followed(self, words: str) -> set[int]:
-        """Return the situations that a history can lead to."""
-        cases, done = set(self.openings()), list[str]()
+        """Return the situations that a history can lead to, from the start or from a new round."""
+        rounds = [Case(*each, who) for each in self._best.fresh() for who in (MOVER, OTHER)]
+        rounds = [case for case in rounds if self._decisions.is_decision[case.node]]
+        return self._followed(words, {*self.openings(), *rounds})
+
+    def _followed(self, words: str, cases: set[Case]) -> set[int]:
+        done = list[str]()
         entries = re.split("[;\n]" if set(words) & set(";=") else ",", words)
         for entry in filter(None, map(str.strip, entries)):
             if entry.lower() == NOTHING and len(entries) == 1:
@@ -93,33 +98,51 @@ class Histories:
         }
 
     def shortest(self) -> Iterator[tuple[int, str]]:
-        """Yield each situation once, with a shortest history that leads to it."""
-        groups = self._by_view((case, "") for case in self.openings())
-        queue = [(frozenset(cases), tuple[str, ...](), next(iter(cases))) for cases in groups]
-        met, told = {cases for cases, _, _ in queue}, set[int]()
-        dealt = [
-            self._differing([f for _, _, f in queue if f.who == who]) for who in (MOVER, OTHER)
-        ]
-        for cases, entries, first in queue:
-            case = min(cases)
-            if case.who == MOVER and (situation := self._best.situation(case.state)) not in told:
+        """Yield each situation once, with a short history that tells it from those alike."""
+        told, taken = set[int](), set[tuple[int, str]]()
+        for case, whole, latest in self._known(only_best=False):
+            if (situation := self._best.situation(case.state)) not in told:
+                view = self._views[MOVER][case.node]
+                words = whole if (view, latest) in taken else latest
                 told.add(situation)
+                taken.add((view, words))
+                yield situation, words
+
+    def in_best_play(self) -> Iterator[tuple[Case, str]]:
+        """Yield every history of a player who plays best, whatever the other does."""
+        return ((case, whole) for case, whole, _ in self._known(only_best=True))
+
+    def _known(self, only_best: bool) -> Iterator[tuple[Case, str, str]]:
+        """Yield what a mover can know, with its history in whole and since the round began."""
+        fresh = {state for state, _ in self._best.fresh()}
+        groups = list(map(frozenset, self._by_view((case, "") for case in self.openings())))
+        queue, met = [(cases, tuple[str, ...](), 0, min(cases)) for cases in groups], set(groups)
+        firsts = [[min(each) for each in groups if min(each).who == who] for who in (MOVER, OTHER)]
+        dealt = list(map(self._differing, firsts))
+        for cases, entries, since, first in queue:
+            case = min(cases)
+            since = len(entries) if case.state in fresh else since
+            if case.who == MOVER:
                 # What was dealt needs no mention while it can still be seen.
                 then, now = (self._seen(each, dealt[first.who]) for each in (first, case))
-                yield (
-                    situation,
-                    "; ".join([then.strip()] * (then != now) + list(entries)) or NOTHING,
-                )
-            for later, entry in self._next(cases, case):
-                if later not in met:
+                whole = "; ".join([then.strip()] * (then != now) + list(entries)) or NOTHING
+                yield case, whole, ("; ".join(entries[since:]) or NOTHING) if since else whole
+            for later, entry in self._next(cases, case, only_best):
+                if only_best or later not in met:
                     met.add(later)
-                    queue.append((later, (*entries, entry), first))
+                    queue.append((later, (*entries, entry), since, first))
 
-    def _next(self, cases: frozenset[Case], example: Case) -> Iterator[tuple[frozenset[Case], str]]:
+    def _next(
+        self, cases: frozenset[Case], example: Case, only_best: bool
+    ) -> Iterator[tuple[frozenset[Case], str]]:
         """Yield what may be known after one more move, and how that move looked."""
+        is_choosy = only_best and example.who == MOVER
+        chances = self._best.choice(example.state).chances if is_choosy else None
         played = defaultdict[str, list[tuple[Case, str]]](list)
         for case in sorted(cases):
             for place, move in enumerate(self._moves_at(case.node)):
+                if chances and not chances[place]:
+                    continue
                 known = move if example.who == MOVER else ""
                 played[known] += [(later, move.brief) for later in self._after(case, place)]
         for results in played.values():

@@ -18,6 +18,10 @@ from oddsmith.kernels.compiling import awaited, in_background
 from oddsmith.model.errors import NoAnswer
 from oddsmith.model.progress import Progress
 
+# How to choose among optimal plans: any, those that win the most from a player who chooses at
+# random, or those that play every sequence that any of them does.
+ANY, PUNISHING, WIDEST = range(3)
+
 _TOLERANCES = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
 _ZERO = 1e-11
 _TIGHT = 1e-9
@@ -35,6 +39,7 @@ class Form(NamedTuple):
     own: Numbers
     other: Numbers
     payoffs: Numbers
+    liked: Numbers  # in place of those, to choose among optimal plans
 
 
 class Programme:
@@ -43,9 +48,6 @@ class Programme:
     def __init__(self, form: Form, progress: Progress) -> None:
         self._form, self._progress = form, progress
         self._count, sets = len(form.situations), len(form.sides)
-        shape = self._count, self._count
-        payoffs = sparse.csr_array((form.payoffs.astype(float), (form.own, form.other)), shape)
-        self._payoffs = payoffs - payoffs.T
         entries = np.repeat([1.0, -1.0], [self._count, sets - 2])
         places = (
             np.append(form.situations, np.arange(2, sets)),
@@ -54,11 +56,12 @@ class Programme:
         self._sums = sparse.csr_array((entries, places), (sets, self._count))
         self._totals = (np.arange(sets) < 2).astype(float)
         # A row for each sequence: playing it gains no more than its situation is held to.
-        self._limits = sparse.hstack([self._payoffs, self._sums.T], format="csr")
+        self._limits = sparse.hstack([self._matrix(form.payoffs), self._sums.T], format="csr")
 
-    def plans(self, is_refined: bool) -> Numbers:
-        """Return optimal plans. Refined, they win the most from a player who chooses at random."""
-        unknowns = self._refined(self._optimal) if is_refined else self._optimal
+    def plans(self, manner: int) -> Numbers:
+        """Return optimal plans, chosen in some manner."""
+        unknowns = self._optimal if manner == ANY else self._punishing
+        unknowns = self._widest(unknowns) if manner == WIDEST else unknowns
         if self._form.payoffs.dtype == object:
             return self._in_fractions(unknowns)
         plans = unknowns[: self._count]
@@ -78,20 +81,38 @@ class Programme:
         unknowns[~used] = np.append(-found.ineqlin.marginals, found.eqlin.marginals)
         return unknowns
 
-    def _refined(self, optimal: Numbers) -> Numbers:
-        """A plan stays optimal if it plays only best replies, and keeps the other's so too."""
+    @cached_property
+    def _punishing(self) -> Numbers:
+        return self._optimal_for(self._matrix(self._form.liked) @ self._form.at_random)
+
+    def _widest(self, unknowns: Numbers) -> Numbers:
+        found = [unknowns]
+        while True:
+            is_unplayed = np.max(found, axis=0)[: self._count] <= _TIGHT
+            found.append(self._optimal_for(is_unplayed.astype(float)))
+            if not np.any(found[-1][: self._count][is_unplayed] > _TIGHT):
+                return np.asarray(np.mean(found[:-1], axis=0))
+
+    def _optimal_for(self, gains: Numbers) -> Numbers:
+        """Return the optimal unknowns that gain most, by sequence.
+
+        A plan stays optimal if it plays only best replies, and keeps the other's so too.
+        """
+        optimal, sets = self._optimal, np.ones(len(self._totals), bool)
         is_played, is_best = optimal[: self._count] > _ZERO, self._limits @ optimal > -_TIGHT
-        sets = np.ones(len(self._totals), bool)
-        used, gains = (
-            np.append(is_best, sets),
-            np.append(self._payoffs @ self._form.at_random, 0 * sets),
-        )
-        found = self._run(gains, used, ~is_played, is_played, sets)
+        used = np.append(is_best, sets)
+        found = self._run(np.append(gains, 0 * sets), used, ~is_played, is_played, sets)
         if not found.success:
             return optimal
-        refined = np.zeros(len(used))
-        refined[used] = found.x
-        return refined
+        unknowns = np.zeros(len(used))
+        unknowns[used] = found.x
+        return unknowns
+
+    def _matrix(self, payoffs: Numbers) -> Any:
+        """Return what each sequence gets against each of the other side's."""
+        places, shape = (self._form.own, self._form.other), (self._count, self._count)
+        as_movers = sparse.csr_array((payoffs.astype(float), places), shape)
+        return as_movers - as_movers.T
 
     def _run(
         self, gains: Numbers, used: Numbers, at_most: Numbers, equal: Numbers, sets: Numbers

@@ -11,8 +11,9 @@ from oddsmith.graph.graph import Numbers
 from oddsmith.graph.secrets.decisions import Decisions
 from oddsmith.graph.secrets.tree import Group, Tree
 
-_EQUAL = 1e-13  # as a share of the largest gain
-_PATIENT, _ENDLESS = 1 - 1e-8, 1 - 1e-15  # discounts: one that floats can tell from 1, and one not
+EQUAL = 1e-13  # as a share of the largest gain
+UNDISCOUNTED = 1 - 1e-15  # which is enough to make endless play worth 0
+_PATIENT = 1 - 1e-8  # a discount that floats can tell from none
 
 
 class Replies:
@@ -27,7 +28,7 @@ class Replies:
         self.rewards = decisions.rewards.astype(kind)[tree.moves]
         """By move."""
         self.size = float(abs(decisions.rewards).max()) or 1.0
-        self._doubt = 0 if is_exact else _EQUAL * self.size
+        self._doubt = 0 if is_exact else EQUAL * self.size
         self.reach = np.full(len(tree.nodes), zero, kind)
         """By history: the chance of the luck that leads to it, from the start of its stretch."""
         self.reach[tree.depths == 0] = tree.dealt
@@ -61,7 +62,7 @@ class Replies:
         if not group.is_loop or not self._doubt:
             return
         # This is policy iteration. A slight discount first shows where stalling for ever pays.
-        for discount in (_PATIENT, _ENDLESS):
+        for discount in (_PATIENT, UNDISCOUNTED):
             kept = None
             while True:
                 self.evaluate(group, self._as_policy(group), discount)
@@ -87,17 +88,13 @@ class Replies:
         )
         worths += self.rewards[moves, None] * [1, -1]
 
-        own, others = (
-            tree.situations[nodes] - situations.start,
-            tree.lasts[nodes][np.arange(nodes.stop - nodes.start), 1 - tree.sides[nodes]],
-        )
+        own = tree.situations[nodes] - situations.start
+        others = tree.lasts[nodes][np.arange(nodes.stop - nodes.start), 1 - tree.sides[nodes]]
         weights = self.reach[nodes] * self._plans[others]
         self.is_guess[situations] = is_guess = self._sums(own, weights) == 0
         weights = np.where(is_guess[own], self.reach[nodes], weights)
-        beliefs, played = (
-            weights / self._sums(own, weights)[own],
-            tree.sequences[moves] - sequences.start,
-        )
+        beliefs = weights / self._sums(own, weights)[own]
+        played = tree.sequences[moves] - sequences.start
         self.worths[sequences] = means = self._sums(
             played, beliefs[tree.movers[moves] - nodes.start] * worths[:, 0]
         )
@@ -125,16 +122,14 @@ class Replies:
         policy[self._tree.sequence_starts[situations] + self.best[situations]] = 1
         return policy
 
-    def evaluate(self, group: Group, replying: Numbers, discount: float = _ENDLESS) -> None:
-        """Set a loop's values to those of a policy against `policy`. Endless play is worth 0."""
+    def evaluate(self, group: Group, replying: Numbers, discount: float = UNDISCOUNTED) -> None:
+        """Set a loop's values to those of a policy against `policy`, with each round discounted."""
         tree, nodes = self._tree, group.nodes
         moves, edges, _, _ = tree.parts(nodes)
         sizes = np.diff(tree.graph.edge_starts[moves.start : moves.stop + 1])
         made = np.column_stack([each[tree.sequences[moves]] for each in (replying, self.policy)])
-        owners, count = (
-            2 * (tree.movers[moves, None] - nodes.start) + [0, 1],
-            2 * (nodes.stop - nodes.start),
-        )
+        owners = 2 * (tree.movers[moves, None] - nodes.start) + [0, 1]
+        count = 2 * (nodes.stop - nodes.start)
         targets, columns = tree.graph.targets[edges], tree.turned[edges, None] ^ [0, 1]
         weights = np.repeat(made, sizes, axis=0) * self.chances[edges, None]
         rows, stays = np.repeat(owners, sizes, axis=0), (targets >= 0) & (targets < nodes.stop)
@@ -147,9 +142,11 @@ class Replies:
             rows[stays].ravel(),
             (2 * (targets[:, None] - nodes.start) + columns)[stays].ravel(),
         )
+        weights[tree.is_cut[edges]] *= discount
         onward = sparse.csc_array((weights[stays].ravel(), places), (count, count))
-        system = sparse.eye_array(count, format="csc") / discount - onward
+        system = sparse.eye_array(count, format="csc") / UNDISCOUNTED - onward
         self.values[nodes] = spsolve(system, constants).reshape(-1, 2)
+        self.values[group.layers[0]] *= discount  # as the outcomes that lead there find them
 
     def bounds(self, roots: slice) -> tuple[Numbers, Numbers]:
         """Return by history that starts a stretch the least and most that its stretch is worth."""

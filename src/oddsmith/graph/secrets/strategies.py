@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from fractions import Fraction
+from functools import wraps
 from typing import Any
 
 from oddsmith.graph.columns import EACH, Column
 from oddsmith.graph.interpreter import GameMove
 from oddsmith.graph.matches.memo import Entries, Reading, consult
 from oddsmith.graph.matches.strategies import Onlooker
-from oddsmith.graph.schema import Position
+from oddsmith.graph.schema import Position, Schema
 from oddsmith.graph.secrets.views import MOVER, columns_seen, words_of
 from oddsmith.model.dice import fraction
 from oddsmith.model.errors import BadInput, quoted
@@ -20,7 +21,11 @@ _REPEATED = 200  # calls that are made again, to see whether the answer is the s
 class Blinkered(Onlooker):
     """Asks a strategy for its move, or for a dictionary of moves and their weights."""
 
-    _calls = 0
+    def __init__(self, schema: Schema) -> None:
+        super().__init__(schema)
+        self._calls = 0
+        for rule in schema.moves:
+            setattr(type(self.game), rule.name, _unplayable(rule.method))
 
     def _reader(self, column: Column) -> Callable[[Any], Any]:
         read = super()._reader(column)
@@ -73,3 +78,12 @@ class Blinkered(Onlooker):
         if not any(weights):
             raise BadInput(f"The strategy {player.name} gave no move any weight at {where}.")
         return weights
+
+
+def _unplayable(method: Callable[..., None]) -> Callable[..., None]:
+    @wraps(method)
+    def refuse(game: Any, *arguments: object) -> None:
+        move = ", ".join([f"g.{method.__name__}", *map(repr, arguments)])
+        raise BadInput(f"A strategy returns its move, as in `return {move}`, and does not make it")
+
+    return refuse

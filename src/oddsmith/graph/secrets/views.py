@@ -57,7 +57,7 @@ def _typed(schema: Schema, column: Column, given: object) -> Any:
 
 def who_sees_what(schema: Schema) -> str:
     """Return that in words."""
-    seen = columns_seen(schema, MOVER)
+    seen = sorted(columns_seen(schema, MOVER), key=lambda column: column.is_secret)
     whose = "their own " * (schema.players > 1)
     names = [whose * column.is_secret + column.name for column in seen]
     unseen = [c.name for c in schema.columns if c.is_secret and c.kind != EACH]

@@ -48,10 +48,8 @@ class Asked:
 
     def turns(self) -> Spread:
         """Return the length of the game."""
-        computed, whose = (
-            self._computed,
-            ", of all players together" * (len(self._computed.values) > 1),
-        )
+        computed = self._computed
+        whose = ", of all players together" * (len(self._computed.values) > 1)
         spread = Spread(f"turns in a game{whose}", computed.length, computed.length_error)
         if self._context.terms.repeats:
             return spread._replace(

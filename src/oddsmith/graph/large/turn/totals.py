@@ -58,10 +58,8 @@ def totals_of(
     run, own, packing = Kernels(progress), local(), stored.packing
     table = solver.table_of(stored.keys, stored.values, packing, run)
     is_gain = np.array([n.kind == SUM and not n.weights[0] for n in turn.nodes])
-    keys, totals = (
-        packing.pack([row]),
-        Totals(np.zeros(1, int), np.ones(1, int), np.zeros(1, int), np.ones(1)),
-    )
+    keys = packing.pack([row])
+    totals = Totals(np.zeros(1, int), np.ones(1, int), np.zeros(1, int), np.ones(1))
     done, finals = 0, list[tuple[Words, Floats]]()
     while len(keys):
         sweep = solver.sweep_of(turn, packing, [node])
@@ -111,10 +109,8 @@ def _handed_on(totals: Totals, endings: Endings, size: int, run: Kernels) -> tup
     np.maximum.at(beyond, places, lows + (totals.ends - totals.starts)[endings.sources])
     ends = np.cumsum(beyond - least)
     machine.require_memory(8 * int(ends[-1]), "Use simulate for the chance of each total.")
-    later, threads = (
-        Totals(ends - (beyond - least), ends, least, np.zeros(ends[-1])),
-        machine.threads(),
-    )
+    later = Totals(ends - (beyond - least), ends, least, np.zeros(ends[-1]))
+    threads = machine.threads()
 
     def add(thread: int) -> None:
         run(_add_totals, totals, endings._replace(slots=places), later, thread, threads)
@@ -128,10 +124,8 @@ def _add_totals(totals: Totals, endings: Endings, later: Totals, thread: int, th
     for ending in range(len(endings.slots)):
         source, place = endings.sources[ending], endings.slots[ending]
         if place % threads == thread:
-            own, chance = (
-                totals.chances[totals.starts[source] : totals.ends[source]],
-                endings.chances[ending],
-            )
+            own = totals.chances[totals.starts[source] : totals.ends[source]]
+            chance = endings.chances[ending]
             first = (
                 later.starts[place]
                 + totals.least[source]

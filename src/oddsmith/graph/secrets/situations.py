@@ -1,0 +1,118 @@
+"""Finding the situation that a user means, among all that a mover can be in."""
+
+from collections import Counter
+from functools import cache, cached_property
+from itertools import islice
+from math import isclose
+from typing import NamedTuple
+
+import numpy as np
+
+from oddsmith.graph.graph import Numbers
+from oddsmith.graph.secrets.decisions import BestPlay, Choice
+from oddsmith.graph.secrets.histories import Histories
+from oddsmith.graph.secrets.sight import Sight, Step, after_word
+from oddsmith.graph.secrets.views import MOVER, columns_seen, places_of
+from oddsmith.model.errors import BadInput
+from oddsmith.model.text import listed
+
+_SHOWN = 4  # histories, in an error
+
+
+class Situation(NamedTuple):
+    """One in which the mover has a choice, with how to reach it."""
+
+    number: int
+    state: int
+    node: int
+
+
+class Situations:
+    """The situations of a solved game."""
+
+    def __init__(self, best: BestPlay) -> None:
+        self._best, self._decisions, self._schema = best, best.decisions, best.decisions.schema
+        self._columns, self.histories = columns_seen(self._schema, MOVER), Histories(best)
+        self.find, self.choice = cache(self._found), cache(best.choice)
+
+    def _found(self, sight: Sight) -> Situation:
+        if sight.path is not None:
+            return self._followed(sight.path)
+        graph, (states, nodes) = self._decisions.graph, self._best.examples()
+        numbers = self.matching(sight)
+        if not len(numbers):
+            raise BadInput(
+                f"No decision of this game has {sight.words}. `oddsmith table` lists those that do."
+            )
+        if sight.after is None:
+            numbers = self._as_at_the_start(numbers)
+        elif len(numbers) > 1:  # the words may fit several, and be just how one of them is told
+            told = [n for n in numbers if self._all_histories[n].split() == sight.after.split()]
+            numbers = np.array(told) if told else numbers
+        for column in self._columns:
+            if np.ptp(graph.positions[nodes[numbers]][:, places_of(column)], axis=0).any():
+                raise BadInput(
+                    f"The mover also sees {column.name}. Say what it is, as {column.name}=..."
+                )
+        first, *others = numbers.tolist()
+        if not all(_are_alike(self.choice(states[first]), self.choice(states[n])) for n in others):
+            raise self._ambiguous(set(numbers.tolist()), nodes[first])
+        return Situation(first, int(states[first]), int(nodes[first]))
+
+    def _followed(self, path: tuple[Step, ...]) -> Situation:
+        state = node = 0
+        for move, position, turned in path:
+            moves, later = self._decisions.moves(node), self._decisions.graph.find(position)
+            if move not in moves or later is None:
+                raise BadInput(f"'{move}' is outside what was solved, so it has no value.")
+            state, node = self._best.following(state, node, moves.index(move))[later, turned], later
+        return Situation(self._best.situation(state), state, node)
+
+    def matching(self, sight: Sight) -> Numbers:
+        """Return the situations that fit what is given."""
+        nodes, decisions = self._best.examples()[1], self._decisions
+        fits = decisions.is_decision[nodes]
+        for place, entry in sight.entries:
+            fits &= decisions.graph.positions[nodes, place] == entry
+        if sight.after is not None:
+            fits &= np.isin(np.arange(len(nodes)), list(self.histories.followed(sight.after)))
+        return np.flatnonzero(fits)
+
+    def _as_at_the_start(self, numbers: Numbers) -> Numbers:
+        """Keep the situations whose other fields are as at the start, if there are any."""
+        positions, nodes = self._decisions.graph.positions, self._best.examples()[1]
+        openings = positions[[case.node for case in self.histories.openings()]]
+        for places in map(places_of, self._columns):
+            fits = (positions[nodes[numbers]][:, places] == openings[0, places]).all(axis=1)
+            if fits.any() and (openings[:, places] == openings[0, places]).all():
+                numbers = numbers[fits]
+        return numbers
+
+    def _ambiguous(self, numbers: set[int], node: int) -> BadInput:
+        histories = (words for number, words in self.histories.shortest() if number in numbers)
+        ways = [
+            f'{after_word(self._schema)}="{words}"'
+            for words in islice(histories, min(_SHOWN, len(numbers)))
+        ]
+        return BadInput(
+            f"The game can come to {self._decisions.describe(node)} in {len(numbers):,} ways, "
+            f"which tell the mover different things. Say what came before, as in "
+            f"{listed(ways, 'or')}."
+        )
+
+    def telling_histories(self) -> dict[int, str]:
+        """Return each situation's history, unless the fields alone tell them all apart."""
+        nodes = self._best.examples()[1]
+        views = Counter(
+            self._decisions.views[MOVER, nodes[self._decisions.is_decision[nodes]]].tolist()
+        )
+        return self._all_histories if max(views.values(), default=0) > 1 else {}
+
+    @cached_property
+    def _all_histories(self) -> dict[int, str]:
+        return dict(self.histories.shortest())
+
+
+def _are_alike(first: Choice, second: Choice) -> bool:
+    pairs = zip([*first.chances, *first.values], [*second.chances, *second.values], strict=False)
+    return all(isclose(one, other, rel_tol=1e-9, abs_tol=1e-9) for one, other in pairs)
