@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from oddsmith import BadInput, Game, NoAnswer, ask, evaluate, move, rule, solve, sweep, tune
+from oddsmith import BadInput, Game, NoAnswer, ask, d, evaluate, move, rule, solve, sweep, tune
 from oddsmith.arena.extrapolation import Term, estimated, sizes
 
 PUZZLES = Path(__file__).parents[2] / "examples" / "puzzles"
@@ -89,13 +89,13 @@ def test_small_values_that_make_no_game_are_passed_over():
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [
-        (lambda: solve("cash-king", moves="inf", seconds=0.3), NoAnswer, "does not settle"),
+        (lambda: solve("cash-king", moves="inf", seconds=0.3), NoAnswer, "has not settled"),
         (lambda: solve("secretary", n="inf", exact=True), BadInput, "no exact fraction"),
-        (lambda: sweep("secretary", vary={"n": "inf"}), BadInput, "Only a rule can be inf"),
+        (lambda: sweep("secretary", vary={"n": "inf"}), BadInput, "inf is only for a rule"),
         (lambda: solve("secretary", seconds=3), BadInput, "a rule that is inf"),
         (lambda: tune("gambler", for_=0.5), BadInput, "one rule a range"),
         (lambda: tune("gambler", heads="0..1", for_="half"), BadInput, "most or least"),
-        (lambda: tune(Bump, p="0..1", for_=2), NoAnswer, "never 2 in that range"),
+        (lambda: tune(Bump, p="0..1", for_=2), NoAnswer, "from 0 to 1, the .* is never 2"),
         (lambda: solve("secretary", formula="n"), BadInput, "sweep --exact"),
         (lambda: solve("pig", formula="target"), BadInput, "is a race"),
         (lambda: solve(Bump, formula="p", kink=True), NoAnswer, "no formula in p"),
@@ -203,3 +203,20 @@ def test_a_range_can_keep_a_formula_clear_of_a_kink():
 def test_an_exact_sweep():
     found = sweep("secretary", vary={"n": "3..5"}, exact=True)
     assert [row["exact"] for row in found.as_json()["rows"]] == ["1/2", "11/24", "13/30"]
+
+
+class Spinner(Game):
+    n = rule(10)
+    window = rule(0.5)
+
+    @move
+    def spin(self):
+        spun = self.throw(d(self.n))
+        is_edge = spun <= self.window * self.n or 500 * (spun - 1) > 499 * self.n
+        self.win() if is_edge else self.lose()
+
+
+@pytest.mark.parametrize("window", ["0.5", "0.001", "1e-7"])
+def test_a_threshold_finer_than_the_rule_gives_no_wrong_digits(window):
+    found = solve(Spinner, n="inf", window=window, seconds=1)
+    assert abs(found.value - float(window) - 0.002) <= found.error < 0.05

@@ -1,5 +1,6 @@
 """The verbs that ask for another figure, or make a rule the unknown."""
 
+from contextlib import suppress
 from fractions import Fraction
 
 from oddsmith.api.limits import limit_for
@@ -13,7 +14,7 @@ from oddsmith.arena.statistic import Statistic
 from oddsmith.arena.tuner import Tuner
 from oddsmith.arena.tuning import Tuning, goal_of
 from oddsmith.model import typed
-from oddsmith.model.errors import BadInput
+from oddsmith.model.errors import BadInput, NoAnswer
 from oddsmith.model.progress import Progress, silent
 from oddsmith.model.rules import Objective, Options
 from oddsmith.race.race import Race
@@ -118,6 +119,8 @@ def tune_split(
     span = _span(game, words)
     others = {name: value for name, value in words.items() if name != span.name}
 
+    earlier = list[float]()
+
     def tuned(words: Words, options: Options) -> Tuning:
         quiet = options._replace(progress=_when_compiling(options.progress))
 
@@ -128,10 +131,17 @@ def tune_split(
                 stage_with(game, strategies, words, {span.name: value}, quiet), of or "total"
             )
 
+        # As another rule grows, a crossing stays near where it was.
+        if len(earlier) > 2 and not span.step and not isinstance(goal, str):
+            reach = 2 * max(abs(at - earlier[-1]) for at in earlier[-3:])
+            near = span.around(earlier[-1], reach + float(span.high - span.low) / 10**4)
+            with suppress(NoAnswer):
+                return Tuner(read, near, options.progress, intervals=1).run(goal)
         return Tuner(read, span, options.progress).run(goal)
 
     def read_at(_: GameLike, words: Words, options: Options) -> Reading:
         found = tuned(words, options)
+        earlier.append(found.at)
         return Reading(
             found.rules,
             Objective("at", span.name),

@@ -1,12 +1,15 @@
 """Rules that are set to `inf`."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from oddsmith.api.loading import GameLike, Words, load, split
 from oddsmith.arena.limit import Limit, Reading, limit_of
+from oddsmith.graph.source import Scan
 from oddsmith.model import typed
 from oddsmith.model.declarations import read_fraction
 from oddsmith.model.errors import BadInput
+from oddsmith.model.game import Game
 from oddsmith.model.progress import Progress
 from oddsmith.model.rules import Options
 
@@ -35,10 +38,6 @@ def limit_for(
     time = None if seconds is None else float(read_fraction("seconds", seconds))
     if time is not None and time <= 0:
         raise BadInput("seconds must be more than 0.")
-    # A game can seem settled for as long as the rule is small beside the others.
-    given = [typed.number(n, v, -typed.LARGEST) for n, v in words.items() if typed.is_number(v)]
-    past = 4 * max(abs(n) for n in [*usual.values(), *given] if type(n) is int)
-
     loaded = load(game)  # or a file would be run again for each value
 
     def read_at(n: int, progress: Progress) -> Reading:
@@ -48,4 +47,18 @@ def limit_for(
             options._replace(cache=False, progress=progress),
         )
 
-    return limit_of(read_at, names, key, past, time, options.progress)
+    return limit_of(read_at, names, key, _scale(loaded, words), time, options.progress)
+
+
+def _scale(game: GameLike, words: Words) -> int:
+    """Return the largest number or denominator in a game, short of which it may seem settled."""
+    numbers = [*split(game, {})[0].settings().values(), *words.values()]
+    if isinstance(loaded := load(game), Game):
+        numbers += Scan(loaded).numbers
+    scale = 1
+    for number in numbers:
+        with suppress(BadInput):
+            is_whole = typed.is_number(number)
+            exact = read_fraction("", str(number).replace(",", "") if is_whole else number)
+            scale = max(scale, int(abs(exact)), exact.denominator)
+    return scale

@@ -18,6 +18,7 @@ _ENOUGH = 8  # digits, unless a time is given
 _LARGEST = 10**9
 _LEAST_SECONDS = 0.5  # since a game may change its ways only once the rule is large
 _PATIENCE = 2  # seconds, for a sequence that shows no sign of settling
+_EARLY = 12  # terms
 _TRIED = 1000  # the largest rule that is tried, if no smaller one makes a game
 
 
@@ -98,11 +99,12 @@ def limit_of(
     read: Callable[[int, Progress], Reading],
     names: list[str],
     key: str,
-    past: int,
+    scale: int,
     seconds: float | None,
     progress: Progress,
 ) -> Limit:
-    """Return the limit of what `read` gives. Given time, the rule grows at least to `past`."""
+    """Return the limit of what `read` gives. Given time, the rule grows well past `scale`."""
+    past = 4 * scale
     began, terms, took = time.monotonic(), list[Term](), list[float]()
     deadline, enough = began + (seconds or SECONDS), MOST_DIGITS if seconds else _ENOUGH
     found, last, problem, compiled = None, None, None, set[int]()
@@ -144,7 +146,13 @@ def limit_of(
     if not last:
         assert problem
         raise problem
-    if not found or found.decimals is None:
+    if not found:
+        raise _unsettled(names, last, terms, found)
+    early = estimated(terms[:_EARLY])
+    if terms[-1].n < 2 * scale and early and early.digits >= _ENOUGH:
+        # A fit that was perfect from the start says nothing of a threshold that n has not reached.
+        found = found._replace(error=found.error + 3 * max(abs(found.value), 1) / terms[-1].n)
+    if found.decimals is None:
         raise _unsettled(names, last, terms, found)
     return Limit(names, key, last, terms, found)
 
@@ -161,8 +169,10 @@ def _unsettled(
 ) -> NoAnswer:
     values = listed(f"{plain_number(term.value)} at {names[0]}={term.n:,}" for term in terms[-3:])
     near = f" Its limit may be within {at_most(found.error)} of {found.value:.3g}." if found else ""
+    is_growing = abs(terms[-1].value) > max(1, 1.2 * abs(terms[-3:][0].value))
+    over = f" If it grows with {names[0]}, divide it by that with gain's over." * is_growing
     return NoAnswer(
-        f"The {last.objective.words} does not settle as {listed(names)} grows: it is {values}."
-        f"{near} If it grows with {names[0]}, divide it by that with gain's over. "
-        "Otherwise allow more time with --seconds, or see the values with sweep."
+        f"The {last.objective.words} has not settled as far as {listed(names)} could grow in the "
+        f"time: it is {values}.{near}{over} Allow more time with --seconds, or see the values "
+        "with sweep."
     )

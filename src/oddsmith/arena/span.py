@@ -27,6 +27,8 @@ class Span(NamedTuple):
         """Return a span from text such as `0..1`, `300..600..50` or `0,0..20`."""
         if not (found := _RANGE.fullmatch(str(given).strip())):
             raise BadInput(f"Write the range as {name}=LOW..HIGH, as in 0..1, not {quoted(given)}.")
+        if "..." in found.group():
+            raise BadInput(f"{quoted(given)} has three dots. Use two, as in 0..1 or 0..0.1.")
         before, *ends, own_step, after = found.groups("")
         for part in re.split("[,.]", before + after):
             typed.refuse_split_thousands(part)
@@ -37,6 +39,11 @@ class Span(NamedTuple):
         is_whole = low.denominator == high.denominator == 1 and not is_fractional
         step = typed.number("The step", own_step, 1) if own_step else step * is_whole
         return cls(name, low, high, step, before, after)
+
+    def around(self, at: float, reach: float) -> "Span":
+        """Return the part that is within some reach of a point."""
+        low, high = self.near(at - reach), self.near(at + reach)
+        return self._replace(low=max(low, self.low), high=min(high, self.high))
 
     def word(self, at: Fraction) -> object:
         """Return the rule's value as it is given to a game."""

@@ -30,8 +30,14 @@ class _Unanswered(Exception):
 class Tuner:
     """Scans a span, and then refines whatever may be an answer."""
 
-    def __init__(self, read: Callable[[object], Reading], span: Span, progress: Progress) -> None:
-        self._read, self._span, self._progress = read, span, progress
+    def __init__(
+        self,
+        read: Callable[[object], Reading],
+        span: Span,
+        progress: Progress,
+        intervals: int = _SCANNED,
+    ) -> None:
+        self._read, self._span, self._progress, self._intervals = read, span, progress, intervals
         self._values, self._problems = dict[Fraction, float](), dict[Fraction, OddsmithError]()
         self._last: Reading | None = None
         self._is_approximate = False
@@ -69,8 +75,8 @@ class Tuner:
         return Tuning(span, goal, self._last, found, notes, self._is_approximate)
 
     def _scan(self) -> None:
-        span, began = self._span, time.monotonic()
-        points = (span.low + (span.high - span.low) * n / _SCANNED for n in range(_SCANNED + 1))
+        span, count, began = self._span, self._intervals, time.monotonic()
+        points = (span.low + (span.high - span.low) * n / count for n in range(count + 1))
         scanned = list(dict.fromkeys(map(span.near, points)))
         for done, at in enumerate(scanned):
             self._progress("Scanning", done / len(scanned))
@@ -79,9 +85,11 @@ class Tuner:
             raise self._problems[scanned[len(scanned) // 2]]
         # Whole numbers may differ by their remainders, which a scan would not show.
         steps = int((span.high - span.low) / (span.step or inf))
-        if steps * (time.monotonic() - began) / len(scanned) < _QUICK:
-            for step in range(steps):
-                self._try(self._value, span.low + step * span.step)
+        is_quick = steps * (time.monotonic() - began) / len(scanned) < _QUICK
+        step = 1
+        while step < steps:  # failing that, small numbers are where most happens
+            self._try(self._value, span.low + step * span.step)
+            step += 1 if is_quick else 1 + step // 4
         for pair in pairwise(scanned):
             if len(failed := [at for at in pair if at in self._problems]) == 1:
                 self._approach(sum(pair) - failed[0], failed[0])
@@ -149,14 +157,14 @@ class Tuner:
             )
         return self._found(self._simplest(top, lambda value: sign * (self._values[top] - value)))
 
-    def _simplest(self, at: Fraction, miss: Callable[[float], float]) -> Fraction:
+    def _simplest(self, at: Fraction, miss: Callable[[float], float], goal: float = 0) -> Fraction:
         """Return the shortest fraction or decimal near a point that misses by no more."""
         near = [at.limit_denominator(100), *(round(at, decimals) for decimals in range(3, 11))]
         for simple in near:
             is_close = abs(simple - at) < (self._span.high - self._span.low) / 10**4
             if is_close and self._span.low <= simple <= self._span.high:
                 value = self._try(self._value, simple)
-                if value is not None and miss(value) <= _ROUNDING * self._size:
+                if value is not None and miss(value) <= _ROUNDING * (abs(goal) or self._size):
                     return simple
         return at
 
@@ -182,8 +190,10 @@ class Tuner:
         assert self._last
         least, most = map(plain_number, (min(self._values.values()), max(self._values.values())))
         missed = (
-            f"The {self._last.objective.words} is never {plain_number(goal)} in that range: it "
-            f"runs from {least} to {most}."
+            f"At the {len(points):,} values of {self._span.name} that were tried, from "
+            f"{plain_number(points[0])} to {plain_number(points[-1])}, the "
+            f"{self._last.objective.words} is never {plain_number(goal)}: it runs from {least} "
+            f"to {most}."
         )
         if not self._span.step:
             raise NoAnswer(f"{missed} Widen the range, or ask --for most or --for least.")
@@ -224,4 +234,4 @@ class Tuner:
         miss = abs(self._value(root) - goal)
         if miss > _JUMP * max(self._size, abs(goal)):
             return self._found(root, "it jumps past the goal here")
-        return self._found(self._simplest(root, lambda value: abs(value - goal) - miss))
+        return self._found(self._simplest(root, lambda value: abs(value - goal) - miss, goal))

@@ -73,8 +73,9 @@ class Tuning(Printed):
 
 def goal_of(given: object) -> Goal:
     """Return what `--for` asks for."""
-    if (word := str(given).strip().lower()) in (MOST, LEAST):
-        return word
+    word = str(given).strip().lower()
+    if word in (MOST, "max", "maximum", LEAST, "min", "minimum"):
+        return MOST if word.startswith((MOST, "max")) else LEAST
     try:
         return float(
             read_fraction("--for", word.replace(",", "") if typed.is_number(word) else given)

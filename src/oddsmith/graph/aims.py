@@ -47,7 +47,7 @@ class Aim(NamedTuple):
                 f"With {schema.players} players, a class has its own objective, so leave the "
                 "objective out. worst, at-least and at-most are for a lone player."
             )
-        if name == "worst":
+        if name in ("worst", "worst-case"):
             return cls(-1 if schema.game.minimize else 1)
         if not threshold:
             raise BadInput(

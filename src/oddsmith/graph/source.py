@@ -7,6 +7,7 @@ import sys
 import sysconfig
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
+from fractions import Fraction
 from functools import cache, cached_property, lru_cache, partial, partialmethod
 from pathlib import Path
 from types import (
@@ -137,6 +138,14 @@ class Scan:
     def gains(self) -> bool:
         """Whether the game counts a total."""
         return "gain" in self.attributes
+
+    @property
+    def numbers(self) -> list[int | float | Fraction]:
+        """The numbers that the code spells out or names."""
+        codes = (part for function in self.functions for part in codes_within(function.__code__))
+        found = [constant for code in codes for constant in code.co_consts]
+        found += [thing for _, thing in self.things.values()]
+        return [each for each in found if isinstance(each, int | float | Fraction)]
 
     @cached_property
     def has_arrays(self) -> bool:

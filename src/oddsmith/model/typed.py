@@ -93,7 +93,8 @@ def number(name: str, value: object, least: int = 0, most: int = LARGEST) -> int
     """Return `value` as a whole number from `least` to `most`."""
     if not is_number(value):
         refuse_separators(name, value)
-        hint = " Only a rule can be inf, in solve, evaluate, ask and tune." * is_infinite(value)
+        hint = " inf is only for a rule, in solve (without --formula), evaluate, ask and tune."
+        hint *= is_infinite(value)
         raise BadInput(f"{name} must be a whole number, not {quoted(value)}.{hint}")
     whole = int(value.replace(",", "") if isinstance(value, str) else value)  # type: ignore[call-overload]
     if whole < least:
