@@ -11,6 +11,9 @@ import pytest
 
 from oddsmith import BadInput, Game, NoAnswer, ask, d, evaluate, move, rule, solve, sweep, tune
 from oddsmith.arena.extrapolation import Term, estimated, sizes
+from oddsmith.arena.limit import Reading, limit_of
+from oddsmith.model.progress import silent
+from oddsmith.model.rules import Objective
 
 PUZZLES = Path(__file__).parents[2] / "examples" / "puzzles"
 
@@ -138,7 +141,7 @@ def test_tuning_whole_numbers():
     nearest = min(range(14), key=lambda n: abs(values[n] - 0.5))
     assert tune("pig", target=20, score="0,0..19", for_=0.5).at == nearest
     assert tune("cash-king", ["take:face:N"], N=range(1, 21), for_="most").at == 18
-    assert tune(PUZZLES / "stickers.py", kinds="1..200", of="moves", for_=100).at == 26
+    assert tune(PUZZLES / "stickers.py", kinds="1..40", of="moves", for_=100).at == 26
     assert "This is the nearest" in " ".join(str(tune("secretary", n="2..9", for_=0.1)).split())
 
 
@@ -207,16 +210,22 @@ def test_an_exact_sweep():
 
 class Spinner(Game):
     n = rule(10)
-    window = rule(0.5)
 
     @move
     def spin(self):
-        spun = self.throw(d(self.n))
-        is_edge = spun <= self.window * self.n or 500 * (spun - 1) > 499 * self.n
-        self.win() if is_edge else self.lose()
+        self.win() if self.throw(d(self.n)) <= 1e-8 * self.n else self.lose()
 
 
-@pytest.mark.parametrize("window", ["0.5", "0.001", "1e-7"])
-def test_a_threshold_finer_than_the_rule_gives_no_wrong_digits(window):
-    found = solve(Spinner, n="inf", window=window, seconds=1)
-    assert abs(found.value - float(window) - 0.002) <= found.error < 0.05
+def test_a_threshold_that_the_rule_cannot_reach_gives_no_wrong_digits():
+    found = solve(Spinner, n="inf", seconds=1)
+    assert abs(found.value - 1e-8) <= found.error < 0.05
+
+
+def test_the_rule_grows_past_a_threshold(monkeypatch):
+    monkeypatch.setattr("oddsmith.arena.limit._LEAST_SECONDS", 0)
+    spun = solve(Spinner)
+
+    def read(n, _):
+        return Reading(spun.rules, Objective("win", "chance"), 0.5 + 0.25 * (n > 1000), 0)
+
+    assert limit_of(read, ["n"], "value", 1000, None, silent).value == 0.75

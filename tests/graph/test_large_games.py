@@ -43,6 +43,7 @@ def all_are_large(monkeypatch, caplog):
     caplog.set_level(logging.DEBUG, "oddsmith")
     for name in ("SMALL_BITS", "LARGE_BITS"):
         monkeypatch.setattr(routes, name, 0)
+    monkeypatch.setattr("oddsmith.graph.explore._SMALL_ONCE_LOADED", 200)
     monkeypatch.setattr(routes, "MANY_LAYERS", 10**6)
     monkeypatch.setattr(routes, "BUDGET", (0, 0))
     monkeypatch.setattr(routes.Routes, "_is_worth_compiling", lambda *_: True)
