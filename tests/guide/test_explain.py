@@ -160,8 +160,8 @@ def test_the_sentences_are_how_the_card_plays():
 @pytest.mark.parametrize(
     ("game", "words", "least"),
     [
-        ("marbles", {"target": 2500}, 0.485),
-        ("zilch", {"target": 1500, "dice": 5, "hot_dice": "forced"}, 0.485),
+        ("marbles", {"target": 1500}, 0.485),
+        ("zilch", {"target": 1000, "dice": 5, "hot_dice": "forced"}, 0.485),
         ("pig", {"target": 30, "finish": "exact"}, 0.47),
     ],
 )
