@@ -235,6 +235,7 @@ def test_the_page_outlives_its_server(visit, own_server):
     page.locator(".move", has_text="Start fresh").click()
     expect(page.get_by_role("alert")).to_contain_text("did not answer")
     server.start()
+    settle(page)  # a server can start again within the time of a double tap
     page.locator(".move", has_text="Start fresh").click()
     roll(page, [1, 2, 2, 3, 3, 4])
     expect(page.locator(".worth")).to_be_visible()
