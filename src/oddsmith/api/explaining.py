@@ -7,8 +7,8 @@ from oddsmith.api.loading import GameLike, Words, split
 from oddsmith.graph.rules import GameRules
 from oddsmith.graph.secrets.rules import SecretRules
 from oddsmith.guide.explanation import Explanation
+from oddsmith.guide.layout import Budget, budget_of
 from oddsmith.guide.race_card import race_card
-from oddsmith.model import typed
 from oddsmith.model.errors import BadInput
 from oddsmith.model.progress import Progress, silent
 from oddsmith.model.rules import Options, Rules
@@ -20,44 +20,43 @@ if TYPE_CHECKING:
 
     from oddsmith.guide.study import Study
 
-_MOST_LINES = 100
-
 
 def explain(
     game: GameLike | Solution,
     /,
     lines: int | None = None,
     *,
+    size: str | None = None,
     full: bool | None = None,
     cache: bool = True,
     progress: Progress = silent,
     **words: object,
 ) -> Explanation:
-    """Return the best strategy that fits in a few lines, and what it costs. `words` change rules.
+    """Return the best strategy that fits on a card, and what it costs. `words` change rules.
+
+    The `size` is `box-lid` or `pocket`, unless a number of `lines` is given in its place.
 
     >>> explain("paid-reroll").lines
-    ['If face is 87 or more: take.', 'Otherwise: reroll.']
+    ['Take if face is 87 or more.', 'Otherwise reroll.']
     """
-    return explain_rules(
-        rules_of(game, words), lines, Options(cache=cache, progress=progress, full=full)
-    )
+    options = Options(cache=cache, progress=progress, full=full)
+    return explain_rules(rules_of(game, words), budget_of(size, lines), options)
 
 
-def explain_rules(rules: Rules, lines: object, options: Options) -> Explanation:
+def explain_rules(rules: Rules, budget: Budget, options: Options) -> Explanation:
     """Do as `explain` does, with what `rules_of` gives."""
-    most = None if lines is None else typed.number("lines", lines, 1, _MOST_LINES)
     if isinstance(rules, Race):
-        rules.require_dice("A card")
-        return Explanation(rules, race_card(rules, most, options))
+        return Explanation(rules, race_card(rules, budget, options), budget)
     if isinstance(rules, SecretRules):
         from oddsmith.guide.secret_card import secret_card
 
-        return Explanation(rules, secret_card(rules, rules.solve(None, (), options), most, options))
+        written = secret_card(rules, rules.solve(None, (), options), budget, options)
+        return Explanation(rules, written, budget)
     from oddsmith.graph.matches.computing import Venue
     from oddsmith.guide.game_card import game_card  # these import more than a cached card needs
 
     assert isinstance(rules, GameRules)
-    return Explanation(rules, game_card(Venue(rules, options), most))
+    return Explanation(rules, game_card(Venue(rules, options), budget), budget)
 
 
 def plots(
@@ -87,9 +86,10 @@ def report(
 
 def report_rules(rules: Rules, file: Path, options: Options) -> Path:
     """Do as `report` does, with what `rules_of` gives."""
-    from oddsmith.guide.report import write_report
+    from oddsmith.guide.pages import write_page
+    from oddsmith.guide.report import report_page
 
-    return write_report(file, lambda: study(rules, options))
+    return write_page(file, lambda: report_page(study(rules, options)))
 
 
 def study(rules: Rules, options: Options) -> "Study":

@@ -19,6 +19,7 @@ from oddsmith.arena.stage import Stage
 from oddsmith.arena.sweep import Sweep
 from oddsmith.arena.tournament import Tournament
 from oddsmith.guide.explanation import CARD, Explanation
+from oddsmith.guide.layout import budget_of
 from oddsmith.kernels.randomness import MOST_SEED
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput
@@ -267,17 +268,20 @@ def stage(game: GameLike, strategies: Strategies, words: Words, options: Options
 
 
 def players_of(rules: Rules, strategies: Strategies, options: Options) -> list[Player]:
-    """Return the players of some strategies. `card` is written first, in so many lines if given."""
+    """Return the players of some strategies. A `card` is written first."""
 
     def player(strategy: object) -> Player:
         if isinstance(strategy, Explanation | Learning):
             return strategy.player
-        name, colon, lines = strategy.partition(":") if isinstance(strategy, str) else ("", "", "")
+        name, colon, size = strategy.partition(":") if isinstance(strategy, str) else ("", "", "")
         if typed.plain(name) != CARD:
             return players.player(strategy)
-        return Player(
-            str(strategy), explain_rules(rules, lines if colon else None, options).player.how
+        budget = (
+            budget_of(size)
+            if size.strip()[:1].isalpha()
+            else budget_of(lines=size if colon else None)
         )
+        return Player(str(strategy), explain_rules(rules, budget, options).player.how)
 
     return list(map(player, listed_strategies(strategies)))
 

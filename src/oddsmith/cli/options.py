@@ -43,8 +43,8 @@ Strategies = Annotated[
     list[str] | None,
     typer.Argument(
         metavar="[STRATEGY | NAME=VALUE]...",
-        help="optimal, best-reply, approximate, learned, card, random, max-points, pencil, "
-        "hold:N, MOVE:FIELD:N, a .toml file "
+        help="optimal, best-reply, approximate, learned, card, card:pocket, random, "
+        "max-points, pencil, hold:N, MOVE:FIELD:N, a .toml file "
         "or file.py:function; and rules to change.",
     ),
 ]

@@ -15,6 +15,7 @@ from oddsmith.graph.rules import GameRules
 from oddsmith.graph.secrets.match import SecretMatch
 from oddsmith.graph.secrets.rules import SecretRules
 from oddsmith.guide.explanation import Explanation
+from oddsmith.guide.layout import MOST_LINES, budget_of
 from oddsmith.guide.secret_card import secret_card
 from oddsmith.guide.study import (
     COLOURS,
@@ -30,8 +31,6 @@ from oddsmith.guide.study import (
 )
 from oddsmith.model.match import OPTIMAL, Match, Player
 from oddsmith.model.rules import Options
-
-_MOST_LINES = 100
 
 
 class ClassStudy(Study):
@@ -114,6 +113,6 @@ class SecretStudy(ClassStudy):
 
     @cached_property
     def card(self) -> Explanation:
-        return Explanation(
-            self._game, secret_card(self._game, self._optimum, _MOST_LINES, self._options)
-        )
+        budget = budget_of(lines=MOST_LINES)._replace(name="whole")
+        written = secret_card(self._game, self._optimum, budget, self._options)
+        return Explanation(self._game, written, budget)

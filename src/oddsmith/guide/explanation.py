@@ -1,11 +1,13 @@
-"""A strategy in a few sentences, and what playing by them costs."""
+"""A strategy that fits on a card, and what playing by it costs."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
 from oddsmith.arena.precision import rounded
 from oddsmith.arena.wording import loss, paragraphs
+from oddsmith.guide.layout import Block, Budget, lines_of, plain
 from oddsmith.model.match import Player
 from oddsmith.model.rules import Objective, Rules
 from oddsmith.model.text import Printed, wrapped
@@ -13,10 +15,19 @@ from oddsmith.model.text import Printed, wrapped
 CARD = "card"
 
 
-class Written(NamedTuple):
-    """A card as it is found: its lines, which print as sentences, and how it plays."""
+class Habit(NamedTuple):
+    """A plain way to play, to set a card beside."""
 
-    lines: Sequence[Any]
+    words: str
+    strategy: str | None  # its name, if it has one
+    value: float
+    margin: float
+
+
+class Written(NamedTuple):
+    """A card as it is found: what it says, and how it plays."""
+
+    blocks: Sequence[Block]
     how: Any
     values: Sequence[float]  # in each seat, against perfect play
     best_values: Sequence[float]  # of perfect play, likewise
@@ -24,51 +35,100 @@ class Written(NamedTuple):
     approximate: bool = False
     note: str = ""
     margin: float | None = None  # how far the mean of `values` may be off, if that is known
+    example: Sequence[str] = ()
+    habit: Habit | None = None
+    is_sampled: bool = False
 
 
 class Explanation(Printed):
     """The best short strategy that was found. It can be played, as `card`."""
 
-    def __init__(self, rules: Rules, written: Written) -> None:
+    def __init__(self, rules: Rules, written: Written, budget: Budget) -> None:
         self.rules, self.written, self.objective = rules, written, written.objective.name
-        self.lines = list(map(str, written.lines))
+        self.size = budget.name
+        self.lines = lines_of(written.blocks)
+        """All that the strategy needs, but for the heads of the columns, which `grids` has."""
+        self.example = list(map(plain, written.example))
+        self.habit = written.habit
         self.values = tuple(written.values)
-        """Its computed value in each seat, against perfect play in the others."""
+        """Its value in each seat, against perfect play in the others."""
         self.value, best = fmean(self.values), fmean(written.best_values)
         lost = self.value - best if written.objective.minimize else best - self.value
         self.cost = lost if abs(lost) > 1e-9 * max(abs(best), 1) else 0.0
         """What it loses beside perfect play, with the seats averaged."""
-        self.approximate = written.approximate
+        self.approximate = written.approximate or written.is_sampled
         self.margin = written.margin
-        """How far `value` and `cost` may be off. A crowd's are sampled, so theirs is no bound."""
+        """How far `value` and `cost` may be off. If they are sampled, it is no bound."""
         self.player = Player(CARD, written.how)
 
     @property
+    def title(self) -> str:
+        """The game, and the size of the card."""
+        return f"{self.rules.name}: {self.size} card"
+
+    @property
+    def grids(self) -> list[dict[str, Any]]:
+        """Its grids, each with the heads of its columns."""
+        return [
+            {
+                "title": plain(block.text),
+                "across": block.across,
+                "heads": list(block.heads),
+                "rows": [{"when": label, "cells": list(cells)} for label, cells in block.rows],
+            }
+            for block in self.written.blocks
+            if block.rows
+        ]
+
+    @property
     def worth(self) -> str:
-        """Its value and its cost, in words."""
-        objective = self.written.objective
-        is_sampled = len(self.values) > 2 and self.approximate
-        others = "the best play at hand" if is_sampled else "perfect play"
-        against = f" against {others}, with the seats averaged" * (len(self.values) > 1)
-        decimals = 2 if objective.is_chance or abs(self.value) >= 1 else 6
-        verb = "are" if objective.name == "turns" else "is"
+        """Its value beside a habit's, and its cost, in words."""
+        objective, seats = self.written.objective, len(self.values)
+        decimals = 2 if objective.is_chance or abs(self.value) >= 1 or not self.value else 6
         shown = rounded(self.value, self.margin, objective.is_chance, decimals)
-        value = f"By this card, your {objective.words} {verb} {shown}{against}."
+        verb = "are" if objective.name == "turns" else "is"
+        value = f"this card, your {objective.words} {verb} {shown}"
+        if self.habit:
+            habit = rounded(self.habit.value, self.habit.margin, objective.is_chance, decimals)
+            about = "about " * (self.habit.margin > 1e-6 * abs(self.habit.value))
+            value += f'; by "{self.habit.words}", {about}{habit}'
+        others = "the best play at hand" if seats > 2 and self.approximate else "perfect play"
+        start = f"Against {others}, with the seats averaged, by" if seats > 1 else "By"
         lost = loss(objective, self.cost, min(len(shown.rstrip("%").partition(".")[2]), 2))
-        cost = f"That is {lost} worse than the best play."
-        rough = f" These figures are approximate{', and sampled' * is_sampled}." * self.approximate
-        return f"{value} {cost if self.cost or is_sampled else 'No play does better.'}{rough}"
+        cost = f"The card is {lost} worse than the best play."
+        cost = cost if self.cost or self.written.is_sampled else "No play does better."
+        sampled = ", and sampled" * self.written.is_sampled
+        return (
+            f"{start} {value}. {cost}"
+            + f" These figures are approximate{sampled}." * self.approximate
+        )
+
+    def write(self, file: str | Path) -> Path:
+        """Write the card as an HTML file that prints on an index card, and return its path."""
+        from oddsmith.guide.pages import card_page, write_page
+
+        return write_page(Path(file), lambda: card_page(self))
 
     def as_json(self) -> dict[str, Any]:
         """Return what `--json` prints."""
-        names = "lines", "value", "values", "cost", "margin", "approximate", "objective"
-        return {**{name: getattr(self, name) for name in names}, "rules": self.rules.settings()}
+        names = "size", "lines", "grids", "example", "value", "values", "cost", "margin"
+        return {
+            **{name: getattr(self, name) for name in (*names, "approximate", "objective")},
+            "note": self.written.note,
+            "habit": self.habit and self.habit._asdict(),
+            "rules": self.rules.settings(),
+        }
 
     def __str__(self) -> str:
-        numbered = [wrapped(line, f"{n:2}. ") for n, line in enumerate(self.lines, 1)]
+        blocks, parts = self.written.blocks, list[str]()
+        for before, block in zip([None, *blocks], blocks, strict=False):
+            is_apart = before and (block.rows or (before.rows and before.heads))
+            parts += [""] * bool(is_apart) + [str(block)]
+        steps = [wrapped(line, "  ") for line in self.example]
         return paragraphs(
-            f"{self.rules.name}: how to play",
-            numbered,
+            self.title,
+            parts,
             wrapped(self.written.note),
+            ["For example:", *steps] if steps else "",
             wrapped(self.worth),
         )

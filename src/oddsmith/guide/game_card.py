@@ -1,9 +1,12 @@
-"""The card of a `Game`: a short list of rules, fitted to its solution and then evaluated."""
+"""The card of a `Game`: a few rules or a table, fitted to its solution and then evaluated."""
 
 from collections import Counter
-from itertools import chain
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, product
 from statistics import fmean
 from types import SimpleNamespace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,24 +15,40 @@ from oddsmith.graph.matches.computing import Venue
 from oddsmith.graph.matches.match import GameMatch
 from oddsmith.graph.rules import GameRules
 from oddsmith.graph.schema import DECISION
-from oddsmith.guide.explanation import CARD, Written
-from oddsmith.guide.rule_lists import Fitter, Numbers
-from oddsmith.guide.terms import RuleList, actions_of, features_of
+from oddsmith.guide.class_words import ClassWording
+from oddsmith.guide.explanation import CARD, Habit, Written
+from oddsmith.guide.features import features_of
+from oddsmith.guide.layout import BOX_LID, POCKET, Block, Budget, Size, lines_of, size_of
+from oddsmith.guide.rule_lists import Fitter, Numbers, Rule
+from oddsmith.guide.terms import RuleList, actions_of
+from oddsmith.guide.threshold_tables import threshold_tables
 from oddsmith.model.errors import NoAnswer, TooLarge
 from oddsmith.model.match import OPTIMAL, Player
 
-USUAL_LINES = 15
 _MOST_POSITIONS = 12_000  # that rules are fitted to; of more, a sample by how often they come up
 _MOST_CELLS = 600_000  # of those positions' moves
-_FITS = 3
-_NOTE = "The first line that applies, and names a legal move, decides."
+_A_WORD = 1e-3  # of what a plain habit loses: what a word must save, unless nothing is then lost
+_UNSEEN = 1e-3, 1e-5, 1e-7  # in each fit: the share of the weight that all positions get alike
+_LIST_EFFORT = 2.0  # beside a table, in which only one row is read
+_IN_ORDER = "The first line that applies decides."
+_EQUALS = "Of moves that fit equally, make the first listed."
+_PERFECT = Player(OPTIMAL, OPTIMAL)
 
 
-def game_card(venue: Venue, most_lines: int | None) -> Written:
-    """Return the best list of rules that a few fits find, each to the games of the one before."""
-    rules, perfect = venue.rules, Player(OPTIMAL, OPTIMAL)
-    start, seats = rules.position({}), range(rules.players)
-    best = GameMatch(venue, [perfect] * rules.players, start)
+class Draft(NamedTuple):
+    """A card that has not been evaluated."""
+
+    blocks: list[Block]
+    how: RuleList
+    loss: float  # in the games that it was fitted to
+    note: str = ""
+    effort: float = 1.0  # of reading one of its words
+
+
+def game_card(venue: Venue, budget: Budget) -> Written:
+    """Return the best card that a few fits find, each to the games of the one before."""
+    rules, start = venue.rules, venue.rules.position({})
+    best = GameMatch(venue, [_PERFECT] * rules.players, start)
     full = venue.optimum.solutions.whole_graph(start)
     try:
         best_values = list(map(float, best.compute().values))
@@ -38,112 +57,171 @@ def game_card(venue: Venue, most_lines: int | None) -> Written:
             f"The best play of {rules.name} never ends, so there is no card for it. "
             "solve and advise still give its value."
         ) from None
-    sign = -1 if best.objective.minimize else 1
+    blocks = [Block("There is nothing to decide.")]
+    perfect = Written(blocks, OPTIMAL, best_values, best_values, best.objective, full.is_limited)
     has_choice = (
         (full.graph.positions[:, 0] == DECISION)
         & (np.diff(full.graph.move_starts) > 1)
         & full.reached
     )
     if not has_choice.any():
-        return Written(
-            ["There is nothing to decide."],
-            OPTIMAL,
-            best_values,
-            best_values,
-            best.objective,
-            full.is_limited,
-        )
+        return perfect
 
-    visits, found, is_strict, problem = (
-        best.computing.visits_by_node(),
-        list[Written](),
-        False,
-        Exception(),
-    )
-    for fit in range(_FITS):
-        venue.options.progress("Writing the card", fit / _FITS)
-        card = _fitted(
-            rules, best, visits * has_choice, has_choice, most_lines or USUAL_LINES, is_strict
-        )
-        matches = [
-            GameMatch(venue, [Player(CARD, card) if n == seat else perfect for n in seats], start)
-            for seat in seats
-        ]
+    sign, scale = -1 if best.objective.minimize else 1, max(map(abs, best_values))
+    visits, is_strict, problem = best.computing.visits_by_node(), False, Exception()
+    found = list[tuple[Written, Writer]]()
+    for fit, unseen in enumerate(_UNSEEN):
+        venue.options.progress("Writing the card", fit / len(_UNSEEN))
+        weights = (visits + unseen * visits[has_choice].sum() / has_choice.sum()) * has_choice
+        writer = Writer(rules, best, weights, is_strict)
+        draft = writer.best(budget)
         try:
-            values = [float(match.compute().values[seat]) for seat, match in enumerate(matches)]
+            matches, values = _evaluated(venue, draft.how)
         except (NoAnswer, TooLarge) as error:  # among equal moves, it took those that go nowhere
             is_strict, problem = True, error
             continue
-        found.append(
-            Written(
-                card.sentences(),
-                card,
-                values,
-                best_values,
-                best.objective,
-                full.is_limited,
-                _note(card),
-            )
-        )
-        if sign * (fmean(best_values) - fmean(values)) < 1e-9 * max(abs(best_values[0]), 1):
+        written = perfect._replace(blocks=draft.blocks, how=draft.how, values=values)
+        found.append((written._replace(note=draft.note), writer))
+        if sign * (fmean(best_values) - fmean(values)) < 1e-9 * max(scale, 1):
             break
-        visits = (
-            visits + sum(match.computing.visits_by_node() for match in matches) / len(matches)
-        ) / 2
+        visits = (visits + sum(m.computing.visits_by_node() for m in matches) / len(matches)) / 2
     if not found:
         raise NoAnswer(
             f"No short strategy was found that can be valued. Allow more lines. {problem}"
         )
-    return max(found, key=lambda written: sign * fmean(written.values))
+
+    written, writer = max(found, key=lambda pair: sign * fmean(pair[0].values))
+    if len(written.how.rules) > 2 and (habit := writer.habit()):
+        with suppress(NoAnswer, TooLarge):
+            written = _beside(written, habit, _evaluated(venue, habit.how)[1])
+    return written._replace(example=writer.example(written.how))
 
 
-def _note(card: RuleList) -> str:
-    is_list = len(card.rules) > 1 and not card.bands()
-    is_loose = any(card.actions[rule.action].way for rule in card.rules)
-    equals = "Of moves that fit equally, make the first listed."
-    return f"{_NOTE * is_list} {equals * is_loose}".strip()
+def _beside(written: Written, habit: Draft, values: list[float]) -> Written:
+    """Return a card beside a habit with some values, or else that habit, if it does as well."""
+    gain = fmean(written.values) - fmean(values)
+    if (-gain if written.objective.minimize else gain) <= 0:
+        return written._replace(blocks=habit.blocks, how=habit.how, values=values, note="")
+    words = ", ".join(line[0].lower() + line[1:-1] for line in lines_of(habit.blocks))
+    return written._replace(habit=Habit(words, None, fmean(values), 0.0))
 
 
-def _fitted(
-    rules: GameRules,
-    best: GameMatch,
-    visits: Numbers,
-    has_choice: Numbers,
-    most_lines: int,
-    is_strict: bool,
-) -> RuleList:
-    """Return rules fitted to some positions. If `is_strict`, only the solver's own move is free."""
-    graph, interpreter = best.computing.graph, Interpreter(rules.schema)
-    nodes, widths = np.flatnonzero(has_choice), np.diff(graph.move_starts)
-    weights = visits[nodes] + visits.sum() / len(nodes) * 1e-3  # so that every position counts
-    room = int(min(_MOST_POSITIONS, _MOST_CELLS / widths[nodes].mean()))
-    is_whole = len(nodes) <= room
-    if not is_whole:
-        marks = (np.arange(room) + 0.5) / room * weights.sum()
-        places, times = np.unique(np.searchsorted(np.cumsum(weights), marks), return_counts=True)
-        nodes, weights = nodes[places], times.astype(float)
+def _evaluated(venue: Venue, card: RuleList) -> tuple[list[GameMatch], list[float]]:
+    """Return a card's match against the best play in each seat, and its value there."""
+    seats, start = range(venue.rules.players), venue.rules.position({})
+    matches = [
+        GameMatch(venue, [Player(CARD, card) if n == seat else _PERFECT for n in seats], start)
+        for seat in seats
+    ]
+    return matches, [float(match.compute().values[seat]) for seat, match in enumerate(matches)]
 
-    positions = list(map(graph.position, nodes.tolist()))
-    legal, by_move = list(map(interpreter.moves, positions)), best.computing.costs(nodes, is_strict)
-    often_best = Counter[GameMove]()
-    for moves, cost, weight in zip(legal, by_move, weights / weights.sum(), strict=True):
-        free = (move for move, lost in zip(moves, cost, strict=True) if not lost)
-        often_best.update(dict.fromkeys(free, int(weight * 10**9) + 1))
-    actions = actions_of(list(dict.fromkeys(chain.from_iterable(legal))), often_best)
-    features, plain = features_of(rules.schema)
-    games = (SimpleNamespace(**rules.schema.fields(position)) for position in positions)
-    table = np.array([[feature.of(game) for feature in features] for game in games], np.int64)
-    costs = np.array(
-        [
-            [
-                cost[moves.index(move)] if (move := action.among(moves)) else np.nan
-                for action in actions
-            ]
-            for moves, cost in zip(legal, by_move, strict=True)
-        ]
-    )
-    fitter = Fitter(table, plain, costs, weights)
-    found = RuleList(features, actions, fitter.fit(most_lines))
-    if is_whole and not found.bands():
-        found.rules = list(map(fitter.tidied, found.rules))
-    return found
+
+class Writer:
+    """Fits cards to the positions with `visits`.
+
+    If `is_strict`, only the solver's own move is free.
+    """
+
+    def __init__(self, rules: GameRules, best: GameMatch, visits: Numbers, is_strict: bool) -> None:
+        graph, self._schema = best.computing.graph, rules.schema
+        nodes, widths = np.flatnonzero(visits), np.diff(graph.move_starts)
+        weights = visits[nodes]
+        room = int(min(_MOST_POSITIONS, _MOST_CELLS / widths[nodes].mean()))
+        self._is_whole = len(nodes) <= room
+        if not self._is_whole:
+            marks = (np.arange(room) + 0.5) / room * weights.sum()
+            places, times = np.unique(np.searchsorted(weights.cumsum(), marks), return_counts=True)
+            nodes, weights = nodes[places], times * weights.sum() / room
+        self._weights = weights / rules.players
+
+        self._positions = list(map(graph.position, nodes.tolist()))
+        self._legal = list(map(Interpreter(rules.schema).moves, self._positions))
+        costs = best.computing.costs(nodes, is_strict)
+        often_best = Counter[GameMove]()
+        for moves, cost, weight in zip(self._legal, costs, weights / weights.sum(), strict=True):
+            free = (move for move, lost in zip(moves, cost, strict=True) if not lost)
+            often_best.update(dict.fromkeys(free, int(weight * 10**9) + 1))
+        every_move = list(dict.fromkeys(chain.from_iterable(self._legal)))
+        self._actions = actions_of(every_move, often_best)
+        self._costs = np.array(list(map(self._cost_by_action, self._legal, costs)))
+
+        self._features, self._plain = features_of(rules.schema)
+        games = map(self._game, range(len(nodes)))
+        self._table = np.array([[each.of(game) for each in self._features] for game in games], int)
+        self._fitter = Fitter(self._table, self._plain, self._costs, self._weights)
+        self._wording = ClassWording(self._features, self._actions)
+
+    def _game(self, number: int) -> SimpleNamespace:
+        return SimpleNamespace(**self._schema.fields(self._positions[number]))
+
+    def _cost_by_action(self, moves: list[GameMove], costs: Numbers) -> list[float]:
+        chosen = (action.among(moves) for action in self._actions)
+        return [costs[moves.index(move)] if move else np.nan for move in chosen]
+
+    def best(self, budget: Budget) -> Draft:
+        """Return the shortest card that loses nothing, or else the best for its length."""
+        size, price = budget.size, 0.0
+        if budget in (BOX_LID, POCKET):  # a number of lines is filled while that gains anything
+            price = _A_WORD * self._fitter.loss(self._fitter.one_test())
+
+        def fits(rules: list[Rule]) -> bool:
+            return size.holds(size_of(self._wording.rules(rules)))
+
+        listed = self._listed(self._fitter.fit(fits, 10 * price))
+        drafts = [listed, *self._tables(size)]
+
+        def cost(draft: Draft) -> tuple[bool, float, float]:
+            words = size_of(draft.blocks).words * draft.effort
+            return draft.loss > 0 or not self._is_whole, draft.loss + price * words, words
+
+        return min(drafts, key=cost)
+
+    def _listed(self, rules: list[Rule]) -> Draft:
+        if self._is_whole:
+            rules = self._fitter.tidied(rules)
+        is_loose = any(self._actions[rule.action].way for rule in rules)
+        notes = [_IN_ORDER] * self._fitter.overlap(rules) + [_EQUALS] * is_loose
+        return self._draft(self._wording.rules(rules), rules)._replace(
+            note=" ".join(notes), effort=_LIST_EFFORT
+        )
+
+    def _draft(self, blocks: list[Block], rules: list[Rule]) -> Draft:
+        return Draft(
+            blocks, RuleList(self._features, self._actions, rules), self._fitter.loss(rules)
+        )
+
+    def _tables(self, size: Size) -> Iterator[Draft]:
+        if len(self._actions) != 2:
+            return
+        numbers = [n for n, each in enumerate(self._features) if not each.denial]
+        counts = {feature.name for feature in self._features if feature.is_count}
+        gaps = [n for n in numbers if (gap := self._features[n].gap) and counts.isdisjoint(gap)]
+        tested = [n for n in numbers if n < self._plain or n in gaps]
+        pairs = list(product(range(self._plain), tested))
+        most = min(size.lines - 2, size.numbers // 2)
+        for table in threshold_tables(self._table, pairs, self._costs, self._weights, most):
+            if self._is_whole:
+                values = np.unique(self._table[:, table.banded]).tolist()
+                table = table._replace(bands=[band.among(values) for band in table.bands])
+            blocks = self._wording.table(table)
+            has_minus = table.tested in gaps and any("-" in row.cells[0] for row in blocks[0].rows)
+            if size.holds(size_of(blocks)) and not has_minus:
+                # People go by a count such as the moves left, and then judge what has come up.
+                effort = _LIST_EFFORT if self._features[table.tested].is_count else 1.0
+                yield self._draft(blocks, table.rules)._replace(effort=effort)
+
+    def habit(self) -> Draft | None:
+        """Return the best rule that tests one field, with what to do otherwise."""
+        rules = self._fitter.tidied(self._fitter.one_test())
+        if len(rules) != 2:
+            return None
+        return self._draft(self._wording.rules(rules), rules)
+
+    def example(self, card: RuleList) -> list[str]:
+        """Return what a card does in the commonest position for each of its two commonest moves."""
+        lines = dict[str, str]()
+        for number in np.argsort(-self._weights, kind="stable")[:200].tolist():
+            move = card(self._game(number), self._legal[number])
+            fields = self._schema.describe(self._positions[number])
+            lines.setdefault(move.method.__name__, f"{fields}: {move}." if fields else "")
+        return [line for line in lines.values() if line][:2]

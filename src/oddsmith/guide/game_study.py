@@ -18,7 +18,9 @@ from oddsmith.graph.rules import GameRules
 from oddsmith.graph.schema import DECISION, NUMBER
 from oddsmith.guide.class_study import ClassStudy
 from oddsmith.guide.explanation import Explanation
+from oddsmith.guide.features import features_of
 from oddsmith.guide.game_card import game_card
+from oddsmith.guide.layout import BOX_LID
 from oddsmith.guide.study import (
     COLOURS,
     MARKERS,
@@ -27,7 +29,7 @@ from oddsmith.guide.study import (
     Section,
     blank,
 )
-from oddsmith.guide.terms import RuleList, features_of
+from oddsmith.guide.terms import RuleList
 from oddsmith.model.errors import OddsmithError
 from oddsmith.model.match import OPTIMAL, Player
 from oddsmith.model.rules import Options
@@ -47,7 +49,7 @@ class GameStudy(ClassStudy):
 
     @cached_property
     def card(self) -> Explanation:
-        return Explanation(self._game, game_card(self._venue, None))
+        return Explanation(self._game, game_card(self._venue, BOX_LID), BOX_LID)
 
     def plots(self) -> dict[str, Figure]:
         found = {"strategy": self._strategy(), **super().plots()}
@@ -119,7 +121,10 @@ class GameStudy(ClassStudy):
             or len(graph.positions) > _MOST_FOR_THRESHOLDS
         ):
             return None
-        used, options = {how.features[n].name for rule in how.rules for n in rule.ranges}, []
+        used, options = (
+            {p.field for r in how.rules for n in r.ranges for p in how.features[n].parts},
+            [],
+        )
         for column in schema.columns:
             leasts = np.unique(
                 graph.positions[graph.positions[:, 0] == DECISION, column.start]

@@ -1,81 +1,69 @@
-"""The card of a race, which is tuned and evaluated once and then kept in the cache."""
+"""The card of a race, which is tuned and valued once and then kept in the cache."""
 
-import re
+import json
 from pathlib import Path
+from statistics import fmean
+from typing import Any
 
 import numpy as np
 
-from oddsmith.guide import race_words
-from oddsmith.guide.explanation import CARD, Written
+from oddsmith.guide.explanation import CARD, Habit, Written
+from oddsmith.guide.features import Feature, features_of
+from oddsmith.guide.layout import Budget, run_together
+from oddsmith.guide.race_words import Wording
+from oddsmith.guide.terms import Action
 from oddsmith.kernels.compiling import version_of
 from oddsmith.model.advice import is_approximate
-from oddsmith.model.errors import TooLarge
-from oddsmith.model.match import OPTIMAL, Player
+from oddsmith.model.match import Player
 from oddsmith.model.rules import Bounds, Options
-from oddsmith.model.solution import Solution
 from oddsmith.race import play, solve
-from oddsmith.race.play.card import Card
+from oddsmith.race.play.card import Card, Grid, Keeping, Moving, Row, Situation
 from oddsmith.race.race import Race
+from oddsmith.race.rules.turn_rules import TurnRules
 from oddsmith.race.solve.optimum import usual_objective
 from oddsmith.store.archive import Arrays
 from oddsmith.store.cache import Cached, key_of
 
-_SOURCES = "crowd_card.py", "race_card.py", "race_words.py", "trials.py", "tuning.py"
-_NOTE = "Amounts go by the dice that you would roll next; hot dice are all the dice."
-_THEY = '"They" is whoever leads among the others.'
-_ANY_DICE = "It is one card for every seat, whichever dice are rolled there."
-_OVERRULES = "A later line overrules an earlier one."
 
-
-def usual_lines(race: Race) -> int:
-    """Return how long a card is unless a length is asked for."""
-    if race.piggyback != "off" and race.dice > 1:
-        return 20
-    return 15 if race_words.has_keeps(race) else 5
-
-
-def race_card(race: Race, most_lines: int | None, options: Options) -> Written:
+def race_card(race: Race, budget: Budget, options: Options) -> Written:
     """Return the card of a race."""
-    most_lines = most_lines or usual_lines(race)
-    version = play.version() + solve.version() + version_of(map(Path(__file__).with_name, _SOURCES))
+    version = play.version() + solve.version() + version_of(Path(__file__).parent.glob("*.py"))
     key = key_of(
-        version,
-        CARD,
-        race.tables,
-        race.terms,
-        race.players,
-        race.scorer.unit,
-        most_lines,
-        _judge(race, options),
+        version, CARD, race.tables, race.terms, _words(race), budget, _judge(race, options)
     )
     length = f"over {race.rounds:,} rounds" if race.rounds else f"to {race.target:,}"
     cached = Cached(
         key,
-        f"{race.name} {length} (card)",
-        lambda: _tuned(race, most_lines, options),
+        f"{race.name} {length} ({budget.name} card)",
+        lambda: _tuned(race, budget, options),
         options.progress,
         options.cache,
     )
-    rows, values, best, error = cached.look_up(
-        lambda tables: [tables[name].copy() for name in ("rows", "values", "best", "error")]
-    )
-    lines = race_words.lines(race, rows)
-    notes = {
-        _NOTE: race.dice > 1,
-        _OVERRULES: len(lines) > 1,
-        _THEY: race.players > 2 and re.search(r"\bthe(y|m|ir)\b", str(lines)),
-        _ANY_DICE: race.players > 1 and race.player,
-    }
+    found = cached.look_up(lambda tables: json.loads(tables["card"].copy().tobytes()))
+    card, wording = _read(race, found["grids"], found["hand"]), Wording(race)
+    values, margin, is_sampled = found["value"]
     return Written(
-        lines,
-        Card(rows),
-        values.tolist(),
-        best.tolist(),
-        usual_objective(race, race.players),
-        race.players > 2 or is_approximate(Bounds.around(values[0], error.item())),
-        " ".join(note for note, applies in notes.items() if applies),
-        error.item(),
+        blocks=run_together(wording.blocks(card), budget.size.lines),
+        how=card,
+        values=values,
+        best_values=found["best"],
+        objective=usual_objective(race, race.players),
+        approximate=is_approximate(Bounds.around(values[0], margin)),
+        note=wording.note(card),
+        margin=margin,
+        example=found["example"],
+        habit=found["habit"] and Habit(*found["habit"]),
+        is_sampled=is_sampled,
     )
+
+
+def _words(race: Race) -> object:
+    """Return all that a card may name, of which the table of a turn says nothing."""
+    if not isinstance(race, TurnRules):
+        return race.changed(name="").settings()
+    turn = race.turn
+    decisions = [(turn.position(at), list(map(str, turn.moves(at)))) for at in turn.options]
+    return race.players, race.unit, [each.name for each in features_of(turn.schema)[0]], decisions
 
 
 def _judge(race: Race, options: Options) -> str | None:
@@ -87,35 +75,39 @@ def _judge(race: Race, options: Options) -> str | None:
     return Sources(race, options).best.key
 
 
-def _tuned(race: Race, most_lines: int, options: Options) -> Arrays:
-    from oddsmith.guide import crowd_card  # these import Numba
+def _tuned(race: Race, budget: Budget, options: Options) -> Arrays:
+    from oddsmith.guide.card_value import Valuer, context_for  # these import Numba
     from oddsmith.guide.tuning import Tuner
-    from oddsmith.race.play.context import MatchContext
-    from oddsmith.race.play.match import RaceMatch
+    from oddsmith.guide.worked_turn import WorkedTurn
 
-    start, context = race.position({}), MatchContext(race, options)
-    if race.players > 2:
-        return crowd_card.sampled_values(context, crowd_card.CrowdTuner(context, most_lines).run())
-    solution = Solution(race, None, start, options)
-    best, rows = solution.values, Tuner(context, most_lines).run()
-    players = [Player(CARD, Card(rows)), Player(OPTIMAL, OPTIMAL)][: race.players]
-    may_sample = (race.rounds or race.terms.far_lead) and race.players == 2
-    # Where scores can fall, every pair of them differs, and to compute them all takes minutes.
-    if may_sample and (solution.approximate or context.plain_score is None):
-        return crowd_card.sampled_values(context, rows)
-    try:
-        computed = RaceMatch(context, players, start).compute()
-        second = computed.moving_second
-        if race.terms.has_seats and race.players == 2:  # the seats differ, so each takes a pass
-            second = RaceMatch(context, players[::-1], start).compute().values[1]
-    except TooLarge:
-        if not may_sample:
-            raise
-        return crowd_card.sampled_values(context, rows)
-    values = [computed.values[0], second][: race.players]
-    return {
-        "rows": rows,
-        "values": np.array(values),
-        "best": np.array(best),
-        "error": np.array(computed.error),
+    context = context_for(race, options)
+    valuer, tuner = Valuer(context), Tuner(context, budget.size)
+    card, name = tuner.run(), f"hold:{tuner.habit}"
+    by_habit = valuer.value(Player(name, name), in_full=False)
+    hand: Any = card.hand
+    if isinstance(hand, Moving):
+        hand = isinstance(hand.gauge, Feature) and hand.gauge.name, hand.ways
+    found = {
+        "grids": card.grids,
+        "hand": hand,
+        "example": WorkedTurn(context, card, tuner.top).lines(),
+        "habit": Habit(f"bank at {tuner.habit:,}", name, fmean(by_habit.values), by_habit.margin),
+        "value": valuer.value(Player(CARD, card), in_full=True),
+        "best": list(map(float, valuer.solution.values)),
     }
+    return {"card": np.frombuffer(json.dumps(found).encode(), np.uint8)}
+
+
+def _read(race: Race, grids: list[Any], hand: list[Any]) -> Card:
+    """Return the card that `_tuned` has written down."""
+    bank, out, take = (
+        Grid(
+            tuple(Row(Situation(*map(tuple, at)), tuple(row)) for at, row in rows), tuple(heads), n
+        )
+        for rows, heads, n in grids
+    )
+    if not isinstance(race, TurnRules):
+        return Card(bank, out, take, Keeping(tuple(hand[0]), tuple(hand[1]), *hand[2:]))
+    name, ways = hand
+    gauge = next((each for each in features_of(race.turn.schema)[0] if each.name == name), None)
+    return Card(bank, out, take, Moving(gauge, tuple((n, Action(*way)) for n, way in ways)))

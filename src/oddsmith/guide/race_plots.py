@@ -4,8 +4,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatter
 
+from oddsmith.guide.situations import top_score
 from oddsmith.guide.study import COLOURS, MARKERS, blank
-from oddsmith.guide.trials import top_score
 from oddsmith.model.text import dice_count
 from oddsmith.race.play.choices import ROUND, SCORES, VIEW
 from oddsmith.race.play.context import MatchContext
@@ -27,7 +27,10 @@ class BestPlay:
         race, self._may_bank = context.race, context.rolls.may_bank
         self._width, self.dice = len(self._may_bank), range(1, race.dice + 1)
         self._stages = {left: race.stages.of(race.hands.all[:left]) for left in self.dice}
-        self.top, self.round = top_score(context), race.rounds // 2
+        self.top, self.round = (
+            context.terms.zero - (-top_score(context) // context.unit),
+            race.rounds // 2,
+        )
         self.middle = (self._terms.zero + self.top) // 2
         self._least_pot, self._when = "least pot to bank, short of the target", ""
         if race.rounds:  # the top is half as much again as a usual final score

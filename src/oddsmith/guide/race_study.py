@@ -15,6 +15,7 @@ from oddsmith.arena.sample import Sample
 from oddsmith.arena.simulation import Simulation, simulate
 from oddsmith.arena.stage import Stage
 from oddsmith.guide.explanation import Explanation
+from oddsmith.guide.layout import BOX_LID
 from oddsmith.guide.race_card import race_card
 from oddsmith.guide.race_plots import BestPlay
 from oddsmith.guide.study import (
@@ -67,7 +68,7 @@ class RaceStudy(Study):
 
     @cached_property
     def card(self) -> Explanation:
-        return Explanation(self._race, race_card(self._race, None, self._options))
+        return Explanation(self._race, race_card(self._race, BOX_LID, self._options), BOX_LID)
 
     def _play(self, *players: Player) -> Simulation:
         stage = Stage(self._race, self._race.position({}), players, self._options)
@@ -317,6 +318,8 @@ class RaceStudy(Study):
         stop = stop or self._race.target or int(self._best.points(self._best.top))
         names = ["max-points", *["pencil"] * (self._race.dice == 6), f"hold:{stop}", "random"]
         rows = [["optimal", "50.00%", "computed"], ["card", f"{self.card.value:.2%}", "computed"]]
+        if self.card.written.is_sampled:
+            rows[-1][-1] = plus_minus(self.card.margin or 0, True)
         for name in names:
             try:
                 first, second = (

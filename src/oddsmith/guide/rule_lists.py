@@ -4,6 +4,8 @@ The first rule that applies decides. A rule is an action and a range for each of
 applies where the action is legal and the features are in range. The last has no ranges.
 """
 
+from collections.abc import Callable
+from itertools import combinations, permutations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +24,9 @@ class Rule(NamedTuple):
 
     action: int
     ranges: dict[int, tuple[int, int]]
+
+
+Fits = Callable[[list[Rule]], bool]
 
 
 class Fitter:
@@ -52,14 +57,53 @@ class Fitter:
         """Return what some rules cost, weighed by how often each position comes up."""
         return float(self._paid(rules) @ self._weights)
 
-    def fit(self, most: int) -> list[Rule]:
-        """Return at most so many rules, or the fewest with which one applies everywhere."""
-        rules = self._completed(self._fit(most))
-        return (
-            rules
-            if len(rules) <= most
-            else self._completed(self._fit(max(2 * most - len(rules), 1)))
-        )
+    def fit(self, fits: Fits, price: float) -> list[Rule]:
+        """Return rules that `fits` allows, or else the fewest with which one applies everywhere.
+
+        They are the shortest found that lose nothing or, failing that, each saves a `price`.
+        """
+
+        def fits_in_full(rules: list[Rule]) -> bool:
+            return fits(self._completed(rules))
+
+        lasts, exact = self._lasts(), []
+        if len(self._weights) <= _MOST_EXACT:
+            exact = [rules for last in lasts[:_TRIED] if (rules := self._cover(last, fits_in_full))]
+        if exact:
+            rules = min(exact, key=lambda rules: (len(rules), sum(len(r.ranges) for r in rules)))
+        else:
+            grown = (self._improve([last], fits_in_full, price) for last in lasts[:2])
+            rules = min(grown, key=lambda rules: self.loss(rules) + price * len(rules))
+        return self._completed(rules)
+
+    def _lasts(self) -> list[Rule]:
+        """Return the rules with no ranges, the best first."""
+        rules = (Rule(action, {}) for action in range(len(self._costs)))
+        return sorted(rules, key=lambda rule: self.loss([rule]))
+
+    def one_test(self) -> list[Rule]:
+        """Return the best rule that has one range of one field, and then a last rule."""
+        lasts = self._lasts()[:_TRIED]
+        lists = [
+            [self._best_range(rule, field, self._gains(rule.action, [last]))[1], last]
+            for rule, last in permutations(lasts, 2)
+            for field in range(self._plain)
+        ]
+        tested = [rules for rules in lists if rules[0].ranges]
+        tested.sort(
+            key=lambda rules: min(rules[0].ranges.values()), reverse=True
+        )  # "or more" first
+        return self._completed(min(tested, key=self.loss, default=lasts[:1]))
+
+    def _gains(self, action: int, rules: list[Rule]) -> Numbers:
+        """Return by position what an action would gain over some rules."""
+        return np.asarray((self._paid(rules) - self._costs[action]) * self._weights)
+
+    def overlap(self, rules: list[Rule]) -> bool:
+        """Return whether it matters in which order the rules with ranges are tried."""
+        tested = [(rule.action, self._applies(rule)) for rule in rules if rule.ranges]
+        pairs = combinations(tested, 2)
+        return any(one != other and np.any(here & there) for (one, here), (other, there) in pairs)
 
     def _completed(self, rules: list[Rule]) -> list[Rule]:
         """Spell out what happens where no rule applies."""
@@ -67,35 +111,25 @@ class Fitter:
         reached = np.unique(np.argmax(self._is_legal[:, is_open], axis=0)).tolist()
         return [*rules, *(Rule(action, {}) for action in reached)]
 
-    def _fit(self, most: int) -> list[Rule]:
-        """Return the shortest rules that lose nothing, if any are found, or else the best."""
-        lasts = sorted(
-            (Rule(action, {}) for action in range(len(self._costs))),
-            key=lambda rule: self.loss([rule]),
-        )
-        exact = [
-            self._cover(last, most) for last in lasts[:_TRIED] if len(self._weights) <= _MOST_EXACT
-        ]
-        if any(exact):
-            return min(
-                filter(None, exact),
-                key=lambda rules: (len(rules), sum(len(r.ranges) for r in rules)),
-            )
-        return min((self._improve([last], most) for last in lasts[:2]), key=self.loss)
+    def tidied(self, rules: list[Rule]) -> list[Rule]:
+        """Return rules that decide the same, with no range much wider than where it decides."""
+        tidy, is_open = [], np.ones(len(self._weights), bool)
+        for rule in rules:
+            applies, ranges = self._applies(rule), dict(rule.ranges)
+            for feature, (least, most) in rule.ranges.items():
+                held, used = (self._features[feature][at] for at in (applies, applies & is_open))
+                values = self._values[feature]
+                inside = values[(least <= values) & (values <= most)].tolist()
+                if len(inside) == 1:
+                    ranges[feature] = inside[0], inside[0]
+                elif len(rule.ranges) == 1 and len(used):  # leave out what earlier rules decide
+                    least = int(used.min()) if used.min() > held.min() else least
+                    ranges[feature] = least, int(used.max()) if used.max() < held.max() else most
+            tidy.append(rule._replace(ranges=ranges))
+            is_open &= ~applies
+        return tidy
 
-    def tidied(self, rule: Rule) -> Rule:
-        """Return a rule that names the value wherever a range holds just one."""
-        held = {
-            n: [v for v in self._values[n].tolist() if least <= v <= most]
-            for n, (least, most) in rule.ranges.items()
-        }
-        return rule._replace(
-            ranges={
-                n: (some[0],) * 2 if len(some) == 1 else rule.ranges[n] for n, some in held.items()
-            }
-        )
-
-    def _cover(self, last: Rule, most: int) -> list[Rule] | None:
+    def _cover(self, last: Rule, fits: Fits) -> list[Rule] | None:
         """Cover the positions where the last rule is wrong, with rules that are never wrong."""
         rules, is_open = list[Rule](), np.ones(len(self._weights), bool)
         while (wrong := np.flatnonzero(is_open & (self._paid([last]) > 0))).size:
@@ -112,11 +146,13 @@ class Fitter:
                 for rule in grown
                 if not self._costs[rule.action][self._applies(rule) & is_open].any()
             ]
-            if not sound or len(rules) + 1 >= most:
+            if not sound:
                 return None
             rules.append(
                 max(sound, key=lambda rule: (self._applies(rule)[wrong].sum(), -len(rule.ranges)))
             )
+            if not fits([*rules, last]):
+                return None
             is_open &= ~self._applies(rules[-1])
         if len({rule.action for rule in rules}) == 1:  # then their order is free
             rules.sort(
@@ -148,10 +184,10 @@ class Fitter:
             action, {feature: ends for feature, ends in ranges.items() if ends != (-WIDEST, WIDEST)}
         )
 
-    def _improve(self, rules: list[Rule], most: int) -> list[Rule]:
+    def _improve(self, rules: list[Rule], fits: Fits, price: float) -> list[Rule]:
         """Put the exception that gains most in front, refit every rule, and do so again."""
-        enough = self.loss(rules) * 1e-4
-        while len(rules) < most:
+        enough = max(self.loss(rules) * 1e-4, price)
+        while True:
             paid = self._paid(rules)
             hopes = np.maximum(paid - self._costs, 0) * self._is_legal @ self._weights
             found = [
@@ -174,14 +210,13 @@ class Fitter:
                 key=lambda rules: (self.loss(rules), len(rules[0].ranges)),
             )
             for place, rule in enumerate(longer[:-1]):
-                gains = (self._paid(longer[place + 1 :]) - self._costs[rule.action]) * self._weights
+                gains = self._gains(rule.action, longer[place + 1 :])
                 for earlier in longer[:place]:
                     gains[self._applies(earlier)] = 0
                 longer[place] = self._refit(rule, gains, None)
-            if self.loss(longer) >= self.loss(rules) - enough:
-                break
+            if self.loss(longer) >= self.loss(rules) - enough or not fits(longer):
+                return rules
             rules = longer
-        return rules
 
     def _refit(self, rule: Rule, gains: Numbers, first: int | None) -> Rule:
         """Change one range at a time while that gains, starting with any `first` feature."""

@@ -1,48 +1,59 @@
-"""Trying a card on turns of a race, with the same dice each time, to see what it loses."""
+"""Trying a card on turns of a race, with the same dice each time, to see what it loses.
 
-from collections.abc import Callable, Sequence
-from functools import cache
+Against perfect play, what a card loses is the sum of what its moves cost. One trial also tells what
+it would lose with any other amount in any one column: a turn that banks is played on as if that
+column said never, and each look-up on the way shows what banking there would have cost.
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import cache, partial
 from math import ceil
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from oddsmith.kernels.compiling import compiled, version_of
+from oddsmith.guide.explanation import CARD as CARD_NAME
+from oddsmith.kernels.compiling import compiled, inlined, version_of
 from oddsmith.kernels.randomness import first_count
+from oddsmith.model import match
 from oddsmith.model.goal import MOST_PLAYERS
 from oddsmith.model.machine import in_parallel
-from oddsmith.model.solution import Solution
+from oddsmith.model.match import Player
 from oddsmith.race import play
-from oddsmith.race.play.card import Rows
+from oddsmith.race.play import choices
+from oddsmith.race.play.card import GRIDS, OUT, TAKE, Card
 from oddsmith.race.play.choices import (
-    BUST,
     CARD,
     OPTIMAL,
     PLAN,
     ROUND,
+    SCORES,
     SEAT,
+    UNASKED,
     VIEW,
     Seats,
-    best_move,
-    gain_of_taking,
-    takes,
-    turn_of,
-    worth_of_move,
+    Turn,
 )
 from oddsmith.race.play.context import MatchContext
 from oddsmith.race.play.games import LOG_WIDTH
+from oddsmith.race.play.lockstep import planned, table_of
 from oddsmith.race.play.match import RaceMatch
-from oddsmith.race.play.rolls import POINTS, STAGE, RollTable, throw
-from oddsmith.race.play.tables import Table, joined, with_table
+from oddsmith.race.play.rolls import END_KEEP, POINTS, STAGE, RollTable, throw
+from oddsmith.race.play.tables import with_table
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
-from oddsmith.turn.plan import Integers
+from oddsmith.turn.plan import Floats, Integers
+from oddsmith.turn.until_bust import gathered
 
-# A turn is a view, and then these. The last two are of the card that was tried on it last.
-NUMBER, PASSED, PASSED_STAGE, DICE, MOST_POT = range(VIEW, VIEW + 5)
-_BATCH = 500  # games
-_VERY_GOOD = 1.5  # times the mean score
-MOST_ROLLS = 10_000  # in a turn
+# A sampled turn is a view, and then these. An offer is an amount, and then a stage.
+NUMBER, OFFER, _, ODD_OFFER, _, KIND = range(VIEW, VIEW + 6)
+_ODD_WEIGHT = 0.04  # good players make few kinds of offer, and a card must serve against people too
+_BATCH = 100  # games
+_MOST_TURNS, _ROWS = 2000, 200  # in a game; a log that needs more rows is made again
+_MOST_ROLLS = 300  # in a turn
+_SOLVED_TOGETHER, _TRIED_TOGETHER = 256, 4096  # turns
+_TRIES = 6  # of a turn that had to be solved
 
 
 @cache
@@ -50,108 +61,195 @@ def _version() -> str:
     return play.version() + version_of([Path(__file__)])
 
 
-def top_score(context: MatchContext) -> int:
-    """Return the target, or else a very good score for the rounds, as the tables count scores."""
-    race = context.race
-    if not race.rounds:
-        return context.terms.target
-    on_board = race.position({"score": [context.unit] * race.players})
-    a_turn = max(float(Solution(race, "points", on_board, context.options).value) / context.unit, 1)
-    return context.terms.zero + ceil(_VERY_GOOD * max(race.rounds, 2) * a_turn)
+class Part(NamedTuple):
+    """Some turns of one seat, with strategies that hold the best play of them."""
+
+    seat: int
+    turns: Integers
+    seats: Seats
 
 
-def sampled_turns(match: RaceMatch, seat: int | None, games: range, rolls_a_game: int) -> Integers:
-    """Return how each turn of a seat, or of any, starts in some games."""
-    match.prepare(len(games))
+class Notes(NamedTuple):
+    """What a trial finds out about other amounts."""
 
-    def sample(first: int) -> Integers:
-        batch = range(first, min(first + _BATCH, games.stop))
-        notes = match.run(1, batch, log=np.zeros((len(batch) * rolls_a_game, LOG_WIDTH), np.int64))
+    ladder: Integers  # the amounts, from `ALWAYS` to `NEVER`
+    rises: Floats  # by kind of turn, grid, column and amount: what it loses over the one before
+    places: Integers  # by grid and column: the first amount above all that the turn has looked up
+    losses: Floats  # likewise: what the turn would have lost by banking the largest of those
+
+
+class Sampler:
+    """Samples turns from a card's games: against the best play, if that is quick to play."""
+
+    def __init__(self, context: MatchContext) -> None:
+        self._context, self._race, self._played = context, context.rules, 0
+        self.solves_turns = context.plans_turns or bool(self._race.rounds)
+        self.tries = _TRIES if self.solves_turns else 1
+
+    def _match(self, card: Card, seat: int) -> RaceMatch:
+        own = Player(CARD_NAME, card)
+        other = own if self.solves_turns else Player(match.OPTIMAL, match.OPTIMAL)
+        players = [own if n == seat else other for n in range(self._race.players)]
+        return RaceMatch(self._context, players, self._race.position({}))
+
+    def sample(self, card: Card, count: int) -> tuple[Integers, int]:
+        """Return how about so many turns start, and of how many players' games they are."""
+        seats, found, games = self._race.players, list[Integers](), 0
+        matches = [self._match(card, seat) for seat in range(seats)]
+        matches[0].prepare(1)
+        while (got := sum(map(len, found))) < count:
+            size = min(ceil((count - got) * games / got / seats), _BATCH) if got else 5
+            found += in_parallel(partial(self._starts, matches, size), range(seats))
+            games, self._played = games + size * seats, self._played + size * seats
+        turns = np.pad(np.concatenate(found)[:, :ODD_OFFER], ((0, 0), (0, 3)))
+        turns[:, NUMBER] = self._played * 10**6 + np.arange(len(turns))
+        if referee.has_piggyback(self._context.terms):
+            chooser, table = np.random.default_rng(self._played), self._race.table
+            amounts = np.ceil(chooser.exponential(gathered(table)[-1], len(turns)))
+            turns[:, ODD_OFFER] = np.minimum(amounts, turns[:, SCORES + seats - 1])
+            turns[:, ODD_OFFER + 1] = chooser.choice(sorted(set(table.passes)), len(turns))
+        # In order of their scores, turns find the table's rows in the processor's cache.
+        return turns[np.lexsort(turns[:, [SCORES + 1, SCORES]].T)], games
+
+    def _starts(self, matches: list[RaceMatch], games: int, seat: int) -> Integers:
+        first, room = self._played + seat * games, np.empty((games * _ROWS, LOG_WIDTH), np.int64)
+        notes = matches[seat].run(1, range(first, first + games), _MOST_TURNS, log=room)
         log = notes.log[: notes.state[1]]
         ends_turn = (log[:, -2] > 0) & (log[:, -1] & 1 > 0)  # a bank or a bust
-        starts = log[np.append(True, ends_turn[:-1])]
-        return np.asarray(starts if seat is None else starts[starts[:, VIEW] == seat])
+        return np.asarray(log[np.append(True, ends_turn[:-1]) & (log[:, VIEW] == seat)])
 
-    return np.concatenate(list(in_parallel(sample, games[::_BATCH])))
+    def parts(self, card: Card, turns: Integers) -> Iterator[Part]:
+        """Yield some turns in parts, solving each part as it is asked for."""
+        seating, context = self._match(card, 0).seating, self._context
+        when = turns[:, ROUND] * MOST_PLAYERS + turns[:, SEAT]
+        together = _SOLVED_TOGETHER if self.solves_turns else _TRIED_TOGETHER
+        groups = [turns[when == each] for each in np.unique(when)]
+        pieces = [p for g in groups for p in np.array_split(g, ceil(len(g) / together))]
+        by_seat = {seat: seating.seats(True, seat) for seat in set(turns[:, SEAT].tolist())}
+        planner = context.sources.planner(context.sources.best) if context.plans_turns else None
+        if self._race.rounds and not planner:
+            context.best_turns(self._race.position({}))  # before the threads all want it
+
+        def judged(views: Integers) -> Part:
+            seat, seats = views.item(0, SEAT), by_seat[views.item(0, SEAT)]
+            views[:, PLAN] = np.arange(len(views))
+            if planner:
+                solved = planned(planner, views, self._race.players)
+                seats = with_table(seats, OPTIMAL, table_of(solved))
+            elif self._race.rounds:
+                seats = seating.tables_in_turn(seats, views, is_judged=True)
+            return Part(seat, views, seats)
+
+        return in_parallel(judged, pieces)
+
+    def tried(
+        self, card: Card, parts: Iterable[Part], ladder: Integers, kinds: int
+    ) -> tuple[float, Floats]:
+        """Return what a card loses in some turns, and `Notes.rises` for so many `KIND`s."""
+        contexts = [self._context.seated(seat) for seat in range(self._race.players)]
+        cards = {context: context.card_tables.of([card]) for context in set(contexts)}
+        shape = len(GRIDS), cards[contexts[0]].amounts.shape[-1]
+
+        def try_part(part: Part) -> tuple[float, Integers, Floats]:
+            context, turns = contexts[part.seat], part.turns.copy()
+            own, turns[:, KIND] = np.unique(turns[:, KIND] * (kinds > 1), return_inverse=True)
+            rises = np.zeros((len(own), *shape, len(ladder)))
+            notes = Notes(ladder, rises, np.zeros(shape, np.int64), np.zeros(shape))
+            seats = part.seats._replace(cards=cards[context])
+            arguments = context.terms, context.rolls, seats, turns, self.tries, notes
+            kernel = compiled(try_card, arguments, _version(), context.options.progress)
+            return kernel(*arguments), own, rises
+
+        total, all_rises = 0.0, np.zeros((kinds, *shape, len(ladder)))
+        for lost, own, rises in in_parallel(try_part, parts):
+            total += lost
+            all_rises[own] += rises
+        return total / self.tries, all_rises / self.tries
 
 
 def try_card(
-    terms: Terms, rolls: RollTable, seats: Seats, turns: Integers, most_rolls: int, is_noted: bool
+    terms: Terms, rolls: RollTable, seats: Seats, turns: Integers, tries: int, notes: Notes
 ) -> float:
-    """Return the sum of what the first seat's card loses in some turns, against the best moves.
-
-    If `is_noted`, each turn gets a bit for each number of dice that could be left, and its top pot.
-    """
-    lost, full = 0.0, len(rolls.counts) - 1
+    """Return the sum of what the first card loses in some turns, each tried so many times."""
+    lost = 0.0
     for view in turns:
-        mine, best = turn_of(terms, seats, 0, CARD, view), turn_of(terms, seats, 0, OPTIMAL, view)
-        pot, stage, dice, most_pot = view[PASSED], view[PASSED_STAGE], 0, 0
-        if 0 < pot <= referee.most_passed(terms, mine.score):
-            gain = gain_of_taking(terms, rolls, seats, best, pot, stage)
-            is_taken = takes(terms, rolls, seats, mine, view, pot, stage) > 0
-            lost += max(-gain if is_taken else gain, 0.0)
-            pot, stage = (pot, stage) if is_taken else (0, full)
-        else:
-            pot, stage = 0, full
-        count = first_count(2, view[NUMBER])
-        for _ in range(most_rolls):
-            roll, count = throw(rolls, stage, count), count + rolls.kinds.shape[1]
-            move = best_move(terms, rolls, seats, mine, pot, roll)
-            if move == BUST:
-                break
-            ideal = best_move(terms, rolls, seats, best, pot, roll)
-            lost += worth_of_move(terms, rolls, seats, best, pot, ideal)
-            lost -= worth_of_move(terms, rolls, seats, best, pot, move)
-            for keep in range(rolls.spans[roll, 0], rolls.spans[roll, 1] if is_noted else 0):
-                dice |= 1 << rolls.counts[rolls.keeps[keep, STAGE]]
-                most_pot = max(most_pot, pot + rolls.keeps[keep, POINTS])
-            pot, stage = pot + rolls.keeps[move >> 1, POINTS], rolls.keeps[move >> 1, STAGE]
-            if move & 1:
-                break
-        if is_noted:
-            view[DICE], view[MOST_POT] = dice, most_pot
+        both = (
+            choices.turn_of(terms, seats, 0, CARD, view),
+            choices.turn_of(terms, seats, 0, OPTIMAL, view),
+        )
+        rises, pot, stage = notes.rises[view[KIND]], 0, len(rolls.counts) - 1
+        for offer in (ODD_OFFER, OFFER):
+            passed, left = view[offer], view[offer + 1]
+            if not 0 < passed <= referee.most_passed(terms, both[0].score):
+                continue
+            gain = choices.gain_of_taking(terms, rolls, seats, both[1], passed, left) * tries
+            at = TAKE, rolls.counts[left] - 1, _place_above(notes.ladder, passed)
+            rises[at] += gain if offer == OFFER else gain * _ODD_WEIGHT
+            if offer == OFFER and choices.takes(terms, rolls, seats, both[0], view, passed, left):
+                lost, pot, stage = lost + max(-gain, 0.0), passed, left
+            elif offer == OFFER:
+                lost += max(gain, 0.0)
+        for attempt in range(tries):
+            start = pot, stage, first_count(2 + attempt, view[NUMBER])
+            lost += _try_turn(terms, rolls, seats, both, start, notes, rises)
     return lost
 
 
-def lost(
-    context: MatchContext,
-    by_seat: Sequence[Seats],
-    rows: Rows,
-    turns: Integers,
-    most_rolls: int = MOST_ROLLS,
-    is_noted: bool = False,
+@inlined
+def _place_above(ladder: Integers, amount: int) -> int:
+    place = 0
+    while ladder[place] <= amount:
+        place += 1
+    return place
+
+
+@inlined
+def _try_turn(
+    terms: Terms,
+    rolls: RollTable,
+    seats: Seats,
+    both: tuple[Turn, Turn],
+    start: tuple[int, int, int],
+    notes: Notes,
+    rises: Floats,
 ) -> float:
-    """Return what a card loses in some turns. `by_seat` has one entry if all roll the same dice."""
+    """Return what the card loses in a turn, and add to its `rises`."""
+    (mine, best), (pot, stage, count) = both, start
+    lost, lost_by_card, banked_at = 0.0, 0.0, (UNASKED, UNASKED)
+    for _ in range(_MOST_ROLLS):
+        roll, count = throw(rolls, stage, count), count + rolls.kinds.shape[1]
+        if choices.first_keep(terms, rolls, mine, pot, roll) == rolls.spans[roll, END_KEEP]:
+            break
+        ideal = choices.best_move(terms, rolls, seats, best, pot, roll)
+        lost += choices.worth_of_move(terms, rolls, seats, best, pot, ideal)
+        asked = choices.look_up(terms, rolls, seats.cards, mine, pot, roll)
+        move, at = asked.otherwise, (asked.grid, asked.column)
+        if asked.grid != UNASKED:
+            by_bank = lost - choices.worth_of_move(terms, rolls, seats, best, pot, asked.if_reached)
+            place, has_banked = _place_above(notes.ladder, asked.amount), banked_at[0] != UNASKED
+            if place > notes.places[at] and (at == banked_at or not has_banked):
+                _note(notes, rises, at, by_bank, place)
+            if at != banked_at and choices.is_reached(seats.cards, mine, asked):
+                if has_banked:
+                    move = asked.if_reached
+                else:
+                    lost_by_card, banked_at = by_bank, at
+        lost -= choices.worth_of_move(terms, rolls, seats, best, pot, move)
+        pot, stage = pot + rolls.keeps[move >> 1, POINTS], rolls.keeps[move >> 1, STAGE]
+        if move & 1:
+            break
+    if banked_at[0] == UNASKED:
+        lost_by_card = lost
+    for grid in range(OUT + 1):
+        for column in range(notes.places.shape[1]):
+            at = grid, column
+            _note(notes, rises, at, lost if at == banked_at else lost_by_card, 0)
+    return lost_by_card
 
-    def lost_in(seat: int, turns: Integers) -> float:
-        seats = by_seat[seat]._replace(cards=rows[None])
-        arguments = context.terms, context.seated(seat).rolls, seats, turns, most_rolls, is_noted
-        return compiled(try_card, arguments, _version(), context.options.progress)(*arguments)
 
-    if len(by_seat) == 1:
-        return lost_in(0, turns)
-    total = 0.0
-    for seat in range(len(by_seat)):
-        is_own = turns[:, SEAT] == seat
-        own = turns[is_own]
-        total += lost_in(seat, own)
-        if is_noted:
-            turns[is_own] = own
-    return total
-
-
-def with_best_turns(
-    by_seat: Sequence[Seats], turns: Integers, solve: Callable[[Integers], Table], together: int
-) -> list[Seats]:
-    """Return strategies with the best play of some turns, which get their keys in it as `PLAN`.
-
-    `solve` is given at most so many turns together, all of one round and seat.
-    """
-    when = turns[:, ROUND] * MOST_PLAYERS + turns[:, SEAT]
-    groups = (np.flatnonzero(when == each) for each in np.unique(when))
-    parts = [
-        part for group in groups for part in np.array_split(group, ceil(len(group) / together))
-    ]
-    turns[np.concatenate(parts), PLAN] = np.arange(len(turns))
-    table = joined(list(in_parallel(lambda part: solve(turns[part]), parts)))
-    return [with_table(seats, OPTIMAL, table) for seats in by_seat]
+@inlined
+def _note(notes: Notes, rises: Floats, at: tuple[int, int], lost: float, place: int) -> None:
+    """Note what a turn loses with the amounts of a column from the last place up to this one."""
+    if notes.places[at]:
+        rises[at[0], at[1], notes.places[at]] += lost - notes.losses[at]
+    notes.places[at], notes.losses[at] = place, lost

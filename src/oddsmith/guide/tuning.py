@@ -1,370 +1,305 @@
-"""Finding the card of a race that wins most.
+"""Finding the card of a race that wins most within a budget.
 
-Against perfect play, what a card loses is the sum of what its moves cost. So its amounts are moved,
-one at a time and between round numbers, to lower that sum over the turns of its own games.
+A trial says what each amount would lose. Grids of every size are fitted to that, and the card takes
+those that lose least together and still fit. That changes how it plays, so it is done a few times.
 """
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, reduce
+from itertools import groupby
+from math import ceil
+from typing import NamedTuple
 
 import numpy as np
 
-from oddsmith.guide import trials
-from oddsmith.guide.race_words import sentences
-from oddsmith.guide.trials import DICE, MOST_POT, NUMBER, PASSED, PASSED_STAGE
-from oddsmith.model.machine import in_parallel
-from oddsmith.model.match import OPTIMAL, Player
-from oddsmith.race.play import card
-from oddsmith.race.play.card import NEVER, Card, Rows
-from oddsmith.race.play.choices import BUSTS, ROUND, SCORES, Seats
+from oddsmith.guide import hands
+from oddsmith.guide.grid_fitting import A_NUMBER, Evidence, GridFitter
+from oddsmith.guide.layout import BOX_LID, Block, Size, run_together, size_of
+from oddsmith.guide.race_words import Wording
+from oddsmith.guide.situations import Situations, round_amounts, top_score
+from oddsmith.guide.trials import KIND, Part, Sampler
+from oddsmith.race.play.card import (
+    ALWAYS,
+    BANK,
+    GRIDS,
+    HAND,
+    LEAD,
+    NEVER,
+    OTHERWISE,
+    OUT,
+    ROUNDS_LEFT,
+    SCORE,
+    TAKE,
+    THEIRS,
+    Card,
+    Grid,
+    Keeping,
+    Moving,
+    Row,
+    in_units,
+)
+from oddsmith.race.play.card_tables import measures_of
 from oddsmith.race.play.context import MatchContext
-from oddsmith.race.play.match import RaceMatch
 from oddsmith.race.rules import referee
-from oddsmith.race.solve.solitaire import Points
 from oddsmith.turn.plan import Floats, Integers
 from oddsmith.turn.until_bust import gathered
 
-_TURNS = (15_000, 25_000, 40_000, 70_000, 120_000, 240_000)  # in each sample
-SOLVED_SHARE = 0.2  # of those, where each turn has to be solved
-_ODD_OFFERS = 25  # turns, for each offer that is drawn at random
-_LONG = 200  # scores; a shorter race has fewer kinds of turn, and takes smaller samples
-_CLEARLY = 0.9  # a loss under this share of another is not smaller by chance
-_GLANCE = 6000  # turns on which far amounts are tried first
-_LEAST_WORTH = 3e-5  # of a line, or of a changed amount; as a share of the range of values
-_SPACING = 4  # of the round numbers that are tried first
-_FINE_ROWS = (card.BEHIND, card.LATE, card.AHEAD, card.RICH, card.TAKE_APART)
-_BONUS_ROWS = (card.BONUS, card.PRESSED_BONUS)
-_TAKE_ROWS = (
-    card.TAKE,
-    card.PRESSED_TAKE,
-    card.TAKE_APART,
-    card.LAST_TAKE,
-    card.TAKE_NEAR,
-    card.TAKE_OUT,
-)
-_END_ROWS = (card.ROLL_FOR_IT, card.STOP_SHORT, card.HAND_OVER, card.OUT_LEAD, card.OUT_HEAD)
-_NEEDS = dict.fromkeys([*_TAKE_ROWS[1:], card.QUIET_BANK], card.TAKE)
+_TURNS = 30_000  # in a sample. The hand is settled on the first
+_SAMPLES = 1, 3, 5  # before each later fit
+_SOLVED_SHARE = 0.1  # of those, where each turn has to be solved
+_FADING = 0.2  # of what samples count for, after each fit
+_MEANS = 8  # of the points gathered until a bust: the largest amount
+_MOST_ROWS = {BANK: 4, OUT: 2, TAKE: 3}
+_A_WORD = 0.3  # of the price of a number
+_NEGLIGIBLE = 1e-4  # a loss in a game, as a share of the range of values
+
+Findings = dict[tuple[int, int], Evidence]  # by grid, and what its columns go by
 
 
-def _round_numbers(grain: int, most: float) -> Floats:
-    """Return 0, and multiples of `grain` that get rounder as they grow."""
-    numbers, steps = (
-        [0],
-        [grain * m * 10**power for power in range(14) for m in (1, 2, 4 if grain % 25 == 0 else 5)],
-    )
-    while numbers[-1] < most:
-        step = next(step for step in steps if numbers[-1] < 30 * step)
-        numbers.append((numbers[-1] // step + 1) * step)
-    return np.array(numbers, float)
+class Option(NamedTuple):
+    """A grid or a hand that a card might take."""
+
+    part: Grid | Keeping | Moving
+    loss: float
+    size: Size
+
+
+class Sample(NamedTuple):
+    """Turns to try cards on."""
+
+    parts: Iterable[Part]
+    standings: Integers  # by `KIND` of turn: its measures
+    games: int
 
 
 class Tuner:
-    """Tunes the card of a race for one player or two."""
+    """Tunes the card of a race."""
 
-    def __init__(self, context: MatchContext, most_lines: int) -> None:
-        self._context, self._race, self._terms = context, context.race, context.terms
-        self._most_lines, unit = most_lines, context.unit
-        self._top = trials.top_score(context)
-        most = 2 * (self._top + referee.least_bank(context.terms, 0)) * unit
-        self._amounts = _round_numbers(unit, most) / unit
-        self._fine = _round_numbers(unit // 5 if unit % 5 == 0 else 1, most) / unit
-        self._rows, self._played = self._first_card(), 0
+    def __init__(self, context: MatchContext, budget: Size) -> None:
+        self._context, self._race, self._budget = context, context.rules, budget
+        self._sampler, self._wording = Sampler(context), Wording(self._race)
+        self.top = top_score(context)
+        """The target, or a very good score for the rounds."""
+        race, unit, top = self._race, context.unit, self.top
+        self._mean = max(gathered(table)[-1] for table in race.tables) * unit
+        most = max(_MEANS * self._mean, 2 * referee.least_bank(race.terms, 0))
+        self._ladder = round_amounts(unit, int(most if race.rounds else min(most, 2 * top)))
+        self._situations = Situations(race, top)
+        self._share = np.clip(top / unit / 200, 0.3, 1)  # a short race has fewer kinds of turn
+        self._share *= _SOLVED_SHARE if self._sampler.solves_turns else 1
+        self.habit = 0
+        """Once it has run, the best round amount at which to bank every time."""
 
-    def _first_card(self) -> Rows:
-        race, terms, table, unit = self._race, self._terms, self._race.table, self._context.unit
-        rows = np.zeros((card.MARKS + 1, race.dice + 2))
-        goal = (self._top - terms.zero) * unit if race.rounds else race.target
-        step = min(
-            (m * 10**power for power in range(13) for m in (1, 2, 5)),
-            key=lambda s: abs(np.log(s * 10 / goal)),
-        )
-        near = round(0.7 * goal / step) * step
-        lone = max(
-            (points for dice, points in race.scorer.combinations.items() if len(dice) == 1),
-            default=unit,
-        )
-        rows[card.MARKS, :3] = step / unit, terms.zero + near / unit, lone / unit
-        if race.rounds:
-            rows[card.MARKS, card.NEAR] = -(-race.rounds // 3)
-        points, later = Points(race, self._context.options), np.array(gathered(table))
-        tables = self._context.rules.tables
-        on_board = race.position({"score": [unit] * race.players})
-        for hand in map(race.hands.dice, range(race.hands.count)):
-            stage, left = race.stages.of(hand), len(hand)
-            stop = points.stop_at(on_board, race.for_points.stages.of(hand))
-            rows[[card.BANK, card.OPENING_BANK, card.STREAK_BANK], left] = (
-                self._nearest(stop / unit) if stop else NEVER
-            )
-            rows[_BONUS_ROWS, left] = self._nearest((later[stage] - later.min()) / 2) * (
-                left < race.dice
-            )
-            rows[[card.TAKE, card.PRESSED_TAKE, card.LAST_TAKE], left] = self._nearest(
-                later[-1] * float(table.stages[stage].risk)
-            )
-        rows[[card.SPOIL, card.STILL_BEHIND], 1:], rows[[card.OUT_HEAD, card.TAKE_OUT], 1:] = (
-            NEVER,
-            -NEVER,
-        )
-        rows[card.QUIET_BANK] = rows[card.BANK]
-        has_keeps, has_target = any(each.has_keeps for each in tables), not race.rounds
-        is_duel, has_opening, takes = (
-            race.players > 1,
-            race.opening > 0,
-            referee.has_piggyback(terms),
-        )
-        for row, is_used in {
-            card.BANK: True,
-            **dict.fromkeys([card.TRAILING, card.BEHIND, card.LATE, card.AHEAD], is_duel),
-            card.THEY_NEAR: is_duel and has_target,
-            card.RICH: any(each.floods for each in tables),
-            card.OPENING_BANK: has_opening,
-            card.STREAK_BANK: terms.streak > 1,
-            card.ROLL_FOR_IT: has_target and not terms.final_round,
-            card.STOP_SHORT: has_target and (terms.final_round or terms.exact_finish),
-            card.HAND_OVER: terms.final_round and takes,
-            card.OUT_LEAD: terms.final_round or (is_duel and not has_target),
-            card.OUT_HEAD: terms.final_round and takes,
-            card.SURE_BANK: has_keeps,
-            card.SPOIL: has_keeps and takes,
-            card.TAKE_NEAR: takes and has_target,
-            card.PRESSED_TAKE: takes,
-            card.TAKE_OUT: takes and terms.final_round,
-            card.BONUS: has_keeps,
-            card.PRESSED_BONUS: has_keeps and (has_opening or is_duel),
-            card.TAKE: takes,
-            card.TAKE_APART: takes,
-            card.QUIET_BANK: takes,
-            card.STILL_BEHIND: takes,
-            card.LAST_TAKE: takes and (terms.final_round or not has_target),
-        }.items():
-            rows[row, 0] = is_used
-        return rows
-
-    def _nearest(self, amount: float) -> float:
-        return float(self._amounts[np.argmin(abs(self._amounts - amount))])
-
-    def run(self) -> Rows:
+    def run(self) -> Card:
         """Return the tuned card."""
-        share, tried = np.clip(self._top / _LONG, 0.15, 1), list[tuple[float, Rows]]()
-        for sample, turns in enumerate(_TURNS):
-            self._sample(int(turns * share), is_optimal=not sample)
-            if sample and len(sentences(self._race, self._rows)) <= self._most_lines:
-                tried.append((self._own_loss(), self._rows.copy()))
-            if sample >= len(_TURNS) - 2:
-                self._shorten()
-            used = np.flatnonzero(self._rows[: card.MARKS, 0]).tolist()
-            for done, row in enumerate(used):
-                self._context.options.progress(
-                    "Tuning the card", (sample + done / len(used)) / len(_TURNS)
-                )
-                self._tune(row)
-            self._tune_marks()
-        self._shorten()
-        # A change can suit the turns of the card before it, and lead to worse ones of its own.
-        self._sample(int(_TURNS[-2] * share), is_optimal=False)
-        loss, rows = min(tried, key=lambda pair: pair[0], default=(np.inf, self._rows))
-        if loss < _CLEARLY * self._own_loss():
-            self._rows = rows
-            self._sample(int(_TURNS[-2] * share), is_optimal=False)
-            self._shorten()
-        return self._rows
+        progress, card = self._context.options.progress, self._first_card()
+        progress("Tuning the card", 0)
+        card, findings = self._drafted(card)
+        weight = 1.0
+        for done, samples in enumerate(_SAMPLES, 1):
+            progress("Tuning the card", done / (len(_SAMPLES) + 1))
+            card, weight = self._fitted(findings, [(card.hand, 0.0)]), weight * _FADING
+            for _ in range(samples):
+                new, weight = self._findings(card, self._sample(card)), weight + 1
+                findings = {key: _blended(findings.get(key), new[key], 1 / weight) for key in new}
+        return self._fitted(findings, [(card.hand, 0.0)])
 
-    def _own_loss(self) -> float:
-        """Return what the card loses in the games just sampled, in least gains."""
-        return self._lost(self._rows, self._turns) / self._least_gain
+    def _drafted(self, card: Card) -> tuple[Card, Findings]:
+        """Return a card whose hand is settled, with what a trial of it finds."""
+        sample = self._sample(card)
+        sample = sample._replace(parts=list(sample.parts))
+        self.habit = self._best_habit(card, sample)
+        card = self._with_hand(card, sample)
+        return card, self._findings(card, sample)
 
-    def _sample(self, turns: int, is_optimal: bool) -> None:
-        """Take about so many turns from games by the card, in each seat, or by best play."""
-        race, seats = self._race, self._race.players
-        mine = Player("card", OPTIMAL if is_optimal else Card(self._rows))
-        matches = [
-            RaceMatch(
-                self._context,
-                [mine if n == seat else Player(OPTIMAL, OPTIMAL) for n in range(seats)],
-                race.position({}),
-            )
-            for seat in range(seats)
-        ]
-        if race.rounds:
-            turns = int(turns * SOLVED_SHARE)
-        length = len(trials.sampled_turns(matches[0], 0, range(20), 100)) / 20
-        games, found = max(int(turns / length / seats), 5), []
-        for seat, match in enumerate(matches):
-            numbers = range(self._played, self._played + games)
-            found.append(trials.sampled_turns(match, seat, numbers, int(5 * length * seats) + 10))
-            self._played += games
-        every = np.concatenate(found)
-        self._seats = self._by_seat(matches[0])
-        if race.rounds:
-            solve = self._context.best_turns(race.position({})).at
-            self._seats = trials.with_best_turns(self._seats, every, solve, len(every))
-        # In order of their scores, turns find the table's rows in the processor's cache.
-        self._take(every[np.lexsort(every[:, [SCORES + 1, SCORES]].T)], games * seats)
-
-    def _by_seat(self, match: RaceMatch) -> list[Seats]:
-        """Return the strategies with what judges them, for each seat if their dice differ."""
-        seats = range(self._race.players if self._race.player else 1)
-        return [match.seats(is_judged=True, seat=seat) for seat in seats]
-
-    def _take(self, turns: Integers, games: int) -> None:
-        """Make the turns of so many games those to tune on."""
-        race, seats, self._turns = self._race, self._race.players, turns
-        self._turns[:, NUMBER] = self._played * 10**6 + np.arange(len(self._turns))
-        # Perfect play makes few kinds of offer, and the card has to serve against people too.
-        odd, chooser = self._turns[::_ODD_OFFERS].copy(), np.random.default_rng(1)
-        mean = gathered(race.table)[-1]
-        odd[:, PASSED] = np.minimum(
-            np.ceil(chooser.exponential(mean, len(odd))), odd[:, SCORES + max(seats - 1, 1)]
-        ) * (seats > 1)
-        odd[:, PASSED_STAGE] = chooser.choice(sorted(set(race.table.passes)), size=len(odd))
-        self._offers = np.concatenate([self._turns, odd])
-        self._least_gain = _LEAST_WORTH * games
-
-    def _lost(self, rows: Rows, turns: Integers, is_offer_only: bool = False) -> float:
-        return trials.lost(
-            self._context, self._seats, rows, turns, 0 if is_offer_only else trials.MOST_ROLLS
+    def _first_card(self) -> Card:
+        terms, is_alone = self._context.terms, self._race.players == 1
+        usual = Grid((Row(OTHERWISE, (ceil(self._mean),)),))
+        has_out = terms.final_round or (terms.rounds and not is_alone)
+        return Card(
+            bank=usual,
+            out=usual if has_out else Grid(),
+            take=usual if referee.has_piggyback(terms) else Grid(),
+            hand=Keeping() if self._race.has_dice else hands.first_moving(self._context),
         )
 
-    def _touched_by(self, row: int) -> Integers:
-        """Return the turns that a row could change."""
-        turns = self._offers if row in _TAKE_ROWS else self._turns
-        terms, (step, near) = self._terms, self._rows[card.MARKS, :2]
-        scores = turns[:, SCORES : SCORES + self._race.players]
-        score, mark = scores[:, 0], scores[:, min(self._race.players - 1, 1) :].max(axis=1)
-        is_off_board = (score <= terms.zero) & (terms.opening > 0)
-        rounds_left = terms.rounds - turns[:, ROUND]
-        is_late = rounds_left <= near if terms.rounds else mark >= near
-        wanted = {
-            card.BEHIND: mark - score >= step,
-            card.TAKE_APART: abs(mark - score) >= step,
-            card.LATE: (mark - score >= step) & is_late,
-            card.AHEAD: score - mark >= step,
-            card.STREAK_BANK: turns[:, BUSTS] + 1 == terms.streak,
-            card.TRAILING: mark >= score,
-            card.PRESSED_TAKE: is_off_board | is_late & (mark > score),
-            card.LAST_TAKE: (mark >= terms.target) | (rounds_left == 1),
-            card.OPENING_BANK: is_off_board,
-        }.get(row, np.ones(len(turns), bool))
-        turns = turns[wanted & (turns[:, PASSED] > 0) if row in _TAKE_ROWS else wanted]
-        for _ in in_parallel(
-            lambda part: trials.lost(self._context, self._seats, self._rows, part, is_noted=True),
-            np.array_split(turns, 8),
-        ):
-            pass
-        if row in _END_ROWS and terms.rounds:
-            turns = turns[turns[:, ROUND] + 1 == terms.rounds]
-        elif row in _END_ROWS:
-            reach = 0 if row in (card.OUT_LEAD, card.OUT_HEAD) else self._ladder(row)[-1]
-            turns = turns[turns[:, SCORES] + turns[:, MOST_POT] + reach >= terms.target]
-        return np.asarray(turns)
+    def _sample(self, card: Card) -> Sample:
+        turns, games = self._sampler.sample(card, int(_TURNS * self._share))
+        measures = measures_of(self._context.terms, turns, self._race.players)
+        measures[:, :LEAD] -= self._context.terms.zero
+        measures[:, : LEAD + 1] *= self._context.unit
+        standings, turns[:, KIND] = self._situations.kinds_of(measures)
+        return Sample(self._sampler.parts(card, turns), standings, games)
 
-    def _ladder(self, row: int) -> Floats:
-        """Return the amounts that a row may hold."""
-        if row in _FINE_ROWS:
-            return np.asarray(self._fine[self._fine <= self._rows[card.MARKS, card.STEP]])
-        if row in (card.OUT_LEAD, card.OUT_HEAD, card.TAKE_OUT, card.STILL_BEHIND):
-            reach = self._amounts[self._amounts <= 6 * gathered(self._race.table)[-1]]
-            return np.concatenate([[-NEVER], -reach[:0:-1], reach, [NEVER]])
-        if row in _BONUS_ROWS or row in _END_ROWS:
-            return self._amounts[self._amounts <= 2 * gathered(self._race.table)[-1]]
-        below = self._amounts[self._amounts < self._top]
-        if row in (
-            card.BANK,
-            card.OPENING_BANK,
-            card.STREAK_BANK,
-            card.SPOIL,
-            card.QUIET_BANK,
-            card.PRESSED_TAKE,
-            card.TAKE,
-            card.LAST_TAKE,
-        ):
-            return np.append(below, NEVER)
-        return below
+    def _loss(self, card: Card, sample: Sample) -> float:
+        """Return what a card loses in a game."""
+        return self._sampler.tried(card, sample.parts, np.array([NEVER]), 1)[0] / sample.games
 
-    def _tune(self, row: int) -> None:
-        touched, ladder = self._touched_by(row), self._ladder(row)
-        dice = (
-            1 << self._context.rolls.counts[touched[:, PASSED_STAGE]]
-            if row in _TAKE_ROWS
-            else touched[:, DICE]
-        )
-        for left in range(
-            1, self._race.dice + (row not in (*_BONUS_ROWS, card.SPOIL, card.SURE_BANK))
-        ):
-            turns = touched[dice >> left & 1 > 0]
-            self._move(row, left, ladder, turns)
-            # Some amounts only gain by moving together.
-            if row in _BONUS_ROWS and left + 1 < self._race.dice:
-                self._move(row, left, ladder, turns, (row, slice(left + 1, self._race.dice), 1))
-            if row == card.BANK and self._rows[card.TRAILING, 0] and self._rows[row, left] < NEVER:
-                self._move(
-                    row, left, ladder[:-1], turns, (card.TRAILING, slice(left, left + 1), -1)
-                )
+    def _best_habit(self, card: Card, sample: Sample) -> int:
+        plainest = [n for n in self._ladder[1:-1].tolist() if len(str(n).rstrip("0")) == 1]
 
-    def _tune_marks(self) -> None:
-        step, terms = self._rows[card.MARKS, card.STEP], self._terms
-        near = terms.zero + np.arange(5, 2 * (self._top - terms.zero) / step) * np.ceil(step / 2)
-        near = np.arange(1.0, terms.rounds + 1) if terms.rounds else near[near < terms.target]
-        if self._race.players > 1 and len(near):
-            self._move(card.MARKS, card.NEAR, near, self._turns)
-        if self._rows[card.SPOIL, 0]:
-            self._move(card.MARKS, card.SPARE, self._amounts[:12], self._turns)
+        def loss(amount: int) -> float:
+            return self._loss(card._replace(bank=Grid((Row(OTHERWISE, (amount,)),))), sample)
 
-    def _move(
-        self,
-        row: int,
-        left: int,
-        ladder: Floats,
-        turns: Integers,
-        along: tuple[int, slice, int] | None = None,
-    ) -> None:
-        """Glance along a whole ladder, then step from the best place found while that gains.
+        return int(min(plainest or [self._race.unit], key=loss))
 
-        Other amounts may move `along` with this one, or against it.
-        """
+    def _with_hand(self, card: Card, sample: Sample) -> Card:
+        """Return a card with the best hand that its budget leaves room for."""
 
-        def card_at(place: int) -> Rows:
-            rows = self._rows.copy()
-            rows[row, left] = ladder[place]
-            if along:
-                other, lefts, sign = along
-                shift = sign * (ladder[place] - self._rows[row, left])
-                rows[other, lefts] = np.maximum(rows[other, lefts] + shift, 0)
-            return rows
+        def settled(card: Card) -> tuple[Card, float]:
+            for _ in range(2):
+                findings = self._findings(card, sample, only_hand=True)
+                bank, out, take = (self._plain_grid(findings.get((n, HAND))) for n in GRIDS)
+                card = Card(bank, out, take, card.hand)
+            return card, self._loss(card, sample)
 
-        def losses_at(places: list[int], turns: Integers) -> dict[int, float]:
-            losses = in_parallel(
-                lambda place: self._lost(card_at(place), turns, row in _TAKE_ROWS), places
+        search = hands.Search(self._context, self._ladder, settled, lambda c: self._loss(c, sample))
+        found = search.cards(settled(card)[0])
+        # Grids have another last column if hot dice leave one out, so those hands are apart.
+        fitted = []
+        for _, group in groupby(found, lambda pair: _leaves_one(pair[0])):
+            cards, losses = zip(*group, strict=True)
+            findings = self._findings(cards[int(np.argmin(losses))], sample)
+            fitted.append(
+                self._fitted(findings, [(c.hand, n) for c, n in zip(cards, losses, strict=True)])
             )
-            return dict(zip(places, losses, strict=True))
+        return min(fitted, key=lambda card: (not self._fits(card), self._loss(card, sample)))
 
-        place, last = int(np.argmin(abs(ladder - self._rows[row, left]))), len(ladder) - 1
-        few = np.ascontiguousarray(turns[:: min(len(turns) // _GLANCE + 1, 10)])
-        glanced = losses_at(sorted({place, *range(0, last, _SPACING), last}), few)
-        losses, tried = dict[int, float](), {place, min(glanced, key=glanced.__getitem__)}
-        while True:
-            tried |= {max(place - 1, 0), min(place + 1, last)}
-            losses |= losses_at(sorted(tried - losses.keys()), turns)
-            best = min(losses, key=losses.__getitem__)
-            if losses[best] > losses[place] - self._least_gain / 20:  # less would be noise
-                self._rows = card_at(place)
-                return
-            place = best
+    def _fits(self, card: Card) -> bool:
+        blocks = run_together(self._wording.blocks(card), self._budget.lines)
+        return self._budget.holds(size_of(blocks))
 
-    def _shorten(self) -> None:
-        """Drop the rows that gain least, until the card fits and each line earns its place."""
-        while True:
-            used = set(np.flatnonzero(self._rows[: card.MARKS, 0]).tolist())
-            spare = sorted(used - {card.BANK} - {_NEEDS.get(row) for row in used})
-            if not spare:
-                return
-            kept, *dropped = in_parallel(self._loss_without, [None, *spare])
-            is_long = len(sentences(self._race, self._rows)) > self._most_lines
-            if not is_long and min(dropped) - kept > self._least_gain:
-                return
-            self._rows[spare[int(np.argmin(dropped))], 0] = 0
-            if is_long:
-                self._tune(card.BANK)
+    def _plain_grid(self, evidence: Evidence | None) -> Grid:
+        """Return the best grid of one row."""
+        return (
+            GridFitter(evidence, self._situations, self._ladder).one_row() if evidence else Grid()
+        )
 
-    def _loss_without(self, row: int | None) -> float:
-        rows = self._rows.copy()
-        if row is not None:
-            rows[row, 0] = 0
-        return self._lost(rows, self._turns)
+    def _findings(self, card: Card, sample: Sample, only_hand: bool = False) -> Findings:
+        """Return what to fit each grid to, by trying a card. `only_hand` leaves situations out."""
+        ladder, standings = in_units(self._ladder, self._race.unit), sample.standings
+        lost, rises = self._sampler.tried(
+            card, sample.parts, ladder, 1 if only_hand else len(standings)
+        )
+        losses = rises.cumsum(axis=-1) / sample.games
+        holds = np.ones((1, 1)) if only_hand else self._situations.holding(standings).astype(float)
+        values = self._context.card_tables.hand(card.hand).values
+        price = A_NUMBER * max(lost / sample.games, _NEGLIGIBLE) * (0.05 if only_hand else 1)
+        findings = Findings()
+        for number in (number for number in GRIDS if card.grids[number].rows):
+            own = losses[:, number]
+            is_allowed = np.arange(len(holds)) > 0
+            if number == OUT and self._context.terms.repeats:
+                is_allowed[:] = False  # as evaluation requires
+            if number == OUT and self._context.terms.final_round:
+                own[:, 0, -1] += 1  # or nobody might ever go out
+            if number == OUT and self._context.terms.repeats:
+                own[..., 0] += 1  # or a last turn would be banked to lose
+            is_dice = isinstance(card.hand, Keeping)
+            leaves_one = _leaves_one(card) and number != TAKE
+            slope = is_dice * (-1 if number == TAKE else 1)
+            by_hand = np.tensordot(holds, own, 1)
+            findings[number, HAND] = Evidence(
+                by_hand, values, HAND, is_allowed, slope, price, leaves_one
+            )
+            across = ROUNDS_LEFT if self._race.rounds else THEIRS
+            has_room = np.count_nonzero(np.ptp(rises[:, number].sum(axis=0), axis=-1)) <= 1
+            if number == BANK and has_room and not only_hand and self._may_go_by(across):
+                findings[number, across] = self._across(
+                    across, holds, own.sum(axis=1), standings, price
+                )
+        return findings
+
+    def _may_go_by(self, measure: int) -> bool:
+        is_known = measure == ROUNDS_LEFT or self._race.players > 1
+        return is_known and len(self._situations.edges(measure)) > 0
+
+    def _across(
+        self, measure: int, holds: Floats, losses: Floats, standings: Integers, price: float
+    ) -> Evidence:
+        """Return evidence for a grid whose columns go by a measure in place of the hand."""
+        edges = self._situations.edges(measure)
+        if measure == THEIRS:
+            edges = edges[edges < self._race.target]
+        bands = np.searchsorted(edges, standings[:, measure], "right")
+        by_band = [holds[:, bands == n] @ losses[bands == n] for n in range(len(edges) + 1)]
+        wanted = [LEAD] if measure == ROUNDS_LEFT and self._race.players > 1 else [SCORE]
+        is_allowed = np.array([each.measures == wanted for each in self._situations.all])
+        heads = np.array([1 if measure == ROUNDS_LEFT else ALWAYS, *edges])
+        return Evidence(
+            np.stack(by_band, axis=1), heads, measure, is_allowed, int(measure == THEIRS), price
+        )
+
+    def _fitted(self, findings: Findings, hands: Sequence[tuple[Keeping | Moving, float]]) -> Card:
+        """Return the card that loses least within the budget, with one of some hands."""
+        hand = min(hands, key=lambda pair: pair[1])[0]
+        options = [list(self._grid_options(number, findings, hand)) for number in GRIDS]
+        options.append([Option(h, loss, _size(self._wording.hand(h))) for h, loss in hands])
+        price = findings[BANK, HAND].price
+        fixed = _size(self._wording.ending())
+        room = np.subtract(self._budget, fixed)
+        return Card._make(option.part for option in _best_together(options, room, price))
+
+    def _grid_options(
+        self, number: int, findings: Findings, hand: Keeping | Moving
+    ) -> Iterator[Option]:
+        own = [evidence for (grid, _), evidence in findings.items() if grid == number]
+        if not own:
+            yield Option(Grid(), 0.0, Size(0, 0, 0))
+        more = max(self._budget.numbers // BOX_LID.size.numbers, 1)
+        size = cache(lambda grid: _size(self._wording.grid(number, grid, hand), grid))
+        for evidence in own:
+            most_rows = _MOST_ROWS[number] * min(more, 2) + (evidence.across != HAND)
+            for grid, loss in GridFitter(evidence, self._situations, self._ladder).grids(most_rows):
+                yield Option(plain := self._without_idle_amounts(grid, number), loss, size(plain))
+
+    def _without_idle_amounts(self, grid: Grid, number: int) -> Grid:
+        """Return a grid that says never for any pot that would reach the target anyway."""
+        if number != BANK or self._race.rounds:
+            return grid
+        rows = []
+        for situation, amounts in grid.rows:
+            need = self.top - max(situation.score[0], self._race.terms.floor)
+            rows.append(Row(situation, tuple(NEVER if n >= need else n for n in amounts)))
+        return grid._replace(rows=tuple(rows))
+
+
+def _leaves_one(card: Card) -> bool:
+    return isinstance(card.hand, Keeping) and card.hand.leaves_one
+
+
+def _blended(earlier: Evidence | None, later: Evidence, share: float) -> Evidence:
+    """Return the mean of some evidence, in which the later has a share."""
+    losses = (earlier or later).losses
+    return later._replace(losses=losses + share * (later.losses - losses))
+
+
+def _size(blocks: list[Block], grid: Grid | None = None) -> Size:
+    """Return a part's size. Sentences take no lines, since they can be run into others."""
+    numbers, words, _ = size_of(blocks)
+    if grid and grid.across != HAND:  # these heads have to be learned as much as the cells
+        numbers += len(grid.heads) - 1
+    return Size(numbers, words, size_of(block for block in blocks if block.rows).lines)
+
+
+def _best_together(choices: list[list[Option]], room: Integers, price: float) -> list[Option]:
+    """Return the options, one of each list, that lose least within some room, or pass it least."""
+    lists = list(map(_worth_having, choices))
+    totals = reduce(
+        lambda sums, rows: (sums[:, None] + rows).reshape(-1, rows.shape[1]),
+        (np.array([(*option.size, option.loss) for option in options]) for options in lists),
+    )
+    over = (totals[:, :-1] - room).clip(0) @ (1, 1, 1000)
+    costs = totals @ (price, price * _A_WORD, 0, 1)
+    best = np.argmin(np.where(over == over.min(), costs, np.inf))
+    places = np.unravel_index(best, list(map(len, lists)))
+    return [options[place] for options, place in zip(lists, places, strict=True)]
+
+
+def _worth_having(options: list[Option]) -> list[Option]:
+    """Return the options that no other beats in both size and loss."""
+    kept = list[Option]()
+    for option in sorted(options, key=lambda option: (option.loss, option.size)):
+        if not any(option.size.holds(better.size) for better in kept):
+            kept.append(option)
+    return kept

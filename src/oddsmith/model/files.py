@@ -9,6 +9,7 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any, NamedTuple
 from uuid import uuid4
 
@@ -90,6 +91,17 @@ def replacing(path: Path) -> Iterator[Path]:
         part.replace(path.resolve())
     finally:
         part.unlink(missing_ok=True)
+
+
+def require_page(file: Path) -> None:
+    """Refuse a path at which no HTML file can be written."""
+    if file.suffix.lower() not in (".html", ".htm") or file.is_dir():
+        name = f"{file.stem or 'page'}.html"
+        raise BadInput(f"This is written as an HTML file. Give a name such as {name}.")
+    try:
+        TemporaryFile(dir=file.resolve().parent).close()
+    except OSError as error:
+        raise BadInput(f"{file} cannot be written: {error.strerror}.") from None
 
 
 def _remove_abandoned_parts(folder: Path) -> None:

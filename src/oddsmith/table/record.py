@@ -24,14 +24,14 @@ from oddsmith.turn.dice import spelling
 FORMAT, VERSION = "oddsmith game record", 2
 MOST_STEPS = 20_000
 MOST_NAME = 40  # characters
-MACHINES = "optimal, card, pencil, max-points, random or hold:N"
+MACHINES = "optimal, card, card:pocket, pencil, max-points, random or hold:N"
 REAL, SIMULATED = "real", "simulated"
 RACE, BUILT_IN, FILE = "race", "built-in", "file"  # the kinds of game
 
 Step = Mapping[str, Any]
 
 _MOST_CHARACTERS = 5_000_000
-_MACHINES = re.compile(r"optimal|card|pencil|max-points|random")
+_MACHINES = re.compile(r"optimal|card|card:pocket|pencil|max-points|random")
 
 
 class Seat(NamedTuple):

@@ -47,8 +47,8 @@ class TurnCourse:
             raise BadInput(f"score must have an entry for each of {len(seats)} players.")
         if referee.is_out(self._race.terms, max(position.score)):
             raise BadInput(f"Each score must be under the target of {self._race.target:,}.")
-        for strategy in sorted({"card", "pencil"} & {str(seat.strategy) for seat in seats}):
-            self._race.require_dice(strategy)
+        if any(seat.strategy == "pencil" for seat in seats):
+            self._race.require_dice("pencil")
         return self._arrived(Moment(seats, tuple(range(len(seats))), None), position)
 
     def completed(self, moment: Moment, step: Step) -> Step:

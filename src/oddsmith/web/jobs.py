@@ -13,8 +13,9 @@ from oddsmith.model.errors import OddsmithError
 from oddsmith.model.rules import Move, Optimum, Options, Position, Rules
 from oddsmith.table.sitting import NotReady
 
-SOLVE, CARD = "solve", "card"
-KINDS = SOLVE, CARD, "report"
+SOLVE = "solve"
+CARDS = {"card": "box-lid", "card:pocket": "pocket"}  # the size of each, by its name as a strategy
+KINDS = SOLVE, *CARDS, "report"
 WORKING, DONE, CANCELLED, FAILED = "working", "done", "cancelled", "failed"
 MOST_AT_ONCE = 3
 
@@ -116,6 +117,6 @@ class Jobs:
 
     def choose(self, rules: Rules, strategy: str, position: Position) -> Move:
         """Return a simple strategy's move. A card has to be written first."""
-        if strategy == CARD:
-            self._require(CARD, rules)
+        if strategy in CARDS:
+            self._require(strategy, rules)
         return self._solver.choose(rules, strategy, position)

@@ -20,7 +20,7 @@ from oddsmith.table.race_course import RaceCourse
 from oddsmith.table.record import RACE, REAL, SIMULATED, Record
 from oddsmith.table.sitting import Sitting, Stale
 from oddsmith.web import view
-from oddsmith.web.jobs import CARD, DONE, SOLVE, Busy, Jobs
+from oddsmith.web.jobs import CARDS, DONE, SOLVE, Busy, Jobs
 from oddsmith.web.view import Json
 
 MOST_GAMES = 5000  # in the folder
@@ -148,7 +148,8 @@ class Rooms:
         assert isinstance(race, Race)
         tables = dict.fromkeys(map(sitting.course.rules_at, sitting.moments))
         wanted = [(SOLVE, rules) for rules in tables]
-        wanted += [(CARD, race)] * any(now.seats[player].strategy == CARD for player in now.order)
+        playing = {now.seats[player].strategy for player in now.order}
+        wanted += [(card, race) for card in CARDS if card in playing]
         waits = []
         for kind, rules in wanted:
             job, problem = self._jobs.find(kind, rules), None

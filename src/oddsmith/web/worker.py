@@ -11,12 +11,13 @@ from concurrent.futures import wait
 
 from oddsmith import api
 from oddsmith.api.explaining import study
+from oddsmith.guide.layout import budget_of
 from oddsmith.kernels.compiling import in_background
 from oddsmith.model.errors import OddsmithError
 from oddsmith.model.rules import Options
 from oddsmith.race.race import Race
 from oddsmith.race.rules import rule_file
-from oddsmith.web.jobs import CARD, SOLVE
+from oddsmith.web.jobs import CARDS, SOLVE
 
 _PACE = 0.1  # seconds between reports
 
@@ -30,12 +31,14 @@ def work(kind: str, race: Race, options: Options) -> str:
             solution.advise(score=(*[0] * (race.players - 1), mark))
         return ""
 
-    from oddsmith.guide.report import html
+    if kind in CARDS:
+        from oddsmith.guide.pages import card_page
 
-    if kind == CARD:
-        return html(api.explain_rules(race, None, options))
-    studied = study(race.changed(players=2), options)
-    return html(studied.card, studied)
+        return card_page(api.explain_rules(race, budget_of(CARDS[kind]), options))
+
+    from oddsmith.guide.report import report_page
+
+    return report_page(study(race.changed(players=2), options))
 
 
 def main() -> None:

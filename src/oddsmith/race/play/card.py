@@ -1,176 +1,123 @@
-"""A card: a way of playing a race that fits on a page, as rows of amounts by the dice left.
+"""A card: a way of playing a race by looking one amount up in a grid.
 
-Column 0 of a row says whether the card uses it. Amounts are in units, and may be fractions.
+A grid has a row for each of a few situations that exclude each other, and a column for each band of
+the dice left, or of something else. Amounts and scores are in points.
 """
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
-from oddsmith.kernels.compiling import inlined
-from oddsmith.race.rules import referee
-from oddsmith.race.rules.referee import Terms
+from oddsmith.graph.interpreter import GameMove
+from oddsmith.turn.plan import Integers
 
-Rows = NDArray[np.float64]
+BANK, OUT, TAKE = GRIDS = range(3)  # the first fields of a `Card`
+SCORE, THEIRS, HIGHEST, LEAD, BUSTS, ROUNDS_LEFT = MEASURES = range(6)  # those of a `Situation`
+HAND = len(MEASURES)  # in place of a measure: the dice left, or the `Gauge` of a class
+NEVER = 1 << 60
+ALWAYS = -NEVER
 
-(
-    BANK,  # the least pot to bank
-    TRAILING,  # more unless ahead
-    BEHIND,  # more for each step behind
-    LATE,  # and more again, once the end is near
-    AHEAD,  # less for each step ahead
-    RICH,  # less for each step of one's own score
-    STILL_BEHIND,  # do not bank if that leaves one further behind than this
-    QUIET_BANK,  # a lower pot that will do, while it is too small to piggyback on
-    OPENING_BANK,
-    STREAK_BANK,  # when one more bust brings the penalty
-    THEY_NEAR,  # do not stop short while the leader is within this of the target
-    ROLL_FOR_IT,  # do not stop within this of the target
-    STOP_SHORT,  # do stop within this of the target
-    HAND_OVER,  # the same, where a piggyback would carry the next player to the target
-    OUT_LEAD,  # the least lead on which to start a final round, or to bank in the last round
-    OUT_HEAD,  # the same from before this turn, which is what counts against a piggyback
-    SURE_BANK,  # the least pot at which a keep that banks beats any that rolls on, hot dice apart
-    SPOIL,  # and hot dice too, if it gives up no more than `SPARE`
-    BONUS,  # what the dice left count for, in choosing a keep to roll on with
-    PRESSED_BONUS,  # with a large pot, off the board, or behind once the end is near
-    TAKE,  # the least amount to piggyback on
-    TAKE_APART,  # less for each step between the scores
-    PRESSED_TAKE,
-    LAST_TAKE,
-    TAKE_NEAR,  # do not piggyback with no more than this still to gather
-    TAKE_OUT,  # nor, before a last turn, if that leaves no more than this
-    MARKS,  # not by the dice left: see below
-) = range(27)
-# A lead that counts; the leader's score, or the rounds left, near the end; a lone die's points.
-STEP, NEAR, SPARE = range(3)
-NEVER = 1e9
+Range = tuple[int, int]  # the least that is in it, and the least above it
+ALL: Range = ALWAYS, NEVER
 
 
-@dataclass(frozen=True, eq=False)
-class Card:
+class Situation(NamedTuple):
+    """Some standings at the start of a turn."""
+
+    score: Range = ALL
+    theirs: Range = ALL  # the highest score among the others
+    highest: Range = ALL
+    lead: Range = ALL
+    busts: Range = ALL
+    rounds_left: Range = ALL  # counting this one
+
+    def within(self, measure: int, ends: Range) -> "Situation":
+        """Return those of the standings in which a measure also lies in a range."""
+        least, above = self[measure]
+        return self._replace(**{self._fields[measure]: (max(least, ends[0]), min(above, ends[1]))})
+
+    @property
+    def measures(self) -> list[int]:
+        """Those that it says something of."""
+        return [measure for measure in MEASURES if self[measure] != ALL]
+
+
+OTHERWISE = Situation()
+
+
+class Row(NamedTuple):
+    """By column, the least amount to say yes to in a situation."""
+
+    situation: Situation
+    amounts: tuple[int, ...]
+
+
+class Grid(NamedTuple):
+    """Rows, of which the last is `OTHERWISE`. One with none asks nothing."""
+
+    rows: tuple[Row, ...] = ()
+    heads: tuple[int, ...] = (0,)  # the least value in each column; the first has any lower too
+    across: int = HAND  # what those are values of
+
+    def by_hand(self, values: Integers) -> list[Row]:
+        """Return rows that play the same, with an amount for each of some values of the hand."""
+        if self.across == HAND:
+            columns = np.searchsorted(self.heads[1:], values, "right")
+            return [Row(at, tuple(amounts[n] for n in columns)) for at, amounts in self.rows]
+        bands = list(zip([ALWAYS, *self.heads[1:]], [*self.heads[1:], NEVER], strict=True))
+        return [
+            Row(situation.within(self.across, band), (amount,) * len(values))
+            for situation, amounts in self.rows
+            for band, amount in zip(bands, amounts, strict=True)
+        ]
+
+
+class Keeping(NamedTuple):
+    """Which dice to keep: the most points, but just the best die from a roll that scores little."""
+
+    early: tuple[int, ...] = ()  # by the dice rolled, from 1 on: under what a roll scores little
+    later: tuple[int, ...] = ()
+    small_pot: int = 0  # `early` is for pots under this, and for a last turn
+    leaves_one: bool = False  # whether a bank with hot dice leaves one of them out
+
+
+class Gauge(Hashable, Protocol):
+    """A number that the fields of a `Turn` give."""
+
+    def of(self, game: Any) -> Any:
+        """Return its value in a position."""
+
+
+class Way(Hashable, Protocol):
+    """A kind of move of a `Turn`."""
+
+    def among(self, moves: Sequence[GameMove]) -> GameMove | None:
+        """Return the move that is of this kind, if there is one."""
+
+
+class Moving(NamedTuple):
+    """What takes the place of the dice for a `Turn`."""
+
+    gauge: Gauge | None = None
+    ways: tuple[tuple[int, Way], ...] = ()  # from each value of the gauge on: how to play on
+
+
+class Card(NamedTuple):
     """A card as a strategy."""
 
-    rows: Rows
+    bank: Grid  # the least pot
+    out: Grid  # the least lead, for a bank after which the others have the last word
+    take: Grid  # the least to piggyback on
+    hand: Keeping | Moving
+
+    @property
+    def grids(self) -> tuple[Grid, Grid, Grid]:
+        """Its grids, in the order of `GRIDS`."""
+        return self.bank, self.out, self.take
 
 
-class Standing(NamedTuple):
-    """What a card looks at, besides the pot and the dice."""
-
-    score: int
-    mark: int  # the highest score of the others; one's own if there are none
-    busts: int
-    is_last: bool
-    wins_at_once: bool  # on banking to the target
-    rounds_left: int  # counting this one; 0 in a race to a target
-
-
-@inlined
-def _steps(rows: Rows, lead: int) -> int:
-    return max(int(lead / rows[MARKS, STEP] + 1e-9), 0)
-
-
-@inlined
-def _is_late(rows: Rows, at: Standing) -> bool:
-    if at.rounds_left:
-        return bool(at.rounds_left <= rows[MARKS, NEAR])
-    return bool(at.mark >= rows[MARKS, NEAR])
-
-
-@inlined
-def _is_pressed(terms: Terms, rows: Rows, at: Standing) -> bool:
-    is_chasing = _is_late(rows, at) and at.mark > at.score
-    return bool(is_chasing or not referee.on_board(terms, at.score))
-
-
-@inlined
-def wants_to_bank(terms: Terms, rows: Rows, at: Standing, pot: int, left: int) -> bool:
-    """Return whether the card would bank, if that is legal."""
-    need = terms.target - at.score - pot
-    lead = at.score - at.mark  # before this turn
-    if at.is_last:
-        return at.score + pot > at.mark
-    if need <= 0 and at.wins_at_once:
-        return True
-    if need <= 0:
-        may_be_taken = referee.may_piggyback(terms, at.mark)
-        if rows[OUT_HEAD, 0] and may_be_taken and lead < rows[OUT_HEAD, left]:
-            return False
-        return bool(not rows[OUT_LEAD, 0] or lead + pot >= rows[OUT_LEAD, left])
-    if at.rounds_left == 1 and rows[OUT_LEAD, 0] and lead + pot < rows[OUT_LEAD, left]:
-        return False
-    if rows[HAND_OVER, 0] and at.mark + pot + 1 >= terms.target and need <= rows[HAND_OVER, left]:
-        return True
-    is_trailing = not terms.final_round or at.mark > at.score + pot
-    if rows[THEY_NEAR, 0] and is_trailing and terms.target - at.mark <= rows[THEY_NEAR, left]:
-        return False
-    if rows[ROLL_FOR_IT, 0] and need <= rows[ROLL_FOR_IT, left]:
-        return False
-    if rows[STOP_SHORT, 0] and need <= rows[STOP_SHORT, left]:
-        return True
-    if rows[STREAK_BANK, 0] and at.busts + 1 == terms.streak:
-        return bool(pot >= rows[STREAK_BANK, left])
-    if rows[OPENING_BANK, 0] and not referee.on_board(terms, at.score):
-        return bool(pot >= rows[OPENING_BANK, left])
-    is_quiet = rows[QUIET_BANK, 0] != 0 and rows[QUIET_BANK, left] <= pot <= rows[TAKE, left]
-    if is_quiet and not _is_late(rows, at):
-        return True
-    if rows[STILL_BEHIND, 0] and at.mark - at.score - pot > rows[STILL_BEHIND, left]:
-        return False
-    late = rows[LATE, 0] * rows[LATE, left] * _is_late(rows, at)
-    least = rows[BANK, left] + rows[TRAILING, 0] * rows[TRAILING, left] * (at.score <= at.mark)
-    least += _steps(rows, -lead) * (rows[BEHIND, 0] * rows[BEHIND, left] + late)
-    least -= _steps(rows, lead) * rows[AHEAD, 0] * rows[AHEAD, left]
-    least -= _steps(rows, at.score - terms.zero) * rows[RICH, 0] * rows[RICH, left]
-    return bool(pot >= least - 1e-9)
-
-
-@inlined
-def preference(
-    terms: Terms, rows: Rows, at: Standing, pot: int, left: int, is_legal: bool, banks: int
-) -> float:
-    """Return how much the card likes a keep, from 0 to 1.
-
-    Keeps are in tiers, and within one they go by points, plus a bonus for those that roll on.
-    """
-    would_bank = is_legal and wants_to_bank(terms, rows, at, pot, left)
-    is_hot = left == rows.shape[1] - 2  # a row has a column for each number of dice, and two more
-    if would_bank != (banks > 0):
-        return 0.0
-    if banks:
-        is_out = referee.is_out(terms, at.score + pot)
-        tier, worth = 1 + (is_out or not rows[SURE_BANK, 0] or pot >= rows[SURE_BANK, left]), 0.0
-        if is_hot or at.is_last or (is_out and at.wins_at_once):
-            tier = 4
-        elif rows[SPOIL, 0] and (is_out or pot >= max(rows[SPOIL, left], at.mark + 1 - at.score)):
-            tier, worth = 3, rows[MARKS, SPARE] + 0.5
-        return float(tier / 8 + (pot + worth) * 2.0**-30)
-    is_pressed = _is_pressed(terms, rows, at) or pot >= rows[MARKS, STEP]
-    row = PRESSED_BONUS if rows[PRESSED_BONUS, 0] and is_pressed else BONUS
-    return float((1 + 2 * is_hot) / 8 + (pot + rows[row, 0] * rows[row, left]) * 2.0**-30)
-
-
-@inlined
-def wants_to_take(terms: Terms, rows: Rows, at: Standing, passed: int, left: int) -> bool:
-    """Return whether the card would piggyback."""
-    need = max(terms.target, at.mark + (1 if at.is_last else rows[MARKS, STEP])) - at.score
-    if rows[TAKE_NEAR, 0] and need <= rows[TAKE_NEAR, left]:
-        return False
-    short = terms.target - at.score - passed
-    if rows[TAKE_OUT, 0] and not at.is_last and short <= rows[TAKE_OUT, left]:
-        return False
-    if rows[LAST_TAKE, 0] and at.is_last:
-        return bool(passed >= rows[LAST_TAKE, left])
-    if rows[PRESSED_TAKE, 0] and _is_pressed(terms, rows, at):
-        return bool(passed >= rows[PRESSED_TAKE, left])
-    less = _steps(rows, abs(at.mark - at.score)) * rows[TAKE_APART, 0] * rows[TAKE_APART, left]
-    less *= not at.is_last
-    return bool(rows[TAKE, 0] and passed >= rows[TAKE, left] - less - 1e-9)
-
-
-def most_to_take(rows: Rows) -> Rows:
-    """Return by the dice left an amount past which no choice about piggybacking changes."""
-    used = [rows[row] * rows[row, 0] for row in (PRESSED_TAKE, LAST_TAKE)]
-    return np.asarray(np.max([rows[TAKE] + NEVER * (not rows[TAKE, 0]), *used], axis=0))
+def in_units(amounts: Any, unit: int) -> Integers:
+    """Return the least whole units that make some amounts."""
+    amounts = np.asarray(amounts, np.int64)
+    return np.asarray(np.where(abs(amounts) == NEVER, amounts, -(-amounts // unit)))

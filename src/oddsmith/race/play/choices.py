@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from oddsmith.graph.matches.memo import FAULT, Memo, reads_only, recall
 from oddsmith.kernels.compiling import inlined
 from oddsmith.model.goal import MOST_PLAYERS
-from oddsmith.race.play import card
+from oddsmith.race.play.card import BANK, NEVER, OUT, TAKE
 from oddsmith.race.play.rolls import END_KEEP, FIRST_KEEP, POINTS, STAGE, RollTable
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
@@ -19,11 +19,12 @@ from oddsmith.race.solve import RESOLUTION
 from oddsmith.turn.plan import Floats, Integers
 from oddsmith.turn.table import FREELY, IF_STUCK
 
-# Those up to `CARD` rank every keep, and those up to `MAX_POINTS` have a place for a table.
+# Those up to `PLANNED` rank every keep, and those up to `MAX_POINTS` have a place for a table.
 # Among three or more, a `PLANNED` turn is solved as it comes, as is an `OPTIMAL` one to judge by.
-OPTIMAL, BEST_REPLY, PLANNED, CARD, MAX_POINTS, THRESHOLDS, FUNCTION, RANDOM = range(8)
+OPTIMAL, BEST_REPLY, PLANNED, MAX_POINTS, CARD, THRESHOLDS, FUNCTION, RANDOM = range(8)
 BUST, FAILED, ANY = -1, -2, -3  # in place of a move; `ANY` is every legal one with equal chances
-NEVER = 1 << 60  # as a threshold
+UNASKED = -1  # in place of a card's grid, row or keep, where it has none
+LOOKED, BANKED, ROLLED = range(3)  # a card's keeps: to look up, and then to bank or roll on with
 
 # A view is a position as numbers. A function's question is about the keep of the most points.
 POT, LEFT, PASSED, MAY_BANK, ROLL, POT_BEFORE, SEAT, ROUND, PLAN, IS_WON, SCORES = range(11)
@@ -37,6 +38,26 @@ _NO_SHORTCUT = -1
 Worths = NDArray[np.uint32]
 
 
+class Cards(NamedTuple):
+    """The cards at a table. Each field goes first by seat."""
+
+    situations: Integers  # by grid, row and measure: a range
+    amounts: Integers  # by grid, row and column
+    columns: Integers  # by keep
+    picks: NDArray[np.int32]  # by whether the pot is past small, and by roll: see `LOOKED`
+    small_pots: Integers
+
+
+class LookUp(NamedTuple):
+    """What a card compares after a roll. If its grid is `UNASKED`, the move is `otherwise`."""
+
+    grid: int
+    column: int
+    amount: int
+    if_reached: int  # a move
+    otherwise: int
+
+
 class Seats(NamedTuple):
     """The strategies at a table. See `Table` for the fields that go by kind of strategy."""
 
@@ -44,7 +65,7 @@ class Seats(NamedTuple):
     bank_at: Integers  # by seat and stage left: the least pot to bank
     take_at: Integers  # by seat and stage passed: the least amount to piggyback on
     usual: Integers  # by seat and roll: the keep with which to roll on
-    cards: Floats  # by seat
+    cards: Cards
     functions: Integers  # by seat: its function's number in the memo
     memo: Memo
     shortcuts: NDArray[np.int8]  # by seat, score, stage left and pot: answers that went by no more
@@ -71,6 +92,7 @@ class Turn(NamedTuple):
     worths: Worths  # the turn's own rows of its table
     last_pot: int
     bank_step: int
+    rows: tuple[int, int, int]  # by grid of a card
 
 
 @inlined
@@ -83,28 +105,33 @@ def turn_of(terms: Terms, seats: Seats, seat: int, kind: int, view: Integers) ->
     is_last = is_closing or referee.is_out(terms, mark)
     at_once = referee.wins_at_once(terms, view[SEAT], players)
     rounds_left = terms.rounds - view[ROUND] if terms.rounds else 0
-    is_planned = terms.rounds > 0 or (players > 2 and kind in (PLANNED, OPTIMAL))
     worths, last_pot, bank_step = seats.worths[0][:0], 0, 0
-    if kind <= MAX_POINTS and kind != CARD and (is_planned or not is_last):
-        key = view[PLAN] * is_planned + view[SEAT] * seats.strides[kind, SEAT]
+    if kind <= MAX_POINTS and (seats.strides[kind, PLAN] or not is_last):
+        key = view[PLAN] * seats.strides[kind, PLAN] + view[SEAT] * seats.strides[kind, SEAT]
         for player in range(players):
             key += view[SCORES + player] * seats.strides[kind, SCORES + player]
             key += view[BUSTS + player] * seats.strides[kind, BUSTS + player]
         place, last_pot = seats.turns[kind][key, 0], seats.turns[kind][key, 1]
         worths, bank_step = seats.worths[kind][place:], seats.bank_steps[kind]
-    score, busts = view[SCORES], view[BUSTS]
-    return Turn(
-        seat, kind, score, busts, mark, is_last, at_once, rounds_left, worths, last_pot, bank_step
-    )
+    score, busts, rows = view[SCORES], view[BUSTS], (UNASKED, UNASKED, UNASKED)
+    if kind == CARD:
+        grids, theirs = seats.cards.situations[seat], mark if players > 1 else score
+        at = score, theirs, max(score, theirs), score - theirs, busts, rounds_left
+        rows = _row_of(grids[BANK], at), _row_of(grids[OUT], at), _row_of(grids[TAKE], at)
+    standing = score, busts, mark, is_last, at_once, rounds_left
+    return Turn(seat, kind, *standing, worths, last_pot, bank_step, rows)
 
 
 @inlined
-def standing(seats: Seats, turn: Turn) -> card.Standing:
-    """Return a turn as a card sees it."""
-    mark = turn.mark if len(seats.kinds) > 1 else turn.score
-    return card.Standing(
-        turn.score, mark, turn.busts, turn.is_last, turn.wins_at_once, turn.rounds_left
-    )
+def _row_of(situations: Integers, measures: tuple[int, ...]) -> int:
+    """Return the first row of a grid whose situation holds some measures."""
+    for row in range(len(situations)):
+        holds = True
+        for n in range(len(measures)):
+            holds &= situations[row, n, 0] <= measures[n] < situations[row, n, 1]
+        if holds:
+            return row
+    return UNASKED
 
 
 @inlined
@@ -112,10 +139,6 @@ def worth(
     terms: Terms, rolls: RollTable, seats: Seats, turn: Turn, pot: int, stage: int, banks: int
 ) -> float:
     """Return what a table says of rolling or of banking, from 0 to 1."""
-    if turn.kind == CARD:
-        rows, at = seats.cards[turn.seat], standing(seats, turn)
-        is_legal = referee.may_bank(terms, turn.score, pot, not rolls.may_bank[stage])
-        return card.preference(terms, rows, at, pot, rolls.counts[stage], is_legal, banks)
     if len(turn.worths):
         stages = len(rolls.counts)
         row = min(pot, turn.last_pot) * (stages + (stages if turn.bank_step else 1))
@@ -228,6 +251,50 @@ def best_move(terms: Terms, rolls: RollTable, seats: Seats, turn: Turn, pot: int
 
 
 @inlined
+def look_up(
+    terms: Terms, rolls: RollTable, cards: Cards, turn: Turn, pot: int, roll: int
+) -> LookUp:
+    """Return what a card compares after a roll that has a legal keep."""
+    most = first_keep(terms, rolls, turn, pot, roll)
+    is_final = turn.is_last and not terms.repeats
+    for keep in range(most, rolls.spans[roll, END_KEEP]):
+        score = turn.score + pot + rolls.keeps[keep, POINTS]
+        if not (score > turn.mark if is_final else turn.wins_at_once and score >= terms.target):
+            break
+        if may_bank(terms, rolls, turn, pot, keep):
+            return LookUp(UNASKED, 0, 0, BUST, 2 * keep + 1)
+
+    is_past_small = pot >= cards.small_pots[turn.seat] and not turn.is_last
+    picks = cards.picks[turn.seat, int(is_past_small), roll]
+    looked, banked = max(picks[LOOKED], most), max(picks[BANKED], most)
+    may_stop = may_bank(terms, rolls, turn, pot, most)
+    onward = rolling_on(rolls, roll, max(picks[ROLLED], most), may_stop)
+    if is_final or picks[LOOKED] == UNASKED or not may_bank(terms, rolls, turn, pot, looked):
+        return LookUp(UNASKED, 0, 0, BUST, onward)
+
+    bank = 2 * (banked if may_bank(terms, rolls, turn, pot, banked) else looked) + 1
+    amount, column = pot + rolls.keeps[looked, POINTS], cards.columns[turn.seat, looked]
+    is_closing = turn.is_last or turn.rounds_left == 1 or turn.score + amount >= terms.target
+    if is_closing and turn.rows[OUT] != UNASKED:
+        return LookUp(OUT, column, turn.score + amount - turn.mark, bank, onward)
+    return LookUp(BANK, column, amount, bank, onward)
+
+
+@inlined
+def least_amount(cards: Cards, turn: Turn, grid: int, column: int) -> int:
+    """Return what a card's grid holds in a column, for the situation of a turn."""
+    return int(cards.amounts[turn.seat, grid, turn.rows[grid], column])
+
+
+@inlined
+def is_reached(cards: Cards, turn: Turn, asked: LookUp) -> bool:
+    """Return whether an amount is at least what the card holds for it."""
+    if asked.grid == UNASKED:
+        return False
+    return asked.amount >= least_amount(cards, turn, asked.grid, asked.column)
+
+
+@inlined
 def choose(
     terms: Terms, rolls: RollTable, seats: Seats, turn: Turn, view: Integers, pot: int, roll: int
 ) -> int:
@@ -239,7 +306,10 @@ def choose(
         return ANY
     gathered, left = pot + rolls.keeps[np.uintp(most), POINTS], rolls.keeps[np.uintp(most), STAGE]
     is_legal = may_bank(terms, rolls, turn, pot, most)
-    if turn.kind > CARD and turn.is_last:
+    if turn.kind == CARD:
+        asked = look_up(terms, rolls, seats.cards, turn, pot, roll)
+        return asked.if_reached if is_reached(seats.cards, turn, asked) else asked.otherwise
+    if turn.kind > PLANNED and turn.is_last:
         if is_legal and turn.score + gathered > turn.mark:
             return 2 * most + 1
         return rolling_on(rolls, roll, most, is_legal)
@@ -260,7 +330,7 @@ def choose(
             is_own = reads_only(seats.memo, seats.functions[seat], view, _OWN_TURN)
             seats.shortcuts[at] = answer if is_own and answer < SAYS_MOVE else _NO_SHORTCUT
         return answer - SAYS_MOVE if answer >= SAYS_MOVE else 2 * most + (answer == SAYS_YES)
-    if turn.kind > CARD and is_legal and referee.is_out(terms, turn.score + gathered):
+    if turn.kind > PLANNED and is_legal and referee.is_out(terms, turn.score + gathered):
         return 2 * most + 1
     if turn.kind != THRESHOLDS:
         return best_move(terms, rolls, seats, turn, pot, roll)
@@ -283,9 +353,11 @@ def takes(
     if not 0 < passed <= referee.most_passed(terms, turn.score):
         return 0
     if turn.kind == CARD:
-        at, left = standing(seats, turn), rolls.counts[stage]
-        return 2 * card.wants_to_take(terms, seats.cards[turn.seat], at, passed, left)
-    if turn.kind < CARD:
+        grid = UNASKED if turn.rows[TAKE] == UNASKED else TAKE
+        return 2 * is_reached(
+            seats.cards, turn, LookUp(grid, rolls.counts[stage] - 1, passed, 1, 0)
+        )
+    if turn.kind <= PLANNED:
         return 2 * (gain_of_taking(terms, rolls, seats, turn, passed, stage) > 0)
     if turn.kind == FUNCTION:
         view[POT], view[LEFT], view[PASSED], view[MAY_BANK] = 0, stage, passed, 0

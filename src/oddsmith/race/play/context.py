@@ -11,6 +11,7 @@ from oddsmith.kernels.compiling import compiled
 from oddsmith.model.match import MOST_STRATEGIES, Player
 from oddsmith.model.rules import Options
 from oddsmith.race.play import choices, tables, version
+from oddsmith.race.play.card_tables import CardTables
 from oddsmith.race.play.slots import Slots, slots_of
 from oddsmith.race.play.tables import Table
 from oddsmith.race.play.translation import Translator
@@ -37,8 +38,11 @@ class MatchContext:
         options: Options,
         pinned: dict[str, Any] | None = None,
         seat: int = 0,
+        saves_memory: bool = False,
     ) -> None:
+        """If it `saves_memory`, two players' best turns are solved as they come, as a crowd's."""
         self.given = race
+        self.plans_turns = race.players > 2 or saves_memory
         if race.rounds and race.players == 1:  # who plays for the score, and so cannot win outright
             race = race.for_points
         self.rules, race = race, race.seated(seat)
@@ -48,8 +52,9 @@ class MatchContext:
         self.terms = terms if race.players > 1 else terms.alone()
         self.translator = (Translator if race.has_dice else TurnTranslator)(race, self.terms)
         self.rolls, self.shown = self.translator.rolls, self.translator.shown
+        self.card_tables = CardTables(self.translator, self.terms)
         self.sources = Sources(self.rules, options, pinned)
-        """The ways to play among three or more."""
+        """What the best play goes by, if it `plans_turns`."""
         self._best_turns, self._gains = dict[RacePosition, tables.BestTurns](), list[Floats]()
         self.opponent_keys = list[tuple[Player, str]]()
         """Those that `match.opponent_key` has had to play games for."""
@@ -81,6 +86,10 @@ class MatchContext:
     def optimal(self) -> Table:
         """The table of the best play."""
         return tables.optimal(self.rules, self.options)
+
+    def free_optimal(self) -> None:
+        """Give back the memory of `optimal`, which is made again if it is wanted."""
+        vars(self).pop("optimal", None)
 
     @cached_property
     def max_points(self) -> Table:

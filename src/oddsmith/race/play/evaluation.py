@@ -24,6 +24,7 @@ from oddsmith.race.play.choices import BEST_REPLY
 from oddsmith.race.play.in_rounds import InRounds, positions_in_rounds
 from oddsmith.race.play.last_turns import last_turns
 from oddsmith.race.play.layout import MEND
+from oddsmith.race.play.policies import SeatedRace
 from oddsmith.race.play.seating import Seating
 from oddsmith.race.play.tables import Table, strides_of
 from oddsmith.race.play.to_target import ToTarget, positions_to_target
@@ -209,7 +210,9 @@ class RaceEvaluation:
         progress = self._context.options.progress
         if pass_.replier != NOBODY:
             pass_ = pass_._replace(earlier=pass_.starts.copy())
-        shared = self._policies.game(0), self._graph, pass_
+        rolls, slots = self._context.rolls, self._context.slots
+        game = SeatedRace(self._terms, rolls, self._seating.in_last_turns(), slots)
+        shared = game, self._graph, pass_
         example = *shared, self._workspaces[0], self._steps[0][0]
         kernel = compiled(solve_blocks, example, version(), progress)
         for done, shares in enumerate(self._steps):

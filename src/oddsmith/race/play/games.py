@@ -180,7 +180,7 @@ def _watch(
             row[VIEW + column] = made[column]
         notes.state[1] += 1
         return
-    if move == BUST or seats.kinds[seat] <= choices.BEST_REPLY:
+    if move == BUST or seats.kinds[seat] <= choices.PLANNED:
         return
     turn = choices.turn_of(terms, seats, seat, choices.OPTIMAL, notes.seen)
     dice = rolls.counts[stage]

@@ -20,10 +20,11 @@ _POSITIONS_A_TURN = 50  # what listing a turn costs, however short it is
 def goes_by_lead(seating: Seating) -> bool:
     """Return whether two players' chances depend only on the lead, once both are on the board."""
     cards = [player.how for player in seating.players if isinstance(player.how, card.Card)]
+    rows = [row for each in cards for grid in each.grids for row in grid.by_hand(np.zeros(1, int))]
     return (
         len(seating.kinds) == 2
         and seating.context.plain_score is not None
-        and not any(each.rows[card.RICH, 0] for each in cards)
+        and all(min(row.situation.measures, default=card.LEAD) >= card.LEAD for row in rows)
         and not any(seating.columns_read(seat) & {SCORES, SCORES + 1} for seat in range(2))
     )
 

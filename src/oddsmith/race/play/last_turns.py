@@ -4,7 +4,7 @@ import numpy as np
 
 from oddsmith.kernels.compiling import inlined
 from oddsmith.model.errors import NoAnswer
-from oddsmith.race.play.choices import BEST_REPLY, CARD, RANDOM, Turn
+from oddsmith.race.play.choices import BEST_REPLY, CARD, PLANNED, RANDOM, Turn
 from oddsmith.race.play.policies import SeatedRace, Writer, ask, writer_for
 from oddsmith.race.play.seating import Seating
 from oddsmith.race.play.slots import MOVES, NEXT, POINTS
@@ -116,7 +116,9 @@ def _follow(
         first_row = max(leads - pot - 1, 0) if short else 0
         for row in range(first_row, worths.shape[1]):
             behind, change = row - leads, 1.0
-            turn = Turn(seat, kind, score, 0, score + pot + behind, True, False, 0, no_table, 0, 0)
+            standing = score, 0, score + pot + behind, True, False, 0
+            # A card goes by its grids here only if the round repeats, and then they have one row.
+            turn = Turn(seat, kind, *standing, no_table, 0, 0, (0, 0, 0))
             if 0 < short <= behind and kind != RANDOM:  # it would not bank sooner anyway
                 for stage in range(len(wins)):
                     worths[short, row, stage, 0] = worths[0, row, stage, 0]
@@ -124,7 +126,7 @@ def _follow(
                 continue
             # A simple strategy plays the same at any lead, and when no keep could overtake.
             is_same = row > first_row and not -1 < behind <= slots.most_points
-            for stage in range(0 if is_same and kind > CARD else len(wins)):
+            for stage in range(0 if is_same and kind > PLANNED and kind != CARD else len(wins)):
                 ask(game, writer, turn, view, pot, stage)
             while change > 1e-17:
                 change = 0.0

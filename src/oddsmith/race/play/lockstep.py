@@ -14,7 +14,7 @@ from oddsmith.race.play.choices import BUSTS, FAILED, ROUND, SCORES, SEAT, VIEW,
 from oddsmith.race.play.games import Notes, Run
 from oddsmith.race.play.rolls import RollTable
 from oddsmith.race.play.seating import Seating
-from oddsmith.race.play.tables import Table, with_table
+from oddsmith.race.play.tables import Table, strides_of, with_table
 from oddsmith.race.rules.referee import Terms
 from oddsmith.race.solve import RESOLUTION
 from oddsmith.race.solve.crowd.planner import Planner, SolvedTurns
@@ -49,7 +49,7 @@ def play_in_step(
     """
     context, players = seating.context, len(by_seat)
     is_judged, judge, together = len(notes.mistakes) > 0, None, _MOST_TOGETHER
-    if is_judged and players > 2:
+    if is_judged and context.plans_turns:
         judge = context.sources.planner(context.sources.best)
     if planner := next(iter(planners.values()), judge):
         together = planner.together
@@ -64,7 +64,7 @@ def play_in_step(
             if seat in planners:
                 turns = planned(planners[seat], live, players, for_all)
                 seats = with_table(seats, choices.PLANNED, table_of(turns))
-            if judge:
+            elif judge:
                 seats = with_table(seats, choices.OPTIMAL, table_of(planned(judge, live, players)))
             yield Step(seat, live.copy(), turns)
             rolls, rest = context.seated(seat).rolls, run._replace(start=live)
@@ -89,7 +89,7 @@ def table_of(turns: SolvedTurns) -> Table:
     worths = np.concatenate([turns.rolls[..., 0], turns.banks[..., 0]], axis=1)
     index = np.column_stack([turns.firsts[:-1] * worths.shape[1], np.diff(turns.firsts) - 1])
     whole = (worths.ravel().clip(0, 1) * RESOLUTION + 0.5).astype(np.uint32)
-    return Table(whole, index, np.zeros(VIEW, np.int64), 1)
+    return Table(whole, index, strides_of(), 1)
 
 
 def _play(terms: Terms, rolls: RollTable, seats: Seats, run: Run, notes: Notes, turn: int) -> int:

@@ -213,7 +213,7 @@ class RaceMatch:
         run, is_judged = Run(self._view, seed, numbers.start, most_turns), len(notes.mistakes) > 0
         seats = self._by_seat(is_judged)
         has_tables = is_judged or min(self.seating.kinds) <= choices.MAX_POINTS
-        is_planned = self._planners or (is_judged and len(self.players) > 2)
+        is_planned = self._planners or (is_judged and context.plans_turns)
         if is_planned or self.rules.player or (self.rules.rounds and has_tables):
             deque(self._in_step(seats, run, notes, for_all=False), 0)
         else:

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from oddsmith.kernels.compiling import helper, inlined
 from oddsmith.kernels.lanes import LANES, largest, load, maximum, spread, store
 from oddsmith.race.play import choices
-from oddsmith.race.play.choices import ANY, BUST, CARD, FAILED, RANDOM, SEAT, Seats, Turn
-from oddsmith.race.play.rolls import ENDING, FIRST_KEEP, RollTable
+from oddsmith.race.play.choices import ANY, BUST, CARD, FAILED, PLANNED, RANDOM, SEAT, Seats, Turn
+from oddsmith.race.play.rolls import END_KEEP, ENDING, FIRST_KEEP, RollTable
 from oddsmith.race.play.slots import BANKS, BUSTS, MOVES, NEXT, POINTS, TAKES, Slots
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
@@ -103,7 +103,7 @@ def _mark(game: SeatedRace, writer: Writer, turn: Turn, view: Integers, job: Int
     stages, marks = len(rolls.counts), writer.marks
     for mark in marks[: (job[LAST_POT] + 1) * stages]:
         mark[_IS_ROLLED] = mark[_BANKS] = mark[_HALVES] = 0
-    top = _rank(game, writer, turn, job[LAST_POT]) if turn.kind <= CARD else 0
+    top = _rank(game, writer, turn, job[LAST_POT]) if turn.kind <= PLANNED else 0
     marks[stages - 1, _IS_ROLLED] = 1
     job[EVER_TAKES] = 0
     for passed in range(1, min(job[MOST_PASSED], job[LAST_POT]) + 1):
@@ -125,8 +125,7 @@ def _rank(game: SeatedRace, writer: Writer, turn: Turn, last_pot: int) -> int:
     """Rank a table's keeps as `best_move` does. Return the highest pot at which it rolls on."""
     terms, rolls, seats, _ = game
     stages, top, end = len(rolls.counts), 0, writer.ranks.shape[1]
-    # A card tells large pots apart by their points. Otherwise they all rank alike.
-    last_ranked = end - 1 if turn.kind == CARD else min(max(last_pot, turn.last_pot) + 1, end - 1)
+    last_ranked = min(max(last_pot, turn.last_pot) + 1, end - 1)  # larger pots all rank alike
     for stage in range(stages):
         ranks, must_roll, rank = writer.ranks[stage], not rolls.may_bank[stage], _ILLEGAL
         for pot in range(last_ranked + 1):
@@ -163,15 +162,18 @@ def _write(game: SeatedRace, writer: Writer, turn: Turn, view: Integers, job: In
             # Where a pot leads to itself, any of its stages may be rolled if one is.
             if not (marks[_IS_ROLLED] or pot == last_pot or slots.least_points == 0):
                 continue
-            if turn.kind <= CARD:
+            if turn.kind <= PLANNED:
                 if writer.due[stage] <= pot:
-                    _rank_again(slots, writer, pot, stage, last_pot)
+                    _choose_again(game, writer, turn, pot, stage, last_pot)
                 continue
-            if writer.due[stage] <= pot and not _ask_again(game, writer, turn, view, pot, stage):
-                return False
+            if writer.due[stage] <= pot:
+                if turn.kind == CARD:
+                    _choose_again(game, writer, turn, pot, stage, last_pot)
+                elif not _ask_again(game, writer, turn, view, pot, stage):
+                    return False
             last_rolled = max(last_rolled, _mark_onward(slots, writer, pot, stage, job))
         pot += 1
-    if turn.kind <= CARD:
+    if turn.kind <= PLANNED:
         job[TOP] = min(last_rolled + slots.most_points, last_pot)
 
     # Any higher pots are all banked. Then the weights go back to 0, for the next turn.
@@ -251,8 +253,11 @@ def _mark_onward(slots: Slots, writer: Writer, pot: int, stage: int, job: Intege
 
 
 @inlined
-def _rank_again(slots: Slots, writer: Writer, pot: int, stage: int, last_pot: int) -> None:
-    """Move each outcome whose best keep may have changed to the slot of the best."""
+def _choose_again(
+    game: SeatedRace, writer: Writer, turn: Turn, pot: int, stage: int, last_pot: int
+) -> None:
+    """Move each outcome in which a table or a card may now choose otherwise to its new slot."""
+    slots = game.slots
     is_new, busts = writer.due[stage] < 0, slots.firsts[stage] + BUSTS
     since, due = 0 if is_new else pot, _EVERY_POT
     if is_new:
@@ -260,14 +265,16 @@ def _rank_again(slots: Slots, writer: Writer, pot: int, stage: int, last_pot: in
     first, end = slots.first_outcomes[stage], slots.first_outcomes[stage + 1]
     for outcome in range(np.uintp(first), np.uintp(end)):
         if is_new or writer.holds_to[outcome] <= pot:
-            options = writer.options[
-                slots.first_choices[outcome] : slots.first_choices[outcome + 1]
-            ]
-            winner, writer.holds_to[outcome] = _best_keep(writer, options, pot, last_pot)
-            winner, loser = (
-                options[winner, _SLOT] if winner >= 0 else busts,
-                writer.winners[outcome],
-            )
+            if turn.kind == CARD:
+                winner, holds_to = _card_move(game, turn, pot, slots.examples[outcome])
+            else:
+                options = writer.options[
+                    slots.first_choices[outcome] : slots.first_choices[outcome + 1]
+                ]
+                best, holds_to = _best_keep(writer, options, pot, last_pot)
+                winner = options[best, _SLOT] if best >= 0 else -1
+            winner, loser = winner if winner >= 0 else busts, writer.winners[outcome]
+            writer.holds_to[outcome] = holds_to
             chance, writer.winners[outcome] = slots.chances[outcome], winner
             if is_new or winner != loser:
                 _set(writer, winner, since, writer.weights[winner] + chance)
@@ -275,6 +282,36 @@ def _rank_again(slots: Slots, writer: Writer, pot: int, stage: int, last_pot: in
                     _set(writer, loser, since, writer.weights[loser] - chance)
         due = min(due, writer.holds_to[outcome])
     writer.due[stage] = due
+
+
+@inlined
+def _card_move(game: SeatedRace, turn: Turn, pot: int, roll: int) -> tuple[int, int]:
+    """Return the slot of a card's move, or -1 if none is legal, and the pot that it holds to."""
+    terms, rolls, seats, slots = game
+    first, end = rolls.spans[roll, FIRST_KEEP], rolls.spans[roll, END_KEEP]
+    if choices.first_keep(terms, rolls, turn, pot, roll) == end:
+        return -1, pot + 1
+    asked = choices.look_up(terms, rolls, seats.cards, turn, pot, roll)
+    move = asked.if_reached if choices.is_reached(seats.cards, turn, asked) else asked.otherwise
+    slot = slots.options[slots.first_options[roll] + (move >> 1) - first] + (move & 1)
+
+    holds_to = pot + 1 if terms.exact_finish else _EVERY_POT
+    holds_to = _sooner(holds_to, seats.cards.small_pots[turn.seat], pot)
+    if asked.grid != choices.UNASKED:
+        least = choices.least_amount(seats.cards, turn, asked.grid, asked.column)
+        holds_to = _sooner(holds_to, pot + least - asked.amount, pot)
+    goal = turn.mark + 1 if turn.is_last else terms.target
+    for keep in range(first, end):
+        points = rolls.keeps[keep, POINTS]
+        holds_to = _sooner(holds_to, referee.least_bank(terms, turn.score) - points, pot)
+        holds_to = _sooner(holds_to, goal - turn.score - points, pot)
+    return slot, holds_to
+
+
+@inlined
+def _sooner(one: int, other: int, pot: int) -> int:
+    """Return the lower of two pots, unless the other has been passed."""
+    return min(one, other) if other > pot else one
 
 
 @inlined

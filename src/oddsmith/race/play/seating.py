@@ -10,9 +10,9 @@ from oddsmith.model import match, typed
 from oddsmith.model.errors import BadInput, blaming, unknown
 from oddsmith.model.match import Player
 from oddsmith.model.solution import Solution
-from oddsmith.race.play import card, choices, tables, thresholds
-from oddsmith.race.play.card import Card
-from oddsmith.race.play.choices import NEVER, Seats
+from oddsmith.race.play import choices, tables, thresholds
+from oddsmith.race.play.card import NEVER, Card
+from oddsmith.race.play.choices import Seats
 from oddsmith.race.play.context import MatchContext
 from oddsmith.race.play.rolls import FIRST_KEEP
 from oddsmith.race.play.tables import NO_TABLE, with_table
@@ -68,7 +68,6 @@ class Seating:
         if isinstance(how, Solution) and self._solves_this(how):
             how = "max-points" if how.objective == "points" else match.OPTIMAL
         if isinstance(how, Card):
-            race.require_dice("A card")
             return choices.CARD, None
         if isinstance(how, Source):
             return choices.PLANNED, None
@@ -86,7 +85,7 @@ class Seating:
         is_planned = name == LEARNED or (name == APPROXIMATE and not colon)
         if is_planned and race.players <= 2:
             raise BadInput(f"{name} is for three or more players. With fewer, optimal is known.")
-        if is_planned or (name == match.OPTIMAL and not colon and race.players > 2):
+        if is_planned or (name == match.OPTIMAL and not colon and self.context.plans_turns):
             return choices.PLANNED, None
         if name not in _KINDS or colon:
             known = [*_KINDS, APPROXIMATE, "card", "hold:N", LEARNED, "pencil"]
@@ -128,16 +127,24 @@ class Seating:
         if context.terms.rounds:
             return seats
         kinds = [kind for n, kind in enumerate(self.kinds) if self.context.seated(n) is context]
-        has_optimum = (is_judged and len(self.kinds) <= 2) or choices.OPTIMAL in kinds
+        has_optimum = (is_judged and not self.context.plans_turns) or choices.OPTIMAL in kinds
         if has_optimum:
             seats = with_table(seats, choices.OPTIMAL, self.context.optimal)
         if choices.MAX_POINTS in kinds:
             seats = with_table(seats, choices.MAX_POINTS, context.max_points)
-        if context.terms.final_round and (has_optimum or choices.BEST_REPLY in kinds):
+        seats = self._with_ends(seats, seat, has_optimum)
+        return with_table(seats, choices.BEST_REPLY, self.reply)
+
+    def in_last_turns(self) -> Seats:
+        """Return the first seat's strategies without their tables, which a last turn can spare."""
+        return self._with_ends(self._by_dice(0), 0, choices.OPTIMAL in self.kinds)
+
+    def _with_ends(self, seats: Seats, seat: int, has_optimum: bool) -> Seats:
+        if self.context.terms.final_round and (has_optimum or choices.BEST_REPLY in self.kinds):
             best = self.context.at_end(seat)
             overtakes, last_banks = zip(best, self.reply_at_end or best, strict=True)
-            seats = seats._replace(overtakes=overtakes, last_banks=last_banks)
-        return with_table(seats, choices.BEST_REPLY, self.reply)
+            return seats._replace(overtakes=overtakes, last_banks=last_banks)
+        return seats
 
     def on_demand(self, kind: int, seat: int) -> tables.OnDemand | None:
         """Return what solves the turns of a kind of strategy as they come, if `rounds` need it."""
@@ -174,14 +181,9 @@ class Seating:
                     if keeps := [keep for keep, _ in options]:
                         usual[seat, number] += keeps.index(given.keeper(faces, keeps))
         reach = min(context.terms.target, _MOST_SHORTCUT) * (choices.FUNCTION in self.kinds)
-        cards = np.zeros((len(self.kinds), card.MARKS + 1, context.race.dice + 2))
-        for seat, player in enumerate(self.players):
-            if isinstance(player.how, Card):
-                cards[seat] = player.how.rows
-                # It does not go by this, which only tells evaluation how far the pots must go.
-                take_at[seat] = np.ceil(card.most_to_take(cards[seat]))[rolls.counts]
+        cards = [player.how if isinstance(player.how, Card) else None for player in self.players]
         return Seats(
-            cards=cards,
+            cards=context.card_tables.of(cards),
             kinds=np.array(self.kinds),
             bank_at=bank_at,
             take_at=take_at,

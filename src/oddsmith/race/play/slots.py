@@ -28,6 +28,8 @@ class Slots(NamedTuple):
     first_choices: Integers  # by outcome
     chances: Floats  # by outcome
     first_outcomes: Integers  # by stage
+    outcomes: Integers  # by roll, or -1 if it has no keep
+    examples: Integers  # by outcome: one of its rolls
     busts: Floats  # by stage: the chance of a roll with no keep, that neither floods nor wins
     least_points: int  # of a keep
     most_points: int
@@ -39,10 +41,11 @@ def slots_of(rolls: RollTable, table: TurnTable) -> Slots:
     rows, options = list[tuple[int, int, int]](), list[int]()
     firsts, first_options, first_outcomes = [0], [0, 0], [0]
     choices, first_choices, chances = list[int](), [0], list[float]()
+    outcomes = np.full(len(rolls.spans), -1)
     keeps, spans = list(map(tuple, rolls.keeps.tolist())), rolls.spans.tolist()
     for stage in range(len(rolls.counts)):
         rows += [(0, stage, stage)] * MOVES
-        slots, alike = dict[tuple[int, int], int](), defaultdict[tuple[int, ...], float](float)
+        slots, alike = dict[tuple[int, int], int](), defaultdict[tuple[int, ...], list[int]](list)
         for roll in range(*rolls.first_rolls[stage : stage + 2]):
             first, end, _ = spans[roll]
             for keep in keeps[first:end]:
@@ -52,11 +55,12 @@ def slots_of(rolls: RollTable, table: TurnTable) -> Slots:
                 options.append(slots[keep])
             first_options.append(len(options))
             if end > first:
-                alike[tuple(dict.fromkeys(options[first - end :]))] += rolls.chances.item(roll)
-        for outcome, chance in alike.items():
+                alike[tuple(dict.fromkeys(options[first - end :]))].append(roll)
+        for outcome, own in alike.items():
+            outcomes[own] = len(chances)
             choices += outcome
             first_choices.append(len(choices))
-            chances.append(chance)
+            chances.append(sum(map(rolls.chances.item, own)))
         firsts.append(len(rows))
         first_outcomes.append(len(chances))
     busts = [float(stage.bust) for stage in table.stages]
@@ -69,8 +73,25 @@ def slots_of(rolls: RollTable, table: TurnTable) -> Slots:
         first_choices=np.array(first_choices),
         chances=np.rint(np.array(chances) * _PARTS) / _PARTS,
         first_outcomes=np.array(first_outcomes),
+        outcomes=outcomes,
+        examples=np.unique(outcomes, return_index=True)[1][1:],
         busts=np.rint(np.array(busts) * _PARTS) / _PARTS,
         least_points=min(points for points, _ in keeps),
         most_points=max(points for points, _ in keeps),
         has_loops=any(not points and later > stage for points, later, stage in rows),
+    )
+
+
+def told_apart(slots: Slots, rolls: RollTable, marks: Integers) -> Slots:
+    """Return the slots with their outcomes parted by some marks of each roll, a column each.
+
+    `choices` do not go by the new outcomes, which are for a strategy that is asked about examples.
+    """
+    (kept,) = np.nonzero(slots.outcomes >= 0)
+    keys = np.column_stack([slots.outcomes, marks])[kept]
+    keys, firsts, which = np.unique(keys, axis=0, return_index=True, return_inverse=True)
+    return slots._replace(
+        chances=np.rint(np.bincount(which.ravel(), rolls.chances[kept]) * _PARTS) / _PARTS,
+        first_outcomes=np.searchsorted(keys[:, 0], slots.first_outcomes),
+        examples=kept[firsts],
     )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oddsmith.model.rules import Options
-from oddsmith.race.play.choices import BUSTS, ROUND, SCORES, SEAT, VIEW, Seats, Worths
+from oddsmith.race.play.choices import BUSTS, PLAN, ROUND, SCORES, SEAT, VIEW, Seats, Worths
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.moves import PlayableRace
 from oddsmith.race.rules.referee import Terms
@@ -40,8 +40,9 @@ class Table(NamedTuple):
 
 
 def strides_of(terms: Terms | None = None, players: int = 0) -> Integers:
-    """Return the strides of keys that count some players' busts, then scores."""
+    """Return the strides of keys that count some players' busts, then scores, or else by `PLAN`."""
     strides, powers = np.zeros(VIEW, np.int64), np.arange(players)[::-1]
+    strides[PLAN] = terms is None
     if terms:
         strides[SCORES : SCORES + players] = terms.target**powers
         strides[BUSTS : BUSTS + players] = terms.streak**powers * terms.target**players
@@ -54,7 +55,7 @@ def distinct(rows: Integers) -> tuple[Integers, Integers]:
     return np.unique(codes, return_index=True, return_inverse=True)[1:]
 
 
-NO_TABLE = Table(np.zeros(1, np.uint32), np.zeros((1, 2), np.int64), strides_of(), 0)
+NO_TABLE = Table(np.zeros(1, np.uint32), np.zeros((1, 2), np.int64), 0 * strides_of(), 0)
 
 
 def with_table(seats: Seats, kind: int, table: Table) -> Seats:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, quoted, unknown
-from oddsmith.race.play.choices import NEVER
+from oddsmith.race.play.card import NEVER
 from oddsmith.turn.dice.keys import Dice
 
 Keeper = Callable[[Dice, list[Dice]], Dice]

@@ -8,7 +8,8 @@ import numpy as np
 from oddsmith.model.errors import TooLarge
 from oddsmith.model.machine import require_memory
 from oddsmith.race.play import card, choices
-from oddsmith.race.play.choices import NEVER, SCORES, Seats
+from oddsmith.race.play.card import NEVER
+from oddsmith.race.play.choices import SCORES, Seats
 from oddsmith.race.play.context import NEGLECTED, MatchContext
 from oddsmith.race.play.layout import MEND, Layout, Standings
 from oddsmith.race.rules import referee
@@ -102,10 +103,9 @@ class ToTarget(Layout):
             kind == choices.MAX_POINTS and has_forced_rolls
         )
         steady = np.maximum(goals, min(_largest(seats.take_at[seat], NEVER), terms.target))
-        if kind == choices.CARD:  # past these, its keeps change no more
-            rows = seats.cards[seat, :, 1:]
-            steady += _largest(-rows[card.TAKE_OUT], card.NEVER)
-            steady = np.maximum(steady, _largest(rows[[card.SPOIL, card.SURE_BANK]], card.NEVER))
+        if kind == choices.CARD:
+            goals = np.maximum(goals, self._card_settles(seats, layer))
+            steady = np.maximum(goals, _largest(seats.cards.amounts[seat, card.TAKE], NEVER))
         if not referee.wins_at_once(terms, seat, self.players):
             taken_from, is_taken = self._always_taken(seats, layer)
             steady, is_steady = np.maximum(steady, taken_from), is_steady & is_taken
@@ -115,6 +115,13 @@ class ToTarget(Layout):
         further = self._context.out_of_reach(NEGLECTED**0.5 if kind <= choices.CARD else None)
         passed = layer.scores[:, -1] * referee.has_piggyback(terms)
         return np.asarray(np.where(is_steady, steady, np.maximum(goals, passed) + further))
+
+    def _card_settles(self, seats: Seats, layer: Standings) -> Integers:
+        """Return for each of a card's turns the pot from which its moves change no more."""
+        cards, seat, (mine, *others) = seats.cards, layer.turn, layer.scores.T
+        behind = np.max(others, axis=0) - mine if others else 0 * mine
+        lead = _largest(cards.amounts[seat, card.OUT], NEVER)
+        return np.asarray(np.maximum((behind + lead) * (lead > 0), cards.small_pots[seat]))
 
     def _always_taken(self, seats: Seats, layer: Standings) -> tuple[Integers, Integers]:
         """Return from which pots on the opponent piggybacks on every bank, and whether they do."""
@@ -126,12 +133,6 @@ class ToTarget(Layout):
         if seats.kinds[seat] == choices.OPTIMAL:
             table = self._context.optimal
             pots.append(table.turns[layer.views(np.arange(len(mine)), False) @ table.strides, 1])
-        if seats.kinds[seat] == choices.CARD:  # it goes out only with enough of a lead
-            lead = _largest(seats.cards[seat, card.OUT_LEAD, 1:], card.NEVER)
-            pots.append(lead + np.maximum(theirs - mine, 0))
-        if seats.kinds[other] == choices.CARD:  # it declines when it needs little
-            rows = seats.cards[other, card.TAKE_NEAR]
-            pots.append(int(rows[0] * rows[1:].max()) + theirs - mine)
         least = referee.least_bank(terms, terms.zero) + 1
         if seats.kinds[other] <= choices.BEST_REPLY:  # it declines while fresh dice are as good
             chances = self._context.last_turns[other].overtakes[-1]
@@ -139,7 +140,10 @@ class ToTarget(Layout):
             needs = np.searchsorted(-np.minimum.accumulate(chances[:, -1]), -worst, "right")
             pots += [np.maximum(needs, least) + theirs - mine, pots[0] + least]
         else:
-            least = max(seats.take_at[other].max(), least)
+            takes = seats.take_at[other]
+            if seats.kinds[other] == choices.CARD:
+                takes = seats.cards.amounts[other, card.TAKE]
+            least = max(takes.max(), least)
             is_taken &= least <= terms.target
             pots.append(pots[0] + min(least, terms.target))
         return np.max(pots, axis=0), is_taken

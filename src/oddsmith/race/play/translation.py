@@ -76,11 +76,11 @@ class Translator:
             (move.action, move.keep, race.stage_of(race.kept(position, move))): move
             for move in reversed(race.moves(position))
         }
-        made, after = self._move(roll, chosen), self.rolls.keeps[chosen >> 1, STAGE]
+        made, after = self.move(roll, chosen), self.rolls.keeps[chosen >> 1, STAGE]
         stage = race.stages.of(race.stages.dice(after), race.stages.labels[after].sets)
         return by_effect[made.action, made.keep, stage]
 
-    def _move(self, roll: int, number: int) -> RaceMove:
+    def move(self, roll: int, number: int) -> RaceMove:
         """Return the move that a kernel's number stands for."""
         keep, taken = self.shown[roll].keeps[number // 2 - self.rolls.spans[roll, FIRST_KEEP]]
         which = () if self.race.hands.are_alike else taken
@@ -149,7 +149,7 @@ class Translator:
         if move == choices.BUST:
             said = ENDINGS[self.rolls.spans[roll, ENDING]]
         elif roll:
-            said = self._move(roll, move)
+            said = self.move(roll, move)
         held = dice or self.race.stages.dice(stage)
         return {
             "pot": pot,

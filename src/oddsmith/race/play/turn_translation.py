@@ -1,6 +1,6 @@
 """Translating for a race whose turn is a class: its rolls, its moves, and what functions see."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, ClassVar
@@ -21,6 +21,7 @@ from oddsmith.race.rules.moves import BANK, BUST, RaceMove
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.rules.turn_rules import TurnMove, TurnRules
 from oddsmith.turn.classes.stages import Result
+from oddsmith.turn.plan import Integers
 from oddsmith.turn.table import FREELY
 
 _ENDINGS = -BUSTED, -FLOODED, -WON  # in the order of `ENDINGS`
@@ -59,7 +60,7 @@ class TurnTranslator(Translator):
         keeps, spans = list[tuple[int, int]](), dict[Result, tuple[int, int, int]]()
         for gained, after in dict.fromkeys(self._results):
             first = len(keeps)
-            for place in self._places(after) if after >= 0 else ():
+            for place in self.places(after) if after >= 0 else ():
                 points, stage, _ = turn.options[after][place]
                 keeps.append(((gained + points) // self._unit, stage))
             spans[gained, after] = first, len(keeps), 0 if after >= 0 else _ENDINGS.index(after)
@@ -78,7 +79,7 @@ class TurnTranslator(Translator):
         )
         return rolls, []
 
-    def _places(self, decision: int) -> list[int]:
+    def places(self, decision: int) -> list[int]:
         """Return which of a decision's moves each keep is: any that banks, then the most points.
 
         A bank that shares the stage of another move is not a keep of its own.
@@ -93,17 +94,22 @@ class TurnTranslator(Translator):
             key=lambda n: (not stages[options[n].stage].may_bank, -options[n].points),
         )
 
+    def by_roll(self, number_of: Callable[[int], int]) -> Integers:
+        """Return a number for the decision that each roll leads to, or 0 if it ends the turn."""
+        numbers = {decision: number_of(decision) for decision in self.race.turn.options}
+        return np.array([numbers.get(after, 0) for _, after in self._results])
+
     def choice(self, seats: Seats, position: RacePosition) -> RaceMove:
         decision = self.race.decision(position)
         assert decision is not None
         roll = self._roll_to[decision]
         chosen = choices.choose(*self._asking(seats, position), position.pot // self._unit, roll)
-        return self._move(roll, chosen)
+        return self.move(roll, chosen)
 
-    def _move(self, roll: int, number: int) -> RaceMove:
+    def move(self, roll: int, number: int) -> RaceMove:
         turn, (_, decision) = self.race.turn, self._results[roll]
         options = turn.options[decision]
-        place = self._places(decision)[number // 2 - self.rolls.spans.item(roll, FIRST_KEEP)]
+        place = self.places(decision)[number // 2 - self.rolls.spans.item(roll, FIRST_KEEP)]
         if options[place].banks and not number & 1:
             return BUST
         if number & 1 and not options[place].banks:
@@ -114,7 +120,7 @@ class TurnTranslator(Translator):
         _, decision = self._results[roll]
         options, keep = self.race.turn.options[decision], 0
         if isinstance(move, TurnMove):
-            keep = [options[place][:2] for place in self._places(decision)].index(move.option[:2])
+            keep = [options[place][:2] for place in self.places(decision)].index(move.option[:2])
         keep += self.rolls.spans.item(roll, FIRST_KEEP)
         return 2 * keep + (move.action == BANK)
 
@@ -149,7 +155,7 @@ class TurnTranslator(Translator):
         if move == choices.BUST:
             return {"pot": pot, "position": "", "move": ENDINGS[self.rolls.spans[roll, ENDING]]}
         fields = turn.schema.describe(turn.position(decision)) if turn.game.fields else ""
-        return {"pot": pot + gained, "position": fields, "move": str(self._move(roll, move))}
+        return {"pot": pot + gained, "position": fields, "move": str(self.move(roll, move))}
 
 
 class TurnQuestion(RaceQuestion):

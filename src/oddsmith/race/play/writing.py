@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from oddsmith.kernels.compiling import compiled
 from oddsmith.model.errors import TooLarge
 from oddsmith.model.machine import in_parallel
-from oddsmith.race.play import choices, version
+from oddsmith.race.play import card, choices, version
+from oddsmith.race.play.card_tables import measures_of
 from oddsmith.race.play.choices import BUSTS, SCORES, VIEW
 from oddsmith.race.play.in_rounds import goes_by_lead
 from oddsmith.race.play.layout import MEND, Standings
@@ -27,7 +28,9 @@ from oddsmith.race.play.policies import (
     write_policies,
     writer_for,
 )
+from oddsmith.race.play.rolls import FIRST_KEEP
 from oddsmith.race.play.seating import Seating
+from oddsmith.race.play.slots import told_apart
 from oddsmith.race.play.tables import NO_TABLE, distinct
 from oddsmith.turn.plan import Integers
 
@@ -48,6 +51,14 @@ class Policies:
         """Return what kernels need to ask a seat."""
         context = self._seating.context.seated(seat)
         return SeatedRace(self._terms, context.rolls, self._seating.seats(seat=seat), context.slots)
+
+    def _as_card_sees(self, seat: int) -> SeatedRace:
+        """Return the same, with an outcome for all the rolls in which a card plays alike."""
+        game = self.game(seat)
+        cards, firsts = game.seats.cards, game.rolls.spans[:, FIRST_KEEP]
+        picked = (cards.picks[seat] - firsts[:, None]).clip(choices.UNASKED)
+        marks = np.column_stack([*picked, cards.columns[seat].take(firsts, mode="clip")])
+        return game._replace(slots=told_apart(game.slots, game.rolls, marks))
 
     def write(self, layer: Standings) -> None:
         """Give a layer's turns their policies and tops. A best reply has none until it is found."""
@@ -77,7 +88,9 @@ class Policies:
         by_lead = terms.rounds > 0 and goes_by_lead(self._seating)
         if (source := self._seating.on_demand(kind, seat)) and not is_closing:
             yield source.standings(layer.views(np.arange(len(own)), True)), set()
-        if kind > choices.CARD and not is_closing:
+        if kind == choices.CARD and not terms.rounds:
+            yield np.column_stack([own, self._seen_by_card(layer, seat)]), set()
+        if kind > choices.PLANNED and kind != choices.CARD and not is_closing:
             if terms.rounds:
                 yield np.minimum(own, [terms.streak, terms.zero + 1]), _OTHERS | {SCORES}
                 if by_lead and not goes_by_lead(self._seating):  # then the layout starts again
@@ -85,6 +98,19 @@ class Policies:
             yield own, _OTHERS
             self._require_few_questions(layer, seat)
         yield np.arange(len(own))[:, None], set()
+
+    def _seen_by_card(self, layer: Standings, seat: int) -> Integers:
+        """Return for each turn all that a card makes of the other scores."""
+        cards, views = self.game(seat).seats.cards, layer.views(np.arange(len(layer.turns)), False)
+        measures = measures_of(self._terms, views, layer.players)
+        rows, theirs = np.zeros((len(card.GRIDS), len(views)), np.int64), measures[:, card.THEIRS]
+        for grid, situations in enumerate(cards.situations[seat]):
+            for row, (least, above) in reversed(list(enumerate(situations.transpose(0, 2, 1)))):
+                rows[grid, ((least <= measures) & (measures < above)).all(axis=1)] = row
+        # Against any score up to this, going out gives all the lead that the card asks for.
+        leads = cards.amounts[seat, card.OUT]
+        harmless = self._terms.target - leads.max(axis=1, where=leads < card.NEVER, initial=0)
+        return np.column_stack([*rows, np.maximum(theirs, harmless[rows[card.OUT]])])
 
     def _require_few_questions(self, layer: Standings, seat: int) -> None:
         player, count = self._seating.players[seat], self.game(seat).rolls.first_rolls[-1]
@@ -99,7 +125,9 @@ class Policies:
             )
 
     def _write_jobs(self, layer: Standings, rows: Integers, jobs: Integers) -> None:
-        game = self.game(layer.turn % layer.players)
+        seat = layer.turn % layer.players
+        is_card = self._seating.kinds[seat] == choices.CARD
+        game = self._as_card_sees(seat) if is_card else self.game(seat)
         if (int(jobs[:, LAST_POT].max()) + 2) * len(game.slots.table) > MOST_PLACES:
             raise TooLarge(f"A turn has too many pots and ways to keep dice. {MEND}")
         work = np.cumsum((jobs[:, LAST_POT] + 1) * len(game.rolls.counts)) // _BATCH

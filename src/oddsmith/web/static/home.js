@@ -4,7 +4,8 @@ import { button, field, h, reporting, select, show } from "./dom.js";
 import { pageButtons } from "./jobs.js";
 import { get, post, remembered } from "./server.js";
 
-const MACHINES = [["optimal", "optimal: the best play"], ["card", "card: a page of rules"], ["pencil", "pencil: simple thresholds"]];
+const MACHINES = [["optimal", "optimal: the best play"], ["card", "card: the box-lid card"],
+  ["card:pocket", "card:pocket: the pocket card"], ["pencil", "pencil: simple thresholds"]];
 
 // `crypto.randomUUID` is missing on a local network's plain HTTP.
 const newId = () => [...crypto.getRandomValues(new Uint8Array(10))].map((n) => n.toString(16).padStart(2, "0")).join("");

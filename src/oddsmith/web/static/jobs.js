@@ -3,7 +3,8 @@
 import { button, complain, fill, h, reporting, show } from "./dom.js";
 import { get, post, repeat } from "./server.js";
 
-const TITLES = { solve: "Solving", card: "Writing the card", report: "Writing the report" };
+const PAGES = { card: "Card", "card:pocket": "Pocket card", report: "Report" };
+const TITLES = { solve: "Solving", card: "Writing the card", "card:pocket": "Writing the pocket card", report: "Writing the report" };
 
 /** Draw a job into a box. Only its words and its bar change while it works, so Cancel keeps focus. */
 export function drawJob(box, job, again) {
@@ -21,9 +22,9 @@ export function drawJob(box, job, again) {
   else box.querySelector("progress").value = job.share;
 }
 
-/** The buttons for the card and the report of some rules. */
-export const pageButtons = (rules) => ["card", "report"].map((kind) =>
-  button(kind === "card" ? "Card" : "Report", reporting(async () => {
+/** The buttons for the cards and the report of some rules. */
+export const pageButtons = (rules) => Object.entries(PAGES).map(([kind, name]) =>
+  button(name, reporting(async () => {
     location.hash = `#/job/${(await post("jobs", { kind, rules: rules() })).id}`;
   })));
 

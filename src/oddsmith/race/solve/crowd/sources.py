@@ -14,8 +14,10 @@ from oddsmith.race.solve.crowd.duels import Duels, duels_of
 from oddsmith.race.solve.crowd.estimate import Estimator
 from oddsmith.race.solve.crowd.full import Full, TrioSolver
 from oddsmith.race.solve.crowd.network import Learned, Network
+from oddsmith.race.solve.crowd.pair import Pair
 from oddsmith.race.solve.crowd.planner import Planner, Prospects
 from oddsmith.race.solve.crowd.turn_solver import FINE, ROUGH, TurnSolver
+from oddsmith.race.solve.win import Win
 from oddsmith.store import cache
 from oddsmith.store.archive import Arrays, Tables
 from oddsmith.store.cache import Cached, key_of
@@ -82,6 +84,9 @@ class Sources:
     @cached_property
     def best(self) -> Source:
         """The best that is asked for, or that takes no minutes of work."""
+        if self._race.players == 2:
+            solved = Win(self._race, self._options).tables
+            return Source(FULL, lambda: Pair(self.solvers[0], solved()))
         is_full = self._options.full
         if is_full is None:
             is_full = self._pin(FULL, self._is_full_at_hand)

@@ -59,6 +59,11 @@ def _positions(terms: Terms, tables: Sequence[TurnTable]) -> float:
     return max(pairs, 2 * LANES * terms.target) * sum(pots(t) * len(t.stages) for t in tables)
 
 
+def table_bytes(terms: Terms, tables: Sequence[TurnTable]) -> float:
+    """Return about how much memory it takes to hold what rolling is worth in every position."""
+    return 4 * terms.streak**2 * _positions(terms, tables)
+
+
 def stores_rolls(terms: Terms, tables: Sequence[TurnTable]) -> bool:
     """Return whether to store the turns, and not only their starts.
 
@@ -66,7 +71,7 @@ def stores_rolls(terms: Terms, tables: Sequence[TurnTable]) -> bool:
     """
     if referee.has_piggyback(terms) or referee.has_streak(terms):
         return referee.has_piggyback(terms)
-    return 4 * _positions(terms, tables) <= _MOST_STORED
+    return table_bytes(terms, tables) <= _MOST_STORED
 
 
 def require_room(terms: Terms, tables: Sequence[TurnTable]) -> None:

@@ -1,0 +1,126 @@
+"""What a strategy is worth in a race, in each seat, against the best play in the others."""
+
+from collections import Counter
+from contextlib import suppress
+from math import ceil, hypot
+from typing import NamedTuple
+
+import numpy as np
+
+from oddsmith.arena.estimates import Estimate
+from oddsmith.model.errors import TooLarge
+from oddsmith.model.machine import in_parallel
+from oddsmith.model.match import OPTIMAL, Player
+from oddsmith.model.rules import Options
+from oddsmith.model.solution import Solution
+from oddsmith.race.play import games
+from oddsmith.race.play.context import MatchContext
+from oddsmith.race.play.evaluation import RaceEvaluation
+from oddsmith.race.play.match import RaceMatch
+from oddsmith.race.rules import referee
+from oddsmith.race.rules.moves import PlayableRace
+from oddsmith.race.solve.crowd.sources import FULL
+from oddsmith.race.solve.duel.passes import stores_rolls, table_bytes
+from oddsmith.race.solve.optimum import SCORE
+
+# The largest table of the best play, in bytes, if the solve has held one like it, and if not.
+_STORED, _UNSTORED = 1.6e8, 2e7
+_BATCHES = 20  # of the games in each seat; the spread of their means gives the margin
+_ROUGHLY = 0.01  # the least margin of a cost that an estimate has judged
+_QUICK_GAMES, _SOLVED_GAMES = 20_000, 3000  # in each seat
+_CROWD_GAMES = 500  # of rounds, in each seat, for a margin well under `_ROUGHLY`
+_PERFECT = Player(OPTIMAL, OPTIMAL)
+
+
+class Value(NamedTuple):
+    """By seat, with how far their mean may be off."""
+
+    values: list[float]
+    margin: float
+    is_sampled: bool
+
+
+def context_for(race: PlayableRace, options: Options) -> MatchContext:
+    """Return a context that takes not much more memory than the race's solve."""
+    if race.players != 2 or race.rounds or referee.has_piggyback(race.terms):
+        return MatchContext(race, options)
+    terms, tables = race.terms.in_units(race.unit), race.tables[: 1 + race.terms.has_seats]
+    has_room = table_bytes(terms, tables) < (_STORED if stores_rolls(terms, tables) else _UNSTORED)
+    return MatchContext(race, options, saves_memory=not has_room)
+
+
+class Valuer:
+    """Values strategies in one race."""
+
+    def __init__(self, context: MatchContext) -> None:
+        self._context, self._race = context, context.rules
+        self._start = self._race.position({})
+        self.solution = Solution(context.given, None, self._start, context.options)
+
+    def _match(self, player: Player, seat: int) -> RaceMatch:
+        players = [player if n == seat else _PERFECT for n in range(self._race.players)]
+        return RaceMatch(self._context, players, self._start)
+
+    def value(self, player: Player, in_full: bool) -> Value:
+        """Return a computed value if that is quick, or can be had and is wanted `in_full`."""
+        terms, first = self._context.terms, self._match(player, 0)
+        takes_passes = terms.rounds or referee.has_streak(terms)
+        if not self._context.plans_turns and (first.is_quick or (in_full and not takes_passes)):
+            with suppress(TooLarge):
+                return self._computed(player, in_full)
+        return self._sampled(player, 1 if in_full else 0.3)
+
+    def _computed(self, player: Player, is_last: bool) -> Value:
+        """Return a computed value. If it `is_last`, the best play's table is no longer wanted."""
+        values, error = list[float](), 0.0
+        while (seat := len(values)) < self._race.players:
+            view = self._context.translator.view(self._start)
+            evaluation = RaceEvaluation(self._match(player, seat).seating, view)
+            if is_last:
+                self._context.free_optimal()
+            computed = evaluation.run()
+            error = max(error, computed.error or 0)
+            values.append(float(computed.values[seat]))
+            if computed.moving_second is not None:  # the seats are alike, so one pass does both
+                values.append(computed.moving_second)
+        return Value(values, error, False)
+
+    def _sampled(self, player: Player, effort: float) -> Value:
+        """Return the best value less what the player's moves cost, which leaves most luck out."""
+        race, context = self._race, self._context
+        context.options.progress("Trying the card", None)
+        costs = [
+            self._cost(self._match(player, seat), seat, effort) for seat in range(race.players)
+        ]
+        means = np.array([cost.mean for cost in costs])
+        margin = hypot(*(cost.margin for cost in costs)) / race.players
+        if race.players == 1:
+            best = context.best_turns(self._start) if race.rounds else context.optimal
+            scale = best.scale * (race.unit if self.solution.objective == SCORE.name else -1)
+            means, margin = means * scale, margin * abs(scale)
+        is_estimate = race.players > 2 and context.sources.best.method != FULL
+        if is_estimate or (race.players == 2 and self.solution.approximate):
+            margin = max(margin, _ROUGHLY)
+        values = (np.array(self.solution.values, float) - means).clip(0)
+        return Value(values.tolist(), margin, True)
+
+    def _cost(self, match: RaceMatch, seat: int, effort: float) -> Estimate:
+        race = self._race
+        count = _SOLVED_GAMES if race.rounds or self._context.plans_turns else _QUICK_GAMES
+        if race.players > 2:
+            count = min(match.usual_games // race.players, _CROWD_GAMES if race.rounds else count)
+        size, shape = (
+            ceil(count * effort / _BATCHES),
+            (race.players, 2, games.MISTAKES, race.dice + 1, 2),
+        )
+        match.run(
+            0, range(0), mistakes=np.zeros(shape)
+        )  # makes the tables before threads need them
+
+        def mean(batch: int) -> float:
+            notes = match.run(
+                seat, range(batch * size, (batch + 1) * size), mistakes=np.zeros(shape)
+            )
+            return float(notes.mistakes[seat, ..., 1].sum() / size)
+
+        return Estimate.of_counts(Counter(in_parallel(mean, range(_BATCHES))))

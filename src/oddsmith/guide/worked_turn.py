@@ -1,0 +1,126 @@
+"""One turn that is played by a race's card, told roll by roll."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from oddsmith.guide.features import Feature
+from oddsmith.guide.race_words import faces_words
+from oddsmith.model.match import Player
+from oddsmith.model.text import dice_count
+from oddsmith.race.play import choices
+from oddsmith.race.play.card import ALWAYS, BANK, HAND, NEVER, Card, Keeping, Moving
+from oddsmith.race.play.choices import LookUp
+from oddsmith.race.play.context import MatchContext
+from oddsmith.race.play.rolls import END_KEEP, FIRST_KEEP, POINTS, STAGE
+from oddsmith.race.play.seating import Seating
+from oddsmith.race.rules.moves import RaceMove
+
+_TRIED = 150  # turns
+_MOST_ROLLS = 6
+
+
+class Step(NamedTuple):
+    """A roll, what the card looked up, and the move that it made."""
+
+    roll: int
+    pot: int  # after the move
+    asked: LookUp
+    move: int
+
+
+class WorkedTurn:
+    """Finds a short turn that shows how a card is used."""
+
+    def __init__(self, context: MatchContext, card: Card, top: int) -> None:
+        self._context, self._card, race = context, card, context.race
+        self._score = max(int(float(f"{top / 3:.1g}")) // race.unit, 1) * race.unit
+        fields: dict[str, object] = {"score": [self._score * (top > 2 * race.unit)] * race.players}
+        self._start = race.position(
+            fields | ({"round": (race.rounds + 1) // 2} if race.rounds else {})
+        )
+        self._seats = Seating(context, [Player("card", card)] * race.players, self._start).seats()
+        self._view = context.translator.view(self._start)
+        self._turn = choices.turn_of(context.terms, self._seats, 0, choices.CARD, self._view)
+
+    def lines(self) -> list[str]:
+        """Return the scores, and then a line for each roll."""
+        chooser, race = np.random.default_rng(0), self._context.race
+        turns = (list(self._played(chooser)) for _ in range(_TRIED))
+        banked = [steps for steps in turns if steps and steps[-1].move & 1]
+        if isinstance(hand := self._card.hand, Keeping) and hand.leaves_one:  # too long to tell
+            is_hot = self._context.card_tables.dice_rolls.is_hot
+            banked = [steps for steps in banked if not any(is_hot[step.roll] for step in steps)]
+        if not banked:
+            return []
+        standing = f"{'Everyone has' if race.players > 1 else 'You have'} {self._start.score[0]:,}"
+        standing += f", in round {self._start.round + 1} of {race.rounds}" * bool(race.rounds)
+        return [f"{standing}.", *map(self._told, max(banked, key=self._merit))]
+
+    def _played(self, chooser: np.random.Generator) -> Iterator[Step]:
+        terms, rolls, cards = self._context.terms, self._context.rolls, self._seats.cards
+        pot, stage = 0, len(rolls.counts) - 1
+        for _ in range(_MOST_ROLLS):
+            first, end = rolls.first_rolls[stage : stage + 2]
+            chances = rolls.chances[first:end]
+            roll = int(first + chooser.choice(end - first, p=chances / chances.sum()))
+            if (
+                choices.first_keep(terms, rolls, self._turn, pot, roll)
+                == rolls.spans[roll, END_KEEP]
+            ):
+                return
+            asked = choices.look_up(terms, rolls, cards, self._turn, pot, roll)
+            is_reached = choices.is_reached(cards, self._turn, asked)
+            move = int(asked.if_reached if is_reached else asked.otherwise)
+            pot, stage = pot + rolls.keeps.item(move >> 1, POINTS), rolls.keeps[move >> 1, STAGE]
+            yield Step(roll, pot, asked, move)
+            if move & 1:
+                return
+
+    def _merit(self, steps: list[Step]) -> tuple[int, ...]:
+        """Return how well a turn teaches: by the grid, briefly, and with both kinds of keep."""
+        spans, last = self._context.rolls.spans, steps[-1].asked
+        keeps_less = [step.move >> 1 > spans[step.roll, FIRST_KEEP] for step in steps]
+        is_plain = all(step.asked.grid == BANK for step in steps) and not keeps_less[-1]
+        has_amount = last.grid == BANK and self._least(last) > ALWAYS
+        length = -abs(len(steps) - 3)
+        return is_plain, has_amount, length, sum(keeps_less) == 1, -steps[-1].pot
+
+    def _least(self, asked: LookUp) -> int:
+        """Return what the card's grid says, in points."""
+        values = self._context.card_tables.hand(self._card.hand).values
+        rows = self._card.grids[asked.grid].by_hand(values)
+        return rows[self._turn.rows[asked.grid]].amounts[asked.column]
+
+    def _told(self, step: Step) -> str:
+        made = self._context.translator.move(step.roll, step.move)
+        if isinstance(self._card.hand, Moving):
+            state, action = self._decision(step, self._card.hand), str(made)
+        else:
+            state, action = self._keep(step, made), "bank" if step.move & 1 else "roll"
+        if step.asked.grid != BANK:
+            return f"{state}, so {action}."
+        least = self._least(step.asked)
+        why = f"That reaches {least:,}" if step.move & 1 else f"Under {least:,}"
+        why = {ALWAYS: "The card says always", NEVER: "The card says never"}.get(least, why)
+        return f"{state}. {why}, so {action}."
+
+    def _keep(self, step: Step, made: RaceMove) -> str:
+        """Return a roll of dice, and what its keep leaves."""
+        race, rolls = self._context.race, self._context.rolls
+        faces = self._context.shown[step.roll].faces
+        kept = f", keep {faces_words(race, made.keep) or 'none'}" * (made.keep != faces)
+        words = f"Roll {faces_words(race, faces)}{kept}: pot {step.pot * race.unit:,}"
+        if len(self._card.bank.heads) > 1 and self._card.bank.across == HAND:
+            words += f", {dice_count(rolls.counts[rolls.keeps[step.move >> 1, STAGE]])} left"
+        return words
+
+    def _decision(self, step: Step, moving: Moving) -> str:
+        """Return what a class's card goes by in one of its decisions."""
+        pot = step.asked.amount if step.asked.grid == BANK else step.pot
+        words, gauge = f"Pot {pot * self._context.unit:,}", moving.gauge
+        if not isinstance(gauge, Feature):
+            return words
+        value = self._context.card_tables.gauged(gauge).item(step.roll)
+        return f"{words}{' with' if gauge.is_count else ', and'} {gauge.within(value, value)}"
