@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oddsmith.arena.estimates import Estimate
+from oddsmith.guide.trials import ease
 from oddsmith.model.errors import TooLarge
 from oddsmith.model.machine import in_parallel
 from oddsmith.model.match import OPTIMAL, Player
@@ -24,7 +25,9 @@ from oddsmith.race.solve.duel.passes import stores_rolls, table_bytes
 from oddsmith.race.solve.optimum import SCORE
 
 # The largest table of the best play, in bytes, if the solve has held one like it, and if not.
-_STORED, _UNSTORED = 1.6e8, 2e7
+_STORED, _UNSTORED = 1.8e8, 2e7
+_FEW_TURNS = 3000  # in a race: so few that it is quicker to solve them all than those that come up
+_LEAST_EASE = 0.02  # an evaluation of a larger turn takes many times the memory of its solve
 _BATCHES = 20  # of the games in each seat; the spread of their means gives the margin
 _ROUGHLY = 0.01  # the least margin of a cost that an estimate has judged
 _QUICK_GAMES, _SOLVED_GAMES = 20_000, 3000  # in each seat
@@ -46,7 +49,8 @@ def context_for(race: PlayableRace, options: Options) -> MatchContext:
         return MatchContext(race, options)
     terms, tables = race.terms.in_units(race.unit), race.tables[: 1 + race.terms.has_seats]
     has_room = table_bytes(terms, tables) < (_STORED if stores_rolls(terms, tables) else _UNSTORED)
-    return MatchContext(race, options, saves_memory=not has_room)
+    is_short = (terms.target * terms.streak) ** 2 < _FEW_TURNS
+    return MatchContext(race, options, saves_memory=not (has_room or is_short))
 
 
 class Valuer:
@@ -64,8 +68,8 @@ class Valuer:
     def value(self, player: Player, in_full: bool) -> Value:
         """Return a computed value if that is quick, or can be had and is wanted `in_full`."""
         terms, first = self._context.terms, self._match(player, 0)
-        takes_passes = terms.rounds or referee.has_streak(terms)
-        if not self._context.plans_turns and (first.is_quick or (in_full and not takes_passes)):
+        is_large = terms.rounds or referee.has_streak(terms) or ease(self._race) < _LEAST_EASE
+        if not self._context.plans_turns and (first.is_quick or (in_full and not is_large)):
             with suppress(TooLarge):
                 return self._computed(player, in_full)
         return self._sampled(player, 1 if in_full else 0.3)
@@ -106,7 +110,9 @@ class Valuer:
 
     def _cost(self, match: RaceMatch, seat: int, effort: float) -> Estimate:
         race = self._race
-        count = _SOLVED_GAMES if race.rounds or self._context.plans_turns else _QUICK_GAMES
+        count = _QUICK_GAMES
+        if race.rounds or self._context.plans_turns:
+            count = ceil(_SOLVED_GAMES * ease(race))
         if race.players > 2:
             count = min(match.usual_games // race.players, _CROWD_GAMES if race.rounds else count)
         size, shape = (

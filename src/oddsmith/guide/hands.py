@@ -34,7 +34,7 @@ def ways_to_play_on(race: TurnRules) -> list[Action]:
         for at, options in turn.options.items()
     ]
     counts = Counter(move for moves in onward if len(moves) > 1 for move in moves)
-    return actions_of(list(counts), counts)
+    return sorted(actions_of(list(counts), counts), key=lambda action: bool(action.way))
 
 
 def gauges_of(race: TurnRules) -> list[Feature]:

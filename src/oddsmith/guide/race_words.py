@@ -44,6 +44,10 @@ def amount_words(amount: int) -> str:
 
 def faces_words(race: PlayableRace, faces: Sequence[int]) -> str:
     """Return some dice, marked so that a page can draw them."""
+    if race.faces and len(faces) > 1:
+        return listed(
+            f"{faces.count(face)} {faces_words(race, [face])}" for face in sorted({*faces})
+        )
     return " ".join(die(written(race.faces, [face])) for face in faces)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
-from itertools import combinations
+from itertools import combinations, product
 from math import ceil, log
 
 import numpy as np
@@ -40,6 +40,8 @@ def round_amounts(unit: int, most: int) -> Integers:
     large = (digits * 10**power for power in range(13) for digits in _FIRST_DIGITS)
     amounts = np.array(sorted({*range(1, _SMALL), *large}))
     amounts = amounts[(amounts <= max(most, unit * 2)) & ~np.isin(amounts, [3_500, 4_500])]
+    if np.count_nonzero(amounts % unit == 0) > len(np.unique(in_units(amounts, unit))) / 2:
+        amounts = amounts[amounts % unit == 0]
     is_last_alike = np.diff(in_units(amounts, unit), append=NEVER) > 0
     return np.array([ALWAYS, *amounts[is_last_alike], NEVER])
 
@@ -84,6 +86,9 @@ class Situations:
             late += [race.target] * terms.final_round
             marks += [(THEIRS, ends) for score in late for ends in _bands([score])]
             marks += [(HIGHEST, ends) for score in late for ends in _bands([score])]
+            if not terms.final_round:  # then being near the target counts, whatever the lead
+                pairs = product(late, repeat=2)
+                yield from (Situation(score=(a, NEVER), theirs=(ALWAYS, b)) for a, b in pairs)
         for measure, ends in marks:
             alone = OTHERWISE.within(measure, ends)
             yield alone

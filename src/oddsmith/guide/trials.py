@@ -42,6 +42,7 @@ from oddsmith.race.play.match import RaceMatch
 from oddsmith.race.play.rolls import END_KEEP, POINTS, STAGE, RollTable, throw
 from oddsmith.race.play.tables import with_table
 from oddsmith.race.rules import referee
+from oddsmith.race.rules.moves import PlayableRace
 from oddsmith.race.rules.referee import Terms
 from oddsmith.turn.plan import Floats, Integers
 from oddsmith.turn.until_bust import gathered
@@ -53,12 +54,18 @@ _BATCH = 100  # games
 _MOST_TURNS, _ROWS = 2000, 200  # in a game; a log that needs more rows is made again
 _MOST_ROLLS = 300  # in a turn
 _SOLVED_TOGETHER, _TRIED_TOGETHER = 256, 4096  # turns
+_USUAL_OUTCOMES = 400  # in a turn's table
 _TRIES = 6  # of a turn that had to be solved
 
 
 @cache
 def _version() -> str:
     return play.version() + version_of([Path(__file__)])
+
+
+def ease(race: PlayableRace) -> float:
+    """Return what share of the usual turns can be solved in the usual time."""
+    return min(_USUAL_OUTCOMES / max(len(table.edges.chances) for table in race.tables), 1)
 
 
 class Part(NamedTuple):
@@ -122,7 +129,9 @@ class Sampler:
         """Yield some turns in parts, solving each part as it is asked for."""
         seating, context = self._match(card, 0).seating, self._context
         when = turns[:, ROUND] * MOST_PLAYERS + turns[:, SEAT]
-        together = _SOLVED_TOGETHER if self.solves_turns else _TRIED_TOGETHER
+        together = _TRIED_TOGETHER
+        if self.solves_turns:
+            together = max(int(_SOLVED_TOGETHER * ease(self._race)), 8)
         groups = [turns[when == each] for each in np.unique(when)]
         pieces = [p for g in groups for p in np.array_split(g, ceil(len(g) / together))]
         by_seat = {seat: seating.seats(True, seat) for seat in set(turns[:, SEAT].tolist())}

@@ -17,7 +17,7 @@ from oddsmith.guide.grid_fitting import A_NUMBER, Evidence, GridFitter
 from oddsmith.guide.layout import BOX_LID, Block, Size, run_together, size_of
 from oddsmith.guide.race_words import Wording
 from oddsmith.guide.situations import Situations, round_amounts, top_score
-from oddsmith.guide.trials import KIND, Part, Sampler
+from oddsmith.guide.trials import KIND, Part, Sampler, ease
 from oddsmith.race.play.card import (
     ALWAYS,
     BANK,
@@ -51,7 +51,7 @@ _FADING = 0.2  # of what samples count for, after each fit
 _MEANS = 8  # of the points gathered until a bust: the largest amount
 _MOST_ROWS = {BANK: 4, OUT: 2, TAKE: 3}
 _A_WORD = 0.3  # of the price of a number
-_NEGLIGIBLE = 1e-4  # a loss in a game, as a share of the range of values
+_NEGLIGIBLE = 4e-3  # a loss in a game, as a share of the range of values
 
 Findings = dict[tuple[int, int], Evidence]  # by grid, and what its columns go by
 
@@ -86,7 +86,7 @@ class Tuner:
         self._ladder = round_amounts(unit, int(most if race.rounds else min(most, 2 * top)))
         self._situations = Situations(race, top)
         self._share = np.clip(top / unit / 200, 0.3, 1)  # a short race has fewer kinds of turn
-        self._share *= _SOLVED_SHARE if self._sampler.solves_turns else 1
+        self._share *= max(_SOLVED_SHARE * ease(race), 0.02) if self._sampler.solves_turns else 1
         self.habit = 0
         """Once it has run, the best round amount at which to bank every time."""
 
@@ -136,12 +136,14 @@ class Tuner:
         return self._sampler.tried(card, sample.parts, np.array([NEVER]), 1)[0] / sample.games
 
     def _best_habit(self, card: Card, sample: Sample) -> int:
-        plainest = [n for n in self._ladder[1:-1].tolist() if len(str(n).rstrip("0")) == 1]
+        least = max(self._race.min_bank, 1)
+        amounts = [amount for amount in self._ladder[:-1].tolist() if amount >= least]
+        plainest = [amount for amount in amounts if len(str(amount).rstrip("0")) == 1]
 
         def loss(amount: int) -> float:
             return self._loss(card._replace(bank=Grid((Row(OTHERWISE, (amount,)),))), sample)
 
-        return int(min(plainest or [self._race.unit], key=loss))
+        return int(min(plainest or [least], key=loss))
 
     def _with_hand(self, card: Card, sample: Sample) -> Card:
         """Return a card with the best hand that its budget leaves room for."""
@@ -155,9 +157,8 @@ class Tuner:
 
         search = hands.Search(self._context, self._ladder, settled, lambda c: self._loss(c, sample))
         found = search.cards(settled(card)[0])
-        # Grids have another last column if hot dice leave one out, so those hands are apart.
         fitted = []
-        for _, group in groupby(found, lambda pair: _leaves_one(pair[0])):
+        for _, group in groupby(found, lambda pair: _columns_of(pair[0])):
             cards, losses = zip(*group, strict=True)
             findings = self._findings(cards[int(np.argmin(losses))], sample)
             fitted.append(
@@ -262,6 +263,11 @@ class Tuner:
             need = self.top - max(situation.score[0], self._race.terms.floor)
             rows.append(Row(situation, tuple(NEVER if n >= need else n for n in amounts)))
         return grid._replace(rows=tuple(rows))
+
+
+def _columns_of(card: Card) -> object:
+    """Return what a card's columns go by. Grids can be shared only if that is the same."""
+    return card.hand.leaves_one if isinstance(card.hand, Keeping) else card.hand.gauge
 
 
 def _leaves_one(card: Card) -> bool:

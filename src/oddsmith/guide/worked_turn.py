@@ -15,16 +15,18 @@ from oddsmith.race.play.choices import LookUp
 from oddsmith.race.play.context import MatchContext
 from oddsmith.race.play.rolls import END_KEEP, FIRST_KEEP, POINTS, STAGE
 from oddsmith.race.play.seating import Seating
+from oddsmith.race.play.turn_translation import TurnTranslator
 from oddsmith.race.rules.moves import RaceMove
 
 _TRIED = 150  # turns
-_MOST_ROLLS = 6
+_MOST_ROLLS, _MOST_TOLD = 30, 4
 
 
 class Step(NamedTuple):
     """A roll, what the card looked up, and the move that it made."""
 
     roll: int
+    pot_before: int
     pot: int  # after the move
     asked: LookUp
     move: int
@@ -56,7 +58,10 @@ class WorkedTurn:
             return []
         standing = f"{'Everyone has' if race.players > 1 else 'You have'} {self._start.score[0]:,}"
         standing += f", in round {self._start.round + 1} of {race.rounds}" * bool(race.rounds)
-        return [f"{standing}.", *map(self._told, max(banked, key=self._merit))]
+        told = list(map(self._told, max(banked, key=self._merit)))
+        if len(told) > _MOST_TOLD:
+            told[1:-2] = [f"Then come {len(told) - 3} more rolls like that."]
+        return [f"{standing}.", *told]
 
     def _played(self, chooser: np.random.Generator) -> Iterator[Step]:
         terms, rolls, cards = self._context.terms, self._context.rolls, self._seats.cards
@@ -73,8 +78,9 @@ class WorkedTurn:
             asked = choices.look_up(terms, rolls, cards, self._turn, pot, roll)
             is_reached = choices.is_reached(cards, self._turn, asked)
             move = int(asked.if_reached if is_reached else asked.otherwise)
-            pot, stage = pot + rolls.keeps.item(move >> 1, POINTS), rolls.keeps[move >> 1, STAGE]
-            yield Step(roll, pot, asked, move)
+            points, stage = rolls.keeps[move >> 1, [POINTS, STAGE]].tolist()
+            yield Step(roll, pot, pot + points, asked, move)
+            pot += points
             if move & 1:
                 return
 
@@ -118,8 +124,12 @@ class WorkedTurn:
 
     def _decision(self, step: Step, moving: Moving) -> str:
         """Return what a class's card goes by in one of its decisions."""
-        pot = step.asked.amount if step.asked.grid == BANK else step.pot
-        words, gauge = f"Pot {pot * self._context.unit:,}", moving.gauge
+        translator, unit = self._context.translator, self._context.unit
+        assert isinstance(translator, TurnTranslator)
+        pot = step.pot_before * unit + translator.gained(step.roll)
+        if step.asked.grid == BANK:  # which counts whatever the bank itself would gain
+            pot = step.asked.amount * unit
+        words, gauge = f"Pot {pot:,}", moving.gauge
         if not isinstance(gauge, Feature):
             return words
         value = self._context.card_tables.gauged(gauge).item(step.roll)

@@ -94,6 +94,10 @@ class TurnTranslator(Translator):
             key=lambda n: (not stages[options[n].stage].may_bank, -options[n].points),
         )
 
+    def gained(self, roll: int) -> int:
+        """Return the points that a roll adds to the pot before its decision."""
+        return self._results[roll][0]
+
     def by_roll(self, number_of: Callable[[int], int]) -> Integers:
         """Return a number for the decision that each roll leads to, or 0 if it ends the turn."""
         numbers = {decision: number_of(decision) for decision in self.race.turn.options}
