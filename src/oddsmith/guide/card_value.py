@@ -11,7 +11,7 @@ from oddsmith.arena.estimates import Estimate
 from oddsmith.guide.trials import ease
 from oddsmith.model.errors import TooLarge
 from oddsmith.model.machine import in_parallel
-from oddsmith.model.match import OPTIMAL, Player
+from oddsmith.model.match import OPTIMAL, Computed, Player
 from oddsmith.model.rules import Options
 from oddsmith.model.solution import Solution
 from oddsmith.race.play import games
@@ -76,18 +76,19 @@ class Valuer:
 
     def _computed(self, player: Player, is_last: bool) -> Value:
         """Return a computed value. If it `is_last`, the best play's table is no longer wanted."""
-        values, error = list[float](), 0.0
-        while (seat := len(values)) < self._race.players:
-            view = self._context.translator.view(self._start)
-            evaluation = RaceEvaluation(self._match(player, seat).seating, view)
-            if is_last:
-                self._context.free_optimal()
-            computed = evaluation.run()
-            error = max(error, computed.error or 0)
-            values.append(float(computed.values[seat]))
-            if computed.moving_second is not None:  # the seats are alike, so one pass does both
-                values.append(computed.moving_second)
-        return Value(values, error, False)
+        view, last = self._context.translator.view(self._start), self._race.players - 1
+
+        def computed(seat: int, frees: bool) -> Computed:
+            return RaceEvaluation(self._match(player, seat).seating, view, frees).run()
+
+        if self._context.terms.has_seats:
+            both = [computed(seat, is_last and seat == last) for seat in range(2)]
+            error = max(each.error or 0 for each in both)
+            return Value([float(both[seat].values[seat]) for seat in range(2)], error, False)
+        # The best play goes first, so that its table is gone before the other's policy is written.
+        found = computed(last, is_last)
+        first = [] if found.moving_second is None else [1 - found.moving_second]
+        return Value([*first, float(found.values[last])], found.error or 0, False)
 
     def _sampled(self, player: Player, effort: float) -> Value:
         """Return the best value less what the player's moves cost, which leaves most luck out."""

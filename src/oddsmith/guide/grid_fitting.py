@@ -9,9 +9,8 @@ from oddsmith.guide.situations import Situations
 from oddsmith.race.play.card import ALWAYS, NEVER, OTHERWISE, ROUNDS_LEFT, SCORE, Grid, Row
 from oddsmith.turn.plan import Flags, Floats, Integers
 
-A_NUMBER = 4e-3  # of what the card loses: what a number must save, to earn its place
-_A_FALL = 25  # in such prices: what an amount must save that goes against the run of its row
-_PRICES = 1, 5, 25  # likewise; the dearer give grids for small cards
+_A_FALL = 25  # prices of a number: what an amount must save that goes against the run of its row
+_PRICES = 1, 5, 25  # likewise: what a number must save. The dearer give grids for small cards
 _USUAL_SHARE = 0.002  # of all the turns, which count in every row, so that rare cells are sensible
 _MOST_COLUMNS = 6
 _KEPT = 8  # sets of situations of each size, which are grown further
@@ -27,7 +26,7 @@ class Evidence(NamedTuple):
     across: int
     is_allowed: Flags  # by situation
     slope: int  # 1 if amounts should rise along a row, -1 if they should fall, and otherwise 0
-    price: float  # of a number
+    price: float  # what a number must save, to earn its place
     has_odd_end: bool = False  # whether the last column stands apart from that run
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from itertools import groupby
+from itertools import groupby, product
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,10 @@ _SMALL_POT = 1.5  # times the best die
 _CLEARLY = 0.997  # a loss under this share of another is worth a number
 _MOST_VALUES = 40  # of a gauge
 _MOST_WAYS = 4  # columns of ways to play on
+
+# The fields of a `Keeping` that each row of its grid stands for.
+_ONE_ROW: list[tuple[str, ...]] = [("early", "later")]
+_TWO_ROWS: list[tuple[str, ...]] = [("early",), ("later",)]
 
 Tried = tuple[Card, float]  # with what it loses
 
@@ -84,26 +88,28 @@ class Search:
 
     def _keepings(self, card: Card) -> Iterator[Tried]:
         yield card, self._loss(card)
-        amounts = {
-            dice: some for dice in range(self._race.dice, 1, -1) if (some := self._little(dice))
-        }
-        if not amounts:
+        if not any(self._little(dice) for dice in range(self._race.dice + 1)):
             return
         rolls, none = self._context.card_tables.dice_rolls, (0,) * self._race.dice
-        best_die = int(rolls.points[rolls.dice == 1].max())
-        small_pot = int(
-            self._ladder.take(
-                np.searchsorted(self._ladder, _SMALL_POT * best_die, "right"), mode="clip"
-            )
-        )
-        card = card._replace(hand=Keeping(none, none, small_pot))
-        for rows in ([("early", "later")] * 2, [("early",), ("later",)] * 2):
-            for fields in rows:
-                for dice, some in amounts.items():
-                    assert isinstance(card.hand, Keeping)
-                    card = self._best(card, _changed(card.hand, fields, dice, [0, *some]))
-                card, loss = self._settled(card)
+        larger = self._ladder[self._ladder > _SMALL_POT * rolls.points[rolls.dice == 1].max()]
+        card = card._replace(hand=Keeping(none, none, int(larger.min(initial=self._ladder[-1]))))
+        for rows in (_ONE_ROW, _TWO_ROWS):
+            for _ in range(2):
+                card, loss = self._settled(self._with_best_amounts(card, rows))
             yield card, loss
+
+    def refined(self, card: Card) -> Card:
+        """Return a card whose amounts for keeping suit its grids."""
+        if not isinstance(card.hand, Keeping) or not any(card.hand.early):
+            return card
+        is_one_row = card.hand.early == card.hand.later
+        return self._with_best_amounts(card, _ONE_ROW if is_one_row else _TWO_ROWS)
+
+    def _with_best_amounts(self, card: Card, rows: list[tuple[str, ...]]) -> Card:
+        for fields, dice in product(rows, range(self._race.dice, 1, -1)):
+            assert isinstance(card.hand, Keeping)
+            card = self._best(card, _changed(card.hand, fields, dice, [0, *self._little(dice)]))
+        return card
 
     def _little(self, dice: int) -> list[int]:
         """Return amounts under which a roll of so many dice might count as scoring little."""

@@ -40,7 +40,10 @@ def race_card(race: Race, budget: Budget, options: Options) -> Written:
         options.cache,
     )
     found = cached.look_up(lambda tables: json.loads(tables["card"].copy().tobytes()))
-    card, wording = _read(race, found["grids"], found["hand"]), Wording(race)
+    card, wording = (
+        _read(race, found["grids"], found["hand"]),
+        Wording(race),
+    )
     values, margin, is_sampled = found["value"]
     return Written(
         blocks=run_together(wording.blocks(card), budget.size.lines),
@@ -90,7 +93,7 @@ def _tuned(race: Race, budget: Budget, options: Options) -> Arrays:
     found = {
         "grids": card.grids,
         "hand": hand,
-        "example": WorkedTurn(context, card, tuner.top).lines(),
+        "example": WorkedTurn(context, card).lines(),
         "habit": Habit(f"bank at {tuner.habit:,}", name, fmean(by_habit.values), by_habit.margin),
         "value": valuer.value(Player(CARD, card), in_full=True),
         "best": list(map(float, valuer.solution.values)),

@@ -169,11 +169,9 @@ class Wording:
             return "Last round? " if self._race.rounds else when, "Bank", "if you'd lead by"
         if self._race.rounds:
             return "Before the last round? " * self._has_last_round, "Bank", "at a pot of"
-        return (
-            ("Not going out? ", "Bank", "at a pot of")
-            if self._terms.final_round
-            else ("", _BANK_OR, "at a pot of")
-        )
+        if self._terms.final_round:
+            return "Not going out? ", "Bank", "at a pot of"
+        return "", _BANK_OR, "at a pot of"
 
     def _heads(self, number: int, grid: Grid, hand: Keeping | Moving) -> tuple[str, list[str]]:
         if grid.across == ROUNDS_LEFT:
@@ -190,13 +188,13 @@ class Wording:
     def ending(self) -> list[Block]:
         """Return what to do where a bank can settle the game."""
         terms, aim = self._terms, "win" if self._race.players == 2 else "lead"
-        if self._has_last_round:
-            return [Block("The game's last turn? Roll until you can bank to win.")]
-        return [
-            *[Block("In the last seat? Go out whenever you can.")] * terms.equal_turns,
-            *[Block(f"Last turn? Roll until you can bank to {aim}.")]
-            * (terms.final_round and not terms.repeats),
-        ]
+        has_last_turn = terms.final_round and not terms.repeats
+        sentences = {
+            "The game's last turn? Roll until you can bank to win.": self._has_last_round,
+            "In the last seat? Go out whenever you can.": terms.equal_turns,
+            f"Last turn? Roll until you can bank to {aim}.": has_last_turn,
+        }
+        return [Block(sentence) for sentence, applies in sentences.items() if applies]
 
     def _label(self, situation: Situation) -> str:
         parts = [self._condition(measure, situation[measure]) for measure in situation.measures]

@@ -7,6 +7,7 @@ import numpy as np
 
 from oddsmith.guide.features import Feature
 from oddsmith.guide.race_words import faces_words
+from oddsmith.guide.situations import top_score
 from oddsmith.model.match import Player
 from oddsmith.model.text import dice_count
 from oddsmith.race.play import choices
@@ -35,8 +36,9 @@ class Step(NamedTuple):
 class WorkedTurn:
     """Finds a short turn that shows how a card is used."""
 
-    def __init__(self, context: MatchContext, card: Card, top: int) -> None:
+    def __init__(self, context: MatchContext, card: Card) -> None:
         self._context, self._card, race = context, card, context.race
+        top = top_score(context)
         self._score = max(int(float(f"{top / 3:.1g}")) // race.unit, 1) * race.unit
         fields: dict[str, object] = {"score": [self._score * (top > 2 * race.unit)] * race.players}
         self._start = race.position(

@@ -1,5 +1,6 @@
 """A race, with the tables that all its matches share."""
 
+import gc
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -90,6 +91,7 @@ class MatchContext:
     def free_optimal(self) -> None:
         """Give back the memory of `optimal`, which is made again if it is wanted."""
         vars(self).pop("optimal", None)
+        gc.collect()  # matches that held it refer to themselves
 
     @cached_property
     def max_points(self) -> Table:

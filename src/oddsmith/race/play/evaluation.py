@@ -24,7 +24,6 @@ from oddsmith.race.play.choices import BEST_REPLY
 from oddsmith.race.play.in_rounds import InRounds, positions_in_rounds
 from oddsmith.race.play.last_turns import last_turns
 from oddsmith.race.play.layout import MEND
-from oddsmith.race.play.policies import SeatedRace
 from oddsmith.race.play.seating import Seating
 from oddsmith.race.play.tables import Table, strides_of
 from oddsmith.race.play.to_target import ToTarget, positions_to_target
@@ -71,14 +70,14 @@ def is_quick(seating: Seating) -> bool:
 class RaceEvaluation:
     """The evaluation of one seating from one start. It gives the seating any best reply."""
 
-    def __init__(self, seating: Seating, start: Integers) -> None:
+    def __init__(self, seating: Seating, start: Integers, frees_optimal: bool = False) -> None:
         self._seating, self._context, self._terms = seating, seating.context, seating.context.terms
         if self._terms.far_lead:
             raise TooLarge(
                 "A final round that repeats is not computed with piggyback. "
                 "Use simulate instead, or add final_round=true."
             )
-        self._policies, self._players = Policies(seating), len(seating.kinds)
+        self._policies, self._players = Policies(seating, frees_optimal), len(seating.kinds)
         kind = InRounds if self._terms.rounds else ToTarget
         self._layout = layout = kind(seating, start, self._policies.write)
         openers = layout.layers[:1] if self._terms.rounds else layout.layers[:2]
@@ -210,9 +209,7 @@ class RaceEvaluation:
         progress = self._context.options.progress
         if pass_.replier != NOBODY:
             pass_ = pass_._replace(earlier=pass_.starts.copy())
-        rolls, slots = self._context.rolls, self._context.slots
-        game = SeatedRace(self._terms, rolls, self._seating.in_last_turns(), slots)
-        shared = game, self._graph, pass_
+        shared = self._policies.game(0), self._graph, pass_
         example = *shared, self._workspaces[0], self._steps[0][0]
         kernel = compiled(solve_blocks, example, version(), progress)
         for done, shares in enumerate(self._steps):

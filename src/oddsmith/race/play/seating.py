@@ -38,7 +38,7 @@ class Seating:
         self, context: MatchContext, players: Sequence[Player], start: RacePosition
     ) -> None:
         self.context, self.players, self._start = context, players, start
-        self._by_dice = cache(self._without_tables)
+        self._by_dice = cache(self._plain_seats)
         self.reply = NO_TABLE
         """The best reply's table, once an evaluation has found it."""
         self.reply_keys = dict[int, Callable[[Integers], Integers]]()
@@ -135,9 +135,10 @@ class Seating:
         seats = self._with_ends(seats, seat, has_optimum)
         return with_table(seats, choices.BEST_REPLY, self.reply)
 
-    def in_last_turns(self) -> Seats:
-        """Return the first seat's strategies without their tables, which a last turn can spare."""
-        return self._with_ends(self._by_dice(0), 0, choices.OPTIMAL in self.kinds)
+    def without_tables(self, seat: int) -> Seats:
+        """Return the same without the large tables, which serve only before a last turn."""
+        seats = self._by_dice(seat if self.context.rules.player else 0)
+        return self._with_ends(seats, seat, choices.OPTIMAL in self.kinds)
 
     def _with_ends(self, seats: Seats, seat: int, has_optimum: bool) -> Seats:
         if self.context.terms.final_round and (has_optimum or choices.BEST_REPLY in self.kinds):
@@ -165,7 +166,7 @@ class Seating:
             seats = with_table(seats, choices.BEST_REPLY, self.reply._replace(turns=turns))
         return seats
 
-    def _without_tables(self, mover: int) -> Seats:
+    def _plain_seats(self, mover: int) -> Seats:
         """Return the strategies for a seat's dice."""
         by_kind = [NO_TABLE] * (choices.MAX_POINTS + 1)
         context = self.context.seated(mover)

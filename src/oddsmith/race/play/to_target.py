@@ -93,7 +93,7 @@ class ToTarget(Layout):
 
     def _last_pots(self, layer: Standings) -> Integers:
         """Return for each of a seat's turns a pot that can stand for all the larger ones."""
-        terms, seat, seats = self._terms, layer.turn, self._seating.seats(seat=layer.turn)
+        terms, seat, seats = self._terms, layer.turn, self._seating.without_tables(layer.turn)
         goals = np.array([referee.pot_to_go_out(terms, score) for score in range(terms.target)])
         kind, goals = seats.kinds[seat], goals[layer.scores[:, 0]]
         if terms.exact_finish:

@@ -42,15 +42,18 @@ _OTHERS = {*range(SCORES, VIEW)} - {SCORES, BUSTS}  # the columns of a view abou
 class Policies:
     """The policies of one seating, as they are written layer by layer."""
 
-    def __init__(self, seating: Seating) -> None:
+    def __init__(self, seating: Seating, frees_optimal: bool) -> None:
+        """If it `frees_optimal`, the best play's table is given up once its policy is written."""
+        self._frees_optimal = frees_optimal
         self._seating, self._terms = seating, seating.context.terms
         self.changes = np.zeros(0, CHANGE)
         self._room = 1 << 16  # for the changes of a batch
 
-    def game(self, seat: int) -> SeatedRace:
-        """Return what kernels need to ask a seat."""
-        context = self._seating.context.seated(seat)
-        return SeatedRace(self._terms, context.rolls, self._seating.seats(seat=seat), context.slots)
+    def game(self, seat: int, with_tables: bool = False) -> SeatedRace:
+        """Return what kernels need to ask a seat. Some need tables, but for a last turn."""
+        context, seating = self._seating.context.seated(seat), self._seating
+        seats = seating.seats(seat=seat) if with_tables else seating.without_tables(seat)
+        return SeatedRace(self._terms, context.rolls, seats, context.slots)
 
     def _as_card_sees(self, seat: int) -> SeatedRace:
         """Return the same, with an outcome for all the rolls in which a card plays alike."""
@@ -79,6 +82,8 @@ class Policies:
                 break
         turns["last_pot"] = jobs[which, LAST_POT]
         turns["most_passed"] *= jobs[which, EVER_TAKES] > 0
+        if self._frees_optimal and seating.kinds[seat] == choices.OPTIMAL:
+            seating.context.free_optimal()
 
     def _groupings(self, layer: Standings, seat: int) -> Iterator[tuple[Integers, set[int]]]:
         """Yield ever finer ways to tell turns apart, each with what a function must not read."""
@@ -126,8 +131,9 @@ class Policies:
 
     def _write_jobs(self, layer: Standings, rows: Integers, jobs: Integers) -> None:
         seat = layer.turn % layer.players
-        is_card = self._seating.kinds[seat] == choices.CARD
-        game = self._as_card_sees(seat) if is_card else self.game(seat)
+        kind = self._seating.kinds[seat]
+        has_table = kind <= choices.MAX_POINTS
+        game = self._as_card_sees(seat) if kind == choices.CARD else self.game(seat, has_table)
         if (int(jobs[:, LAST_POT].max()) + 2) * len(game.slots.table) > MOST_PLACES:
             raise TooLarge(f"A turn has too many pots and ways to keep dice. {MEND}")
         work = np.cumsum((jobs[:, LAST_POT] + 1) * len(game.rolls.counts)) // _BATCH
