@@ -93,7 +93,7 @@ class Explanation(Printed):
             about = "about " * (self.habit.margin > 1e-6 * abs(self.habit.value))
             value += f'; by "{self.habit.words}", {about}{habit}'
         others = "the best play at hand" if seats > 2 and self.approximate else "perfect play"
-        start = f"Against {others}, with the seats averaged, by" if seats > 1 else "By"
+        start = f"Against {others}, taking turns to start, by" if seats > 1 else "By"
         lost = loss(objective, self.cost, min(len(shown.rstrip("%").partition(".")[2]), 2))
         cost = f"The card is {lost} worse than the best play."
         cost = cost if self.cost or self.written.is_sampled else "No play does better."

@@ -1,6 +1,6 @@
 """A race's card in words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby, pairwise
 
 from oddsmith.guide.features import Feature
@@ -34,12 +34,14 @@ from oddsmith.race.rules.moves import PlayableRace
 from oddsmith.turn.dice.face_names import written
 
 _MOST_NAMED = 3  # faces that score alone
-_BANK_OR = "Bank whenever you can reach the target, or"
+_HOT = (
+    'Hot dice (all score)? Drop the cheapest, and look under "hot". '
+    "If you cannot, or would not bank, keep all and roll."
+)
 
 
-def amount_words(amount: int) -> str:
-    """Return what a cell says."""
-    return {ALWAYS: "always", NEVER: "never"}.get(amount, f"{amount:,}")
+def _cells(amounts: Iterable[int], always: str, never: str) -> tuple[str, ...]:
+    return tuple({ALWAYS: always, NEVER: never}.get(amount, f"{amount:,}") for amount in amounts)
 
 
 def faces_words(race: PlayableRace, faces: Sequence[int]) -> str:
@@ -70,12 +72,12 @@ class Wording:
     def note(self, card: Card) -> str:
         """Return what its words mean, where a player might wonder."""
         said = {n for grid in card.grids for row in grid.rows for n in row.situation.measures}
+        race, is_told = self._race, isinstance(card.hand, Keeping) and card.hand.leaves_one
+        is_told |= len(card.bank.heads) == 1 or card.bank.across != HAND
         notes = {
             "Rows go by the scores before your turn.": said - {BUSTS, ROUNDS_LEFT},
-            "Going out is banking to the target. After another does, it is your last turn.": (
-                self._terms.final_round and not self._terms.repeats
-            ),
-            "Going out is banking to the target.": self._terms.repeats,
+            f"If all the dice score, {race.dice} are left.": race.dice > 1 and not is_told,
+            "Once another reaches the target, it is your last turn.": self._has_last_turn,
             '"They" is whoever leads among the others.': self._race.players > 2,
             "It is one card for every seat's dice.": self._race.players > 1 and self._race.player,
         }
@@ -87,39 +89,38 @@ class Wording:
             return self._moving(hand)
         if not any(table.has_keeps for table in self._race.tables):
             return []
-        blocks = [Block("Keep the most points.")]
+        blocks = [Block("Keep all scorers.")]
         if any(hand.early):
-            add = "Banking that die?" if hand.leaves_one else "Banking?"
-            blocks = [self._keeping(hand), Block(f"{add} Add whatever else scores.")]
-        if hand.leaves_one:
-            hot = (
-                "Hot dice: bank all but the cheapest die, if the others score and reach the "
-                "amount. If not, keep all and roll."
-            )
-            blocks.append(Block(hot))
-        return blocks
+            blocks = [self._keeping(hand), Block("Banking that one anyway? Add the other scorers.")]
+            if not hand.leaves_one:
+                blocks[-1] = Block("Banking anyway? Add the other scorers.")
+        return blocks + [Block(_HOT)] * hand.leaves_one
 
     def _keeping(self, keeping: Keeping) -> Block:
         race, combinations = self._race, self._race.scorer.combinations
         singles = sorted((d for d in combinations if len(d) == 1), key=lambda d: -combinations[d])
         worths = {combinations[dice] for dice in singles}
-        best = "your best die"
+        best = "only the best die"
         if race.add_on == "off" and len(worths) == len(singles) <= _MOST_NAMED:
-            first, *others = (f"one {faces_words(race, dice)}" for dice in singles)
-            best = first + f" (else {', else '.join(others)})" * bool(others)
+            first, *others = (faces_words(race, dice) for dice in singles)
+            best = f"one {first}" + f" (else {', else '.join(others)})" * bool(others)
         rows = {"Otherwise": keeping.later}
         if keeping.early != keeping.later:
             last = ", or last turn" * self._terms.final_round
             last += ", or the game's last turn" * self._has_last_round
-            rows = {f"Pot so far under {keeping.small_pot:,}{last}": keeping.early, **rows}
+            rows = {f"Earlier pot under {keeping.small_pot:,}{last}": keeping.early, **rows}
         by_dice = enumerate(zip(*rows.values(), strict=True), 1)
         firsts = [next(run)[0] for _, run in groupby(by_dice, lambda pair: pair[1])]
         entries = [
-            Entry(label, tuple(amount_words(amounts[n - 1] or NEVER) for n in firsts))
+            Entry(label, _cells((amounts[n - 1] or NEVER for n in firsts), "", "all"))
             for label, amounts in rows.items()
         ]
-        text = f"Keep the most points, but only {best} if they're under"
-        return grid_block(text, entries, "Dice rolled", _spans(firsts, race.dice))
+        text = f"Keep all scorers. Worth under this? Keep {best}"
+        return grid_block(text, entries, "Dice just rolled", _spans(firsts, race.dice))
+
+    @property
+    def _has_last_turn(self) -> bool:
+        return self._terms.final_round and not self._terms.repeats
 
     @property
     def _has_last_round(self) -> bool:
@@ -146,59 +147,65 @@ class Wording:
         """Return one of a card's `GRIDS`."""
         if not grid.rows:
             return []
-        when, what, least = self._decision(number)
-        if (
-            len(grid.rows) == len(grid.heads) == 1
-            and abs(amount := grid.rows[0].amounts[0]) == NEVER
-        ):
-            if what == _BANK_OR:
-                return [Block("Always bank." if amount < 0 else "Bank only to reach the target.")]
-            return [Block(f"{when}{amount_words(amount).capitalize()} {what.lower()}.")]
+        when, text = self._decision(number)
+        words = ("bank", "roll") if self._race.has_dice else ("always", "never")
+        words = ("always", "never") if number == TAKE else words
+        if len(grid.rows) == len(grid.heads) == 1 and abs(grid.rows[0].amounts[0]) == NEVER:
+            verb = "piggyback" if number == TAKE else "bank"
+            if grid.rows[0].amounts[0] == ALWAYS:
+                return [Block(f"{when}Always {verb}.")]
+            is_won_at_target = number == BANK and not (when or self._race.rounds)
+            return [Block(f"{when}Never {verb}{' short of the target' * is_won_at_target}.")]
         entries = [
-            Entry(self._label(situation), tuple(map(amount_words, amounts)))
+            Entry(self._label(situation, number == OUT), _cells(amounts, *words))
             for situation, amounts in _in_order(grid.rows)
         ]
-        return [grid_block(f"{when}{what} {least}", entries, *self._heads(number, grid, hand))]
+        return [grid_block(when + text, entries, *self._heads(number, grid, hand))]
 
-    def _decision(self, number: int) -> tuple[str, str, str]:
-        """Return when a grid applies, what it says to do, and what its amounts are of."""
+    def _decision(self, number: int) -> tuple[str, str]:
+        """Return when a grid applies, and the start of the sentence that its amounts finish."""
         if number == TAKE:
-            return "", "Piggyback", "from"
+            return "", "Piggyback on at least"
         if number == OUT:
-            when = "Going out, or beating one who has? " if self._terms.repeats else "Going out? "
-            return "Last round? " if self._race.rounds else when, "Bank", "if you'd lead by"
+            when = "Reaching the target" + ", or behind one who has" * self._terms.repeats
+            return "Last round? " if self._race.rounds else f"{when}? ", "Bank if you'd lead by"
         if self._race.rounds:
-            return "Before the last round? " * self._has_last_round, "Bank", "at a pot of"
+            return "Before the last round? " * self._has_last_round, "Bank if the pot reaches"
         if self._terms.final_round:
-            return "Not going out? ", "Bank", "at a pot of"
-        return "", _BANK_OR, "at a pot of"
+            return "Short of the target? ", "Bank if the pot reaches"
+        return "", "Bank if you can reach the target, or if the pot reaches"
 
     def _heads(self, number: int, grid: Grid, hand: Keeping | Moving) -> tuple[str, list[str]]:
         if grid.across == ROUNDS_LEFT:
             return "Rounds left", _spans(grid.heads, self._race.rounds)
         if grid.across == THEIRS:
-            return "They have", [self._range(ends) for ends in pairwise([*grid.heads, NEVER])]
+            return "Their score is", [self._range(ends) for ends in pairwise([*grid.heads, NEVER])]
         assert grid.across == HAND
         if isinstance(hand, Moving):
             return self._gauge_heads(hand, grid.heads)
         if hand.leaves_one and number != TAKE:
-            return "Dice left", [*_spans(grid.heads[:-1], self._race.dice - 1), "hot"]
-        return "Dice left", _spans(grid.heads, self._race.dice)
+            return "Dice left to roll", [*_spans(grid.heads[:-1], self._race.dice - 1), "hot"]
+        return "Dice left to roll", _spans(grid.heads, self._race.dice)
 
     def ending(self) -> list[Block]:
         """Return what to do where a bank can settle the game."""
-        terms, aim = self._terms, "win" if self._race.players == 2 else "lead"
-        has_last_turn = terms.final_round and not terms.repeats
+        ahead = f"Bank once {'all scorers put' if self._race.has_dice else 'that puts'} you ahead."
         sentences = {
-            "The game's last turn? Roll until you can bank to win.": self._has_last_round,
-            "In the last seat? Go out whenever you can.": terms.equal_turns,
-            f"Last turn? Roll until you can bank to {aim}.": has_last_turn,
+            f"The game's last turn? {ahead}": self._has_last_round,
+            "In the last seat? Bank if you can reach the target.": self._terms.equal_turns,
+            f"Last turn? {ahead}": self._has_last_turn,
         }
         return [Block(sentence) for sentence, applies in sentences.items() if applies]
 
-    def _label(self, situation: Situation) -> str:
+    def _label(self, situation: Situation, is_past: bool) -> str:
+        """Return a situation in words, `is_past` where the lead after a bank is spoken of too."""
         parts = [self._condition(measure, situation[measure]) for measure in situation.measures]
-        return capital(listed(parts or ["otherwise"]))
+        label = listed(parts or ["otherwise"])
+        if is_past:
+            label = label.replace("you lead", "you began ahead").replace(
+                "you trail", "you began behind"
+            )
+        return capital(label)
 
     def _condition(self, measure: int, ends: Range) -> str:
         least, above = ends
@@ -227,9 +234,7 @@ class Wording:
             return f"under {above:,}"
         if above == NEVER:
             return f"{least:,}+"
-        if self._race.unit == 1:
-            return _spans([least], above - 1)[0]
-        return f"{least:,} to under {above:,}"
+        return _spans([least], -(-above // self._race.unit) * self._race.unit - self._race.unit)[0]
 
 
 def _spans(firsts: Sequence[int], most: int) -> list[str]:

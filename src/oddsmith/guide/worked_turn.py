@@ -19,7 +19,8 @@ from oddsmith.race.play.seating import Seating
 from oddsmith.race.play.turn_translation import TurnTranslator
 from oddsmith.race.rules.moves import RaceMove
 
-_TRIED = 150  # turns
+_SHARES = 0.3, 0.2  # of the target: the mover's score, and the others'
+_TRIED = 400  # turns
 _MOST_ROLLS, _MOST_TOLD = 30, 4
 
 
@@ -39,11 +40,13 @@ class WorkedTurn:
     def __init__(self, context: MatchContext, card: Card) -> None:
         self._context, self._card, race = context, card, context.race
         top = top_score(context)
-        self._score = max(int(float(f"{top / 3:.1g}")) // race.unit, 1) * race.unit
-        fields: dict[str, object] = {"score": [self._score * (top > 2 * race.unit)] * race.players}
-        self._start = race.position(
-            fields | ({"round": (race.rounds + 1) // 2} if race.rounds else {})
+        mine, theirs = (
+            int(float(f"{top * share:.1g}")) // race.unit * race.unit for share in _SHARES
         )
+        fields: dict[str, object] = {"score": [mine, *[theirs] * (race.players - 1)]}
+        if race.rounds:
+            fields["round"] = (race.rounds + 1) // 2
+        self._start = race.position(fields)
         self._seats = Seating(context, [Player("card", card)] * race.players, self._start).seats()
         self._view = context.translator.view(self._start)
         self._turn = choices.turn_of(context.terms, self._seats, 0, choices.CARD, self._view)
@@ -58,11 +61,14 @@ class WorkedTurn:
             banked = [steps for steps in banked if not any(is_hot[step.roll] for step in steps)]
         if not banked:
             return []
-        standing = f"{'Everyone has' if race.players > 1 else 'You have'} {self._start.score[0]:,}"
+        mine, *others = self._start.score
+        standing = f"You have {mine:,}" + (f" and they have {others[0]:,}" if others else "")
         standing += f", in round {self._start.round + 1} of {race.rounds}" * bool(race.rounds)
-        told = list(map(self._told, max(banked, key=self._merit)))
+        steps = max(banked, key=self._merit)
+        told = list(map(self._told, steps))
         if len(told) > _MOST_TOLD:
-            told[1:-2] = [f"Then come {len(told) - 3} more rolls like that."]
+            pot = steps[-3].pot * race.unit
+            told[1:-2] = [f"You roll on {len(told) - 3} more times, to a pot of {pot:,}."]
         return [f"{standing}.", *told]
 
     def _played(self, chooser: np.random.Generator) -> Iterator[Step]:
@@ -111,7 +117,8 @@ class WorkedTurn:
             return f"{state}, so {action}."
         least = self._least(step.asked)
         why = f"That reaches {least:,}" if step.move & 1 else f"Under {least:,}"
-        why = {ALWAYS: "The card says always", NEVER: "The card says never"}.get(least, why)
+        if abs(least) == NEVER:
+            return f"{state}. The card says {action}."
         return f"{state}. {why}, so {action}."
 
     def _keep(self, step: Step, made: RaceMove) -> str:

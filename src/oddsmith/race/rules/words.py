@@ -74,7 +74,7 @@ def sentences(rules: RaceRules) -> list[str]:
         "Roll, keep "
         + ("some of the dice that score" if rules.keep == "any" else "as many dice as can score")
         + ", and add their points to the pot. Then bank the pot, or roll the dice that are left. "
-        "Once every die has scored, roll them all again.",
+        "Once every die has scored, they are all left again.",
         "A roll in which nothing scores is a bust: the pot is lost and the turn ends.",
         *(_scores(key, points, rules.faces) for key, points in rules.points.items()),
         *(_loses(key, what, rules.faces) for key, what in rules.lose.items()),

@@ -3,7 +3,7 @@
 import re
 from math import inf
 
-WORDS = {"always": -inf, "never": inf}
+WORDS = {"always": -inf, "bank": -inf, "never": inf, "roll": inf, "all": inf}
 AMOUNT = r"(\d+(?:,\d{3})*)"
 
 
@@ -18,8 +18,6 @@ def is_in(band, value):
         return value < first
     if band.endswith("+"):
         return value >= first
-    if "to under" in band:
-        return first <= value < rest[0]
     return first <= value <= (rest or [first])[0]
 
 
@@ -27,26 +25,30 @@ class Grid:
     """What follows a sentence's start: one amount, or the indented lines of a grid."""
 
     def __init__(self, text, start):
-        found = re.search(start + r"(?::\n((?:  .*\n)+)| (always|never|[\d,]+)\.)", text)
+        found = re.search(start + r"(?::\n((?:  .*\n)+)| ([\d,]+)\.)", text)
         self.is_there, self.across, self.heads, self.rows = bool(found), "", [""], []
         if not found:
             return
         body = re.sub(r":\n +", "  ", found[1] or f"  {found[2]}")
         lines = [re.split(r"  +", line.strip()) for line in body.splitlines()]
-        if not re.fullmatch(r"always|never|[\d,]+", lines[0][-1]) or lines[0][0].startswith("Dice"):
+        if lines[0][0].startswith(("Dice", "Their score", "Rounds left")):
             self.across, *self.heads = lines.pop(0)
         self.rows = [(" ".join(r[: -len(self.heads)]), r[-len(self.heads) :]) for r in lines]
 
     def amount(self, holds, values):
         """Return the amount in the one row that holds, and the one column."""
-        rows = [cells for label, cells in self.rows if label not in ("", "Otherwise") and holds(label)]
+        rows = [
+            cells for label, cells in self.rows if label not in ("", "Otherwise") and holds(label)
+        ]
         (row,) = rows or [cells for label, cells in self.rows if label in ("", "Otherwise")]
         if not self.across:
             return number(row[0])
         value = values[self.across]
         if value == "hot":
             return number(row[-1])
-        (cell,) = (c for h, c in zip(self.heads, row, strict=True) if h != "hot" and is_in(h, value))
+        (cell,) = (
+            c for h, c in zip(self.heads, row, strict=True) if h != "hot" and is_in(h, value)
+        )
         return number(cell)
 
 
@@ -55,11 +57,18 @@ class Reader:
 
     def __init__(self, race, printed):
         # A sentence that was too long for its line goes on at the start of the next.
-        self.race, self.text = race, re.sub(r"(?<=\S)\n(?=\S)", " ", printed.split("For example")[0])
-        self.keep = Grid(self.text, "if they're under")
-        self.bank = Grid(self.text, "at a pot of")
+        self.race, self.text = (
+            race,
+            re.sub(r"(?<=\S)\n(?=\S)", " ", printed.split("For example")[0]),
+        )
+        self.is_won_at_target = (
+            re.search("reach the target, or|Never bank short|[.\n] ?Always bank", self.text)
+            and not race.rounds
+        )
+        self.keep = Grid(self.text, r"Worth under this\? Keep [^:]*")
+        self.bank = Grid(self.text, "if the pot reaches")
         self.out = Grid(self.text, "Bank if you'd lead by")
-        self.take = Grid(self.text, "Piggyback from")
+        self.take = Grid(self.text, "Piggyback on at least")
 
     def holds(self, label, at):
         """Return whether the label of a row is true of a position."""
@@ -68,6 +77,7 @@ class Reader:
         if " and " in label:
             return all(self.holds(part, at) for part in label.split(" and "))
         mine, theirs, label = at.score[0], max(at.score[1:] or at.score), label.lower()
+        label = label.replace("began ahead", "lead").replace("began behind", "trail")
         plain = {
             "you lead": mine > theirs,
             "you trail": mine < theirs,
@@ -89,7 +99,7 @@ class Reader:
         if start in ("you lead by", "you trail by") and not plain[start.removesuffix(" by")]:
             return False
         values = {"you have": mine, "they have": theirs, "anyone has": max(at.score)}
-        return is_in(band, (values | {"pot so far": at.pot}).get(start, abs(mine - theirs)))
+        return is_in(band, (values | {"earlier pot": at.pot}).get(start, abs(mine - theirs)))
 
     def is_last(self, at):
         if self.race.rounds:
@@ -98,9 +108,9 @@ class Reader:
 
     def look_up(self, grid, at, left):
         values = {
-            "Dice left": left,
-            "Dice rolled": len(at.roll),
-            "They have": max(at.score[1:], default=0),
+            "Dice left to roll": left,
+            "Dice just rolled": len(at.roll),
+            "Their score is": max(at.score[1:], default=0),
             "Rounds left": self.race.rounds - at.round,
         }
         return grid.amount(lambda label: self.holds(label, at), values)
@@ -114,7 +124,7 @@ class Reader:
         banks = [move.keep for move in moves if move.action == "bank"]
         points = {move.keep: move.points for move in moves}
         by_points = sorted(points, key=lambda keep: (-points[keep], len(keep) % len(at.roll)))
-        most, is_over = by_points[0], self.is_last(at) and "Roll until you can bank" in self.text
+        most, is_over = by_points[0], self.is_last(at) and "put you ahead" in self.text
         for keep in by_points:
             if keep in banks and self.settles(at, at.score[0] + at.pot + points[keep], is_over):
                 return "bank", keep
@@ -122,10 +132,10 @@ class Reader:
         kept = banked = counted = most
         left = len(at.roll) - len(most) or self.race.dice
         singles = [keep for keep in by_points if len(keep) == 1]
-        if self.keep.is_there and singles and (little := self.look_up(self.keep, at, 0)) < inf:
-            if points[most] < little and len(at.roll) > 1:
-                kept, counted, left = singles[0], singles[0], len(at.roll) - 1
-        if "all but the cheapest" in self.text and len(kept) == len(at.roll):
+        little = self.look_up(self.keep, at, 0) if self.keep.is_there and singles else inf
+        if points[most] < little < inf:
+            kept, counted, left = singles[0], singles[0], len(at.roll) - 1
+        if "Drop the cheapest" in self.text and len(kept) == len(at.roll):
             others = [keep for keep in by_points if len(keep) == len(at.roll) - 1 and keep]
             banked, counted, left = *(others or [None])[:1] * 2, "hot"
         if is_over or counted not in banks or not self.banks(at, at.pot + points[counted], left):
@@ -136,20 +146,24 @@ class Reader:
         if is_over:
             return score > max(at.score[1:])
         in_last_seat = "In the last seat?" in self.text and at.seat + 1 == len(at.score)
-        return ("reach the target" in self.text or in_last_seat) and score >= self.race.target
+        return (self.is_won_at_target or in_last_seat) and score >= self.race.target
 
     def banks(self, at, pot, left):
         score, race = at.score[0] + pot, self.race
         if "Last round?" in self.text:
             is_closing = at.round + 1 == race.rounds
         else:
-            is_closing = "Going out" in self.text and max(score, *at.score) >= race.target
+            is_closing = "Reaching the target" in self.text and max(score, *at.score) >= race.target
         if is_closing and self.out.is_there:
             return score - max(at.score[1:]) >= self.look_up(self.out, at, left)
         if is_closing:
-            return bool(re.search(r"(?<!Not going out)(?<!last round)\? Always bank", self.text))
+            return bool(
+                re.search(r"(Reaching the target|who has|Last round)\? Always bank", self.text)
+            )
         if not self.bank.is_there:
-            return bool(re.search(r"(Not going out\? |last round\? |[.\n] ?)Always bank", self.text))
+            return bool(
+                re.search(r"(Short of the target\? |last round\? |[.\n] ?)Always bank", self.text)
+            )
         return pot >= self.look_up(self.bank, at, left)
 
 
@@ -157,12 +171,16 @@ def positions(race, chooser, count):
     """Yield positions with a choice, from turns that start at any scores and move at random."""
     unit, top = race.unit, race.target if not race.rounds else 30 * race.unit
     while count > 0:
-        scores = [chooser.choice([0, *[chooser.randrange(0, top, unit)] * 5]) for _ in range(race.players)]
+        scores = [
+            chooser.choice([0, *[chooser.randrange(0, top, unit)] * 5]) for _ in range(race.players)
+        ]
         if race.terms.final_round and race.players > 1 and chooser.random() < 0.15:
             scores[-1] = top + chooser.randrange(4) * unit
         fields = {"score": scores, "busts": [chooser.randrange(race.terms.streak) for _ in scores]}
         if race.has_seats:
-            fields["seat"] = race.players if max(scores) >= top else chooser.randint(1, race.players)
+            fields["seat"] = (
+                race.players if max(scores) >= top else chooser.randint(1, race.players)
+            )
         if race.rounds:
             fields["round"] = chooser.randint(1, race.rounds)
         at = race.position(fields)
