@@ -3,7 +3,7 @@
 import re
 from math import inf
 
-WORDS = {"always": -inf, "bank": -inf, "never": inf, "roll": inf, "all": inf}
+WORDS = {"always": -inf, "bank": -inf, "never": inf, "roll": inf, "-": inf}
 AMOUNT = r"(\d+(?:,\d{3})*)"
 
 
@@ -59,13 +59,13 @@ class Reader:
         # A sentence that was too long for its line goes on at the start of the next.
         self.race, self.text = (
             race,
-            re.sub(r"(?<=\S)\n(?=\S)", " ", printed.split("For example")[0]),
+            re.sub(r"(?m)^(\S.*)\n(?=\S)", r"\1 ", printed.split("For example")[0]),
         )
         self.is_won_at_target = (
             re.search("reach the target, or|Never bank short|[.\n] ?Always bank", self.text)
             and not race.rounds
         )
-        self.keep = Grid(self.text, r"Worth under this\? Keep [^:]*")
+        self.keep = Grid(self.text, r"Roll worth under this\? Keep [^:]*")
         self.bank = Grid(self.text, "if the pot reaches")
         self.out = Grid(self.text, "Bank if you'd lead by")
         self.take = Grid(self.text, "Piggyback on at least")
@@ -169,7 +169,8 @@ class Reader:
 
 def positions(race, chooser, count):
     """Yield positions with a choice, from turns that start at any scores and move at random."""
-    unit, top = race.unit, race.target if not race.rounds else 30 * race.unit
+    unit = race.unit
+    top = 30 * unit if race.rounds else -(-race.target // unit) * unit
     while count > 0:
         scores = [
             chooser.choice([0, *[chooser.randrange(0, top, unit)] * 5]) for _ in range(race.players)

@@ -10,9 +10,10 @@ import numpy as np
 
 from oddsmith.guide.features import Feature, features_of
 from oddsmith.guide.terms import Action, actions_of
-from oddsmith.race.play.card import Card, Keeping, Moving
+from oddsmith.race.play.card import NEVER, Card, Keeping, Moving
 from oddsmith.race.play.choices import UNASKED
 from oddsmith.race.play.context import MatchContext
+from oddsmith.race.play.rolls import FIRST_KEEP
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.turn_rules import TurnRules
 from oddsmith.turn.plan import Integers
@@ -71,9 +72,9 @@ class Search:
         if isinstance(self._race, TurnRules):
             return list(self._movings(card, self._race))
         found = list(self._keepings(card))
-        rolls = self._context.card_tables.dice_rolls
+        keeps = self._context.card_tables.dice_keeps
         has_cause = referee.has_piggyback(self._context.terms) or self._race.hot_dice != "optional"
-        if has_cause and np.any(rolls.all_but_one[rolls.is_hot] != UNASKED):
+        if has_cause and np.any(keeps.all_but_one[keeps.is_hot] != UNASKED):
             found += [
                 self._settled(card._replace(hand=card.hand._replace(leaves_one=True)))
                 for card, _ in found
@@ -90,8 +91,10 @@ class Search:
         yield card, self._loss(card)
         if not any(self._little(dice) for dice in range(self._race.dice + 1)):
             return
-        rolls, none = self._context.card_tables.dice_rolls, (0,) * self._race.dice
-        larger = self._ladder[self._ladder > _SMALL_POT * rolls.points[rolls.dice == 1].max()]
+        keeps, none = self._context.card_tables.dice_keeps, (0,) * self._race.dice
+        larger = self._ladder[
+            self._ladder > _SMALL_POT * keeps.points[keeps.rolled == 1].max(initial=0)
+        ]
         card = card._replace(hand=Keeping(none, none, int(larger.min(initial=self._ladder[-1]))))
         for rows in (_ONE_ROW, _TWO_ROWS):
             for _ in range(2):
@@ -113,16 +116,17 @@ class Search:
 
     def _little(self, dice: int) -> list[int]:
         """Return amounts under which a roll of so many dice might count as scoring little."""
-        rolls = self._context.card_tables.dice_rolls
-        spans = self._context.rolls.spans
-        own = (rolls.dice == dice) & (rolls.best_die > spans[:, 0])
-        hot = rolls.points[(rolls.dice == dice) & rolls.is_hot & own]
-        places = np.unique(np.searchsorted(self._ladder, rolls.points[own], "right"))
+        keeps, firsts = (
+            self._context.card_tables.dice_keeps,
+            self._context.rolls.spans[:, FIRST_KEEP],
+        )
+        numbers = np.arange(len(keeps.points))
+        own = (keeps.rolled == dice) & (keeps.best_die > numbers) & np.isin(numbers, firsts)
+        places = np.unique(np.searchsorted(self._ladder, keeps.points[own], "right"))
         amounts = self._ladder[places[places < len(self._ladder)]]
         # Hot dice are always kept, and a card should not have to say so.
-        return list(
-            amounts[amounts <= hot.min(initial=amounts.max(initial=0))][:_MOST_AMOUNTS].tolist()
-        )
+        least_hot = keeps.points[own & keeps.is_hot].min(initial=NEVER)
+        return list(amounts[amounts <= least_hot][:_MOST_AMOUNTS].tolist())
 
     def _movings(self, card: Card, race: TurnRules) -> Iterator[Tried]:
         ways, tables = ways_to_play_on(race), self._context.card_tables

@@ -56,12 +56,13 @@ class Judge:
         race = context.rules
         self._context, self._race, self._sampler = context, race, Sampler(context)
         self.top = top_score(context)
-        self.mean = max(gathered(table)[-1] for table in race.tables) * race.unit
-        """The points that fresh dice gather until a bust."""
-        most = max(_MEANS * self.mean, 2 * referee.least_bank(race.terms, 0))
+        mean = max(gathered(table)[-1] for table in race.tables) * race.unit
+        most = max(_MEANS * mean, 2 * referee.least_bank(race.terms, 0))
         self.ladder = round_amounts(
             race.unit, int(most if race.rounds else min(most, 2 * self.top))
         )
+        self.usual = int(self.ladder[1:-1][np.argmin(abs(self.ladder[1:-1] - mean))])
+        """About the points that fresh dice gather until a bust."""
         self.situations = Situations(race, self.top)
         self._turns = _TURNS * np.clip(self.top / race.unit / _LONG, 0.3, 1)
         if self._sampler.solves_turns:
@@ -91,8 +92,8 @@ class Judge:
             card = card._replace(bank=grids[BANK], out=grids[OUT], take=grids[TAKE])
         return card, self.loss(card, sample)
 
-    def findings(self, card: Card, sample: Sample) -> Findings:
-        """Return the evidence for each of a card's grids."""
+    def findings(self, card: Card, sample: Sample) -> tuple[Findings, float]:
+        """Return the evidence for each of a card's grids, and what the card loses."""
         losses, lost = self._losses(card, sample, len(sample.standings))
         holds = self.situations.holding(sample.standings).astype(float)
         price = _A_NUMBER * max(lost, _SMALL_LOSS)
@@ -109,7 +110,7 @@ class Judge:
         if hands_met <= 1 and (self._race.rounds or self._race.players > 1):
             values, by_kind = sample.standings[:, across], losses[:, BANK].sum(axis=1)
             findings[BANK, across] = self._by_measure(across, values, holds, by_kind, price)
-        return findings
+        return findings, lost
 
     def _losses(self, card: Card, sample: Sample, kinds: int) -> tuple[Floats, float]:
         """Return what each amount would lose by kind of turn, grid and column, and the card."""

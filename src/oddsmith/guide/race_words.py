@@ -1,7 +1,8 @@
 """A race's card in words."""
 
 from collections.abc import Iterable, Sequence
-from itertools import groupby, pairwise
+from functools import cached_property
+from itertools import combinations_with_replacement, groupby, pairwise
 
 from oddsmith.guide.features import Feature
 from oddsmith.guide.layout import Block, Entry, capital, die, grid_block
@@ -34,9 +35,10 @@ from oddsmith.race.rules.moves import PlayableRace
 from oddsmith.turn.dice.face_names import written
 
 _MOST_NAMED = 3  # faces that score alone
+_MOST_CHECKED = 6  # dice, and faces
 _HOT = (
-    'Hot dice (all score)? Drop the cheapest, and look under "hot". '
-    "If you cannot, or would not bank, keep all and roll."
+    'Hot dice? Drop the cheapest die (the rest must score), and see "hot". '
+    "Impossible, or not banking? Keep all, roll."
 )
 
 
@@ -72,11 +74,15 @@ class Wording:
     def note(self, card: Card) -> str:
         """Return what its words mean, where a player might wonder."""
         said = {n for grid in card.grids for row in grid.rows for n in row.situation.measures}
-        race, is_told = self._race, isinstance(card.hand, Keeping) and card.hand.leaves_one
-        is_told |= len(card.bank.heads) == 1 or card.bank.across != HAND
+        race = self._race
+        leaves_one = isinstance(card.hand, Keeping) and card.hand.leaves_one
+        goes_by_dice = race.has_dice and card.bank.across == HAND and len(card.bank.heads) > 1
         notes = {
             "Rows go by the scores before your turn.": said - {BUSTS, ROUNDS_LEFT},
-            f"If all the dice score, {race.dice} are left.": race.dice > 1 and not is_told,
+            "Dice are hot if they all score.": leaves_one,
+            f"If all the dice score, {race.dice} are left.": goes_by_dice and not leaves_one,
+            f"With no score yet, you need {race.opening:,} to bank.": race.opening > race.min_bank,
+            f"You need {race.min_bank:,} to bank.": race.min_bank > race.unit,
             "Once another reaches the target, it is your last turn.": self._has_last_turn,
             '"They" is whoever leads among the others.': self._race.players > 2,
             "It is one card for every seat's dice.": self._race.players > 1 and self._race.player,
@@ -89,11 +95,9 @@ class Wording:
             return self._moving(hand)
         if not any(table.has_keeps for table in self._race.tables):
             return []
-        blocks = [Block("Keep all scorers.")]
+        blocks = [Block(f"Keep {self._most}.")]
         if any(hand.early):
-            blocks = [self._keeping(hand), Block("Banking that one anyway? Add the other scorers.")]
-            if not hand.leaves_one:
-                blocks[-1] = Block("Banking anyway? Add the other scorers.")
+            blocks = [self._keeping(hand), Block("If that one banks, add other scorers.")]
         return blocks + [Block(_HOT)] * hand.leaves_one
 
     def _keeping(self, keeping: Keeping) -> Block:
@@ -112,11 +116,28 @@ class Wording:
         by_dice = enumerate(zip(*rows.values(), strict=True), 1)
         firsts = [next(run)[0] for _, run in groupby(by_dice, lambda pair: pair[1])]
         entries = [
-            Entry(label, _cells((amounts[n - 1] or NEVER for n in firsts), "", "all"))
+            Entry(label, _cells((amounts[n - 1] or NEVER for n in firsts), "", "-"))
             for label, amounts in rows.items()
         ]
-        text = f"Keep all scorers. Worth under this? Keep {best}"
+        text = f"Roll worth under this? Keep {best}; otherwise {self._most}"
         return grid_block(text, entries, "Dice just rolled", _spans(firsts, race.dice))
+
+    @cached_property
+    def _most(self) -> str:
+        """The keep of the most points, in the plainest words that are true of it."""
+        race, scorer = self._race, self._race.scorer
+        if self._terms.exact_finish or race.wild != "off" or race.add_on != "off":
+            return "the most points"
+        faces = sorted({face for dice in scorer.combinations for face in dice})
+        for count in range(1, min(race.dice, _MOST_CHECKED) + 1):
+            for keeps in map(
+                scorer.keeps, combinations_with_replacement(faces[:_MOST_CHECKED], count)
+            ):
+                if keeps and len(max(keeps, key=lambda k: (keeps[k], len(k)))) < max(
+                    map(len, keeps)
+                ):
+                    return "the most points"
+        return "all scorers"
 
     @property
     def _has_last_turn(self) -> bool:
@@ -189,7 +210,9 @@ class Wording:
 
     def ending(self) -> list[Block]:
         """Return what to do where a bank can settle the game."""
-        ahead = f"Bank once {'all scorers put' if self._race.has_dice else 'that puts'} you ahead."
+        ahead = (
+            f"Bank once {f'{self._most} put' if self._race.has_dice else 'that puts'} you ahead."
+        )
         sentences = {
             f"The game's last turn? {ahead}": self._has_last_round,
             "In the last seat? Bank if you can reach the target.": self._terms.equal_turns,

@@ -7,7 +7,6 @@ those that lose least together and still fit. That changes how it plays, so it i
 from collections.abc import Iterator, Sequence
 from functools import cache, partial, reduce
 from itertools import groupby
-from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,6 +37,7 @@ from oddsmith.turn.plan import Integers
 _SAMPLES = 1, 3, 5  # before each fit after the first
 _FADING = 0.2  # what samples go on counting for, after each fit
 _MOST_ROWS = {BANK: 4, OUT: 2, TAKE: 3}
+_CLEARLY = 0.85  # a loss under this share of another is not smaller by chance
 _A_WORD = 0.3  # of the price of a number
 
 
@@ -63,16 +63,21 @@ class Tuner:
         progress, judge = self._context.options.progress, self._judge
         progress("Tuning the card", 0)
         (card, findings), weight = self._drafted(), 1.0
+        plain = self._first_card()._replace(bank=_one_amount(self.habit))
+        tried = [(plain, judge.loss(plain, judge.sample(plain)))]
         for done, samples in enumerate(_SAMPLES, 1):
             progress("Tuning the card", done / (len(_SAMPLES) + 1))
             card, weight = self._fitted(findings, [(card, 0.0)]), weight * _FADING
             for _ in range(samples):
-                new, weight = judge.findings(card, judge.sample(card)), weight + 1
+                (new, loss), weight = judge.findings(card, judge.sample(card)), weight + 1
                 findings = {key: _blended(findings.get(key), new[key], 1 / weight) for key in new}
-        return self._fitted(findings, [(card, 0.0)])
+            tried.append((card, loss))
+        # A card can suit the turns of the one before it, and lead to worse turns of its own.
+        card = self._fitted(findings, [(card, 0.0)])
+        return _best([(card, _CLEARLY * judge.loss(card, judge.sample(card))), *tried])
 
     def _first_card(self) -> Card:
-        terms, usual = self._context.terms, Grid((Row(OTHERWISE, (ceil(self._judge.mean),)),))
+        terms, usual = self._context.terms, _one_amount(self._judge.usual)
         has_out = terms.final_round or (terms.rounds and self._race.players > 1)
         return Card(
             bank=usual,
@@ -94,10 +99,10 @@ class Tuner:
         drafts = []
         for _, group in groupby(tried, _shape):
             alike = list(group)
-            drafts.append(self._fitted(judge.findings(_best(alike), sample), alike))
+            drafts.append(self._fitted(judge.findings(_best(alike), sample)[0], alike))
         card = min(drafts, key=lambda card: (not self._fits(card), loss(card)))
         card = next(filter(self._fits, [search.refined(card)]), card)
-        return card, judge.findings(card, sample)
+        return card, judge.findings(card, sample)[0]
 
     def _best_habit(self, card: Card, sample: Sample) -> int:
         least = max(self._race.min_bank, 1)
@@ -105,8 +110,7 @@ class Tuner:
         plainest = [amount for amount in amounts if len(str(amount).rstrip("0")) == 1]
 
         def loss(amount: int) -> float:
-            grid = Grid((Row(OTHERWISE, (amount,)),))
-            return self._judge.loss(card._replace(bank=grid), sample)
+            return self._judge.loss(card._replace(bank=_one_amount(amount)), sample)
 
         return int(min(plainest or [least], key=loss))
 
@@ -143,6 +147,10 @@ class Tuner:
             need = terms.target - max(situation.score[0], min(terms.floor, 0))
             rows.append(Row(situation, tuple(NEVER if n >= need else n for n in amounts)))
         return grid._replace(rows=tuple(rows))
+
+
+def _one_amount(amount: int) -> Grid:
+    return Grid((Row(OTHERWISE, (amount,)),))
 
 
 def _best(tried: Sequence[Tried]) -> Card:

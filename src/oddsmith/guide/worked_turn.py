@@ -57,7 +57,9 @@ class WorkedTurn:
         turns = (list(self._played(chooser)) for _ in range(_TRIED))
         banked = [steps for steps in turns if steps and steps[-1].move & 1]
         if isinstance(hand := self._card.hand, Keeping) and hand.leaves_one:  # too long to tell
-            is_hot = self._context.card_tables.dice_rolls.is_hot
+            is_hot = self._context.card_tables.dice_keeps.is_hot.take(
+                self._context.rolls.spans[:, FIRST_KEEP], mode="clip"
+            )
             banked = [steps for steps in banked if not any(is_hot[step.roll] for step in steps)]
         if not banked:
             return []

@@ -6,7 +6,6 @@ from types import SimpleNamespace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from oddsmith.model.errors import BadInput
 from oddsmith.race.play.card import (
@@ -21,7 +20,18 @@ from oddsmith.race.play.card import (
     Way,
     in_units,
 )
-from oddsmith.race.play.choices import BANKED, BUSTS, LOOKED, ROLLED, ROUND, SCORES, UNASKED, Cards
+from oddsmith.race.play.choices import (
+    BANKED,
+    BUSTS,
+    COLUMN,
+    LOOKED,
+    PICKS,
+    ROLLED,
+    ROUND,
+    SCORES,
+    UNASKED,
+    Cards,
+)
 from oddsmith.race.play.rolls import END_KEEP, FIRST_KEEP, POINTS, STAGE
 from oddsmith.race.play.translation import Translator
 from oddsmith.race.play.turn_translation import TurnTranslator
@@ -30,21 +40,20 @@ from oddsmith.turn.plan import Flags, Integers
 
 
 class Hand(NamedTuple):
-    """What a card makes of each roll. See `Cards`."""
+    """What a card makes of each keep. See `Cards`."""
 
     values: Integers  # by column: the dice left, or the value of the gauge
-    columns: Integers
-    picks: NDArray[np.int32]
+    picks: Integers
     small_pot: int = 0
 
 
-class DiceRolls(NamedTuple):
-    """What a card can tell of each roll of dice. Keeps are `UNASKED` where there is none."""
+class DiceKeeps(NamedTuple):
+    """What a card makes of each keep, if it is the legal one of the most points in its roll."""
 
-    dice: Integers
-    points: Integers  # of the keep of the most
-    is_hot: Flags  # whether that is of all the dice
-    best_die: Integers  # the keep of one die with the most points
+    rolled: Integers  # dice
+    points: Integers
+    is_hot: Flags
+    best_die: Integers  # the first keep of one die from this one on, or `UNASKED`
     all_but_one: Integers  # likewise
 
 
@@ -82,12 +91,11 @@ class CardTables:
         tables = Cards(
             situations=np.zeros((*shape, len(MEASURES), 2), np.int64),
             amounts=np.zeros((*shape, width), np.int64),
-            columns=np.zeros((len(cards), len(self._rolls.keeps) * bool(seated)), np.int64),
-            picks=np.zeros((len(cards), 2, len(self._rolls.spans) * bool(seated), 3), np.int32),
+            picks=np.zeros((len(cards), 2, len(self._rolls.keeps) * bool(seated), PICKS), np.int64),
             small_pots=np.zeros(len(cards), np.int64),
         )
         for seat, hand in hands.items():
-            tables.columns[seat], tables.picks[seat] = hand.columns, hand.picks
+            tables.picks[seat] = hand.picks
             tables.small_pots[seat] = in_units(hand.small_pot, self._race.unit)
         for at, grid in rows.items():
             for number, row in enumerate(grid):
@@ -109,43 +117,40 @@ class CardTables:
             )
         return self._keeping(hand) if isinstance(hand, Keeping) else self._moving(hand)
 
-    def _most(self) -> NDArray[np.int32]:
-        """Return picks that always take the first keep."""
-        return np.tile(self._rolls.spans[:, FIRST_KEEP, None].astype(np.int32), (2, 1, 3))
+    def _plain_picks(self) -> Integers:
+        """Return picks that always take the keep of the most points."""
+        return np.tile(np.arange(len(self._rolls.keeps))[:, None], (2, 1, PICKS))
 
     @cached_property
-    def dice_rolls(self) -> DiceRolls:
-        """What a card can tell of each roll."""
-        shown, firsts = self._translator.shown, self._rolls.spans[:, FIRST_KEEP].tolist()
-        sizes = [[len(faces) for faces, _ in roll.keeps] for roll in shown]
-        dice = [len(roll.faces) for roll in shown]
-
-        def keeps_of(wanted: Sequence[int]) -> Integers:
-            found = zip(firsts, sizes, wanted, strict=True)
-            return np.array([at + of.index(n) if n and n in of else UNASKED for at, of, n in found])
-
-        has_keep = self._rolls.spans[:, END_KEEP] > firsts
-        points = self._rolls.keeps[:, POINTS].take(firsts, mode="clip") * has_keep
-        return DiceRolls(
-            dice=np.array(dice),
-            points=points * self._race.unit,
-            is_hot=keeps_of(dice) == firsts,
-            best_die=keeps_of([1] * len(shown)),
-            all_but_one=keeps_of([count - 1 for count in dice]),
-        )
+    def dice_keeps(self) -> DiceKeeps:
+        """What a card makes of each keep."""
+        rows = list[tuple[int, ...]]()
+        for roll in self._translator.shown:
+            sizes, rolled = [len(faces) for faces, _ in roll.keeps], len(roll.faces)
+            for place, size in enumerate(sizes):
+                later = sizes[place:]
+                found = (
+                    len(rows) + later.index(n) if n and n in later else UNASKED
+                    for n in (1, rolled - 1)
+                )
+                rows.append((rolled, size == rolled, *found))
+        rolled, is_hot, best_die, all_but_one = np.array(rows).T
+        points = self._rolls.keeps[:, POINTS] * self._race.unit
+        return DiceKeeps(rolled, points, is_hot > 0, best_die, all_but_one)
 
     def _keeping(self, keeping: Keeping) -> Hand:
-        rolls, picks = self.dice_rolls, self._most()
+        keeps, picks = self.dice_keeps, self._plain_picks()
         columns = self._rolls.counts[self._rolls.keeps[:, STAGE]] - 1
-        for by_roll, amounts in zip(picks, (keeping.early, keeping.later), strict=True):
-            little = np.array([0, *amounts]).take(rolls.dice, mode="clip")
-            keeps_one = (rolls.points < little) & (rolls.best_die != UNASKED) & ~rolls.is_hot
-            by_roll[keeps_one, LOOKED] = by_roll[keeps_one, ROLLED] = rolls.best_die[keeps_one]
+        for by_keep, amounts in zip(picks, (keeping.early, keeping.later), strict=True):
+            little = np.array([0, *amounts]).take(keeps.rolled, mode="clip")
+            keeps_one = (keeps.points < little) & (keeps.best_die != UNASKED) & ~keeps.is_hot
+            by_keep[keeps_one, LOOKED] = by_keep[keeps_one, ROLLED] = keeps.best_die[keeps_one]
         if keeping.leaves_one:
-            keeps = rolls.all_but_one[rolls.is_hot]
-            picks[:, rolls.is_hot, LOOKED] = picks[:, rolls.is_hot, BANKED] = keeps
-            columns[keeps[keeps != UNASKED]] = self._race.dice - 1
-        return Hand(np.arange(1, self._race.dice + 1), columns, picks, keeping.small_pot)
+            fewer = keeps.all_but_one[keeps.is_hot]
+            picks[:, keeps.is_hot, LOOKED] = picks[:, keeps.is_hot, BANKED] = fewer
+        # Hot dice have the last column, even where one of them is left out.
+        picks[..., COLUMN] = np.where(keeps.is_hot, columns, columns[picks[..., LOOKED]])
+        return Hand(np.arange(1, self._race.dice + 1), picks, keeping.small_pot)
 
     @property
     def _turn(self) -> TurnTranslator:
@@ -179,12 +184,11 @@ class CardTables:
         return self._rolls.spans[:, FIRST_KEEP] + self._turn.by_roll(place)
 
     def _moving(self, moving: Moving) -> Hand:
-        spans, gauged, picks = self._rolls.spans, self.gauged(moving.gauge), self._most()
-        has_keep = spans[:, END_KEEP] > spans[:, FIRST_KEEP]
-        # Rolls that share their keeps share their decision too.
-        firsts, rolls = np.unique(spans[has_keep, FIRST_KEEP], return_index=True)
-        values, columns = np.unique(gauged[has_keep][rolls], return_inverse=True)
+        spans, picks = self._rolls.spans, self._plain_picks()
+        (rolls,) = np.nonzero(spans[:, END_KEEP] > spans[:, FIRST_KEEP])
+        firsts, gauged = spans[rolls, FIRST_KEEP], self.gauged(moving.gauge)[rolls]
+        values, picks[:, firsts, COLUMN] = np.unique(gauged, return_inverse=True)
         for least, way in moving.ways:
             applies = (gauged >= least) | (least == moving.ways[0][0])
-            picks[:, applies, ROLLED] = self._picked(way)[applies]
-        return Hand(values, columns.repeat(np.diff(firsts, append=len(self._rolls.keeps))), picks)
+            picks[:, firsts[applies], ROLLED] = self._picked(way)[rolls[applies]]
+        return Hand(values, picks)

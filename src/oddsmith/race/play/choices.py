@@ -24,7 +24,8 @@ from oddsmith.turn.table import FREELY, IF_STUCK
 OPTIMAL, BEST_REPLY, PLANNED, MAX_POINTS, CARD, THRESHOLDS, FUNCTION, RANDOM = range(8)
 BUST, FAILED, ANY = -1, -2, -3  # in place of a move; `ANY` is every legal one with equal chances
 UNASKED = -1  # in place of a card's grid, row or keep, where it has none
-LOOKED, BANKED, ROLLED = range(3)  # a card's keeps: to look up, and then to bank or roll on with
+# The keeps that a card looks up, banks and rolls on with, and the column that it looks in.
+LOOKED, BANKED, ROLLED, COLUMN, PICKS = range(5)
 
 # A view is a position as numbers. A function's question is about the keep of the most points.
 POT, LEFT, PASSED, MAY_BANK, ROLL, POT_BEFORE, SEAT, ROUND, PLAN, IS_WON, SCORES = range(11)
@@ -43,8 +44,7 @@ class Cards(NamedTuple):
 
     situations: Integers  # by grid, row and measure: a range
     amounts: Integers  # by grid, row and column
-    columns: Integers  # by keep
-    picks: NDArray[np.int32]  # by whether the pot is past small, and by roll: see `LOOKED`
+    picks: Integers  # by `early` or `later`, and a roll's best legal keep: see `LOOKED`
     small_pots: Integers
 
 
@@ -265,15 +265,15 @@ def look_up(
             return LookUp(UNASKED, 0, 0, BUST, 2 * keep + 1)
 
     is_past_small = pot >= cards.small_pots[turn.seat] and not turn.is_last
-    picks = cards.picks[turn.seat, int(is_past_small), roll]
-    looked, banked = max(picks[LOOKED], most), max(picks[BANKED], most)
+    picks = cards.picks[turn.seat, int(is_past_small), most]
+    looked, banked = picks[LOOKED], picks[BANKED]
     may_stop = may_bank(terms, rolls, turn, pot, most)
-    onward = rolling_on(rolls, roll, max(picks[ROLLED], most), may_stop)
-    if is_final or picks[LOOKED] == UNASKED or not may_bank(terms, rolls, turn, pot, looked):
+    onward = rolling_on(rolls, roll, picks[ROLLED], may_stop)
+    if is_final or looked == UNASKED or not may_bank(terms, rolls, turn, pot, looked):
         return LookUp(UNASKED, 0, 0, BUST, onward)
 
     bank = 2 * (banked if may_bank(terms, rolls, turn, pot, banked) else looked) + 1
-    amount, column = pot + rolls.keeps[looked, POINTS], cards.columns[turn.seat, looked]
+    amount, column = pot + rolls.keeps[looked, POINTS], picks[COLUMN]
     is_closing = turn.is_last or turn.rounds_left == 1 or turn.score + amount >= terms.target
     if is_closing and turn.rows[OUT] != UNASKED:
         return LookUp(OUT, column, turn.score + amount - turn.mark, bank, onward)

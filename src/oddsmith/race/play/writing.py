@@ -58,10 +58,11 @@ class Policies:
     def _as_card_sees(self, seat: int) -> SeatedRace:
         """Return the same, with an outcome for all the rolls in which a card plays alike."""
         game = self.game(seat)
-        cards, firsts = game.seats.cards, game.rolls.spans[:, FIRST_KEEP]
-        picked = (cards.picks[seat] - firsts[:, None]).clip(choices.UNASKED)
-        marks = np.column_stack([*picked, cards.columns[seat].take(firsts, mode="clip")])
-        return game._replace(slots=told_apart(game.slots, game.rolls, marks))
+        firsts = game.rolls.spans[:, FIRST_KEEP]
+        marks = game.seats.cards.picks[seat].take(firsts, axis=1, mode="clip")
+        keeps = marks[..., : choices.COLUMN]
+        keeps[:] = (keeps - firsts[:, None]).clip(choices.UNASKED)
+        return game._replace(slots=told_apart(game.slots, game.rolls, np.hstack(marks)))
 
     def write(self, layer: Standings) -> None:
         """Give a layer's turns their policies and tops. A best reply has none until it is found."""
