@@ -1,4 +1,4 @@
-"""Time the measuring and explaining of strategies: `python benchmarks/strategies.py`.
+"""Time the measuring of strategies: `python benchmarks/strategies.py`.
 
 It needs the `bench` extra. Calls are timed in one process, after a small warm-up.
 """
@@ -85,20 +85,6 @@ def others():
     return rows
 
 
-def cards():
-    rows = [("card", "lines", "value", "first, s", "again, s", "report, s")]
-    for game in ("marbles", "farkle", "pig", "cornhole", "cash-king"):
-        first, again = (seconds(whole_process, f"explain {game}", repeats=n) for n in (1, 3))
-        file = Path(os.environ["ODDSMITH_CACHE"]) / "report.html"
-        report, card = (
-            seconds(whole_process, f"report {game} -o {file}", repeats=1),
-            oddsmith.explain(game),
-        )
-        times = (f"{each:.1f}" for each in (first, again, report))
-        rows.append((game, str(len(card.lines)), f"{card.value:.5f}", *times))
-    return rows
-
-
 def memory():
     rows = [("Pig games", "peak MB")]
     for games in (1_000_000, 30_000_000):
@@ -110,8 +96,7 @@ def memory():
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as os.environ["ODDSMITH_CACHE"]:
         whole_process("simulate marbles optimal pencil --games 10")  # compiles, and fills the cache
-        whole_process("solve farkle")
-        whole_process("explain marbles target=300")
-        for table in (memory, simulations, cards, others):
+        whole_process("evaluate marbles optimal pencil target=300")
+        for table in (memory, simulations, others):
             rows = table()
             print(columns(rows, "<".ljust(len(rows[0]), ">")), end="\n\n", flush=True)

@@ -31,7 +31,7 @@ class Grid:
             return
         body = re.sub(r":\n +", "  ", found[1] or f"  {found[2]}")
         lines = [re.split(r"  +", line.strip()) for line in body.splitlines()]
-        if lines[0][0].startswith(("Dice", "Their score", "Rounds left")):
+        if lines[0][0].startswith(("Dice", "Their score", "Rounds left", "Heat")):
             self.across, *self.heads = lines.pop(0)
         self.rows = [(" ".join(r[: -len(self.heads)]), r[-len(self.heads) :]) for r in lines]
 
@@ -65,6 +65,7 @@ class Reader:
             re.search("reach the target, or|Never bank short|[.\n] ?Always bank", self.text)
             and not race.rounds
         )
+        self.streak = race.terms.streak if hasattr(race, "terms") else 1
         self.keep = Grid(self.text, r"Roll worth under this\? Keep [^:]*")
         self.bank = Grid(self.text, "if the pot reaches")
         self.out = Grid(self.text, "Bank if you'd lead by")
@@ -86,8 +87,8 @@ class Reader:
             "last turn": self.is_last(at),
             "the game's last turn": self.is_last(at),
             "the last round": at.round + 1 == self.race.rounds,
-            "a bust would bring the penalty": at.busts[0] + 1 == self.race.terms.streak,
-            "a bust would not bring the penalty": at.busts[0] + 1 < self.race.terms.streak,
+            "a bust would bring the penalty": at.busts[0] + 1 == self.streak,
+            "a bust would not bring the penalty": at.busts[0] + 1 < self.streak,
         }
         if label in plain:
             return plain[label]

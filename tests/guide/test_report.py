@@ -33,7 +33,7 @@ def test_a_race(tmp_path):
         "least amount to piggyback",
         "figures agree",
         "pencil",
-        "the card",
+        "box-lid card",
     ):
         assert fact in page.text
 

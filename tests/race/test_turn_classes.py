@@ -393,7 +393,6 @@ def test_a_faulty_position_is_refused(fields, words):
     "ask",
     [
         oddsmith.odds,
-        oddsmith.explain,
         oddsmith.plots,
         oddsmith.sample,
         oddsmith.learn,

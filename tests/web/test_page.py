@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import shutil
 from pathlib import Path
 
@@ -299,7 +300,7 @@ def test_house_rules_go_from_the_form_to_a_file_and_back(visit, own_server, tmp_
     expect(page.get_by_label("Target", exact=True)).to_have_value("20")
     tap(page, "Use these rules")
     tap(page, "Card")
-    expect(page.locator("#card h2")).to_have_text("Piglet & co: the card")
+    expect(page.locator("#card h2")).to_have_text("Piglet & co: box-lid card")
     page.go_back()
     tap(page, "Report")
     expect(page.locator("h1")).to_contain_text("the odds and the best play")
@@ -344,3 +345,13 @@ def test_dice_show_the_names_of_their_faces_as_text(visit, server):
     expect(page.locator(".move .named").first).to_have_text("<b>one</b>")
     expect(page.locator(".log")).to_contain_text("rolled <b>one</b> <b>one</b> two three dark blue")
     shoot(page, "named moves")
+
+
+@pytest.mark.parametrize(("game", "rules"), [("marbles", {"target": 2500}), ("cash-king", {})])
+def test_a_card_fits_a_small_screen_and_one_index_card(visit, tmp_path, game, rules):
+    file = oddsmith.explain(game, **rules).write(tmp_path / "card.html")
+    page = visit(file.as_uri(), viewport={"width": 320, "height": 568})
+    assert (page.locator("svg.die").count() > 5) == (game == "marbles")
+    printed = page.pdf(prefer_css_page_size=True)
+    assert len(re.findall(rb"/Type\s*/Page\b", printed)) == 1
+    assert b"/MediaBox [0 0 288 432]" in printed

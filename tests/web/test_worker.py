@@ -23,7 +23,7 @@ def test_a_worker_needs_no_open_input_and_sends_its_page_in_any_locale(monkeypat
     monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
     with worker("card", settings("pig", target=20) | {"name": "骰子"}) as process:
         *_, last = process.stdout
-        assert "骰子: the card" in json.loads(last)["page"]
+        assert "骰子: box-lid card" in json.loads(last)["page"]
         assert process.wait(60) == 0
 
 

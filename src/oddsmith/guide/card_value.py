@@ -83,12 +83,12 @@ class Valuer:
 
         if self._context.terms.has_seats:
             both = [computed(seat, is_last and seat == last) for seat in range(2)]
-            error = max(each.error or 0 for each in both)
+            error = max(abs(each.error or 0) for each in both)
             return Value([float(both[seat].values[seat]) for seat in range(2)], error, False)
         # The best play goes first, so that its table is gone before the other's policy is written.
         found = computed(last, is_last)
         first = [] if found.moving_second is None else [1 - found.moving_second]
-        return Value([*first, float(found.values[last])], found.error or 0, False)
+        return Value([*first, float(found.values[last])], abs(found.error or 0), False)
 
     def _sampled(self, player: Player, effort: float) -> Value:
         """Return the best value less what the player's moves cost, which leaves most luck out."""

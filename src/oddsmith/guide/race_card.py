@@ -1,6 +1,7 @@
 """The card of a race, which is tuned and valued once and then kept in the cache."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -14,6 +15,7 @@ from oddsmith.guide.race_words import Wording
 from oddsmith.guide.terms import Action
 from oddsmith.kernels.compiling import version_of
 from oddsmith.model.advice import is_approximate
+from oddsmith.model.errors import NoAnswer
 from oddsmith.model.match import Player
 from oddsmith.model.rules import Bounds, Options
 from oddsmith.race import play, solve
@@ -86,7 +88,17 @@ def _tuned(race: Race, budget: Budget, options: Options) -> Arrays:
     context = context_for(race, options)
     valuer, tuner = Valuer(context), Tuner(context, budget.size)
     card, name = tuner.run(), f"hold:{tuner.habit}"
-    by_habit = valuer.value(Player(name, name), in_full=False)
+    habit = None
+    with suppress(NoAnswer):  # it may never finish a game
+        by_habit = valuer.value(Player(name, name), in_full=False)
+        habit = Habit(f"bank at {tuner.habit:,}", name, fmean(by_habit.values), by_habit.margin)
+    try:
+        value = valuer.value(Player(CARD, card), in_full=True)
+    except NoAnswer:
+        raise NoAnswer(
+            f"No card was found for {race.name} that is sure to finish a game: the best play "
+            "avoids scores that a few amounts cannot. Use advise or table instead."
+        ) from None
     hand: Any = card.hand
     if isinstance(hand, Moving):
         hand = isinstance(hand.gauge, Feature) and hand.gauge.name, hand.ways
@@ -94,8 +106,8 @@ def _tuned(race: Race, budget: Budget, options: Options) -> Arrays:
         "grids": card.grids,
         "hand": hand,
         "example": WorkedTurn(context, card).lines(),
-        "habit": Habit(f"bank at {tuner.habit:,}", name, fmean(by_habit.values), by_habit.margin),
-        "value": valuer.value(Player(CARD, card), in_full=True),
+        "habit": habit,
+        "value": value,
         "best": list(map(float, valuer.solution.values)),
     }
     return {"card": np.frombuffer(json.dumps(found).encode(), np.uint8)}

@@ -97,7 +97,7 @@ class Wording:
             return []
         blocks = [Block(f"Keep {self._most}.")]
         if any(hand.early):
-            blocks = [self._keeping(hand), Block("If that one banks, add other scorers.")]
+            blocks = [self._keeping(hand), Block("Enough to bank? Then add other scorers.")]
         return blocks + [Block(_HOT)] * hand.leaves_one
 
     def _keeping(self, keeping: Keeping) -> Block:
