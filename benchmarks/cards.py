@@ -25,7 +25,7 @@ GAMES = [
     "cash-king",
 ]
 REPORTED = "marbles", "farkle", "pig", "cash-king"
-WARM_UPS = "marbles target=1000", "zilch target=3000 dice=4", "examples/three_throws.py"
+WARM_UPS = "marbles target=1000", "zilch target=3000 dice=4", "pig target=20"
 
 
 def described(card):

@@ -25,7 +25,7 @@ from oddsmith.race.solve.duel.passes import stores_rolls, table_bytes
 from oddsmith.race.solve.optimum import SCORE
 
 # The largest table of the best play, in bytes, if the solve has held one like it, and if not.
-_STORED, _UNSTORED = 1.8e8, 2e7
+_STORED, _UNSTORED = 1.7e8, 2e7
 _FEW_TURNS = 3000  # in a race: so few that it is quicker to solve them all than those that come up
 _LEAST_EASE = 0.02  # an evaluation of a larger turn takes many times the memory of its solve
 _BATCHES = 20  # of the games in each seat; the spread of their means gives the margin

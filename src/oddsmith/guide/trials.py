@@ -50,7 +50,7 @@ from oddsmith.turn.until_bust import gathered
 # A sampled turn is a view, and then these. An offer is an amount, and then a stage.
 NUMBER, OFFER, _, ODD_OFFER, _, KIND = range(VIEW, VIEW + 6)
 _ODD_WEIGHT = 0.04  # good players make few kinds of offer, and a card must serve against people too
-_BATCH = 100  # games
+_BATCH = 50  # games
 _MOST_TURNS, _ROWS = 2000, 200  # in a game; a log that needs more rows is made again
 _MOST_ROLLS = 300  # in a turn
 _SOLVED_TOGETHER, _TRIED_TOGETHER = 256, 4096  # turns
@@ -108,7 +108,8 @@ class Sampler:
             size = min(ceil((count - got) * games / got / seats), _BATCH) if got else 5
             found += in_parallel(partial(self._starts, matches, size), range(seats))
             games, self._played = games + size * seats, self._played + size * seats
-        turns = np.pad(np.concatenate(found)[:, :ODD_OFFER], ((0, 0), (0, 3)))
+        turns = np.concatenate(found)
+        found.clear()
         turns[:, NUMBER] = self._played * 10**6 + np.arange(len(turns))
         if referee.has_piggyback(self._context.terms):
             chooser, table = np.random.default_rng(self._played), self._race.table
@@ -123,7 +124,8 @@ class Sampler:
         notes = matches[seat].run(1, range(first, first + games), _MOST_TURNS, log=room)
         log = notes.log[: notes.state[1]]
         ends_turn = (log[:, -2] > 0) & (log[:, -1] & 1 > 0)  # a bank or a bust
-        return np.asarray(log[np.append(True, ends_turn[:-1]) & (log[:, VIEW] == seat)])
+        starts = log[np.append(True, ends_turn[:-1]) & (log[:, VIEW] == seat)]
+        return np.pad(starts[:, :ODD_OFFER], ((0, 0), (0, KIND + 1 - ODD_OFFER)))
 
     def parts(self, card: Card, turns: Integers) -> Iterator[Part]:
         """Yield some turns in parts, solving each part as it is asked for."""
@@ -132,14 +134,15 @@ class Sampler:
         together = _TRIED_TOGETHER
         if self.solves_turns:
             together = max(int(_SOLVED_TOGETHER * ease(self._race)), 8)
-        groups = [turns[when == each] for each in np.unique(when)]
+        groups = [np.flatnonzero(when == each) for each in np.unique(when)]
         pieces = [p for g in groups for p in np.array_split(g, ceil(len(g) / together))]
         by_seat = {seat: seating.seats(True, seat) for seat in set(turns[:, SEAT].tolist())}
         planner = context.sources.planner(context.sources.best) if context.plans_turns else None
         if self._race.rounds and not planner:
             context.best_turns(self._race.position({}))  # before the threads all want it
 
-        def judged(views: Integers) -> Part:
+        def judged(numbers: Integers) -> Part:
+            views = turns[numbers]
             seat, seats = views.item(0, SEAT), by_seat[views.item(0, SEAT)]
             views[:, PLAN] = np.arange(len(views))
             if planner:
