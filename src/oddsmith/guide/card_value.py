@@ -23,6 +23,7 @@ from oddsmith.race.rules.moves import PlayableRace
 from oddsmith.race.solve.crowd.sources import FULL
 from oddsmith.race.solve.duel.passes import stores_rolls, table_bytes
 from oddsmith.race.solve.optimum import SCORE
+from oddsmith.turn.plan import Floats
 
 # The largest table of the best play, in bytes, if the solve has held one like it, and if not.
 _STORED, _UNSTORED = 1.7e8, 2e7
@@ -116,18 +117,15 @@ class Valuer:
             count = ceil(_SOLVED_GAMES * ease(race))
         if race.players > 2:
             count = min(match.usual_games // race.players, _CROWD_GAMES if race.rounds else count)
-        size, shape = (
-            ceil(count * effort / _BATCHES),
-            (race.players, 2, games.MISTAKES, race.dice + 1, 2),
-        )
-        match.run(
-            0, range(0), mistakes=np.zeros(shape)
-        )  # makes the tables before threads need them
+        size = ceil(count * effort / _BATCHES)
+
+        def judged(numbers: range) -> Floats:
+            room = np.zeros((race.players, 2, games.MISTAKES, race.dice + 1, 2))
+            return match.run(seat, numbers, mistakes=room).mistakes
 
         def mean(batch: int) -> float:
-            notes = match.run(
-                seat, range(batch * size, (batch + 1) * size), mistakes=np.zeros(shape)
-            )
-            return float(notes.mistakes[seat, ..., 1].sum() / size)
+            mistakes = judged(range(batch * size, (batch + 1) * size))
+            return float(mistakes[seat, ..., 1].sum() / size)
 
+        judged(range(0))  # makes the tables before threads need them
         return Estimate.of_counts(Counter(in_parallel(mean, range(_BATCHES))))

@@ -35,11 +35,10 @@ from oddsmith.race.rules.moves import PlayableRace
 from oddsmith.turn.dice.face_names import written
 
 _MOST_NAMED = 3  # faces that score alone
-_MOST_CHECKED = 6  # dice, and faces
-_HOT = (
-    'Hot dice? Drop the cheapest die (the rest must score), and see "hot". '
-    "Impossible, or not banking? Keep all, roll."
-)
+_MOST_CHECKED = 8  # dice or faces, for which every roll is looked at
+_DROP = 'Drop the cheapest die, recount, and see "hot".'
+_NO_DROP = "Can't drop one, or not banking? Keep all, roll."
+_ADD = "Add other scorers."
 
 
 def _cells(amounts: Iterable[int], always: str, never: str) -> tuple[str, ...]:
@@ -55,6 +54,19 @@ def faces_words(race: PlayableRace, faces: Sequence[int]) -> str:
     return " ".join(die(written(race.faces, [face])) for face in faces)
 
 
+def _gains_by_every_die(race: PlayableRace) -> bool:
+    """Return whether no roll scores more if some of its scoring dice are left."""
+    faces = sorted({face for dice in race.scorer.combinations for face in dice})
+    if max(len(faces), race.dice) > _MOST_CHECKED:
+        return len(faces) == 1
+    for count in range(1, race.dice + 1):
+        for roll in combinations_with_replacement(faces, count):
+            keeps = [(points, len(dice)) for dice, points in race.scorer.keeps(roll).items()]
+            if keeps and max(keeps)[1] < max(size for _, size in keeps):
+                return False
+    return True
+
+
 class Wording:
     """Writes the parts of one race's cards."""
 
@@ -64,9 +76,11 @@ class Wording:
     def blocks(self, card: Card) -> list[Block]:
         """Return a whole card, in the order of a turn."""
         banking = (self.grid(n, card.grids[n], card.hand) for n in (BANK, OUT))
+        hand = self.hand(card.hand)
         return [
-            *self.hand(card.hand),
+            *(block for block in hand if _ADD not in block.text),
             *(block for blocks in banking for block in blocks),
+            *(block for block in hand if _ADD in block.text),
             *self.ending(),
             *self.grid(TAKE, card.take, card.hand),
         ]
@@ -79,7 +93,7 @@ class Wording:
         goes_by_dice = race.has_dice and card.bank.across == HAND and len(card.bank.heads) > 1
         notes = {
             "Rows go by the scores before your turn.": said - {BUSTS, ROUNDS_LEFT},
-            "Dice are hot if they all score.": leaves_one,
+            "Hot dice all score; one can be dropped if the rest still score.": leaves_one,
             f"If all the dice score, {race.dice} are left.": goes_by_dice and not leaves_one,
             f"With no score yet, you need {race.opening:,} to bank.": race.opening > race.min_bank,
             f"You need {race.min_bank:,} to bank.": race.min_bank > race.unit,
@@ -97,8 +111,12 @@ class Wording:
             return []
         blocks = [Block(f"Keep {self._most}.")]
         if any(hand.early):
-            blocks = [self._keeping(hand), Block("Enough to bank? Then add other scorers.")]
-        return blocks + [Block(_HOT)] * hand.leaves_one
+            banking = "Banking one die" + ", not hot" * hand.leaves_one
+            blocks = [self._keeping(hand), Block(f"{banking}? {_ADD}")]
+        if hand.leaves_one:
+            hot = "Hot dice" + ", before a last turn" * self._has_last_turn
+            blocks.append(Block(f"{hot}? {_DROP} {_NO_DROP}"))
+        return blocks
 
     def _keeping(self, keeping: Keeping) -> Block:
         race, combinations = self._race, self._race.scorer.combinations
@@ -125,19 +143,9 @@ class Wording:
     @cached_property
     def _most(self) -> str:
         """The keep of the most points, in the plainest words that are true of it."""
-        race, scorer = self._race, self._race.scorer
-        if self._terms.exact_finish or race.wild != "off" or race.add_on != "off":
-            return "the most points"
-        faces = sorted({face for dice in scorer.combinations for face in dice})
-        for count in range(1, min(race.dice, _MOST_CHECKED) + 1):
-            for keeps in map(
-                scorer.keeps, combinations_with_replacement(faces[:_MOST_CHECKED], count)
-            ):
-                if keeps and len(max(keeps, key=lambda k: (keeps[k], len(k)))) < max(
-                    map(len, keeps)
-                ):
-                    return "the most points"
-        return "all scorers"
+        race = self._race
+        is_plain = race.finish != "exact" and race.wild == race.add_on == "off"
+        return "all scorers" if is_plain and _gains_by_every_die(race) else "the most points"
 
     @property
     def _has_last_turn(self) -> bool:
@@ -210,9 +218,8 @@ class Wording:
 
     def ending(self) -> list[Block]:
         """Return what to do where a bank can settle the game."""
-        ahead = (
-            f"Bank once {f'{self._most} put' if self._race.has_dice else 'that puts'} you ahead."
-        )
+        what = f"{self._most} put" if self._race.has_dice else "that puts"
+        ahead = f"Bank once {what} you ahead."
         sentences = {
             f"The game's last turn? {ahead}": self._has_last_round,
             "In the last seat? Bank if you can reach the target.": self._terms.equal_turns,
@@ -222,29 +229,24 @@ class Wording:
 
     def _label(self, situation: Situation, is_past: bool) -> str:
         """Return a situation in words, `is_past` where the lead after a bank is spoken of too."""
-        parts = [self._condition(measure, situation[measure]) for measure in situation.measures]
-        label = listed(parts or ["otherwise"])
-        if is_past:
-            label = label.replace("you lead", "you began ahead").replace(
-                "you trail", "you began behind"
-            )
-        return capital(label)
+        parts = [self._condition(n, situation[n], is_past) for n in situation.measures]
+        return capital(listed(parts or ["otherwise"]))
 
-    def _condition(self, measure: int, ends: Range) -> str:
+    def _condition(self, measure: int, ends: Range, is_past: bool) -> str:
         least, above = ends
         if measure == LEAD:
-            verb = "lead"
+            verb = "began ahead" if is_past else "lead"
             if above <= 0:
-                verb, least, above = "trail", 1 - above, 1 - least if least > ALWAYS else NEVER
+                verb = "began behind" if is_past else "trail"
+                least, above = 1 - above, 1 - least if least > ALWAYS else NEVER
             ends = ALWAYS if least == 1 else least, above
             return f"you {verb}" + f" by {self._range(ends)}" * (ends != ALL)
         if measure == BUSTS:
             return f"a bust would{' not' * (least == ALWAYS)} bring the penalty"
         if measure == ROUNDS_LEFT:
             most = min(above - 1, self._race.rounds)
-            return (
-                "the last round" if most == 1 else f"{_spans([max(least, 1)], most)[0]} rounds left"
-            )
+            (span,) = _spans([max(least, 1)], most)
+            return "the last round" if most == 1 else f"{span} rounds left"
         if measure == SCORE and self._race.opening and ends in ((ALWAYS, 1), (1, NEVER)):
             return "you are on the board" if least == 1 else "you are not on the board"
         if measure == HIGHEST:
@@ -257,7 +259,7 @@ class Wording:
             return f"under {above:,}"
         if above == NEVER:
             return f"{least:,}+"
-        return _spans([least], -(-above // self._race.unit) * self._race.unit - self._race.unit)[0]
+        return _spans([least], (above - 1) // self._race.unit * self._race.unit)[0]
 
 
 def _spans(firsts: Sequence[int], most: int) -> list[str]:
@@ -269,9 +271,7 @@ def _spans(firsts: Sequence[int], most: int) -> list[str]:
 def _in_order(rows: Sequence[Row]) -> list[Row]:
     """Return rows as they are printed. The last is named if the others leave it one band."""
     *named, last = rows
-    named.sort(
-        key=lambda row: (-len(row.situation.measures), row.situation.measures, row.situation)
-    )
+    named.sort(key=lambda row: (-len(row.situation.measures), row.situation.measures, row))
     measures = {measure for row in named for measure in row.situation.measures}
     if measures in ({SCORE}, {THEIRS}, {HIGHEST}, {ROUNDS_LEFT}):
         (measure,) = measures

@@ -11,7 +11,7 @@ from oddsmith.guide.situations import top_score
 from oddsmith.model.match import Player
 from oddsmith.model.text import dice_count
 from oddsmith.race.play import choices
-from oddsmith.race.play.card import ALWAYS, BANK, HAND, NEVER, Card, Keeping, Moving
+from oddsmith.race.play.card import BANK, HAND, NEVER, Card, Keeping, Moving
 from oddsmith.race.play.choices import LookUp
 from oddsmith.race.play.context import MatchContext
 from oddsmith.race.play.rolls import END_KEEP, FIRST_KEEP, POINTS, STAGE
@@ -56,11 +56,6 @@ class WorkedTurn:
         chooser, race = np.random.default_rng(0), self._context.race
         turns = (list(self._played(chooser)) for _ in range(_TRIED))
         banked = [steps for steps in turns if steps and steps[-1].move & 1]
-        if isinstance(hand := self._card.hand, Keeping) and hand.leaves_one:  # too long to tell
-            is_hot = self._context.card_tables.dice_keeps.is_hot.take(
-                self._context.rolls.spans[:, FIRST_KEEP], mode="clip"
-            )
-            banked = [steps for steps in banked if not any(is_hot[step.roll] for step in steps)]
         if not banked:
             return []
         mine, *others = self._start.score
@@ -80,10 +75,8 @@ class WorkedTurn:
             first, end = rolls.first_rolls[stage : stage + 2]
             chances = rolls.chances[first:end]
             roll = int(first + chooser.choice(end - first, p=chances / chances.sum()))
-            if (
-                choices.first_keep(terms, rolls, self._turn, pot, roll)
-                == rolls.spans[roll, END_KEEP]
-            ):
+            most = choices.first_keep(terms, rolls, self._turn, pot, roll)
+            if most == rolls.spans[roll, END_KEEP] or self._leaves_one(most):
                 return
             asked = choices.look_up(terms, rolls, cards, self._turn, pot, roll)
             is_reached = choices.is_reached(cards, self._turn, asked)
@@ -94,12 +87,17 @@ class WorkedTurn:
             if move & 1:
                 return
 
+    def _leaves_one(self, keep: int) -> bool:
+        """Return whether the card would leave out one of hot dice, which takes long to tell."""
+        hand, tables = self._card.hand, self._context.card_tables
+        return isinstance(hand, Keeping) and hand.leaves_one and tables.dice_keeps.is_hot[keep]
+
     def _merit(self, steps: list[Step]) -> tuple[int, ...]:
         """Return how well a turn teaches: by the grid, briefly, and with both kinds of keep."""
-        spans, last = self._context.rolls.spans, steps[-1].asked
+        spans = self._context.rolls.spans
         keeps_less = [step.move >> 1 > spans[step.roll, FIRST_KEEP] for step in steps]
         is_plain = all(step.asked.grid == BANK for step in steps) and not keeps_less[-1]
-        has_amount = last.grid == BANK and self._least(last) > ALWAYS
+        has_amount = is_plain and any(abs(self._least(step.asked)) < NEVER for step in steps)
         length = -abs(len(steps) - 3)
         return is_plain, has_amount, length, sum(keeps_less) == 1, -steps[-1].pot
 
