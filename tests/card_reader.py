@@ -66,7 +66,7 @@ class Reader:
             and not race.rounds
         )
         self.streak = race.terms.streak if hasattr(race, "terms") else 1
-        self.keep = Grid(self.text, r"Roll worth under this\? Keep [^:]*")
+        self.keep = Grid(self.text, r"Roll worth under this[^?]*\? Keep [^:]*")
         self.bank = Grid(self.text, "if the pot reaches")
         self.out = Grid(self.text, "Bank if you'd lead by")
         self.take = Grid(self.text, "Piggyback on at least")
@@ -100,6 +100,7 @@ class Reader:
         if start in ("you lead by", "you trail by") and not plain[start.removesuffix(" by")]:
             return False
         values = {"you have": mine, "they have": theirs, "anyone has": max(at.score)}
+        values["the highest score is"] = max(at.score)
         return is_in(band, (values | {"earlier pot": at.pot}).get(start, abs(mine - theirs)))
 
     def is_last(self, at):
@@ -135,7 +136,7 @@ class Reader:
         singles = [keep for keep in by_points if len(keep) == 1]
         little = self.look_up(self.keep, at, 0) if self.keep.is_there and singles else inf
         if points[most] < little < inf:
-            kept, counted, left = singles[0], singles[0], len(at.roll) - 1
+            kept, counted, left = singles[0], singles[0], len(at.roll) - len(singles[0])
         if "Drop the cheapest" in self.text and len(kept) == len(at.roll):
             others = [keep for keep in by_points if len(keep) == len(at.roll) - 1 and keep]
             banked, counted, left = *(others or [None])[:1] * 2, "hot"
@@ -146,7 +147,7 @@ class Reader:
     def settles(self, at, score, is_over):
         if is_over:
             return score > max(at.score[1:])
-        in_last_seat = "In the last seat?" in self.text and at.seat + 1 == len(at.score)
+        in_last_seat = "in the last seat" in self.text and at.seat + 1 == len(at.score)
         return (self.is_won_at_target or in_last_seat) and score >= self.race.target
 
     def banks(self, at, pot, left):

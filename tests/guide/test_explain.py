@@ -63,6 +63,28 @@ def test_a_card_reads_as_a_person_would_say_it(game, lines):
     assert explain(game).lines[: len(lines)] == lines
 
 
+def test_one_line_holds_a_rule_and_what_to_do_otherwise():
+    assert explain("paid-reroll", 1).lines == ["Take if face is 87 or more; otherwise reroll."]
+
+
+class Nim(Game):
+    """Take up to three stones, and win by taking the last."""
+
+    players = 2
+    stones: int = 41
+
+    @move(count=lambda g: range(1, min(g.stones, 3) + 1))
+    def take(self, count):
+        self.stones -= count
+        self.end_turn() if self.stones else self.win()
+
+
+def test_a_card_with_flaws_is_not_called_the_best():
+    card = explain(Nim, size="pocket")
+    assert evaluate(Nim, [card, "best-reply"]).value == 0
+    assert "No play does better." not in card.worth
+
+
 class Scramble(Game):
     """The right call follows no pattern."""
 

@@ -164,6 +164,33 @@ def test_a_turn_class_goes_by_its_fields():
     assert card.cost < 0.02
 
 
+class HighLow(oddsmith.Turn):
+    """Call the next card higher or lower, for a point."""
+
+    target = oddsmith.rule(15)
+    card: int
+
+    def start(self):
+        self.card = self.throw(oddsmith.d(8))
+
+    @oddsmith.move(sign=[1, -1])
+    def call(self, sign):
+        card = self.throw(oddsmith.d(8))
+        self.gain(1) if sign * (card - self.card) > 0 else self.bust()
+        self.card = card
+
+    @oddsmith.move
+    def stop(self):
+        self.bank()
+
+
+def test_a_turn_class_gets_the_right_move_for_each_value_of_a_field():
+    card = explain(HighLow)
+    assert card.grids[0]["heads"] == ["1 to 4", "5+"]
+    assert card.lines[0] == "To play on: call 1; call -1"
+    assert card.cost < 0.03
+
+
 def test_a_cached_card_needs_no_numba():
     explain("pig")
     code = "import sys, oddsmith; oddsmith.explain('pig'); sys.exit('numba' in sys.modules)"

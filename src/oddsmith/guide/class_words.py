@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from oddsmith.guide.features import Feature
-from oddsmith.guide.layout import Block, Entry, capital
+from oddsmith.guide.layout import MOST_LINES, Block, Entry, capital
 from oddsmith.guide.rule_lists import WIDEST, Rule
 from oddsmith.guide.terms import Action
 from oddsmith.guide.threshold_tables import ThresholdTable
@@ -16,13 +16,15 @@ class ClassWording:
     def __init__(self, features: Sequence[Feature], actions: Sequence[Action]) -> None:
         self._features, self._actions = features, actions
 
-    def rules(self, rules: Sequence[Rule]) -> list[Block]:
+    def rules(self, rules: Sequence[Rule], most_lines: int = MOST_LINES) -> list[Block]:
         """Return a sentence for each rule, and one for all those at the end that test nothing."""
         tested = max((n + 1 for n, rule in enumerate(rules) if rule.ranges), default=0)
         lines = [self._rule(rule) for rule in rules[:tested]]
         *first, last = (str(self._actions[rule.action]) for rule in rules[tested:])
         rest = ", or else ".join([*(f"{action} if you may" for action in first), last])
         lines.append(f"otherwise {rest}" if lines else rest if first else f"always {rest}")
+        if len(lines) == most_lines + 1:  # the last need not take a line of its own
+            lines[-2:] = ["; ".join(lines[-2:])]
         return [Block(f"{capital(line)}.") for line in lines]
 
     def _rule(self, rule: Rule) -> str:

@@ -38,6 +38,7 @@ class Written(NamedTuple):
     example: Sequence[str] = ()
     habit: Habit | None = None
     is_sampled: bool = False
+    has_flaws: bool = False  # whether it is known to make a worse move in some position
 
 
 class Explanation(Printed):
@@ -96,7 +97,10 @@ class Explanation(Printed):
         start = f"Against {others}, taking turns to start, by" if seats > 1 else "By"
         lost = loss(objective, self.cost, min(len(shown.rstrip("%").partition(".")[2]), 2))
         cost = f"The card is {lost} worse than the best play."
-        cost = cost if self.cost or self.written.is_sampled else "No play does better."
+        if not (self.cost or self.written.is_sampled):
+            cost = "No play does better."
+            if self.written.has_flaws and seats > 1:
+                cost = "No play does better there, but against other play the card can go wrong."
         sampled = ", and sampled" * self.written.is_sampled
         return (
             f"{start} {value}. {cost}"

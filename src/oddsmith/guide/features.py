@@ -71,14 +71,19 @@ class Feature(NamedTuple):
             return self.name if least > 0 else self.denial
         if self.is_count:
             first, *rest = self.name.split()
-            is_one = least == most == 1 and first.endswith("s")
+            is_one = least == most == 1 and first.endswith("s") and first[-3:] not in ("ves", "ies")
             return " ".join([_range(least, most, "fewer"), first[:-1] if is_one else first, *rest])
         if self.gap and (most == WIDEST or least == -WIDEST):
             (high, low), by = (self.gap, least) if most == WIDEST else (self.gap[::-1], -most)
             if by < 0:
                 return f"{high} is at most {-by:,} below {low}"
             return f"{high} is {['at least', 'above', f'{by:,} or more above'][min(by, 2)]} {low}"
-        return f"{self.name} is {_range(least, most, 'less')}"
+        verb = (
+            "are"
+            if self.parts[1:] == () and _is_plural(self.name) and not self.name.startswith("the ")
+            else "is"
+        )
+        return f"{self.name} {verb} {_range(least, most, 'less')}"
 
     def heads(self, firsts: Sequence[int]) -> list[str]:
         """Return the heads of columns that start at some of its values."""
@@ -128,8 +133,12 @@ def _words(name: str) -> str:
     return name.replace("_", " ").strip()
 
 
+def _is_plural(name: str) -> bool:
+    return name.endswith("s") and not name.endswith(("ss", "us", "is"))
+
+
 def _is_count(name: str) -> bool:
-    return name.rpartition(" ")[2] in _COUNTED or (name.endswith("s") and name[-2:] not in "ssus")
+    return name.rpartition(" ")[2] in _COUNTED or _is_plural(name)
 
 
 def _feature_of_number(schema: Schema, column: Column) -> Feature:
@@ -168,7 +177,7 @@ def _features_of_list(column: Column) -> list[Feature]:
     if _is_count(name) and not is_pool:
         total = total._replace(name=f"{name} in all", is_count=True)
     return [
-        *(Feature(f"entry {n + 1} of {name}", (Part(field, n),)) for n in entries),
+        *(Feature(f"{name}[{n}]", (Part(field, n),)) for n in entries),
         *[_size_of(column)] * is_pool,
         total,
         *(Feature(f"the {end} in {name}", (Part(field, end),)) for end in ("lowest", "highest")),
@@ -190,7 +199,7 @@ def _features_of_choices(column: Column, choices: Choices) -> list[Feature]:
             )
             for choice in choices
         ]
-    entries = {f"entry {n + 1} of {name}": n for n in range(min(column.length, _MOST_ENTRIES))}
+    entries = {f"{name}[{n}]": n for n in range(min(column.length, _MOST_ENTRIES))}
     if column.kind == EACH:
         entries = {_feature_of_player(column, n).name: n for n in range(column.length)}
     return [

@@ -23,7 +23,7 @@ from oddsmith.guide.rule_lists import Fitter, Numbers, Rule
 from oddsmith.guide.terms import RuleList, actions_of
 from oddsmith.guide.threshold_tables import threshold_tables
 from oddsmith.model.errors import NoAnswer, TooLarge
-from oddsmith.model.match import OPTIMAL, Player
+from oddsmith.model.match import OPTIMAL, RANDOM, Player
 
 _MOST_POSITIONS = 12_000  # that rules are fitted to; of more, a sample by how often they come up
 _MOST_CELLS = 600_000  # of those positions' moves
@@ -31,6 +31,7 @@ _A_WORD = 1e-3  # of what a plain habit loses: what a word must save, unless not
 _UNSEEN = 1e-3, 1e-5, 1e-7  # in each fit: the share of the weight that all positions get alike
 _LIST_EFFORT = 2.0  # beside a table, in which only one row is read
 _IN_ORDER = "The first line that applies decides."
+_SKIP = "Skip a line whose move you cannot make."
 _EQUALS = "Of moves that fit equally, make the first listed."
 _PERFECT = Player(OPTIMAL, OPTIMAL)
 
@@ -69,6 +70,9 @@ def game_card(venue: Venue, budget: Budget) -> Written:
 
     sign, scale = -1 if best.objective.minimize else 1, max(map(abs, best_values))
     visits, is_strict, problem = best.computing.visits_by_node(), False, Exception()
+    if rules.players > 1:  # a card must serve against poor play too, which leads elsewhere
+        with suppress(NoAnswer, TooLarge):
+            visits = (visits + _visits(_matches(venue, _PERFECT, Player(RANDOM, RANDOM)))) / 2
     found = list[tuple[Written, Writer]]()
     for fit, unseen in enumerate(_UNSEEN):
         venue.options.progress("Writing the card", fit / len(_UNSEEN))
@@ -81,17 +85,17 @@ def game_card(venue: Venue, budget: Budget) -> Written:
             is_strict, problem = True, error
             continue
         written = perfect._replace(blocks=draft.blocks, how=draft.how, values=values)
-        found.append((written._replace(note=draft.note), writer))
+        found.append((written._replace(note=draft.note, has_flaws=draft.loss > 0), writer))
         if sign * (fmean(best_values) - fmean(values)) < 1e-9 * max(scale, 1):
             break
-        visits = (visits + sum(m.computing.visits_by_node() for m in matches) / len(matches)) / 2
+        visits = (visits + _visits(matches)) / 2
     if not found:
         raise NoAnswer(
             f"No short strategy was found that can be valued. Allow more lines. {problem}"
         )
 
     written, writer = max(found, key=lambda pair: sign * fmean(pair[0].values))
-    if len(written.how.rules) > 2 and (habit := writer.habit()):
+    if len(written.how.rules) > 2 and budget.size.lines > 1 and (habit := writer.habit()):
         with suppress(NoAnswer, TooLarge):
             written = _beside(written, habit, _evaluated(venue, habit.how)[1])
     return written._replace(example=writer.example(written.how))
@@ -101,18 +105,28 @@ def _beside(written: Written, habit: Draft, values: list[float]) -> Written:
     """Return a card beside a habit with some values, or else that habit, if it does as well."""
     gain = fmean(written.values) - fmean(values)
     if (-gain if written.objective.minimize else gain) <= 0:
-        return written._replace(blocks=habit.blocks, how=habit.how, values=values, note="")
+        return written._replace(
+            blocks=habit.blocks, how=habit.how, values=values, note="", has_flaws=True
+        )
     words = ", ".join(line[0].lower() + line[1:-1] for line in lines_of(habit.blocks))
     return written._replace(habit=Habit(words, None, fmean(values), 0.0))
 
 
+def _matches(venue: Venue, one: Player, others: Player) -> list[GameMatch]:
+    """Return a match with one strategy in each seat in turn."""
+    seats, start = range(venue.rules.players), venue.rules.position({})
+    return [
+        GameMatch(venue, [one if n == seat else others for n in seats], start) for seat in seats
+    ]
+
+
+def _visits(matches: list[GameMatch]) -> Numbers:
+    return np.asarray(sum(match.computing.visits_by_node() for match in matches) / len(matches))
+
+
 def _evaluated(venue: Venue, card: RuleList) -> tuple[list[GameMatch], list[float]]:
     """Return a card's match against the best play in each seat, and its value there."""
-    seats, start = range(venue.rules.players), venue.rules.position({})
-    matches = [
-        GameMatch(venue, [Player(CARD, card) if n == seat else _PERFECT for n in seats], start)
-        for seat in seats
-    ]
+    matches = _matches(venue, Player(CARD, card), _PERFECT)
     return matches, [float(match.compute().values[seat]) for seat, match in enumerate(matches)]
 
 
@@ -165,9 +179,9 @@ class Writer:
             price = _A_WORD * self._fitter.loss(self._fitter.one_test())
 
         def fits(rules: list[Rule]) -> bool:
-            return size.holds(size_of(self._wording.rules(rules)))
+            return size.holds(size_of(self._wording.rules(rules, size.lines)))
 
-        listed = self._listed(self._fitter.fit(fits, 10 * price))
+        listed = self._listed(self._fitter.fit(fits, 10 * price), size.lines)
         drafts = [listed, *self._tables(size)]
 
         def cost(draft: Draft) -> tuple[bool, float, float]:
@@ -176,12 +190,16 @@ class Writer:
 
         return min(drafts, key=cost)
 
-    def _listed(self, rules: list[Rule]) -> Draft:
+    def _listed(self, rules: list[Rule], most_lines: int) -> Draft:
         if self._is_whole:
             rules = self._fitter.tidied(rules)
         is_loose = any(self._actions[rule.action].way for rule in rules)
-        notes = [_IN_ORDER] * self._fitter.overlap(rules) + [_EQUALS] * is_loose
-        return self._draft(self._wording.rules(rules), rules)._replace(
+        notes = (
+            [_IN_ORDER] * self._fitter.overlap(rules)
+            + [_SKIP] * self._fitter.skips(rules)
+            + [_EQUALS] * is_loose
+        )
+        return self._draft(self._wording.rules(rules, most_lines), rules)._replace(
             note=" ".join(notes), effort=_LIST_EFFORT
         )
 

@@ -22,7 +22,7 @@ _MOST_AMOUNTS = 8  # that are tried for each number of dice
 _SMALL_POT = 1.5  # times the best die
 _CLEARLY = 0.997  # a loss under this share of another is worth a number
 _MOST_VALUES = 40  # of a gauge
-_MOST_WAYS = 4  # columns of ways to play on
+_MOST_WAYS = 6  # columns of ways to play on
 
 # The fields of a `Keeping` that each row of its grid stands for.
 _ONE_ROW: list[tuple[str, ...]] = [("early", "later")]
@@ -139,8 +139,10 @@ class Search:
             if 1 < len(values) <= _MOST_VALUES:
                 hand = Moving(gauge, tuple((values[0], way) for way in usual))
                 gauged = card._replace(hand=hand)
-                for column in range(len(values) * bool(ways)):
+                for column in [*range(len(values))] * 2 * bool(ways):
                     gauged = self._best(gauged, _other_ways(gauged.hand, values, column, ways))
+                if isinstance(gauged.hand, Moving) and len(gauged.hand.ways) > _MOST_WAYS:
+                    gauged = card._replace(hand=hand)
                 tried.append(self._settled(gauged))
         yield from sorted(tried, key=lambda pair: pair[1])[:1]
 
@@ -161,12 +163,9 @@ def _changed(
 def _other_ways(
     hand: Keeping | Moving, values: list[int], column: int, ways: list[Action]
 ) -> Iterator[Moving]:
-    """Yield a hand with each way of playing on in one column, and from that column on."""
+    """Yield a hand with each way of playing on in one column."""
     assert isinstance(hand, Moving)
     own = [next(way for least, way in reversed(hand.ways) if least <= value) for value in values]
     for way in ways:
-        for count in {1, len(values) - column}:
-            row = zip(values, [*own[:column], *[way] * count, *own[column + count :]], strict=True)
-            runs = tuple(next(run) for _, run in groupby(row, lambda pair: pair[1]))
-            if len(runs) <= _MOST_WAYS:
-                yield hand._replace(ways=runs)
+        row = zip(values, [*own[:column], way, *own[column + 1 :]], strict=True)
+        yield hand._replace(ways=tuple(next(run) for _, run in groupby(row, lambda pair: pair[1])))

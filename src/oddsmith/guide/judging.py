@@ -35,6 +35,7 @@ _TURNS = 30_000  # in a sample
 _SOLVED_SHARE, _LEAST_SHARE = 0.1, 0.02  # of those, where each turn has to be solved
 _LONG = 200  # scores; a shorter race has fewer kinds of turn, and takes smaller samples
 _MEANS = 8  # of the points gathered until a bust: the largest amount
+_MOST_FITS, _EARLIER = 6, 0.5  # in settling a card; what a trial counts for after each
 _A_NUMBER = 3e-3  # of what the card loses: what a number must save, to earn its place
 _SMALL_LOSS = 4e-3  # of the range of values; a card that loses less counts as losing this
 
@@ -83,14 +84,19 @@ class Judge:
 
     def settled(self, card: Card, sample: Sample) -> tuple[Card, float]:
         """Return a card with the best grids of one row for its hand, and what it then loses."""
-        for _ in range(2):
-            losses, _ = self._losses(card, sample, 1)
-            grids = [Grid()] * len(GRIDS)
+        tried, total = list[tuple[Card, float]](), np.zeros(())
+        while len(tried) < _MOST_FITS:
+            losses, lost = self._losses(card, sample, 1)
+            tried.append((card, lost))
+            if len(tried) > 2 and lost <= min(loss for _, loss in tried):
+                break
+            # Every column moves at once, which can overshoot, so earlier trials go on counting.
+            total, grids = _EARLIER * total + losses, [Grid()] * len(GRIDS)
             for number in (number for number in GRIDS if card.grids[number].rows):
-                evidence = self._by_hand(card, number, losses[:, number], _SMALL_LOSS * 1e-4)
+                evidence = self._by_hand(card, number, total[:, number], _SMALL_LOSS * 1e-4)
                 grids[number] = GridFitter(evidence, self.situations, self.ladder).one_row()
             card = card._replace(bank=grids[BANK], out=grids[OUT], take=grids[TAKE])
-        return card, self.loss(card, sample)
+        return min(tried[1:], key=lambda pair: pair[1])
 
     def findings(self, card: Card, sample: Sample) -> tuple[Findings, float]:
         """Return the evidence for each of a card's grids, and what the card loses."""

@@ -91,13 +91,16 @@ class Wording:
         race = self._race
         leaves_one = isinstance(card.hand, Keeping) and card.hand.leaves_one
         goes_by_dice = race.has_dice and card.bank.across == HAND and len(card.bank.heads) > 1
+        last_turn = "Once another reaches the target, it is your last turn"
         notes = {
             "Rows go by the scores before your turn.": said - {BUSTS, ROUNDS_LEFT},
             "Hot dice all score; one can be dropped if the rest still score.": leaves_one,
             f"If all the dice score, {race.dice} are left.": goes_by_dice and not leaves_one,
+            f"A dash means {self._most}.": isinstance(card.hand, Keeping) and any(card.hand.early),
+            f"No pot under {race.min_bank:,} may be banked.": race.min_bank > race.unit,
             f"With no score yet, you need {race.opening:,} to bank.": race.opening > race.min_bank,
-            f"You need {race.min_bank:,} to bank.": race.min_bank > race.unit,
-            "Once another reaches the target, it is your last turn.": self._has_last_turn,
+            f"{last_turn}, and only its own line says when to bank.": self._has_last_turn,
+            f"{last_turn}, unless you take the lead.": self._terms.repeats,
             '"They" is whoever leads among the others.': self._race.players > 2,
             "It is one card for every seat's dice.": self._race.players > 1 and self._race.player,
         }
@@ -107,7 +110,7 @@ class Wording:
         """Return which dice to keep or, for a class, how to play on."""
         if isinstance(hand, Moving):
             return self._moving(hand)
-        if not any(table.has_keeps for table in self._race.tables):
+        if not self._has_keeps:
             return []
         blocks = [Block(f"Keep {self._most}.")]
         if any(hand.early):
@@ -146,6 +149,10 @@ class Wording:
         race = self._race
         is_plain = race.finish != "exact" and race.wild == race.add_on == "off"
         return "all scorers" if is_plain and _gains_by_every_die(race) else "the most points"
+
+    @property
+    def _has_keeps(self) -> bool:
+        return any(table.has_keeps for table in self._race.tables)
 
     @property
     def _has_last_turn(self) -> bool:
@@ -218,12 +225,13 @@ class Wording:
 
     def ending(self) -> list[Block]:
         """Return what to do where a bank can settle the game."""
-        what = f"{self._most} put" if self._race.has_dice else "that puts"
+        what = f"{self._most} put" if self._race.has_dice and self._has_keeps else "that puts"
         ahead = f"Bank once {what} you ahead."
+        last_seat = "Otherwise, in the last seat, bank if you can reach the target."
         sentences = {
             f"The game's last turn? {ahead}": self._has_last_round,
-            "In the last seat? Bank if you can reach the target.": self._terms.equal_turns,
             f"Last turn? {ahead}": self._has_last_turn,
+            last_seat: self._terms.equal_turns,
         }
         return [Block(sentence) for sentence, applies in sentences.items() if applies]
 
@@ -249,6 +257,8 @@ class Wording:
             return "the last round" if most == 1 else f"{span} rounds left"
         if measure == SCORE and self._race.opening and ends in ((ALWAYS, 1), (1, NEVER)):
             return "you are on the board" if least == 1 else "you are not on the board"
+        if measure == HIGHEST and least > ALWAYS and above < NEVER:
+            return f"the highest score is {self._range(ends)}"
         if measure == HIGHEST:
             return f"nobody has {above:,}" if least == ALWAYS else f"anyone has {least:,}+"
         return f"{'you' if measure == SCORE else 'they'} have {self._range(ends)}"

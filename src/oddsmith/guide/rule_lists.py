@@ -42,7 +42,11 @@ class Fitter:
         self._fallback = self._costs[np.argmax(self._is_legal, axis=0), np.arange(len(weights))]
 
     def _applies(self, rule: Rule) -> Numbers:
-        applies = self._is_legal[rule.action].copy()
+        return self._fits(rule, self._is_legal[rule.action])
+
+    def _fits(self, rule: Rule, among: Numbers | None = None) -> Numbers:
+        """Return where a rule's ranges hold, among some positions or all."""
+        applies = np.ones(len(self._weights), bool) if among is None else among.copy()
         for feature, (least, most) in rule.ranges.items():
             applies &= (least <= self._features[feature]) & (self._features[feature] <= most)
         return np.asarray(applies)
@@ -98,6 +102,12 @@ class Fitter:
     def _gains(self, action: int, rules: list[Rule]) -> Numbers:
         """Return by position what an action would gain over some rules."""
         return np.asarray((self._paid(rules) - self._costs[action]) * self._weights)
+
+    def skips(self, rules: list[Rule]) -> bool:
+        """Return whether a rule with ranges can fit a position in which its action is not legal."""
+        has_choice = np.count_nonzero(self._is_legal, axis=0) > 1
+        tested = (rule for rule in rules if rule.ranges)
+        return any(np.any(self._fits(rule) & ~self._applies(rule) & has_choice) for rule in tested)
 
     def overlap(self, rules: list[Rule]) -> bool:
         """Return whether it matters in which order the rules with ranges are tried."""

@@ -12,7 +12,7 @@ from oddsmith.model.match import Player
 from oddsmith.model.text import dice_count
 from oddsmith.race.play import choices
 from oddsmith.race.play.card import BANK, HAND, NEVER, Card, Keeping, Moving
-from oddsmith.race.play.choices import LookUp
+from oddsmith.race.play.choices import UNASKED, LookUp
 from oddsmith.race.play.context import MatchContext
 from oddsmith.race.play.rolls import END_KEEP, FIRST_KEEP, POINTS, STAGE
 from oddsmith.race.play.seating import Seating
@@ -40,9 +40,9 @@ class WorkedTurn:
     def __init__(self, context: MatchContext, card: Card) -> None:
         self._context, self._card, race = context, card, context.race
         top = top_score(context)
-        mine, theirs = (
-            int(float(f"{top * share:.1g}")) // race.unit * race.unit for share in _SHARES
-        )
+        scores = (int(float(f"{top * share:.1g}")) // race.unit * race.unit for share in _SHARES)
+        least = -(-max(race.opening, race.min_bank) // race.unit) * race.unit
+        mine, theirs = (max(score, least) * (least < top) for score in scores)
         fields: dict[str, object] = {"score": [mine, *[theirs] * (race.players - 1)]}
         if race.rounds:
             fields["round"] = (race.rounds + 1) // 2
@@ -96,8 +96,9 @@ class WorkedTurn:
         """Return how well a turn teaches: by the grid, briefly, and with both kinds of keep."""
         spans = self._context.rolls.spans
         keeps_less = [step.move >> 1 > spans[step.roll, FIRST_KEEP] for step in steps]
-        is_plain = all(step.asked.grid == BANK for step in steps) and not keeps_less[-1]
-        has_amount = is_plain and any(abs(self._least(step.asked)) < NEVER for step in steps)
+        is_plain = all(step.asked.grid == BANK and step.asked.amount == step.pot for step in steps)
+        is_plain = (is_plain or isinstance(self._card.hand, Moving)) and not keeps_less[-1]
+        has_amount = any(s.asked.grid == BANK and abs(self._least(s.asked)) < NEVER for s in steps)
         length = -abs(len(steps) - 3)
         return is_plain, has_amount, length, sum(keeps_less) == 1, -steps[-1].pot
 
@@ -113,7 +114,9 @@ class WorkedTurn:
             state, action = self._decision(step, self._card.hand), str(made)
         else:
             state, action = self._keep(step, made), "bank" if step.move & 1 else "roll"
-        if step.asked.grid != BANK:
+        if step.asked.grid == UNASKED and not step.move & 1:
+            return f"{state}. That cannot be banked, so {action}."
+        if step.asked.grid != BANK or (step.move & 1 and step.asked.amount < step.pot):
             return f"{state}, so {action}."
         least = self._least(step.asked)
         why = f"That reaches {least:,}" if step.move & 1 else f"Under {least:,}"
