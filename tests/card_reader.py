@@ -46,8 +46,12 @@ class Grid:
         value = values[self.across]
         if value == "hot":
             return number(row[-1])
+        value, mark = value if isinstance(value, tuple) else (value, "")
+        columns = [(head.partition(" ("), cell) for head, cell in zip(self.heads, row, strict=True)]
         (cell,) = (
-            c for h, c in zip(self.heads, row, strict=True) if h != "hot" and is_in(h, value)
+            cell
+            for (band, marked, _), cell in columns
+            if band != "hot" and bool(marked) == bool(mark) and is_in(band, value)
         )
         return number(cell)
 
@@ -126,7 +130,7 @@ class Reader:
         banks = [move.keep for move in moves if move.action == "bank"]
         points = {move.keep: move.points for move in moves}
         by_points = sorted(points, key=lambda keep: (-points[keep], len(keep) % len(at.roll)))
-        most, is_over = by_points[0], self.is_last(at) and "put you ahead" in self.text
+        most, is_over = by_points[0], self.is_last(at) and "you ahead" in self.text
         for keep in by_points:
             if keep in banks and self.settles(at, at.score[0] + at.pot + points[keep], is_over):
                 return "bank", keep
@@ -140,6 +144,8 @@ class Reader:
         if "Drop the cheapest" in self.text and len(kept) == len(at.roll):
             others = [keep for keep in by_points if len(keep) == len(at.roll) - 1 and keep]
             banked, counted, left = *(others or [None])[:1] * 2, "hot"
+        if left != "hot" and self.race.kept(at, next(m for m in moves if m.keep == kept)).sets:
+            left = left, "(set)"
         if is_over or counted not in banks or not self.banks(at, at.pot + points[counted], left):
             return "roll", kept
         return "bank", banked if banked in banks else counted
@@ -147,7 +153,7 @@ class Reader:
     def settles(self, at, score, is_over):
         if is_over:
             return score > max(at.score[1:])
-        in_last_seat = "in the last seat" in self.text and at.seat + 1 == len(at.score)
+        in_last_seat = "seated last" in self.text and at.seat + 1 == len(at.score)
         return (self.is_won_at_target or in_last_seat) and score >= self.race.target
 
     def banks(self, at, pot, left):

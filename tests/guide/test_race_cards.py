@@ -23,6 +23,7 @@ RACES = {
     "exact finish": ("greed", {"target": 1000, "final_round": False, "finish": "exact"}),
     "repeat": ("greed", {"target": 1000, "final_round": "repeat"}),
     "equal turns": ("pig", {"target": 30, "final_round": "equal-turns"}),
+    "sets": ("greed", {"target": 1500, "add_on": 100}),
     "rounds": ("greed", {"dice": 3, "rounds": 2}),
     "alone": ("greed", {"target": 1000, "players": 1}),
 }

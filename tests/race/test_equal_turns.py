@@ -87,7 +87,7 @@ def test_a_crowd():
 
 def test_the_card_goes_out_at_once_in_the_last_seat():
     card = explain("pig", target=30, **EQUAL)
-    assert "in the last seat, bank if you can reach" in str(card)
+    assert "seated last, bank on reaching" in str(card)
     assert 0.47 < card.value <= 0.5
 
 

@@ -71,7 +71,9 @@ class Feature(NamedTuple):
             return self.name if least > 0 else self.denial
         if self.is_count:
             first, *rest = self.name.split()
-            is_one = least == most == 1 and first.endswith("s") and first[-3:] not in ("ves", "ies")
+            is_one = (
+                least == most == 1 and first.endswith("s") and not first.endswith(("lives", "ies"))
+            )
             return " ".join([_range(least, most, "fewer"), first[:-1] if is_one else first, *rest])
         if self.gap and (most == WIDEST or least == -WIDEST):
             (high, low), by = (self.gap, least) if most == WIDEST else (self.gap[::-1], -most)

@@ -27,7 +27,7 @@ class Evidence(NamedTuple):
     is_allowed: Flags  # by situation
     slope: int  # 1 if amounts should rise along a row, -1 if they should fall, and otherwise 0
     price: float  # what a number must save, to earn its place
-    has_odd_end: bool = False  # whether the last column stands apart from that run
+    breaks: frozenset[int] = frozenset()  # the columns that stand apart from those before them
 
 
 class GridFitter:
@@ -54,7 +54,7 @@ class GridFitter:
                 heads = tuple(self._evidence.heads[firsts].tolist())
                 situations = [*(self._situations.all[n] for n in chosen), OTHERWISE]
                 for price in _PRICES:
-                    places = self._best_places(self._priced(merged, firsts, price))
+                    places = self._best_places(self._priced(merged, firsts, price), firsts)
                     amounts = map(tuple, self._ladder[places].tolist())
                     grid = Grid(tuple(map(Row, situations, amounts)), heads, self._evidence.across)
                     yield grid, float(np.take_along_axis(merged, places[..., None], -1).sum())
@@ -70,46 +70,49 @@ class GridFitter:
         usual = self._losses[0] if firsts is None else np.add.reduceat(self._losses[0], firsts)
         return np.asarray(losses + (_USUAL_SHARE * usual + price * self._prices))
 
-    def _running(self, priced: Floats) -> list[Floats]:
+    def _running(self, priced: Floats, firsts: list[int] | None) -> list[Floats]:
         """Return for each column, by its amount, the least that it and those before it can lose."""
         slope, columns = self._evidence.slope, list(np.moveaxis(priced, -2, 0))
         best = columns[:1]
-        for number, column in enumerate(columns[1:], 2):
+        for number, column in enumerate(columns[1:], 1):
             before = best[-1].min(axis=-1, keepdims=True)
-            if self._follows_run(number == len(columns)):
+            if self._follows_run(number, firsts):
                 in_run = np.minimum.accumulate(best[-1][..., ::slope], axis=-1)[..., ::slope]
                 before = np.minimum(in_run, before + self._fall)
             best.append(column + before)
         return best
 
-    def _follows_run(self, is_last: bool) -> bool:
-        return bool(self._evidence.slope) and not (is_last and self._evidence.has_odd_end)
+    def _follows_run(self, column: int, firsts: list[int] | None) -> bool:
+        """Return whether a column goes on from the one before. Joined ones start at `firsts`."""
+        first = column if firsts is None else firsts[column]
+        return bool(self._evidence.slope) and first not in self._evidence.breaks
 
-    def _least_loss(self, priced: Floats) -> Floats:
-        return np.asarray(self._running(priced)[-1].min(axis=-1))
+    def _least_loss(self, priced: Floats, firsts: list[int] | None = None) -> Floats:
+        return np.asarray(self._running(priced, firsts)[-1].min(axis=-1))
 
-    def _best_places(self, priced: Floats) -> Integers:
+    def _best_places(self, priced: Floats, firsts: list[int] | None = None) -> Integers:
         """Return by row and column the place of the best amount."""
-        *earlier, last = self._running(priced)
+        *earlier, last = self._running(priced, firsts)
         places, every = [last.argmin(axis=-1)], np.arange(len(self._ladder))
-        for best in reversed(earlier):
+        for column, best in reversed(list(enumerate(earlier))):
             is_against = (every - places[-1][:, None]) * self._evidence.slope > 0
-            falls = self._fall * is_against * self._follows_run(len(places) == 1)
+            falls = self._fall * is_against * self._follows_run(column + 1, firsts)
             places.append((best + falls).argmin(axis=-1))
         return np.column_stack(places[::-1])
 
     def _ever_fewer_columns(self, rows: Floats) -> Iterator[list[int]]:
         """Yield where each column starts, joining each time the two that lose least by it."""
-        firsts, odd = list(range(rows.shape[1])), int(self._evidence.has_odd_end)
+        firsts = list(range(rows.shape[1]))
 
         def loss(firsts: list[int]) -> float:
             priced = self._priced(np.add.reduceat(rows, firsts, axis=1), firsts)
-            return float(self._least_loss(priced).sum())
+            return float(self._least_loss(priced, firsts).sum())
 
         while True:
             if len(firsts) <= _MOST_COLUMNS:
                 yield firsts
-            fewer = [firsts[:n] + firsts[n + 1 :] for n in range(1, len(firsts) - odd)]
+            joinable = (first for first in firsts[1:] if first not in self._evidence.breaks)
+            fewer = [[other for other in firsts if other != first] for first in joinable]
             if not fewer:
                 return
             firsts = min(fewer, key=loss)

@@ -136,9 +136,11 @@ class Judge:
         evidence = Evidence(losses, values, HAND, (np.arange(len(losses)) > 0) & has_rows, 0, price)
         if not isinstance(card.hand, Keeping):
             return evidence
-        if number == TAKE:
-            return evidence._replace(slope=-1)
-        return evidence._replace(slope=1, has_odd_end=card.hand.leaves_one)
+        dice = self._race.dice
+        if number == TAKE:  # sets are not passed on
+            return evidence._replace(losses=losses[:, :dice], heads=values[:dice], slope=-1)
+        breaks = {dice, dice - 1} if card.hand.leaves_one else {dice}
+        return evidence._replace(slope=1, breaks=frozenset(breaks))
 
     def _by_measure(
         self, measure: int, values: Integers, holds: Floats, losses: Floats, price: float

@@ -33,6 +33,7 @@ from oddsmith.race.play.card import (
 )
 from oddsmith.race.rules.moves import PlayableRace
 from oddsmith.turn.dice.face_names import written
+from oddsmith.turn.dice.scoring import SET
 
 _MOST_NAMED = 3  # faces that score alone
 _MOST_CHECKED = 8  # dice or faces, for which every roll is looked at
@@ -96,6 +97,7 @@ class Wording:
             "Rows go by the scores before your turn.": said - {BUSTS, ROUNDS_LEFT},
             "Hot dice all score; one can be dropped if the rest still score.": leaves_one,
             f"If all the dice score, {race.dice} are left.": goes_by_dice and not leaves_one,
+            'Use a column marked "set" if you have one to add to.': race.add_on != "off",
             f"A dash means {self._most}.": isinstance(card.hand, Keeping) and any(card.hand.early),
             f"No pot under {race.min_bank:,} may be banked.": race.min_bank > race.unit,
             f"With no score yet, you need {race.opening:,} to bank.": race.opening > race.min_bank,
@@ -219,15 +221,19 @@ class Wording:
         assert grid.across == HAND
         if isinstance(hand, Moving):
             return self._gauge_heads(hand, grid.heads)
+        dice = self._race.dice
+        plain = [first for first in grid.heads if first <= dice]
+        heads = _spans(plain, dice)
         if hand.leaves_one and number != TAKE:
-            return "Dice left to roll", [*_spans(grid.heads[:-1], self._race.dice - 1), "hot"]
-        return "Dice left to roll", _spans(grid.heads, self._race.dice)
+            heads[-1] = "hot"
+        with_sets = _spans([first - dice for first in grid.heads[len(plain) :]], dice - SET)
+        return "Dice left to roll", [*heads, *(f"{span} (set)" for span in with_sets)]
 
     def ending(self) -> list[Block]:
         """Return what to do where a bank can settle the game."""
         what = f"{self._most} put" if self._race.has_dice and self._has_keeps else "that puts"
         ahead = f"Bank once {what} you ahead."
-        last_seat = "Otherwise, in the last seat, bank if you can reach the target."
+        last_seat = "Otherwise, seated last, bank on reaching the target."
         sentences = {
             f"The game's last turn? {ahead}": self._has_last_round,
             f"Last turn? {ahead}": self._has_last_turn,

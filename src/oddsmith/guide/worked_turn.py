@@ -132,6 +132,9 @@ class WorkedTurn:
         words = f"Roll {faces_words(race, faces)}{kept}: pot {step.pot * race.unit:,}"
         if len(self._card.bank.heads) > 1 and self._card.bank.across == HAND:
             words += f", {dice_count(rolls.counts[rolls.keeps[step.move >> 1, STAGE]])} left"
+            words += " and a set" * bool(
+                race.stages.labels[rolls.keeps[step.move >> 1, STAGE]].sets
+            )
         return words
 
     def _decision(self, step: Step, moving: Moving) -> str:

@@ -14,7 +14,8 @@ from oddsmith.turn.plan import Integers
 
 BANK, OUT, TAKE = GRIDS = range(3)  # the first fields of a `Card`
 SCORE, THEIRS, HIGHEST, LEAD, BUSTS, ROUNDS_LEFT = MEASURES = range(6)  # those of a `Situation`
-HAND = len(MEASURES)  # in place of a measure: the dice left, or the `Gauge` of a class
+# In place of a measure: the dice left, plus all the dice if a set is down; or a class's `Gauge`.
+HAND = len(MEASURES)
 NEVER = 1 << 60
 ALWAYS = -NEVER
 

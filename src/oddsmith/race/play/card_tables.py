@@ -42,7 +42,7 @@ from oddsmith.turn.plan import Flags, Integers
 class Hand(NamedTuple):
     """What a card makes of each keep. See `Cards`."""
 
-    values: Integers  # by column: the dice left, or the value of the gauge
+    values: Integers  # by column: see `HAND`
     picks: Integers
     small_pot: int = 0
 
@@ -140,7 +140,9 @@ class CardTables:
 
     def _keeping(self, keeping: Keeping) -> Hand:
         keeps, picks = self.dice_keeps, self._plain_picks()
-        columns = self._rolls.counts[self._rolls.keeps[:, STAGE]] - 1
+        has_sets = np.array([bool(label.sets) for label in self._race.stages.labels])
+        by_stage = self._rolls.counts - 1 + self._race.dice * has_sets
+        columns = by_stage[self._rolls.keeps[:, STAGE]]
         for by_keep, amounts in zip(picks, (keeping.early, keeping.later), strict=True):
             little = np.array([0, *amounts]).take(keeps.rolled, mode="clip")
             keeps_one = (keeps.points < little) & (keeps.best_die != UNASKED) & ~keeps.is_hot
@@ -150,7 +152,7 @@ class CardTables:
             picks[:, keeps.is_hot, LOOKED] = picks[:, keeps.is_hot, BANKED] = fewer
         # Hot dice have the last column, even where one of them is left out.
         picks[..., COLUMN] = np.where(keeps.is_hot, columns, columns[picks[..., LOOKED]])
-        return Hand(np.arange(1, self._race.dice + 1), picks, keeping.small_pot)
+        return Hand(np.arange(by_stage.max() + 1) + 1, picks, keeping.small_pot)
 
     @property
     def _turn(self) -> TurnTranslator:
