@@ -216,8 +216,9 @@ class Spinner(Game):
         self.win() if self.throw(d(self.n)) <= 1e-8 * self.n else self.lose()
 
 
-def test_a_threshold_that_the_rule_cannot_reach_gives_no_wrong_digits():
-    found = solve(Spinner, n="inf", seconds=1)
+def test_a_threshold_that_the_rule_cannot_reach_gives_no_wrong_digits(monkeypatch):
+    monkeypatch.setattr("oddsmith.arena.limit._LARGEST", 3000)  # so that no clock decides how far
+    found = solve(Spinner, n="inf", seconds=60)
     assert abs(found.value - 1e-8) <= found.error < 0.05
 
 
