@@ -109,6 +109,13 @@ def test_more_lines_are_never_too_many_and_do_no_worse():
     assert evaluate(race, ["card:2", "optimal"]).value == pytest.approx(cards[1].values[0])
 
 
+def test_one_line_is_enough_with_sets_and_a_final_round():
+    race = load("greed", target=1500, add_on=100)
+    card = explain(race, 1)
+    assert len(card.lines) == 1
+    assert_plays_as_printed(race, card)
+
+
 def test_a_race_too_large_to_lay_out_is_sampled(monkeypatch):
     monkeypatch.setattr(card_value, "_STORED", 0)
     monkeypatch.setattr(card_value, "_FEW_TURNS", 0)

@@ -28,6 +28,7 @@ class Evidence(NamedTuple):
     slope: int  # 1 if amounts should rise along a row, -1 if they should fall, and otherwise 0
     price: float  # what a number must save, to earn its place
     breaks: frozenset[int] = frozenset()  # the columns that stand apart from those before them
+    keeps_breaks: bool = False  # even at the cost of never having one column for all
 
 
 class GridFitter:
@@ -114,6 +115,7 @@ class GridFitter:
             joinable = (first for first in firsts[1:] if first not in self._evidence.breaks)
             fewer = [[other for other in firsts if other != first] for first in joinable]
             if not fewer:
+                yield from [[0]] * (len(firsts) > 1 and not self._evidence.keeps_breaks)
                 return
             firsts = min(fewer, key=loss)
 

@@ -139,8 +139,9 @@ class Judge:
         dice = self._race.dice
         if number == TAKE:  # sets are not passed on
             return evidence._replace(losses=losses[:, :dice], heads=values[:dice], slope=-1)
-        breaks = {dice, dice - 1} if card.hand.leaves_one else {dice}
-        return evidence._replace(slope=1, breaks=frozenset(breaks))
+        if card.hand.leaves_one:  # whose sentence names the column of hot dice
+            return evidence._replace(slope=1, breaks=frozenset({dice - 1, dice}), keeps_breaks=True)
+        return evidence._replace(slope=1, breaks=frozenset({dice}))
 
     def _by_measure(
         self, measure: int, values: Integers, holds: Floats, losses: Floats, price: float

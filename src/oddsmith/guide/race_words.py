@@ -92,12 +92,14 @@ class Wording:
         race = self._race
         leaves_one = isinstance(card.hand, Keeping) and card.hand.leaves_one
         goes_by_dice = race.has_dice and card.bank.across == HAND and len(card.bank.heads) > 1
+        heads = (grid.heads[-1] for grid in card.grids if grid.across == HAND)
+        has_sets = race.has_dice and max(heads) > race.dice
         last_turn = "Once another reaches the target, it is your last turn"
         notes = {
             "Rows go by the scores before your turn.": said - {BUSTS, ROUNDS_LEFT},
             "Hot dice all score; one can be dropped if the rest still score.": leaves_one,
             f"If all the dice score, {race.dice} are left.": goes_by_dice and not leaves_one,
-            'Use a column marked "set" if you have one to add to.': race.add_on != "off",
+            'Use a column marked "set" if you have one to add to.': has_sets,
             f"A dash means {self._most}.": isinstance(card.hand, Keeping) and any(card.hand.early),
             f"No pot under {race.min_bank:,} may be banked.": race.min_bank > race.unit,
             f"With no score yet, you need {race.opening:,} to bank.": race.opening > race.min_bank,
