@@ -1,7 +1,7 @@
 """Time the page's advice: `python benchmarks/web.py`.
 
-Twenty games of Marbles go on at once against a real server, each following the advice. A time runs
-from sending a step to having the answer, and includes saving the record.
+Twenty games of Marbles go on at once against a real server, each following the advice. Times run
+from sending a step to having its answer, which includes saving the record, and to having advice.
 """
 
 import os
@@ -31,16 +31,17 @@ def play(server, players, seed, seconds):
                 for n in range(players)
             ]
             game = server.new_game(settings("marbles"), seats)
+            advice = server.advice(game)
         time.sleep(chooser.expovariate(1 / PAUSE))
-        moves = game["advice"]["moves"]
-        step = (
-            {"move": moves[0]["move"]}
-            if moves
-            else {"roll": [chooser.randint(1, 6) for _ in game["hand"]]}
-        )
+        if game["turn"]["due"]:
+            step = {"roll": [chooser.randint(1, 6) for _ in game["turn"]["due"]]}
+        else:
+            step = {"move": advice["moves"][0]["move"]}
         started = time.perf_counter()
         game = server.step(game, step)
-        times.append(1000 * (time.perf_counter() - started))
+        answered = time.perf_counter()
+        advice = server.advice(game)
+        times.append((1000 * (answered - started), 1000 * (time.perf_counter() - started)))
     return times
 
 
@@ -58,12 +59,12 @@ def measure(seconds=60):
                 with ThreadPoolExecutor(GAMES) as pool:
                     runs = [pool.submit(play, server, players, n, seconds) for n in range(GAMES)]
                 times = [each for run in runs for each in run.result()]
-                cuts = quantiles(times, n=100)
-                print(
-                    f"  {len(times):,} steps: median {cuts[49]:.1f} ms, "
-                    f"95% {cuts[94]:.1f} ms, 99% {cuts[98]:.1f} ms, "
-                    f"slowest {max(times):.0f} ms"
-                )
+                for what, own in zip(("step", "advice"), zip(*times, strict=True), strict=True):
+                    cuts = quantiles(own, n=100)
+                    print(
+                        f"  {len(own):,} times to the {what}: median {cuts[49]:.1f} ms, "
+                        f"95% {cuts[94]:.1f} ms, 99% {cuts[98]:.1f} ms, slowest {max(own):.0f} ms"
+                    )
         finally:
             server.kill()
 

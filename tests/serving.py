@@ -7,6 +7,7 @@ import secrets
 import subprocess
 import sys
 import time
+from base64 import b64encode
 from http.client import HTTPConnection
 
 import oddsmith
@@ -16,7 +17,45 @@ def settings(name, **changes):
     return oddsmith.load(name, **changes).settings()
 
 
-class Server:
+def uploaded(data, name="ours.toml"):
+    return {"file": {"name": name, "data": b64encode(data).decode()}}
+
+
+class Client:
+    """What tests ask for, of anything that has `request`."""
+
+    def ask(self, path, body=None):
+        status, answer = self.request(f"api/{path}", body)
+        assert status == 200, answer
+        return answer
+
+    def new_game(self, rules, players=("North", "South"), **more):
+        players = [each if isinstance(each, dict) else {"name": each} for each in players]
+        return self.ask(
+            "games", {"id": secrets.token_hex(8), "rules": rules, "players": players, **more}
+        )
+
+    def step(self, game, *steps):
+        for step in steps:
+            asked = {"revision": game["revision"], "step": step}
+            game = self.ask(f"games/{game['id']}/steps", asked)
+        return game
+
+    def advice(self, game):
+        return self.ask(f"games/{game['id']}/advice")
+
+    def log(self, game):
+        return self.ask(f"games/{game['id']}/history")["log"]
+
+    def solved(self, game):
+        """Return a game once nothing is being worked out for it."""
+        while any(job["state"] == "working" for job in game["jobs"]):
+            time.sleep(0.1)
+            game = self.ask(f"games/{game['id']}/resume", {})
+        return game
+
+
+class Server(Client):
     def __init__(self, folder, *options, stand_ins=""):
         """`stand_ins` is Python that the server's process runs first."""
         self.folder, self.port, self._options = folder, 0, options
@@ -74,24 +113,3 @@ class Server:
             connection.close()
         is_json = response.getheader("content-type") == "application/json"
         return response.status, json.loads(answer) if is_json else answer
-
-    def ask(self, path, body=None):
-        status, answer = self.request(f"api/{path}", body)
-        assert status == 200, answer
-        return answer
-
-    def new_game(self, rules, players=("North", "South"), **more):
-        players = [each if isinstance(each, dict) else {"name": each} for each in players]
-        return self.ask(
-            "games", {"id": secrets.token_hex(8), "rules": rules, "players": players, **more}
-        )
-
-    def step(self, game, step):
-        return self.ask(f"games/{game['id']}/steps", {"revision": game["revision"], "step": step})
-
-    def solved(self, game):
-        """Return a game once nothing is being worked out for it."""
-        while any(job["state"] == "working" for job in game["jobs"]):
-            time.sleep(0.1)
-            game = self.ask(f"games/{game['id']}")
-        return game

@@ -1,5 +1,14 @@
+import json
+
 import pytest
-from serving import Server
+from browsing import browser, visit  # noqa: F401 (fixtures)
+from serving import Client, Server
+
+from oddsmith.api.playing import Solver
+from oddsmith.model.rules import Options
+from oddsmith.model.text import json_text
+from oddsmith.web.handlers import Handlers
+from oddsmith.web.jobs import Jobs
 
 
 @pytest.fixture(scope="session")
@@ -20,3 +29,30 @@ def own_server(tmp_path):
     yield start
     for each in started:
         each.kill()
+
+
+class AtOnce(Solver, Jobs):
+    """Solves in this process, when it is asked."""
+
+    def awaited(self, sitting, again):
+        return []
+
+
+class Direct(Client):
+    """The handlers, with no server before them."""
+
+    work = AtOnce(Options())
+
+    def __init__(self):
+        self._handlers = Handlers(self.work)
+
+    def request(self, path, body=None):
+        method, asked = ("GET", {}) if body is None else ("POST", json.loads(json.dumps(body)))
+        status, answer = self._handlers.answer(method, path.removeprefix("api/"), asked)
+        return status, json.loads(json_text(answer))
+
+
+@pytest.fixture
+def direct(tmp_path, monkeypatch):
+    monkeypatch.setenv("ODDSMITH_DATA", str(tmp_path))
+    return Direct()

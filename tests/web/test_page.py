@@ -1,356 +1,259 @@
-"""Whole games in a browser. `ODDSMITH_SHOTS` names a folder for pictures of them."""
+"""Whole games in a browser."""
 
-import os
 import random
 import re
-import shutil
-from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from browsing import LAPTOP, act, at_game, keep, roll, scores, tap, tell
+from playwright.sync_api import expect
 from serving import settings
 
 import oddsmith
 
-PHONE, LAPTOP = {"width": 375, "height": 740}, {"width": 1280, "height": 800}
 SHORT = settings("marbles", target=2000)
-PATIENCE = 120_000  # ms; the first solve compiles
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        names = "chromium", "chromium-browser", "google-chrome", playwright.chromium.executable_path
-        found = next(filter(None, map(shutil.which, names)), None)
-        if not found:
-            pytest.skip("No Chromium was found. Install it, or run `playwright install chromium`.")
-        expect.set_options(timeout=PATIENCE)
-        yield playwright.chromium.launch(executable_path=found)
-
-
-@pytest.fixture
-def visit(browser):
-    """Open pages, which must end with no script error and nothing wider than the screen."""
-    pages, errors = [], []
-
-    def open_page(url, viewport=PHONE, **options):
-        pages.append(page := browser.new_page(viewport=viewport, **options))
-        page.set_default_timeout(PATIENCE)
-        page.on("pageerror", lambda error: errors.append(error))
-        page.goto(url)
-        return page
-
-    yield open_page
-    for page in pages:
-        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-        page.close()
-    assert not errors
-
-
-def shoot(page, name):
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-    if folder := os.environ.get("ODDSMITH_SHOTS"):
-        page.screenshot(path=Path(folder) / f"{name}.png", full_page=True)
-
-
-def tap(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def settle(page):
-    """Wait for a step's answer, and then for too long to make a double tap."""
-    page.wait_for_selector(".turn:not([aria-busy])")
-    page.wait_for_timeout(400)
-
-
-def roll(page, faces):
-    settle(page)
-    for face in faces:
-        tap(page, str(face))
-    settle(page)
-
-
-def scores(page):
-    settle(page)
-    return page.locator(".scores b").all_inner_texts()
-
-
-def at_game(visit, server, *arguments, **options):
-    game = server.solved(server.new_game(*arguments))
-    page = visit(f"{server.url}#/game/{game['id']}", **options)
-    page.wait_for_selector(".turn h2")
-    return page
-
-
-def tell(page, amount, left):
-    tap(page, "Just the result")
-    page.get_by_label("Banked").fill(amount)
-    page.get_by_role("radio", name=left).check()
-    tap(page, "Bank")
 
 
 def test_a_whole_game_at_the_table(visit, server):
     page = visit(server.url)
     page.get_by_label("Name of player 1").fill("North")
     page.get_by_label("Name of player 2").fill("<b>South</b>")
-    page.get_by_label("Score of player 2").fill("9,000")
-    shoot(page, "home")
+    page.get_by_label("Score of player 2").fill("1,000")
+    page.get_by_label("Play to").fill("2000")
+    page.get_by_role("link", name="Our games").click()
+    page.get_by_role("link", name="New game").click()
     tap(page, "Start")
-    expect(page.locator(".chart")).to_be_visible()
-    expect(page.locator(".note")).to_have_text("Needs 700 to get on the board.")
-    assert page.locator(".scores .name").all_inner_texts() == ["North", "<b>South</b>"]
+    expect(page.locator(".message")).to_contain_text("Needs 700 to get on the board.")
+    expect(page.locator(".scores .name")).to_have_text(["North", "<b>South</b>"])
 
-    roll(page, [4, 4, 4])
-    shoot(page, "entering")
-    roll(page, [4, 2, 3])
-    best = oddsmith.solve("marbles").advise(score=(0, 9000), roll="444423")[0]
-    expect(page.locator(".move").first).to_contain_text(f"{best.value:.1%}")
-    page.locator(".move", has_text="Bank 1,000").click()  # the seventh tap
-    assert scores(page) == ["1,000", "9,000"]
+    roll(page, "444423")
+    best = oddsmith.solve("marbles", target=2000).advise(score=(0, 1000), roll="444423")[0]
+    expect(page.locator(".tip")).to_contain_text(f"{best.value:.1%}")
+    expect(page.get_by_role("button", name="advised")).to_have_count(len(best.move.keep))
+    keep(page, "44")
+    expect(page.locator(".feedback")).to_have_text("These dice are not a keep yet.")
+    keep(page, "4")
+    expect(page.locator(".feedback")).to_contain_text("the least is 700")
+    keep(page, "4")
+    expect(page.locator(".pot b")).to_have_text("1,000")
+    act(page, "Bank 1,000")
 
-    page.locator(".move", has_text="Piggyback on 1,000 with 2 dice").click()
-    roll(page, [1, 5])
-    page.locator(".move", has_text="Roll 6 dice").click()
-    roll(page, [2, 2, 2, 2, 1, 1])
-    assert scores(page) == ["1,000", "0"]
+    tap(page, "Piggyback on 1,000 with 2 dice")
+    roll(page, "15")
+    keep(page, "15")
+    act(page, "Roll 6 dice")
+    expect(page.locator(".headline")).to_have_text("Hot dice!")
+    roll(page, "222211")
+    expect(page.locator(".banner")).to_contain_text("the whole score of 1,000")
     tap(page, "Undo")
-    assert scores(page) == ["1,000", "9,000"]
-    roll(page, [1, 2, 3, 4, 5, 6])
-    page.locator(".move", has_text="Bank 3,150").click()
-    expect(page.locator(".note")).to_contain_text("Last turn")
+    expect(scores(page)).to_have_text(["1,000", "1,000"])
+    roll(page, "123456")
+    keep(page, "123456")
+    act(page, "Bank 3,150")
+    expect(page.locator(".message")).to_contain_text("Last turn: bank more than 3,150")
 
     page.reload()
-    page.locator(".move", has_text="Start fresh").click()
-    roll(page, [2, 3, 4, 6, 6, 4])
-    expect(page.locator(".turn h2")).to_have_text("<b>South</b> won.")
-    page.get_by_role("link", name="Review the game").click()
-    expect(page.locator("table")).to_contain_text("100.00%")
-    expect(page.locator(".mistakes")).to_contain_text("Chose fresh. Best was piggyback.")
-    shoot(page, "review")
+    tap(page, "Start fresh")
+    roll(page, "234664")
+    act(page, "Next")
+    expect(page.locator(".banner")).to_have_text("<b>South</b> won.")
+    act(page, "Review")
+    expect(page.locator(".mistakes").first).to_contain_text("BestPiggyback on 3,150")
+
+    page.goto(f"{server.url}#/games")
+    expect(page.locator(".listed").first).to_contain_text("North1,000<b>South</b>4,150")
+    tap(page, "More for")
+    tap(page, "Play again with the same people")
+    expect(scores(page)).to_have_text(["0", "0"])
+    tap(page, "More")
+    tap(page, "Delete this game")
+    page.get_by_role("button", name="Delete", exact=True).click()
+    expect(page.locator(".listed").first).to_contain_text("won.")
 
 
-def test_a_doubtful_result_is_asked_about_and_a_correction_changes_the_offer(visit, server):
-    page = at_game(visit, server, settings("marbles", target=2000, opening=0), ["A", "B"])
-    page.once("dialog", lambda question: question.dismiss())
-    tell(page, "100", "1")
-    expect(page.locator("dialog .problem")).to_contain_text("Nothing was recorded")
-    page.once("dialog", lambda question: question.accept())
-    settle(page)
-    tap(page, "Bank")
-    expect(page.locator(".move", has_text="Piggyback on 100 with 1 die")).to_be_visible()
-
-    tap(page, "Scores")
-    page.get_by_label("Score of A").fill("1000")
-    tap(page, "Save")
-    expect(page.locator(".move", has_text="Piggyback on 1,000 with 1 die")).to_be_visible()
-    settle(page)
-    tap(page, "Scores")
-    page.get_by_label("Passed on").fill("400")
-    settle(page)
-    tap(page, "Save")
-    expect(page.locator(".move", has_text="Piggyback on 400 with 1 die")).to_be_visible()
-
-
-def test_eight_players_by_results_and_corrections(visit, server):
-    page = at_game(visit, server, SHORT, list("ABCDEFG"), color_scheme="dark")
+def test_eight_players_by_totals_and_corrections(visit, server):
+    names = ["A", "B", "C", "D", "E", "Forty letters of name, with none to spar", "G"]
+    page = at_game(visit, server, SHORT, names, color_scheme="dark")
     tell(page, "300", "2")
     expect(page.locator("dialog .problem")).to_contain_text("the least is 700")
-    shoot(page, "result")
-    page.get_by_label("Banked").fill("800")
-    settle(page)
+    page.get_by_label("Banked").fill("750000")
+    page.keyboard.press("Enter")
+    page.get_by_role("dialog", name="Is that right?").get_by_role("button", name="Cancel").tap()
+    expect(page.locator("dialog .problem")).to_contain_text("Nothing was recorded")
+    page.get_by_label("Banked").fill("750")
+    page.get_by_role("radio", name="5").check()
     tap(page, "Bank")
-    expect(page.locator(".turn h2")).to_have_text("B")
+    expect(page.locator(".felt h2")).to_have_text("B")
 
     tap(page, "Scores")
-    page.get_by_label("Score of C").fill("1225")  # which these rules cannot make
+    tap(page, "Change players or scores")
+    page.get_by_label("Score of A").fill("1000")
+    page.get_by_label("Score of C").fill("-123,456,789")
     tap(page, "Drop D")
     for place, name in enumerate("HI"):
         tap(page, "Add a player")
         page.get_by_label("Name of the new player").nth(place).fill(name)
-    page.get_by_role("button", name="Seat the new player earlier").first.click()
-    shoot(page, "scores")
+    tap(page, "Seat the new player earlier")
     tap(page, "Save")
-    assert scores(page) == ["800", "0", "0", "1,225", "0", "0", "0", "0"]
-    assert "".join(page.locator(".scores .name").all_inner_texts()) == "AIBCEFGH"
+    expect(scores(page)).to_have_text(["1,000", "0", "-123.5M", "0", "0", "0", "0", "0"])
+    expect(page.locator(".scores .name")).to_have_text([*names[:3], *names[4:6], *"HGI"])
+    expect(page.locator(".offer").last).to_contain_text("Piggyback on 1,000 with 5 dice")
     expect(page.locator(".scores small").first).to_contain_text("≈")
-    page.locator(".move", has_text="Start fresh").click()
-    roll(page, [1, 5, 5, 3, 3, 3])
-    shoot(page, "eight")
-    for _ in range(4):
-        tap(page, "Undo")
-        settle(page)
-    assert scores(page) == ["0"] * 7
+    assert page.evaluate("document.documentElement.scrollHeight <= innerHeight")
 
 
-@pytest.mark.parametrize(
-    ("machine", "rules"),
-    [("optimal", SHORT), ("pencil", SHORT), ("card", settings("pig", target=20))],
-)
-def test_practice_against_a_machine(visit, server, machine, rules):
-    players = ["You", {"name": machine, "strategy": machine}]
-    game = server.solved(server.new_game(rules, players, dice="simulated", seed=4))
-    page = visit(f"{server.url}#/game/{game['id']}", LAPTOP)
-    page.wait_for_selector(".turn h2")
-    while not page.get_by_role("link", name="Review the game").count():
-        if page.locator(".move").count():
-            assert not page.locator(".worth").count()
+def test_practice_against_several_machines(visit, server):
+    page = visit(server.url, LAPTOP)
+    page.get_by_label("Game").select_option("farkle")
+    for _ in range(2):
+        tap(page, "Add a machine")
+    page.get_by_label("Machine of player 2").select_option("pencil")
+    page.get_by_label("Machine of player 3").select_option("random")
+    page.get_by_label("Game").select_option("pig")  # which has no pencil
+    page.get_by_label("Play to").fill("12")
+    tap(page, "Start")
+    expect(page.locator(".scores .name")).to_have_text(["Player 1", "Expert", "Random"])
+
+    while True:
+        ready = page.locator(".action.primary:not([aria-disabled])").first.inner_text()
+        if ready.startswith("Review"):
+            break
+        if ready in ("Roll", "Next"):
+            act(page, ready)
+        else:
+            assert not page.locator(".tip").count()
             tap(page, "Hint")
-            shoot(page, "practice")
-        page.locator(".turn button").first.click()
-        settle(page)
-    you, _ = server.ask(f"games/{game['id']}/review")["players"]
-    assert you["errors"] == 0
-    assert machine in page.locator(".log").inner_text()
+            expect(page.locator(".tip")).to_be_in_viewport(ratio=1)
+            page.locator(".action.best").first.click()
+    act(page, "Review")
+    expect(page.locator(".account:visible")).to_have_count(1)
+    expect(page.locator(".mistakes:visible")).to_have_count(0)
+
+
+def test_a_machines_turn_is_played_out_with_dice(visit, server):
+    players = ["You", {"name": "Expert", "strategy": "optimal"}]
+    game = server.solved(server.new_game(SHORT, players, dice="simulated", seed=1))
+    page = visit(f"{server.url}#/game/{game['id']}", pace=1)
+    page.wait_for_selector(".felt")
+    events = server.step(game, {"lose": "turn"})["events"]
+    expect(page.locator(".banner")).to_have_text(events[1]["sentences"])
+    expect(page.locator(".tray .die")).to_have_count(6)
+    expect(page.locator(".tray .kept")).to_have_count(len(events[2]["kept"]))
+    act(page, "Skip")
+    expect(page.locator(".felt h2")).to_have_text("You")
 
 
 def test_a_game_by_keyboard_alone(visit, server):
-    page, chooser = at_game(visit, server, settings("pig", target=12)), random.Random(2)
-    while not page.locator(".pad button:focus").count():
-        page.keyboard.press("Tab")
-    while not page.locator("a:focus").count():
-        page.keyboard.press(str(chooser.randint(1, 6)) if page.locator(".pad").count() else "Enter")
-        page.wait_for_selector(".turn:not([aria-busy])")
+    page, chooser = at_game(visit, server, settings("greed", target=300)), random.Random(2)
+    while not page.get_by_role("button", name="Review").count():
+        if page.locator(".pad").count():
+            page.keyboard.press(str(chooser.randint(1, 6)))
+        elif page.locator(".tray button").count():
+            page.wait_for_selector(".tip:not(.settling)")
+            page.keyboard.press("a")
+            page.keyboard.press(page.locator(".action.best").first.inner_text()[0])
+        else:
+            page.keyboard.press("Enter")
+        page.wait_for_selector(".felt:not([aria-busy])")
     expect(page.get_by_role("status")).to_contain_text("won.")
-    expect(page.locator("a:focus")).to_have_text("Review the game")
 
 
-def test_a_double_tap_and_a_second_phone_make_one_step(visit, server):
-    page = at_game(visit, server, SHORT)
-    other = visit(page.url)
-    roll(page, [1, 1, 1, 1, 5, 3])
-    other.wait_for_selector(".move")
-    other.route("**/api/games/*", lambda route: route.abort())  # it hears of nothing more
-    page.locator(".move", has_text="Bank 1,050").dblclick(delay=60)
-    assert scores(page) == ["1,050", "0"]
-    expect(page.locator(".move")).to_have_count(2)
-    other.locator(".move", has_text="Bank 1,000").click()
-    assert scores(other) == ["1,050", "0"]
+def test_yahtzee_and_zombie_dice(visit, server):
+    page = at_game(visit, server, "yahtzee")
+    roll(page, "33356")
+    keep(page, "333")
+    act(page, "Roll 2 dice")
+    roll(page, "33")
+    expect(page.locator(".box.best")).to_have_text("yahtzee50")
+    page.locator(".box.best").click()
+    act(page, "Score 50")
+    expect(scores(page)).to_have_text(["50", "0"])
+
+    game = server.new_game("zombie-dice", target=3)
+    page = visit(f"{server.url}#/game/{game['id']}")
+    roll(page, ["green brain", "red brain", "yellow footprints"])
+    act(page, "Roll again")
+    expect(page.get_by_role("button", name="red brain")).to_be_disabled()
+    roll(page, ["yellow brain", "green shotgun", "green shotgun"])
+    expect(page.locator(".tip")).to_contain_text("Bank 3")
 
 
-def test_the_page_outlives_its_server(visit, own_server):
-    server = own_server()
-    page = at_game(visit, server, SHORT)
-    tell(page, "900", "1")
-    settle(page)
-    server.kill()
-    page.locator(".move", has_text="Start fresh").click()
-    expect(page.get_by_role("alert")).to_contain_text("did not answer")
-    server.start()
-    settle(page)  # a server can start again within the time of a double tap
-    page.locator(".move", has_text="Start fresh").click()
-    roll(page, [1, 2, 2, 3, 3, 4])
-    expect(page.locator(".worth")).to_be_visible()
-    assert scores(page) == ["900", "0"]
-
-
-def test_rounds_and_own_dice_go_through_the_form_and_into_a_game(visit, server, tmp_path):
-    file = tmp_path / "ours.toml"
-    file.write_text(
-        "dice = 1\nrounds = 2\nmin_bank = 5\n[points]\n2 = 2\n6 = 6\n"
-        "[player.2]\nweights = [1, 1, 0, 0, 0, 0]"
-    )
-    page = visit(f"{server.url}#/rules/pig")
-    page.locator("input[type=file]").set_input_files(file)
-    expect(page.get_by_label("Turns each")).to_have_value("2")
-    with page.expect_download() as download:
-        tap(page, "Download")
-    download.value.save_as(tmp_path / "back.toml")
-    assert oddsmith.load(tmp_path / "back.toml") == oddsmith.load(file, name="House rules")
-    shoot(page, "own-dice")
-
-    tap(page, "Use these rules")
-    tap(page, "Start")
-    expect(page.locator(".goal")).to_have_text("Round 1 of 2")
-    roll(page, [2])
-    expect(page.locator(".not-offered")).to_contain_text("the least is 5")
-    shoot(page, "rounds")
-    page.locator(".move").click()
-    roll(page, [1])
-    expect(page.locator(".pad button")).to_have_count(2)
-    tap(page, "Scores")
-    page.get_by_label("Round").fill("2")
-    tap(page, "Save")
-    expect(page.locator(".goal")).to_have_text("Round 2 of 2")
-    roll(page, [1])
-    expect(page.locator(".turn h2")).to_contain_text("shared the win")
-
-
-def test_house_rules_go_from_the_form_to_a_file_and_back(visit, own_server, tmp_path):
-    page = visit(own_server("--lan").url)
-    page.get_by_label("Game").select_option("zilch")
-    tap(page, "House rules")
-    page.get_by_label("Target", exact=True).fill("lots")
-    tap(page, "Download")
-    expect(page.get_by_role("alert")).to_contain_text("target must be a whole number")
-    page.get_by_label("Target", exact=True).fill("12,000")
-    with page.expect_download() as download:
-        tap(page, "Download")
-    download.value.save_as(tmp_path / "ours.toml")
-    assert oddsmith.load(tmp_path / "ours.toml") == oddsmith.load("zilch", target=12_000)
-
-    tap(page, "Solve")
-    expect(page.get_by_role("progressbar")).to_be_visible()
-    shoot(page, "rules")
-    tap(page, "Cancel")
-    expect(page.locator(".job")).to_contain_text("was stopped")
-
-    (tmp_path / "small.toml").write_text('name = "Piglet & co"\nextends = "pig"\ntarget = 20')
-    assert page.locator("input[type=file]").get_attribute("accept") is None  # for iOS
-    page.locator("input[type=file]").set_input_files(tmp_path / "small.toml")
-    expect(page.get_by_label("Target", exact=True)).to_have_value("20")
-    tap(page, "Use these rules")
-    tap(page, "Card")
-    expect(page.locator("#card h2")).to_have_text("Piglet & co: box-lid card")
-    page.go_back()
-    tap(page, "Report")
-    expect(page.locator("h1")).to_contain_text("the odds and the best play")
-    page.wait_for_load_state()
-    assert page.locator("img").count() > 1
-    assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
-    shoot(page, "report")
-
-
-def test_the_form_keeps_every_rule_of_a_turn(visit, server, tmp_path):
-    page = visit(server.url)
-    page.get_by_label("Game").select_option("zilch")
-    tap(page, "House rules")
-    typed = {
-        "Names of the faces": ("faces", "ace, joker, dark blue, p, q, <b>"),
-        "Adding to a triple": ("add_on", "set"),
-        "Doubles on the last two": ("last_pair", "0"),
-        "Bonus for hot dice": ("hot_dice_bonus", "500"),
-        "Joker": ("wild", "joker"),
-        "Faces that do nothing": ("neutral", "3, p"),
-        "Must roll again after": ("roll_after", "AAA, 11"),
-        "Wins outright": ("instant_win", "AAAAAA"),
-        "Penalty": ("streak.penalty", "score"),
-    }
-    for label, (_, value) in typed.items():
-        page.get_by_label(label).fill(value)
-    tap(page, "Use these rules")
-    tap(page, "House rules")
-    shoot(page, "more rules")
-    with page.expect_download() as download:
-        tap(page, "Download")
-    download.value.save_as(tmp_path / "ours.toml")
-    assert oddsmith.load(tmp_path / "ours.toml") == oddsmith.load("zilch", **dict(typed.values()))
-
-
-def test_dice_show_the_names_of_their_faces_as_text(visit, server):
-    names = ["<b>one</b>", "two", "three", "four", "dark blue", "🎲"]
-    page = at_game(visit, server, settings("marbles", target=2000, faces=names))
+def test_named_faces_and_own_dice(visit, server):
+    names = ["<b>one</b>", "dark blue", "🎲"]
+    own = {"2": {"weights": [[1, 1, 0], [1, 0, 1]]}}
+    rules = {"dice": 2, "weights": [1, 1, 1], "faces": names, "rounds": 1, "points": {"1": 1}}
+    page = at_game(visit, server, rules | {"player": own})
     expect(page.locator(".pad button")).to_have_text(names)
-    shoot(page, "named pad")
-    roll(page, [names[face - 1] for face in (1, 1, 5, 2, 3, 6)])
-    expect(page.locator(".move .named").first).to_have_text("<b>one</b>")
-    expect(page.locator(".log")).to_contain_text("rolled <b>one</b> <b>one</b> two three dark blue")
-    shoot(page, "named moves")
+    expect(page.locator(".goal")).to_have_text("Round 1 of 1")
+    roll(page, names[1:])
+    act(page, "Next")
+    expect(page.get_by_role("button", name="🎲")).to_be_disabled()
+    roll(page, names[:1] * 2)
+    tap(page, "Keep <b>one</b> on die 2")
+    act(page, "Bank 1")
+    expect(page.locator(".banner")).to_have_text("South won.")
+
+
+def test_house_rules_from_the_form_to_every_phone_and_to_paper(visit, own_server, tmp_path):
+    server = own_server("--lan")
+    page = visit(f"{server.url}#/rules/greed")
+    page.get_by_label("What you call these rules").fill("Кости")
+    page.get_by_label("The target", exact=True).fill("lots")
+    expect(page.locator(".in-words li")).to_have_count(0)
+    page.get_by_label("Three 1s are worth").fill("300")
+    tap(page, "Save")
+    expect(page.locator("[aria-invalid]")).to_be_focused()
+    expect(page.locator(".question .problem")).to_be_in_viewport()
+    page.get_by_label("The target", exact=True).fill("1,000")
+    tap(page, "Add something that scores")
+    for face in "432":
+        page.locator(".picker").get_by_role("button", name=face).click()
+    tap(page, "Add these dice")
+    page.get_by_label("2 3 4 are worth", exact=True).fill("150")
+    page.reload()
+    expect(page.locator(".in-words")).to_contain_text("2 3 4 scores 150.")
+    with page.expect_download() as download:
+        tap(page, "Download")
+    assert download.value.suggested_filename == "кости.toml"
+    download.value.save_as(tmp_path / "ours.toml")
+    points = {"AAA": [300, 200, 300, 400, 500, 600], "234": 150}
+    expected = oddsmith.load("greed", name="Кости", target=1000, points=points)
+    assert oddsmith.load(tmp_path / "ours.toml") == expected
+    tap(page, "Save")
+    expect(page.get_by_label("Game").locator(":checked")).to_have_text("Кости")
+
+    other = visit(f"{server.url}#/house")
+    expect(other.locator(".listed")).to_have_text(["Кости"])
+    (tmp_path / "small.toml").write_text('name = "Piglet & co"\nextends = "pig"\ntarget = 20')
+    other.locator("input[type=file]").set_input_files(tmp_path / "small.toml")
+    tap(other, "Save")
+    for paper, title in (("Strategy card", "box-lid card"), ("Report", "the odds")):
+        tap(other, "How to play")
+        other.get_by_role("link", name=paper).click()
+        written = other.frame_locator("iframe").locator("html")
+        expect(written).to_contain_text(f"Piglet & co: {title}")
+        assert written.evaluate("(page) => page.scrollWidth <= innerWidth")
+        expect(other.get_by_role("button", name="Print")).to_be_enabled()
+        other.get_by_role("link", name="Back").click()
+
+
+def test_rules_that_a_browser_kept_for_itself_are_not_lost(visit, own_server):
+    page = visit(f"{own_server().url}#/games")
+    kept = {"house rules": settings("pig") | {"name": "Old"}, "race": "house", "names": ["A"]}
+    page.evaluate(
+        "(kept) => Object.entries(kept).forEach("
+        "([key, value]) => localStorage.setItem(`oddsmith ${key}`, JSON.stringify(value)))",
+        kept,
+    )
+    page.reload()
+    page.get_by_role("link", name="New game").click()
+    expect(page.get_by_label("Game").locator(":checked")).to_have_text("Old")
+    expect(page.get_by_label("Name of player 1")).to_have_value("A")
 
 
 @pytest.mark.parametrize(("game", "rules"), [("marbles", {"target": 2500}), ("cash-king", {})])
 def test_a_card_fits_a_small_screen_and_one_index_card(visit, tmp_path, game, rules):
     file = oddsmith.explain(game, **rules).write(tmp_path / "card.html")
-    page = visit(file.as_uri(), viewport={"width": 320, "height": 568})
+    page = visit(file.as_uri())
     assert (page.locator("svg.die").count() > 5) == (game == "marbles")
     printed = page.pdf(prefer_css_page_size=True)
     assert len(re.findall(rb"/Type\s*/Page\b", printed)) == 1

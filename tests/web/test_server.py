@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
-from serving import settings
+from serving import settings, uploaded
 
 import oddsmith
 from oddsmith.web.server import listen
@@ -21,7 +21,9 @@ def test_advice_is_the_librarys(server):
     )
     game = server.step(game, {"roll": [1, 5, 2, 3, 3, 4]})
     expected = oddsmith.solve("marbles", target=2000).advise(score=(800, 1200), roll="152334")
-    assert [(m["move"], m["value"]) for m in game["advice"]["moves"]] == [m[:2] for m in expected]
+    assert [(m["move"], m["value"]) for m in server.advice(game)["moves"]] == [
+        m[:2] for m in expected
+    ]
 
 
 def test_a_move_after_which_nobody_can_finish_is_shown(server):
@@ -29,7 +31,7 @@ def test_a_move_after_which_nobody_can_finish_is_shown(server):
     game = server.step(
         server.solved(server.new_game(rules, [{"name": "A", "score": 17}])), {"roll": 2}
     )
-    assert game["advice"]["moves"][-1]["shown"] == "infinite"
+    assert server.advice(game)["moves"][-1]["worth"] == "never"
     assert server.step(game, {"move": "bank"})["players"][0]["score"] == 19
 
 
@@ -44,7 +46,7 @@ def test_a_step_sent_many_times_at_once_is_made_once(server):
             status for status, _ in pool.map(lambda _: server.request(*asked), range(8))
         )
     assert statuses == [200] + [409] * 7
-    assert server.ask(f"games/{game['id']}")["log"] == ["North banked 700."]
+    assert server.log(game) == ["North banked 700, and is on the board."]
 
 
 def test_a_step_from_before_an_undo_is_not_made_after_it(server):
@@ -56,17 +58,20 @@ def test_a_step_from_before_an_undo_is_not_made_after_it(server):
 
 def test_asking_twice_starts_one_game(server):
     game = server.step(server.new_game(MARBLES), {"lose": "turn"})
-    assert server.new_game(MARBLES, id=game["id"])["log"] == game["log"]
+    assert server.new_game(MARBLES, id=game["id"])["steps"] == 1
 
 
-def test_a_killed_server_loses_nothing(own_server):
+def test_a_killed_server_loses_nothing_and_knows_a_step_that_comes_again(own_server):
     server = own_server()
-    game = server.step(server.new_game(MARBLES), {"roll": [1, 1, 1, 5, 2, 3]})
+    game = server.new_game(MARBLES)
+    asked = {"revision": game["revision"], "step": {"roll": [1, 1, 1, 5, 2, 3]}, "receipt": "r"}
+    server.ask(f"games/{game['id']}/steps", asked)
     server.kill()
     server.start()
     again = server.ask(f"games/{game['id']}")
-    assert (again["revision"], again["roll"]) == (game["revision"], [1, 1, 1, 2, 3, 5])
-    assert server.ask("home")["games"][0]["id"] == game["id"]
+    assert [die["value"] for die in again["turn"]["dice"]] == [1, 1, 1, 2, 3, 5]
+    assert server.ask("home")["latest"]["id"] == game["id"]
+    assert server.ask(f"games/{game['id']}/steps", asked)["revision"] == again["revision"]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
@@ -77,7 +82,7 @@ def test_a_stopped_server_leaves_no_temporary_files(
     temporary = tmp_path_factory.mktemp("temporary")
     monkeypatch.setenv("TMPDIR", str(temporary))
     server = own_server()
-    server.ask("jobs", {"kind": "report", "rules": SLOW})
+    server.ask("pages", {"kind": "report", "rules": SLOW})
     assert server.stop(getattr(signal, name)) == status
     assert not list(temporary.iterdir())
 
@@ -86,7 +91,7 @@ def test_files_have_their_types_whatever_the_system_says(own_server):
     types = {
         "index.html": "text/html",
         "app.js": "text/javascript",
-        "style.css": "text/css",
+        "styles/base.css": "text/css",
         "icon.svg": "image/svg+xml",
     }
     registry = """
@@ -107,23 +112,31 @@ def test_connections_send_small_replies_at_once():
             assert connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
 
 
-def test_solves_are_limited_and_can_be_cancelled_while_scores_are_kept(own_server):
-    server = own_server()
+def test_solves_are_limited_outrank_cards_and_can_be_stopped_while_scores_are_kept(own_server):
+    server = own_server(stand_ins="from oddsmith.web import jobs\njobs._UNWANTED = 600")
+    for kind in ("card", "card:pocket", "report"):
+        assert server.ask("pages", {"kind": kind, "rules": SLOW})["id"]
     games = [server.new_game(SLOW | {"target": 12_000 + 50 * n}) for n in range(4)]
-    assert [game["jobs"][0]["state"] for game in games] == ["working"] * 3 + ["idle"]
-    status, refusal = server.request("api/jobs", {"kind": "solve", "rules": MARBLES})
-    assert (status, "3 solves" in refusal["problem"]) == (429, True)
+    assert [bool(game["jobs"][0]["id"]) for game in games] == [True, True, True, False]
     for game in games[:3]:
-        assert server.ask(f"jobs/{game['jobs'][0]['id']}/cancel", {})["state"] == "cancelled"
+        server.ask(f"jobs/{game['jobs'][0]['id']}/cancel", {})
     game = server.step(games[0], {"bank": 500})
     assert game["jobs"][0]["state"] == "cancelled"
-    assert game["players"][1]["score"] == 500
+    assert game["players"][0]["score"] == 500
+    assert server.ask(f"games/{games[3]['id']}")["jobs"][0]["id"]
+
+
+def test_what_a_person_opens_is_never_refused_in_json(server):
+    for path, headers in (("pages/gone", {}), ("", {"host": "elsewhere.example"})):
+        status, answer = server.request(path, **headers)
+        assert status in (403, 404)
+        assert answer.endswith(b".")
 
 
 def test_rules_too_large_to_solve_still_keep_score(server):
     game = server.solved(server.new_game(MARBLES | {"target": 10**7}))
     assert "memory" in game["jobs"][0]["problem"]
-    assert server.step(game, {"bank": 900, "left": 1})["passed"] == 900
+    assert server.step(game, {"bank": 900, "left": 1})["players"][0]["score"] == 900
 
 
 @pytest.mark.parametrize(
@@ -139,7 +152,7 @@ def test_other_sites_cannot_drive_it(server, headers):
     game = server.new_game(MARBLES)
     asked = {"revision": game["revision"], "step": {"lose": "turn"}}
     assert server.request(f"api/games/{game['id']}/steps", asked, **headers)[0] == 403
-    assert not server.ask(f"games/{game['id']}")["log"]
+    assert not server.log(game)
 
 
 def test_on_the_local_network_nothing_is_served_without_the_secret(own_server):
@@ -168,16 +181,13 @@ lan.addresses = lambda: [lan.Address("192.0.2.7", "wlan0", False)]
 def test_extends_names_only_built_in_races(server, tmp_path, base):
     (tmp_path / "mine.toml").write_text('extends = "pig"')
     file = f"extends = {json.dumps(base.format(tmp_path))}".encode()
-    status, answer = server.request("api/rules", file, content_type="application/toml")
+    status, answer = server.request("api/open-rules", uploaded(file))
     assert (status, "built-in race" in answer["problem"]) == (400, True)
 
 
 def test_an_uploaded_file_may_have_a_mark_and_other_line_ends(server):
     file = '\ufeffextends = "Pig"\r\ntarget = 50\r\n'.encode()
-    assert (
-        server.request("api/rules", file, content_type="application/toml")[1]["settings"]["target"]
-        == 50
-    )
+    assert server.ask("open-rules", uploaded(file))["answers"]["target"] == "50"
 
 
 @pytest.mark.parametrize(
@@ -192,9 +202,11 @@ def test_an_uploaded_file_may_have_a_mark_and_other_line_ends(server):
         ({"players": [{"name": "A"}, {"name": "a"}]}, 400, "Two players"),
         ({"players": [{"name": "x" * 41}]}, 400, "1 to 40"),
         ({"players": [{"name": str(n)} for n in range(9)]}, 400, "at most 8"),
-        ({"rules": "marbles"}, 400, "object"),
-        ({"rules": MARBLES | {"dice": 12}}, 413, "too many different rolls"),
-        ({"padding": "x" * 40_000}, 413, "at most 32,000 bytes"),
+        ({"rules": "cornhole"}, 404, "no such rules"),
+        ({"rules": "house:../games/x"}, 404, "no longer here"),
+        ({"target": "1,000,000,000"}, 400, "hundreds of turns"),
+        ({"rules": MARBLES | {"dice": 12}}, 413, "too many ways"),
+        ({"padding": "x" * 70_000}, 413, "at most 64,000 bytes"),
     ],
 )
 def test_bad_games_are_refused(server, change, status, message):
@@ -215,4 +227,4 @@ def test_a_record_of_a_class_is_not_run(server):
     (server.folder / "games").mkdir(exist_ok=True)
     game = {"kind": "file", "path": "mine.py", "name": "Mine"}
     (server.folder / "games" / "a-class-game.json").write_text(json.dumps(record | {"game": game}))
-    assert "for races" in server.request("api/games/a-class-game")[1]["problem"]
+    assert "does not have this game" in server.request("api/games/a-class-game")[1]["problem"]

@@ -13,7 +13,7 @@ def worker(kind, rules):
     with subprocess.Popen(command, text=True, **pipes) as process:
         try:
             with process.stdin:
-                json.dump({"kind": kind, "rules": rules}, process.stdin)
+                json.dump({"kind": kind, "game": {"kind": "race"}, "rules": rules}, process.stdin)
             yield process
         finally:
             process.kill()

@@ -17,7 +17,7 @@ from oddsmith.model.errors import BadInput, quoted, unknown
 from oddsmith.model.files import python_file
 from oddsmith.model.game import Game, members, rules_of
 from oddsmith.model.rules import Rules
-from oddsmith.model.turn import Turn
+from oddsmith.model.turn import SHARED_RULES, Turn
 from oddsmith.race.race import Race, TurnRace
 from oddsmith.race.rules import rule_file
 from oddsmith.race.rules.position import FIELDS
@@ -81,7 +81,7 @@ def rules_for(game: Race | Game) -> Rules:
 def class_of(rules: Rules) -> Game | None:
     """Return the class that some rules are of, with those rules, unless they are a rule file's."""
     if isinstance(rules, TurnRace):
-        game = load(rules.turn.turn, players=rules.players)
+        game = load(rules.turn.turn, **{name: getattr(rules, name) for name in SHARED_RULES})
         assert isinstance(game, Game)
         return game
     return rules.game if isinstance(rules, GameRules) else None

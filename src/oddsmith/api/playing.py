@@ -29,6 +29,7 @@ from oddsmith.table.course import Course, Judge
 from oddsmith.table.race_course import RaceCourse
 from oddsmith.table.record import BUILT_IN, FILE, MACHINES, RACE, REAL, SIMULATED, Record, Seat
 from oddsmith.table.review import Review
+from oddsmith.table.score_card_course import SCORE_CARDS, ScoreCardCourse
 from oddsmith.table.secret_course import SecretCourse
 from oddsmith.table.sitting import Sitting
 from oddsmith.table.turn_course import TurnCourse
@@ -73,7 +74,7 @@ def new_sitting(
     if path and path.suffix.lower() != ".json":
         raise BadInput(f"A record is a JSON file. Give a name such as {path.stem or 'game'}.json.")
     rules, fields = _with_seats(game, len(names), words)
-    count = int(rules.settings()["players"])
+    count = max(len(names), 1) if has_score_cards(rules) else int(rules.settings()["players"])
     if len(names) > count:
         raise BadInput(f"{rules.name} has seats for {count}, and {len(names)} are named.")
     seats = _seats([*(names or ["You"]), *[OPTIMAL] * count][:count])
@@ -81,23 +82,24 @@ def new_sitting(
     usual = (
         REAL if names and not (has_secrets or any(seat.strategy for seat in seats)) else SIMULATED
     )
-    record = Record(
-        _found_by(rules),
-        _settings(rules),
-        seats,
-        fields,
-        typed.keyword("dice", dice or usual, (REAL, SIMULATED)),
-    )
+    record = new_record(rules, seats, fields, dice or usual, seed)
     if has_secrets and record.dice == REAL:
         raise BadInput(
             "Typing in real dice would give away the secrets. Use advise at a real table."
         )
-    if seed is not None:
-        record = replace(record, seed=typed.number("seed", seed))
     name = f"{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(3)}.json"
     sitting = Sitting(path or records.folder() / name, record, course_for(rules), judge)
     sitting.create()
     return sitting
+
+
+def new_record(
+    rules: Rules, seats: tuple[Seat, ...], fields: Words, dice: object, seed: object
+) -> Record:
+    """Return the record of a game that has no step yet."""
+    dice = typed.keyword("dice", dice, (REAL, SIMULATED))
+    record = Record(found_by(rules), recorded_rules(rules), seats, fields, dice)
+    return record if seed is None else replace(record, seed=typed.number("seed", seed))
 
 
 def _with_seats(game: GameLike, named: int, words: Words) -> tuple[Rules, dict[str, object]]:
@@ -135,13 +137,20 @@ def _seats(names: list[str]) -> tuple[Seat, ...]:
     return tuple(seats)
 
 
-def _settings(rules: Rules) -> dict[str, object]:
-    if game := class_of(rules):
+def recorded_rules(rules: Rules) -> dict[str, object]:
+    """Return a game's `rules` as a record holds them."""
+    return settings_of(class_of(rules) or rules)
+
+
+def settings_of(game: Game | Rules) -> dict[str, object]:
+    """Return every rule of a class or of a rule file."""
+    if isinstance(game, Game):
         return {name: getattr(game, name) for name in rules_of(type(game))}
-    return rules.settings()
+    return game.settings()
 
 
-def _found_by(rules: Rules) -> dict[str, str]:
+def found_by(rules: Rules) -> dict[str, str]:
+    """Return a record's `game`, by which these rules are found again."""
     if not (game := class_of(rules)):
         return {"kind": RACE}
     kind = type(game)
@@ -155,6 +164,12 @@ def _source(file: Path) -> str:
     return file.read_text("utf-8", errors="replace")
 
 
+def has_score_cards(rules: Rules) -> bool:
+    """Return whether a game for one is also played by several, with a card each."""
+    game = found_by(rules)
+    return game["kind"] == BUILT_IN and game["name"] in SCORE_CARDS
+
+
 def course_for(rules: Rules) -> Course:
     """Return the steps of a game."""
     if isinstance(rules, TurnRace):
@@ -162,6 +177,8 @@ def course_for(rules: Rules) -> Course:
     if isinstance(rules, Race):
         return RaceCourse(rules)
     assert isinstance(rules, GameRules)
+    if has_score_cards(rules):
+        return ScoreCardCourse(rules)
     return (SecretCourse if isinstance(rules, SecretRules) else ClassCourse)(rules)
 
 

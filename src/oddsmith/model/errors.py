@@ -3,10 +3,25 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from typing import NamedTuple, Self
+
+
+class Flaw(NamedTuple):
+    """The key of a rule that is at fault, and the fault in players' words, for a form."""
+
+    key: str
+    words: str
 
 
 class OddsmithError(Exception):
     """The base of every error that Oddsmith raises on purpose."""
+
+    flaw: Flaw | None = None
+
+    def about(self, key: str, words: str) -> Self:
+        """Return this error, with its `flaw`."""
+        self.flaw = Flaw(key, words)
+        return self
 
 
 class BadInput(OddsmithError, ValueError):
@@ -50,4 +65,6 @@ def blaming(origin: str) -> Iterator[None]:
     try:
         yield
     except BadInput as error:
-        raise BadInput(f"{origin}: {error}" if origin else str(error)) from None
+        blamed = BadInput(f"{origin}: {error}" if origin else str(error))
+        blamed.flaw = error.flaw
+        raise blamed from None

@@ -46,6 +46,7 @@ class Moment(NamedTuple):
     move: Move = None  # and the move, if it was one
     step: Step = MappingProxyType({})  # as the record has it
     offer: Offer | None = None
+    ending: int = 0  # `BANKED`, `BUSTED`, `FLOODED` or `WON`, if that step ended a turn
 
     @property
     def mover(self) -> Seat:

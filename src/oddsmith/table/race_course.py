@@ -10,6 +10,7 @@ from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, quoted
 from oddsmith.model.goal import MOST_PLAYERS
 from oddsmith.model.text import dice_count, listed, which_dice
+from oddsmith.model.turn import BANKED, BUSTED, FLOODED, WON
 from oddsmith.race.race import Race
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.banking import why_not
@@ -42,7 +43,7 @@ class RaceCourse:
     """A race. Scores may be anything, so that a house rule which it lacks stops no game."""
 
     def __init__(self, race: Race) -> None:
-        self.race, self._terms, self._unit = race, race.terms, race.scorer.unit
+        self.race, self._terms, self._unit = race, race.terms, race.unit
         self._race_of = lru_cache(_KEPT)(partial(correction.race_of, race))
 
     def start(self, seats: tuple[Seat, ...], fields: Mapping[str, Any]) -> Moment:
@@ -75,7 +76,7 @@ class RaceCourse:
             return self._reseated(moment, step)
         if moment.result:
             raise BadInput("The game is over. Undo the last step, or correct the scores.")
-        moment = moment._replace(actor=moment.order[0], move=None)
+        moment = moment._replace(actor=moment.order[0], move=None, ending=0)
         if "roll" in step:
             return self._rolled(moment, step["roll"])
         if "move" in step:
@@ -92,6 +93,7 @@ class RaceCourse:
                 cause=TOLD,
                 said="flooded" if is_flood else "busted",
                 step={"lose": "score" if is_flood else "turn"},
+                ending=FLOODED if is_flood else BUSTED,
             )
             return self._passed_on(told, self.race.after_loss(moment.position, is_flood))
         raise BadInput(f"A step has roll, move, bank, lose or table, not {quoted(list(step))}.")
@@ -185,14 +187,16 @@ class RaceCourse:
             offer=moment.offer if before.pot else None,
         )
         if self.moves(moment) == [WIN]:
-            won = moment._replace(said=f"{moment.said}: an outright win")
+            won = moment._replace(said=f"{moment.said}: an outright win", ending=WON)
             return self._passed_on(won, self.race.play(position, WIN))
         if self.moves(moment) != [BUST]:
             return moment
-        loss = "a flood" if self.race.scorer.floods(position.roll) else "a bust"
-        return self._passed_on(
-            moment._replace(said=f"{moment.said}: {loss}"), self.race.play(position, BUST)
+        is_flood = self.race.scorer.floods(position.roll)
+        lost = moment._replace(
+            said=f"{moment.said}: {'a flood' if is_flood else 'a bust'}",
+            ending=FLOODED if is_flood else BUSTED,
         )
+        return self._passed_on(lost, self.race.play(position, BUST))
 
     def _move_named(self, words: object, moment: Moment) -> RaceMove:
         """Return a move. Its faces may come in any order, or be left out if there is no choice."""
@@ -228,22 +232,27 @@ class RaceCourse:
 
     def _told_bank(self, moment: Moment, step: Step) -> Moment:
         """End a turn with what was banked in all, and the dice left."""
-        pot, score = self._amount("The amount banked", step["bank"], 1), moment.position.score[0]
+        pot, score = self.amount("The amount banked", step["bank"], 1), moment.position.score[0]
         given = {key: step[key] for key in ("left", "hand") if step.get(key) not in (None, [])}
         if not given and self.asks_left(moment):
             raise BadInput("Say how many dice are left, since the next player may piggyback.")
         race, hand = self.movers_race(moment), self._position_with(moment, given).hand
         must_roll = bool(given) and not race.table.stages[race.stages.of(hand)].may_bank
-        if not referee.may_bank(self._terms, score, pot, must_roll):
-            why = why_not(self.race, score, pot, len(hand))
-            raise BadInput(f"{pot:,} cannot be banked here: {why}. {_CORRECT}")
+        self.require_bank(score, pot, must_roll, len(hand))
         banking = moment.position._replace(pot=pot, hand=hand, roll=(), passed=0, sets=())
         left = {"left": len(hand)} if race.hands.are_alike else {"hand": list(hand)}
         told = {"bank": pot, **(left if given else {})}
         moment = moment._replace(cause=TOLD, said=f"banked {pot:,}", step=told)
         return self._banked(moment, banking, BANK)
 
-    def _amount(self, name: str, given: object, least: int) -> int:
+    def require_bank(self, score: int, pot: int, must_roll: bool = False, left: int = 0) -> None:
+        """Refuse a bank that the referee does, with the reason."""
+        if not referee.may_bank(self._terms, score, pot, must_roll):
+            why = why_not(self.race, score, pot, left)
+            raise BadInput(f"{pot:,} cannot be banked here: {why}. {_CORRECT}")
+
+    def amount(self, name: str, given: object, least: int) -> int:
+        """Return a number of points as people type it."""
         amount = typed.number(name, given, least)
         if amount % self._unit:
             raise BadInput(f"All points in this game are multiples of {self._unit:,}. {_CORRECT}")
@@ -285,7 +294,7 @@ class RaceCourse:
         if self.race.piggyback != "off" and len(moment.order) > 1:
             hand = race.hand_after(before, move)
             offer = Offer(moment.order[0], before.pot + move.points, hand)
-        return self._passed_on(moment, race.play(before, move))._replace(offer=offer)
+        return self._passed_on(moment, race.play(before, move))._replace(offer=offer, ending=BANKED)
 
     def _passed_on(self, moment: Moment, after: RacePosition) -> Moment:
         order, position = (
@@ -312,7 +321,7 @@ class RaceCourse:
         is_same_mover = order[0] == moment.order[0]
         under_way = moment.position if is_same_mover else position
         if offer and step.get("passed") is not None:
-            amount = self._amount("The amount passed on", step["passed"], 0)
+            amount = self.amount("The amount passed on", step["passed"], 0)
             if correction.is_offered(moment, rows):
                 under_way = self._passing(under_way, offer, amount)
             offer, passed = offer._replace(amount=amount), {"passed": amount}

@@ -23,14 +23,15 @@ from oddsmith.turn.dice import spelling
 
 FORMAT, VERSION = "oddsmith game record", 2
 MOST_STEPS = 20_000
+MOST_CHARACTERS = 5_000_000
 MOST_NAME = 40  # characters
+MOST_RECEIPTS = 32
 MACHINES = "optimal, card, card:pocket, pencil, max-points, random or hold:N"
 REAL, SIMULATED = "real", "simulated"
 RACE, BUILT_IN, FILE = "race", "built-in", "file"  # the kinds of game
 
 Step = Mapping[str, Any]
 
-_MOST_CHARACTERS = 5_000_000
 _MACHINES = re.compile(r"optimal|card|card:pocket|pencil|max-points|random")
 
 
@@ -54,7 +55,9 @@ class Record:
     started: str = field(
         default_factory=lambda: datetime.now().astimezone().isoformat(timespec="seconds")
     )
-    revision: int = 0  # counts every change, an undo too
+    title: str = ""  # what the players call this game
+    revision: int = 0  # counts every change of the steps, an undo too
+    receipts: tuple[str, ...] = ()  # of the latest changes, so that one sent again is known
     steps: tuple[Step, ...] = ()
 
     def text(self) -> str:
@@ -88,6 +91,11 @@ def read_seat(given: object) -> Seat:
     return Seat(str(name), strategy and strategy_in(strategy))
 
 
+def read_title(given: object) -> str:
+    """Return a game's title, which may be empty."""
+    return "" if isinstance(given, str) and not given.strip() else typed.line("A title", given)
+
+
 def require_different(seats: list[Seat] | tuple[Seat, ...]) -> None:
     """Refuse players who could not be told apart."""
     names = [seat.name.casefold() for seat in seats]
@@ -99,34 +107,39 @@ def require_different(seats: list[Seat] | tuple[Seat, ...]) -> None:
 def read(path: Path) -> Record:
     """Return the record in a file. Its steps are checked when they are played."""
     with blaming(str(path)):
-        found = parse_json(read_text(path, "a game record", _MOST_CHARACTERS))
-        if found.get("format") != FORMAT:
-            raise BadInput(
-                "This is not a game record. `oddsmith play` and the web page write them."
-            )
-        version = typed.number("version", found.get("version"), 1)
-        if version > VERSION:
-            raise BadInput("A later Oddsmith wrote this record. Upgrade to read it.")
-        game = {key: str(value) for key, value in mapping("game", found.get("game")).items()}
-        rules = mapping("rules", found.get("rules"))
-        if version == 1 and game.get("kind") == RACE:
-            rules = _without_words(rules)
-        return Record(
-            game=game,
-            rules=rules,
-            players=tuple(map(read_seat, listing("players", found.get("players"), 64))),
-            start=mapping("start", found.get("start", {})),
-            dice=typed.keyword("dice", found.get("dice", REAL), (REAL, SIMULATED)),
-            seed=typed.number("seed", found.get("seed", 0)),
-            started=typed.line("started", found.get("started", "unknown")),
-            revision=typed.number("revision", found.get("revision", 0)),
-            steps=tuple(
-                mapping("A step", step) for step in listing("steps", found.get("steps"), MOST_STEPS)
-            ),
-        )
+        return parse(read_text(path, "a game record", MOST_CHARACTERS))
 
 
-def _without_words(rules: Mapping[str, Any]) -> Mapping[str, Any]:
+def parse(text: str) -> Record:
+    """Return the record that a file's text gives."""
+    found = parse_json(text)
+    if found.get("format") != FORMAT:
+        raise BadInput("This is not a game record. `oddsmith play` and the web page write them.")
+    version = typed.number("version", found.get("version"), 1)
+    if version > VERSION:
+        raise BadInput("A later Oddsmith wrote this record. Upgrade to read it.")
+    game = {key: str(value) for key, value in mapping("game", found.get("game")).items()}
+    rules = mapping("rules", found.get("rules"))
+    if version == 1 and game.get("kind") == RACE:
+        rules = without_words(rules)
+    return Record(
+        game=game,
+        rules=rules,
+        players=tuple(map(read_seat, listing("players", found.get("players"), 64))),
+        start=mapping("start", found.get("start", {})),
+        dice=typed.keyword("dice", found.get("dice", REAL), (REAL, SIMULATED)),
+        seed=typed.number("seed", found.get("seed", 0)),
+        started=typed.line("started", found.get("started", "unknown")),
+        title=read_title(found.get("title", "")),
+        receipts=tuple(map(str, listing("receipts", found.get("receipts", []), MOST_RECEIPTS))),
+        revision=typed.number("revision", found.get("revision", 0)),
+        steps=tuple(
+            mapping("A step", step) for step in listing("steps", found.get("steps"), MOST_STEPS)
+        ),
+    )
+
+
+def without_words(rules: Mapping[str, Any]) -> Mapping[str, Any]:
     """Respell keys such as `RUN`, which in version 1 are patterns like any other letters."""
     points = {}
     for key, worth in mapping("points", rules.get("points", {})).items():
@@ -137,17 +150,31 @@ def _without_words(rules: Mapping[str, Any]) -> Mapping[str, Any]:
 
 def write(path: Path, record: Record) -> None:
     """Put a record on the disk in one step, so that a crash leaves the old one or the new."""
+    write_text(path, record.text(), "The game")
+
+
+def write_text(path: Path, text: str, what: str) -> None:
+    """Do the same with any text. A folder within the data folder is made if need be."""
     try:
-        if path.parent == folder():
+        if path.parent.parent == folder().parent:
             path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as part, part.open("w", encoding="utf-8") as file:
-            file.write(record.text())
+            file.write(text)
             file.flush()
             os.fsync(file.fileno())
     except OSError as error:
         raise BadInput(
-            f"The game cannot be saved in {path.parent}: {error.strerror}. Nothing was changed."
+            f"{what} cannot be saved in {path.parent}: {error.strerror}. Nothing was changed."
         ) from None
+
+
+def delete(path: Path) -> None:
+    """Delete a file of the data folder, if it is there."""
+    try:
+        with locked(path):
+            path.unlink(missing_ok=True)
+    except OSError as error:
+        raise BadInput(f"{path.name} cannot be deleted: {error.strerror}.") from None
 
 
 @contextmanager

@@ -3,6 +3,8 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import lru_cache
+from itertools import pairwise
 from math import isfinite
 from pathlib import Path
 from random import Random
@@ -11,13 +13,16 @@ from oddsmith.model import advice
 from oddsmith.model.advice import Advice
 from oddsmith.model.errors import BadInput, NoAnswer, OddsmithError, TooLarge, blaming
 from oddsmith.model.match import OPTIMAL, RANDOM
-from oddsmith.model.rules import Move, Objective
+from oddsmith.model.rules import Move, Number, Objective, Position, Rules
 from oddsmith.model.text import listed, spelt
 from oddsmith.table import record as records
 from oddsmith.table.course import Course, Judge, Moment
-from oddsmith.table.record import MOST_STEPS, SIMULATED, Record, Step
+from oddsmith.table.record import MOST_RECEIPTS, MOST_STEPS, SIMULATED, Record, Step
+from oddsmith.table.score_card_course import ScoreCardCourse
 
 Worth = dict[int, float]  # by player
+
+_REMEMBERED = 256  # positions
 
 
 class Stale(OddsmithError):
@@ -33,7 +38,9 @@ class Sitting:
 
     def __init__(self, path: Path, record: Record, course: Course, judge: Judge) -> None:
         self.path, self.course, self._judge = path, course, judge
-        self._worths: list[Worth | None] = []
+        self._worths: dict[int, Worth | None] = {}
+        # A score card stays as it is while the others play.
+        self._to_come = lru_cache(_REMEMBERED)(self._find_to_come)
         self._load(record)
 
     def _load(self, record: Record) -> None:
@@ -42,7 +49,7 @@ class Sitting:
         for number, step in enumerate(record.steps, 1):
             with blaming(f"{self.path}, step {number}"):
                 moments.append(self.course.after(moments[-1], step))
-        self.record, self.moments, self._worths, self._stamp = record, moments, [], self._on_disk()
+        self.record, self.moments, self._worths, self._stamp = record, moments, {}, self._on_disk()
 
     def _on_disk(self) -> tuple[int, int] | None:
         status = self.path.stat() if self.path.exists() else None
@@ -70,32 +77,70 @@ class Sitting:
 
     def step(self, step: Step | None, revision: int) -> None:
         """Make a step, or with none roll simulated dice, if the game is still at `revision`."""
+        self.steps(lambda now: [step], revision)
+
+    def steps(
+        self, wanted: Callable[[Moment], Sequence[Step | None]], revision: int, receipt: str = ""
+    ) -> None:
+        """Make all the steps that are `wanted` where the game stands, or none of them.
+
+        A change that comes again with the same `receipt` is neither made twice nor refused.
+        """
 
         def change(steps: list[Step], moments: list[Moment]) -> None:
-            now, is_simulated = moments[-1], self.record.dice == SIMULATED
-            if step is None and (now.result or self.course.moves(now) or not is_simulated):
-                raise BadInput("There are no simulated dice to roll here.")
-            if step and is_simulated and "roll" in step:
-                raise BadInput("This game rolls its own dice.")
-            if step and "move" in step and now.mover.strategy:
-                raise BadInput(f"It is for {now.mover.name} to choose.")
-            made = self._thrown(steps, now) if step is None else self.course.completed(now, step)
-            self._append(steps, moments, made)
+            for step in wanted(moments[-1]):
+                self._append(steps, moments, self._checked(steps, moments[-1], step))
             self._play_on(steps, moments)
 
-        self._change(change, revision)
+        self._change(change, revision, receipt)
 
-    def undo(self, revision: int) -> None:
-        """Take back a person's last step, with whatever followed from it."""
+    def _checked(self, steps: Sequence[Step], now: Moment, step: Step | None) -> Step:
+        """Return a person's step as it is to be recorded."""
+        is_simulated = self.record.dice == SIMULATED
+        if step is None:
+            if now.result or self.course.moves(now) or not is_simulated:
+                raise BadInput("There are no simulated dice to roll here.")
+            return self._thrown(steps, now)
+        if is_simulated and "roll" in step:
+            raise BadInput("This game rolls its own dice.")
+        if "move" in step and now.mover.strategy:
+            raise BadInput(f"It is for {now.mover.name} to choose.")
+        return self.course.completed(now, step)
+
+    def undo(
+        self,
+        revision: int,
+        receipt: str = "",
+        is_within_step: Callable[[Moment], bool] = lambda moment: False,
+    ) -> None:
+        """Take back a person's last step, with whatever followed from it.
+
+        Where they make several steps as one, `is_within_step` marks the moments between those.
+        """
 
         def change(steps: list[Step], moments: list[Moment]) -> None:
             while steps:
                 step, _ = steps.pop(), moments.pop()
-                if not (step.keys() & {"roll", "move"} and self._is_automatic(moments[-1])):
+                is_implied = self.is_automatic(moments[-1]) or is_within_step(moments[-1])
+                if not (step.keys() & {"roll", "move"} and is_implied):
                     return
             raise BadInput("There is nothing to undo.")
 
-        self._change(change, revision)
+        self._change(change, revision, receipt)
+
+    @property
+    def can_undo(self) -> bool:
+        """Whether a person has made any step."""
+        return any(
+            "table" in after.step or not self.is_automatic(before)
+            for before, after in pairwise(self.moments)
+        )
+
+    def retitle(self, title: str) -> None:
+        """Give the game a title. This is no step, so it makes no other step stale."""
+        with records.locked(self.path):
+            self.refresh()
+            self._store(replace(self.record, title=title))
 
     def play_on(self) -> None:
         """Let any machine play that has been waiting."""
@@ -105,25 +150,35 @@ class Sitting:
     @property
     def is_waiting(self) -> bool:
         """Whether the next step is not a person's."""
-        return self._is_automatic(self.now)
+        return self.is_automatic(self.now)
 
     def _change(
-        self, change: Callable[[list[Step], list[Moment]], None], revision: int | None
+        self,
+        change: Callable[[list[Step], list[Moment]], None],
+        revision: int | None,
+        receipt: str = "",
     ) -> None:
         with records.locked(self.path):
             self.refresh()
+            if receipt in self.record.receipts:
+                return
             if revision not in (None, self.record.revision):
                 raise Stale("The game has moved on, so that step was not made.")
             steps, moments = list(self.record.steps), self.moments.copy()
             change(steps, moments)
             if len(steps) != len(self.record.steps):
-                self._save(steps, moments)
+                self._save(steps, moments, receipt)
 
-    def _save(self, steps: list[Step], moments: list[Moment]) -> None:
-        record = replace(self.record, steps=tuple(steps), revision=self.record.revision + 1)
+    def _save(self, steps: list[Step], moments: list[Moment], receipt: str = "") -> None:
+        revision = self.record.revision + 1
+        receipts = tuple(filter(None, (*self.record.receipts, receipt)))[-MOST_RECEIPTS:]
+        self._store(replace(self.record, steps=tuple(steps), revision=revision, receipts=receipts))
+        self.moments = moments
+        self._worths = {step: worth for step, worth in self._worths.items() if step < len(moments)}
+
+    def _store(self, record: Record) -> None:
         records.write(self.path, record)
-        self.record, self.moments, self._stamp = record, moments, self._on_disk()
-        del self._worths[len(moments) :]
+        self.record, self._stamp = record, self._on_disk()
 
     def _append(self, steps: list[Step], moments: list[Moment], step: Step) -> None:
         if len(steps) >= MOST_STEPS:
@@ -131,7 +186,8 @@ class Sitting:
         moments.append(after := self.course.after(moments[-1], step))
         steps.append(after.step)
 
-    def _is_automatic(self, moment: Moment) -> bool:
+    def is_automatic(self, moment: Moment) -> bool:
+        """Return whether the step after a moment is made without a person."""
         if moment.result or self.course.moves(moment):
             return not moment.result and bool(moment.mover.strategy)
         return self.record.dice == SIMULATED and bool(
@@ -139,7 +195,7 @@ class Sitting:
         )
 
     def _play_on(self, steps: list[Step], moments: list[Moment]) -> None:
-        while self._is_automatic(now := moments[-1]):
+        while self.is_automatic(now := moments[-1]):
             if not self.course.moves(now):
                 self._append(steps, moments, self._thrown(steps, now))
                 continue
@@ -191,9 +247,9 @@ class Sitting:
         )
         return self.course.is_rounded(moment) or optimum.caveats(position, 0.0).approximate
 
-    def objective(self) -> Objective:
-        """Return what the values now measure."""
-        return self._judge.optimum(self.course.rules_at(self.now)).objective
+    def objective(self, moment: Moment | None = None) -> Objective:
+        """Return what the values measure at a moment, or else now."""
+        return self._judge.optimum(self.course.rules_at(moment or self.now)).objective
 
     def advice(self, moment: Moment) -> Advice:
         """Return the advice for a moment at which a move is to be chosen."""
@@ -207,26 +263,43 @@ class Sitting:
 
     def worth_of(self, moment: Moment, move: Move | None = None) -> Worth:
         """Return each player's value at a moment, with a move or else with the best."""
+        if not isinstance(self.course, ScoreCardCourse):
+            return self._worth_in(self.course, moment, move)
+        worth = {}
+        for player in moment.order:
+            own_move = move if player == moment.order[0] else None
+            worth[player] = self._worth_in(self.course.alone, moment.position[player], own_move)[0]
+        return worth
+
+    def _worth_in(self, course: Course, moment: Moment, move: Move | None) -> Worth:
         values = moment.result
         if values is None:
-            optimum = self._judge.optimum(self.course.rules_at(moment))
-            position, under_way = self.course.valued(moment)
-            move = move or under_way or advice.rank(optimum, position)[0][0].move
-            if move not in optimum.moves(position):
-                raise BadInput(f"'{move}' is outside what was solved, so it has no value.")
-            advice.require_answer(optimum.objective, optimum.bounds(position, move))
-            values = moment.with_gains(optimum.chances(position, move))
+            position, under_way = course.valued(moment)
+            to_come = self._to_come(course.rules_at(moment), position, move or under_way)
+            values = moment.with_gains(to_come)
         return dict(zip(moment.order, map(float, values), strict=True))
 
-    def worths(self) -> list[Worth | None]:
-        """Return each player's value at every moment so far, where it has one."""
-        for moment in self.moments[len(self._worths) :]:
+    def _find_to_come(self, rules: Rules, position: Position, move: Move) -> Sequence[Number]:
+        optimum = self._judge.optimum(rules)
+        move = move or advice.rank(optimum, position)[0][0].move
+        if move not in optimum.moves(position):
+            raise BadInput(f"'{move}' is outside what was solved, so it has no value.")
+        advice.require_answer(optimum.objective, optimum.bounds(position, move))
+        return optimum.chances(position, move)
+
+    def worth_at(self, step: int) -> Worth | None:
+        """Return each player's value after so many steps, if there is one."""
+        if step not in self._worths:
             try:
-                worth = self.worth_of(moment)
-                self._worths.append(worth if all(map(isfinite, worth.values())) else None)
+                worth = self.worth_of(self.moments[step])
+                self._worths[step] = worth if all(map(isfinite, worth.values())) else None
             except (BadInput, NoAnswer, TooLarge):
-                self._worths.append(None)
-        return self._worths
+                self._worths[step] = None
+        return self._worths[step]
+
+    def worths(self) -> list[Worth | None]:
+        """Return the same for every moment so far."""
+        return list(map(self.worth_at, range(len(self.moments))))
 
     @property
     def comparable_from(self) -> int:

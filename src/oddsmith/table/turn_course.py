@@ -5,10 +5,11 @@ from random import Random
 from typing import Any, NamedTuple
 
 from oddsmith.graph.schema import DECISION
+from oddsmith.model import typed
 from oddsmith.model.errors import BadInput
 from oddsmith.model.game import PLAYING
-from oddsmith.model.turn import BANKED, FLOODED, WON
-from oddsmith.race.race import TurnRace
+from oddsmith.model.turn import BANKED, BUSTED, FLOODED, WON
+from oddsmith.race.race import Race, TurnRace
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.moves import BANK, BUST, ROLL, WIN, RaceMove
 from oddsmith.race.rules.position import RacePosition
@@ -17,12 +18,14 @@ from oddsmith.table.class_course import Asker, Standing, recorded
 from oddsmith.table.course import (
     CHOICE,
     LUCK,
+    TOLD,
     Moment,
     ended_alone,
     find_move,
     result_of,
     turns_taken,
 )
+from oddsmith.table.race_course import RaceCourse
 from oddsmith.table.record import Seat, Step
 
 
@@ -40,6 +43,7 @@ class TurnCourse:
 
     def __init__(self, race: TurnRace) -> None:
         self._race, self._schema, self._asker = race, race.turn.schema, Asker(race.turn.schema)
+        self._scores = RaceCourse(race)  # for all that does not involve the turn's own moves
 
     def start(self, seats: tuple[Seat, ...], fields: Mapping[str, Any]) -> Moment:
         position = self._race.position(fields)
@@ -52,13 +56,17 @@ class TurnCourse:
         return self._arrived(Moment(seats, tuple(range(len(seats))), None), position)
 
     def completed(self, moment: Moment, step: Step) -> Step:
-        return step
+        return self._scores.completed(_bare(moment), step) if "table" in step else step
 
     def after(self, moment: Moment, step: Step) -> Moment:
+        if "table" in step:
+            return self._reseated(moment, step)
         if moment.result:
             raise BadInput("The game is over.")
         progress: Progress = moment.position
-        moment = moment._replace(actor=moment.order[0], move=None)
+        moment = moment._replace(actor=moment.order[0], move=None, ending=0)
+        if "bank" in step or "lose" in step:
+            return self._told(moment, step)
         if progress.standing.ask:
             standing, said = self._asker.told(progress.standing, step.get("roll", ""))
             moment = moment._replace(
@@ -74,6 +82,30 @@ class TurnCourse:
         standing = Standing(self._race.turn.position(decision), move.made)
         return self._played(moment, Progress(progress.position, move, standing))
 
+    def _told(self, moment: Moment, step: Step) -> Moment:
+        """End a turn that is told only by its result."""
+        position = moment.position.position
+        if "bank" in step:
+            pot = self._scores.amount("The amount banked", step["bank"], 1)
+            self._scores.require_bank(position.score[0], pot)
+            told = moment._replace(said=f"banked {pot:,}", step={"bank": pot}, ending=BANKED)
+            after = self._race.play(position._replace(pot=pot), BANK)
+        else:
+            lose = typed.keyword("lose", step["lose"], ["turn"])
+            told = moment._replace(said="busted", step={"lose": lose}, ending=BUSTED)
+            after = self._race.after_loss(position, is_flood=False)
+        return self._passed_on(told._replace(cause=TOLD), after)
+
+    def _reseated(self, moment: Moment, step: Step) -> Moment:
+        """Correct the table. The turn under way goes on, unless the mover has changed."""
+        reseated = self._scores.after(_bare(moment), step)
+        position = reseated.position._replace(rolling=False)
+        if reseated.result:
+            return reseated._replace(position=Progress(position))
+        if reseated.order[0] != moment.order[0] or moment.result:
+            return self._arrived(reseated, position)
+        return reseated._replace(position=moment.position._replace(position=position))
+
     def _played(self, moment: Moment, progress: Progress) -> Moment:
         """Play a move and its steps on, until a throw is needed or they are over."""
         race, (position, move, standing, gained) = self._race, progress
@@ -88,11 +120,13 @@ class TurnCourse:
         if ending == PLAYING:
             return self._arrived(moment, position._replace(state=standing.position))
         if ending == BANKED:
-            return self._passed_on(moment, f"banked {position.pot:,}", race.play(position, BANK))
-        if ending == WON:
-            return self._passed_on(moment, "an outright win", race.play(position, WIN))
-        loss = "a flood" if ending == FLOODED else "a bust"
-        return self._passed_on(moment, loss, race.after_loss(position, ending == FLOODED))
+            how, after = f"banked {position.pot:,}", race.play(position, BANK)
+        elif ending == WON:
+            how, after = "an outright win", race.play(position, WIN)
+        else:
+            how = "a flood" if ending == FLOODED else "a bust"
+            after = race.after_loss(position, ending == FLOODED)
+        return self._passed_on(moment._replace(said=f"{moment.said}: {how}", ending=ending), after)
 
     def _arrived(self, moment: Moment, position: RacePosition) -> Moment:
         """Return the moment of a decision, or of the throw with which a turn starts."""
@@ -102,13 +136,14 @@ class TurnCourse:
             )
         if self._race.moves(position) == [BUST]:
             after = self._race.play(position, BUST)
-            return self._passed_on(moment, "no move is legal, so a bust", after)
+            said = f"{moment.said}: no move is legal, so a bust"
+            return self._passed_on(moment._replace(said=said, ending=BUSTED), after)
         return moment._replace(position=Progress(position))
 
-    def _passed_on(self, moment: Moment, how: str, after: RacePosition) -> Moment:
+    def _passed_on(self, moment: Moment, after: RacePosition) -> Moment:
         order = (*moment.order[1:], moment.order[0])
         turns = turns_taken(moment, self._race)
-        moment = moment._replace(order=order, gained=turns, said=f"{moment.said}: {how}")
+        moment = moment._replace(order=order, gained=turns)
         if result := result_of(self._race, after, turns):
             return moment._replace(position=Progress(after), result=result)
         return self._arrived(moment, after)
@@ -133,10 +168,15 @@ class TurnCourse:
         return ended_alone(moment, self._race)
 
     def is_rounded(self, moment: Moment) -> bool:
-        return False
+        return self._scores.is_rounded(_bare(moment))
 
-    def rules_at(self, moment: Moment) -> TurnRace:
-        return self._race
+    def rules_at(self, moment: Moment) -> Race:
+        return self._scores.rules_at(moment)
 
     def valued(self, moment: Moment) -> tuple[RacePosition, RaceMove | None]:
-        return moment.position.position, moment.position.move
+        return self._scores.valued(_bare(moment))[0], moment.position.move
+
+
+def _bare(moment: Moment) -> Moment:
+    """Return a moment as a race of dice would have it, without the move that is under way."""
+    return moment._replace(position=moment.position.position)

@@ -4,11 +4,11 @@ import secrets
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import Request
-from starlette.responses import JSONResponse
+from starlette.responses import JSONResponse, PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
-_BODIES = ("application/json", "application/toml")  # which no other site's form can send
+_BODY = "application/json"  # which no other site's form can send
 _HEADERS = {
     "content-security-policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'",
     "x-content-type-options": "nosniff",
@@ -33,7 +33,11 @@ class Guard:
             await send(message)
 
         refusal = self._refusal(scope) if scope["type"] == "http" else None
-        app = JSONResponse({"problem": refusal}, 403) if refusal else self._app
+        app: ASGIApp = self._app
+        if refusal and "/api/" in scope["path"]:
+            app = JSONResponse({"problem": refusal}, 403)
+        elif refusal:  # which a person will read
+            app = PlainTextResponse(refusal, 403)
         await app(scope, receive, send_with_headers)
 
     def _refusal(self, scope: Scope) -> str | None:
@@ -49,6 +53,6 @@ class Guard:
         if headers.get("origin", f"http://{host}") != f"http://{host}":
             return "Other sites cannot use this server."
         is_read = Request(scope).method in ("GET", "HEAD")
-        if not is_read and headers.get("content-type", "").partition(";")[0].strip() not in _BODIES:
+        if not is_read and headers.get("content-type", "").partition(";")[0].strip() != _BODY:
             return "Send application/json."
         return None

@@ -14,31 +14,30 @@ from oddsmith.api.explaining import study
 from oddsmith.guide.layout import budget_of
 from oddsmith.kernels.compiling import in_background
 from oddsmith.model.errors import OddsmithError
-from oddsmith.model.rules import Options
+from oddsmith.model.rules import Options, Rules
 from oddsmith.race.race import Race
-from oddsmith.race.rules import rule_file
-from oddsmith.web.jobs import CARDS, SOLVE
+from oddsmith.web import catalogue
+from oddsmith.web.warm_up import warm_up
+from oddsmith.web.work import CARDS, SOLVE
 
 _PACE = 0.1  # seconds between reports
 
 
-def work(kind: str, race: Race, options: Options) -> str:
+def work(kind: str, rules: Rules, options: Options) -> str:
     """Return the page that was asked for. A solve has none, and leaves its result in the cache."""
     if kind == SOLVE:
-        solution = api.solve_split(race, {}, None, options)
-        if race.terms.final_round and race.players > 2:  # which compiles that kernel too
-            mark = race.target + -race.target % race.scorer.unit
-            solution.advise(score=(*[0] * (race.players - 1), mark))
+        warm_up(rules, rules.solve(None, rules.position({}), options))
         return ""
 
     if kind in CARDS:
         from oddsmith.guide.pages import card_page
 
-        return card_page(api.explain_rules(race, budget_of(CARDS[kind]), options))
+        return card_page(api.explain_rules(rules, budget_of(CARDS[kind]), options))
 
     from oddsmith.guide.report import report_page
 
-    return report_page(study(race.changed(players=2), options))
+    assert isinstance(rules, Race)
+    return report_page(study(rules.changed(players=2), options))
 
 
 def main() -> None:
@@ -54,8 +53,8 @@ def main() -> None:
         latest = {"stage": stage, "share": share}
 
     def job() -> str:
-        race = Race.of(rule_file.from_settings(asked["rules"]))
-        return work(asked["kind"], race, Options(progress=report))
+        rules = catalogue.of_record(asked["game"], asked["rules"])
+        return work(asked["kind"], rules, Options(progress=report))
 
     running = in_background(job)
     while wait([running], _PACE).not_done:

@@ -13,6 +13,7 @@ from oddsmith.turn.dice.keys import Dice
 from oddsmith.turn.table import TurnTable
 
 _LEAST_ALIKE = {"add_on": (4, "adding to a set of three"), "last_pair": (2, "a pair")}
+_LEASTS = "an opening or a min_bank"
 
 
 def _rolls_holding(rules: RaceRules, key: str) -> Iterator[Dice]:
@@ -97,12 +98,12 @@ def require_playable(rules: RaceRules, table: TurnTable, unit: int) -> None:
         raise NoAnswer(
             "These rules have no answer: every first roll busts, so nobody can ever bank. "
             "Add a combination to [points] or take an entry out of [lose]."
-        )
+        ).about("points", "Every first roll would bust. Give points to some dice.")
     if rules.player and rules.piggyback != "off":
         raise BadInput(
             "[player] cannot go with piggyback, in which a player rolls another's dice. "
             "Add piggyback=off, or give everyone the same weights."
-        )
+        ).about("piggyback", "Dice cannot be passed on when players have dice of their own.")
     if rules.finish == "exact":
         _check_exact_finish(rules, unit)
     elif not table.can_bank():
@@ -110,12 +111,15 @@ def require_playable(rules: RaceRules, table: TurnTable, unit: int) -> None:
         mend = 'Set hot_dice = "optional"' if not rules.roll_after else "Shorten roll_after"
         raise NoAnswer(
             f"These rules have no answer: every keep {why}, so nobody can ever bank. {mend}."
+        ).about(
+            "roll_after" if rules.roll_after else "hot_dice",
+            f"Every keep {why}, so nobody could ever bank.",
         )
     if table.can_roll_for_ever():
         raise NoAnswer(
             "These rules have no answer: a player need never bust, and can roll for ever. "
             "Take a combination out of [points] or add an entry to [lose]."
-        )
+        ).about("points", "Nobody would ever bust. Let fewer dice score, or add a losing roll.")
 
 
 def _check_exact_finish(rules: RaceRules, unit: int) -> None:
@@ -123,8 +127,9 @@ def _check_exact_finish(rules: RaceRules, unit: int) -> None:
         "rounds, which leave no target to land on": rules.rounds,
         "a final round, since nobody could overtake": rules.final_round,
         f"a target that is no multiple of {unit:,}, as all points are": rules.target % unit,
-        "an opening or a min_bank above the target": max(rules.opening, rules.min_bank)
-        > rules.target,
+        f"{_LEASTS} above the target": max(rules.opening, rules.min_bank) > rules.target,
     }
     for flaw in filter(flaws.get, flaws):
-        raise BadInput(f'finish = "exact" cannot go with {flaw}. Change one of the two.')
+        raise BadInput(f'finish = "exact" cannot go with {flaw}. Change one of the two.').about(
+            "finish", f"Landing exactly cannot go with {flaw.replace(_LEASTS, 'a least bank')}."
+        )

@@ -19,6 +19,7 @@ from oddsmith.turn.dice.face_names import Names
 
 MOST_SELECTIONS = 5_000_000  # of dice from rolls; twelve alike dice fit, or six that all differ
 MOST_FILES = 20  # in a chain of `extends`
+TOO_MANY_ROLLS = "These dice can fall in too many ways. Use fewer dice, sides or kinds of die."
 
 _BUILT_IN = Path(__file__).parent / "builtin"
 _OTHER_NAMES = {
@@ -207,7 +208,7 @@ class _Draft:
                 raise TooLarge(
                     f"{rules.dice} dice of {rules.sides} sides have too many different rolls. "
                     "Use fewer dice, fewer sides or fewer kinds of die."
-                )
+                ).about("dice", TOO_MANY_ROLLS)
 
     def _check_patterns(self, rules: RaceRules) -> None:
         for key in (*rules.points, *rules.roll_after, *rules.instant_win):
@@ -216,7 +217,7 @@ class _Draft:
                     raise BadInput(
                         f"{key} is both the name of a face and a pattern of any faces. "
                         f"Write {face} for the face, or other letters for the pattern."
-                    )
+                    ).about("faces", f"A face cannot be called {key}. Give it a longer name.")
 
     def _check_streak(self, rules: RaceRules) -> None:
         if rules.streak.get("busts") == 0:
@@ -236,7 +237,7 @@ class _Draft:
                 raise BadInput(
                     f"points.{entry.key} can never be kept: every roll that holds it matches "
                     f"{listed((f'lose.{key}' for key in losers), 'or')}. Take one of them out."
-                )
+                ).about(f"points.{entry.key}", "This could never score: such a roll always loses.")
         return not losers
 
 

@@ -68,7 +68,7 @@ def _groups(size: int, count: int) -> str:
 def sentences(rules: RaceRules) -> list[str]:
     """Return the rules, a sentence each."""
     lines = [
-        f"{_aim(rules)} with {dice_count(rules.dice)} of {rules.sides} sides.",
+        f"{aim(rules)} with {dice_count(rules.dice)} of {rules.sides} sides.",
         *([f"The faces are {listed(rules.faces)}."] if rules.faces else []),
         *_loaded_dice(rules),
         "Roll, keep "
@@ -77,7 +77,7 @@ def sentences(rules: RaceRules) -> list[str]:
         "Once every die has scored, they are all left again.",
         "A roll in which nothing scores is a bust: the pot is lost and the turn ends.",
         *(_scores(key, points, rules.faces) for key, points in rules.points.items()),
-        *(_loses(key, what, rules.faces) for key, what in rules.lose.items()),
+        *(losing_roll(key, what, rules.faces) for key, what in rules.lose.items()),
         *_other_ways_to_score(rules),
         *_after_a_roll(rules),
     ]
@@ -94,10 +94,11 @@ def sentences(rules: RaceRules) -> list[str]:
             f"After a bank, {who} may piggyback: roll the leftover dice, with the banked amount "
             "as their own pot. The banker keeps the points."
         )
-    return [*lines, _ending(rules)]
+    return [*lines, ending(rules)]
 
 
-def _aim(rules: RaceRules) -> str:
+def aim(rules: RaceRules) -> str:
+    """Return who plays and how far, as the start of a sentence."""
     if rules.rounds:
         turns = f"{rules.rounds:,} turn{'' if rules.rounds == 1 else 's'}"
         if rules.players == 1:
@@ -129,7 +130,8 @@ def _loads(rules: RaceRules) -> Iterator[tuple[str, str]]:
             yield which_dice(dice) if len(kinds) > 1 else "each die", listed(weights)
 
 
-def _ending(rules: RaceRules) -> str:
+def ending(rules: RaceRules) -> str:
+    """Return how the game ends, and who wins."""
     if rules.rounds and rules.players == 1:
         return "The aim is the highest score after the last turn."
     if rules.rounds:
@@ -210,8 +212,8 @@ def examples(rules: RaceRules, scorer: Scorer) -> list[str]:
         keeps = scorer.keeps(roll)
         shown = written(rules.faces, roll)
         if not keeps:
-            ending = _ENDINGS[scorer.ending(roll)]
-            lines.setdefault(ending, f"{shown} {ending}.")
+            fate = _ENDINGS[scorer.ending(roll)]
+            lines.setdefault(fate, f"{shown} {fate}.")
             continue
         if () in keeps:
             lines.setdefault("neutral", f"{shown} scores nothing, but is no bust.")
@@ -235,18 +237,18 @@ def _scores(key: str, points: Points, names: Names) -> str:
     if isinstance(points, int):
         amount = f"scores {points:,}" if points else "is not a combination"
     else:
-        alike = key.count(key[0])
+        count = key.count(key[0])
         amounts = [
-            f"{p:,} for {_face(face, alike, names)}" for face, p in enumerate(points, 1) if p
+            f"{p:,} for {_face(face, count, names)}" for face, p in enumerate(points, 1) if p
         ]
         amount = f"scores {listed(amounts or ['nothing'])}"
         if len(set(key)) > 1:
-            amount += f", by the face of the {_groups(alike, 1).removeprefix('a ')}"
+            amount += f", by the face of the {_groups(count, 1).removeprefix('a ')}"
     said = combination(key, names)
     return f"{said[0].upper()}{said[1:]} {amount}."
 
 
-def penalty_words(streak: Streak) -> str:
+def _penalty(streak: Streak) -> str:
     """Return what a streak costs: `500`, or `your whole score`."""
     if streak.penalty != WHOLE_SCORE:
         return f"{streak.penalty:,}"
@@ -255,7 +257,7 @@ def penalty_words(streak: Streak) -> str:
 
 def _streak(streak: Streak) -> str:
     busts = streak.busts
-    loss = f"{penalty_words(streak)}."
+    loss = f"{_penalty(streak)}."
     if streak.penalty != WHOLE_SCORE:
         loss = f"{streak.penalty:,} off your score, but never below {streak.floor:,}."
     if busts == 1:
@@ -263,13 +265,23 @@ def _streak(streak: Streak) -> str:
     return f"{busts} busts in a row take {loss} The count then starts again, as it does on banking."
 
 
-def _loses(key: str, what: str, names: Names) -> str:
+def alike(count: int, face: int, names: Names) -> str:
+    """Return so many dice of one face, as in `three 1s`."""
+    return f"{_COUNTS[count]} {_face(face, count, names)}"
+
+
+def losing_dice(key: str, names: Names) -> str:
+    """Return a `[lose]` key in words."""
     count, face = keys.size(key), int(key[0])
-    dice = f"exactly {_COUNTS[count]} {_face(face, count, names)}"
     if key.endswith("+"):
-        dice = f"{_COUNTS[count]} or more {_plural(face, names)}"
+        return f"{_COUNTS[count]} or more {_plural(face, names)}"
+    return f"exactly {alike(count, face, names)}"
+
+
+def losing_roll(key: str, what: str, names: Names) -> str:
+    """Return a `[lose]` entry as a sentence."""
     loss = "a flood: the pot and your whole score are lost" if what == "score" else "a bust"
-    return f"A roll with {dice} is {loss}, whatever else it holds."
+    return f"A roll with {losing_dice(key, names)} is {loss}, whatever else it holds."
 
 
 def as_toml(rules: RaceRules) -> str:

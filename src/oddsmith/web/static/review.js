@@ -1,36 +1,94 @@
-// A game looked back on.
+// A game looked back on: luck, skill and the costliest mistakes.
 
-import { chart, colour } from "./chart.js";
-import { h, show } from "./dom.js";
-import { drawJob } from "./jobs.js";
-import { get, post } from "./server.js";
+import { JOB_POLL, jobBox } from "./jobs.js";
+import { ask, gamePath, pause } from "./server.js";
+import { chartSection } from "./ui/chart.js";
+import { address } from "./ui/controls.js";
+import { moveWords, smallDice } from "./ui/dice.js";
+import { h } from "./ui/dom.js";
+import { colourOf, nameTag } from "./ui/players.js";
+import { show, topBar } from "./ui/screen.js";
 
-export async function reviewPage(id, left) {
-  const back = h("a", { class: "button", href: `#/game/${id}` }, "Back to the game"), jobBox = h("div");
-  let game = await post(`games/${id}/resume`, { again: true });
-  while (game.jobs[0]?.state === "working" && game.jobs[0].kind === "solve" && !left.aborted) {
-    if (!jobBox.isConnected) show("Review", jobBox, h("div", { class: "row" }, back));
-    drawJob(jobBox, game.jobs[0]);
-    await new Promise((wake) => setTimeout(wake, 300));
-    game = await get(`games/${id}`);
+const SHOWN_AT_FIRST = 3; // mistakes of one player
+
+/** @param {Mistake} mistake */
+const drawMistake = ({ standing, dice, chosen, better, cost }) =>
+  h(
+    "li",
+    {},
+    h("div", { class: "heading" }, smallDice(dice), h("b", { class: "cost" }, `cost ${cost}`)),
+    h("small", { class: "capital" }, standing),
+    h("div", {}, h("small", {}, "Chose"), moveWords(chosen, dice)),
+    h("div", {}, h("small", {}, "Best"), moveWords(better, dice)),
+  );
+
+/** @param {Account} account */
+function verdict({ decisions, mistakes }) {
+  if (!decisions) return "No decisions were recorded.";
+  return `The best move in ${decisions - mistakes} of ${decisions} decision${decisions > 1 ? "s" : ""}.`;
+}
+
+/** @param {Account} account @param {Review} review */
+function drawAccount(account, review) {
+  const rows = account.rows.map(([name, figure]) =>
+    h("div", {}, h("dt", {}, name), h("dd", {}, figure)),
+  );
+  const mistakes = account.costliest.map(drawMistake);
+  const later = mistakes.splice(SHOWN_AT_FIRST);
+  return h(
+    "section",
+    { class: ["card", "account", colourOf(account.player, review.players)] },
+    h("h2", {}, nameTag(account)),
+    h("p", {}, verdict(account)),
+    h("h3", { class: "capital" }, review.objective, review.approximate && ", roughly"),
+    h("dl", {}, rows),
+    mistakes.length > 0 && [
+      h("h3", {}, "Costliest mistakes"),
+      h("ol", { class: "mistakes" }, mistakes),
+    ],
+    later.length > 0 &&
+      h(
+        "details",
+        {},
+        h("summary", {}, `${later.length} more`),
+        h("ol", { class: "mistakes" }, later),
+      ),
+  );
+}
+
+/** @param {AbortSignal} left */
+export async function reviewPage(left, id = "") {
+  /** @param {...Child} content */
+  const draw = (...content) =>
+    show("Review", h("main", { class: "page" }, topBar("Review", address("game", id)), content));
+  const resume = (again = true) => ask(gamePath(id, "resume"), { again }, left);
+
+  /** @type {Game} */
+  let game = await resume();
+  for (;;) {
+    const job = game.jobs.find(({ kind }) => kind === "solve");
+    if (!job) break;
+    draw(jobBox(job, resume));
+    await pause(JOB_POLL);
+    game = await resume(false);
   }
-  if (left.aborted) return;
-  show("Review", h("div", { class: "row" }, back));
-  const review = await get(`games/${id}/review`), [heads, ...rows] = review.rows;
-  const mistakes = review.mistakes.map((mistake, place) => ({ ...mistake, shown: review.costs[place] })).sort((a, b) => b.cost - a.cost);
-  if (left.aborted) return;
-  show("Review", h("h1", {}, game.outcome ?? "The game so far"), h("div", { class: "columns" },
-    h("div", {},
-      h("section", { class: "card" }, h("h2", {}, "Luck and skill"),
-        h("div", { class: "scrolls", tabindex: 0, role: "region", "aria-label": "Luck and skill" }, h("table", {},
-          h("thead", {}, h("tr", {}, heads.map((head, place) => h("th", { scope: "col", class: place > 0 && colour(place - 1, game.players) }, head)))),
-          h("tbody", {}, rows.map(([name, ...cells]) => h("tr", {}, h("th", { scope: "row" }, name), cells.map((cell) => h("td", {}, cell))))))),
-        review.approximate && h("p", { class: "quiet" }, "These figures are approximate.")),
-      game.advice && h("section", { class: "card" }, h("h2", { class: "capital" }, game.advice.objective), chart(game.advice, game.players))),
-    h("div", {},
-      h("section", { class: "card" }, h("h2", {}, mistakes.length ? "Mistakes, the costliest first" : "No mistakes were recorded"),
-        h("ol", { class: "mistakes" }, mistakes.map(({ player, position, move, better, shown }) => h("li", {},
-          h("div", { class: "heading" }, h("b", {}, player), h("b", {}, `cost ${shown}`)),
-          h("div", {}, "Chose ", h("i", {}, move), ". Best was ", h("i", {}, better), "."), h("small", {}, position))))),
-      h("div", { class: "row" }, back, h("a", { class: "button", href: `api/games/${id}/record` }, "Download the record")))));
+  draw(h("p", { class: "quiet" }, "Going through the game…"));
+  /** @type {[Review, GameHistory]} */
+  const [review, { chart }] = await Promise.all([
+    ask(gamePath(id, "review"), null, left),
+    ask(gamePath(id, "history"), null, left),
+  ]);
+
+  const accounts = (/** @type {boolean} */ ofMachines) =>
+    review.players
+      .filter((account) => Boolean(account.strategy) === ofMachines)
+      .map((account) => drawAccount(account, review));
+  const machines = accounts(true);
+  draw(
+    h("h2", { class: "outcome" }, game.outcome ?? "The game so far"),
+    chart && chartSection(chart, game.players),
+    accounts(false),
+    machines.length > 0 &&
+      h("details", { class: "machines" }, h("summary", {}, "How the machines played"), machines),
+  );
 }

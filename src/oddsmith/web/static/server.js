@@ -1,38 +1,77 @@
-// Talking to the server. Addresses are relative, since they may start with a secret.
+// Asking the server. Any request can be repeated safely, so each is, until it gets an answer.
 
-const PATIENCE = 20000; // ms
+import { showConnection } from "./ui/notices.js";
 
-async function ask(path, options) {
-  let response, answer;
+const FIRST_PATIENCE = 5000; // ms; it doubles with each try
+const MOST_PATIENCE = 60000;
+const PAUSE = 700; // ms between tries
+const FORBIDDEN = 403;
+const OFFLINE = "No answer yet. Nothing is lost: trying again…";
+
+/** The server's reason for not doing as it was asked. */
+export class Refusal extends Error {
+  /** @param {{ problem: string, doubt?: string, field?: string }} answer @param {number} status */
+  constructor({ problem, doubt, field }, status) {
+    super(problem);
+    this.doubt = doubt;
+    this.field = field;
+    this.status = status;
+  }
+}
+
+/** @param {number} ms */
+export const pause = (ms) => new Promise((wake) => setTimeout(wake, ms));
+
+/** `crypto.randomUUID` is missing on a local network's plain HTTP. */
+export function newId() {
+  const bytes = [...crypto.getRandomValues(new Uint8Array(10))];
+  return bytes.map((byte) => byte.toString(16).padStart(2, "0")).join("");
+}
+
+/**
+ * Return a reply's status and text, or null if none came. The address is relative, since it may
+ * start with a secret.
+ * @param {string} path @param {object | null} body @param {number} patience
+ */
+async function tryOnce(path, body, patience) {
+  const headers = { "content-type": "application/json" };
+  const sent = body && { method: "POST", headers, body: JSON.stringify(body) };
   try {
-    response = await fetch(`api/${path}`, { ...options, signal: AbortSignal.timeout(PATIENCE) });
-    answer = await response.json();
+    const reply = await fetch(`api/${path}`, { ...sent, signal: AbortSignal.timeout(patience) });
+    return { status: reply.status, text: await reply.text() };
   } catch {
-    const problem = "The server did not answer. What this page shows is saved.";
-    throw Object.assign(new Error(problem), { isOffline: true });
-  }
-  if (!response.ok) throw Object.assign(new Error(answer.problem), answer);
-  return answer;
-}
-
-export const get = (path) => ask(path);
-
-export const post = (path, body = {}) =>
-  ask(path, { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) });
-
-export const upload = (path, file) =>
-  ask(path, { method: "POST", headers: { "content-type": "application/toml" }, body: file });
-
-/** Do some work again and again until the page is left. It returns how long to wait, in ms. */
-export async function repeat(left, work) {
-  while (!left.aborted) {
-    const wait = await work();
-    await new Promise((wake) => setTimeout(wake, wait));
+    return null;
   }
 }
 
-/** What this browser remembers between games. */
-export const remembered = {
-  get: (key) => JSON.parse(localStorage.getItem(`oddsmith ${key}`)),
-  set: (key, value) => localStorage.setItem(`oddsmith ${key}`, JSON.stringify(value)),
-};
+/** @param {string} text */
+function parsed(text) {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return { problem: "Something went wrong in the server. Its terminal may say what." };
+  }
+}
+
+/**
+ * Return the answer to a request, or throw a `Refusal`. It gives up only once the page is `left`.
+ * @param {string} path @param {object | null} [body] @param {AbortSignal} [left]
+ * @returns {Promise<any>}
+ */
+export async function ask(path, body = null, left = undefined) {
+  for (let patience = FIRST_PATIENCE; ; patience = Math.min(2 * patience, MOST_PATIENCE)) {
+    const reply = await tryOnce(path, body, patience);
+    left?.throwIfAborted();
+    if (reply && reply.status !== FORBIDDEN) {
+      showConnection("");
+      if (reply.status !== 200) throw new Refusal(parsed(reply.text), reply.status);
+      return JSON.parse(reply.text);
+    }
+    // A server that was started again has a new secret, and the same games.
+    showConnection(reply ? parsed(reply.text).problem : OFFLINE);
+    await pause(PAUSE);
+  }
+}
+
+/** Return the path of a request about a game. @param {string} id @param {string} what */
+export const gamePath = (id, what) => `games/${encodeURIComponent(id)}/${what}`;

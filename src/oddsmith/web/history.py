@@ -1,0 +1,137 @@
+"""A game so far, as the page shows it: the score sheet, the chart, the log and the review."""
+
+from contextlib import suppress
+from itertools import pairwise
+
+from oddsmith.model.errors import OddsmithError
+from oddsmith.model.rules import Objective
+from oddsmith.model.turn import BANKED, FLOODED, WON
+from oddsmith.table.review import Account, Mistake, Review
+from oddsmith.table.sitting import Sitting
+from oddsmith.web import figures, view
+from oddsmith.web.boards.board import BAD, Board, Json, Moments
+
+_LOGGED = 200  # steps
+_ROWS = 200  # of the score sheet
+_DRAWN = 400  # turns
+_LISTED = 30  # mistakes of one player
+_NEGLIGIBLE = 5e-5
+
+
+def of_game(sitting: Sitting, board: Board) -> Json:
+    """Return the score sheet, the latest steps in words, and a chart if there is advice."""
+    moments, chart = sitting.moments, None
+    with suppress(OddsmithError):
+        chart = _chart(sitting)
+    log = []
+    for step in range(max(len(moments) - _LOGGED, 1), len(moments)):
+        if moments[step].actor is None:
+            log.append(moments[step].told)
+        elif event := board.event(moments[: step + 1]):
+            dice = " ".join(die["name"] for die in event.dice)
+            rolled = [f"{moments[step - 1].mover.name} rolled {dice}."]
+            is_unsaid = event.is_roll and moments[step].ending
+            log.append(" ".join([*(rolled if is_unsaid else []), *event.sentences]))
+    return {
+        "revision": sitting.record.revision,
+        "sheet": board.sheet(moments) or _sheet(moments, board),
+        "log": log,
+        "chart": chart,
+    }
+
+
+def _sheet(moments: Moments, board: Board) -> list[Json]:
+    """Return a row for each round of turns, and one for each correction of the scores."""
+    rows: list[Json] = []
+    rounds = 0
+    for before, after in pairwise(moments):
+        if after.ending:
+            player = before.order[0]
+            if not rows or not rows[-1]["label"].isdigit() or player in rows[-1]["cells"]:
+                rounds += 1
+                rows.append({"label": str(rounds), "cells": {}})
+            score = board.scores(after)[player]
+            rows[-1]["cells"][player] = _cell(after.ending, board.scores(before)[player], score)
+        elif after.actor is None:
+            earlier = board.scores(before)
+            cells = {
+                player: {"text": f"{score:,}", "note": "corrected"}
+                for player, score in board.scores(after).items()
+                if score != earlier.get(player, 0)
+            }
+            if cells:
+                rows.append({"label": "", "cells": cells})
+    return rows[-_ROWS:]
+
+
+def _cell(ending: int, was: int, score: int) -> Json:
+    if ending in (BANKED, WON):
+        return {"text": f"{score:,}", "note": "won" if ending == WON else f"+{score - was:,}"}
+    note = "flood" if ending == FLOODED else f"{score - was:,}" if score < was else "bust"
+    return {"text": f"{score:,}", "note": note, "tone": BAD}
+
+
+def _chart(sitting: Sitting) -> Json:
+    """Return each player's value at the end of each turn, and now."""
+    moments, first, objective = sitting.moments, sitting.comparable_from, sitting.objective()
+    turns = [n for n, moment in enumerate(moments) if moment.ending or moment.actor is None]
+    drawn = sorted({first, *(n for n in turns if n > first), len(moments) - 1})[-_DRAWN:]
+    worths = [sitting.worth_at(step) or {} for step in drawn]
+    return {
+        "objective": objective.words,
+        "is_chance": objective.is_chance,
+        "approximate": sitting.is_estimated(moments[drawn[max(len(drawn) - 2, 0)]]),
+        "lines": {player: [worth.get(player) for worth in worths] for player in sitting.now.order},
+    }
+
+
+def review(sitting: Sitting, board: Board) -> Json:
+    """Return for each player where their result came from, and their costliest mistakes."""
+    found, objective, now = Review(sitting), sitting.objective(), sitting.now
+    players = []
+    for player, (seat, account) in enumerate(zip(now.seats, found.players, strict=True)):
+        own = [each for each in found.mistakes if sitting.moments[each.step].actor == player]
+        own.sort(key=lambda mistake: -mistake.cost)
+        players.append(
+            {
+                "player": player,
+                **seat._asdict(),
+                "rows": _account(objective, account, found.finished),
+                "decisions": account.decisions,
+                "mistakes": len(own),
+                "costliest": [_mistake(sitting, board, each) for each in own[:_LISTED]],
+            }
+        )
+    return {"objective": objective.words, "approximate": found.approximate, "players": players}
+
+
+def _account(objective: Objective, account: Account, is_over: bool) -> list[tuple[str, str]]:
+    decimals = 1 if objective.is_chance else 2
+
+    def signed(change: float) -> str:
+        size = f"{abs(change):.{decimals}%}" if objective.is_chance else f"{abs(change):,.2f}"
+        sign = "" if not size.strip("0.%") else "+" if change > 0 else "\N{MINUS SIGN}"
+        return figures.with_unit(objective, sign + size)
+
+    rows = [
+        ("At the start", figures.value(objective, account.start, decimals)),
+        ("Luck", signed(account.luck)),
+        ("Own mistakes", signed(account.errors if objective.minimize else -account.errors)),
+    ]
+    others = ("Others' mistakes", account.others), ("Not recorded", account.untold)
+    rows += [(name, signed(change)) for name, change in others if abs(change) >= _NEGLIGIBLE]
+    result = figures.value(objective, account.result, decimals, is_open=not is_over)
+    return [*rows, ("Result" if is_over else "Now", result)]
+
+
+def _mistake(sitting: Sitting, board: Board, mistake: Mistake) -> Json:
+    before = sitting.moments[: mistake.step]
+    turn = view.of_turn(board.turn(before))
+    options = {option["move"]: option for option in turn["options"]}
+    return {
+        "standing": board.standing(before[-1]),
+        "dice": turn["dice"],
+        "chosen": options[mistake.move],
+        "better": options[mistake.better],
+        "cost": figures.cost(sitting.objective(), mistake.cost),
+    }

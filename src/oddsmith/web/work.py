@@ -1,0 +1,35 @@
+"""What the page's handlers need of whatever does their long work."""
+
+from typing import Protocol
+
+from oddsmith.model.rules import Rules
+from oddsmith.table.course import Judge
+from oddsmith.table.sitting import Sitting
+from oddsmith.web.boards.board import Json
+
+SOLVE, REPORT = "solve", "report"
+CARDS = {"card": "box-lid", "card:pocket": "pocket"}  # the size of each, by its name as a strategy
+PAGES = (*CARDS, REPORT)
+WORKING, DONE, CANCELLED, FAILED = "working", "done", "cancelled", "failed"
+
+
+class Work(Judge, Protocol):
+    """A judge that never keeps players waiting, and says how its jobs are getting on."""
+
+    def offered(self, names: list[str]) -> list[str]:
+        """Return those of the built-in games that can be played here."""
+
+    def machines(self, rules: Rules) -> list[str]:
+        """Return the strategies that machines can play these rules by."""
+
+    def pages(self, rules: Rules) -> list[str]:
+        """Return those of `PAGES` that can be shown for these rules."""
+
+    def awaited(self, sitting: Sitting, again: bool) -> list[Json]:
+        """Return the jobs that a game waits for. Each starts if it is new, or if told `again`."""
+
+    def page(self, kind: str, rules: Rules, again: bool) -> Json:
+        """Return the job that writes a page, likewise. Once done, it has the page's `address`."""
+
+    def cancel(self, job: str) -> None:
+        """End a job."""
