@@ -19,7 +19,7 @@ from oddsmith.model.errors import NoAnswer
 from oddsmith.model.match import Player
 from oddsmith.model.rules import Bounds, Options
 from oddsmith.race import play, solve
-from oddsmith.race.play.card import Card, Grid, Keeping, Moving, Row, Situation
+from oddsmith.race.play.card import Card, Grid, Keeping, Moving
 from oddsmith.race.race import Race
 from oddsmith.race.rules.turn_rules import TurnRules
 from oddsmith.race.solve.optimum import usual_objective
@@ -115,14 +115,9 @@ def _tuned(race: Race, budget: Budget, options: Options) -> Arrays:
 
 def _read(race: Race, grids: list[Any], hand: list[Any]) -> Card:
     """Return the card that `_tuned` has written down."""
-    bank, out, take = (
-        Grid(
-            tuple(Row(Situation(*map(tuple, at)), tuple(row)) for at, row in rows), tuple(heads), n
-        )
-        for rows, heads, n in grids
-    )
+    bank, out, take = map(Grid.from_lists, grids)
     if not isinstance(race, TurnRules):
-        return Card(bank, out, take, Keeping(tuple(hand[0]), tuple(hand[1]), *hand[2:]))
+        return Card(bank, out, take, Keeping.from_lists(hand))
     name, ways = hand
     gauge = next((each for each in features_of(race.turn.schema)[0] if each.name == name), None)
     return Card(bank, out, take, Moving(gauge, tuple((n, Action(*way)) for n, way in ways)))

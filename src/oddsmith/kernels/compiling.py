@@ -8,6 +8,7 @@ from pathlib import Path
 from threading import Lock, Thread
 from typing import Any, TypeVar
 
+from oddsmith.model.machine import IN_BROWSER
 from oddsmith.model.progress import Progress
 from oddsmith.store import cache
 
@@ -19,6 +20,7 @@ OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrap
 
 _helpers: list[tuple[Callable[..., Any], bool]] = []  # those that Numba has not yet been told of
 _ready: dict[Callable[..., Any], Future[Any]] = {}
+_find_precompiled: Callable[[Callable[..., Any]], Any] | None = None
 _lock = Lock()
 _numba_lock = Lock()
 _log = logging.getLogger("oddsmith")
@@ -57,6 +59,8 @@ def emit_prefetch(builder: Any, pointer: Any) -> None:
 
 def version_of(sources: Iterable[Path]) -> str:
     """Return a digest of source files."""
+    if IN_BROWSER:  # where nothing is compiled or cached, and there may be only bytecode
+        return ""
     return cache.key_of(*(path.read_bytes() for path in sorted(sources)))
 
 
@@ -70,10 +74,18 @@ def seems_cached(version: str) -> bool:
     return cache.has_kernel(cache.key_of(version, OPTIONS))
 
 
+def use_precompiled(find: Callable[[Callable[..., Any]], Any]) -> None:
+    """From now on take each function's kernel from `find`, as is needed where there is no Numba."""
+    global _find_precompiled
+    _find_precompiled = find
+
+
 def compiled(
     function: Function, example: tuple[Any, ...], version: str, progress: Progress
 ) -> Function:
     """Return `function` compiled for arguments of the types in `example`. It frees the GIL."""
+    if _find_precompiled:
+        return _find_precompiled(function)  # type: ignore[no-any-return]
     with _lock:
         if function not in _ready:
             _ready[function] = in_background(

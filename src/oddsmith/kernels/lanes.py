@@ -15,9 +15,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 from oddsmith.kernels import LANES as LANES
+from oddsmith.kernels import NARROW as NARROW
 from oddsmith.kernels.compiling import emit_prefetch
-
-NARROW = 8  # for a sweep that holds several values at once
 
 Lanes: TypeAlias = Any  # exists only inside kernels
 

@@ -1,6 +1,7 @@
 """What this machine can take on."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +14,9 @@ from oddsmith.model.typed import number
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+IN_BROWSER = sys.platform == "emscripten"
+_BROWSER_MEMORY = 300 * 10**6  # bytes that a phone can be asked for, since it does not tell
+
 
 def threads() -> int:
     """Return how many threads to use: `ODDSMITH_THREADS`, or one for each core that may be used."""
@@ -24,6 +28,8 @@ def threads() -> int:
 
 def free_memory() -> int:
     """Return how many more bytes this process can take."""
+    if IN_BROWSER:
+        return _BROWSER_MEMORY
     import psutil  # only a solve needs it
 
     in_groups = cgroups.memory_left(psutil.Process().memory_info().rss)
@@ -68,6 +74,9 @@ def in_parallel(
     work: Callable[[Item], Result], items: Iterable[Item], most: int = 1024
 ) -> Iterator[Result]:
     """Yield the results of work that frees the GIL, done on all the threads or at `most`."""
+    if IN_BROWSER:  # which has no threads
+        yield from map(work, items)
+        return
     count = min(threads(), most)
     pool = ThreadPoolExecutor(count, "oddsmith")
     try:

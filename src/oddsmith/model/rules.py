@@ -20,6 +20,8 @@ class Options(NamedTuple):
     max_positions: int | None = None
     compile: bool | None = None
     full: bool | None = None
+    # Given a kind of race's tables, their key, and what finds them as usual, this returns them.
+    find_tables: Callable[[str, str, Callable[[], Any]], Any] | None = None
 
 
 class Bounds(NamedTuple):

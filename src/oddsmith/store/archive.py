@@ -15,7 +15,6 @@ from uuid import uuid4
 
 import numpy as np
 from numpy.typing import NDArray
-from xxhash import xxh3_64_intdigest as checksum
 
 Arrays = Mapping[str, NDArray[Any]]
 Tables = Mapping[str, "NDArray[Any] | StoredArray"]
@@ -114,6 +113,13 @@ def read(path: Path) -> Archive:
         stored = StoredArray(file, start + entry["at"], entry)
         arrays[name] = stored.copy() if stored.nbytes <= _SMALL else stored
     return Archive(header["key"], header["label"], arrays)
+
+
+def checksum(data: bytes | memoryview) -> int:
+    """Return a 64-bit hash."""
+    import xxhash  # which a phone does without
+
+    return xxhash.xxh3_64_intdigest(data)
 
 
 def _bytes(array: NDArray[Any]) -> memoryview:

@@ -8,8 +8,6 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-import platformdirs
-
 from oddsmith.model.machine import in_bytes
 from oddsmith.model.progress import Progress, silent
 from oddsmith.model.typed import number
@@ -44,6 +42,8 @@ class Entry(NamedTuple):
 
 def folder() -> Path:
     """Return the cache folder: `ODDSMITH_CACHE`, or the user's own."""
+    import platformdirs  # which a phone does without
+
     chosen = os.environ.get("ODDSMITH_CACHE")
     return Path(os.path.expanduser(chosen or platformdirs.user_cache_dir("oddsmith")))  # noqa: PTH111
 

@@ -97,7 +97,8 @@ class TurnTable:
     def _digest(self) -> str:
         ends = [[chance.as_integer_ratio() for chance in stage[:3]] for stage in self.stages]
         rules = [stage[4:] for stage in self.stages]
-        return key_of(ends, rules, sha256(b"".join(map(np.ndarray.tobytes, self.edges))).digest())
+        # As floats, they are the same bytes where NumPy's integers have 32 bits.
+        return key_of(ends, rules, sha256(np.concatenate(self.edges).tobytes()).digest())
 
     @property
     def start(self) -> int:

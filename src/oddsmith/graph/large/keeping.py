@@ -36,7 +36,7 @@ class Keeper:
         tables = self._is_wanted and self._fingerprint and cache.opened(self._key)
         if not tables:
             return None
-        values = _from_tables(tables)
+        values = from_tables(tables)
         self._count = values.stored.count
         return values
 
@@ -48,7 +48,7 @@ class Keeper:
         """Store some values, unless the cache has more."""
         if self._is_wanted and values.stored.count >= self._count:
             try:
-                cache.keep(self._key, repr(self._schema.game), _as_tables(values))
+                cache.keep(self._key, repr(self._schema.game), as_tables(values))
                 self._count = values.stored.count
             except OSError as error:
                 _log.warning(
@@ -79,7 +79,8 @@ def values_of(solved: Solved) -> Values | None:
     return None
 
 
-def _as_tables(values: Values) -> dict[str, Any]:
+def as_tables(values: Values) -> dict[str, Any]:
+    """Return values as named arrays."""
     stored, between = values.stored, values.between
     tables = {"root": np.array(values.root), "edges": np.array([values.edges])}
     tables |= stored.packing._asdict() | dict(zip(stored._fields[1:], stored[1:], strict=True))
@@ -90,7 +91,8 @@ def _as_tables(values: Values) -> dict[str, Any]:
     return tables if values.choices is None else tables | {"choices": values.choices}
 
 
-def _from_tables(tables: Mapping[str, Any]) -> Values:
+def from_tables(tables: Mapping[str, Any]) -> Values:
+    """Return what `as_tables` was given."""
     packing = Packing(tables["least"], tables["bits"])
     stored = Stored(packing, tables["keys"], tables["values"], tables["errors"])
     between = turn = None

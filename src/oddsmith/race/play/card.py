@@ -61,6 +61,13 @@ class Grid(NamedTuple):
     heads: tuple[int, ...] = (0,)  # the least value in each column; the first has any lower too
     across: int = HAND  # what those are values of
 
+    @classmethod
+    def from_lists(cls, lists: Sequence[Any]) -> "Grid":
+        """Return a grid that has been through JSON."""
+        rows, heads, across = lists
+        read = (Row(Situation(*map(tuple, at)), tuple(amounts)) for at, amounts in rows)
+        return cls(tuple(read), tuple(heads), across)
+
     def by_hand(self, values: Integers) -> list[Row]:
         """Return rows that play the same, with an amount for each of some values of the hand."""
         if self.across == HAND:
@@ -81,6 +88,12 @@ class Keeping(NamedTuple):
     later: tuple[int, ...] = ()
     small_pot: int = 0  # `early` is for pots under this, and for a last turn
     leaves_one: bool = False  # whether a bank with hot dice leaves one of them out
+
+    @classmethod
+    def from_lists(cls, lists: Sequence[Any]) -> "Keeping":
+        """Return one that has been through JSON."""
+        early, later, *others = lists
+        return cls(tuple(early), tuple(later), *others)
 
 
 class Gauge(Hashable, Protocol):

@@ -9,7 +9,7 @@ import numpy as np
 from oddsmith.model.progress import Progress
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
-from oddsmith.store.archive import Arrays
+from oddsmith.store.archive import Arrays, Tables
 from oddsmith.turn.bounded import HIGH, LOW, BoundedTurn, middle
 from oddsmith.turn.plan import Floats
 from oddsmith.turn.sweep import ILLEGAL, OVERSHOT
@@ -102,10 +102,11 @@ def named(ends: list[LastTurn]) -> Arrays:
     return {f"{name} {seat}": np.asarray(table) for seat, name, table in parts}
 
 
-def unnamed(tables: Arrays, seats: int) -> list[LastTurn]:
+def unnamed(tables: Tables, seats: int) -> list[LastTurn]:
     """Return what `named` was given."""
     ends = (
-        LastTurn._make(tables[f"{name} {n}"] for name in LastTurn._fields) for n in range(seats)
+        LastTurn._make(tables[f"{name} {n}"].copy() for name in LastTurn._fields)
+        for n in range(seats)
     )
     return [end._replace(error=float(end.error)) for end in ends]
 

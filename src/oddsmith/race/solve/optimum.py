@@ -21,10 +21,10 @@ from oddsmith.race.rules import referee
 from oddsmith.race.rules.banking import banks_left_out
 from oddsmith.race.rules.moves import PlayableRace, RaceMove
 from oddsmith.race.rules.position import RacePosition
-from oddsmith.race.solve import TurnTables, version
+from oddsmith.race.solve import TurnTables, solved_tables
 from oddsmith.race.solve.as_game import RaceGame, Uncut
 from oddsmith.store.archive import Arrays
-from oddsmith.store.cache import Cached, key_of
+from oddsmith.store.cache import Cached
 
 WINNING = Objective("win", "chance of winning", is_chance=True)
 TURNS = Objective("turns", "expected turns", minimize=True)
@@ -161,8 +161,7 @@ class RaceOptimum(ABC):
         """Return what is solved for a meaning, which must include the tables of the turns."""
         name, race = self.objective.name, self._race
         goal = "" if race.rounds else f" to {race.target:,}"
-        key, label = key_of(version(), name, *meaning), f"{race.name}{goal} ({name})"
-        return Cached(key, label, solve, self._progress, self._options.cache)
+        return solved_tables(name, meaning, f"{race.name}{goal} ({name})", solve, self._options)
 
     @property
     def _uncut_rule(self) -> str:

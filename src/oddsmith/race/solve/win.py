@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from oddsmith.race.solve.duel.blocks import Mover
 
 
-class _Turn(NamedTuple):
+class DuelTurn(NamedTuple):
     """Whose turn it is against whom, as the tables count."""
 
     score: int
@@ -32,9 +32,9 @@ class _Turn(NamedTuple):
     their_busts: int
     seat: int
 
-    def after(self, terms: Terms, score: int, busts: int) -> "_Turn":
+    def after(self, terms: Terms, score: int, busts: int) -> "DuelTurn":
         """Return the opponent's turn, once the mover is left with these."""
-        return _Turn(self.opponent, score, self.their_busts, busts, terms.has_seats - self.seat)
+        return DuelTurn(self.opponent, score, self.their_busts, busts, terms.has_seats - self.seat)
 
     def states(self, terms: Terms) -> tuple[int, int]:
         """Return each player's busts and seat as one number. See `referee.states`."""
@@ -122,14 +122,17 @@ class Win(Tabled):
         replies = [self.bounds(after, move) for move in self._race.first_moves(after)]
         return _against(best_bounds(self.objective, replies))
 
-    def _rolling(self, position: RacePosition) -> Bounds:
+    def _turn_of(self, position: RacePosition) -> DuelTurn:
         (score, opponent), (busts, their_busts) = self._steps(position), position.busts
-        turn = _Turn(score, opponent, busts, their_busts, position.seat)
+        return DuelTurn(score, opponent, busts, their_busts, position.seat)
+
+    def _rolling(self, position: RacePosition) -> Bounds:
+        turn = self._turn_of(position)
         at = position.pot // self._unit, self._race.stage_of(position)
         low, high = self._solved.look_up(lambda tables: self._read(tables, turn, *at))
         return Bounds(max(low, 0.0), min(high, 1.0))
 
-    def _read(self, tables: Tables, turn: _Turn, pot: int, stage: int) -> Bounds:
+    def _read(self, tables: Tables, turn: DuelTurn, pot: int, stage: int) -> Bounds:
         score, opponent, busts, their_busts, seat = turn
         terms, table, overtakes = self._terms, self._tables[seat], tables[f"overtakes {seat}"]
         error = max(tables[f"error {each}"].item() for each in range(len(self._tables)))
@@ -165,15 +168,15 @@ class Win(Tabled):
             low, high = low + chance * worth.low, high + chance * worth.high
         return Bounds(low, high)
 
-    def _start(self, tables: Tables, turn: _Turn) -> Bounds:
+    def _start(self, tables: Tables, turn: DuelTurn) -> Bounds:
         return self._read(tables, turn, 0, self._tables[turn.seat].start)
 
-    def _losses(self, tables: Tables, turn: _Turn) -> list[Bounds]:
+    def _losses(self, tables: Tables, turn: DuelTurn) -> list[Bounds]:
         """Return what a bust and a flood are worth."""
         left = (referee.after_bust(self._terms, turn.score, turn.busts, f) for f in (False, True))
         return [_against(self._start(tables, turn.after(self._terms, *each))) for each in left]
 
-    def _replay(self, turn: _Turn) -> NDArray[np.float64]:
+    def _replay(self, turn: DuelTurn) -> NDArray[np.float64]:
         """Return bounds by pot and stage for a turn that is not stored."""
         from oddsmith.race.solve.duel.blocks import Block
         from oddsmith.race.solve.duel.replay import replay
@@ -183,24 +186,35 @@ class Win(Tabled):
 
         def solve(tables: Tables) -> NDArray[np.float64]:
             replies = np.zeros((terms.target - turn.score, len(mover.passes), 2))
-            for pot in range(1, len(replies)):
-                reply = turn.after(terms, turn.score + pot, 0)
-                replies[pot] = self._start(tables, reply)
-                if pot <= referee.most_passed(terms, turn.opponent):
-                    taken = [self._read(tables, reply, pot, s) for s in mover.plan.passes.tolist()]
-                    replies[pot] = np.maximum(replies[pot], taken)
+            replies[1:] = self._replies(tables, turn)
             pots = tables["pots"].item(turn.seat, turn.score, turn.opponent)
             losses, banks = np.array(self._losses(tables, turn), float), 1.0 - replies[..., ::-1]
             return replay(mover, block, pots, losses, banks, self._progress)
 
         return self._solved.look_up(solve)
 
+    def _replies(self, tables: Tables, turn: DuelTurn) -> NDArray[np.float64]:
+        """Return bounds on the opponent's chance after each bank short of the target.
+
+        They are by the pot from 1 on, by stage if there is piggyback, and by side.
+        """
+        terms = self._terms
+        passes = self._tables[turn.seat].passes if referee.has_piggyback(terms) else [0]
+        replies = np.zeros((terms.target - turn.score, len(passes), 2))
+        for pot in range(1, len(replies)):
+            reply = turn.after(terms, turn.score + pot, 0)
+            replies[pot] = self._start(tables, reply)
+            if pot <= referee.most_passed(terms, turn.opponent):
+                taken = [self._read(tables, reply, pot, stage) for stage in passes]
+                replies[pot] = np.maximum(replies[pot], taken)
+        return replies[1:]
+
     @cached_property
     def _movers(self) -> list["Mover"]:
         from oddsmith.race.solve.duel.blocks import mover_of
         from oddsmith.race.solve.last_turn import unnamed
 
-        ends = unnamed(self.tables(), len(self._tables))
+        ends = self._solved.look_up(lambda tables: unnamed(tables, len(self._tables)))
         return [
             mover_of(self._terms, table, ends[seat:] + ends[:seat], spares=False)
             for seat, table in enumerate(self._tables)

@@ -9,7 +9,7 @@ from oddsmith.model.errors import TooLarge
 from oddsmith.model.rules import Options
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.moves import PlayableRace
-from oddsmith.race.solve import version
+from oddsmith.race.solve import solved_tables, version
 from oddsmith.race.solve.crowd.duels import Duels, duels_of
 from oddsmith.race.solve.crowd.estimate import Estimator
 from oddsmith.race.solve.crowd.full import Full, TrioSolver
@@ -20,7 +20,7 @@ from oddsmith.race.solve.crowd.turn_solver import FINE, ROUGH, TurnSolver
 from oddsmith.race.solve.win import Win
 from oddsmith.store import cache
 from oddsmith.store.archive import Arrays, Tables
-from oddsmith.store.cache import Cached, key_of
+from oddsmith.store.cache import key_of
 
 FULL, LEARNED, APPROXIMATE = "full", "learned", "approximate"
 LATEST = ""  # in place of the strategy that was learned against
@@ -75,7 +75,7 @@ class Sources:
 
     def key(self, *meaning: object) -> str:
         """Return the key of something that holds for these rules and no others."""
-        return key_of(version(), self._race.tables, self._terms, *meaning)
+        return key_of(version(), *meaning, self._race.tables, self._terms)
 
     def label(self, what: str) -> str:
         """Return how the cache lists something of this race."""
@@ -89,7 +89,7 @@ class Sources:
             return Source(FULL, lambda: Pair(self.solvers[0], solved()))
         is_full = self._options.full
         if is_full is None:
-            is_full = self._pin(FULL, self._is_full_at_hand)
+            is_full = self._pin(FULL, self.is_full_at_hand)
         if is_full:
             return self.source(FULL)
         learned = self.learned(None, _LEAST_ROUNDS) if self._options.cache else None
@@ -139,25 +139,25 @@ class Sources:
         if self._race.players != 3:
             raise TooLarge(
                 f"Only up to three players are solved in full: {self._race.players} would need "
-                f"about {machine.in_bytes(self._full_size())}. {_MEND}"
+                f"about {machine.in_bytes(self.full_size())}. {_MEND}"
             )
 
         def solve() -> Arrays:
-            machine.require_memory(self._full_size(), _MEND)
+            machine.require_memory(self.full_size(), _MEND)
             _ = self.duels
             return TrioSolver(self.solvers).solve()
 
         def whole(tables: Tables) -> Arrays:
             return {name: table.view() for name, table in tables.items()}
 
-        options = self._options
-        cached = Cached(self.key(FULL), self.label("win"), solve, options.progress, options.cache)
+        meaning = self._race.tables, self._terms
+        cached = solved_tables(FULL, meaning, self.label("win"), solve, self._options)
         return Full(self.solvers[0], cached.look_up(whole))
 
     def full_seconds(self) -> float | None:
         """Return roughly how long a full solve would take here, if one is possible."""
         terms = self._terms
-        if self._race.players != 3 or terms.rounds or self._full_size() > machine.free_memory():
+        if self._race.players != 3 or terms.rounds or self.full_size() > machine.free_memory():
             return None
         marks = self.reach(FINE) if terms.final_round else 0
         pots = terms.target / 2 + terms.min_bank + marks
@@ -168,7 +168,8 @@ class Sources:
         steps = sum(solver.steps for solver in self.solvers[: 3 if terms.has_seats else 1])
         return float(turns * pots * steps / _STEPS_A_SECOND / machine.threads())
 
-    def _is_full_at_hand(self) -> bool:
+    def is_full_at_hand(self) -> bool:
+        """Return whether there is a full solution that is cached, or quick to make."""
         if self._race.players != 3:
             return False
         if self._options.cache and cache.holds(self.key(FULL)):
@@ -176,7 +177,8 @@ class Sources:
         seconds = self.full_seconds()
         return seconds is not None and seconds * machine.threads() <= _QUICK
 
-    def _full_size(self) -> float:
+    def full_size(self) -> float:
+        """Return roughly how many bytes a full solve takes."""
         terms, seats = self._terms, self._race.players
         scores = float(terms.target) ** seats * (seats if terms.has_seats else 1)
         marks = self.reach(FINE) if terms.final_round else 0

@@ -15,12 +15,11 @@ from oddsmith.model.machine import require_memory
 from oddsmith.model.rules import Options
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
-from oddsmith.race.solve import version
+from oddsmith.race.solve import solved_tables, version
 from oddsmith.race.solve.last_turn import horizon
 from oddsmith.race.solve.rounds import TurnBounds
 from oddsmith.race.solve.rounds.grid import can_be_wiped_out, fixed_penalty, mean_gain, safe_score
 from oddsmith.store.archive import Arrays
-from oddsmith.store.cache import Cached, key_of
 from oddsmith.turn import sweep
 from oddsmith.turn.bounded import HIGH, LOW
 from oddsmith.turn.plan import Floats, Integers
@@ -44,9 +43,8 @@ class OnePlayer:
         self._buffers = self._buffers_for(self._pots + 1)
         self._is_clamped = not can_be_wiped_out(terms, (table,))
         self._scores = self._scores_to_solve(scores)
-        key = key_of(version(), "score", terms, table, scores)
         label = f"{name}, {terms.rounds} rounds (score)"
-        solved = Cached(key, label, self._solve, options.progress, options.cache)
+        solved = solved_tables("score", (terms, table, scores), label, self._solve, options)
         self._gains = solved.look_up(lambda tables: tables["gains"].copy())
 
     def _scores_to_solve(self, asked: list[range]) -> Integers:

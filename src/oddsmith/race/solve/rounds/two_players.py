@@ -13,7 +13,7 @@ from oddsmith.kernels.lanes import LANES
 from oddsmith.model.machine import in_parallel, require_memory, threads
 from oddsmith.model.rules import Options
 from oddsmith.race.rules.referee import Terms
-from oddsmith.race.solve import TurnTables, version
+from oddsmith.race.solve import TurnTables, solved_tables, version
 from oddsmith.race.solve.last_turn import horizon
 from oddsmith.race.solve.rounds import TurnBounds
 from oddsmith.race.solve.rounds.grid import (
@@ -33,7 +33,6 @@ from oddsmith.race.solve.rounds.layer import (
     solve_batch,
 )
 from oddsmith.store.archive import Arrays, Tables
-from oddsmith.store.cache import Cached, key_of
 from oddsmith.turn.bounded import HIGH, LOW
 from oddsmith.turn.plan import Floats, Integers
 from oddsmith.turn.sweep import buffers_for, plans_for
@@ -71,9 +70,9 @@ class TwoPlayers:
         self._stride = ceil(self._turns * size / _MOST_STORED)
         self._layer = lru_cache(maxsize=max(2, int(_MOST_HELD / size)))(self._find_layer)
         require_memory(min(self._turns * size, _MOST_STORED) + 2 * size, "Play fewer rounds.")
-        key = key_of(version(), "rounds", terms, tables, passed, self.grid)
+        meaning = terms, tables, passed, self.grid
         label = f"{name}, {terms.rounds} rounds (win)"
-        self._solved = Cached(key, label, self._solve, options.progress, options.cache)
+        self._solved = solved_tables("rounds", meaning, label, self._solve, options)
 
     def starts(self, turn: int, scores: Integers, busts: Integers) -> Floats:
         """Return bounds by standing on the mover's chance with fresh dice."""

@@ -1,0 +1,141 @@
+"""The judge of a game on a phone: the usual objectives, reading tables that were exported."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache
+from typing import Any, TypeVar
+
+from numpy.typing import NDArray
+
+from oddsmith.graph.interpreter import GameMove
+from oddsmith.graph.large.keeping import from_tables
+from oddsmith.graph.large.lookahead import Lookahead, NotStored, Worth
+from oddsmith.graph.optimum import GameOptimum
+from oddsmith.graph.rules import GameRules
+from oddsmith.model.errors import NoAnswer
+from oddsmith.model.machine import IN_BROWSER
+from oddsmith.model.match import OPTIMAL, RANDOM
+from oddsmith.model.rules import Move, Optimum, Options, Position, Rules
+from oddsmith.phone import kernels
+from oddsmith.phone.duel import ShippedWin
+from oddsmith.phone.manifest import CLASS, Manifest, rules_key
+from oddsmith.phone.packing import unpacked
+from oddsmith.race.race import Race, TurnRace
+from oddsmith.race.solve.optimum import POINTS, SCORE
+from oddsmith.store.archive import Arrays
+
+Found = TypeVar("Found")
+
+_KEPT_OPTIMA = 8
+_KEPT_PARTS = 48  # most are under a megabyte when unpacked
+_QUICK_TO_SOLVE = POINTS.name, SCORE.name  # the kinds of tables that a phone can make itself
+
+
+class ShippedJudge:
+    """It meets the `Judge` protocol. `fetch` returns a part by its name, or raises any error."""
+
+    def __init__(self, manifests: Sequence[Manifest], fetch: Callable[[str], bytes]) -> None:
+        self._manifests = {manifest["rules"]: manifest for manifest in manifests}
+        self._fetch = fetch
+        self._part = lru_cache(_KEPT_PARTS)(lambda name: unpacked(fetch(name)))
+        self._optimum = lru_cache(_KEPT_OPTIMA)(self._solve)
+        self._machine = lru_cache(_KEPT_OPTIMA)(self._seat)
+        self._options = Options(cache=False, find_tables=self._find_tables)
+        if IN_BROWSER:  # anywhere else, Numba compiles them
+            parts = {name: part for each in manifests for name, part in each["kernels"].items()}
+            kernels.use_shipped(lambda name: fetch(parts[name]))
+
+    def is_exported(self, rules: Rules) -> bool:
+        """Return whether the best play of some rules is known."""
+        return rules_key(rules) in self._manifests
+
+    def optimum(self, rules: Rules) -> Optimum:
+        """Return the optimum. For dice that were not exported, it is of the most points a turn."""
+        return self._optimum(rules)
+
+    def machines(self, rules: Rules) -> list[str]:
+        """Return the strategies that machines can play by. `hold:N` goes wherever `pencil` does."""
+        manifest = self._manifests.get(rules_key(rules))
+        known = [OPTIMAL, *manifest["cards"]] if manifest else []
+        return [*known, *(["pencil", "max-points"] if _has_dice(rules) else []), RANDOM]
+
+    def choose(self, rules: Rules, strategy: str, position: Position) -> Move:
+        """Return the move of a simple strategy in a race."""
+        return self._machine(rules, strategy)(position)
+
+    def _solve(self, rules: Rules) -> Optimum:
+        manifest = self._manifests.get(rules_key(rules))
+        if manifest and isinstance(rules, GameRules):
+            return _ShippedGame(rules, _Tables(manifest["tables"][CLASS], self._part))
+        if not _has_dice(rules):
+            raise NoAnswer(f"This app has no advice for {rules.name} under these rules.")
+        assert isinstance(rules, Race)
+        if not manifest:
+            return rules.solve(POINTS.name, rules.position({}), self._options)
+        if rules.players == 2 and not rules.rounds:
+            return ShippedWin(rules, self._options)
+        options = self._options._replace(full=repr(rules.tables) in manifest["full"])
+        return rules.solve(None, rules.position({}), options)
+
+    def _seat(self, rules: Rules, strategy: str) -> Callable[[Position], Move]:
+        from oddsmith.phone.machines import Machine  # most games do without its imports
+
+        if ("pencil" if strategy.startswith("hold:") else strategy) not in self.machines(rules):
+            raise NoAnswer(f"In this app, no machine plays {rules.name} by {strategy}.")
+        assert isinstance(rules, Race)
+        manifest = self._manifests.get(rules_key(rules))
+        card = manifest["cards"].get(strategy) if manifest else None
+        return Machine(rules, strategy, card, self._options).choose
+
+    def _find_tables(self, kind: str, key: str, as_usual: Callable[[], Any]) -> Any:
+        for manifest in self._manifests.values():
+            if key in manifest["tables"]:
+                return _Tables(manifest["tables"][key], self._part)
+        if kind in _QUICK_TO_SOLVE:
+            return as_usual()
+        raise NoAnswer("This app has no advice here, since its solution does not reach so far.")
+
+
+def _has_dice(rules: Rules) -> bool:
+    return isinstance(rules, Race) and not isinstance(rules, TurnRace)
+
+
+class _Tables(Mapping[str, NDArray[Any]]):
+    """The arrays of one solution, each fetched when it is read. It takes the place of `Cached`."""
+
+    def __init__(self, parts: Mapping[str, str], load: Callable[[str], Arrays]) -> None:
+        self._parts, self._load = parts, load
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        return self._load(self._parts[name])[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._parts
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._parts)
+
+    def __len__(self) -> int:
+        return len(self._parts)
+
+    def look_up(self, read: Callable[[Arrays], Found]) -> Found:
+        """Return what `read` finds in the tables."""
+        return read(self)
+
+
+class _ShippedGame(GameOptimum):
+    """A class's optimum that only ever looks ahead to stored values."""
+
+    def __init__(self, rules: GameRules, tables: Arrays) -> None:
+        super().__init__(rules.schema, Options(cache=False), rules.read_fields)
+        self._tables = tables
+        self._moves = lru_cache(maxsize=16)(lambda position: self._lookahead.moves(position))
+
+    @cached_property
+    def _lookahead(self) -> Lookahead:
+        return Lookahead(self._interpreter, from_tables(self._tables))
+
+    def _worths(self, position: Position) -> dict[GameMove, Worth]:
+        try:
+            return self._moves(position)
+        except NotStored:
+            raise NoAnswer("This app has no advice here, since no game comes to it.") from None

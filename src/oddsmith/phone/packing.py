@@ -1,0 +1,97 @@
+"""Named arrays as few bytes.
+
+Solved values change smoothly with the scores. So they are rounded to whole steps, and differenced
+along whichever axes make them smaller. The bytes of like rank are then put together, and deflated.
+"""
+
+import json
+import zlib
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oddsmith.store.archive import Arrays
+
+Whole = NDArray[np.int64]
+
+_SMALL = 4096  # numbers; such an array is kept as it is
+_SAMPLED = 13  # one in so many numbers shows how well an array will pack
+
+
+def packed(arrays: Arrays, step: float = 0) -> bytes:
+    """Return arrays as bytes. Floats may be off by half a `step`, or with 0 not at all."""
+    entries, contents = {}, []
+    for name, array in arrays.items():
+        entry: dict[str, Any] = {"dtype": array.dtype.str, "shape": array.shape}
+        whole = _in_steps(array, step)
+        if whole is None:
+            content = array.tobytes()
+        else:
+            differences, axes = _differenced(whole)
+            content = _by_rank(differences)
+            entry |= {"axes": axes, "step": step if array.dtype.kind == "f" else 1}
+        entries[name] = entry | {"bytes": len(content)}
+        contents.append(content)
+    return zlib.compress(json.dumps(entries).encode() + b"\n" + b"".join(contents))
+
+
+def unpacked(data: bytes) -> dict[str, NDArray[Any]]:
+    """Return the arrays that were packed."""
+    data = zlib.decompress(data)
+    start, arrays = data.index(b"\n") + 1, {}
+    for name, entry in json.loads(data[:start]).items():
+        content = np.frombuffer(data, np.uint8, entry["bytes"], start)
+        start += entry["bytes"]
+        if "axes" not in entry:
+            arrays[name] = content.copy().view(entry["dtype"]).reshape(entry["shape"])
+            continue
+        whole = _from_ranks(content, entry["shape"])
+        for axis in entry["axes"]:
+            np.cumsum(whole, axis, out=whole)
+        arrays[name] = whole.astype(entry["dtype"], copy=False)
+        arrays[name] *= entry["step"]
+    return arrays
+
+
+def _in_steps(array: NDArray[Any], step: float) -> Whole | None:
+    """Return an array as whole numbers, unless it is best left as it is."""
+    if array.size <= _SMALL:
+        return None
+    if array.dtype.kind in "iu":
+        return array.astype(np.int64)
+    if array.dtype.kind == "f" and np.all(np.abs(array) < step * 2**53):
+        return np.rint(array / step).astype(np.int64)
+    return None
+
+
+def _differenced(whole: Whole) -> tuple[Whole, list[int]]:
+    """Return the smallest differences that are found, and the axes that they were taken along."""
+
+    def bits(numbers: Whole) -> float:
+        return float(np.log2(1.0 + np.abs(numbers.ravel()[::_SAMPLED])).sum())
+
+    axes = list[int]()
+    while True:
+        tried = [bits(np.diff(whole, axis=axis, prepend=0)) for axis in range(whole.ndim)]
+        if min(tried) >= bits(whole):
+            return whole, axes
+        axes.append(tried.index(min(tried)))
+        whole = np.diff(whole, axis=axes[-1], prepend=0)
+
+
+def _by_rank(whole: Whole) -> bytes:
+    """Return every number's lowest byte, then the next, and so on. The sign is the lowest bit."""
+    folded = (whole << 1 ^ whole >> 63).ravel().astype("<u8")
+    ranks = -(-int(folded.max()).bit_length() // 8)
+    return folded.view(np.uint8).reshape(-1, 8)[:, :ranks].T.tobytes()
+
+
+def _from_ranks(content: NDArray[np.uint8], shape: list[int]) -> Whole:
+    whole = np.zeros(shape, np.int64)
+    for rank, row in enumerate(content.reshape(-1, whole.size)):
+        whole.view(np.uint8).reshape(-1, 8)[:, rank] = row
+    signs = -(whole & 1)
+    whole >>= 1
+    whole ^= signs
+    return whole

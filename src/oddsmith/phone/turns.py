@@ -1,0 +1,2 @@
+def saved_turns(race):
+    return b""

@@ -1,0 +1,184 @@
+"""Solving a game, and packing what a phone needs to advise on it."""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import groupby, permutations
+
+from oddsmith.api import explain_rules
+from oddsmith.graph.large.keeping import as_tables, values_of
+from oddsmith.graph.rules import GameRules
+from oddsmith.graph.secrets.rules import SecretRules
+from oddsmith.guide.layout import budget_of
+from oddsmith.model.errors import BadInput, NoAnswer, TooLarge
+from oddsmith.model.goal import MOST_PLAYERS
+from oddsmith.model.machine import in_bytes
+from oddsmith.model.rules import Options, Rules
+from oddsmith.phone.compiler import compiled_kernels
+from oddsmith.phone.duel import ExportedWin
+from oddsmith.phone.manifest import CARDS, CLASS, Manifest, rules_key
+from oddsmith.phone.packing import packed
+from oddsmith.phone.turns import saved_turns
+from oddsmith.race.race import Race, TurnRace
+from oddsmith.race.rules.position import RacePosition
+from oddsmith.race.solve.crowd.duels import duels_of
+from oddsmith.race.solve.crowd.sources import FULL, Sources
+from oddsmith.race.solve.rounds.objectives import Score, WinInRounds
+from oddsmith.race.solve.solitaire import Turns
+from oddsmith.store.archive import Arrays, Tables
+from oddsmith.store.cache import Cached
+from oddsmith.table.correction import race_of
+
+# Most values are few enough to keep so finely that ties and bounds stay as they were proven.
+_FINE_STEP = 2.0**-34
+_STEPS = {FULL: 2.0**-28, CLASS: 2.0**-20}
+_MOST_BYTES = 120e6  # of one solution in a phone's memory
+_MOST_FULL_BYTES = 60e6  # the same for three players, who can do with an estimate
+
+_CROWD_KERNELS = "crowd_turns", "crowd_endings", "crowd_estimate", "crowd_last_turns"
+_ROUNDS_KERNELS = "rounds_alone", "rounds_chances", "rounds_turns"
+
+
+def export(rules: Rules, options: Options, cards: bool = True) -> tuple[Manifest, dict[str, bytes]]:
+    """Return a game's manifest, and its parts by name. `cards` are for its own number of players."""
+    if isinstance(rules, TurnRace | SecretRules):
+        raise BadInput(f"{rules.name} cannot be solved on a phone. Use `oddsmith serve` for it.")
+    exported = _Export(rules, options)
+    if isinstance(rules, Race):
+        exported.add_race(rules)
+        if cards:
+            exported.add_cards(rules)
+    else:
+        assert isinstance(rules, GameRules)
+        exported.add_class(rules)
+    return exported.manifest, exported.parts
+
+
+class _Export:
+    """A manifest and its parts, as they are gathered."""
+
+    def __init__(self, rules: Rules, options: Options) -> None:
+        self.parts = dict[str, bytes]()
+        self.manifest = Manifest(
+            name=rules.name,
+            rules=rules_key(rules),
+            kernels={},
+            tables={},
+            full=[],
+            cards={},
+            turn=None,
+        )
+        self._options = options._replace(exact=False, engine=None)
+        self._recording = self._options._replace(find_tables=self._record)
+        self._add_kernels(["bounded_turn"])  # which gives the most points under any house rules
+
+    def add_class(self, rules: GameRules) -> None:
+        """Add the values that advice looks ahead to."""
+        start = rules.position({})
+        optimum = rules.solve(None, start, self._options)
+        optimum.moves(start)
+        stored, graphs = optimum.solutions.stored, optimum.solutions.graphs
+        values = stored[-1].values if stored else values_of(graphs[-1])
+        if not values:
+            raise BadInput(
+                f"{rules.name} cannot be solved on a phone. Use `oddsmith serve` for it."
+            )
+        self._add_tables(CLASS, CLASS, _whole(as_tables(values)))
+
+    def add_race(self, race: Race) -> None:
+        """Add the solutions for every number of players, in any order."""
+        self._add_kernels([*_CROWD_KERNELS, *(_ROUNDS_KERNELS if race.rounds else ["duel_turn"])])
+        everybody = tuple(range(MOST_PLAYERS))
+        different = everybody if race.player else everybody[:2]
+        for seating in permutations(different, 2):
+            self._add_pair(race_of(race, seating))
+        # Rules may have no answer for one player or for a crowd, and the phone then says so.
+        for player in different:
+            with suppress(NoAnswer):
+                self._add_alone(race_of(race, (player,)).seated(0))
+        with suppress(NoAnswer):
+            for seating in (everybody, everybody[::-1]):
+                duels_of(race_of(race, seating), self._recording)
+            self._add_full(race_of(race, everybody[:3]))
+        self.manifest["turn"] = self._add(saved_turns(race))
+
+    def add_cards(self, race: Race) -> None:
+        """Add the cards that machines play by, where the rules have any."""
+        for strategy in CARDS:
+            with suppress(NoAnswer, TooLarge):
+                budget = budget_of(strategy.partition(":")[2] or None)
+                self.manifest["cards"][strategy] = explain_rules(
+                    race, budget, self._options
+                ).player.how
+
+    def _add_alone(self, race: Race) -> None:
+        if race.rounds:
+            Score(race, self._recording).solved_from(race.position({}))
+        else:
+            Turns(race, self._recording).tables()
+
+    def _add_pair(self, race: Race) -> None:
+        if race.rounds:
+            # Scores that no penalty can bring low have a solution of their own.
+            for score in (0, 10**9 * race.unit):
+                position = RacePosition((score, score), (0, 0), race.hands.all)
+                WinInRounds(race, self._recording).solved_from(position)
+            return
+
+        def add(kind: str, key: str, as_usual: Callable[[], Cached]) -> Cached:
+            keys.append(key)
+            return as_usual()
+
+        keys = list[str]()
+        win = ExportedWin(race, self._options._replace(find_tables=add))
+        tables = win.small_tables()
+        if keys[0] not in self.manifest["tables"]:
+            self._options.progress("Packing", None)
+            self._add_tables("win", keys[0], tables)
+            for gains in win.gains():
+                self._add_tables("win", keys[0], gains)
+
+    def _add_full(self, race: Race) -> None:
+        sources = Sources(race, self._recording)
+        is_wanted = self._options.full is not False and sources.is_full_at_hand()
+        if is_wanted and sources.full_size() <= _MOST_FULL_BYTES:
+            _ = sources.full
+            self._add_kernels(["trio_chances"])
+            self.manifest["full"].append(repr(race.tables))
+
+    def _record(self, kind: str, key: str, as_usual: Callable[[], Cached]) -> Cached:
+        """Add the tables that a solver asks for. Of a duel, a crowd reads only the starts."""
+        solved = as_usual()
+        if key not in self.manifest["tables"]:
+            names = solved.look_up(lambda tables: ["starts"] if kind == "win" else list(tables))
+            self._add_tables(kind, key, solved.look_up(lambda t: _whole({n: t[n] for n in names})))
+        return solved
+
+    def _add_tables(self, kind: str, key: str, tables: Arrays) -> None:
+        if (size := sum(table.nbytes for table in tables.values())) > _MOST_BYTES:
+            raise TooLarge(
+                f"The solution of {self.manifest['name']} takes {in_bytes(size)}, which is too "
+                "much for a phone. Lower the target or the rounds, or use rounder amounts."
+            )
+
+        def turn_of(name: str) -> str:
+            """The tables of so many rounds end in the number of their turn, and each is a part."""
+            return name.partition(" ")[2] if kind == "rounds" else ""
+
+        for _, names in groupby(sorted(tables, key=turn_of), turn_of):
+            some = {name: tables[name] for name in sorted(names)}
+            part = self._add(packed(some, _STEPS.get(kind, _FINE_STEP)))
+            self.manifest["tables"].setdefault(key, {}).update(dict.fromkeys(some, part))
+
+    def _add_kernels(self, names: list[str]) -> None:
+        for name, code in compiled_kernels(names, self._options.progress).items():
+            self.manifest["kernels"][name] = self._add(code)
+
+    def _add(self, data: bytes) -> str:
+        name = f"{hashlib.sha256(data).hexdigest()[:20]}.bin"
+        self.parts[name] = data
+        return name
+
+
+def _whole(tables: Tables) -> Arrays:
+    return {name: table.view() for name, table in tables.items()}
