@@ -22,7 +22,6 @@ class Manifest(TypedDict):
     tables: dict[str, dict[str, str]]  # parts by the key of a solution, and then by array
     full: list[str]  # the dice by seat, as `repr(race.tables)`, that are solved in full for three
     cards: dict[str, Any]  # by strategy
-    turn: str | None  # the part that holds what is slow to work out from the dice
 
 
 def rules_key(rules: Rules) -> str:

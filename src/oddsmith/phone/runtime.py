@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import logging
 import shutil
 import subprocess
 import sys
@@ -13,8 +14,12 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+import numpy as np
+
 from oddsmith.model.errors import BadInput, OddsmithError
-from oddsmith.store import cache
+from oddsmith.phone import bytecode
+from oddsmith.phone.bytecode import zipped as zipped
+from oddsmith.store import archive, cache
 
 _SECONDS = 600  # for one download
 
@@ -51,6 +56,20 @@ _PYODIDE_FILES = (
 )
 _UNUSED_FOLDERS = {"tests", "_pyinstaller", "f2py", "fft", "include", "random", "testing"}
 
+_COMPILE = """
+import { readFileSync, writeFileSync } from "node:fs";
+import { loadPyodide } from "./pyodide.mjs";
+
+const pyodide = await loadPyodide();
+pyodide.runPython(readFileSync("compile.py", "utf8"));
+const compiled = pyodide.runPython("lambda data: compiled_zip(data.to_bytes())");
+for (const name of process.argv.slice(2)) {
+  writeFileSync(`${name}.compiled`, compiled(new Uint8Array(readFileSync(name))).toJs());
+}
+"""
+
+_log = logging.getLogger("oddsmith")
+
 
 def runtime_files(folder: Path | None = None) -> dict[str, bytes]:
     """Return Pyodide's files and `numpy.zip` by name. A `folder` takes the place of downloads."""
@@ -68,13 +87,51 @@ def python_files() -> dict[str, bytes]:
     return {path.relative_to(package.parent).as_posix(): path.read_bytes() for path in paths}
 
 
-def zipped(files: dict[str, bytes]) -> bytes:
-    """Return a zip archive, whose bytes depend on nothing but the files."""
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w") as archive:
-        for name, data in files.items():
-            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
-    return packed.getvalue()
+def with_bytecode(files: dict[str, bytes]) -> dict[str, bytes]:
+    """Return `runtime_files` and any others, with the Python in each `.zip` compiled.
+
+    Without Node they are returned as they are. They then work, but start three times as slowly.
+    """
+    kept = {name: _bytecode_place(data) for name, data in files.items() if name.endswith(".zip")}
+    found = {name: data for name, place in kept.items() if (data := _recalled(place))}
+    if missing := [name for name in kept if name not in found]:
+        made = _compiled_by_pyodide(files, missing)
+        for name, data in made.items():
+            _keep(kept[name], data)
+        found |= made
+    return files | found
+
+
+def _bytecode_place(source: bytes) -> Path:
+    script = Path(bytecode.__file__).read_bytes()
+    key = cache.key_of(PYODIDE.sha256, script, hashlib.sha256(source).digest())
+    return cache.kernel_path(key, key)
+
+
+def _recalled(place: Path) -> bytes:
+    with suppress(OSError, archive.Damaged):
+        return archive.read(place).arrays["code"].copy().tobytes()
+    return b""
+
+
+def _keep(place: Path, data: bytes) -> None:
+    with suppress(OSError):
+        place.parent.mkdir(parents=True, exist_ok=True)
+        archive.write(place, place.stem, "bytecode", {"code": np.frombuffer(data, np.uint8)})
+
+
+def _compiled_by_pyodide(files: dict[str, bytes], names: list[str]) -> dict[str, bytes]:
+    scripts = {"compile.mjs": _COMPILE.encode(), "compile.py": Path(bytecode.__file__).read_bytes()}
+    with TemporaryDirectory() as folder:
+        for name in {*_PYODIDE_FILES, *scripts, *names}:
+            Path(folder, name).write_bytes((files | scripts)[name])
+        try:
+            command = [shutil.which("node") or "node", "compile.mjs", *names]
+            subprocess.run(command, cwd=folder, capture_output=True, timeout=_SECONDS, check=True)
+        except (OSError, subprocess.SubprocessError):
+            _log.warning("Node.js is missing or too old, so the app will be slower to start.")
+            return {}
+        return {name: Path(folder, f"{name}.compiled").read_bytes() for name in names}
 
 
 def _member(package: tarfile.TarFile, name: str) -> bytes:

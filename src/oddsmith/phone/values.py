@@ -18,7 +18,6 @@ from oddsmith.phone.compiler import compiled_kernels
 from oddsmith.phone.duel import ExportedWin
 from oddsmith.phone.manifest import CARDS, CLASS, Manifest, rules_key
 from oddsmith.phone.packing import packed
-from oddsmith.phone.turns import saved_turns
 from oddsmith.race.race import Race, TurnRace
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.solve.crowd.duels import duels_of
@@ -66,7 +65,6 @@ class _Export:
             tables={},
             full=[],
             cards={},
-            turn=None,
         )
         self._options = options._replace(exact=False, engine=None)
         self._recording = self._options._replace(find_tables=self._record)
@@ -100,7 +98,6 @@ class _Export:
             for seating in (everybody, everybody[::-1]):
                 duels_of(race_of(race, seating), self._recording)
             self._add_full(race_of(race, everybody[:3]))
-        self.manifest["turn"] = self._add(saved_turns(race))
 
     def add_cards(self, race: Race) -> None:
         """Add the cards that machines play by, where the rules have any."""

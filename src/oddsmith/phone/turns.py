@@ -1,2 +1,0 @@
-def saved_turns(race):
-    return b""
