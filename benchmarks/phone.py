@@ -40,7 +40,7 @@ def measured(game):
     for players, questions in by_players.items():
         cases = [(name, changes, questions), (name, changes, questions[:1])]
         with tempfile.TemporaryDirectory() as folder:
-            found = in_pyodide(Path(folder), [(manifest, parts)], cases)
+            found = in_pyodide(Path(folder), [(manifest, parts)], cases, compiles=True)
         shipped, first = found["cases"][0]["answers"], found["cases"][1]["fetched"]
         pairs = list(zip(shipped, answers(Solver(Options()), *cases[0]), strict=True))
         times = [1000 * answer["seconds"] for answer in shipped]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from oddsmith.graph.interpreter import Interpreter
 from oddsmith.graph.schema import DECISION
-from oddsmith.phone.runtime import python_files, runtime_files, zipped
+from oddsmith.phone.runtime import python_files, runtime_files, with_bytecode, zipped
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.table.correction import race_of
 
@@ -15,6 +15,11 @@ _LOADER = """
 import { readFileSync } from "node:fs";
 import { loadPyodide } from "./pyodide.mjs";
 
+// Node would otherwise print all of Pyodide's source, which is one line, before the message.
+process.on("uncaughtException", (error) => {
+  console.error(error.message);
+  process.exitCode = 1;
+});
 const pyodide = await loadPyodide();
 const extractDir = pyodide.runPython("import site; site.getsitepackages()[0]");
 for (const name of ["numpy.zip", "oddsmith.zip"]) {
@@ -22,7 +27,8 @@ for (const name of ["numpy.zip", "oddsmith.zip"]) {
 }
 pyodide.globals.set("read", (name) => new Uint8Array(readFileSync(name)));
 const answers = pyodide.runPython(`
-import json, pickle
+import json, pickle, sys
+sys.modules["platformdirs"] = sys  # TEMP
 from phone_page import answers
 from oddsmith.phone.judge import ShippedJudge
 
@@ -41,20 +47,21 @@ console.log(`{"memory": ${pyodide._module.HEAP8.length}, "cases": ${answers}}`);
 """
 
 
-def in_pyodide(folder, exports, cases, runtime=None):
+def in_pyodide(folder, exports, cases, compiles=False):
     """Return the bytes of `memory` taken, and by case the `answers` and the parts `fetched`."""
     page = Path(__file__).with_name("phone_page.py")
-    files = runtime_files(runtime) | {
+    files = runtime_files() | {
         "oddsmith.zip": zipped(python_files() | {page.name: page.read_bytes()}),
         "questions": pickle.dumps((json.loads(json.dumps([m for m, _ in exports])), cases)),
         "loader.mjs": _LOADER.encode(),
     }
+    files = with_bytecode(files) if compiles else files
     for _, parts in exports:
         files |= parts
     for name, data in files.items():
         (folder / name).write_bytes(data)
     done = subprocess.run(["node", "loader.mjs"], cwd=folder, capture_output=True, text=True)
-    assert done.returncode == 0, "\n".join(line[:300] for line in done.stderr.splitlines())
+    assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
 
 
@@ -71,8 +78,8 @@ def race_questions(race, seating, chooser, count, machine=None):
             seat=chooser.randrange(len(seating)) * race.has_seats,
             round=chooser.randrange(race.rounds or 1),
         )
-        met = list(_played(race, position, chooser))
-        found += [met[-1], chooser.choice(met)]
+        met = [at for at in _played(race, position, chooser) if len(race.moves(at)) > bool(machine)]
+        found += met and [met[-1], chooser.choice(met)]
     seats = {"players": race.players, "player": race.player}
     return [(seats, tuple(position), machine) for position in found[:count]]
 

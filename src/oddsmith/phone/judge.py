@@ -53,10 +53,13 @@ class ShippedJudge:
         return self._optimum(rules)
 
     def machines(self, rules: Rules) -> list[str]:
-        """Return the strategies that machines can play by. `hold:N` goes wherever `pencil` does."""
+        """Return the strategies that machines can play by. `hold:N` goes with `max-points`."""
         manifest = self._manifests.get(rules_key(rules))
         known = [OPTIMAL, *manifest["cards"]] if manifest else []
-        return [*known, *(["pencil", "max-points"] if _has_dice(rules) else []), RANDOM]
+        if _has_dice(rules):
+            has_six = rules.settings()["dice"] == 6
+            known += ["pencil", "max-points"] if has_six else ["max-points"]
+        return [*known, RANDOM]
 
     def choose(self, rules: Rules, strategy: str, position: Position) -> Move:
         """Return the move of a simple strategy in a race."""
@@ -79,7 +82,7 @@ class ShippedJudge:
     def _seat(self, rules: Rules, strategy: str) -> Callable[[Position], Move]:
         from oddsmith.phone.machines import Machine  # most games do without its imports
 
-        if ("pencil" if strategy.startswith("hold:") else strategy) not in self.machines(rules):
+        if ("max-points" if strategy.startswith("hold:") else strategy) not in self.machines(rules):
             raise NoAnswer(f"In this app, no machine plays {rules.name} by {strategy}.")
         assert isinstance(rules, Race)
         manifest = self._manifests.get(rules_key(rules))

@@ -24,15 +24,15 @@ from oddsmith.race.solve.crowd.duels import duels_of
 from oddsmith.race.solve.crowd.sources import FULL, Sources
 from oddsmith.race.solve.rounds.objectives import Score, WinInRounds
 from oddsmith.race.solve.solitaire import Turns
-from oddsmith.store.archive import Arrays, Tables
+from oddsmith.store.archive import Tables
 from oddsmith.store.cache import Cached
 from oddsmith.table.correction import race_of
 
 # Most values are few enough to keep so finely that ties and bounds stay as they were proven.
 _FINE_STEP = 2.0**-34
 _STEPS = {FULL: 2.0**-28, CLASS: 2.0**-20}
-_MOST_BYTES = 120e6  # of one solution in a phone's memory
-_MOST_FULL_BYTES = 60e6  # the same for three players, who can do with an estimate
+_MOST_MEMORY = 120e6  # bytes of one solution, once it is unpacked
+_MOST_PART = 10e6  # bytes that are downloaded at once
 
 _CROWD_KERNELS = "crowd_turns", "crowd_endings", "crowd_estimate", "crowd_last_turns"
 _ROUNDS_KERNELS = "rounds_alone", "rounds_chances", "rounds_turns"
@@ -81,7 +81,7 @@ class _Export:
             raise BadInput(
                 f"{rules.name} cannot be solved on a phone. Use `oddsmith serve` for it."
             )
-        self._add_tables(CLASS, CLASS, _whole(as_tables(values)))
+        self._add_tables(CLASS, CLASS, as_tables(values))
 
     def add_race(self, race: Race) -> None:
         """Add the solutions for every number of players, in any order."""
@@ -136,9 +136,11 @@ class _Export:
                 self._add_tables("win", keys[0], gains)
 
     def _add_full(self, race: Race) -> None:
+        """Add the full solution for three, where advice would use it and it is small enough."""
         sources = Sources(race, self._recording)
-        is_wanted = self._options.full is not False and sources.is_full_at_hand()
-        if is_wanted and sources.full_size() <= _MOST_FULL_BYTES:
+        if self._options.full is False or not (self._options.full or sources.is_full_at_hand()):
+            return
+        with suppress(TooLarge):
             _ = sources.full
             self._add_kernels(["trio_chances"])
             self.manifest["full"].append(repr(race.tables))
@@ -146,26 +148,33 @@ class _Export:
     def _record(self, kind: str, key: str, as_usual: Callable[[], Cached]) -> Cached:
         """Add the tables that a solver asks for. Of a duel, a crowd reads only the starts."""
         solved = as_usual()
+
+        def add(tables: Tables) -> None:
+            self._add_tables(kind, key, {"starts": tables["starts"]} if kind == "win" else tables)
+
         if key not in self.manifest["tables"]:
-            names = solved.look_up(lambda tables: ["starts"] if kind == "win" else list(tables))
-            self._add_tables(kind, key, solved.look_up(lambda t: _whole({n: t[n] for n in names})))
+            solved.look_up(add)
         return solved
 
-    def _add_tables(self, kind: str, key: str, tables: Arrays) -> None:
-        if (size := sum(table.nbytes for table in tables.values())) > _MOST_BYTES:
-            raise TooLarge(
-                f"The solution of {self.manifest['name']} takes {in_bytes(size)}, which is too "
-                "much for a phone. Lower the target or the rounds, or use rounder amounts."
-            )
-
+    def _add_tables(self, kind: str, key: str, tables: Tables) -> None:
         def turn_of(name: str) -> str:
             """The tables of so many rounds end in the number of their turn, and each is a part."""
             return name.partition(" ")[2] if kind == "rounds" else ""
 
-        for _, names in groupby(sorted(tables, key=turn_of), turn_of):
-            some = {name: tables[name] for name in sorted(names)}
-            part = self._add(packed(some, _STEPS.get(kind, _FINE_STEP)))
-            self.manifest["tables"].setdefault(key, {}).update(dict.fromkeys(some, part))
+        self._require_small(sum(table.nbytes for table in tables.values()), _MOST_MEMORY)
+        for _, names in groupby(sorted(sorted(tables), key=turn_of), turn_of):
+            some = {name: tables[name].view() for name in names}
+            data = packed(some, _STEPS.get(kind, _FINE_STEP))
+            self._require_small(len(data), _MOST_PART)
+            self.manifest["tables"].setdefault(key, {}).update(dict.fromkeys(some, self._add(data)))
+
+    def _require_small(self, size: int, most: float) -> None:
+        if size > most:
+            raise TooLarge(
+                f"The solution of {self.manifest['name']} is too large for a phone: it has "
+                f"{in_bytes(size)} in one piece. Lower the target or the rounds, or use rounder "
+                "amounts."
+            )
 
     def _add_kernels(self, names: list[str]) -> None:
         for name, code in compiled_kernels(names, self._options.progress).items():
@@ -175,7 +184,3 @@ class _Export:
         name = f"{hashlib.sha256(data).hexdigest()[:20]}.bin"
         self.parts[name] = data
         return name
-
-
-def _whole(tables: Tables) -> Arrays:
-    return {name: table.view() for name, table in tables.items()}

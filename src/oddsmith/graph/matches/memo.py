@@ -17,12 +17,14 @@ from numpy.typing import NDArray
 from oddsmith.graph.source import is_users
 from oddsmith.kernels.compiling import helper, inlined
 from oddsmith.model.errors import BadInput, OddsmithError, quoted
+from oddsmith.model.machine import IN_BROWSER
 from oddsmith.model.match import Player
 from oddsmith.model.text import listed
 
 FAULT = 0  # the answer where a strategy fails. Asking it again in Python says how
 
-_SLOTS = 1 << 22
+# A browser gives out even the memory that is never touched, and no function plays there.
+_SLOTS = 1 << (4 if IN_BROWSER else 22)
 _STRIDE = 0x9E3779  # odd, so that probing visits every slot
 _LARGEST = 1 << 38  # of a number that can be remembered
 _SPREAD = 1_237  # slots between forks; few, so that a small tree lies on a few pages

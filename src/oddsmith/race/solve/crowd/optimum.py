@@ -101,7 +101,7 @@ class Crowd(RaceOptimum):
             self._sources.duels.require_answer(scores, busts, turn)
             can_go_out &= self._sources.reach(FINE) <= MOST_MARKS
             pot = max(pot, referee.pot_to_go_out(self._terms, scores[0]))
-        at = np.array([scores]), np.array([busts]), np.array([pot])
+        at = np.array([scores], np.int64), np.array([busts]), np.array([pot])
         return self._planner.plan(*at, turn, for_all=True, to_go_out=can_go_out)
 
     def next_out(self, position: RacePosition, move: RaceMove) -> float | None:

@@ -139,11 +139,11 @@ class Sources:
         if self._race.players != 3:
             raise TooLarge(
                 f"Only up to three players are solved in full: {self._race.players} would need "
-                f"about {machine.in_bytes(self.full_size())}. {_MEND}"
+                f"about {machine.in_bytes(self._full_size())}. {_MEND}"
             )
 
         def solve() -> Arrays:
-            machine.require_memory(self.full_size(), _MEND)
+            machine.require_memory(self._full_size(), _MEND)
             _ = self.duels
             return TrioSolver(self.solvers).solve()
 
@@ -157,7 +157,7 @@ class Sources:
     def full_seconds(self) -> float | None:
         """Return roughly how long a full solve would take here, if one is possible."""
         terms = self._terms
-        if self._race.players != 3 or terms.rounds or self.full_size() > machine.free_memory():
+        if self._race.players != 3 or terms.rounds or self._full_size() > machine.free_memory():
             return None
         marks = self.reach(FINE) if terms.final_round else 0
         pots = terms.target / 2 + terms.min_bank + marks
@@ -177,8 +177,7 @@ class Sources:
         seconds = self.full_seconds()
         return seconds is not None and seconds * machine.threads() <= _QUICK
 
-    def full_size(self) -> float:
-        """Return roughly how many bytes a full solve takes."""
+    def _full_size(self) -> float:
         terms, seats = self._terms, self._race.players
         scores = float(terms.target) ** seats * (seats if terms.has_seats else 1)
         marks = self.reach(FINE) if terms.final_round else 0
