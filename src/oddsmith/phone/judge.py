@@ -1,10 +1,8 @@
 """The judge of a game on a phone: the usual objectives, reading tables that were exported."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
-from typing import Any, TypeVar
-
-from numpy.typing import NDArray
+from typing import Any
 
 from oddsmith.graph.interpreter import GameMove
 from oddsmith.graph.large.keeping import from_tables
@@ -18,15 +16,12 @@ from oddsmith.model.rules import Move, Optimum, Options, Position, Rules
 from oddsmith.phone import kernels
 from oddsmith.phone.duel import ShippedWin
 from oddsmith.phone.manifest import CLASS, Manifest, rules_key
-from oddsmith.phone.packing import unpacked
+from oddsmith.phone.parts import Parts, ShippedTables
 from oddsmith.race.race import Race, TurnRace
 from oddsmith.race.solve.optimum import POINTS, SCORE
 from oddsmith.store.archive import Arrays
 
-Found = TypeVar("Found")
-
 _KEPT_OPTIMA = 8
-_KEPT_PARTS = 48  # most are under a megabyte when unpacked
 _QUICK_TO_SOLVE = POINTS.name, SCORE.name  # the kinds of tables that a phone can make itself
 
 
@@ -35,8 +30,7 @@ class ShippedJudge:
 
     def __init__(self, manifests: Sequence[Manifest], fetch: Callable[[str], bytes]) -> None:
         self._manifests = {manifest["rules"]: manifest for manifest in manifests}
-        self._fetch = fetch
-        self._part = lru_cache(_KEPT_PARTS)(lambda name: unpacked(fetch(name)))
+        self._parts = Parts(fetch)
         self._optimum = lru_cache(_KEPT_OPTIMA)(self._solve)
         self._machine = lru_cache(_KEPT_OPTIMA)(self._seat)
         self._options = Options(cache=False, find_tables=self._find_tables)
@@ -68,7 +62,7 @@ class ShippedJudge:
     def _solve(self, rules: Rules) -> Optimum:
         manifest = self._manifests.get(rules_key(rules))
         if manifest and isinstance(rules, GameRules):
-            return _ShippedGame(rules, _Tables(manifest["tables"][CLASS], self._part))
+            return _ShippedGame(rules, ShippedTables(manifest["tables"][CLASS], self._parts))
         if not _has_dice(rules):
             raise NoAnswer(f"This app has no advice for {rules.name} under these rules.")
         assert isinstance(rules, Race)
@@ -92,7 +86,7 @@ class ShippedJudge:
     def _find_tables(self, kind: str, key: str, as_usual: Callable[[], Any]) -> Any:
         for manifest in self._manifests.values():
             if key in manifest["tables"]:
-                return _Tables(manifest["tables"][key], self._part)
+                return ShippedTables(manifest["tables"][key], self._parts)
         if kind in _QUICK_TO_SOLVE:
             return as_usual()
         raise NoAnswer("This app has no advice here, since its solution does not reach so far.")
@@ -100,29 +94,6 @@ class ShippedJudge:
 
 def _has_dice(rules: Rules) -> bool:
     return isinstance(rules, Race) and not isinstance(rules, TurnRace)
-
-
-class _Tables(Mapping[str, NDArray[Any]]):
-    """The arrays of one solution, each fetched when it is read. It takes the place of `Cached`."""
-
-    def __init__(self, parts: Mapping[str, str], load: Callable[[str], Arrays]) -> None:
-        self._parts, self._load = parts, load
-
-    def __getitem__(self, name: str) -> NDArray[Any]:
-        return self._load(self._parts[name])[name]
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._parts
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._parts)
-
-    def __len__(self) -> int:
-        return len(self._parts)
-
-    def look_up(self, read: Callable[[Arrays], Found]) -> Found:
-        """Return what `read` finds in the tables."""
-        return read(self)
 
 
 class _ShippedGame(GameOptimum):

@@ -15,22 +15,32 @@ from oddsmith.store.archive import Arrays
 
 Whole = NDArray[np.int64]
 
+_STEP = 2.0**-34  # so fine that ties and bounds stay as they were proven
+_ROUGH_STEP = 2.0**-20
 _SMALL = 4096  # numbers; such an array is kept as it is
 _SAMPLED = 13  # one in so many numbers shows how well an array will pack
 
 
-def packed(arrays: Arrays, step: float = 0) -> bytes:
-    """Return arrays as bytes. Floats may be off by half a `step`, or with 0 not at all."""
+def roughly(array: NDArray[Any]) -> NDArray[Any]:
+    """Return values to about a millionth, which pack smaller. Whole chances have 32 bits."""
+    if array.dtype == np.uint32:
+        return array & np.uint32(0xFFFFF000)
+    return np.rint(array / _ROUGH_STEP) * _ROUGH_STEP if array.dtype == np.float64 else array
+
+
+def packed(arrays: Arrays) -> bytes:
+    """Return arrays as bytes. Floats may be off by 3e-11."""
     entries, contents = {}, []
     for name, array in arrays.items():
         entry: dict[str, Any] = {"dtype": array.dtype.str, "shape": array.shape}
-        whole = _in_steps(array, step)
+        whole = _in_steps(array)
         if whole is None:
             content = array.tobytes()
         else:
-            differences, axes = _differenced(whole)
+            common = int(np.gcd.reduce(whole, axis=None)) or 1
+            differences, axes = _differenced(whole // common)
             content = _by_rank(differences)
-            entry |= {"axes": axes, "step": step if array.dtype.kind == "f" else 1}
+            entry |= {"axes": axes, "step": common * (_STEP if array.dtype.kind == "f" else 1)}
         entries[name] = entry | {"bytes": len(content)}
         contents.append(content)
     return zlib.compress(json.dumps(entries).encode() + b"\n" + b"".join(contents))
@@ -54,14 +64,14 @@ def unpacked(data: bytes) -> dict[str, NDArray[Any]]:
     return arrays
 
 
-def _in_steps(array: NDArray[Any], step: float) -> Whole | None:
+def _in_steps(array: NDArray[Any]) -> Whole | None:
     """Return an array as whole numbers, unless it is best left as it is."""
     if array.size <= _SMALL:
         return None
     if array.dtype.kind in "iu":
         return array.astype(np.int64)
-    if array.dtype.kind == "f" and np.all(np.abs(array) < step * 2**53):
-        return np.rint(array / step).astype(np.int64)
+    if array.dtype.kind == "f" and np.all(np.abs(array) < _STEP * 2**53):
+        return np.rint(array / _STEP).astype(np.int64)
     return None
 
 

@@ -17,7 +17,7 @@ from oddsmith.model.rules import Options, Rules
 from oddsmith.phone.compiler import compiled_kernels
 from oddsmith.phone.duel import ExportedWin
 from oddsmith.phone.manifest import CARDS, CLASS, Manifest, rules_key
-from oddsmith.phone.packing import packed
+from oddsmith.phone.packing import packed, roughly
 from oddsmith.race.race import Race, TurnRace
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.solve.crowd.duels import duels_of
@@ -28,18 +28,20 @@ from oddsmith.store.archive import Tables
 from oddsmith.store.cache import Cached
 from oddsmith.table.correction import race_of
 
-# Most values are few enough to keep so finely that ties and bounds stay as they were proven.
-_FINE_STEP = 2.0**-34
-_STEPS = {FULL: 2.0**-28, CLASS: 2.0**-20}
-_MOST_MEMORY = 120e6  # bytes of one solution, once it is unpacked
-_MOST_PART = 10e6  # bytes that are downloaded at once
+# The large tables that no bound is read from, by their kind.
+_ROUGH = {FULL: ("starts", "offers", "chase", "fresh", "taken", "lasts"), CLASS: ("values",)}
+_MOST_UNPACKED = 100e6  # bytes of one part
+_MOST_PACKED = 10e6
 
 _CROWD_KERNELS = "crowd_turns", "crowd_endings", "crowd_estimate", "crowd_last_turns"
 _ROUNDS_KERNELS = "rounds_alone", "rounds_chances", "rounds_turns"
 
 
 def export(rules: Rules, options: Options, cards: bool = True) -> tuple[Manifest, dict[str, bytes]]:
-    """Return a game's manifest, and its parts by name. `cards` are for its own number of players."""
+    """Return a game's manifest, and its parts by name.
+
+    Any `cards` are written for the game's own number of players, and serve every other.
+    """
     if isinstance(rules, TurnRace | SecretRules):
         raise BadInput(f"{rules.name} cannot be solved on a phone. Use `oddsmith serve` for it.")
     exported = _Export(rules, options)
@@ -161,11 +163,11 @@ class _Export:
             """The tables of so many rounds end in the number of their turn, and each is a part."""
             return name.partition(" ")[2] if kind == "rounds" else ""
 
-        self._require_small(sum(table.nbytes for table in tables.values()), _MOST_MEMORY)
         for _, names in groupby(sorted(sorted(tables), key=turn_of), turn_of):
             some = {name: tables[name].view() for name in names}
-            data = packed(some, _STEPS.get(kind, _FINE_STEP))
-            self._require_small(len(data), _MOST_PART)
+            self._require_small(sum(table.nbytes for table in some.values()), _MOST_UNPACKED)
+            data = packed(some | {name: roughly(some[name]) for name in _ROUGH.get(kind, ())})
+            self._require_small(len(data), _MOST_PACKED)
             self.manifest["tables"].setdefault(key, {}).update(dict.fromkeys(some, self._add(data)))
 
     def _require_small(self, size: int, most: float) -> None:

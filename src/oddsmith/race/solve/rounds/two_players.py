@@ -10,7 +10,7 @@ import numpy as np
 
 from oddsmith.kernels.compiling import compiled
 from oddsmith.kernels.lanes import LANES
-from oddsmith.model.machine import in_parallel, require_memory, threads
+from oddsmith.model.machine import IN_BROWSER, in_parallel, require_memory, threads
 from oddsmith.model.rules import Options
 from oddsmith.race.rules.referee import Terms
 from oddsmith.race.solve import TurnTables, solved_tables, version
@@ -38,7 +38,7 @@ from oddsmith.turn.plan import Floats, Integers
 from oddsmith.turn.sweep import buffers_for, plans_for
 
 _MOST_STORED = 4e8  # bytes; any other layers are solved again when they are needed
-_MOST_HELD = 8e8  # bytes of layers in memory
+_MOST_HELD = 2e7 if IN_BROWSER else 8e8  # bytes of layers in memory
 _TASK = 64 * LANES  # standings
 _PROBES = 2 * LANES  # leads that are tried as the horizon
 
