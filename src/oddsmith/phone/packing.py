@@ -24,8 +24,8 @@ _SAMPLED = 13  # one in so many numbers shows how well an array will pack
 def roughly(array: NDArray[Any]) -> NDArray[Any]:
     """Return values to about a millionth, which pack smaller. Whole chances have 32 bits."""
     if array.dtype == np.uint32:
-        return array & np.uint32(0xFFFFF000)
-    return np.rint(array / _ROUGH_STEP) * _ROUGH_STEP if array.dtype == np.float64 else array
+        return np.asarray(array & np.uint32(0xFFFFF000))
+    return np.asarray(np.rint(array / _ROUGH_STEP) * _ROUGH_STEP)
 
 
 def packed(arrays: Arrays) -> bytes:
@@ -71,7 +71,7 @@ def _in_steps(array: NDArray[Any]) -> Whole | None:
     if array.dtype.kind in "iu":
         return array.astype(np.int64)
     if array.dtype.kind == "f" and np.all(np.abs(array) < _STEP * 2**53):
-        return np.rint(array / _STEP).astype(np.int64)
+        return np.asarray(np.rint(array / _STEP), np.int64)
     return None
 
 

@@ -12,7 +12,6 @@ from oddsmith.graph.secrets.rules import SecretRules
 from oddsmith.guide.layout import budget_of
 from oddsmith.model.errors import BadInput, NoAnswer, TooLarge
 from oddsmith.model.goal import MOST_PLAYERS
-from oddsmith.model.machine import in_bytes
 from oddsmith.model.rules import Options, Rules
 from oddsmith.phone.compiler import compiled_kernels
 from oddsmith.phone.duel import ExportedWin
@@ -68,7 +67,8 @@ class _Export:
             full=[],
             cards={},
         )
-        self._options = options._replace(exact=False, engine=None)
+        self._options = options._replace(exact=False, engine=None, full=None)
+        self._wants_full = options.full
         self._recording = self._options._replace(find_tables=self._record)
         self._add_kernels(["bounded_turn"])  # which gives the most points under any house rules
 
@@ -97,8 +97,8 @@ class _Export:
             with suppress(NoAnswer):
                 self._add_alone(race_of(race, (player,)).seated(0))
         with suppress(NoAnswer):
-            for seating in (everybody, everybody[::-1]):
-                duels_of(race_of(race, seating), self._recording)
+            for crowd in (everybody, everybody[::-1]):
+                duels_of(race_of(race, crowd), self._recording)
             self._add_full(race_of(race, everybody[:3]))
 
     def add_cards(self, race: Race) -> None:
@@ -121,7 +121,8 @@ class _Export:
             # Scores that no penalty can bring low have a solution of their own.
             for score in (0, 10**9 * race.unit):
                 position = RacePosition((score, score), (0, 0), race.hands.all)
-                WinInRounds(race, self._recording).solved_from(position)
+                if not WinInRounds(race, self._recording).solved_from(position).stores_all:
+                    raise self._too_large()
             return
 
         def add(kind: str, key: str, as_usual: Callable[[], Cached]) -> Cached:
@@ -140,7 +141,7 @@ class _Export:
     def _add_full(self, race: Race) -> None:
         """Add the full solution for three, where advice would use it and it is small enough."""
         sources = Sources(race, self._recording)
-        if self._options.full is False or not (self._options.full or sources.is_full_at_hand()):
+        if self._wants_full is False or not (self._wants_full or sources.is_full_at_hand()):
             return
         with suppress(TooLarge):
             _ = sources.full
@@ -165,18 +166,18 @@ class _Export:
 
         for _, names in groupby(sorted(sorted(tables), key=turn_of), turn_of):
             some = {name: tables[name].view() for name in names}
-            self._require_small(sum(table.nbytes for table in some.values()), _MOST_UNPACKED)
+            if sum(table.nbytes for table in some.values()) > _MOST_UNPACKED:
+                raise self._too_large()
             data = packed(some | {name: roughly(some[name]) for name in _ROUGH.get(kind, ())})
-            self._require_small(len(data), _MOST_PACKED)
+            if len(data) > _MOST_PACKED:
+                raise self._too_large()
             self.manifest["tables"].setdefault(key, {}).update(dict.fromkeys(some, self._add(data)))
 
-    def _require_small(self, size: int, most: float) -> None:
-        if size > most:
-            raise TooLarge(
-                f"The solution of {self.manifest['name']} is too large for a phone: it has "
-                f"{in_bytes(size)} in one piece. Lower the target or the rounds, or use rounder "
-                "amounts."
-            )
+    def _too_large(self) -> TooLarge:
+        return TooLarge(
+            f"The solution of {self.manifest['name']} is too large for a phone. Lower the target "
+            "or the rounds, turn piggyback off, or use rounder amounts."
+        )
 
     def _add_kernels(self, names: list[str]) -> None:
         for name, code in compiled_kernels(names, self._options.progress).items():

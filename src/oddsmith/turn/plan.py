@@ -132,7 +132,7 @@ def plan_of(
         bank_columns=len(stages),
         is_sparing=False,
         reached=np.zeros((0, len(stages)), bool),
-        points=np.unique(reads[reads >= 0] // row),
+        points=np.flatnonzero(np.bincount(reads[reads >= 0] // row)),
         spare_rows=-(int(steps.saves.min(initial=0)) // len(stages)),
         may_overshoot=may_overshoot,
         has_loops=has_loops,

@@ -74,6 +74,11 @@ class TwoPlayers:
         label = f"{name}, {terms.rounds} rounds (win)"
         self._solved = solved_tables("rounds", meaning, label, self._solve, options)
 
+    @property
+    def stores_all(self) -> bool:
+        """Whether no layer ever has to be solved again."""
+        return self._stride == 1
+
     def starts(self, turn: int, scores: Integers, busts: Integers) -> Floats:
         """Return bounds by standing on the mover's chance with fresh dice."""
         layer, bounds = self._layer(turn), np.empty((len(scores), 2))

@@ -1,0 +1,91 @@
+"""What the shipped judge does besides giving figures. Natively, Numba compiles its kernels."""
+
+import json
+
+import numpy as np
+import pytest
+
+import oddsmith
+from oddsmith.api import rules_for
+from oddsmith.model.advice import advise
+from oddsmith.model.rules import Options
+from oddsmith.phone.judge import ShippedJudge
+from oddsmith.phone.packing import packed, unpacked
+from oddsmith.phone.values import export
+
+
+@pytest.fixture(scope="module")
+def race():
+    return oddsmith.load("pig", target=40, piggyback="anyone")
+
+
+@pytest.fixture(scope="module")
+def exported(race):
+    manifest, parts = export(race, Options(full=False), cards=False)
+    return json.loads(json.dumps(manifest)), parts
+
+
+def advice(judge, race, **fields):
+    return advise(race, judge.optimum(race), race.position(fields))
+
+
+def test_a_turn_fetches_only_the_gains_at_its_scores(race, exported):
+    manifest, parts = exported
+    fetched = []
+    judge = ShippedJudge([manifest], lambda name: fetched.append(name) or parts[name])
+    advice(judge, race, score=[20, 35], pot=4, roll=[5])
+    assert len(fetched) == 2
+    advice(judge, race, score=[3, 35], pot=4, roll=[5])
+    assert len(fetched) == 3
+
+
+def test_advice_comes_once_a_failed_fetch_works(race, exported):
+    manifest, parts = exported
+    at_hand = {}
+
+    def fetch(name):
+        if name not in at_hand:
+            raise oddsmith.OddsmithError(name)
+        return at_hand[name]
+
+    judge = ShippedJudge([manifest], fetch)
+    for _ in range(2):
+        with pytest.raises(oddsmith.OddsmithError) as raised:
+            advice(judge, race, score=[5, 9], pot=4, roll=[5])
+        at_hand[str(raised.value)] = parts[str(raised.value)]
+    assert not advice(judge, race, score=[5, 9], pot=4, roll=[5]).approximate
+
+
+def test_rules_are_known_under_any_name_and_others_play_for_points(race, exported):
+    judge = ShippedJudge([exported[0]], exported[1].__getitem__)
+    renamed, changed = race.changed(name="Ours", players=5), race.changed(target=41)
+    assert judge.optimum(renamed).objective.name == "win"
+    assert judge.machines(renamed) == ["optimal", "max-points", "random"]
+    assert judge.optimum(changed).objective.name == "points"
+    assert judge.machines(changed) == ["max-points", "random"]
+    with pytest.raises(oddsmith.NoAnswer, match="no machine plays Pig by card"):
+        judge.choose(changed, "card", changed.position({"roll": [5]}))
+    with pytest.raises(oddsmith.NoAnswer, match="no advice"):
+        judge.optimum(rules_for(oddsmith.load("threes")))
+
+
+def test_a_game_with_secrets_is_refused():
+    with pytest.raises(oddsmith.BadInput, match="on a phone"):
+        export(rules_for(oddsmith.load("kuhn-poker")), Options())
+
+
+def test_arrays_come_back_from_packing():
+    smooth = np.sin(np.add.outer(np.arange(90), np.arange(80)) / 50)
+    arrays = {
+        "smooth": smooth,
+        "endless": np.where(smooth > 0.9, np.inf, smooth),
+        "whole": (2**32 * np.abs(smooth) * 0.999).astype(np.uint32),
+        "keys": np.arange(5000) * 3 - 2**61,
+        "zeros": np.zeros(5000, np.int16),
+        "empty": np.zeros((1, 0)),
+        "number": np.array(1e-13),
+    }
+    found = unpacked(packed(arrays))
+    assert np.abs(found.pop("smooth") - smooth).max() < 3e-11
+    for name, array in found.items():
+        np.testing.assert_array_equal(array, arrays[name], strict=True)
