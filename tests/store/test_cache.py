@@ -46,7 +46,7 @@ def test_the_key_is_the_meaning_of_the_rules(empty_cache):
 
 def test_the_key_holds_the_solvers_version(empty_cache, monkeypatch):
     assert solves("pig", target=10)
-    monkeypatch.setattr("oddsmith.race.solve.optimum.version", lambda: "another")
+    monkeypatch.setattr("oddsmith.race.solve.version", lambda: "another")
     assert solves("pig", target=10)
 
 
