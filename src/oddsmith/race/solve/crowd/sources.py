@@ -9,7 +9,7 @@ from oddsmith.model.errors import TooLarge
 from oddsmith.model.rules import Options
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.moves import PlayableRace
-from oddsmith.race.solve import version
+from oddsmith.race.solve import solved_tables, version
 from oddsmith.race.solve.crowd.duels import Duels, duels_of
 from oddsmith.race.solve.crowd.estimate import Estimator
 from oddsmith.race.solve.crowd.full import Full, TrioSolver
@@ -20,7 +20,7 @@ from oddsmith.race.solve.crowd.turn_solver import FINE, ROUGH, TurnSolver
 from oddsmith.race.solve.win import Win
 from oddsmith.store import cache
 from oddsmith.store.archive import Arrays, Tables
-from oddsmith.store.cache import Cached, key_of
+from oddsmith.store.cache import key_of
 
 FULL, LEARNED, APPROXIMATE = "full", "learned", "approximate"
 LATEST = ""  # in place of the strategy that was learned against
@@ -75,7 +75,7 @@ class Sources:
 
     def key(self, *meaning: object) -> str:
         """Return the key of something that holds for these rules and no others."""
-        return key_of(version(), self._race.tables, self._terms, *meaning)
+        return key_of(version(), *meaning, self._race.tables, self._terms)
 
     def label(self, what: str) -> str:
         """Return how the cache lists something of this race."""
@@ -89,7 +89,7 @@ class Sources:
             return Source(FULL, lambda: Pair(self.solvers[0], solved()))
         is_full = self._options.full
         if is_full is None:
-            is_full = self._pin(FULL, self._is_full_at_hand)
+            is_full = self._pin(FULL, self.is_full_at_hand)
         if is_full:
             return self.source(FULL)
         learned = self.learned(None, _LEAST_ROUNDS) if self._options.cache else None
@@ -150,8 +150,8 @@ class Sources:
         def whole(tables: Tables) -> Arrays:
             return {name: table.view() for name, table in tables.items()}
 
-        options = self._options
-        cached = Cached(self.key(FULL), self.label("win"), solve, options.progress, options.cache)
+        meaning = self._race.tables, self._terms
+        cached = solved_tables(FULL, meaning, self.label("win"), solve, self._options)
         return Full(self.solvers[0], cached.look_up(whole))
 
     def full_seconds(self) -> float | None:
@@ -168,7 +168,8 @@ class Sources:
         steps = sum(solver.steps for solver in self.solvers[: 3 if terms.has_seats else 1])
         return float(turns * pots * steps / _STEPS_A_SECOND / machine.threads())
 
-    def _is_full_at_hand(self) -> bool:
+    def is_full_at_hand(self) -> bool:
+        """Return whether there is a full solution that is cached, or quick to make."""
         if self._race.players != 3:
             return False
         if self._options.cache and cache.holds(self.key(FULL)):
