@@ -16,6 +16,7 @@ from oddsmith.cli import (
     games,
     learn,
     odds,
+    phone_app,
     play,
     report,
     review,
@@ -59,6 +60,7 @@ for _command in (
     play.play,
     review.review,
     serve.serve,
+    phone_app.app,
     cache.cache,
 ):
     app.command()(_command)

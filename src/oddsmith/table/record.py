@@ -11,11 +11,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import platformdirs
-
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, blaming, quoted
 from oddsmith.model.files import parse_json, read_text, replacing
+from oddsmith.model.machine import IN_BROWSER
 from oddsmith.model.text import spelt
 from oddsmith.model.typed import listing, mapping
 from oddsmith.store.cache import key_of
@@ -180,15 +179,19 @@ def delete(path: Path) -> None:
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
     """Hold the right to change a record, which a terminal and a server might both want."""
-    from filelock import FileLock
-
     with ExitStack() as held:
-        with suppress(OSError, NotImplementedError):  # read-only, or a disk without locks
-            held.enter_context(FileLock(folder().with_name("locks") / key_of(path.resolve())))
+        if not IN_BROWSER:  # where the worker holds a lock of the browser's own
+            from filelock import FileLock
+
+            with suppress(OSError, NotImplementedError):  # read-only, or a disk without locks
+                held.enter_context(FileLock(folder().with_name("locks") / key_of(path.resolve())))
         yield
 
 
 def folder() -> Path:
     """Return where games are kept: in `ODDSMITH_DATA`, or in the user's own data folder."""
-    chosen = os.environ.get("ODDSMITH_DATA") or platformdirs.user_data_dir("oddsmith")
+    if not (chosen := os.environ.get("ODDSMITH_DATA")):
+        from platformdirs import user_data_dir  # which a browser lacks
+
+        chosen = user_data_dir("oddsmith")
     return Path(os.path.expanduser(chosen)) / "games"  # noqa: PTH111

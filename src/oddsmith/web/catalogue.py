@@ -9,6 +9,7 @@ from oddsmith.api.loading import load, rules_for
 from oddsmith.api.playing import course_for, found_by, recorded_rules, settings_of
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, TooLarge
+from oddsmith.model.machine import IN_BROWSER
 from oddsmith.model.rules import Rules
 from oddsmith.race.race import Race
 from oddsmith.race.rules import rule_file
@@ -68,6 +69,8 @@ def of_record(game: Mapping[str, str], rules: Mapping[str, Any]) -> Rules:
         raise BadInput("The page does not have this game. `oddsmith play` opens it.")
     if game["kind"] == RACE:
         return race_from(rules)
+    if IN_BROWSER and game["name"] not in SCORE_CARDS:  # its turn is explored by Numba
+        raise BadInput("This game is too large for a phone. `oddsmith serve` opens it.")
     return _class(game["name"], json.dumps(rules, sort_keys=True))
 
 

@@ -86,23 +86,28 @@ class Handlers:
             if not saved.rules:
                 raise BadInput(f"{saved.path.name}: {saved.problem}")
             return catalogue.race_of(saved.rules)
-        if reference not in catalogue.built_in_names():
+        if not self._is_offered(reference):
             raise Missing("There are no such rules.")
-        return catalogue.built_in(reference)
+        return self._work.rules(reference)
+
+    def _is_offered(self, reference: object) -> bool:
+        return any(entry["rules"] == reference for entry in self._work.offered())
+
+    def empty_home(self) -> Json:
+        """Return what `home` does before anything has been saved."""
+        limits = {"most_players": MOST_PLAYERS, "most_name": records.MOST_NAME}
+        return {"built_in": self._work.offered(), "house": [], "names": [], "latest": None} | limits
 
     def home(self, asked: Asked) -> Json:
         """Return the games that can be started, and who has played lately."""
         latest = next((game for game in self._games.recent() if "players" in game), None)
-        return {
-            "built_in": list(map(catalogue.entry, self._work.offered(catalogue.built_in_names()))),
+        return self.empty_home() | {
             "house": [
                 {"rules": _HOUSE + saved.path.stem, "name": saved.name, "problem": saved.problem}
                 for saved in house_rules.every()
             ],
             "names": self._games.names(),
             "latest": latest,
-            "most_players": MOST_PLAYERS,
-            "most_name": records.MOST_NAME,
         }
 
     def about(self, asked: Asked) -> Json:
@@ -118,6 +123,7 @@ class Handlers:
             "name": rules.name,
             "sentences": board_for(course).how_to_play(start),
             "target": race.target if race and not race.rounds else None,
+            "caveat": "" if self._work.can_solve(rules) else _unsolved(race),
             "has_scores": bool(race),
             "has_form": bool(race and race.has_dice),
             "machines": machines,
@@ -217,7 +223,7 @@ class Handlers:
         if isinstance(reference, str) and reference.startswith(_HOUSE):
             saved = house_rules.find(reference.removeprefix(_HOUSE))
         else:
-            is_built_in = reference in catalogue.built_in_names()
+            is_built_in = self._is_offered(reference)
             answers["name"] = house_rules.unused_name(
                 f"Our {rules.name}" if is_built_in else rules.name
             )
@@ -277,6 +283,11 @@ def refusal(error: OddsmithError) -> tuple[int, Json]:
     if error.flaw:
         answer |= {"problem": error.flaw.words, "field": error.flaw.key}
     return _STATUS.get(type(error), 400), answer
+
+
+def _unsolved(race: Race | None) -> str:
+    advice = "Advice is for the most points a turn" if race else "It gives no advice"
+    return f"This app has not solved these rules. {advice}."
 
 
 def _answers(asked: Asked) -> dict[str, str]:

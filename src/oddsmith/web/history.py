@@ -1,13 +1,15 @@
 """A game so far, as the page shows it: the score sheet, the chart, the log and the review."""
 
+import time
 from contextlib import suppress
 from itertools import pairwise
 
 from oddsmith.model.errors import OddsmithError
 from oddsmith.model.rules import Objective
 from oddsmith.model.turn import BANKED, FLOODED, WON
+from oddsmith.race.solve.optimum import POINTS
 from oddsmith.table.review import Account, Mistake, Review
-from oddsmith.table.sitting import Sitting
+from oddsmith.table.sitting import Sitting, Worth
 from oddsmith.web import figures, view
 from oddsmith.web.boards.board import BAD, Board, Json, Moments
 
@@ -16,6 +18,7 @@ _ROWS = 200  # of the score sheet
 _DRAWN = 400  # turns
 _LISTED = 30  # mistakes of one player
 _NEGLIGIBLE = 5e-5
+_CHART_SECONDS = 0.2
 
 
 def of_game(sitting: Sitting, board: Board) -> Json:
@@ -71,13 +74,26 @@ def _cell(ending: int, was: int, score: int) -> Json:
     return {"text": f"{score:,}", "note": note, "tone": BAD}
 
 
-def _chart(sitting: Sitting) -> Json:
-    """Return each player's value at the end of each turn, and now."""
+def _chart(sitting: Sitting) -> Json | None:
+    """Return each player's value at the end of each turn, and now.
+
+    Steps wait while this is worked out, so a slow chart stops early, and goes on when asked again.
+    """
     moments, first, objective = sitting.moments, sitting.comparable_from, sitting.objective()
     turns = [n for n, moment in enumerate(moments) if moment.ending or moment.actor is None]
     drawn = sorted({first, *(n for n in turns if n > first), len(moments) - 1})[-_DRAWN:]
-    worths = [sitting.worth_at(step) or {} for step in drawn]
+    if objective == POINTS:
+        return None
+    worths: list[Worth] = []
+    deadline = time.monotonic() + _CHART_SECONDS
+    for step in drawn:
+        worths.append(sitting.worth_at(step) or {})
+        if time.monotonic() > deadline:
+            break
+    is_partial = len(worths) < len(drawn)
+    worths += [{}] * (len(drawn) - len(worths))
     return {
+        "is_partial": is_partial,
         "objective": objective.words,
         "is_chance": objective.is_chance,
         "approximate": sitting.is_estimated(moments[drawn[max(len(drawn) - 2, 0)]]),
@@ -113,10 +129,13 @@ def _account(objective: Objective, account: Account, is_over: bool) -> list[tupl
         sign = "" if not size.strip("0.%") else "+" if change > 0 else "\N{MINUS SIGN}"
         return figures.with_unit(objective, sign + size)
 
+    errors = ("Own mistakes", signed(account.errors if objective.minimize else -account.errors))
+    if objective == POINTS:  # of each turn, so nothing else adds up over a game
+        return [errors]
     rows = [
         ("At the start", figures.value(objective, account.start, decimals)),
         ("Luck", signed(account.luck)),
-        ("Own mistakes", signed(account.errors if objective.minimize else -account.errors)),
+        errors,
     ]
     others = ("Others' mistakes", account.others), ("Not recorded", account.untold)
     rows += [(name, signed(change)) for name, change in others if abs(change) >= _NEGLIGIBLE]

@@ -90,9 +90,17 @@ class Jobs:
         self._solver = Solver(Options())
         self._jobs: dict[tuple[str, Rules], Job] = {}
 
-    def offered(self, names: list[str]) -> list[str]:
-        """Return all the games."""
-        return names
+    def offered(self) -> list[Json]:
+        """Return the built-in games."""
+        return list(map(catalogue.entry, catalogue.built_in_names()))
+
+    def rules(self, name: str) -> Rules:
+        """Return the rules of one of those."""
+        return catalogue.built_in(name)
+
+    def can_solve(self, rules: Rules) -> bool:
+        """Return True: a job will try."""
+        return True
 
     def machines(self, rules: Rules) -> list[str]:
         """Return every strategy that fits some rules."""

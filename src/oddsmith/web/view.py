@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 from oddsmith.model.errors import OddsmithError
 from oddsmith.model.rules import Move, Number
+from oddsmith.race.solve.optimum import POINTS
 from oddsmith.table.course import Moment
 from oddsmith.table.sitting import Sitting
 from oddsmith.web import figures
@@ -115,9 +116,11 @@ def _advice(sitting: Sitting, moment: Moment) -> Json:
             }
         )
     caveat = "Best move, by an estimate" if is_rough else ""
-    if len(moment.order) > 1 and not objective.is_chance:
+    if objective == POINTS:
+        caveat = "Best for this turn's points, not for winning"
+    elif len(moment.order) > 1 and not objective.is_chance:
         caveat = "Best for points, whatever the others have"
-    values = {} if moment.result else sitting.worth_of(moment)
+    values = {} if moment.result or objective == POINTS else sitting.worth_of(moment)
     return {
         "objective": objective.words,
         "is_chance": objective.is_chance,

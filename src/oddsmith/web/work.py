@@ -16,8 +16,14 @@ WORKING, DONE, CANCELLED, FAILED = "working", "done", "cancelled", "failed"
 class Work(Judge, Protocol):
     """A judge that never keeps players waiting, and says how its jobs are getting on."""
 
-    def offered(self, names: list[str]) -> list[str]:
-        """Return those of the built-in games that can be played here."""
+    def offered(self) -> list[Json]:
+        """Return the games that come with the page, each as `catalogue.entry` gives it."""
+
+    def rules(self, name: str) -> Rules:
+        """Return the rules of one of those."""
+
+    def can_solve(self, rules: Rules) -> bool:
+        """Return whether advice is for the game's own aim, and not just for points."""
 
     def machines(self, rules: Rules) -> list[str]:
         """Return the strategies that machines can play these rules by."""

@@ -73,11 +73,10 @@ export async function reviewPage(left, id = "") {
     game = await resume(false);
   }
   draw(h("p", { class: "quiet" }, "Going through the game…"));
-  /** @type {[Review, GameHistory]} */
-  const [review, { chart }] = await Promise.all([
-    ask(gamePath(id, "review"), null, left),
-    ask(gamePath(id, "history"), null, left),
-  ]);
+  /** @type {Review} */
+  const review = await ask(gamePath(id, "review"), null, left);
+  /** @type {GameHistory} */
+  const { chart } = await ask(gamePath(id, "history"), null, left);
 
   const accounts = (/** @type {boolean} */ ofMachines) =>
     review.players

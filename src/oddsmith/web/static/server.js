@@ -1,5 +1,6 @@
 // Asking the server. Any request can be repeated safely, so each is, until it gets an answer.
 
+import { send } from "./transport.js";
 import { showConnection } from "./ui/notices.js";
 
 const FIRST_PATIENCE = 5000; // ms; it doubles with each try
@@ -28,22 +29,6 @@ export function newId() {
   return bytes.map((byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
-/**
- * Return a reply's status and text, or null if none came. The address is relative, since it may
- * start with a secret.
- * @param {string} path @param {object | null} body @param {number} patience
- */
-async function tryOnce(path, body, patience) {
-  const headers = { "content-type": "application/json" };
-  const sent = body && { method: "POST", headers, body: JSON.stringify(body) };
-  try {
-    const reply = await fetch(`api/${path}`, { ...sent, signal: AbortSignal.timeout(patience) });
-    return { status: reply.status, text: await reply.text() };
-  } catch {
-    return null;
-  }
-}
-
 /** @param {string} text */
 function parsed(text) {
   try {
@@ -60,7 +45,7 @@ function parsed(text) {
  */
 export async function ask(path, body = null, left = undefined) {
   for (let patience = FIRST_PATIENCE; ; patience = Math.min(2 * patience, MOST_PATIENCE)) {
-    const reply = await tryOnce(path, body, patience);
+    const reply = await send(path, body, patience);
     left?.throwIfAborted();
     if (reply && reply.status !== FORBIDDEN) {
       showConnection("");

@@ -4,6 +4,11 @@ type Child = Node | string | number | false | null | undefined | Child[];
 type ByPlayer<T> = Record<number, T | undefined>;
 type Step = "undo" | "throw" | Record<string, unknown>;
 
+interface Reply {
+  status: number;
+  text: string;
+}
+
 interface Die {
   value: number;
   name: string;
@@ -133,6 +138,7 @@ interface Advice {
 }
 
 interface Chart {
+  is_partial: boolean;
   objective: string;
   is_chance: boolean;
   approximate: boolean;
@@ -193,6 +199,7 @@ interface About {
   name: string;
   sentences: string[];
   target: number | null;
+  caveat: string;
   has_scores: boolean;
   has_form: boolean;
   machines: Machine[];

@@ -67,6 +67,7 @@ export class Sheet {
       /** @type {GameHistory} */
       const history = await ask(gamePath(game.id, "history"), null, this.#left);
       if (history.revision >= (this.#history?.revision ?? 0)) this.#history = history;
+      if (history.chart?.is_partial) this.#askedFor = ""; // so drawing it asks for more
       this.#dialog?.draw();
       this.#play.draw();
     })();

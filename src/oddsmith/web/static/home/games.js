@@ -26,7 +26,7 @@ export async function playAgain({ id: last, players, dice }) {
 
 /** @param {string} id @param {string} name */
 const deleteGame = (id, name) =>
-  confirmed("Delete this game?", `${name} will be gone for good, on every phone.`, "Delete", () =>
+  confirmed("Delete this game?", `${name} will be gone for good.`, "Delete", () =>
     ask(gamePath(id, "delete"), {}),
   );
 

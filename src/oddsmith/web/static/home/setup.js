@@ -131,6 +131,7 @@ class Setup {
         ),
         field("Play to", targetBox),
       ),
+      about?.caveat && h("p", { class: "quiet" }, about.caveat),
       h(
         "div",
         { class: "row" },

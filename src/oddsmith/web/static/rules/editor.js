@@ -197,7 +197,7 @@ class Editor {
 }
 
 /** @param {AbortSignal} left */
-export async function rulesPage(left, rules = "marbles") {
+export async function rulesPage(left, rules = "") {
   const draft = recall(draftKey(rules)) ?? (await ask("open-rules", { rules }, left));
   await new Editor(rules, draft, left).check();
 }

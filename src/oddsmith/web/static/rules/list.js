@@ -27,7 +27,7 @@ function drawRules({ rules, name, problem }, refresh) {
     location.assign("#/");
   };
   const remove = async () => {
-    const text = `${name} will be gone, on every phone. Games that were played by them stay whole.`;
+    const text = `${name} will be gone for good. Games that were played by them stay whole.`;
     await confirmed("Delete these rules?", text, "Delete", () => ask("delete-rules", { rules }));
     await refresh();
   };

@@ -31,6 +31,11 @@ export function showConnection(text) {
   draw();
 }
 
+/** Show a line at the foot of the first screens. @param {string} text */
+export function showStatus(text) {
+  render(/** @type {Element} */ (document.getElementById("status")), text);
+}
+
 export const connectionProblem = () => connection;
 
 /** @param {unknown} error */

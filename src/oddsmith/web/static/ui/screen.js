@@ -3,6 +3,8 @@
 import { h, render } from "./dom.js";
 import { icon } from "./icons.js";
 
+const ICON = new URL("../icon.svg", import.meta.url).href;
+const APP = document.title;
 const TABS = [
   ["#/", "New game"],
   ["#/games", "Our games"],
@@ -11,7 +13,7 @@ const TABS = [
 
 /** @param {string} title @param {...Child} content */
 export function show(title, ...content) {
-  document.title = title ? `${title} · Oddsmith` : "Oddsmith";
+  document.title = title ? `${title} · ${APP}` : APP;
   render(/** @type {Element} */ (document.getElementById("app")), content);
 }
 
@@ -27,10 +29,10 @@ export const topBar = (title, back, ...tools) =>
 
 /** Show one of the pages that have a tab. @param {string} title @param {...Child} content */
 export function showTab(title, ...content) {
-  const logo = h("img", { src: "icon.svg", alt: "", width: 28, height: 28 });
+  const logo = h("img", { src: ICON, alt: "", width: 28, height: 28 });
   const tabs = TABS.map(([href, name]) =>
     h("a", { href, "aria-current": name === title && "page" }, name),
   );
-  const head = h("header", { class: "brand" }, h("h1", {}, logo, "Oddsmith"), h("nav", {}, tabs));
+  const head = h("header", { class: "brand" }, h("h1", {}, logo, APP), h("nav", {}, tabs));
   show(title, h("main", { class: "page", "data-key": title }, head, content));
 }

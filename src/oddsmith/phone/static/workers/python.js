@@ -1,0 +1,84 @@
+// The worker in which Python runs the page's handlers.
+
+import site from "../site.js";
+import { DATA, Store } from "./store.js";
+import { unzip } from "./unzip.js";
+
+const ROOT = new URL("../../../", import.meta.url).href;
+const PACKAGES = "/packages";
+
+// Collecting garbage while importing finds none, and takes time.
+const START = `
+import gc, os, sys
+gc.disable()
+os.environ["ODDSMITH_DATA"] = "${DATA}"
+sys.path.insert(0, "${PACKAGES}")
+from oddsmith.phone.app import answerer
+gc.freeze()
+gc.enable()
+answerer
+`;
+
+/** @param {string} path */
+const filesOf = async (path) => unzip(await (await fetch(ROOT + path)).arrayBuffer());
+
+/** Return a part of a game's values, or undefined if it cannot be had. Python waits for it. @param {string} name */
+function fetchPart(name) {
+  const request = new XMLHttpRequest();
+  request.open("GET", `${ROOT}${site.values}/${name}`, false);
+  request.responseType = "arraybuffer";
+  try {
+    request.send();
+  } catch {
+    return undefined;
+  }
+  return request.status === 200 ? request.response : undefined;
+}
+
+async function start() {
+  const load = async () => (await import(`${ROOT}${site.runtime}/pyodide.mjs`)).loadPyodide();
+  /** @type {[Pyodide, ...[string, Uint8Array][][]]} */
+  const [pyodide, ...zips] = await Promise.all([
+    load(),
+    filesOf(`${site.runtime}/numpy.zip`),
+    filesOf(`${site.code}/oddsmith.zip`),
+  ]);
+  for (const [path, data] of zips.flat()) {
+    pyodide.FS.mkdirTree(`${PACKAGES}/${path}`.replace(/\/[^/]*$/, ""));
+    pyodide.FS.writeFile(`${PACKAGES}/${path}`, data, { canOwn: true });
+  }
+  const answerer = /** @type {Function} */ (pyodide.runPython(START));
+  /** @type {(path: string, body: string) => string} */
+  const answer = answerer(JSON.stringify(site.games), fetchPart);
+  return { answer, store: new Store(pyodide.FS) };
+}
+
+/** @param {unknown} error */
+function refusal(error) {
+  console.error(error);
+  const isFull = error instanceof DOMException && error.name === "QuotaExceededError";
+  let problem = "Something went wrong, and nothing was changed. Try again.";
+  if (isFull)
+    problem = "This phone has no room to save that, so nothing was changed. Free some space.";
+  return { status: 500, text: JSON.stringify({ problem }) };
+}
+
+const started = start();
+started.then(
+  () => postMessage({}),
+  (error) => {
+    console.error(error);
+    postMessage("failed");
+  },
+);
+
+addEventListener("message", async ({ data: { id, path, body } }) => {
+  const { answer, store } = await started;
+  try {
+    postMessage({ id, reply: JSON.parse(await store.change(() => answer(path, body))) });
+  } catch (error) {
+    // After a fatal error, such as running out of memory, Pyodide can only be started anew.
+    const isFatal = error instanceof Error && "pyodide_fatal_error" in error;
+    postMessage(isFatal ? "failed" : { id, reply: refusal(error) });
+  }
+});
