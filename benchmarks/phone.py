@@ -38,17 +38,19 @@ def measured(game):
     else:
         by_players[1] = class_questions(rules, chooser, QUESTIONS[1])
     for players, questions in by_players.items():
-        cases = [(name, changes, questions), (name, changes, questions[:1])]
+        expected = answers(Solver(Options()), name, changes, questions)
+        choices = [q for q, to in zip(questions, expected, strict=True) if len(to["figures"]) > 1]
+        cases = [(name, changes, choices[:1]), (name, changes, questions)]
         with tempfile.TemporaryDirectory() as folder:
             found = in_pyodide(Path(folder), [(manifest, parts)], cases, compiles=True)
-        shipped, first = found["cases"][0]["answers"], found["cases"][1]["fetched"]
-        pairs = list(zip(shipped, answers(Solver(Options()), *cases[0]), strict=True))
-        times = [1000 * answer["seconds"] for answer in shipped]
+        first, later = found["cases"]
+        pairs = list(zip(later["answers"], expected, strict=True))
+        times = [1000 * answer["seconds"] for answer in first["answers"] + later["answers"]]
         yield [
             game,
             str(players),
             in_bytes(sum(map(len, parts.values()))),
-            in_bytes(sum(len(parts[part]) for part in set(first))),
+            in_bytes(sum(len(parts[part]) for part in set(first["fetched"]))),
             f"{max(difference(*pair) for pair in pairs):.1e}",
             f"{max(difference(*pair, 'chances') for pair in pairs):.1e}",
             f"{sum(best(one) != best(other) for one, other in pairs)} of {len(pairs)}",

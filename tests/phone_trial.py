@@ -3,6 +3,7 @@
 import json
 import pickle
 import subprocess
+from itertools import zip_longest
 from pathlib import Path
 
 from oddsmith.graph.interpreter import Interpreter
@@ -117,4 +118,6 @@ def difference(answer, expected, of="figures"):
         return 0.0
     assert answer[of].keys() == expected[of].keys()
     pairs = [(answer[of][move], figures) for move, figures in expected[of].items()]
-    return max(abs(a - b) if a != b else 0.0 for pair in pairs for a, b in zip(*pair, strict=True))
+    return max(
+        abs(a - b) if a != b else 0.0 for pair in pairs for a, b in zip_longest(*pair, fillvalue=0)
+    )

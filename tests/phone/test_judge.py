@@ -7,6 +7,7 @@ import pytest
 
 import oddsmith
 from oddsmith.api import rules_for
+from oddsmith.api.playing import new_sitting
 from oddsmith.model.advice import advise
 from oddsmith.model.rules import Options
 from oddsmith.phone.judge import ShippedJudge
@@ -67,6 +68,16 @@ def test_rules_are_known_under_any_name_and_others_play_for_points(race, exporte
         judge.choose(changed, "card", changed.position({"roll": [5]}))
     with pytest.raises(oddsmith.NoAnswer, match="no advice"):
         judge.optimum(rules_for(oddsmith.load("threes")))
+
+
+@pytest.mark.parametrize("target", [40, 41])
+def test_a_whole_game_is_valued(exported, tmp_path, target):
+    judge = ShippedJudge([exported[0]], exported[1].__getitem__)
+    rules = {"target": target, "piggyback": "anyone"}
+    sitting = new_sitting("pig", ["max-points"] * 2, rules, None, 1, tmp_path / "g.json", judge)
+    sitting.play_on()
+    assert sitting.now.result
+    assert all(worth and len(worth) == 2 for worth in sitting.worths())
 
 
 def test_a_game_with_secrets_is_refused():

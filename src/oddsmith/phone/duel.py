@@ -25,7 +25,7 @@ _BAND = 16  # of each player's scores, in one array of gains
 
 
 class ShippedWin(Win):
-    """Every turn is solved again, from the tables that `ExportedWin` lists."""
+    """Every turn is solved again, from the tables that `ExportedWin` gives."""
 
     def caveats(self, position: RacePosition, value: Number) -> Caveats:
         """The bounds leave out the rounding of gains. That keeps ties as they are elsewhere."""

@@ -12,13 +12,16 @@ from oddsmith.graph.rules import GameRules
 from oddsmith.model.errors import NoAnswer
 from oddsmith.model.machine import IN_BROWSER
 from oddsmith.model.match import OPTIMAL, RANDOM
-from oddsmith.model.rules import Move, Optimum, Options, Position, Rules
+from oddsmith.model.rules import Move, Number, Optimum, Options, Position, Rules
 from oddsmith.phone import kernels
 from oddsmith.phone.duel import ShippedWin
 from oddsmith.phone.manifest import CLASS, Manifest, rules_key
 from oddsmith.phone.parts import Parts, ShippedTables
 from oddsmith.race.race import Race, TurnRace
+from oddsmith.race.rules.moves import RaceMove
+from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.solve.optimum import POINTS, SCORE
+from oddsmith.race.solve.solitaire import Points
 from oddsmith.store.archive import Arrays
 
 _KEPT_OPTIMA = 8
@@ -67,7 +70,7 @@ class ShippedJudge:
             raise NoAnswer(f"This app has no advice for {rules.name} under these rules.")
         assert isinstance(rules, Race)
         if not manifest:
-            return rules.solve(POINTS.name, rules.position({}), self._options)
+            return _MostPoints(rules, self._options)
         if rules.players == 2 and not rules.rounds:
             return ShippedWin(rules, self._options)
         options = self._options._replace(full=repr(rules.tables) in manifest["full"])
@@ -94,6 +97,14 @@ class ShippedJudge:
 
 def _has_dice(rules: Rules) -> bool:
     return isinstance(rules, Race) and not isinstance(rules, TurnRace)
+
+
+class _MostPoints(Points):
+    """The most points a turn, at a table of any size."""
+
+    def chances(self, position: RacePosition, move: RaceMove) -> tuple[Number, ...]:
+        """Nobody else gains anything in this turn."""
+        return *super().chances(position, move), *(0.0 for _ in position.score[1:])
 
 
 class _ShippedGame(GameOptimum):

@@ -106,9 +106,8 @@ class _Export:
         for strategy in CARDS:
             with suppress(NoAnswer, TooLarge):
                 budget = budget_of(strategy.partition(":")[2] or None)
-                self.manifest["cards"][strategy] = explain_rules(
-                    race, budget, self._options
-                ).player.how
+                card = explain_rules(race, budget, self._options)
+                self.manifest["cards"][strategy] = card.player.how
 
     def _add_alone(self, race: Race) -> None:
         if race.rounds:
