@@ -60,7 +60,7 @@ def button(page, name):
 
 
 def tap(page, name):
-    page.wait_for_selector("body:not(.settling)", state="attached")
+    page.wait_for_selector("body:not([data-settling])", state="attached")
     button(page, name).tap()
 
 

@@ -29,7 +29,6 @@ for (const name of ["numpy.zip", "oddsmith.zip"]) {
 pyodide.globals.set("read", (name) => new Uint8Array(readFileSync(name)));
 const answers = pyodide.runPython(`
 import json, pickle, sys
-sys.modules["platformdirs"] = sys  # a class imports the API, whose table.record names this
 from phone_page import answers
 from oddsmith.phone.judge import ShippedJudge
 

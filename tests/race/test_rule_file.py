@@ -137,7 +137,7 @@ def test_rules_in_words():
     text = " ".join(sentences(load("marbles", points={"AABBCC": 1500, "AAAABB": 1500})))
     for fact in (
         "11,000 points with 6 dice",
-        "Three pairs scores 1,500",
+        "Three pairs score 1,500",
         "Four of a kind and a pair scores 1,500",
         "500 for 1s, 200 for 2s",
         "exactly four 2s is a flood",

@@ -92,11 +92,14 @@ def test_what_happens_is_explained(direct, rules, score, steps, said):
 def test_a_penalty_is_stated_as_what_it_will_take(direct, score, penalty):
     bust = {"lose": "turn"}
     game = direct.step(direct.new_game("zilch", [{"name": "A", "score": score}]), bust, bust)
-    warning = f"A bust now makes 3 in a row, and takes {penalty} off the score."
+    rule = "a penalty of 500"
+    if penalty < 500:
+        rule += f", but nobody drops below 0, so it takes {penalty}"
+    warning = f"A bust now makes 3 in a row, and brings {rule}."
     assert game["notes"] == ([warning] if penalty else [])
     game = direct.step(game, bust)
     assert scores(game) == [score - penalty]
-    assert (f"takes {penalty} off" if penalty else "takes nobody below 0") in told(game)
+    assert f"3 busts in a row bring {rule}." in told(game)
 
 
 def test_figures_have_units_and_are_not_certain_too_soon(direct):
@@ -123,6 +126,13 @@ def test_zombie_dice_give_the_librarys_advice_and_take_corrections(direct):
         move[:2] for move in expected
     ]
     assert direct.step(game, {"bank": 4}, {"lose": "turn"})["outcome"] == "East won."
+
+
+def test_undoing_a_roll_for_a_machine_leaves_the_turn_before(direct):
+    game = direct.new_game("zombie-dice", ["A", {"name": "M", "strategy": "random"}], target=3)
+    game = direct.step(game, {"roll": [1, 1, 2]}, {"move": "stop"})
+    undone = direct.step(game, {"roll": [1, 2, 2]}, "undo")
+    assert (scores(undone), undone["turn"]) == ([2, 0], game["turn"])
 
 
 def test_yahtzee_keeps_each_card_with_its_bonuses(direct):
@@ -155,8 +165,12 @@ def test_games_are_listed_as_they_stand_named_replayed_and_deleted(direct):
     assert (first["title"], scores(first), listed["has_more"]) == ("New Year", [40, 0], True)
     assert direct.ask("home")["names"] == ["East", "South", "North"]
 
-    again = direct.new_game(f"game:{game['id']}", first["players"][:1])
-    assert (again["name"], again["players"][0]["name"]) == ("Pig", "East")
+    again, joined = (direct.ask(f"games/{game['id']}/again", {}) for _ in range(2))
+    assert (again["id"], again["players"][0]["name"], scores(again)) == (
+        joined["id"],
+        "East",
+        [0, 0],
+    )
     file = direct.ask(f"games/{game['id']}/record")
     for _ in range(2):
         direct.ask(f"games/{game['id']}/delete", {})

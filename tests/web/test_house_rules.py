@@ -146,15 +146,15 @@ def test_saving_never_overwrites_other_rules_or_another_phones_change(direct):
     assert save(name="OURS", target="6000")["field"] == "name"
     other = save(name="Ours!", target="7000")
     changed = save(first, name="Ours", target="8000")
-    assert "changed elsewhere" in save(first, name="Ours", target="9000")["problem"]
+    assert "other rules called" in save(first, name="Ours", target="9000")["problem"]
     save(first, name="Mine", target="9000")
-    save(changed, name="Renamed", target="8000")
+    save(changed, name="Copy", target="8500")
     kept = {each.name: oddsmith.load(each.path).target for each in house_rules.every()}
-    assert kept == {"Mine": 9000, "Ours!": 7000, "Renamed": 8000}
+    assert kept == {"Copy": 8500, "Mine": 9000, "Ours": 8000, "Ours!": 7000}
 
     game = direct.new_game(other["rules"])
     direct.ask("delete-rules", other)
-    assert [each["name"] for each in direct.ask("home")["house"]] == ["Mine", "Renamed"]
+    assert [each["name"] for each in direct.ask("home")["house"]] == ["Copy", "Mine", "Ours"]
     assert direct.new_game(f"game:{game['id']}")["target"] == 7000
 
 

@@ -49,6 +49,8 @@ def test_a_whole_game_at_the_table(visit, server):
     roll(page, "123456")
     keep(page, "123456")
     act(page, "Bank 3,150")
+    expect(page.locator(".banner h3")).to_have_text("Final round!")
+    act(page, "Next")
     expect(page.locator(".message")).to_contain_text("Last turn: bank more than 3,150")
 
     page.reload()
@@ -101,6 +103,19 @@ def test_eight_players_by_totals_and_corrections(visit, server):
     assert page.evaluate("document.documentElement.scrollHeight <= innerHeight")
 
 
+def test_keeping_totals_only(visit, server):
+    page = at_game(visit, server, settings("greed", target=1000))
+    tap(page, "More")
+    page.get_by_label("Keep totals only").check()
+    tap(page, "Close")
+    roll(page, ["4", "5", "Erase", "00"])
+    act(page, "Bank 400")
+    act(page, "Bust")
+    expect(page.locator(".felt h2")).to_have_text("North")
+    page.keyboard.type("350b")
+    expect(scores(page)).to_have_text(["750", "0"])
+
+
 def test_practice_against_several_machines(visit, server):
     page = visit(server.url, LAPTOP)
     page.get_by_label("Game").select_option("farkle")
@@ -135,6 +150,7 @@ def test_a_machines_turn_is_played_out_with_dice(visit, server):
     page = visit(f"{server.url}#/game/{game['id']}", pace=1)
     page.wait_for_selector(".felt")
     events = server.step(game, {"lose": "turn"})["events"]
+    act(page, "Next")
     expect(page.locator(".banner")).to_have_text(events[1]["sentences"])
     expect(page.locator(".tray .die")).to_have_count(6)
     expect(page.locator(".tray .kept")).to_have_count(len(events[2]["kept"]))
@@ -148,11 +164,12 @@ def test_a_game_by_keyboard_alone(visit, server):
         if page.locator(".pad").count():
             page.keyboard.press(str(chooser.randint(1, 6)))
         elif page.locator(".tray button").count():
-            page.wait_for_selector(".tip:not(.settling)")
+            page.wait_for_selector(".tip")
             page.keyboard.press("a")
             page.keyboard.press(page.locator(".action.best").first.inner_text()[0])
         else:
             page.keyboard.press("Enter")
+            page.wait_for_timeout(100)
         page.wait_for_selector(".felt:not([aria-busy])")
     expect(page.get_by_role("status")).to_contain_text("won.")
 

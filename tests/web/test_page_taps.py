@@ -77,7 +77,7 @@ def test_a_slow_save_stays_open_until_it_is_answered(visit, server):
     page, held = at_game(visit, server, SHORT), []
     page.route(STEPS, lambda route: held.append(route))
     tell(page, "300", "2")
-    button(page, "Saving").tap(force=True)
+    button(page, "Saving…").tap(force=True)
     page.keyboard.press("Enter")
     page.wait_for_timeout(100)
     (request,) = held
@@ -135,6 +135,26 @@ def test_a_phone_that_is_behind_makes_no_step(visit, server):
     other.unroute_all()
     expect(other.locator(".complaint")).to_contain_text("The game has moved on")
     expect(scores(other)).to_have_text(["1,050", "0"])
+
+
+def test_a_correction_outlasts_another_phones_step(visit, server):
+    page = at_game(visit, server, SHORT)
+    scores(page).first.tap()
+    page.get_by_label("Score of South").fill("900")
+    server.step(game_of(page, server), {"bank": 1000, "left": 2})
+    tap(page, "Save")
+    expect(page.get_by_label("Score of North")).to_have_value("1000")
+    tap(page, "Save")
+    expect(scores(page)).to_have_text(["1,000", "900"])
+    expect(page.locator(".felt h2")).to_have_text("South")
+
+
+def test_brisk_typing_loses_no_key(visit, server):
+    page = at_game(visit, server, settings("pig", target=12), pace=1)
+    for key in "5r4b":
+        page.keyboard.press(key)
+        page.wait_for_selector(".felt:not([aria-busy])")
+    expect(scores(page)).to_have_text(["9", "0"])
 
 
 def test_a_step_waits_for_a_server_that_has_stopped(visit, own_server):

@@ -66,6 +66,7 @@ def site_files(games: Sequence[Rules], name: str, python: Files, options: Option
     page = _page_files()
     service_worker = page.pop(_SERVICE_WORKER)
     described = {
+        "name": name,
         **places,
         "values": _VALUES,
         "games": exported,

@@ -6,6 +6,7 @@ from oddsmith.arena.wording import amount, loss
 from oddsmith.model.rules import Number, Objective
 
 _SMALL_COST = 0.001
+_LARGE = 400  # points, from which tenths are of no interest
 
 
 def percent(chance: Number, decimals: int = 0, is_open: bool = False) -> str:
@@ -30,7 +31,9 @@ def value(objective: Objective, worth: Number, decimals: int = 1, is_open: bool 
     """Return what a position or a move is worth."""
     if objective.is_chance:
         return percent(worth, decimals, is_open)
-    return with_unit(objective, amount(objective, worth, decimals)) if isfinite(worth) else "never"
+    if not isfinite(worth):
+        return "never"
+    return with_unit(objective, amount(objective, worth, decimals if worth < _LARGE else 0))
 
 
 def cost(objective: Objective, given_up: Number) -> str:

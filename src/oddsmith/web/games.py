@@ -1,10 +1,12 @@
 """The family's games. The records on the disk are what counts."""
 
 import re
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import count
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -15,6 +17,7 @@ from oddsmith.model.errors import BadInput, OddsmithError, TooLarge, blaming
 from oddsmith.model.goal import MOST_PLAYERS
 from oddsmith.model.rules import Rules
 from oddsmith.race.race import Race
+from oddsmith.store.cache import key_of
 from oddsmith.table import record as records
 from oddsmith.table.course import Judge
 from oddsmith.table.record import REAL, Record
@@ -27,6 +30,7 @@ from oddsmith.web.errors import Missing
 MOST_GAMES = 5000  # in the folder
 
 _ID = re.compile(r"[0-9a-z-]{8,64}")
+_FRESH = 900  # seconds since a game's last step
 _OPEN = 100  # games
 _NAMED_FROM = 20  # games
 _GONE = "There is no such game. It may have been deleted."
@@ -95,6 +99,29 @@ class Games:
             raise BadInput(f"A machine plays {rules.name} as optimal or random.")
         record = new_record(rules, seats, start, asked.get("dice", REAL), asked.get("seed"))
         self.add(asked.get("id"), replace(record, title=records.read_title(asked.get("title", ""))))
+
+    def play_again(self, game: str) -> str:
+        """Return the id of a new game with the same people and rules.
+
+        The id follows from the last game's, so that phones which ask at about one time meet there.
+        """
+        with self.entered(game) as (sitting, board):
+            players = [
+                {"name": each["name"], "strategy": each["strategy"]}
+                for each in view.players_of(sitting.now, board)
+            ]
+            rules, dice = sitting.course.rules_at(sitting.now), sitting.record.dice
+        ids = (key_of("after", game, number) for number in count())
+        new = next(each for each in ids if self._is_free_or_fresh(each))
+        self.create({"id": new, "players": players, "dice": dice}, rules)
+        return new
+
+    def _is_free_or_fresh(self, game: str) -> bool:
+        if not self.path(game).exists():
+            return True
+        with suppress(OddsmithError), self.entered(game) as (sitting, _):
+            return not sitting.now.result and time.time() - sitting.path.stat().st_mtime < _FRESH
+        return False
 
     def add(self, game: object, record: Record) -> None:
         """Save a record as a new game, unless there is one with that id."""

@@ -46,6 +46,7 @@ class Handlers:
             "GET games/{id}": self.game,
             "POST games/{id}/resume": self.resume,
             "POST games/{id}/steps": self.step,
+            "POST games/{id}/again": self.play_again,
             "POST games/{id}/title": self.retitle,
             "POST games/{id}/delete": self.delete,
             "GET games/{id}/advice": self.advice,
@@ -140,6 +141,10 @@ class Handlers:
         """Start a game."""
         self._games.create(asked, self._rules(asked.get("rules")))
         return self.resume({"id": asked["id"]})
+
+    def play_again(self, asked: Asked) -> Json:
+        """Start a game with the same people and rules."""
+        return self.resume({"id": self._games.play_again(asked["id"])})
 
     def _view(self, sitting: Sitting, board: Board, again: bool = False) -> Json:
         return {"jobs": self._work.awaited(sitting, again), **view.of_game(sitting, board)}
@@ -244,13 +249,12 @@ class Handlers:
         }
 
     def save_rules(self, asked: Asked) -> Json:
-        """Save the rules that some answers give, in place of any that were `saved` before."""
+        """Save the rules that some answers give. They may change those that were `saved`."""
         _, race = fill_in(_answers(asked))
         if not race:
             raise BadInput("Some answers need mending first.")
         earlier = typed.mapping("saved", asked.get("saved") or {})
-        stem = str(earlier.get("rules")).removeprefix(_HOUSE) if earlier else None
-        return _saved(house_rules.save(race, stem, earlier.get("version")))
+        return _saved(house_rules.save(race, earlier.get("version")))
 
     def delete_rules(self, asked: Asked) -> Json:
         """Delete some house rules."""
@@ -295,7 +299,7 @@ def _answers(asked: Asked) -> dict[str, str]:
 
 
 def _saved(saved: house_rules.Saved) -> Json:
-    return {"rules": _HOUSE + saved.path.stem, "version": saved.version}
+    return {"rules": _HOUSE + saved.path.stem, "name": saved.name, "version": saved.version}
 
 
 def _uploaded(file: object, most: int) -> tuple[str, str]:

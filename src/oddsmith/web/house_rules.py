@@ -82,28 +82,24 @@ def unused_name(name: str) -> str:
     return next(each for each in names if each.casefold() not in taken)
 
 
-def save(rules: RaceRules, stem: object = None, version: object = None) -> Saved:
-    """Save new rules, or a change to the file of this `stem`. Nobody's work is overwritten.
+def save(rules: RaceRules, version: object = None) -> Saved:
+    """Save some rules. They replace others of their name only if those are still at `version`.
 
     Saving the same rules again does nothing, so that a request may be repeated.
     """
     with _lock:
         others = every()
-        earlier = next((saved for saved in others if saved.path.stem == stem), None)
-        for same in (saved for saved in others if saved.name.casefold() == rules.name.casefold()):
-            if _are_same(same, rules):
-                return same
-            if same is not earlier:
-                words = f"Other house rules are called {quoted(same.name)}. Choose another name."
-                raise BadInput(words).about("name", words)
-        if earlier and earlier.version != version:
-            if earlier.name.casefold() == rules.name.casefold():
-                words = "These rules were changed elsewhere meanwhile. Save yours by another name."
-                raise BadInput(words).about("name", words)
-            earlier = None
-        if not earlier and len(others) >= MOST_SETS:
+        same = next(
+            (each for each in others if each.name.casefold() == rules.name.casefold()), None
+        )
+        if same and _are_same(same, rules):
+            return same
+        if same and same.version != version:
+            words = f"There are other rules called {quoted(same.name)}. Give yours another name."
+            raise BadInput(words).about("name", words)
+        if not same and len(others) >= MOST_SETS:
             raise TooLarge(f"There are {MOST_SETS} sets of house rules already. Delete some.")
-        path = earlier.path if earlier else _unused_path(file_stem(rules.name), others)
+        path = same.path if same else _unused_path(file_stem(rules.name), others)
         records.write_text(path, as_toml(rules) + "\n", "The rules")
         return _read(path)
 

@@ -83,6 +83,7 @@ def _events(sitting: Sitting, board: Board) -> list[Json]:
                     "step": step,
                     "player": after.actor,
                     "ends_turn": bool(after.ending),
+                    "goal": board.goal(before if after.result else after),
                     "scores": board.scores(after),
                 }
             )
@@ -117,9 +118,9 @@ def _advice(sitting: Sitting, moment: Moment) -> Json:
         )
     caveat = "Best move, by an estimate" if is_rough else ""
     if objective == POINTS:
-        caveat = "Best for this turn's points, not for winning"
+        caveat = "Best for this turn's points only"
     elif len(moment.order) > 1 and not objective.is_chance:
-        caveat = "Best for points, whatever the others have"
+        caveat = "Best for points"
     values = {} if moment.result or objective == POINTS else sitting.worth_of(moment)
     return {
         "objective": objective.words,

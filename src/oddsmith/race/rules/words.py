@@ -245,6 +245,8 @@ def _scores(key: str, points: Points, names: Names) -> str:
         if len(set(key)) > 1:
             amount += f", by the face of the {_groups(count, 1).removeprefix('a ')}"
     said = combination(key, names)
+    if said.endswith(("pairs", "triples", "singles")):
+        amount = amount.replace("scores", "score", 1).replace("is not", "are not", 1)
     return f"{said[0].upper()}{said[1:]} {amount}."
 
 

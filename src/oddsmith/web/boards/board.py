@@ -40,7 +40,7 @@ class Option:
     """A move, as it is made on the page: by selecting dice or a box, and pressing a button."""
 
     move: str
-    button: str
+    button: str | None  # None for a move that is a button of its own
     label: str
     keep: Sequence[int] | None = None  # places among the turn's dice; None if any will do
     box: str | None = None

@@ -27,8 +27,6 @@ from oddsmith.web.boards.board import (
 from oddsmith.web.boards.race import RaceBoard
 from oddsmith.web.figures import percent
 
-OFFER = "Offer"  # in place of a button, for moves that are each a button of their own
-
 
 class DiceBoard(RaceBoard):
     """Players keep some of the dice that they rolled, and roll on or bank."""
@@ -131,9 +129,9 @@ class DiceBoard(RaceBoard):
         risks = self._course.movers_race(moment).table.risks
         risk, dice = f"{percent(risks[race.stage_of(after)])} to bust", dice_count(after.left)
         if move == FRESH:
-            return Option(move, OFFER, f"Start fresh with {dice}", detail=risk)
+            return Option(move, None, f"Start fresh with {dice}", detail=risk)
         if move == PIGGYBACK:
-            return Option(move, OFFER, f"Piggyback on {after.pot:,} with {dice}", detail=risk)
+            return Option(move, None, f"Piggyback on {after.pot:,} with {dice}", detail=risk)
         return Option(move, "Roll", f"Roll {dice}", places, None, risk, move.points)
 
     def _refused_banks(self, moment: Moment, moves: list[RaceMove]) -> list[Option]:

@@ -7,6 +7,7 @@ from oddsmith.model.turn import BANKED, FLOODED, WON
 from oddsmith.race.race import Race
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.position import RacePosition
+from oddsmith.race.rules.settings import WHOLE_SCORE
 from oddsmith.table.course import Moment
 from oddsmith.web.boards.board import BAD, GOOD, Board, Corrections, Event
 
@@ -39,7 +40,7 @@ class RaceBoard(Board):
         if race.finish == "exact":
             return f"To exactly {race.target:,}"
         is_final = referee.is_out(race.terms, max(position.score)) and not moment.result
-        return f"Final round: {max(position.score):,}" if is_final else f"To {race.target:,}"
+        return f"To beat: {max(position.score):,}" if is_final else f"To {race.target:,}"
 
     def standing(self, moment: Moment) -> str:
         position = self.position(moment)
@@ -68,7 +69,7 @@ class RaceBoard(Board):
         left_with, _ = referee.after_bust(terms, score, position.busts[0], is_flood=False)
         if left_with < score:
             which = f"makes {terms.streak} in a row, and " if terms.streak > 1 else ""
-            notes.append(f"A bust now {which}takes {score - left_with:,} off the score.")
+            notes.append(f"A bust now {which}brings {self._penalty(moment, score - left_with)}.")
         return notes
 
     def tell_ending(self, event: Event, before: Moment, after: Moment) -> Event:
@@ -122,8 +123,16 @@ class RaceBoard(Board):
             )
             return
         cause = f"{count} busts in a row bring" if count > 1 else "Every bust brings"
+        event.sentences.append(f"{cause} {self._penalty(before, penalty)}.")
         if penalty:
-            event.headline = f"{event.headline} Penalty of {penalty:,}"
-            event.sentences.append(f"{cause} a penalty, which takes {penalty:,} off the score.")
-        else:
-            event.sentences.append(f"{cause} a penalty, but it takes nobody below {terms.floor:,}.")
+            event.headline = f"{event.headline} And a penalty"
+
+    def _penalty(self, moment: Moment, taken: int) -> str:
+        """Return the penalty in words, with what it takes where the floor makes that less."""
+        terms = self.race(moment).terms
+        if terms.penalty == WHOLE_SCORE:
+            return f"the loss of all points above {terms.floor:,}"
+        words = f"a penalty of {terms.penalty:,}"
+        if taken < terms.penalty:
+            words += f", but nobody drops below {terms.floor:,}, so it takes {taken:,}"
+        return words

@@ -4,7 +4,6 @@ from itertools import pairwise
 from typing import Any
 
 from oddsmith.graph.interpreter import GameMove, Interpreter, Kind
-from oddsmith.graph.schema import DECISION
 from oddsmith.model.text import dice_count, spelt
 from oddsmith.table.course import LUCK, Moment
 from oddsmith.table.score_card_course import ScoreCardCourse, box_of
@@ -103,7 +102,7 @@ class ScoreCardBoard(Board):
     def turn(self, moments: Moments) -> Turn:
         now, fields = moments[-1], self._fields(moments[-1])
         roll, buttons = fields["dice"], ("Roll", "Score")
-        if self._course.valued(now)[0][0] != DECISION:
+        if not self._course.moves(now):
             due = [list(map(die, range(1, 7)))] * (_DICE - len(roll))
             prompt = f"Roll {dice_count(len(due))}."
             return Turn(prompt, aside=list(map(die, roll)), due=due, buttons=buttons)
@@ -121,7 +120,8 @@ class ScoreCardBoard(Board):
                 options.append(
                     Option(move, "Roll", label, keep, detail=_rolls_left(fields["rolls"]))
                 )
-        last_keep = next((m.move for m in moments[:-3:-1] if m.move and not m.ending), None)
+        before_roll = moments[-2]
+        last_keep = None if before_roll.ending else before_roll.move
         return Turn(
             "Tap dice to keep, or a box." if fields["rolls"] else "Tap a box.",
             dice=list(map(die, roll)),

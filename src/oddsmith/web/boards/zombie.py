@@ -84,6 +84,10 @@ class ZombieBoard(RaceBoard):
         colours += [pile - 1 for (pile,) in throws]
         return [*colours, *[None] * (_IN_A_ROLL - len(colours))]
 
+    def _colours_in_cup(self, moment: Moment) -> list[int]:
+        ask = moment.position.standing.ask
+        return [colour for colour in range(len(_COLOURS)) if not ask or ask.weights[colour]]
+
     def _is_first_roll(self, moment: Moment) -> bool:
         """Return whether the turn has just begun, so that rolling goes without saying."""
         return not (moment.result or moment.position.move or self.position(moment).state)
@@ -116,9 +120,10 @@ class ZombieBoard(RaceBoard):
         progress: Progress = moment.position
         if not progress.move:
             return False
-        has_drawn = bool(progress.standing.throws) or _is_throwing(progress)
-        is_just_chosen = moment.cause != LUCK and bool(progress.position.state)
-        return not is_just_chosen and (has_drawn or not progress.position.state)
+        if moment.cause == LUCK:  # some of a roll's dice have been told, and not all
+            return True
+        # A person's first "roll" of a turn goes without saying. A machine's is a step of its own.
+        return not progress.position.state and not moment.mover.strategy
 
     def _last_roll(self, moments: Moments) -> list[Json]:
         """Return the dice of the latest roll of the turn that is under way or has just ended."""
@@ -136,15 +141,18 @@ class ZombieBoard(RaceBoard):
         now, position = moments[-1], self.position(moments[-1])
         shotguns = [_die(colour, SHOTGUN) for colour in _each_die(self._fields(now)["shotguns"])]
         if now.position.move or self._is_first_roll(now):
+            colours, in_cup = self._colours_due(now), self._colours_in_cup(now)
             due = [
                 [
-                    _die(c, face)
-                    for c in (range(3) if colour is None else [colour])
+                    _die(each, face)
+                    for each in (in_cup if colour is None else [colour])
                     for face in _FACES
                 ]
-                for colour in self._colours_due(now)
+                for colour in colours
             ]
-            return Turn("Roll 3 dice.", position.pot, shotguns, due=due)
+            has_order = len(set(colours)) > 1
+            prompt = "Roll 3, footprints first." if has_order else "Roll 3 dice."
+            return Turn(prompt, position.pot, shotguns, due=due)
 
         race, dice, options = self.race(now), self._last_roll(moments), []
         for shown in dice:

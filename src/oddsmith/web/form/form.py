@@ -13,6 +13,7 @@ from oddsmith.model.errors import BadInput, Flaw
 from oddsmith.web.boards.board import Json
 
 YES = "yes"
+MOST_POINTS = 10_000_000
 
 
 class Form:
@@ -76,7 +77,7 @@ class Form:
         self,
         key: str,
         label: str,
-        limits: tuple[int, int] = (0, typed.LARGEST),
+        limits: tuple[int, int] = (0, MOST_POINTS),
         *,
         usual: str = "",
         if_empty: str | None = None,

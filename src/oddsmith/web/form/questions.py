@@ -93,7 +93,7 @@ def _game(form: Form) -> Settings:
         form.number("min_bank", "The least you may ever bank", if_empty="any") or 0
     )
     settings["players"] = form.number(
-        "players", "Players, for the card and the file", (1, MOST_PLAYERS), usual="2"
+        "players", "The usual number of players", (1, MOST_PLAYERS), usual="2"
     )
     return settings
 

@@ -9,6 +9,9 @@ import { h } from "./ui/dom.js";
 import { colourOf, nameTag } from "./ui/players.js";
 import { show, topBar } from "./ui/screen.js";
 
+const SUMS =
+  "Luck is all that the dice did to these prospects, and mistakes all that choices gave away. " +
+  "Each is added up over the whole game, so it can pass 100%.";
 const SHOWN_AT_FIRST = 3; // mistakes of one player
 
 /** @param {Mistake} mistake */
@@ -87,6 +90,7 @@ export async function reviewPage(left, id = "") {
     h("h2", { class: "outcome" }, game.outcome ?? "The game so far"),
     chart && chartSection(chart, game.players),
     accounts(false),
+    h("p", { class: "quiet" }, SUMS),
     machines.length > 0 &&
       h("details", { class: "machines" }, h("summary", {}, "How the machines played"), machines),
   );

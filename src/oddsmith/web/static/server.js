@@ -7,7 +7,8 @@ const FIRST_PATIENCE = 5000; // ms; it doubles with each try
 const MOST_PATIENCE = 60000;
 const PAUSE = 700; // ms between tries
 const FORBIDDEN = 403;
-const OFFLINE = "No answer yet. Nothing is lost: trying again…";
+const STALE = 409;
+const OFFLINE = "Reconnecting. Nothing is lost.";
 
 /** The server's reason for not doing as it was asked. */
 export class Refusal extends Error {
@@ -16,7 +17,7 @@ export class Refusal extends Error {
     super(problem);
     this.doubt = doubt;
     this.field = field;
-    this.status = status;
+    this.isStale = status === STALE; // the game has moved on
   }
 }
 

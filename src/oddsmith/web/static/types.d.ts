@@ -21,7 +21,7 @@ interface Die {
 
 interface Option {
   move: string;
-  button: string;
+  button: string | null;
   label: string;
   keep: number[] | null;
   box: string | null;
@@ -54,6 +54,7 @@ interface GameEvent {
   tone: "" | "good" | "bad";
   is_roll: boolean;
   ends_turn: boolean;
+  goal: string;
   scores: ByPlayer<number>;
 }
 
@@ -235,6 +236,7 @@ interface RulesForm {
 
 interface SavedRules {
   rules: string;
+  name: string;
   version: string;
 }
 

@@ -1,12 +1,14 @@
 // The two large buttons.
 //
-// Rolling is always on the left and ending the turn on the right. What takes a button's place
-// after its step is harmless, so that even a slow second tap makes no other step.
+// Rolling is always on the left and ending the turn on the right. So a second tap that comes
+// too slowly to be taken for a double tap can never turn a roll into a bank, or a bank into a roll.
 
 import { playAgain } from "../home/games.js";
 import { address, button } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
+import { points } from "../ui/players.js";
+import { sendOrAsk } from "./doubt.js";
 import { totalDialog } from "./total.js";
 
 /** @import { Play } from "./play.js" */
@@ -21,21 +23,37 @@ import { totalDialog } from "./total.js";
  * @property {boolean} [isMinor]
  */
 
-/** @param {Play} play @param {string} name @returns {Action} */
-function moveAction(play, name) {
+/** @param {Play} play @param {string} name @param {string} key @returns {Action} */
+function moveAction(play, name, key) {
   const option = play.selection?.option(name);
   if (!option) return { label: name };
   const ranked = play.ranking.find(({ move }) => move === option.move);
   return {
     label: option.label,
     run: () => play.send({ move: option.move }),
-    key: name[0]?.toLowerCase(),
+    key,
     detail: [
       h("small", {}, option.detail),
       ranked && h("small", {}, ranked.cost ? `costs ${ranked.cost}` : "best"),
     ],
     isBest: ranked?.cost === "",
   };
+}
+
+/** @param {Play} play @param {string} total @returns {[Action, Action]} */
+function totalActions(play, total) {
+  const { revision, corrections } = play.game;
+  const bank = () =>
+    corrections.left.length ? totalDialog(play, total) : sendOrAsk(play, { bank: total }, revision);
+  const bust = () => (corrections.flood ? totalDialog(play) : play.send({ lose: "turn" }));
+  return [
+    { label: "Bust", run: !total && bust, key: "x", isMinor: true },
+    {
+      label: total ? `Bank ${points(Number(total))}` : "Bank",
+      run: Boolean(total) && bank,
+      key: "b",
+    },
+  ];
 }
 
 /** @param {Play} play @returns {[Action, Action]} */
@@ -56,6 +74,7 @@ export function actionsOf(play) {
   }
   const [roll, end] = turn.buttons;
   if (game.is_waiting) return [{ label: roll }, { label: end }];
+  if (play.takesTotal) return totalActions(play, selection.total);
   if (turn.dice.length === 0 && game.dice === "real") {
     const erase = selection.entered.length > 0 && (() => play.undo());
     const total = {
@@ -71,13 +90,13 @@ export function actionsOf(play) {
   }
   if (turn.due.length)
     return [{ label: roll, run: () => play.send("throw"), key: "r" }, { label: end }];
-  return [moveAction(play, roll), moveAction(play, end)];
+  return [moveAction(play, roll, "r"), moveAction(play, end, "b")];
 }
 
 /** @param {Play} play */
 export function actionBar(play) {
   const buttons = actionsOf(play).map(({ label, run, detail, isBest, isMinor }, side) =>
-    button([h("b", {}, isBest && icon("star"), label), detail], play.isReady && run, {
+    button([h("b", {}, isBest && icon("star"), label), detail], !play.isSending && run, {
       class: ["action", run && (isMinor ? "minor" : "primary"), isBest && "best"],
       "data-key": side,
     }),

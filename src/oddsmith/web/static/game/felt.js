@@ -6,6 +6,7 @@ import { h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { nameTag, points } from "../ui/players.js";
 import { panel } from "./panel.js";
+import { gist } from "./playback.js";
 
 /** @import { Play } from "./play.js" */
 /** @import { Selection } from "./selection.js" */
@@ -33,7 +34,7 @@ function heading({ game, playback, selection }) {
   ];
 }
 
-/** The latest news, and what the mover should bear in mind. @param {Play} play */
+/** What the mover should bear in mind, and the latest news. @param {Play} play */
 function message({ game, playback, undone }) {
   if (playback.scene) return [];
   const news = game.events.findLast(
@@ -41,12 +42,11 @@ function message({ game, playback, undone }) {
   );
   const told = news && [
     news.headline && h("b", { class: ["headline", news.tone] }, news.headline),
-    // Why a roll was lost has been shown already, with the dice.
-    ` ${news.sentences.slice(news.is_roll ? 1 : 0).join(" ")} `,
+    ` ${gist(news)} `,
   ];
   return [
+    h("strong", {}, game.notes.join(" "), " "),
     h("span", {}, undone ? `Undone: ${undone} ` : told),
-    h("strong", {}, game.notes.join(" ")),
     game.turn?.boxes.length ? ` ${game.turn.prompt}` : "",
   ];
 }
@@ -92,10 +92,17 @@ function dice(play) {
     );
   }
   if (!game.turn || !selection) return [];
-  const entered = (/** @type {Die | undefined} */ die) => place(die ? drawDie(die) : blankDie());
+  if (play.takesTotal) return h("output", { class: "total" }, points(Number(selection.total)));
+  /** A tap takes an entered die back, and those after it if dice differ. @param {number} at */
+  const entered = (at) => {
+    const die = selection.entered[at];
+    if (!die) return place(blankDie());
+    const erase = () => play.select((own) => own.erase(at));
+    return button(drawDie(die), erase, { class: "place", "aria-label": `Erase ${nameOf(die)}` });
+  };
   return [
     game.turn.aside.map((die) => place(drawDie(die), ["aside"])),
-    game.turn.due.map((_, at) => entered(selection.entered[at])),
+    game.turn.due.map((_, at) => entered(at)),
     rolledDice(play, game.turn, selection),
   ];
 }

@@ -20,7 +20,6 @@ import { Sheet } from "./sheet.js";
 /** @import { Dialog } from "../ui/dialog.js" */
 
 const WIDE = matchMedia("(min-width: 52rem)");
-const ICONS = ["undo", "hint", "list", "sheet"];
 
 class GamePage {
   /** @type {Dialog | null} one that shows the game as it stands, and so is drawn with it */
@@ -35,7 +34,7 @@ class GamePage {
     this.sheet = new Sheet(this.play, left);
   }
 
-  /** @returns {Action[]} */
+  /** @returns {(Action & { drawing: string })[]} */
   tools() {
     const { play } = this;
     const { game, selection, playback } = play;
@@ -49,10 +48,10 @@ class GamePage {
       this.#dialog = movesDialog(play);
     };
     return [
-      { label: "Undo", run: canUndo && (() => play.undo()), key: "u" },
-      { label: "Hint", run: hasMoves && hint, key: "h" },
-      { label: "Moves", run: hasMoves && moves, key: "m" },
-      { label: "Scores", run: () => this.sheet.open() },
+      { label: "Undo", drawing: "undo", run: canUndo && (() => play.undo()), key: "u" },
+      { label: "Hint", drawing: "hint", run: hasMoves && hint, key: "h" },
+      { label: "Moves", drawing: "list", run: hasMoves && moves, key: "m" },
+      { label: "Scores", drawing: "sheet", run: () => this.sheet.open() },
     ];
   }
 
@@ -69,7 +68,7 @@ class GamePage {
     };
     const job = game.jobs.find(({ state }) => state === "working");
     const title = [
-      h("span", { class: "goal" }, game.goal),
+      h("span", { class: "goal" }, this.play.playback.scene?.event.goal ?? game.goal),
       h("small", {}, job ? "Working out the best play…" : game.title || game.name),
     ];
     return topBar(
@@ -84,8 +83,8 @@ class GamePage {
 
   draw() {
     const { play } = this;
-    const tools = this.tools().map(({ label, run }, at) =>
-      button([icon(ICONS[at] ?? ""), label], run),
+    const tools = this.tools().map(({ label, run, drawing }) =>
+      button([icon(drawing), label], run),
     );
     const hadFocus = document.activeElement?.closest(".felt, .actions");
     show(

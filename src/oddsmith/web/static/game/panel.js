@@ -2,16 +2,14 @@
 
 import { jobWords } from "../jobs.js";
 import { button } from "../ui/controls.js";
-import { drawDie, moveWords, smallDice } from "../ui/dice.js";
+import { moveWords, smallDice } from "../ui/dice.js";
 import { h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { points } from "../ui/players.js";
+import { dicePad, totalPad } from "./pad.js";
 
 /** @import { Play } from "./play.js" */
 /** @import { Selection } from "./selection.js" */
-
-const OFFER = "Offer";
-const SMALL_PAD = 9; // faces
 
 /** @param {Child} title @param {Child} text @param {string} [tone] */
 const banner = (title, text, tone) =>
@@ -19,39 +17,6 @@ const banner = (title, text, tone) =>
 
 /** @param {Child} text */
 const prompt = (text) => h("p", { class: "prompt" }, text);
-
-/**
- * The keys of the pad, if a roll is awaited. They stay the same through the roll, and each has the
- * `die` that it enters, unless the next die cannot show that face.
- * @param {Play} play
- */
-export function padKeys({ game, selection, playback, isSending }) {
-  if (game.dice !== "real" || playback.scene || !game.turn || !selection) return [];
-  const faces = new Map(
-    game.turn.due.flat().map((die) => [die.name, { ...die, number: undefined }]),
-  );
-  const next = isSending ? [] : (game.turn.due[selection.entered.length] ?? []);
-  return [...faces.values()]
-    .sort((a, b) => a.value - b.value)
-    .map((face) => ({ face, die: next.find(({ name }) => name === face.name) }));
-}
-
-/** @param {Play} play @param {Turn} turn */
-function pad(play, turn) {
-  const faces = padKeys(play);
-  const number = faces.find(({ die }) => die)?.die?.number;
-  const keys = faces.map(({ face, die }) =>
-    button(drawDie(face), die && (() => play.enter(die)), {
-      "aria-label": face.name,
-      "data-key": face.name,
-    }),
-  );
-  const style = ["pad", faces.length > SMALL_PAD && "large", play.isSettling && "settling"];
-  return [
-    prompt(`${turn.prompt} ${number ? `Tap in die ${number}.` : "Tap in what came up."}`),
-    h("div", { class: style, role: "group", "aria-label": "What came up" }, keys),
-  ];
-}
 
 /** A move's value, and what it costs against the best. @param {Play} play @param {Option} option */
 export function worthOf(play, option) {
@@ -65,11 +30,14 @@ export function worthOf(play, option) {
   );
 }
 
+/** The moves that are each a button of their own. @param {Turn} turn */
+export const offersOf = (turn) => turn.options.filter(({ button: name }) => !name);
+
 /** @param {Play} play @param {Option} option */
 const offer = (play, option) =>
   button(
     [h("span", {}, h("b", {}, option.label), h("small", {}, option.detail)), worthOf(play, option)],
-    play.isReady && (() => play.send({ move: option.move })),
+    !play.isSending && (() => play.send({ move: option.move })),
     { class: ["offer", option === play.best && "best"], "data-key": option.move },
   );
 
@@ -93,8 +61,7 @@ function scoreCard(play, turn, selection) {
       "data-key": box,
     });
   });
-  const style = ["boxes", play.isSettling && "settling"];
-  return h("div", { class: style, role: "group", "aria-label": "Boxes" }, boxes);
+  return h("div", { class: "boxes", role: "group", "aria-label": "Boxes" }, boxes);
 }
 
 /** What the selected dice are worth, or why they are no keep. @param {Turn} turn @param {Selection} selection */
@@ -109,15 +76,13 @@ function feedback(turn, selection) {
 function tip(play, turn) {
   const { best, game, advice } = play;
   if (best) {
-    const words = h(
-      "span",
-      {},
-      h("small", {}, advice?.caveat || "Best move"),
-      moveWords(best, turn.dice),
+    const title = h("small", {}, icon("star"), ` ${advice?.caveat || "Best move"}`);
+    const worth = h("b", { class: "worth" }, advice?.approximate && "≈", play.ranking[0]?.worth);
+    return button(
+      [title, worth, moveWords(best, turn.dice)],
+      () => play.select((own) => own.take(best)),
+      { class: "tip" },
     );
-    return button([words, worthOf(play, best)], () => play.select((own) => own.take(best)), {
-      class: ["tip", play.isSettling && "settling"],
-    });
   }
   const job = game.jobs.find(({ kind }) => kind === "solve");
   const problem = job ? jobWords(job) : advice?.problem;
@@ -134,9 +99,7 @@ function takeAll(play, turn) {
   return button(
     [words, h("b", {}, points(most.points))],
     () => play.select((own) => own.take(most)),
-    {
-      class: ["shortcut", play.isSettling && "settling"],
-    },
+    { class: "shortcut" },
   );
 }
 
@@ -158,9 +121,10 @@ export function panel(play) {
   if (event) return banner(event.headline, event.sentences.join(" "), event.tone);
   if (!turn || !selection) return banner([icon("trophy"), game.outcome], "", "good");
   if (game.is_waiting) return waitingMachine(play);
-  if (turn.due.length) return game.dice === "real" ? pad(play, turn) : banner("", turn.prompt);
+  if (play.takesTotal) return totalPad(play);
+  if (turn.due.length) return game.dice === "real" ? dicePad(play, turn) : banner("", turn.prompt);
   if (turn.boxes.length) return scoreCard(play, turn, selection);
-  const offers = turn.options.filter((option) => option.button === OFFER);
-  if (offers.length) return [prompt(turn.prompt), offers.map((option) => offer(play, option))];
+  const offers = offersOf(turn).map((option) => offer(play, option));
+  if (offers.length) return [prompt(turn.prompt), offers];
   return [h("p", { class: "prompt feedback" }, feedback(turn, selection)), tip(play, turn)];
 }

@@ -3,24 +3,22 @@
 import { JOB_POLL } from "../jobs.js";
 import { ask, gamePath, pause, Refusal } from "../server.js";
 import { announce, complain, reporting } from "../ui/notices.js";
-import { DOUBLE_TAP } from "../ui/taps.js";
+import { settle, tappedPart } from "../ui/taps.js";
 import { Outbox } from "./outbox.js";
-import { Playback } from "./playback.js";
+import { gist, Playback } from "./playback.js";
 import { preferencesFor } from "./preferences.js";
 import { Selection } from "./selection.js";
 
 const POLL = 1500; // ms
-const STALE = 409;
+const PARTS = ".panel, .actions"; // of the screen, in which a tap can make a step
 
 export class Play {
   /** @type {Advice | null} the latest, which may be for an earlier revision */
   latestAdvice = null;
   hasHint = false;
   undone = ""; // what the last step took back, if it was an undo
-  isSettling = false;
   #left;
   #outbox;
-  #settled = 0;
   #isAskingAdvice = false;
 
   /** @param {Game} game @param {AbortSignal} left @param {() => void} draw */
@@ -29,7 +27,8 @@ export class Play {
     this.selection = game.turn && new Selection(game.turn);
     this.preferences = preferencesFor(game);
     this.draw = () => left.aborted || draw();
-    this.playback = new Playback(() => this.#changeScreen());
+    this.playback = new Playback(() => this.#changeScreen(tappedPart(PARTS) ?? undefined));
+    if (!game.can_undo) this.playback.start(game, 0); // a machine may have begun
     this.#left = left;
     this.#outbox = new Outbox(game.id);
     left.addEventListener("abort", () => this.playback.stop());
@@ -53,9 +52,12 @@ export class Play {
     return !this.#outbox.isEmpty;
   }
 
-  /** Whether a tap now can only be meant for what is on the screen. */
-  get isReady() {
-    return !this.isSending && !this.isSettling;
+  /** Whether the player is to give just the total of this turn. */
+  get takesTotal() {
+    const { dice, corrections, turn, players, mover } = this.game;
+    const isMachine = players.some(({ player, strategy }) => player === mover && strategy);
+    const isAtStart = dice === "real" && corrections.results && turn?.dice.length === 0;
+    return this.preferences.totals && isAtStart && !isMachine && !this.playback.scene;
   }
 
   /** Keep up with other phones and with the server's work, until the page is left. */
@@ -80,12 +82,13 @@ export class Play {
   /** Make a step on the game as it was at a revision. @param {Step} step */
   async send(step, revision = this.game.revision) {
     complain("");
+    const tapped = tappedPart(PARTS);
     const answer = this.#outbox.send(step, revision);
     this.draw();
     try {
-      this.#take(await answer, step === "undo");
+      this.#take(await answer, { isUndo: step === "undo", tapped });
     } catch (error) {
-      if (error instanceof Refusal && error.status === STALE) await this.resume();
+      if (error instanceof Refusal && error.isStale) await this.resume();
       throw error;
     } finally {
       this.draw();
@@ -118,17 +121,18 @@ export class Play {
     this.draw();
   }
 
-  /** @param {Game} game */
-  #take(game, isUndo = false) {
+  /** @param {Game} game @param {{ isUndo: boolean, tapped: Element | null }} [own] if it answers a step made here */
+  #take(game, own) {
+    const isUndo = own?.isUndo ?? false;
     const before = this.game;
     if (game.revision < before.revision) return;
     this.game = game;
     if (game.revision > before.revision) {
       this.selection = game.turn && new Selection(game.turn);
       this.hasHint = false;
-      this.undone = isUndo ? (before.events[0]?.sentences.join(" ") ?? "") : "";
+      this.undone = isUndo && before.events[0] ? gist(before.events[0]) : "";
       this.playback.start(game, before.steps);
-      this.#changeScreen();
+      this.#changeScreen(own?.tapped);
       announce(this.#news(isUndo));
     }
     reporting(() => this.#askAdvice())();
@@ -142,15 +146,16 @@ export class Play {
     return [...(isUndo ? ["Undone."] : told), next].join(" ");
   }
 
-  /** Draw new buttons, which wait out any second tap that was meant for the old ones. */
-  #changeScreen() {
-    clearTimeout(this.#settled);
-    this.isSettling = true;
-    this.#settled = setTimeout(() => {
-      this.isSettling = false;
-      this.draw();
-    }, DOUBLE_TAP);
+  /**
+   * Draw new buttons, which wait out any tap that was meant for the old ones: a second one on the
+   * part that was `tapped`, or a first one anywhere if the change came from elsewhere.
+   * @param {Element | null} [tapped] null after a key
+   */
+  #changeScreen(tapped) {
     this.draw();
+    for (const part of document.querySelectorAll(PARTS)) {
+      if (tapped === undefined || part === tapped) settle(part);
+    }
   }
 
   /** Advice is asked for apart from the step, so that slow advice never holds up the game. */

@@ -1,4 +1,4 @@
-// Showing steps one at a time: a machine's turn, and a bust until it has been seen.
+// Showing steps one at a time: a machine's turn, and a person's bust or other news until it has been seen.
 
 const ROLL_MS = 900;
 const MOVE_MS = 1100;
@@ -7,6 +7,10 @@ const NEWS_MS = 2200;
 /** @param {Game} game @param {GameEvent} event */
 const isByMachine = (game, event) =>
   game.players.some(({ player, strategy }) => player === event.player && strategy);
+
+/** An event's sentences, without why a roll ended the turn, which needs its dice. @param {GameEvent} event */
+export const gist = ({ sentences, is_roll: isRoll, ends_turn: endsTurn }) =>
+  sentences.slice(isRoll && endsTurn && sentences.length > 1 ? 1 : 0).join(" ");
 
 export class Playback {
   /** @type {{ event: GameEvent, waits: boolean }[]} */
@@ -26,10 +30,15 @@ export class Playback {
 
   /** Play what has happened in a game since so many steps. @param {Game} game @param {number} seen */
   start(game, seen) {
-    this.#scenes = game.events
+    const scenes = game.events
       .filter((event) => event.step > seen)
-      .map((event) => ({ event, waits: !isByMachine(game, event) }))
-      .filter(({ event, waits }) => !waits || (event.is_roll && event.ends_turn));
+      .map((event) => ({ event, waits: !isByMachine(game, event) }));
+    // A person need not be shown a bust that they told of, unless a machine's turn would hide it.
+    const isHidden = scenes.some(({ waits }) => !waits);
+    const isNews = (
+      /** @type {GameEvent} */ { ends_turn: endsTurn, headline, is_roll: isRoll, tone },
+    ) => endsTurn && headline && (isRoll || tone === "good" || isHidden);
+    this.#scenes = scenes.filter(({ event, waits }) => !waits || isNews(event));
     this.#schedule();
   }
 

@@ -3,6 +3,7 @@
 import { h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { colourOf, nameTag, points, shortPoints } from "../ui/players.js";
+import { seatsDialog } from "./seats.js";
 
 /** @import { Play } from "./play.js" */
 
@@ -54,7 +55,8 @@ export function scoreboard(play) {
         h("progress", { value: Math.max(score, 0), max: game.target, "aria-hidden": true }),
     );
   });
+  const onclick = () => play.isSending || play.playback.scene || seatsDialog(play);
   const rows = Math.ceil(tiles.length / IN_A_ROW);
   const layout = { "data-rows": rows, "data-columns": Math.ceil(tiles.length / rows) };
-  return h("ul", { class: "scores", "aria-label": "Scores", ...layout }, tiles);
+  return h("ul", { class: "scores", "aria-label": "Scores", onclick, ...layout }, tiles);
 }

@@ -1,5 +1,6 @@
 // Changing who sits where, with what score.
 
+import { Refusal } from "../server.js";
 import { button, field, iconButton, options, select, textBox } from "../ui/controls.js";
 import { Dialog } from "../ui/dialog.js";
 import { focusOn, h } from "../ui/dom.js";
@@ -25,6 +26,22 @@ class Draft {
       busts: String(busts),
     }));
     this.mover = String(mover);
+  }
+
+  /** Take in what has been played meanwhile, wherever nothing was changed here. @param {Game} was @param {Game} now */
+  follow(was, now) {
+    const [before, after] = [new Draft(was), new Draft(now)];
+    for (const row of this.rows) {
+      const [old, latest] = [before, after].map(({ rows }) =>
+        rows.find(({ key }) => key === row.key),
+      );
+      for (const part of /** @type {const} */ (["name", "score", "busts"])) {
+        if (latest && row[part] === old?.[part]) row[part] = latest[part];
+      }
+    }
+    this.rows.push(...after.rows.filter(({ key }) => !before.rows.some((row) => row.key === key)));
+    if (this.mover === before.mover && this.rows.some(({ key }) => key === after.mover))
+      this.mover = after.mover;
   }
 
   add() {
@@ -93,7 +110,7 @@ function drawRow(row, draft, { corrections }, dialog) {
 
 /** @param {Play} play */
 export function seatsDialog(play) {
-  const { game } = play;
+  let { game } = play;
   const { scores, busts, round, offer } = game.corrections;
   const draft = new Draft(game);
   /** @param {"mover" | "round" | "passed"} part */
@@ -101,6 +118,18 @@ export function seatsDialog(play) {
     draft[part] = text;
   };
   const parts = ["name", scores && "score", busts && "busts in a row"].filter(Boolean).join(", ");
+  const save = async () => {
+    if (play.game.revision === game.revision) {
+      try {
+        return await sendOrAsk(play, draft.step, game.revision);
+      } catch (error) {
+        if (!(error instanceof Refusal && error.isStale)) throw error;
+      }
+    }
+    draft.follow(game, play.game);
+    game = play.game;
+    throw new Error("The game has moved on meanwhile. Check these, and save again.");
+  };
 
   return new Dialog("Players and scores", (dialog) => {
     const add = () => {
@@ -127,6 +156,6 @@ export function seatsDialog(play) {
           `If this is left empty, the ${offer} changes with their score.`,
         ),
     ];
-    return dialog.form(content, "Save", () => sendOrAsk(play, draft.step, game.revision));
+    return dialog.form(content, "Save", save);
   });
 }

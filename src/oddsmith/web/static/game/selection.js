@@ -5,6 +5,7 @@ export class Selection {
   entered = [];
   /** @type {string | null} */
   box = null;
+  total = ""; // the digits of a turn that is told by its total
   #turn;
   #places;
 
@@ -27,6 +28,12 @@ export class Selection {
   toggle(place) {
     if (!this.#places.delete(place)) this.#places.add(place);
     this.box = null;
+  }
+
+  /** @param {number} place among the dice that have been entered */
+  erase(place) {
+    const areAlike = new Set(this.#turn.due.map((faces) => JSON.stringify(faces))).size === 1;
+    this.entered.splice(place, areAlike ? 1 : this.entered.length);
   }
 
   /** Select what a move needs. @param {Option} option */

@@ -4,17 +4,18 @@ import { button, field, textBox, tick } from "../ui/controls.js";
 import { Dialog } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { sendOrAsk } from "./doubt.js";
+import { preferenceTick } from "./preferences.js";
 
 /** @import { Play } from "./play.js" */
 
-/** @param {Play} play */
-export function totalDialog(play) {
+/** @param {Play} play @param {string} typed any total so far */
+export function totalDialog(play, typed = "") {
   const { revision, corrections, players, mover } = play.game;
   const { left: labels, are_alike: areAlike, flood } = corrections;
   const name = players.find(({ player }) => player === mover)?.name;
   /** @type {Set<number>} how many dice are left, or which */
   const left = new Set();
-  let amount = "";
+  let amount = typed;
 
   const leftBoxes = () =>
     labels.map((label, at) => {
@@ -46,7 +47,11 @@ export function totalDialog(play) {
       ),
       field(
         "Banked",
-        textBox(amount, type, { inputmode: "numeric", autofocus: true, class: "large" }),
+        textBox(amount, type, {
+          inputmode: "numeric",
+          autofocus: !play.takesTotal,
+          class: "large",
+        }),
         labels.length > 0 && "With any points that were taken over",
       ),
       labels.length > 0 &&
@@ -56,6 +61,7 @@ export function totalDialog(play) {
           h("legend", {}, areAlike ? "Dice left" : "Which dice are left"),
           leftBoxes(),
         ),
+      preferenceTick(play, "totals"),
     ];
     return dialog.form(content, "Bank", bank);
   });

@@ -1,6 +1,6 @@
 // The family's games, and what can be done with each.
 
-import { ask, gamePath, newId } from "../server.js";
+import { ask, gamePath } from "../server.js";
 import { address, button, iconButton } from "../ui/controls.js";
 import { askForText, confirmed, Dialog } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
@@ -11,16 +11,9 @@ import { showTab } from "../ui/screen.js";
 
 const AT_A_TIME = 20;
 
-/** @type {Map<string, string>} by game, the id of its rematch while that is being started */
-const rematches = new Map();
-
-/** Start a new game with the same people and the same rules. @param {Summary} game */
-export async function playAgain({ id: last, players, dice }) {
-  const id = rematches.get(last) ?? newId();
-  rematches.set(last, id);
-  const seats = players.map(({ name, strategy }) => ({ name, strategy }));
-  await ask("games", { id, rules: `game:${last}`, players: seats, dice });
-  rematches.delete(last);
+/** Start a game with the same people and rules, or join the one that another phone has started. @param {Summary} game */
+export async function playAgain(game) {
+  const { id } = await ask(gamePath(game.id, "again"), {});
   location.assign(address("game", id));
 }
 
@@ -100,6 +93,21 @@ function drawGame(game, refresh) {
   return gameCard(game, iconButton("more", `More for ${name}`, menu));
 }
 
+/** Who has won how many of some games. @param {(Summary | Damaged)[]} games */
+function tally(games) {
+  const finished = games.flatMap((game) => ("outcome" in game && game.outcome ? [game] : []));
+  const winners = finished.flatMap(({ players }) => players.filter((seat) => seat.has_won));
+  const wins = [...new Set(winners.map(({ name }) => name))]
+    .map((name) => ({ name, count: winners.filter((seat) => seat.name === name).length }))
+    .sort((a, b) => b.count - a.count)
+    .map(({ name, count }) => h("li", {}, h("span", { class: "name" }, name), h("b", {}, count)));
+  const title = h("h2", {}, `Wins in the last ${finished.length} games`);
+  return (
+    winners.length > 1 &&
+    h("section", { class: "card" }, title, h("ul", { class: "standings" }, wins))
+  );
+}
+
 /** @param {{ name: string, data: string }} file */
 async function openRecord(file) {
   const { id } = await ask("open-record", { file });
@@ -120,6 +128,7 @@ export async function gamesPage(left) {
     showTab(
       "Our games",
       games.length === 0 && h("p", { class: "empty" }, "Every game that you start is kept here."),
+      tally(games),
       h(
         "ul",
         { class: "list" },

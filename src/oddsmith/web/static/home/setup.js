@@ -248,14 +248,14 @@ class Setup {
       tick(label, this.#draft.dice === dice, () => this.#change(this.#draft, { dice }), "dice");
     const content = [
       this.#gameSection(),
-      this.#playersSection(),
       h(
         "fieldset",
         { class: "chips" },
         h("legend", { class: "unseen" }, "Dice"),
         diceChoice("real", "Our own dice"),
-        diceChoice("simulated", "Dice on the screen"),
+        diceChoice("simulated", "Screen dice"),
       ),
+      this.#playersSection(),
       h(
         "div",
         { class: "page-foot" },

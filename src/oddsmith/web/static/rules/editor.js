@@ -117,12 +117,22 @@ class Editor {
     document.activeElement?.scrollIntoView({ block: "center" });
   }
 
+  /** Under a new name, saved rules are left as they are. Under their own, the player is asked. */
+  async #mayReplace() {
+    const { saved, answers } = this.#draft;
+    const isChanged = recall(draftKey(this.#rules));
+    if (!saved || !isChanged || answers.name?.trim().toLowerCase() !== saved.name.toLowerCase())
+      return true;
+    const text = "To keep them as they were too, cancel, and give these rules another name.";
+    return confirmed(`Replace ${saved.name}?`, text, "Replace");
+  }
+
   async #save() {
     if (this.#isSaving) return;
     this.#isSaving = true;
     this.#draw();
     try {
-      if (!(await this.#soundFile())) return;
+      if (!(await this.#soundFile()) || !(await this.#mayReplace())) return;
       /** @type {SavedRules} */
       const saved = await ask("save-rules", this.#draft, this.#left);
       remember(draftKey(this.#rules), null);

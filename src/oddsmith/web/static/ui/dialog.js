@@ -1,5 +1,6 @@
 // Dialogs, which slide up over the page.
 
+import { Refusal } from "../server.js";
 import { button, field, form, iconButton, textBox } from "./controls.js";
 import { h, render } from "./dom.js";
 import { complain, connectionProblem, messageOf } from "./notices.js";
@@ -66,6 +67,8 @@ export class Dialog {
       this.close();
     } catch (error) {
       this.#problem = messageOf(error);
+      // What was typed for an earlier state of a game is of no use now.
+      if (error instanceof Refusal && error.isStale) this.close();
       if (!this.#element.open) complain(this.#problem);
     }
     clearInterval(ticks);
@@ -89,7 +92,8 @@ export class Dialog {
       h(
         "div",
         { class: "row" },
-        button("Cancel", () => this.close()),
+        // What has been sent cannot be called back.
+        button(this.#isBusy ? "Leave it saving" : "Cancel", () => this.close()),
         submit,
       ),
     );

@@ -2,6 +2,7 @@
 
 const SVG = "http://www.w3.org/2000/svg";
 const SVG_TAGS = new Set(["svg", "circle", "line", "path", "polyline", "text"]);
+const NOT_DRAWN = ["open", "data-settling"]; // attributes that taps set
 const EVENTS = /** @type {const} */ (["onclick", "oninput", "onchange", "onsubmit"]);
 
 /** @typedef {Record<string, unknown>} Attributes */
@@ -62,7 +63,7 @@ function update(node, wanted) {
     return node;
   }
   for (const name of node.getAttributeNames()) {
-    if (!wanted.hasAttribute(name) && name !== "open") node.removeAttribute(name);
+    if (!wanted.hasAttribute(name) && !NOT_DRAWN.includes(name)) node.removeAttribute(name);
   }
   for (const { name, value } of wanted.attributes) {
     if (node.getAttribute(name) !== value) node.setAttribute(name, value);

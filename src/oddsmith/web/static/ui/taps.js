@@ -2,16 +2,34 @@
 
 export const DOUBLE_TAP = 500; // ms
 
-let timer = 0;
+/** @type {WeakMap<Element, number>} */
+const timers = new WeakMap();
+/** @type {{ target: Element, at: number } | null} */
+let lastTap = null;
 
-/** Take no taps for a moment, since the screen has just changed under the finger. */
-export function settle() {
-  document.body.classList.add("settling");
-  clearTimeout(timer);
-  timer = setTimeout(() => document.body.classList.remove("settling"), 0.8 * DOUBLE_TAP);
+/** Have part of the page take no taps for a moment, since it has changed under the finger. @param {Element} part */
+export function settle(part = document.body) {
+  part.setAttribute("data-settling", "");
+  clearTimeout(timers.get(part));
+  timers.set(
+    part,
+    setTimeout(() => part.removeAttribute("data-settling"), DOUBLE_TAP),
+  );
 }
 
-export const isSettling = () => document.body.classList.contains("settling");
+export const isSettling = () => document.body.hasAttribute("data-settling");
+
+/** Return which of some parts of the page has just been tapped, if any. @param {string} selector */
+export const tappedPart = (selector) =>
+  lastTap && performance.now() - lastTap.at < DOUBLE_TAP ? lastTap.target.closest(selector) : null;
+
+addEventListener(
+  "click",
+  ({ target }) => {
+    if (target instanceof Element) lastTap = { target, at: performance.now() };
+  },
+  { capture: true },
+);
 
 addEventListener(
   "keydown",
