@@ -4,8 +4,10 @@ Chromium's own throttle slows only the page, and Python runs in a worker. So the
 from outside: all the browser's processes are stopped for three quarters of the time.
 """
 
+import os
 import random
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -22,7 +24,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from hosting import Host
 
 SLOWER = 4
-SLICE = 0.004  # seconds for which the browser runs at a time
+SLICE = 0.005  # seconds for which the browser runs at a time
 STARTS, POSITIONS = 5, 30
 
 # Notes when each of these first appears, in ms from the start of the page.
@@ -36,6 +38,11 @@ new MutationObserver(() => {
 }).observe(document, { childList: true, subtree: true });
 window.goesOn = true;
 """
+BUSY = """() => {
+  const started = performance.now();
+  for (let n = 0; n < 3e7; n++) window.sum = (window.sum + n) | 0;
+  return performance.now() - started;
+}"""
 ADVISE = """async ([id, players, roll]) => {
   const { ask } = await import(new URL("server.js", document.querySelector("script").src));
   const { revision } = await ask("games", { id, players, rules: "app:Mississippi Marbles" });
@@ -55,23 +62,23 @@ def browser_processes():
 def slowed():
     stop = Event()
 
-    def signal_all(processes, method):
+    def signal_all(processes, number):
         for process in processes:
-            with suppress(psutil.Error):
-                method(process)
+            with suppress(ProcessLookupError):
+                os.kill(process.pid, number)
 
     def throttle():
-        listed_at = 0.0
+        processes = browser_processes()
         while not stop.is_set():
-            if time.monotonic() - listed_at > 0.1:
-                with suppress(psutil.Error):
-                    processes, listed_at = browser_processes(), time.monotonic()
             started = time.monotonic()
-            signal_all(processes, psutil.Process.resume)
+            signal_all(processes, signal.SIGCONT)
             time.sleep(SLICE)
-            signal_all(processes, psutil.Process.suspend)
-            time.sleep((SLOWER - 1) * (time.monotonic() - started))
-        signal_all(processes, psutil.Process.resume)
+            signal_all(processes, signal.SIGSTOP)
+            wake_at = started + SLOWER * (time.monotonic() - started)
+            with suppress(psutil.Error):
+                processes = browser_processes()
+            time.sleep(max(wake_at - time.monotonic(), 0))
+        signal_all(processes, signal.SIGCONT)
 
     thread = Thread(target=throttle)
     thread.start()
@@ -93,7 +100,10 @@ def measure(folder, profile):
         context.set_default_timeout(120_000)
         context.add_init_script(WATCH)
         page = context.new_page()
+        time.sleep(1)
+        usual = min(page.evaluate(BUSY) for _ in range(3))
         with slowed():
+            print(f"a loop takes {page.evaluate(BUSY) / usual:.1f} times as long")
             page.goto(host.url)
             page.wait_for_selector(".seats")
         first_screen = page.evaluate("seen['.seats']")
@@ -108,6 +118,7 @@ def measure(folder, profile):
         for _ in range(STARTS):
             page.close()
             page = context.new_page()
+            time.sleep(1)  # for the last tab to go
             with slowed():
                 page.goto(host.url)
                 page.wait_for_function("() => seen['.tip']", polling=500)

@@ -4,13 +4,17 @@ All but three files are named after their contents, and refer to each other only
 a browser cannot mix the files of two exports, and an update downloads only what has changed.
 """
 
+import gzip
 import hashlib
 import io
 import json
+import posixpath
+import re
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from html import escape
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 
@@ -33,6 +37,7 @@ _PAGE = Path(web.__file__).with_name("static")
 _ADDITIONS = Path(__file__).with_name("static")  # one of which takes the place of the page's own
 _SERVICE_WORKER = "workers/service.js"
 _VALUES = f"{FILES}/values"
+_IMPORT = re.compile(r'from "(\.[^"]+)";$', re.MULTILINE)
 _ICON_SIZES = 192, 512
 _GREEN = 23, 104, 74
 
@@ -60,7 +65,8 @@ def site_files(games: Sequence[Rules], name: str, python: Files, options: Option
     python = runtime.with_bytecode(
         python | {"oddsmith.zip": runtime.zipped(runtime.python_files())}
     )
-    own_code = {"oddsmith.zip": python.pop("oddsmith.zip")}
+    own_code = {"oddsmith.bin": _bundle(python.pop("oddsmith.zip"))}
+    python["numpy.bin"] = _bundle(python.pop("numpy.zip"))
     places = {"runtime": _add(files, "runtime", python), "code": _add(files, "code", own_code)}
 
     page = _page_files()
@@ -89,6 +95,14 @@ def site_files(games: Sequence[Rules], name: str, python: Files, options: Option
         "service.js": f"const SITE = {listing};\n\n".encode() + service_worker,
         "index.html": index,
     }
+
+
+def _bundle(zipped: bytes) -> bytes:
+    """Return a zip's files as one stream: a line of JSON with their sizes, and then their bytes."""
+    with ZipFile(io.BytesIO(zipped)) as archive:
+        files = {path: archive.read(path) for path in archive.namelist()}
+    sizes = json.dumps({path: len(data) for path, data in files.items()})
+    return gzip.compress(b"".join([f"{sizes}\n".encode(), *files.values()]), 6, mtime=0)
 
 
 def _digest(files: Mapping[str, bytes]) -> str:
@@ -141,15 +155,28 @@ def _page_files() -> Files:
     }
 
 
+def _imported(first: str, page: Files) -> list[str]:
+    """Return a module and all that it imports, so that a browser can ask for them together."""
+    found = [first]
+    for module in found:
+        for path in _IMPORT.findall(page[module].decode()):
+            if (wanted := posixpath.normpath(f"{module}/../{path}")) not in found:
+                found.append(wanted)
+    return found
+
+
 def _index(template: str, folder: str, name: str, page: Files) -> str:
     """Return the page's own HTML, pointed at its folder, and with what an installed app needs."""
-    modules = [path for path in page if path.endswith(".js") and not path.startswith("workers/")]
     head = [
         f"<title>{escape(name)}</title>",
         """<meta http-equiv="content-security-policy" content="default-src 'self'">""",
+        f'<script type="module" async src="{folder}/transport.js"></script>',  # it starts Python
         '<link rel="manifest" href="app.webmanifest">',
         f'<link rel="apple-touch-icon" href="{folder}/icon-{_ICON_SIZES[0]}.png">',
-        *(f'<link rel="modulepreload" href="{folder}/{path}">' for path in modules),
+        *(
+            f'<link rel="modulepreload" href="{folder}/{path}">'
+            for path in _imported("app.js", page)
+        ),
     ]
     moved = template.replace(' href="', f' href="{folder}/').replace(' src="', f' src="{folder}/')
     return moved.replace("<title>Oddsmith</title>", "\n    ".join(head))

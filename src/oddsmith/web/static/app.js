@@ -1,27 +1,25 @@
 // Shows the page that the address asks for.
 
-import { gamePage } from "./game/page.js";
-import { gamesPage } from "./home/games.js";
+import { adoptOldRules } from "./home/draft.js";
 import { setupPage } from "./home/setup.js";
-import { paperPage } from "./paper.js";
-import { reviewPage } from "./review.js";
-import { rulesPage } from "./rules/editor.js";
-import { adoptOldRules, housePage } from "./rules/list.js";
 import { closeDialogs } from "./ui/dialog.js";
 import { h } from "./ui/dom.js";
 import { complain, messageOf } from "./ui/notices.js";
 import { show, topBar } from "./ui/screen.js";
 import { settle } from "./ui/taps.js";
 
-/** @type {Map<string, (left: AbortSignal, ...words: string[]) => Promise<void>>} */
-const PAGES = new Map([
-  ["game", gamePage],
-  ["games", gamesPage],
-  ["house", housePage],
-  ["paper", paperPage],
-  ["review", reviewPage],
-  ["rules", rulesPage],
-]);
+/** @typedef {(left: AbortSignal, ...words: string[]) => Promise<void>} Page */
+
+/** @type {Record<string, () => Promise<Page>>} the first screen does not wait for these */
+const PAGES = {
+  game: async () => (await import("./game/page.js")).gamePage,
+  games: async () => (await import("./home/games.js")).gamesPage,
+  house: async () => (await import("./rules/list.js")).housePage,
+  paper: async () => (await import("./paper.js")).paperPage,
+  review: async () => (await import("./review.js")).reviewPage,
+  rules: async () => (await import("./rules/editor.js")).rulesPage,
+};
+const LOAD_AFTER = 300; // ms
 
 let visit = new AbortController();
 
@@ -35,7 +33,8 @@ async function route() {
   scrollTo(0, 0);
   try {
     const [, name = "", ...words] = location.hash.split("/").map(decodeURIComponent);
-    await (PAGES.get(name) ?? setupPage)(left, ...words);
+    const page = Object.hasOwn(PAGES, name) ? await PAGES[name]?.() : setupPage;
+    await page?.(left, ...words);
   } catch (error) {
     if (left.aborted) return;
     const problem = h("p", { class: "card", role: "alert" }, messageOf(error));
@@ -49,3 +48,6 @@ addEventListener("hashchange", () => {
 });
 
 adoptOldRules().then(route);
+
+// They are loaded before they are wanted, when the link may be down.
+setTimeout(() => Promise.allSettled(Object.values(PAGES).map((load) => load())), LOAD_AFTER);

@@ -1,8 +1,9 @@
 // The worker in which Python runs the page's handlers.
 
 import site from "../site.js";
+import { boot } from "./boot.js";
+import { bundleAt } from "./bundle.js";
 import { DATA, Store } from "./store.js";
-import { unzip } from "./unzip.js";
 
 const ROOT = new URL("../../../", import.meta.url).href;
 const PACKAGES = "/packages";
@@ -19,9 +20,6 @@ gc.enable()
 answerer
 `;
 
-/** @param {string} path */
-const filesOf = async (path) => unzip(await (await fetch(ROOT + path)).arrayBuffer());
-
 /** Return a part of a game's values, or undefined if it cannot be had. Python waits for it. @param {string} name */
 function fetchPart(name) {
   const request = new XMLHttpRequest();
@@ -36,14 +34,12 @@ function fetchPart(name) {
 }
 
 async function start() {
-  const load = async () => (await import(`${ROOT}${site.runtime}/pyodide.mjs`)).loadPyodide();
-  /** @type {[Pyodide, ...[string, Uint8Array][][]]} */
-  const [pyodide, ...zips] = await Promise.all([
-    load(),
-    filesOf(`${site.runtime}/numpy.zip`),
-    filesOf(`${site.code}/oddsmith.zip`),
+  const [pyodide, ...bundles] = await Promise.all([
+    boot(ROOT + site.runtime),
+    bundleAt(`${ROOT}${site.runtime}/numpy.bin`),
+    bundleAt(`${ROOT}${site.code}/oddsmith.bin`),
   ]);
-  for (const [path, data] of zips.flat()) {
+  for (const { path, data } of bundles.flat()) {
     pyodide.FS.mkdirTree(`${PACKAGES}/${path}`.replace(/\/[^/]*$/, ""));
     pyodide.FS.writeFile(`${PACKAGES}/${path}`, data, { canOwn: true });
   }

@@ -6,6 +6,7 @@
 const scope = /** @type {ServiceWorkerGlobalScope} */ (/** @type {unknown} */ (self));
 const ROOT = scope.registration.scope;
 const CACHE = `oddsmith ${ROOT}`;
+const opened = caches.open(CACHE);
 const PATHS = Object.keys(SITE.digests);
 const AT_ONCE = 4; // downloads
 /** @type {Record<string, string>} which some hosts get wrong */
@@ -22,7 +23,7 @@ async function download(path) {
 
 /** Return a file, and keep it if there is room. @param {string} path */
 async function fileAt(path) {
-  const cache = await caches.open(CACHE);
+  const cache = await opened;
   const kept = await cache.match(ROOT + path);
   if (kept) return kept;
   const file = await download(path);
@@ -31,13 +32,13 @@ async function fileAt(path) {
 }
 
 async function missing() {
-  const kept = new Set((await (await caches.open(CACHE)).keys()).map(({ url }) => url));
+  const kept = new Set((await (await opened).keys()).map(({ url }) => url));
   return PATHS.filter((path) => !kept.has(ROOT + path));
 }
 
 /** @param {string[]} paths @param {(left: number) => void} [report] */
 async function save(paths, report) {
-  const cache = await caches.open(CACHE);
+  const cache = await opened;
   const work = async () => {
     for (let path = paths.shift(); path; path = paths.shift()) {
       await cache.put(ROOT + path, await download(path));
@@ -51,7 +52,7 @@ async function save(paths, report) {
 async function tidy() {
   const { installing, waiting } = scope.registration;
   if (installing || waiting || (await scope.clients.matchAll()).length > 1) return;
-  const cache = await caches.open(CACHE);
+  const cache = await opened;
   for (const { url } of await cache.keys()) {
     if (!SITE.digests[url.slice(ROOT.length)]) await cache.delete(url);
   }

@@ -14,5 +14,6 @@ interface FileSystem {
 
 interface Pyodide {
   FS: FileSystem;
+  makeMemorySnapshot(): Uint8Array<ArrayBuffer>;
   runPython(code: string): unknown;
 }

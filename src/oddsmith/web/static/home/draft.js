@@ -1,6 +1,8 @@
 // The game that is being set up. It is remembered as it is typed, so leaving loses nothing.
 
 import { recall, remember } from "../memory.js";
+import { ask } from "../server.js";
+import { reporting } from "../ui/notices.js";
 
 /** @typedef {{ name: string, score: string, strategy: string | null }} DraftSeat */
 
@@ -33,6 +35,16 @@ export const keepDraft = (draft) => remember("draft", draft);
 
 /** Have the next game played by some rules. @param {string} rules */
 export const chooseRules = (rules) => keepDraft({ ...loadDraft(), rules, target: "" });
+
+/** Oddsmith 0.1.0 kept one set of house rules in each browser. This hands them to the server. */
+export const adoptOldRules = reporting(async () => {
+  const rules = recall("house rules");
+  if (!rules) return;
+  /** @type {SavedRules} */
+  const saved = await ask("adopt-rules", { rules });
+  if (recall("race") === "house") chooseRules(saved.rules);
+  remember("house rules", null);
+});
 
 /** The players, each with a name of their own. @param {Draft} draft @param {Machine[]} machines */
 export function playersOf({ seats }, machines) {

@@ -1,24 +1,12 @@
 // The family's house rules.
 
 import { chooseRules } from "../home/draft.js";
-import { recall, remember } from "../memory.js";
 import { ask } from "../server.js";
 import { address, button, iconButton } from "../ui/controls.js";
 import { confirmed, Dialog } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
-import { reporting } from "../ui/notices.js";
 import { showTab } from "../ui/screen.js";
 import { uploadRules } from "./editor.js";
-
-/** Oddsmith 0.1.0 kept one set of house rules in each browser. This hands them to the server. */
-export const adoptOldRules = reporting(async () => {
-  const rules = recall("house rules");
-  if (!rules) return;
-  /** @type {SavedRules} */
-  const saved = await ask("adopt-rules", { rules });
-  if (recall("race") === "house") chooseRules(saved.rules);
-  remember("house rules", null);
-});
 
 /** @param {ListedRules} listed @param {() => unknown} refresh */
 function drawRules({ rules, name, problem }, refresh) {
