@@ -17,7 +17,7 @@ export function noteAnswer(path, body, answer) {
   if (path === "home") remember("home", answer);
   if (path === "about" && body.rules.startsWith("house:")) remember("about", { ...body, answer });
 
-  const isChange = /^games$|\/steps$|\/title$/.test(path);
+  const isChange = /^games$|\/(steps|title|again)$/.test(path);
   if (isChange)
     remember("home", { ...recall("home"), latest: { ...answer, turn: null, events: [] } });
   if (path.endsWith("/delete")) remember("home", { ...recall("home"), latest: null });

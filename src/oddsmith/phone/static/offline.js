@@ -43,4 +43,6 @@ workers?.addEventListener("message", ({ data: { share, hasFailed, isNewer } }) =
   else showStatus(`Ready to play offline.${isNewer ? " An update starts next time." : ""}`);
 });
 workers?.addEventListener("controllerchange", () => tell(isSaving ? "save" : "count"));
+addEventListener("appinstalled", saveForOffline);
+document.addEventListener("visibilitychange", saveForOffline);
 tell("count");

@@ -99,12 +99,17 @@ export class Store {
 
     const changes = (this.#changes ?? 0) + 1;
     const writing = await this.#transaction("readwrite");
-    for (const path of changed) {
-      const data = this.#fs.readFile(`${DATA}/${path}`);
-      writing.objectStore(FILES).put({ path, data, modified: Date.now() });
+    try {
+      for (const path of changed) {
+        const data = this.#fs.readFile(`${DATA}/${path}`);
+        writing.objectStore(FILES).put({ path, data, modified: Date.now() });
+      }
+      for (const path of deleted) writing.objectStore(FILES).delete(path);
+      writing.objectStore(COUNTS).put(changes, "changes");
+    } catch (error) {
+      writing.abort(); // or else what was put so far would be stored
+      throw error;
     }
-    for (const path of deleted) writing.objectStore(FILES).delete(path);
-    writing.objectStore(COUNTS).put(changes, "changes");
     await new Promise((resolve, reject) => {
       writing.oncomplete = resolve;
       writing.onabort = () => reject(writing.error);
