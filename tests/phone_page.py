@@ -1,4 +1,4 @@
-"""What is asked of a judge, under Pyodide and natively. It imports only what a phone has."""
+"""What is asked of an adviser, under Pyodide and natively. It imports only what a phone has."""
 
 import time
 from importlib import import_module
@@ -17,26 +17,26 @@ def rules_of(game, changes):
     return Race.read(game, changes)
 
 
-def answers(judge, game, changes, questions):
+def answers(adviser, game, changes, questions):
     """Answer questions, each the rules of the seats, a position, and a machine or else None."""
     rules, found = rules_of(game, changes), []
     for seats, position, machine in questions:
         began = time.process_time()
         try:
             if isinstance(rules, Race):
-                answer = _answer(judge, rules.changed(**seats), RacePosition(*position), machine)
+                answer = _answer(adviser, rules.changed(**seats), RacePosition(*position), machine)
             else:
-                answer = _answer(judge, rules, position, machine)
+                answer = _answer(adviser, rules, position, machine)
         except OddsmithError as error:
             answer = {"error": type(error).__name__}
         found.append(answer | {"seconds": time.process_time() - began})
     return found
 
 
-def _answer(judge, rules, position, machine):
+def _answer(adviser, rules, position, machine):
     if machine:
-        return {"move": str(judge.choose(rules, machine, position))}
-    optimum = judge.optimum(rules)
+        return {"move": str(adviser.choose(rules, machine, position))}
+    optimum = adviser.optimum(rules)
     advice = advise(rules, optimum, position)
     return {
         "objective": advice.objective.name,

@@ -1,4 +1,4 @@
-"""Putting the same questions to the library, and to the shipped judge under Pyodide in Node."""
+"""Putting the same questions to the library, and to the shipped adviser under Pyodide in Node."""
 
 import json
 import pickle
@@ -30,7 +30,7 @@ pyodide.globals.set("read", (name) => new Uint8Array(readFileSync(name)));
 const answers = pyodide.runPython(`
 import json, pickle, sys
 from phone_page import answers
-from oddsmith.phone.judge import ShippedJudge
+from oddsmith.phone.adviser import ShippedAdviser
 
 def fetch(name):
     fetched.append(name)
@@ -40,7 +40,7 @@ manifests, cases = pickle.loads(read("questions").to_bytes())
 found = []
 for case in cases:
     fetched = []
-    found.append({"answers": answers(ShippedJudge(manifests, fetch), *case), "fetched": fetched})
+    found.append({"answers": answers(ShippedAdviser(manifests, fetch), *case), "fetched": fetched})
 json.dumps(found)
 `);
 console.log(`{"memory": ${pyodide._module.HEAP8.length}, "cases": ${answers}}`);

@@ -5,7 +5,7 @@ import pytest
 
 import oddsmith
 from oddsmith import BadInput, load, solve
-from oddsmith.api.playing import Solver, new_sitting
+from oddsmith.api.playing import Solver, start_game
 from oddsmith.arena.players import with_setting
 from oddsmith.cli.arguments import tidied
 from oddsmith.model.files import parse_json, parse_toml, python_file, replacing
@@ -120,7 +120,7 @@ def strategies(tmp_path, monkeypatch):
         lambda: oddsmith.sweep("pig", vary={"target": "1.000,2.000"}),
         lambda: oddsmith.sweep("pig", ["hold:N"], vary={"N": "1.000"}, target=9),
         lambda: oddsmith.sweep("pig", ["mine.py:chase"], vary={"enough": "1.000"}, target=9),
-        lambda: new_sitting("pig", ["A", "hold:1.000"], {}, None, 1, None, Solver(Options())),
+        lambda: start_game("pig", ["A", "hold:1.000"], {}, None, 1, None, Solver(Options())),
         lambda: load("marbles", target="1 000"),
         lambda: solve("pig", score="1,000"),
         lambda: oddsmith.sweep("pig", vary={"opening": "1,000"}),

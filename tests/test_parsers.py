@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 import oddsmith
 from oddsmith import api
-from oddsmith.api.playing import Solver, open_sitting
+from oddsmith.api.playing import Solver, open_game
 from oddsmith.cli.options import seated
 from oddsmith.model.rules import Options
 from oddsmith.race.rules import rule_file, rule_values
@@ -184,5 +184,5 @@ def records(draw):
 def test_game_records(folder, data):
     (folder / "game.json").write_bytes(data)
     with suppress(oddsmith.OddsmithError):
-        sitting = open_sitting(folder / "game.json", Solver(Options()))
-        assert sitting.course.describe(sitting.now)
+        sitting = open_game(folder / "game.json", Solver(Options()))
+        assert sitting.stepper.describe(sitting.now)

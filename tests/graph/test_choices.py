@@ -25,7 +25,7 @@ from oddsmith import (
     simulate,
     solve,
 )
-from oddsmith.api.playing import Solver, new_sitting, open_sitting
+from oddsmith.api.playing import Solver, open_game, start_game
 from oddsmith.cli.arguments import tidied
 from oddsmith.model.choices import Choices
 from oddsmith.model.rules import Options
@@ -235,7 +235,7 @@ def test_a_game_with_names_is_played_and_opened_again(tmp_path):
     (path := tmp_path / "bets.py").write_text(BETS)
     assert solve(runpy.run_path(str(path))["Bets"]).value == pytest.approx(4)
     record, judge = tmp_path / "game.json", Solver(Options())
-    sitting = new_sitting(
+    sitting = start_game(
         str(path), [], {"left": "all"}, dice="real", seed=1, path=record, judge=judge
     )
     for step in (
@@ -249,7 +249,7 @@ def test_a_game_with_names_is_played_and_opened_again(tmp_path):
         {"move": "bet stake=2, colour=dark blue"},
         {"roll": ["dark blue", "red"]},
     )
-    assert open_sitting(record, judge, str(path)).now.result == (4,)
+    assert open_game(record, judge, str(path)).now.result == (4,)
 
 
 def test_a_die_with_named_faces():

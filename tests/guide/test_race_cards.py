@@ -35,7 +35,7 @@ def counts(card):
 
 
 def assert_plays_as_printed(race, card):
-    played = race.venue(Options())([card.player] * race.players, race.position({}))
+    played = race.match_maker(Options())([card.player] * race.players, race.position({}))
     reader = Reader(race, str(card))
     for position in positions(race, random.Random(1), 400):
         move = played.choose(position)

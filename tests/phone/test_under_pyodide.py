@@ -1,4 +1,4 @@
-"""The shipped judge in real Pyodide, where there is no Numba and integers have 32 bits."""
+"""The shipped adviser in real Pyodide, where there is no Numba and integers have 32 bits."""
 
 import shutil
 from random import Random
@@ -36,11 +36,11 @@ class MostPoints(Solver):
 @pytest.mark.skipif(not shutil.which("npm"), reason="Pyodide comes by npm, and runs in Node")
 def test_advice_and_machines_are_those_of_the_library(tmp_path):
     """It is one test since Pyodide takes seconds to start."""
-    chooser, exports, cases, judges = Random(0), [], [], []
+    chooser, exports, cases, advisers = Random(0), [], [], []
 
-    def ask(judge, game, changes, questions):
+    def ask(adviser, game, changes, questions):
         cases.append((game, changes, questions))
-        judges.append(judge)
+        advisers.append(adviser)
 
     for game, changes, options in RACES:
         race, has_cards = rules_of(game, changes), (game, changes) == WITH_CARDS
@@ -60,8 +60,8 @@ def test_advice_and_machines_are_those_of_the_library(tmp_path):
 
     found = in_pyodide(tmp_path, exports, cases)
     assert found["memory"] < 200e6
-    for judge, case, shipped in zip(judges, cases, found["cases"], strict=True):
-        pairs = zip(case[2], shipped["answers"], answers(judge, *case), strict=True)
+    for adviser, case, shipped in zip(advisers, cases, found["cases"], strict=True):
+        pairs = zip(case[2], shipped["answers"], answers(adviser, *case), strict=True)
         for question, answer, expected in pairs:
             where = case[:2], question
             assert difference(answer, expected) < 1e-4, where

@@ -6,7 +6,7 @@ from itertools import product
 import pytest
 
 from oddsmith import BadInput, evaluate, explain, load, simulate, solve
-from oddsmith.table.race_course import RaceCourse
+from oddsmith.table.race_stepper import RaceStepper
 from oddsmith.table.record import Seat
 
 EQUAL = {"final_round": "equal-turns"}
@@ -93,11 +93,11 @@ def test_the_card_goes_out_at_once_in_the_last_seat():
 
 @pytest.mark.parametrize(("banks", "winner"), [([0, 0, 12], 2), ([0, 12, 0], 1), ([12, 14, 0], 1)])
 def test_a_game_at_the_table_ends_with_the_round(banks, winner):
-    course = RaceCourse(load("pig", target=10, players=3, **EQUAL))
-    moment = course.start(tuple(map(Seat, "ABC")), {})
+    stepper = RaceStepper(load("pig", target=10, players=3, **EQUAL))
+    moment = stepper.start(tuple(map(Seat, "ABC")), {})
     for amount in banks:
         assert not moment.result
-        moment = course.after(moment, {"bank": amount} if amount else {"lose": "turn"})
+        moment = stepper.after(moment, {"bank": amount} if amount else {"lose": "turn"})
     assert moment.order[moment.result.index(1)] == winner
 
 

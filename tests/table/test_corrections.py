@@ -4,28 +4,28 @@ from pathlib import Path
 import pytest
 
 import oddsmith
-from oddsmith.api.playing import Solver, new_sitting, open_sitting
+from oddsmith.api.playing import Solver, open_game, start_game
 from oddsmith.model.rules import Options
-from oddsmith.table.course import Doubtful
+from oddsmith.table.stepper import Doubtful
 
-JUDGE = Solver(Options())
+ADVISER = Solver(Options())
 BUST = {"lose": "turn"}
 
 
 def sit(game, names, dice=None, **words):
-    return new_sitting(game, list(names), words, dice, 1, None, JUDGE)
+    return start_game(game, list(names), words, dice, 1, None, ADVISER)
 
 
-def make(sitting, *steps):
+def make(recorded, *steps):
     for step in steps:
-        sitting.step(step, sitting.record.revision)
-    assert open_sitting(sitting.path, JUDGE).now == sitting.now
-    return sitting.now
+        recorded.step(step, recorded.record.revision)
+    assert open_game(recorded.path, ADVISER).now == recorded.now
+    return recorded.now
 
 
-def correct(sitting, order=None, more=None, **scores):
+def correct(recorded, order=None, more=None, **scores):
     """Seat the players that `order` names, with some scores changed."""
-    now = sitting.now
+    now = recorded.now
     rows = {
         now.seats[player].name: {"player": player, "score": score}
         for player, score in zip(now.order, now.position.score, strict=True)
@@ -33,14 +33,14 @@ def correct(sitting, order=None, more=None, **scores):
     table = [rows.get(name, {"name": name}) for name in order or rows]
     for row, name in zip(table, order or rows, strict=True):
         row["score"] = scores.get(name, row.get("score", 0))
-    return make(sitting, {"table": table, **(more or {})})
+    return make(recorded, {"table": table, **(more or {})})
 
 
-def turns_left(sitting):
+def turns_left(recorded):
     names = ""
-    while not sitting.now.result and len(names) < 9:
-        names += sitting.now.mover.name
-        make(sitting, BUST)
+    while not recorded.now.result and len(names) < 9:
+        names += recorded.now.mover.name
+        make(recorded, BUST)
     return names
 
 
@@ -49,70 +49,70 @@ def turns_left(sitting):
     [(0, 500, 500), (1000, 1500, 500), (1000, 7000, 6000), (1000, 1000, 0), (1000, 500, 0)],
 )
 def test_the_offer_follows_the_bankers_score(before, after, passed):
-    sitting = sit("marbles", "AB", score=(before, 0))
-    make(sitting, {"bank": 5000, "left": 2})
-    assert correct(sitting, A=after).position.passed == passed
+    recorded = sit("marbles", "AB", score=(before, 0))
+    make(recorded, {"bank": 5000, "left": 2})
+    assert correct(recorded, A=after).position.passed == passed
 
 
 def test_the_offer_follows_past_other_corrections_and_into_the_pot():
-    sitting = sit("marbles", "AB", score=(1000, 0))
-    make(sitting, {"bank": 5000, "left": 2})
-    assert correct(sitting, "BAC", B=800).position.passed == 5000
-    assert correct(sitting, A=1600).position.passed == 600
-    make(sitting, {"move": "piggyback"}, {"roll": "12"}, {"move": "roll"})
-    assert correct(sitting, A=1500).position.pot == 600
+    recorded = sit("marbles", "AB", score=(1000, 0))
+    make(recorded, {"bank": 5000, "left": 2})
+    assert correct(recorded, "BAC", B=800).position.passed == 5000
+    assert correct(recorded, A=1600).position.passed == 600
+    make(recorded, {"move": "piggyback"}, {"roll": "12"}, {"move": "roll"})
+    assert correct(recorded, A=1500).position.pot == 600
 
 
 @pytest.mark.parametrize(("names", "other"), [("AB", "AB"), ("ABC", "CAB"), ("ABC", "ABC")])
 @pytest.mark.parametrize(("scores", "passed"), [({}, 5000), ({"A": 1500}, 500)])
 def test_the_offer_comes_back_with_its_mover(names, other, scores, passed):
-    sitting = sit("marbles", names, score=[1000] * len(names))
-    make(sitting, {"bank": 5000, "left": 2})
-    assert correct(sitting, other).position.passed == 0
-    assert correct(sitting, **scores).position.passed == 0
-    position = correct(sitting, names[1:] + "A").position
+    recorded = sit("marbles", names, score=[1000] * len(names))
+    make(recorded, {"bank": 5000, "left": 2})
+    assert correct(recorded, other).position.passed == 0
+    assert correct(recorded, **scores).position.passed == 0
+    position = correct(recorded, names[1:] + "A").position
     assert (position.passed, position.left) == (passed, 2)
 
 
 def test_the_offer_goes_to_the_next_player_if_the_mover_leaves():
-    sitting = sit("marbles", "ABC", score=(1000, 1000, 1000))
-    make(sitting, {"bank": 5000, "left": 2})
-    assert correct(sitting, "CA").position.passed == 5000
+    recorded = sit("marbles", "ABC", score=(1000, 1000, 1000))
+    make(recorded, {"bank": 5000, "left": 2})
+    assert correct(recorded, "CA").position.passed == 5000
 
 
 def test_the_offer_is_gone_once_another_player_has_rolled():
-    sitting = sit("marbles", "ABC", score=(1000, 1000, 1000))
-    make(sitting, {"bank": 5000, "left": 2})
-    correct(sitting, "CAB")
-    make(sitting, {"roll": "152334"})
-    assert correct(sitting, "BCA").position.passed == 0
+    recorded = sit("marbles", "ABC", score=(1000, 1000, 1000))
+    make(recorded, {"bank": 5000, "left": 2})
+    correct(recorded, "CAB")
+    make(recorded, {"roll": "152334"})
+    assert correct(recorded, "BCA").position.passed == 0
 
 
 def test_a_fresh_turn_is_left_alone():
-    sitting = sit("marbles", "AB")
-    before = make(sitting, {"bank": 5000, "left": 2}, {"move": "fresh"}).position
-    assert correct(sitting, A=900).position == before._replace(score=(0, 900))
+    recorded = sit("marbles", "AB")
+    before = make(recorded, {"bank": 5000, "left": 2}, {"move": "fresh"}).position
+    assert correct(recorded, A=900).position == before._replace(score=(0, 900))
 
 
 def test_a_win_that_is_corrected_away_leaves_an_offer():
-    sitting = sit("marbles", "AB", score=(9000, 0), final_round=False)
-    assert make(sitting, {"bank": 5000, "left": 2}).result
-    now = correct(sitting, A=9500)
+    recorded = sit("marbles", "AB", score=(9000, 0), final_round=False)
+    assert make(recorded, {"bank": 5000, "left": 2}).result
+    now = correct(recorded, A=9500)
     assert (now.result, now.position.passed, now.position.left) == (None, 500, 2)
 
 
 def test_the_offer_can_be_stated():
-    sitting = sit("marbles", "AB", score=(1000, 0))
-    make(sitting, {"bank": 500, "left": 2})
-    assert correct(sitting, more={"passed": "500"}, A=2500).position.passed == 500
+    recorded = sit("marbles", "AB", score=(1000, 0))
+    make(recorded, {"bank": 500, "left": 2})
+    assert correct(recorded, more={"passed": "500"}, A=2500).position.passed == 500
 
 
 @pytest.fixture
 def final_round():
     """A went out, B fell short and C overtook. D and E are still to play."""
-    sitting = sit("farkle", "ABCDE", score=(9000, 0, 9500, 0, 0))
-    make(sitting, {"bank": 1000}, BUST, {"bank": 1000})
-    return sitting
+    recorded = sit("farkle", "ABCDE", score=(9000, 0, 9500, 0, 0))
+    make(recorded, {"bank": 1000}, BUST, {"bank": 1000})
+    return recorded
 
 
 @pytest.mark.parametrize(
@@ -188,23 +188,23 @@ def test_a_tie_still_goes_to_who_got_there_first(final_round):
     ],
 )
 def test_a_result_that_the_dice_cannot_give_is_asked_about(game, steps, told, is_possible):
-    sitting = sit(game, "AB", score=(50, 50))
-    mover = make(sitting, *steps).order[0]
+    recorded = sit(game, "AB", score=(50, 50))
+    mover = make(recorded, *steps).order[0]
     if not is_possible:
         with pytest.raises(Doubtful, match="Record it anyway"):
-            make(sitting, told)
-        assert len(sitting.record.steps) == len(steps)
-    now = make(sitting, told | {"sure": not is_possible})
+            make(recorded, told)
+        assert len(recorded.record.steps) == len(steps)
+    now = make(recorded, told | {"sure": not is_possible})
     assert now.position.score[now.order.index(mover)] == 50 + told["bank"]
 
 
 def test_no_correction_changes_simulated_dice():
-    sitting = sit("marbles", "AB", dice="simulated")
-    first = make(sitting, None).step
+    recorded = sit("marbles", "AB", dice="simulated")
+    first = make(recorded, None).step
     for scores in ({}, {"B": 900}):
-        sitting.undo(sitting.record.revision)
-        correct(sitting, **scores)
-        assert make(sitting, None).step == first
+        recorded.undo(recorded.record.revision)
+        correct(recorded, **scores)
+        assert make(recorded, None).step == first
 
 
 @pytest.mark.parametrize(
@@ -233,9 +233,9 @@ def test_a_record_of_version_1_keeps_its_meaning(tmp_path):
         {"move": "keep 2 3 4, bank"},
     ]
     (file := tmp_path / "old.json").write_text(json.dumps(stored))
-    sitting = open_sitting(file, JUDGE)
-    assert sitting.now.position.score == (500, 6550)
-    assert make(sitting, BUST).position.score == (6550, 500)
+    recorded = open_game(file, ADVISER)
+    assert recorded.now.position.score == (500, 6550)
+    assert make(recorded, BUST).position.score == (6550, 500)
 
 
 def one_or(face):
@@ -243,14 +243,14 @@ def one_or(face):
 
 
 def test_rounds_end_after_the_last_and_a_tie_is_shared():
-    sitting = sit("pig", "ABC", rounds=2, target=10)
-    make(sitting, {"bank": 20}, BUST, {"bank": 5}, BUST, {"bank": 20})
-    assert not sitting.now.result
-    make(sitting, BUST)
-    assert sitting.outcome() == "A and B shared the win."
-    sitting.undo(sitting.record.revision)
-    make(sitting, {"bank": 16})
-    assert sitting.outcome() == "C won."
+    recorded = sit("pig", "ABC", rounds=2, target=10)
+    make(recorded, {"bank": 20}, BUST, {"bank": 5}, BUST, {"bank": 20})
+    assert not recorded.now.result
+    make(recorded, BUST)
+    assert recorded.outcome() == "A and B shared the win."
+    recorded.undo(recorded.record.revision)
+    make(recorded, {"bank": 16})
+    assert recorded.outcome() == "C won."
 
 
 @pytest.mark.parametrize(
@@ -270,58 +270,58 @@ def test_rounds_end_after_the_last_and_a_tie_is_shared():
     ],
 )
 def test_corrections_leave_everyone_their_turns(played, table, left):
-    sitting = sit("pig", "ABC", rounds=2)
-    make(sitting, *[BUST] * played)
-    correct(sitting, table)
-    assert turns_left(sitting) == left
+    recorded = sit("pig", "ABC", rounds=2)
+    make(recorded, *[BUST] * played)
+    correct(recorded, table)
+    assert turns_left(recorded) == left
 
 
 def test_a_lone_game_of_rounds_ends_with_its_score():
-    sitting = sit("pig", "A", rounds=2, players=1)
-    make(sitting, {"bank": 20}, {"bank": 5})
-    assert sitting.outcome() == "A ended with 25."
+    recorded = sit("pig", "A", rounds=2, players=1)
+    make(recorded, {"bank": 20}, {"bank": 5})
+    assert recorded.outcome() == "A ended with 25."
 
 
 def test_the_round_can_be_given_and_corrected():
-    sitting = sit("pig", "BCA", rounds=3, round=2, seat=2, score=(5, 6, 7))
-    assert (sitting.now.mover.name, sitting.now.position.score) == ("B", (5, 6, 7))
-    assert turns_left(sitting) == "BCABC"
-    correct(sitting, more={"round": 3})
-    assert turns_left(sitting) == "ABC"
+    recorded = sit("pig", "BCA", rounds=3, round=2, seat=2, score=(5, 6, 7))
+    assert (recorded.now.mover.name, recorded.now.position.score) == ("B", (5, 6, 7))
+    assert turns_left(recorded) == "BCABC"
+    correct(recorded, more={"round": 3})
+    assert turns_left(recorded) == "ABC"
     with pytest.raises(oddsmith.BadInput, match="round must be at most 3"):
-        correct(sitting, more={"round": 4})
+        correct(recorded, more={"round": 4})
 
 
 def test_one_who_joins_a_last_round_of_equal_turns_has_a_turn():
-    sitting = sit("pig", "ABC", target=10, final_round="equal-turns")
-    make(sitting, BUST, {"bank": 12})
-    correct(sitting, "CABD")
-    assert turns_left(sitting) == "CD"
+    recorded = sit("pig", "ABC", target=10, final_round="equal-turns")
+    make(recorded, BUST, {"bank": 12})
+    correct(recorded, "CABD")
+    assert turns_left(recorded) == "CD"
 
 
 @pytest.mark.parametrize("more", [{}, {"rounds": 9}])
 @pytest.mark.parametrize("table", ["ABC", "ACB", "CAB", "BC", "C", "DBCA"])
 def test_players_keep_their_own_dice(table, more):
     player = {seat: {"weights": one_or(int(seat) + 1)} for seat in "124"}
-    sitting = sit("pig", "ABC", weights=one_or(4), player=player, **more)
-    correct(sitting, table)
+    recorded = sit("pig", "ABC", weights=one_or(4), player=player, **more)
+    correct(recorded, table)
     for _ in table:
-        own = {"A": 2, "B": 3, "C": 4, "D": 5}[sitting.now.mover.name]
+        own = {"A": 2, "B": 3, "C": 4, "D": 5}[recorded.now.mover.name]
         for other in {2, 3, 4, 5} - {own}:
             with pytest.raises(oddsmith.BadInput, match="cannot roll"):
-                make(sitting, {"roll": [other]})
-        make(sitting, {"roll": [own]}, {"move": "bank"})
-    assert sorted(sitting.now.position.score) == sorted(ord(name) - 63 for name in table)
+                make(recorded, {"roll": [other]})
+        make(recorded, {"roll": [own]}, {"move": "bank"})
+    assert sorted(recorded.now.position.score) == sorted(ord(name) - 63 for name in table)
 
 
 def test_simulated_dice_are_the_movers_own():
-    sitting = sit("pig", "AB", "simulated", player={"2": {"weights": one_or(6)}})
+    recorded = sit("pig", "AB", "simulated", player={"2": {"weights": one_or(6)}})
     rolled = {"A": set(), "B": set()}
     for _ in range(30):
-        name = sitting.now.mover.name
-        make(sitting, None)
-        rolled[name] |= set(sitting.now.step["roll"])
-        if not sitting.now.position.rolling:
-            make(sitting, {"move": "bank"})
+        name = recorded.now.mover.name
+        make(recorded, None)
+        rolled[name] |= set(recorded.now.step["roll"])
+        if not recorded.now.position.rolling:
+            make(recorded, {"move": "bank"})
     assert rolled["B"] == {1, 6}
     assert rolled["A"] - {1, 6}

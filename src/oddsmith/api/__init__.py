@@ -14,9 +14,9 @@ from oddsmith.api.loading import rules_for as rules_for
 from oddsmith.api.loading import split as split
 from oddsmith.api.measuring import evaluate, sample, simulate, sweep, tournament
 from oddsmith.api.measuring import evaluate_split as evaluate_split
+from oddsmith.api.measuring import lineup as lineup
 from oddsmith.api.measuring import sample_split as sample_split
-from oddsmith.api.measuring import simulate_stage as simulate_stage
-from oddsmith.api.measuring import stage as stage
+from oddsmith.api.measuring import simulate_lineup as simulate_lineup
 from oddsmith.api.measuring import sweep_split as sweep_split
 from oddsmith.api.measuring import tournament_split as tournament_split
 from oddsmith.api.playing import review

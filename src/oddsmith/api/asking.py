@@ -5,11 +5,11 @@ from fractions import Fraction
 
 from oddsmith.api.limits import limit_for
 from oddsmith.api.loading import GameLike, Words, load, own_option, split
-from oddsmith.api.measuring import Strategies, listed_strategies, stage, stage_with
+from oddsmith.api.measuring import Strategies, lineup, lineup_with, listed_strategies
 from oddsmith.api.solving import value_of
 from oddsmith.arena.limit import Limit, Reading
+from oddsmith.arena.lineup import Lineup
 from oddsmith.arena.span import Span
-from oddsmith.arena.stage import Stage
 from oddsmith.arena.statistic import Statistic
 from oddsmith.arena.tuner import Tuner
 from oddsmith.arena.tuning import Tuning, goal_of
@@ -57,20 +57,20 @@ def ask_split(
     strategies = listed_strategies(strategies)
 
     def read(game: GameLike, words: Words, options: Options) -> Reading:
-        return _mean(stage(game, strategies, words, options), what)
+        return _mean(lineup(game, strategies, words, options), what)
 
     if limit := limit_for(game, words, read, "mean", seconds, options):
         return limit
-    staged = stage(game, strategies, words, options)
-    return Statistic(staged.match(staged.in_turn), str(what))
+    seated = lineup(game, strategies, words, options)
+    return Statistic(seated.match(seated.in_turn), str(what))
 
 
-def _mean(staged: Stage, what: str) -> Reading:
-    spread = staged.match(staged.in_turn).spread(str(what), in_full=False)
+def _mean(seated: Lineup, what: str) -> Reading:
+    spread = seated.match(seated.in_turn).spread(str(what), in_full=False)
     if spread.mean is None:
         raise BadInput(f"The {spread.words} is no number, so it has no mean.")
     return Reading(
-        staged.rules, Objective(what, f"mean {spread.words}"), float(spread.mean), spread.error
+        seated.rules, Objective(what, f"mean {spread.words}"), float(spread.mean), spread.error
     )
 
 
@@ -128,7 +128,7 @@ def tune_split(
             if not (of or strategies):
                 return value_of(game, {**words, span.name: value}, objective, quiet)
             return _mean(
-                stage_with(game, strategies, words, {span.name: value}, quiet), of or "total"
+                lineup_with(game, strategies, words, {span.name: value}, quiet), of or "total"
             )
 
         # As another rule grows, a crossing stays near where it was.

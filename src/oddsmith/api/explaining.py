@@ -52,11 +52,11 @@ def explain_rules(rules: Rules, budget: Budget, options: Options) -> Explanation
 
         written = secret_card(rules, rules.solve(None, (), options), budget, options)
         return Explanation(rules, written, budget)
-    from oddsmith.graph.matches.computing import Venue
+    from oddsmith.graph.matches.computing import GameContext
     from oddsmith.guide.game_card import game_card  # these import more than a cached card needs
 
     assert isinstance(rules, GameRules)
-    return Explanation(rules, game_card(Venue(rules, options), budget), budget)
+    return Explanation(rules, game_card(GameContext(rules, options), budget), budget)
 
 
 def plots(

@@ -10,14 +10,14 @@ from oddsmith.api.loading import GameLike, Words, load, own_option, split
 from oddsmith.arena import players, simulation
 from oddsmith.arena import sweep as sweeping
 from oddsmith.arena import tournament as tournaments
-from oddsmith.arena.crew import hired
 from oddsmith.arena.evaluation import Evaluation
 from oddsmith.arena.limit import Limit, Reading
+from oddsmith.arena.lineup import Lineup
 from oddsmith.arena.sample import Sample
 from oddsmith.arena.simulation import Simulation
-from oddsmith.arena.stage import Stage
 from oddsmith.arena.sweep import Sweep
 from oddsmith.arena.tournament import Tournament
+from oddsmith.arena.worker_pool import worker_pool
 from oddsmith.guide.explanation import CARD, Explanation
 from oddsmith.guide.layout import budget_of
 from oddsmith.kernels.randomness import MOST_SEED
@@ -69,8 +69,8 @@ def evaluate_split(
     strategies = listed_strategies(strategies)
 
     def match_for(game: GameLike, words: Words, options: Options) -> Match:
-        staged = stage(game, strategies, words, options)
-        return staged.match(staged.in_turn)
+        seated = lineup(game, strategies, words, options)
+        return seated.match(seated.in_turn)
 
     def read(game: GameLike, words: Words, options: Options) -> Reading:
         computed = (match := match_for(game, words, options)).known() or match.compute()
@@ -99,17 +99,17 @@ def simulate(
     >>> simulate("cornhole", games=1000, seed=1).agrees
     True
     """
-    staged = stage(game, strategies, words, Options(cache=cache, progress=progress, full=full))
-    return simulate_stage(staged, games, seed, check, scheduler)
+    seated = lineup(game, strategies, words, Options(cache=cache, progress=progress, full=full))
+    return simulate_lineup(seated, games, seed, check, scheduler)
 
 
-def simulate_stage(
-    staged: Stage, games: object, seed: object, check: bool | None, scheduler: str | None
+def simulate_lineup(
+    seated: Lineup, games: object, seed: object, check: bool | None, scheduler: str | None
 ) -> Simulation:
-    """Do as `simulate` does, with what `stage` gives."""
+    """Do as `simulate` does, with what `lineup` gives."""
     counted = _games_and_seed(games, seed)
-    with hired(scheduler) as crew:
-        return simulation.simulate(staged, crew, *counted, check)
+    with worker_pool(scheduler) as pool:
+        return simulation.simulate(seated, pool, *counted, check)
 
 
 def sample(
@@ -182,9 +182,9 @@ def tournament_split(
     """Do as `tournament` does."""
     (rules, fields), counted = split(game, words), _games_and_seed(games, seed or 0)
     entered = players.told_apart(players_of(rules, strategies, options))
-    staged = Stage(rules, rules.position(fields), entered, options)
-    with hired(scheduler) as crew:
-        return tournaments.tournament(staged, _seats(rules), crew, *counted)
+    seated = Lineup(rules, rules.position(fields), entered, options)
+    with worker_pool(scheduler) as pool:
+        return tournaments.tournament(seated, _seats(rules), pool, *counted)
 
 
 def sweep(
@@ -225,17 +225,17 @@ def sweep_split(
     if both := set(map(typed.plain, words)) & set(map(typed.plain, vary)):
         raise BadInput(f"{min(both)} is both given and varied. Keep one.")
 
-    def stage_for(settings: dict[str, object]) -> Stage:
-        return stage_with(game, strategies, words, settings, options._replace(progress=silent))
+    def lineup_for(settings: dict[str, object]) -> Lineup:
+        return lineup_with(game, strategies, words, settings, options._replace(progress=silent))
 
-    with hired(scheduler) as crew:
-        return sweeping.sweep(stage_for, vary, crew, *counted, options.progress)
+    with worker_pool(scheduler) as pool:
+        return sweeping.sweep(lineup_for, vary, pool, *counted, options.progress)
 
 
-def stage_with(
+def lineup_with(
     game: GameLike, strategies: list[object], words: Words, settings: Words, options: Options
-) -> Stage:
-    """Return the `stage` with some more settings, each of a rule or of the strategies."""
+) -> Lineup:
+    """Return the `lineup` with some more settings, each of a rule or of the strategies."""
     rules = dict(words)
     for name, value in settings.items():
         before, strategies = strategies, [players.with_setting(s, name, value) for s in strategies]
@@ -243,10 +243,10 @@ def stage_with(
             rules[name] = value
         elif typed.plain(name) in map(typed.plain, split(game, words)[0].settings()):
             raise BadInput(f"{name} is both a rule and a strategy's parameter. Rename one.")
-    return stage(game, strategies, rules, options)
+    return lineup(game, strategies, rules, options)
 
 
-def stage(game: GameLike, strategies: Strategies, words: Words, options: Options) -> Stage:
+def lineup(game: GameLike, strategies: Strategies, words: Words, options: Options) -> Lineup:
     """Return a game with a strategy in each seat. Unless `words` say how many, they set that."""
     seated, given = listed_strategies(strategies), set(map(typed.plain, words))
     rules, fields = split(game, words)
@@ -264,7 +264,7 @@ def stage(game: GameLike, strategies: Strategies, words: Words, options: Options
             f"{rules.name} takes {_seats(rules)} strategies here, one a seat, not {len(seated)}."
         )
     start, named = rules.position(fields), players_of(rules, seated or [OPTIMAL], options)
-    return Stage(rules, start, named * _seats(rules) if len(named) == 1 else named, options)
+    return Lineup(rules, start, named * _seats(rules) if len(named) == 1 else named, options)
 
 
 def players_of(rules: Rules, strategies: Strategies, options: Options) -> list[Player]:

@@ -24,21 +24,21 @@ from oddsmith.model.rules import Move, Optimum, Options, Position, Rules
 from oddsmith.race.race import Race, TurnRace
 from oddsmith.race.rules import rule_file, rule_values
 from oddsmith.table import record as records
-from oddsmith.table.class_course import ClassCourse
-from oddsmith.table.course import Course, Judge
-from oddsmith.table.race_course import RaceCourse
+from oddsmith.table.class_stepper import ClassStepper
+from oddsmith.table.race_stepper import RaceStepper
 from oddsmith.table.record import BUILT_IN, FILE, MACHINES, RACE, REAL, SIMULATED, Record, Seat
+from oddsmith.table.recorded_game import RecordedGame
 from oddsmith.table.review import Review
-from oddsmith.table.score_card_course import SCORE_CARDS, ScoreCardCourse
-from oddsmith.table.secret_course import SecretCourse
-from oddsmith.table.sitting import Sitting
-from oddsmith.table.turn_course import TurnCourse
+from oddsmith.table.score_card_stepper import SCORE_CARDS, ScoreCardStepper
+from oddsmith.table.secret_stepper import SecretStepper
+from oddsmith.table.stepper import Adviser, Stepper
+from oddsmith.table.turn_stepper import TurnStepper
 
 _KEPT = 32  # solutions
 
 
 class Solver:
-    """A judge that solves what it is asked about, and remembers it."""
+    """An adviser that solves what it is asked about, and remembers it."""
 
     def __init__(self, options: Options) -> None:
         self._options = options
@@ -58,18 +58,18 @@ class Solver:
 
     def _seat(self, rules: Rules, strategy: str) -> Any:
         players = players_of(rules, [strategy], self._options) * rules.settings()["players"]
-        return rules.venue(self._options)(players, rules.position({}))
+        return rules.match_maker(self._options)(players, rules.position({}))
 
 
-def new_sitting(
+def start_game(
     game: GameLike,
     names: Sequence[str],
     words: Words,
     dice: str | None,
     seed: object,
     path: Path | None,
-    judge: Judge,
-) -> Sitting:
+    adviser: Adviser,
+) -> RecordedGame:
     """Start a game. A name that is a strategy's is a machine, and with no names it is you alone."""
     if path and path.suffix.lower() != ".json":
         raise BadInput(f"A record is a JSON file. Give a name such as {path.stem or 'game'}.json.")
@@ -88,9 +88,9 @@ def new_sitting(
             "Typing in real dice would give away the secrets. Use advise at a real table."
         )
     name = f"{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(3)}.json"
-    sitting = Sitting(path or records.folder() / name, record, course_for(rules), judge)
-    sitting.create()
-    return sitting
+    recorded = RecordedGame(path or records.folder() / name, record, stepper_for(rules), adviser)
+    recorded.create()
+    return recorded
 
 
 def new_record(
@@ -170,24 +170,24 @@ def has_score_cards(rules: Rules) -> bool:
     return game["kind"] == BUILT_IN and game["name"] in SCORE_CARDS
 
 
-def course_for(rules: Rules) -> Course:
+def stepper_for(rules: Rules) -> Stepper:
     """Return the steps of a game."""
     if isinstance(rules, TurnRace):
-        return TurnCourse(rules)
+        return TurnStepper(rules)
     if isinstance(rules, Race):
-        return RaceCourse(rules)
+        return RaceStepper(rules)
     assert isinstance(rules, GameRules)
     if has_score_cards(rules):
-        return ScoreCardCourse(rules)
-    return (SecretCourse if isinstance(rules, SecretRules) else ClassCourse)(rules)
+        return ScoreCardStepper(rules)
+    return (SecretStepper if isinstance(rules, SecretRules) else ClassStepper)(rules)
 
 
-def open_sitting(path: Path, judge: Judge, game: GameLike | None = None) -> Sitting:
+def open_game(path: Path, adviser: Adviser, game: GameLike | None = None) -> RecordedGame:
     """Return the game in a record. One that is a class of the user's may need its `game` named."""
     record = records.read(path)
     with blaming(str(path)):
         rules = _rules_in(record, path, game)
-    return Sitting(path, record, course_for(rules), judge)
+    return RecordedGame(path, record, stepper_for(rules), adviser)
 
 
 def _rules_in(record: Record, path: Path, game: GameLike | None) -> Rules:
@@ -223,4 +223,4 @@ def review(
     progress: Progress = silent,
 ) -> Review:
     """Return the mistakes and the luck of a recorded game. `game` is its class, if it has one."""
-    return Review(open_sitting(Path(file), Solver(Options(cache=cache, progress=progress)), game))
+    return Review(open_game(Path(file), Solver(Options(cache=cache, progress=progress)), game))

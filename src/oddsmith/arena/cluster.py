@@ -31,7 +31,7 @@ _INSTALL = "Install the same Oddsmith and libraries on the workers as here."
 
 
 class Cluster:
-    """The workers of a scheduler. It meets the `Crew` protocol."""
+    """The workers of a scheduler. It meets the `WorkerPool` protocol."""
 
     def __init__(self, address: str) -> None:
         self._address = address
@@ -60,8 +60,10 @@ class Cluster:
         pack = lru_cache(maxsize=1)(packed)
 
         def submit(task: Any) -> _Task:
-            stage, *arguments = task
-            return _Task(self, pickle.dumps(partial(_do, _version(), work, pack(stage), arguments)))
+            lineup, *arguments = task
+            return _Task(
+                self, pickle.dumps(partial(_do, _version(), work, pack(lineup), arguments))
+            )
 
         with self._reporting():
             try:
@@ -170,16 +172,16 @@ def _version() -> str:
 
 
 _unpacked = lru_cache(maxsize=2)(pickle.loads)
-_unpacking = Lock()  # a worker's threads share one copy of a stage, and its tables
+_unpacking = Lock()  # a worker's threads share one copy of a lineup, and its tables
 
 
-def _do(version: str, work: Callable[..., Any], stage: bytes, arguments: list[Any]) -> Any:
+def _do(version: str, work: Callable[..., Any], lineup: bytes, arguments: list[Any]) -> Any:
     """Do a task on a worker. A user's mistake is returned, so that Dask adds nothing to it."""
     if version != _version():
         return BadInput(f"A worker has another version of Oddsmith. {_INSTALL}")
     try:
         with _unpacking:
-            unpacked = _unpacked(stage)
+            unpacked = _unpacked(lineup)
         return work(unpacked, *arguments)
     except OddsmithError as error:
         return error

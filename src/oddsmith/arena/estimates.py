@@ -78,7 +78,7 @@ def _is_between(value: float, low: float, high: float) -> bool:
     return low - rounding <= value <= high + rounding
 
 
-class Distribution(NamedTuple):
+class Histogram(NamedTuple):
     """How often each amount of something came up, for one seat (from 0) or for the whole game."""
 
     name: str

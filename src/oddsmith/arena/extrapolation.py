@@ -59,7 +59,7 @@ _METHODS = [
 ]
 
 
-class Estimated(NamedTuple):
+class Extrapolated(NamedTuple):
     """A limit, and its likely greatest error."""
 
     value: float
@@ -94,7 +94,7 @@ def sizes() -> Iterator[int]:
         n = larger + (number - larger + period // 2) % period - period // 2
 
 
-def estimated(terms: Sequence[Term]) -> Estimated | None:
+def estimated(terms: Sequence[Term]) -> Extrapolated | None:
     """Return the best estimate of the limit, if the terms seem to have one."""
     found = []
     for method in _METHODS:
@@ -106,7 +106,7 @@ def estimated(terms: Sequence[Term]) -> Estimated | None:
     return min(found, key=lambda each: each.error, default=None)
 
 
-def _by(method: Method, terms: Sequence[Term]) -> Estimated | None:
+def _by(method: Method, terms: Sequence[Term]) -> Extrapolated | None:
     known = min(len(terms) - method.order * method.stride, 2 * _WINDOW)
     if known < _WINDOW + 2:
         return None
@@ -115,7 +115,7 @@ def _by(method: Method, terms: Sequence[Term]) -> Estimated | None:
     doubt = max(doubt for _, doubt in found[:_WINDOW])
     gaps = [abs(limit - limits[0]) for limit in limits]
     if max(gaps[:_STEADY]) <= 2 * doubt:
-        return Estimated(limits[0], _SAFETY * max(gaps[:_STEADY]) + doubt)
+        return Extrapolated(limits[0], _SAFETY * max(gaps[:_STEADY]) + doubt)
     spread, earlier = (max(part) - min(part) for part in (limits[:_WINDOW], limits[-_WINDOW:]))
     # The errors shrink as a power of n, which is taken to be no better than has been seen.
     seen = log(earlier / spread + 1e-300) / log(ns[0] / ns[-_WINDOW])
@@ -125,4 +125,4 @@ def _by(method: Method, terms: Sequence[Term]) -> Estimated | None:
     if power <= 0:
         return None
     shrunk = (gap * (n / ns[0]) ** power for gap, n in zip(gaps[: _WINDOW + 2], ns, strict=False))
-    return Estimated(limits[0], _SAFETY * max(shrunk) + doubt)
+    return Extrapolated(limits[0], _SAFETY * max(shrunk) + doubt)

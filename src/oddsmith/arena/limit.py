@@ -5,7 +5,7 @@ from collections.abc import Callable
 from math import inf, isfinite
 from typing import Any, NamedTuple, NoReturn
 
-from oddsmith.arena.extrapolation import MOST_DIGITS, Estimated, Term, estimated, sizes
+from oddsmith.arena.extrapolation import MOST_DIGITS, Extrapolated, Term, estimated, sizes
 from oddsmith.arena.wording import paragraphs
 from oddsmith.model.errors import BadInput, NoAnswer, OddsmithError, TooLarge
 from oddsmith.model.progress import Progress
@@ -39,7 +39,7 @@ class Limit(Solution):
     """What a figure comes to as some rules grow. It is extrapolated, and so approximate."""
 
     def __init__(
-        self, names: list[str], key: str, last: Reading, terms: list[Term], found: Estimated
+        self, names: list[str], key: str, last: Reading, terms: list[Term], found: Extrapolated
     ) -> None:
         assert found.decimals is not None
         self._names = names
@@ -165,7 +165,7 @@ def _next_time(took: list[float]) -> float:
 
 
 def _unsettled(
-    names: list[str], last: Reading, terms: list[Term], found: Estimated | None
+    names: list[str], last: Reading, terms: list[Term], found: Extrapolated | None
 ) -> NoAnswer:
     values = listed(f"{plain_number(term.value)} at {names[0]}={term.n:,}" for term in terms[-3:])
     near = f" Its limit may be within {at_most(found.error)} of {found.value:.3g}." if found else ""

@@ -5,10 +5,10 @@ from fractions import Fraction
 from functools import reduce
 from typing import NamedTuple
 
-from oddsmith.arena.crew import here
 from oddsmith.arena.estimates import Estimate
+from oddsmith.arena.lineup import Lineup, Seating
 from oddsmith.arena.simulation import batches, play
-from oddsmith.arena.stage import Seating, Stage
+from oddsmith.arena.worker_pool import here
 from oddsmith.model.errors import TooLarge
 from oddsmith.model.match import Tally
 
@@ -27,11 +27,11 @@ class Measured(NamedTuple):
     exact: Fraction | None = None  # the first seat's value
 
 
-def measure(stage: Stage, seating: Seating, seed: int, games: range, in_full: bool) -> Measured:
+def measure(lineup: Lineup, seating: Seating, seed: int, games: range, in_full: bool) -> Measured:
     """Return a seating's values. `in_full` asks for the length too, and computes even if slowly."""
-    match, computed = stage.match(seating), None
-    excused = () if stage.options.exact else (TooLarge,)  # a sample is never exact
-    with stage.lock, suppress(*excused):  # a cluster's worker may have several threads
+    match, computed = lineup.match(seating), None
+    excused = () if lineup.options.exact else (TooLarge,)  # a sample is never exact
+    with lineup.lock, suppress(*excused):  # a cluster's worker may have several threads
         computed = match.known()
         if in_full and (match.is_quick or not computed):
             computed = match.compute()
@@ -45,7 +45,7 @@ def measure(stage: Stage, seating: Seating, seed: int, games: range, in_full: bo
         if computed.length is not None or not in_full:
             return known
 
-    tasks = ((stage, seating, seed, batch, len(games)) for batch in batches(games))
+    tasks = ((lineup, seating, seed, batch, len(games)) for batch in batches(games))
     tally = reduce(Tally.plus, here(play, tasks))
     length = Estimate.of_counts(tally.counts[f"{match.length_unit} in a game", None])
     if computed:

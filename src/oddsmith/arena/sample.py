@@ -7,7 +7,7 @@ from oddsmith.arena.estimates import Estimate
 from oddsmith.arena.precision import plain
 from oddsmith.arena.verdict import Check, all_agree, verdict
 from oddsmith.arena.wording import paragraphs
-from oddsmith.model.match import Figure
+from oddsmith.model.match import SampledFigure
 from oddsmith.model.rules import Rules
 from oddsmith.model.text import Printed, columns, wrapped
 
@@ -28,7 +28,9 @@ class Sampled(NamedTuple):
 class Sample(Printed):
     """Some figures, each from `games` samples."""
 
-    def __init__(self, rules: Rules, figures: Iterable[Figure], games: int, seed: int) -> None:
+    def __init__(
+        self, rules: Rules, figures: Iterable[SampledFigure], games: int, seed: int
+    ) -> None:
         self.rules, self.games, self.seed = rules, games, seed
         self.figures = list[Sampled]()
         self.checks = list[Check]()

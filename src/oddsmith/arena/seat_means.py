@@ -6,8 +6,8 @@ from math import hypot
 from statistics import fmean
 from typing import NamedTuple
 
+from oddsmith.arena.lineup import Seating
 from oddsmith.arena.measure import Measured
-from oddsmith.arena.stage import Seating
 
 Seat = tuple[Seating, int]
 Weighted = Sequence[tuple[float, Sequence[Seat]]]

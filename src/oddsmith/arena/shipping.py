@@ -1,4 +1,4 @@
-"""Pickling a stage for other machines, which have neither the user's files nor this cache.
+"""Pickling a lineup for other machines, which have neither the user's files nor this cache.
 
 cloudpickle sends functions and classes by value. This adds what it leaves out: the user's other
 modules, those that a function imports only when it is called, cached and generic functions, and
@@ -21,7 +21,7 @@ from typing import Any, NoReturn
 
 import cloudpickle
 
-from oddsmith.arena.stage import Stage
+from oddsmith.arena.lineup import Lineup
 from oddsmith.graph.source import codes_within
 from oddsmith.model import own_importlib
 from oddsmith.model.errors import BadInput
@@ -39,13 +39,13 @@ _IMPORTS = "__oddsmith_imports__"  # a global on a worker: what each `Import` ga
 _UNSENT = "__builtins__", "__loader__", "__spec__"
 
 
-def packed(stage: Stage) -> bytes:
-    """Return a stage as a pickle that holds all the user's own code which it can reach."""
+def packed(lineup: Lineup) -> bytes:
+    """Return a lineup as a pickle that holds all the user's own code which it can reach."""
     while True:
         modules = len(sys.modules)
         file = io.BytesIO()
         try:
-            _Pickler(file).dump(stage)
+            _Pickler(file).dump(lineup)
         except (pickle.PicklingError, TypeError, ValueError) as error:
             raise _refusal(str(error)) from None
         # An import on the way may have added to a package that was already written.

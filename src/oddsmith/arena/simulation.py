@@ -4,12 +4,12 @@ import csv
 from collections.abc import Iterator
 from typing import Any, TextIO
 
-from oddsmith.arena.crew import Crew
-from oddsmith.arena.estimates import PERCENTILES, Distribution, Estimate
+from oddsmith.arena.estimates import PERCENTILES, Estimate, Histogram
+from oddsmith.arena.lineup import Lineup, Seating
 from oddsmith.arena.precision import rounded_among, with_margin
-from oddsmith.arena.stage import Seating, Stage
 from oddsmith.arena.verdict import Check, all_agree, verdict
 from oddsmith.arena.wording import amount, cell, estimates, heading, paragraphs
+from oddsmith.arena.worker_pool import WorkerPool
 from oddsmith.model.errors import TooLarge
 from oddsmith.model.match import Computed, Match, Tally
 from oddsmith.model.text import Printed, columns, wrapped
@@ -37,9 +37,7 @@ class Simulation(Printed):
         self.intervals = tuple(estimate.interval for estimate in self._estimates)
         """Each seat's 95% interval."""
         self.value, self.interval = self.values[0], self.intervals[0]
-        self.distributions = [
-            Distribution(*named, counts) for named, counts in tally.counts.items()
-        ]
+        self.distributions = [Histogram(*named, counts) for named, counts in tally.counts.items()]
         self.distributions.sort(key=lambda each: (each.seat is not None, each.name))
         self.computed = computed and tuple(map(float, computed.values))
         """Each seat's computed value, or None."""
@@ -116,7 +114,7 @@ class Simulation(Printed):
         return columns(rows, "<".ljust(len(rows[0]), ">"))
 
 
-def _percentile(distribution: Distribution, percent: float) -> str:
+def _percentile(distribution: Histogram, percent: float) -> str:
     margin = distribution.percentile_margin(percent)
     return rounded_among(distribution.percentile(percent), margin, distribution.counts)
 
@@ -138,16 +136,16 @@ def batches(games: range) -> Iterator[range]:
         first += size
 
 
-def play(stage: Stage, seating: Seating, seed: int, batch: range, games: int) -> Tally:
+def play(lineup: Lineup, seating: Seating, seed: int, batch: range, games: int) -> Tally:
     """Play one batch out of so many games."""
-    return stage.match(seating, games).play(seed, batch)
+    return lineup.match(seating, games).play(seed, batch)
 
 
 def simulate(
-    stage: Stage, crew: Crew, games: int | None, seed: int, check: bool | None
+    lineup: Lineup, pool: WorkerPool, games: int | None, seed: int, check: bool | None
 ) -> Simulation:
     """Play games. `check` says whether to compute the value too; by default, if that is quick."""
-    match, tally = stage.match(stage.in_turn), Tally()
+    match, tally = lineup.match(lineup.in_turn), Tally()
     games = games or match.usual_games
     try:
         computed = None if check is False else match.known() or (match.compute() if check else None)
@@ -156,11 +154,11 @@ def simulate(
             raise
         computed = None
     try:
-        for played in crew(
-            play, ((stage, stage.in_turn, seed, b, games) for b in batches(range(games)))
+        for played in pool(
+            play, ((lineup, lineup.in_turn, seed, b, games) for b in batches(range(games)))
         ):
             tally = tally.plus(played)  # in one step, whenever Ctrl-C comes
-            stage.options.progress("Playing", tally.games / games)
+            lineup.options.progress("Playing", tally.games / games)
     except KeyboardInterrupt:
         if not tally.games:
             raise

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 
-from oddsmith.arena.crew import Crew
+from oddsmith.arena.lineup import Lineup
 from oddsmith.arena.measure import Measured, measure
 from oddsmith.arena.players import as_number
 from oddsmith.arena.precision import rounded, with_margin
-from oddsmith.arena.stage import Stage
 from oddsmith.arena.wording import cell, paragraphs
+from oddsmith.arena.worker_pool import WorkerPool
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, NoAnswer, TooLarge, quoted
 from oddsmith.model.progress import Progress
@@ -44,10 +44,10 @@ class Point(NamedTuple):
 class Sweep(Printed):
     """The first seat's value and the length of the game, at each point of a grid."""
 
-    def __init__(self, stage: Stage, rows: list[Point], games: int, seed: int) -> None:
-        self._match, self.rules = stage.match(stage.in_turn), stage.rules
+    def __init__(self, lineup: Lineup, rows: list[Point], games: int, seed: int) -> None:
+        self._match, self.rules = lineup.match(lineup.in_turn), lineup.rules
         self.rows, self.games, self.seed = rows, games, seed
-        self.objective, self._is_exact = self._match.objective.name, stage.options.exact
+        self.objective, self._is_exact = self._match.objective.name, lineup.options.exact
 
     def __iter__(self) -> Iterator[Point]:
         return iter(self.rows)
@@ -149,11 +149,11 @@ def values_of(name: str, given: object) -> list[object]:
     return values
 
 
-def _measure(stage: Stage, seed: int, games: range) -> Measured | str:
+def _measure(lineup: Lineup, seed: int, games: range) -> Measured | str:
     try:
         return measure(
-            stage.afresh(),
-            stage.in_turn,
+            lineup.afresh(),
+            lineup.in_turn,
             seed,
             games,
             True,
@@ -163,32 +163,32 @@ def _measure(stage: Stage, seed: int, games: range) -> Measured | str:
 
 
 def sweep(
-    stage_for: Callable[[dict[str, object]], Stage],
+    lineup_for: Callable[[dict[str, object]], Lineup],
     vary: Mapping[str, object],
-    crew: Crew,
+    pool: WorkerPool,
     games: int | None,
     seed: int,
     progress: Progress,
 ) -> Sweep:
-    """Measure the stage that `stage_for` makes of each point."""
+    """Measure the lineup that `lineup_for` makes of each point."""
     axes: Sequence[list[object]] = [values_of(name, given) for name, given in vary.items()]
     if not axes:
         raise BadInput("Say what to vary, as in --vary target=2000,5000.")
     if prod(map(len, axes)) > MOST_POINTS:
         raise TooLarge(f"A sweep may have at most {MOST_POINTS:,} points. Try fewer values.")
     grid = [dict(zip(vary, values, strict=True)) for values in product(*axes)]
-    stages = list(map(stage_for, grid))  # a mistake is reported before any work
-    matches = (stage.afresh().match(stage.in_turn) for stage in stages)
+    lineups = list(map(lineup_for, grid))  # a mistake is reported before any work
+    matches = (lineup.afresh().match(lineup.in_turn) for lineup in lineups)
     objectives, usual = zip(
         *((match.objective, match.usual_games) for match in matches), strict=True
     )
     games = games or min(usual)
     if len(set(objectives)) > 1:
         raise BadInput("One player's value is not a chance of winning. Sweep players=1 on its own.")
-    rows, is_large = list[Point](), isinstance(stages[0].rules, Race)  # a race uses every core
+    rows, is_large = list[Point](), isinstance(lineups[0].rules, Race)  # a race uses every core
     for settings, found in zip(
         grid,
-        crew(_measure, ((stage, seed, range(games)) for stage in stages), is_large),
+        pool(_measure, ((lineup, seed, range(games)) for lineup in lineups), is_large),
         strict=True,
     ):
         if isinstance(found, str):
@@ -211,4 +211,4 @@ def sweep(
                 )
             )
         progress("Sweeping", len(rows) / len(grid))
-    return Sweep(stages[0], rows, games, seed)
+    return Sweep(lineups[0], rows, games, seed)

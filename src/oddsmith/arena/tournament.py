@@ -6,20 +6,20 @@ from collections.abc import Iterable, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
-from oddsmith.arena.crew import Crew
+from oddsmith.arena.lineup import Lineup, Seating
 from oddsmith.arena.measure import Measured, measure
 from oddsmith.arena.precision import plus_minus, with_margin
 from oddsmith.arena.seat_means import Seat, SeatMeans, variants
-from oddsmith.arena.stage import Seating, Stage
 from oddsmith.arena.wording import amount, estimates, paragraphs
+from oddsmith.arena.worker_pool import WorkerPool
 from oddsmith.model.errors import BadInput, NoAnswer, TooLarge
 from oddsmith.model.match import BEST_REPLY, GAMES, MOST_STRATEGIES
-from oddsmith.model.text import Printed, columns, in_strips, listed
+from oddsmith.model.text import Printed, columns, listed, wrapped_columns
 
 MOST_SEATINGS = 400  # with three seats or more; past this they are sampled
 
 
-class Standing(NamedTuple):
+class Placing(NamedTuple):
     """A strategy's mean value over its seats, and the 95% margin of any sampled part of it."""
 
     strategy: str
@@ -32,16 +32,16 @@ class Tournament(Printed):
 
     def __init__(
         self,
-        stage: Stage,
+        lineup: Lineup,
         results: dict[Seating, Measured],
         estimated: dict[str, str],
         games: int,
         seed: int,
     ) -> None:
-        self.rules, self.games, self.seed, self._results = stage.rules, games, seed, results
+        self.rules, self.games, self.seed, self._results = lineup.rules, games, seed, results
         self._objective, self._names = (
-            stage.match(min(results)).objective,
-            [p.name for p in stage.players],
+            lineup.match(min(results)).objective,
+            [p.name for p in lineup.players],
         )
         self.objective, self.seats = self._objective.name, len(min(results))
         self.estimated = estimated
@@ -64,7 +64,7 @@ class Tournament(Printed):
                     place[pair].append((seating, seat))
 
         self.ranking = sorted(
-            (Standing(name, *means.mean(held[n])) for n, name in enumerate(self._names)),
+            (Placing(name, *means.mean(held[n])) for n, name in enumerate(self._names)),
             key=lambda s: s.value if self._objective.minimize else -s.value,
         )
         """The standings, best first."""
@@ -157,23 +157,23 @@ class Tournament(Printed):
             notes.append("These seatings are a sample of all, and the margins allow for that.")
         if self.sitting_after:
             notes.append(
-                '"Sitting after it" is what another strategy gains by moving right after it.'
+                '"RecordedGame after it" is what another strategy gains by moving right after it.'
             )
         return paragraphs(
             f"{self.rules.name}: {self.seats} {'seats' if self.seats > 1 else 'seat'}",
             columns(list(zip(*used, strict=True)), "><".ljust(len(used), ">")),
-            in_strips(grid, 2, "><".ljust(len(grid[0]), ">")) * (self.seats > 1),
+            wrapped_columns(grid, 2, "><".ljust(len(grid[0]), ">")) * (self.seats > 1),
             notes,
             estimates(self.estimated),
         )
 
 
-def _measure(stage: Stage, seating: Seating, *arguments: Any) -> Measured:
-    stage.solve_for_strategies()
+def _measure(lineup: Lineup, seating: Seating, *arguments: Any) -> Measured:
+    lineup.solve_for_strategies()
     try:
-        return measure(stage, seating, *arguments)
+        return measure(lineup, seating, *arguments)
     except NoAnswer as error:
-        raise NoAnswer(f"With {listed(stage.players[n].name for n in seating)}: {error}") from None
+        raise NoAnswer(f"With {listed(lineup.players[n].name for n in seating)}: {error}") from None
 
 
 def _are_sampled(strategies: int, seats: int) -> bool:
@@ -194,36 +194,38 @@ def _seatings(strategies: int, seats: int, seed: int) -> Iterable[Seating]:
     return found
 
 
-def tournament(stage: Stage, seats: int, crew: Crew, games: int | None, seed: int) -> Tournament:
-    """Play a tournament of the stage's strategies, at tables of so many seats."""
-    names: Sequence[str] = [player.name for player in stage.players]
+def tournament(
+    lineup: Lineup, seats: int, pool: WorkerPool, games: int | None, seed: int
+) -> Tournament:
+    """Play a tournament of the lineup's strategies, at tables of so many seats."""
+    names: Sequence[str] = [player.name for player in lineup.players]
     if len(names) < 2 or len(set(names)) < len(names):
         raise BadInput("A tournament takes two or more strategies, each of them once.")
     if len(names) > MOST_STRATEGIES:
         raise TooLarge(f"A tournament takes at most {MOST_STRATEGIES} strategies. Try sweep.")
     usual, estimated = GAMES, dict[str, str]()
-    for strategy in stage.in_turn:  # a mistake is reported before any work
-        if stage.players[strategy].how != BEST_REPLY:
-            match = stage.match((strategy,) * seats)
+    for strategy in lineup.in_turn:  # a mistake is reported before any work
+        if lineup.players[strategy].how != BEST_REPLY:
+            match = lineup.match((strategy,) * seats)
             usual, estimated = min(usual, match.usual_games), estimated | dict(match.estimated)
     seatings = [
         seating
         for seating in _seatings(len(names), seats, seed)
         if (len(set(seating)) > 1 or seats == 1)
-        and [stage.players[n].how for n in seating].count(BEST_REPLY) < 2
+        and [lineup.players[n].how for n in seating].count(BEST_REPLY) < 2
     ]
     if seats > 2:
         for seating in seatings:  # so that a crowd's strategies are picked from this cache
-            stage.match(seating)
+            lineup.match(seating)
     if usual < GAMES:  # all the seatings share the time of a few simulations
         usual = max(min(usual, 5 * usual // len(seatings)), 16)
     games = games or usual
     tasks = (
-        (stage, seating, seed, range(n * games, (n + 1) * games), False)
+        (lineup, seating, seed, range(n * games, (n + 1) * games), False)
         for n, seating in enumerate(seatings)
     )
     results = {}
-    for seating, result in zip(seatings, crew(_measure, tasks, is_large=True), strict=True):
+    for seating, result in zip(seatings, pool(_measure, tasks, is_large=True), strict=True):
         results[seating] = result
-        stage.options.progress("Playing the tournament", len(results) / len(seatings))
-    return Tournament(stage, results, estimated, games, seed)
+        lineup.options.progress("Playing the tournament", len(results) / len(seatings))
+    return Tournament(lineup, results, estimated, games, seed)

@@ -69,7 +69,7 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Solve afresh, and store nothing.")]
 
 
-class Result(Protocol):
+class Printable(Protocol):
     """Something that prints as text or as JSON."""
 
     def as_json(self) -> dict[str, Any]:
@@ -95,7 +95,7 @@ def seated(words: list[str] | None) -> tuple[list[str], dict[str, object]]:
     return [word for word in words or () if word not in settings], named(settings)
 
 
-def show(result: Result, as_json: bool) -> None:
+def show(result: Printable, as_json: bool) -> None:
     """Print a result."""
     show_either(str(result), result.as_json(), as_json)
 

@@ -42,11 +42,11 @@ def play(
     oddsmith play marbles North East South score=3200,4100,0
     oddsmith play cornhole --dice real
     """
-    judge, (names, named) = playing.Solver(Options(progress=stages())), seated(words)
+    adviser, (names, named) = playing.Solver(Options(progress=stages())), seated(words)
     if not game.lower().endswith(".json"):
-        sitting = playing.new_sitting(game, names, named, dice, seed, record, judge)
+        recorded = playing.start_game(game, names, named, dice, seed, record, adviser)
     elif words or dice or seed or record:
         raise BadInput("A record has its own players, rules and dice. Give only the file.")
     else:
-        sitting = playing.open_sitting(Path(game), judge, class_file)
-    Terminal(sitting).run()
+        recorded = playing.open_game(Path(game), adviser, class_file)
+    Terminal(recorded).run()

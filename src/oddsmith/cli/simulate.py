@@ -67,9 +67,9 @@ def simulate(
                     game, sample, named, games, seed, options
                 )
             else:
-                stage = api.stage(game, strategies, named, options)
-                result = api.simulate_stage(
-                    stage, games or (_LOGGED if log else None), seed, check, scheduler
+                lineup = api.lineup(game, strategies, named, options)
+                result = api.simulate_lineup(
+                    lineup, games or (_LOGGED if log else None), seed, check, scheduler
                 )
                 if log:
                     progress("Writing the log", None)

@@ -16,11 +16,11 @@ from oddsmith.model.rules import Move
 from oddsmith.model.text import titled, wrapped
 from oddsmith.race.race import Race
 from oddsmith.race.rules.banking import banks_left_out
-from oddsmith.table.course import Doubtful
-from oddsmith.table.race_course import RaceCourse
+from oddsmith.table.race_stepper import RaceStepper
 from oddsmith.table.record import SIMULATED, Step, folder, strategy_in
+from oddsmith.table.recorded_game import RecordedGame
 from oddsmith.table.review import Review
-from oddsmith.table.sitting import Sitting
+from oddsmith.table.stepper import Doubtful
 
 _HELP = """\
 Type the faces rolled, or a move's number or its words. Or:
@@ -41,37 +41,39 @@ _MOST_LISTED = 30  # moves
 class Terminal:
     """One game at a prompt. Advice comes unasked with real dice, and on request in practice."""
 
-    def __init__(self, sitting: Sitting) -> None:
-        self._sitting, self._course = sitting, sitting.course
-        self._is_practice, self._told = sitting.record.dice == SIMULATED, len(sitting.moments)
+    def __init__(self, recorded: RecordedGame) -> None:
+        self._recorded, self._stepper = recorded, recorded.stepper
+        self._is_practice, self._told = recorded.record.dice == SIMULATED, len(recorded.moments)
         self._listed: list[Move] = []
         self._doubted: Step | None = None  # the step that a yes would make
         self._round = 0  # the last that was announced
 
     def run(self) -> None:
         """Play until the game ends or the player quits, and then say where it is saved."""
-        sitting = self._sitting
-        print(f"{self._course.rules_at(sitting.now).name}. Type help for what you can do.")
+        recorded = self._recorded
+        print(f"{self._stepper.rules_at(recorded.now).name}. Type help for what you can do.")
         try:
             with suppress(EOFError):
                 self._play()
         finally:
-            words = ["oddsmith", "review" if sitting.now.result else "play", str(sitting.path)]
-            if "path" in (game := sitting.record.game) and sitting.path.parent != folder():
+            words = ["oddsmith", "review" if recorded.now.result else "play", str(recorded.path)]
+            if "path" in (game := recorded.record.game) and recorded.path.parent != folder():
                 words += ["--game", f"{game['path']}:{game['name']}"]
             command = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
             print(f"\nSaved. `{command}` opens it.")
 
     def _play(self) -> None:
-        sitting, shown = self._sitting, None
+        recorded, shown = self._recorded, None
         while True:
-            sitting.play_on()
+            recorded.play_on()
             self._tell()
-            if shown != sitting.record.revision:
-                shown = sitting.record.revision
+            if shown != recorded.record.revision:
+                shown = recorded.record.revision
                 self._show(with_hint=not self._is_practice)
             line = input("> ").strip()
-            if self._command_in(line) in ("quit", "q", "exit") or (sitting.now.result and not line):
+            if self._command_in(line) in ("quit", "q", "exit") or (
+                recorded.now.result and not line
+            ):
                 return
             try:
                 self._obey(line)
@@ -85,37 +87,37 @@ class Terminal:
         return line.partition(" ")[0].lower()
 
     def _is_roll(self, line: str) -> bool:
-        now = self._sitting.now
+        now = self._recorded.now
         return (
-            isinstance(self._course, RaceCourse)
+            isinstance(self._stepper, RaceStepper)
             and not now.result
-            and self._course.is_roll(now, line)
+            and self._stepper.is_roll(now, line)
         )
 
     def _tell(self) -> None:
-        moments = self._sitting.moments
+        moments = self._recorded.moments
         for moment in moments[self._told :]:
             if moment.said:
                 print(moment.told)
         self._told = len(moments)
 
     def _show(self, with_hint: bool) -> None:
-        now = self._sitting.now
+        now = self._recorded.now
         if now.result:
             self._listed = []
-            print(f"\n{self._sitting.outcome()}\n\n{Review(self._sitting)}")
+            print(f"\n{self._recorded.outcome()}\n\n{Review(self._recorded)}")
             print("\nPress Enter to finish, or type undo.")
             return
         self._announce_round()
-        print(f"\n{titled(now.mover.name, self._course.describe(now))}")
-        self._listed = list(self._course.moves(now))
+        print(f"\n{titled(now.mover.name, self._stepper.describe(now))}")
+        self._listed = list(self._stepper.moves(now))
         if not self._listed:
-            print(self._course.question(now) + " Press Enter." * self._is_practice)
+            print(self._stepper.question(now) + " Press Enter." * self._is_practice)
             return
         notes, is_rough = dict.fromkeys(self._listed, ""), False
         if with_hint:
             try:
-                advice = self._sitting.advice(now)
+                advice = self._recorded.advice(now)
             except OddsmithError as error:
                 print(f"No advice: {error}")
             else:
@@ -131,46 +133,46 @@ class Terminal:
             print(f"{number:3}. {move:{width}}  {notes[move]}".rstrip())
         if len(self._listed) > _MOST_LISTED:
             print(f"and {len(self._listed) - _MOST_LISTED:,} more, to '{self._listed[-1]}'.")
-        if isinstance(self._course, RaceCourse):
-            for sentence in banks_left_out(self._course.rules_at(now), now.position):
+        if isinstance(self._stepper, RaceStepper):
+            for sentence in banks_left_out(self._stepper.rules_at(now), now.position):
                 print(wrapped(sentence))
         if is_rough:
             print("These figures are approximate.")
 
     def _announce_round(self) -> None:
-        now = self._sitting.now
-        rules = self._course.rules_at(now)
+        now = self._recorded.now
+        rules = self._stepper.rules_at(now)
         if isinstance(rules, Race) and rules.rounds:
-            round_ = self._course.valued(now)[0].round + 1
+            round_ = self._stepper.valued(now)[0].round + 1
             if round_ != self._round:
                 print(f"\nRound {round_} of {rules.rounds}.")
             self._round = round_
 
     def _obey(self, line: str) -> None:
-        sitting, word = self._sitting, self._command_in(line)
+        recorded, word = self._recorded, self._command_in(line)
         doubted, self._doubted = self._doubted, None
         answer = line.partition(" ")[0].lower()
         if doubted and answer in ("y", "yes"):
-            sitting.step({**doubted, "sure": True}, sitting.record.revision)
+            recorded.step({**doubted, "sure": True}, recorded.record.revision)
         elif doubted and answer in ("n", "no", ""):
             print("Nothing was recorded.")
         elif word in ("help", "?"):
-            print(_HELP + _RACE_HELP * isinstance(self._course, RaceCourse))
+            print(_HELP + _RACE_HELP * isinstance(self._stepper, RaceStepper))
         elif word == "hint":
             self._show(with_hint=True)
         elif word == "undo":
-            before = sitting.moments
-            sitting.undo(sitting.record.revision)
-            self._told = len(sitting.moments)
+            before = recorded.moments
+            recorded.undo(recorded.record.revision)
+            self._told = len(recorded.moments)
             print(f"Taken back: {before[self._told].told}")
         else:
             step = (
                 self._race_step(word, line.split()[1:])
-                if isinstance(self._course, RaceCourse)
+                if isinstance(self._stepper, RaceStepper)
                 else None
             )
             try:
-                sitting.step(step or self._plain_step(line), sitting.record.revision)
+                recorded.step(step or self._plain_step(line), recorded.record.revision)
             except Doubtful as doubt:
                 self._doubted = step
                 print(f"{doubt} Type yes or no.")
@@ -181,7 +183,7 @@ class Terminal:
         if not self._listed:
             faces = re.sub(r"^roll(ed)?[\s=:]*", "", line, flags=re.IGNORECASE)
             if not faces and not self._is_practice:
-                raise BadInput(self._course.question(self._sitting.now))
+                raise BadInput(self._stepper.question(self._recorded.now))
             return {"roll": faces} if faces else None
         if not line and len(self._listed) == 1:
             return {"move": self._listed[0]}
@@ -194,7 +196,7 @@ class Terminal:
         return {"move": line}
 
     def _race_step(self, word: str | None, rest: list[str]) -> Step | None:
-        now = self._sitting.now
+        now = self._recorded.now
         if word in ("bust", "flood"):
             return {"lose": "turn" if word == "bust" else "score"}
         for entry in rest:

@@ -16,7 +16,7 @@ from oddsmith.graph.interpreter import Kind
 from oddsmith.graph.schema import Schema
 from oddsmith.graph.scoring import Scoring, objective_of
 from oddsmith.graph.solved import Solved
-from oddsmith.graph.sweep import Answer
+from oddsmith.graph.sweep import SweepResult
 from oddsmith.model import typed
 from oddsmith.model.declarations import read_fraction
 from oddsmith.model.errors import BadInput, NoAnswer, TooLarge, quoted
@@ -93,7 +93,7 @@ class Guaranteed(Solved):
         self._sure = guarantees(graph.links, graph.kind_numbers, self._gains, options.progress)
         self.is_limited, self.is_exact, self.is_settled, self.dead_end = False, True, True, None
         self.reached = np.logical_or.reduceat(np.diff(graph.edge_starts), graph.move_starts[:-1])
-        self.answer = Answer(None, None, self._sure.choices, self.reached, np.array([-1]))
+        self.answer = SweepResult(None, None, self._sure.choices, self.reached, np.array([-1]))
 
     def move_values(self, move: int) -> tuple[list[Number], float]:
         edges = self.graph.edges(move)

@@ -2,13 +2,13 @@
 
 from math import inf
 
-from oddsmith.graph.linear import STOP, Loop, Workspace, leads_on
+from oddsmith.graph.linear import STOP, EliminationSpace, Loop, leads_on
 from oddsmith.graph.policy import TOLERANCE, UNBOUNDED, advantage, choose_ways_out, iterate
 from oddsmith.kernels.compiling import helper
 
 
 @helper
-def solve_alone(loop: Loop, work: Workspace, size: int, can_end: bool) -> int:
+def solve_alone(loop: Loop, work: EliminationSpace, size: int, can_end: bool) -> int:
     """Find one player's best way of finishing.
 
     Where the game cannot be finished, play may settle into moves that gain nothing. Where even
@@ -41,7 +41,7 @@ def solve_alone(loop: Loop, work: Workspace, size: int, can_end: bool) -> int:
 
 
 @helper
-def _head_for_rest(loop: Loop, work: Workspace, size: int) -> int:
+def _head_for_rest(loop: Loop, work: EliminationSpace, size: int) -> int:
     """Steer stuck positions to those that can gain nothing for ever. Return how many cannot."""
     ends, changed = work.ends, True
     while changed:  # mark as 2 the positions that cannot rest
@@ -64,7 +64,7 @@ def _head_for_rest(loop: Loop, work: Workspace, size: int) -> int:
 
 
 @helper
-def _head_for_ends(loop: Loop, work: Workspace, size: int) -> None:
+def _head_for_ends(loop: Loop, work: EliminationSpace, size: int) -> None:
     """Give the other positions moves that lead on to those marked in `ends`, and mark them too."""
     ends, changed = work.ends, True
     while changed:
@@ -76,7 +76,7 @@ def _head_for_ends(loop: Loop, work: Workspace, size: int) -> None:
 
 
 @helper
-def _drop_doomed_moves(loop: Loop, work: Workspace, size: int) -> bool:
+def _drop_doomed_moves(loop: Loop, work: EliminationSpace, size: int) -> bool:
     """Withdraw the moves that can lead to a doomed position, and return whether there were any."""
     dropped = False
     for move in range(loop.move_starts[size]):

@@ -16,7 +16,7 @@ def is_mutable(value: Any) -> bool:
     return any(map(is_mutable, value)) if type(value) is tuple else not isinstance(value, _FIXED)
 
 
-class Saved:
+class SavedArguments:
     """What some arguments hold. They are put back in place and not copied, so `is` still works."""
 
     def __init__(self, arguments: tuple[Any, ...], is_own: Callable[[str], bool]) -> None:

@@ -13,11 +13,11 @@ from oddsmith.graph.components import Links
 from oddsmith.graph.finishing import Flags
 from oddsmith.graph.graph import END, Graph, Indices
 from oddsmith.graph.interpreter import Kind
-from oddsmith.graph.linear import IS_TANGLED, STOP, Loop, Workspace
+from oddsmith.graph.linear import IS_TANGLED, STOP, EliminationSpace, Loop
 from oddsmith.graph.policy import SETTLED, UNBOUNDED, iterate
 from oddsmith.graph.scoring import Scoring
 from oddsmith.graph.solve import components_of
-from oddsmith.graph.sweep import Answer
+from oddsmith.graph.sweep import SweepResult
 from oddsmith.model.errors import NoAnswer
 from oddsmith.model.machine import require_memory
 from oddsmith.model.progress import Progress
@@ -31,7 +31,7 @@ class Exact:
     """The exact values of a solved graph, worked out as they are asked for."""
 
     def __init__(
-        self, graph: Graph, scoring: Scoring, answer: Answer, barred: Flags, progress: Progress
+        self, graph: Graph, scoring: Scoring, answer: SweepResult, barred: Flags, progress: Progress
     ) -> None:
         self._graph, self._answer, self._barred, self._progress = graph, answer, barred, progress
         self._seats = scoring.seats
@@ -205,7 +205,7 @@ class Exact:
                 loop.edge_starts.append(len(loop.targets))
             loop.move_starts.append(len(moves))
 
-        work = Workspace._make(defaultdict(int) for _ in Workspace._fields)
+        work = EliminationSpace._make(defaultdict(int) for _ in EliminationSpace._fields)
         work = work._replace(solve_sparse=partial(exact_linear.evaluate, loop, work))
         work.state[IS_TANGLED] = 1  # so that each policy is evaluated by that
         outcome = iterate(loop, work, len(places), seats, True, 0, 0)

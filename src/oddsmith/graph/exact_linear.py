@@ -13,7 +13,7 @@ from typing import Any
 
 from flint import fmpq, fmpq_mat, fmpz
 
-from oddsmith.graph.linear import STOP, Loop, Workspace, unknown_of
+from oddsmith.graph.linear import STOP, EliminationSpace, Loop, unknown_of
 from oddsmith.model.errors import TooLarge
 
 Row = dict[int, Any]  # an unknown's value, as a coefficient for each other unknown
@@ -27,7 +27,7 @@ _MOST_DENSE = 2500  # unknowns
 _MOST_LIFTING = 5e11  # the square of those, times the most bits that a value can have
 
 
-def evaluate(loop: Loop, work: Workspace, size: int, seats: int) -> None:
+def evaluate(loop: Loop, work: EliminationSpace, size: int, seats: int) -> None:
     """Set the values to the policy's."""
     rows = _equations(loop, work, size, seats)
     bits = sum(_denominator(row).bit_length() - 1 for row in rows.values())
@@ -47,7 +47,7 @@ def evaluate(loop: Loop, work: Workspace, size: int, seats: int) -> None:
         loop.values[unknown] = -loop.values[unknown - 1] if is_mirrored else values[unknown] / scale
 
 
-def _equations(loop: Loop, work: Workspace, size: int, seats: int) -> dict[int, Row]:
+def _equations(loop: Loop, work: EliminationSpace, size: int, seats: int) -> dict[int, Row]:
     """Return each unknown's row. Of two seats, the second's value is minus the first's."""
     rows = {}
     for unknown in range(0, size * seats, 2 if seats == 2 else 1):

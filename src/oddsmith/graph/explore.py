@@ -19,8 +19,8 @@ from oddsmith.graph.graph import (
     END,
     MOST_POSITIONS,
     PAST_LIMIT,
-    Budget,
     Graph,
+    SearchLimit,
     out_of_memory,
     over_the_limit,
     too_many,
@@ -79,7 +79,7 @@ class Search:
             return self.is_tiny()
         return self._run(_SMALL_ONCE_CACHED) if seems_cached(program.digest) else self.is_small()
 
-    def graph(self, compile: bool | None, budget: Budget | None = None) -> Graph:
+    def graph(self, compile: bool | None, budget: SearchLimit | None = None) -> Graph:
         """Return the graph. `compile` forces the choice, which is otherwise by size."""
         if compile is not False and (compile or not self.is_tiny()):
             try:
@@ -104,7 +104,7 @@ class Search:
         )
         return graph
 
-    def _compiled(self, is_forced: bool | None, budget: Budget | None) -> Graph | None:
+    def _compiled(self, is_forced: bool | None, budget: SearchLimit | None) -> Graph | None:
         """Return the graph by compiled rules, unless Python is done sooner."""
         program = Program(self.interpreter)
         if not is_forced and self.is_quicker_than(program):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from oddsmith.graph.components import Array
 from oddsmith.graph.graph import END, Graph
 from oddsmith.graph.solve import run_kernel
-from oddsmith.graph.sweep import Answer
+from oddsmith.graph.sweep import SweepResult
 from oddsmith.model.progress import Progress
 
 Flags = NDArray[np.bool_]
@@ -34,7 +34,7 @@ class _Search(NamedTuple):
     stack: Array
 
 
-def finishing_of(graph: Graph, answer: Answer, progress: Progress) -> Finishing:
+def finishing_of(graph: Graph, answer: SweepResult, progress: Progress) -> Finishing:
     """Return how a solved game can be finished. A move of infinite worth is left as it is."""
     count, sizes = len(graph.positions), np.diff(graph.edge_starts)
     owners = np.repeat(np.arange(count), np.diff(graph.move_starts))

@@ -126,7 +126,7 @@ class TooManyPositions(TooLarge):
     is_for_room = True  # and not because the game seems to have no end
 
 
-class Budget(NamedTuple):
+class SearchLimit(NamedTuple):
     """The size at which to stop a search in favour of another solver, if that `applies`."""
 
     positions: int

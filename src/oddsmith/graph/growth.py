@@ -142,7 +142,7 @@ class _LinearInterpreter(Interpreter):
         return nullcontext()
 
 
-class _Step(NamedTuple):
+class _WalkStep(NamedTuple):
     """A move of a walk, with the seed of its throws and the position that it led to."""
 
     move: GameMove
@@ -184,7 +184,7 @@ class GrowthCheck:
             if growing and _repeats(linear, positions[first], steps[first:last]):
                 raise _endless(self._schema, growing, steps[first:last])
 
-    def _walk(self, position: Position, plain: Interpreter) -> Iterator[_Step]:
+    def _walk(self, position: Position, plain: Interpreter) -> Iterator[_WalkStep]:
         """Yield random moves that keep the game going."""
         with suppress(BadInput):  # the search will come to it
             for _ in range(_LONGEST_WALK):
@@ -193,11 +193,11 @@ class GrowthCheck:
                     move, seed = self._chooser.choice(moves), self._chooser.getrandbits(32)
                     _, after = plain.sample(position, move, Random(seed))
                     if after and not plain.is_past_limit(after):
-                        yield _Step(move, seed, position := after)
+                        yield _WalkStep(move, seed, position := after)
                         break
 
 
-def _repeats(linear: Interpreter, start: Position, steps: Sequence[_Step]) -> bool:
+def _repeats(linear: Interpreter, start: Position, steps: Sequence[_WalkStep]) -> bool:
     """Return whether some steps can be taken again and again, with the same change each time."""
     slopes = list(map(operator.sub, steps[-1].after, start))
     position: Any = tuple(map(_linear, start, slopes))
@@ -220,7 +220,7 @@ class Endless(TooLarge):
     fields: list[str]
 
 
-def _endless(schema: Schema, names: list[str], steps: Sequence[_Step]) -> Endless:
+def _endless(schema: Schema, names: list[str], steps: Sequence[_WalkStep]) -> Endless:
     moves = listed(dict.fromkeys(step.move for step in steps))
     grows = f"field {names[0]} keeps" if len(names) == 1 else f"fields {listed(names)} keep"
     error = Endless(

@@ -14,16 +14,16 @@ from random import Random
 from types import FrameType, MethodType
 from typing import Any, NamedTuple
 
-from oddsmith.graph.arguments import Saved, bound, is_mutable, marked
+from oddsmith.graph.arguments import SavedArguments, bound, is_mutable, marked
 from oddsmith.graph.moves import GameMove as GameMove
 from oddsmith.graph.schema import (
     DECISION,
     EACH,
     LARGEST,
     NUMBER,
+    ArgumentFunction,
     Blamed,
     Column,
-    Option,
     Position,
     Schema,
 )
@@ -163,10 +163,10 @@ class Interpreter:
             self._check_attributes()
         return outcome
 
-    def _saved(self, move: GameMove) -> Saved | None:
-        return Saved(move.arguments, self.schema.scan.is_own) if move.is_mutable else None
+    def _saved(self, move: GameMove) -> SavedArguments | None:
+        return SavedArguments(move.arguments, self.schema.scan.is_own) if move.is_mutable else None
 
-    def _play(self, position: Position, move: GameMove, saved: Saved | None) -> Outcome:
+    def _play(self, position: Position, move: GameMove, saved: SavedArguments | None) -> Outcome:
         game = self.game
         self._show(position)
         try:
@@ -258,10 +258,10 @@ class Interpreter:
                     )
 
     def _values(
-        self, option: Option | tuple[Any, ...], position: Position, call: tuple[Any, ...]
+        self, option: ArgumentFunction | tuple[Any, ...], position: Position, call: tuple[Any, ...]
     ) -> Iterable[Any]:
         """Return what an argument can be, after the earlier ones."""
-        if not isinstance(option, Option):
+        if not isinstance(option, ArgumentFunction):
             return option
         values = self._ask(option, position, call)
         if type(values) is range:
@@ -271,11 +271,13 @@ class Interpreter:
         lists = {id(vars(self.game).get(column.name)): column.name for column in fields}
         return [value if type(value) is int else marked(value, lists) for value in values]
 
-    def _ask(self, option: Option, position: Position, call: tuple[Any, ...]) -> Any:
+    def _ask(self, option: ArgumentFunction, position: Position, call: tuple[Any, ...]) -> Any:
         self._show(position)
         self.game._taped = 0
         given = tuple(call[place] for place in option.takes)
-        saved = Saved(given, self.schema.scan.is_own) if given and is_mutable(given) else None
+        saved = (
+            SavedArguments(given, self.schema.scan.is_own) if given and is_mutable(given) else None
+        )
         answer = option.function(self.game, *given)
         if saved:
             saved.restore()

@@ -26,7 +26,7 @@ class Loop(NamedTuple):
     policy: Array  # by unknown: the move chosen
 
 
-class Workspace(NamedTuple):
+class EliminationSpace(NamedTuple):
     """Room for elimination. A finished row gives its unknown in terms of later ones."""
 
     ends: Array  # by unknown: whether the policy can leave the component from there
@@ -68,7 +68,7 @@ def leads_on(loop: Loop, ends: Array, move: int, seat: int, seats: int) -> bool:
 
 
 @helper
-def count_endless(loop: Loop, work: Workspace, size: int, seats: int) -> int:
+def count_endless(loop: Loop, work: EliminationSpace, size: int, seats: int) -> int:
     """Fill `ends` for the policy, and return from how many unknowns play never leaves."""
     count = size * seats
     for unknown in range(count):
@@ -88,7 +88,7 @@ def count_endless(loop: Loop, work: Workspace, size: int, seats: int) -> int:
 
 
 @helper
-def evaluate(loop: Loop, work: Workspace, size: int, seats: int) -> None:
+def evaluate(loop: Loop, work: EliminationSpace, size: int, seats: int) -> None:
     """Set the values to the policy's. `ends` must be filled; endless play is worth 0."""
     if work.state[IS_TANGLED] or not _eliminate(loop, work, size, seats):
         work.state[IS_TANGLED] = work.state[IS_TANGLED] or 1
@@ -102,7 +102,7 @@ def evaluate(loop: Loop, work: Workspace, size: int, seats: int) -> None:
 
 
 @helper
-def _eliminate(loop: Loop, work: Workspace, size: int, seats: int) -> bool:
+def _eliminate(loop: Loop, work: EliminationSpace, size: int, seats: int) -> bool:
     """Run Gaussian elimination in the order given, or return false if that takes too long.
 
     Each pivot is a sum of chances and never a difference, so rare exits lose no precision.

@@ -9,8 +9,8 @@ from typing import Any
 from oddsmith.graph.linear import (
     IS_STOPPED,
     STOP,
+    EliminationSpace,
     Loop,
-    Workspace,
     count_endless,
     evaluate,
     leads_on,
@@ -40,7 +40,7 @@ def advantage(loop: Loop, node: int, move: int, seat: int, seats: int) -> Number
 
 
 @helper
-def choose_ways_out(loop: Loop, work: Workspace, size: int, seats: int) -> int:
+def choose_ways_out(loop: Loop, work: EliminationSpace, size: int, seats: int) -> int:
     """Choose moves that leave the component in the end. Return how many positions have none."""
     for unknown in range(size * seats):
         work.ends[unknown], loop.policy[unknown] = 0, STOP
@@ -74,7 +74,7 @@ def keep_playing(loop: Loop, size: int, seats: int) -> None:
 @helper
 def iterate(
     loop: Loop,
-    work: Workspace,
+    work: EliminationSpace,
     size: int,
     seats: int,
     together: bool,
@@ -145,7 +145,7 @@ def _improve(
 
 
 @helper
-def _stall(loop: Loop, work: Workspace, size: int, floor: Number) -> bool:
+def _stall(loop: Loop, work: EliminationSpace, size: int, floor: Number) -> bool:
     """Have whoever is behind play for ever where they cannot be stopped. Return whether they can.
 
     No single move shows that gain, since stalling once only puts off the same value.
@@ -168,7 +168,7 @@ def _stall(loop: Loop, work: Workspace, size: int, floor: Number) -> bool:
 
 
 @helper
-def _stalling_move(loop: Loop, work: Workspace, node: int) -> int:
+def _stalling_move(loop: Loop, work: EliminationSpace, node: int) -> int:
     """Return a move that never leads on: any for a mover who is behind, else the one chosen."""
     for move in range(loop.move_starts[node], loop.move_starts[node + 1]):
         is_open = move == loop.policy[2 * node] or (

@@ -42,7 +42,7 @@ class Play(NamedTuple):
     seed: int | None = None
 
 
-class Result(NamedTuple):
+class Replayed(NamedTuple):
     """The legal moves in a position, and the outcomes that were played or the error that came."""
 
     moves: Sequence[str]
@@ -59,7 +59,7 @@ def check_random_games(schema: Schema) -> None:
     """Refuse a game that a few random games show to use state or chance from outside."""
     with LOCK:
         interpreter = Interpreter(schema)
-        before, results = Snapshot(interpreter), dict[Play, Result]()
+        before, results = Snapshot(interpreter), dict[Play, Replayed]()
         _walk(interpreter, results, _SHORT_WALK)
         changed = [place for place in before.changed() if place.kind != CHANCE]
         if not all(map(before.is_like_a_cache, changed)):
@@ -125,7 +125,7 @@ def check_positions(
         after.restore()
 
 
-def _result(interpreter: Interpreter, play: Play) -> Result:
+def _result(interpreter: Interpreter, play: Play) -> Replayed:
     position, seed = play
     try:
         moves = interpreter.moves(position)
@@ -135,12 +135,12 @@ def _result(interpreter: Interpreter, play: Play) -> Result:
             chooser = Random(seed)
             outcomes = [interpreter.sample(position, chooser.choice(moves), chooser)]
     except Blamed as error:  # whoever needs this position will report it
-        return Result((), (), str(error))
+        return Replayed((), (), str(error))
     # An argument's words may hold its address, which differs each time.
-    return Result([move.method.__name__ for move in moves], outcomes)
+    return Replayed([move.method.__name__ for move in moves], outcomes)
 
 
-def _walk(interpreter: Interpreter, results: dict[Play, Result], work: int) -> None:
+def _walk(interpreter: Interpreter, results: dict[Play, Replayed], work: int) -> None:
     """Play random games, and add each of their moves to `results`."""
     position = first = interpreter.schema.first_position()
     while work > 0:
@@ -152,7 +152,7 @@ def _walk(interpreter: Interpreter, results: dict[Play, Result], work: int) -> N
         position = after if after and is_sound and not interpreter.is_past_limit(after) else first
 
 
-def _replay(schema: Schema, before: Snapshot, results: dict[Play, Result]) -> None:
+def _replay(schema: Schema, before: Snapshot, results: dict[Play, Replayed]) -> None:
     """Make some plays again, backwards and then in any order. Leave everything as it was before."""
     plays = list(results)
     has_drawn = any(place.kind == CHANCE for place in before.changed())

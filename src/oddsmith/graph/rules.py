@@ -133,9 +133,9 @@ class GameRules:
             return AimedOptimum(self.schema, options, self.read_fields, aim)
         return GameOptimum(self.schema, options, self.read_fields)
 
-    def venue(self, options: Options) -> Callable[[Sequence[Player], Position], Match]:
+    def match_maker(self, options: Options) -> Callable[[Sequence[Player], Position], Match]:
         """Return what makes matches of this game."""
-        from oddsmith.graph.matches.computing import Venue
+        from oddsmith.graph.matches.computing import GameContext
         from oddsmith.graph.matches.match import GameMatch
 
-        return partial(GameMatch, Venue(self, options))
+        return partial(GameMatch, GameContext(self, options))

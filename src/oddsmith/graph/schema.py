@@ -37,7 +37,7 @@ class Blamed(BadInput):
     """A mistake in a game, whose message already says where it is."""
 
 
-class Option(NamedTuple):
+class ArgumentFunction(NamedTuple):
     """A function of the game and of some of a move's arguments, which are given by their places."""
 
     function: Callable[..., Any]
@@ -49,8 +49,8 @@ class MoveRule(NamedTuple):
 
     name: str
     method: Callable[..., None]
-    arguments: list[Option | tuple[Any, ...]]
-    when: Option | None
+    arguments: list[ArgumentFunction | tuple[Any, ...]]
+    when: ArgumentFunction | None
 
 
 class Schema:
@@ -193,13 +193,13 @@ class Schema:
                 method,
             )
 
-        def option(function: Callable[..., Any], known: list[str]) -> Option:
+        def option(function: Callable[..., Any], known: list[str]) -> ArgumentFunction:
             takes = list(inspect.signature(function).parameters)[1:]
             if not set(takes) <= set(known):
                 raise self.fault(
                     f"After the game, this function may take only {known or 'nothing'}.", function
                 )
-            return Option(function, tuple(map(known.index, takes)))
+            return ArgumentFunction(function, tuple(map(known.index, takes)))
 
         try:
             arguments = [

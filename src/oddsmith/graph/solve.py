@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from oddsmith.graph.components import Components, Links, find_components
 from oddsmith.graph.graph import Graph
 from oddsmith.graph.interpreter import Kind
-from oddsmith.graph.linear import IS_PROVING, IS_STOPPED, IS_SWEPT, PLACE, Loop, Workspace
+from oddsmith.graph.linear import IS_PROVING, IS_STOPPED, IS_SWEPT, PLACE, EliminationSpace, Loop
 from oddsmith.graph.scoring import Scoring
-from oddsmith.graph.sweep import Answer, Problem, sweep
+from oddsmith.graph.sweep import Problem, SweepResult, sweep
 from oddsmith.kernels import compiling as kernels
 from oddsmith.model.errors import TooLarge
 from oddsmith.model.machine import require_memory
@@ -42,7 +42,7 @@ def components_of(links: Links, progress: Progress) -> Components:
 
 def solve_graph(
     graph: Graph, scoring: Scoring, progress: Progress, barred: NDArray[np.bool_] | None = None
-) -> Answer:
+) -> SweepResult:
     """Return the value, its error and the best move of every position, without `barred` moves."""
     kinds = list(map(Kind._make, graph.kinds))
     try:
@@ -56,7 +56,7 @@ def solve_graph(
     return solve_problem(problem if barred is None else _barring(problem, barred), progress)
 
 
-def solve_problem(problem: Problem, progress: Progress) -> Answer:
+def solve_problem(problem: Problem, progress: Progress) -> SweepResult:
     """Return the same for a graph whose outcomes are already floats."""
     links, seats, count = problem.links, problem.seats, len(problem.links.move_starts) - 1
     found = components_of(links, progress)
@@ -65,7 +65,7 @@ def solve_problem(problem: Problem, progress: Progress) -> Answer:
     if count + edges > 10**6:
         needed = count * (8 * seats + 12) + edges * 13 + moves * (28 + 8 * seats) + unknowns * 120
         require_memory(needed, "Make the game smaller.")
-    answer = Answer(
+    answer = SweepResult(
         np.zeros(count * seats),
         np.zeros(count),
         np.full(count, UNREACHED, np.int32),
@@ -138,9 +138,9 @@ def _integers(count: int) -> NDArray[np.int32]:
     return np.zeros(count, np.int32)
 
 
-def _workspace(unknowns: int, solve_sparse: Any, try_sweeps: Any) -> Workspace:
+def _workspace(unknowns: int, solve_sparse: Any, try_sweeps: Any) -> EliminationSpace:
     room = 100_000 + 48 * unknowns  # pages cost nothing until they are used
-    return Workspace(
+    return EliminationSpace(
         ends=np.zeros(unknowns, np.int8),
         doomed=np.zeros(unknowns, np.int8),
         row_starts=np.zeros(unknowns + 1, np.int64),

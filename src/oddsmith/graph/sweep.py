@@ -16,8 +16,8 @@ from oddsmith.graph.linear import (
     PLACE,
     ROOM,
     STOP,
+    EliminationSpace,
     Loop,
-    Workspace,
     count_endless,
     unknown_of,
 )
@@ -50,7 +50,7 @@ class Problem(NamedTuple):
     seats: int
 
 
-class Answer(NamedTuple):
+class SweepResult(NamedTuple):
     """What the sweep finds."""
 
     values: Array  # by position and seat
@@ -61,7 +61,12 @@ class Answer(NamedTuple):
 
 
 def sweep(
-    problem: Problem, found: Components, answer: Answer, loop: Loop, proof: Loop, work: Workspace
+    problem: Problem,
+    found: Components,
+    answer: SweepResult,
+    loop: Loop,
+    proof: Loop,
+    work: EliminationSpace,
 ) -> None:
     """Fill `answer`. `proof` shares the shape of `loop`, and has two seats."""
     first = 0
@@ -76,7 +81,7 @@ def sweep(
 
 
 @inlined
-def _worth(problem: Problem, answer: Answer, edge: int, seat: int) -> tuple[float, float]:
+def _worth(problem: Problem, answer: SweepResult, edge: int, seat: int) -> tuple[float, float]:
     """Return an outcome's payoff to a seat, and the value to it of the position that follows."""
     kind, target, seats = problem.kind_numbers[edge], problem.links.targets[edge], problem.seats
     later = seat - problem.turns[kind]
@@ -87,7 +92,7 @@ def _worth(problem: Problem, answer: Answer, edge: int, seat: int) -> tuple[floa
 
 
 @inlined
-def _solve_position(problem: Problem, answer: Answer, node: int) -> bool:
+def _solve_position(problem: Problem, answer: SweepResult, node: int) -> bool:
     """Solve a position whose successors are solved, or return false if it is one of them."""
     links, seats = problem.links, problem.seats
     best, best_value, best_doubt, best_can_end, highest = STOP, 0.0, 0.0, False, -inf
@@ -129,10 +134,10 @@ def _solve_position(problem: Problem, answer: Answer, node: int) -> bool:
 def _solve_loop(
     problem: Problem,
     found: Components,
-    answer: Answer,
+    answer: SweepResult,
     loop: Loop,
     proof: Loop,
-    work: Workspace,
+    work: EliminationSpace,
     first: int,
     size: int,
 ) -> None:
@@ -190,7 +195,7 @@ def _solve_loop(
 def _gather(
     problem: Problem,
     found: Components,
-    answer: Answer,
+    answer: SweepResult,
     loop: Loop,
     proof: Loop,
     first: int,
@@ -238,7 +243,7 @@ def _gather(
 
 
 @helper
-def _prove(loop: Loop, proof: Loop, work: Workspace, size: int, seats: int) -> bool:
+def _prove(loop: Loop, proof: Loop, work: EliminationSpace, size: int, seats: int) -> bool:
     """Bound the error, as the value of a second problem whose rewards are the advantages.
 
     Its first seat is how much the mover could gain by any play, against the moves found. Its second

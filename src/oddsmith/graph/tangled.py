@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, bicgstab, splu
 
-from oddsmith.graph.linear import IS_TANGLED, STOP, Loop, Workspace
+from oddsmith.graph.linear import IS_TANGLED, STOP, EliminationSpace, Loop
 from oddsmith.kernels.compiling import compiled, version_of
 from oddsmith.model.progress import silent
 
@@ -16,7 +16,7 @@ _FEWEST_TO_ITERATE = 50_000  # unknowns
 _MOST_ITERATIONS = 150
 
 
-def evaluate(loop: Loop, work: Workspace, size: int, seats: int) -> None:
+def evaluate(loop: Loop, work: EliminationSpace, size: int, seats: int) -> None:
     """Set the values to the policy's. Iterating is far quicker where play mixes well."""
     count = size * seats
     rows = np.flatnonzero((work.ends[:count] != 0) & (loop.policy[:count] != STOP))

@@ -36,7 +36,7 @@ _CROWD_GAMES = 500  # of rounds, in each seat, for a margin well under `_ROUGHLY
 _PERFECT = Player(OPTIMAL, OPTIMAL)
 
 
-class Value(NamedTuple):
+class CardValue(NamedTuple):
     """By seat, with how far their mean may be off."""
 
     values: list[float]
@@ -66,7 +66,7 @@ class Valuer:
         players = [player if n == seat else _PERFECT for n in range(self._race.players)]
         return RaceMatch(self._context, players, self._start)
 
-    def value(self, player: Player, in_full: bool) -> Value:
+    def value(self, player: Player, in_full: bool) -> CardValue:
         """Return a computed value if that is quick, or can be had and is wanted `in_full`."""
         terms, first = self._context.terms, self._match(player, 0)
         is_large = terms.rounds or referee.has_streak(terms) or ease(self._race) < _LEAST_EASE
@@ -75,7 +75,7 @@ class Valuer:
                 return self._computed(player, in_full)
         return self._sampled(player, 1 if in_full else 0.3)
 
-    def _computed(self, player: Player, is_last: bool) -> Value:
+    def _computed(self, player: Player, is_last: bool) -> CardValue:
         """Return a computed value. If it `is_last`, the best play's table is no longer wanted."""
         view, last = self._context.translator.view(self._start), self._race.players - 1
 
@@ -85,13 +85,13 @@ class Valuer:
         if self._context.terms.has_seats:
             both = [computed(seat, is_last and seat == last) for seat in range(2)]
             error = max(abs(each.error or 0) for each in both)
-            return Value([float(both[seat].values[seat]) for seat in range(2)], error, False)
+            return CardValue([float(both[seat].values[seat]) for seat in range(2)], error, False)
         # The best play goes first, so that its table is gone before the other's policy is written.
         found = computed(last, is_last)
         first = [] if found.moving_second is None else [1 - found.moving_second]
-        return Value([*first, float(found.values[last])], abs(found.error or 0), False)
+        return CardValue([*first, float(found.values[last])], abs(found.error or 0), False)
 
-    def _sampled(self, player: Player, effort: float) -> Value:
+    def _sampled(self, player: Player, effort: float) -> CardValue:
         """Return the best value less what the player's moves cost, which leaves most luck out."""
         race, context = self._race, self._context
         context.options.progress("Trying the card", None)
@@ -108,7 +108,7 @@ class Valuer:
         if is_estimate or (race.players == 2 and self.solution.approximate):
             margin = max(margin, _ROUGHLY)
         values = (np.array(self.solution.values, float) - means).clip(0)
-        return Value(values.tolist(), margin, True)
+        return CardValue(values.tolist(), margin, True)
 
     def _cost(self, match: RaceMatch, seat: int, effort: float) -> Estimate:
         race = self._race

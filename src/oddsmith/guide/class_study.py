@@ -6,11 +6,11 @@ from functools import cached_property
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from oddsmith.arena.crew import here
-from oddsmith.arena.estimates import Distribution
+from oddsmith.arena.estimates import Histogram
+from oddsmith.arena.lineup import Lineup
 from oddsmith.arena.precision import rounded
 from oddsmith.arena.simulation import Simulation, simulate
-from oddsmith.arena.stage import Stage
+from oddsmith.arena.worker_pool import here
 from oddsmith.graph.rules import GameRules
 from oddsmith.graph.secrets.match import SecretMatch
 from oddsmith.graph.secrets.rules import SecretRules
@@ -41,9 +41,11 @@ class ClassStudy(Study):
 
     @cached_property
     def _played(self) -> Simulation:
-        stage = Stage(self.rules, self._match.start, self._match.players, self._options)
-        stage.venue = lambda seated, start: self._match
-        return simulate(stage, here, GAMES, SEED, check=True)
+        match = self._match
+        lineup = Lineup(
+            self.rules, match.start, match.players, self._options, make_match=lambda *_: match
+        )
+        return simulate(lineup, here, GAMES, SEED, check=True)
 
     def plots(self) -> dict[str, Figure]:
         self._options.progress("Drawing", None)
@@ -55,7 +57,7 @@ class ClassStudy(Study):
             spread = self._match.spread(what, in_full=True)
             if spread.rest > 0.001 or (what == "moves" and not spread.sd):
                 return None
-            chances = Distribution(what, None, Counter(dict(spread.chances)))
+            chances = Histogram(what, None, Counter(dict(spread.chances)))
             mean = rounded(float(spread.mean or 0), spread.error, False)
             return histogram(chances, title, what, "games", mean)
 

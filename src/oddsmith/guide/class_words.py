@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from oddsmith.guide.features import Feature
-from oddsmith.guide.layout import MOST_LINES, Block, Entry, capital
-from oddsmith.guide.rule_lists import WIDEST, Rule
+from oddsmith.guide.layout import MOST_LINES, CardSection, GridEntry, capital
+from oddsmith.guide.rule_lists import WIDEST, ListedRule
 from oddsmith.guide.terms import Action
 from oddsmith.guide.threshold_tables import ThresholdTable
 from oddsmith.model.text import listed
@@ -16,7 +16,7 @@ class ClassWording:
     def __init__(self, features: Sequence[Feature], actions: Sequence[Action]) -> None:
         self._features, self._actions = features, actions
 
-    def rules(self, rules: Sequence[Rule], most_lines: int = MOST_LINES) -> list[Block]:
+    def rules(self, rules: Sequence[ListedRule], most_lines: int = MOST_LINES) -> list[CardSection]:
         """Return a sentence for each rule, and one for all those at the end that test nothing."""
         tested = max((n + 1 for n, rule in enumerate(rules) if rule.ranges), default=0)
         lines = [self._rule(rule) for rule in rules[:tested]]
@@ -25,9 +25,9 @@ class ClassWording:
         lines.append(f"otherwise {rest}" if lines else rest if first else f"always {rest}")
         if len(lines) == most_lines + 1:  # the last need not take a line of its own
             lines[-2:] = ["; ".join(lines[-2:])]
-        return [Block(f"{capital(line)}.") for line in lines]
+        return [CardSection(f"{capital(line)}.") for line in lines]
 
-    def _rule(self, rule: Rule) -> str:
+    def _rule(self, rule: ListedRule) -> str:
         """Return a rule as part of a sentence."""
         counts, others = self._tests(rule.ranges)
         words = str(self._actions[rule.action])
@@ -45,7 +45,7 @@ class ClassWording:
             [feature.within(*ends) for feature, ends in tests if not feature.is_count],
         )
 
-    def table(self, table: ThresholdTable) -> list[Block]:
+    def table(self, table: ThresholdTable) -> list[CardSection]:
         """Return a table, from the highest band down."""
         banded, tested = self._features[table.banded], self._features[table.tested]
         action, other = (self._actions[n] for n in (table.action, 1 - table.action))
@@ -60,10 +60,10 @@ class ClassWording:
                 leasts = [-least if abs(least) == WIDEST else 1 - least for least in leasts]
             text = f"{action} if {high} is above {low} by at least"
         rows = [
-            Entry(
+            GridEntry(
                 f"{'With' if banded.is_count else 'If'} {banded.within(band.least, band.most)}",
                 ({-WIDEST: "always", WIDEST: "never"}.get(least, f"{least:,}"),),
             )
             for band, least in zip(table.bands, leasts, strict=True)
         ]
-        return [Block(capital(text), tuple(rows[::-1])), Block(f"Otherwise {other}.")]
+        return [CardSection(capital(text), tuple(rows[::-1])), CardSection(f"Otherwise {other}.")]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from oddsmith.arena.precision import rounded
 from oddsmith.arena.wording import loss, paragraphs
-from oddsmith.guide.layout import Block, Budget, lines_of, plain
+from oddsmith.guide.layout import Budget, CardSection, lines_of, plain
 from oddsmith.model.match import Player
 from oddsmith.model.rules import Objective, Rules
 from oddsmith.model.text import Printed, wrapped
@@ -27,7 +27,7 @@ class Habit(NamedTuple):
 class Written(NamedTuple):
     """A card as it is found: what it says, and how it plays."""
 
-    blocks: Sequence[Block]
+    blocks: Sequence[CardSection]
     how: Any
     values: Sequence[float]  # in each seat, against perfect play
     best_values: Sequence[float]  # of perfect play, likewise

@@ -34,7 +34,7 @@ _COUNTED = (
 )
 
 
-class Part(NamedTuple):
+class FieldPart(NamedTuple):
     """A field, one entry of it, or a summary of its entries."""
 
     field: str
@@ -56,7 +56,7 @@ class Feature(NamedTuple):
     """A sum of parts, with its name."""
 
     name: str
-    parts: tuple[Part, ...]
+    parts: tuple[FieldPart, ...]
     denial: str = ""  # for one that is 1 or 0: that it does not hold, as its name says that it does
     is_count: bool = False  # whether its name follows a number, as in "3 moves left"
     gap: tuple[str, str] | None = None  # for a difference: the names of its two sides
@@ -112,7 +112,7 @@ def features_of(schema: Schema) -> tuple[list[Feature], int]:
             plain += _features_of_choices(column, column.choices)
             continue
         if column.name == "seat":
-            found = [Feature("playing before you", (Part("seat"),), is_count=True)]
+            found = [Feature("playing before you", (FieldPart("seat"),), is_count=True)]
         elif column.kind == NUMBER:
             found = [_feature_of_number(schema, column)]
         elif column.kind == EACH:
@@ -144,7 +144,7 @@ def _is_count(name: str) -> bool:
 
 
 def _feature_of_number(schema: Schema, column: Column) -> Feature:
-    name, parts = _words(column.name), (Part(column.name),)
+    name, parts = _words(column.name), (FieldPart(column.name),)
     verb, _, rest = name.partition(" ")
     if column.named_by is bool and verb == "is":
         return Feature(f"it is {rest}", parts, f"it is not {rest}")
@@ -161,7 +161,7 @@ def _feature_of_number(schema: Schema, column: Column) -> Feature:
 
 
 def _feature_of_player(column: Column, player: int) -> Feature:
-    name, parts = _words(column.name), (Part(column.name, player),)
+    name, parts = _words(column.name), (FieldPart(column.name, player),)
     who = f"the player {player} after you"
     if player in (1, column.length - 1):
         who = "the next player" if player == 1 else "the previous player"
@@ -175,19 +175,22 @@ def _feature_of_player(column: Column, player: int) -> Feature:
 def _features_of_list(column: Column) -> list[Feature]:
     field, name, is_pool = column.name, _words(column.name), column.kind == POOL
     entries = range(0 if is_pool or column.length > _MOST_ENTRIES else column.length)
-    total = Feature(f"the sum of {name}", (Part(field, "sum"),))
+    total = Feature(f"the sum of {name}", (FieldPart(field, "sum"),))
     if _is_count(name) and not is_pool:
         total = total._replace(name=f"{name} in all", is_count=True)
     return [
-        *(Feature(f"{name}[{n}]", (Part(field, n),)) for n in entries),
+        *(Feature(f"{name}[{n}]", (FieldPart(field, n),)) for n in entries),
         *[_size_of(column)] * is_pool,
         total,
-        *(Feature(f"the {end} in {name}", (Part(field, end),)) for end in ("lowest", "highest")),
+        *(
+            Feature(f"the {end} in {name}", (FieldPart(field, end),))
+            for end in ("lowest", "highest")
+        ),
     ]
 
 
 def _size_of(column: Column) -> Feature:
-    return Feature(f"in {_words(column.name)}", (Part(column.name, "count"),), is_count=True)
+    return Feature(f"in {_words(column.name)}", (FieldPart(column.name, "count"),), is_count=True)
 
 
 def _features_of_choices(column: Column, choices: Choices) -> list[Feature]:
@@ -196,7 +199,7 @@ def _features_of_choices(column: Column, choices: Choices) -> list[Feature]:
         return [_size_of(column)] + [
             Feature(
                 f"{name} has {spelt(choice)}",
-                (Part(field, test=partial(_has, choice)),),
+                (FieldPart(field, test=partial(_has, choice)),),
                 f"{name} lacks {spelt(choice)}",
             )
             for choice in choices
@@ -207,7 +210,7 @@ def _features_of_choices(column: Column, choices: Choices) -> list[Feature]:
     return [
         Feature(
             f"{entry} is {spelt(choice)}",
-            (Part(field, which, test=partial(eq, choice)),),
+            (FieldPart(field, which, test=partial(eq, choice)),),
             f"{entry} is not {spelt(choice)}",
         )
         for entry, which in ([(name, None)] if column.kind == NUMBER else entries.items())

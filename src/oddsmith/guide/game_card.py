@@ -11,15 +11,15 @@ from typing import NamedTuple
 import numpy as np
 
 from oddsmith.graph.interpreter import GameMove, Interpreter
-from oddsmith.graph.matches.computing import Venue
+from oddsmith.graph.matches.computing import GameContext
 from oddsmith.graph.matches.match import GameMatch
 from oddsmith.graph.rules import GameRules
 from oddsmith.graph.schema import DECISION
 from oddsmith.guide.class_words import ClassWording
 from oddsmith.guide.explanation import CARD, Habit, Written
 from oddsmith.guide.features import features_of
-from oddsmith.guide.layout import BOX_LID, POCKET, Block, Budget, Size, lines_of, size_of
-from oddsmith.guide.rule_lists import Fitter, Numbers, Rule
+from oddsmith.guide.layout import BOX_LID, POCKET, Budget, CardSection, Size, lines_of, size_of
+from oddsmith.guide.rule_lists import Fitter, ListedRule, Numbers
 from oddsmith.guide.terms import RuleList, actions_of
 from oddsmith.guide.threshold_tables import threshold_tables
 from oddsmith.model.errors import NoAnswer, TooLarge
@@ -39,18 +39,18 @@ _PERFECT = Player(OPTIMAL, OPTIMAL)
 class Draft(NamedTuple):
     """A card that has not been evaluated."""
 
-    blocks: list[Block]
+    blocks: list[CardSection]
     how: RuleList
     loss: float  # in the games that it was fitted to
     note: str = ""
     effort: float = 1.0  # of reading one of its words
 
 
-def game_card(venue: Venue, budget: Budget) -> Written:
+def game_card(context: GameContext, budget: Budget) -> Written:
     """Return the best card that a few fits find, each to the games of the one before."""
-    rules, start = venue.rules, venue.rules.position({})
-    best = GameMatch(venue, [_PERFECT] * rules.players, start)
-    full = venue.optimum.solutions.whole_graph(start)
+    rules, start = context.rules, context.rules.position({})
+    best = GameMatch(context, [_PERFECT] * rules.players, start)
+    full = context.optimum.solutions.whole_graph(start)
     try:
         best_values = list(map(float, best.compute().values))
     except NoAnswer:
@@ -58,7 +58,7 @@ def game_card(venue: Venue, budget: Budget) -> Written:
             f"The best play of {rules.name} never ends, so there is no card for it. "
             "solve and advise still give its value."
         ) from None
-    blocks = [Block("There is nothing to decide.")]
+    blocks = [CardSection("There is nothing to decide.")]
     perfect = Written(blocks, OPTIMAL, best_values, best_values, best.objective, full.is_limited)
     has_choice = (
         (full.graph.positions[:, 0] == DECISION)
@@ -72,15 +72,15 @@ def game_card(venue: Venue, budget: Budget) -> Written:
     visits, is_strict, problem = best.computing.visits_by_node(), False, Exception()
     if rules.players > 1:  # a card must serve against poor play too, which leads elsewhere
         with suppress(NoAnswer, TooLarge):
-            visits = (visits + _visits(_matches(venue, _PERFECT, Player(RANDOM, RANDOM)))) / 2
-    found = list[tuple[Written, Writer]]()
+            visits = (visits + _visits(_matches(context, _PERFECT, Player(RANDOM, RANDOM)))) / 2
+    found = list[tuple[Written, CardFitter]]()
     for fit, unseen in enumerate(_UNSEEN):
-        venue.options.progress("Writing the card", fit / len(_UNSEEN))
+        context.options.progress("Writing the card", fit / len(_UNSEEN))
         weights = (visits + unseen * visits[has_choice].sum() / has_choice.sum()) * has_choice
-        writer = Writer(rules, best, weights, is_strict)
+        writer = CardFitter(rules, best, weights, is_strict)
         draft = writer.best(budget)
         try:
-            matches, values = _evaluated(venue, draft.how)
+            matches, values = _evaluated(context, draft.how)
         except (NoAnswer, TooLarge) as error:  # among equal moves, it took those that go nowhere
             is_strict, problem = True, error
             continue
@@ -97,7 +97,7 @@ def game_card(venue: Venue, budget: Budget) -> Written:
     written, writer = max(found, key=lambda pair: sign * fmean(pair[0].values))
     if len(written.how.rules) > 2 and budget.size.lines > 1 and (habit := writer.habit()):
         with suppress(NoAnswer, TooLarge):
-            written = _beside(written, habit, _evaluated(venue, habit.how)[1])
+            written = _beside(written, habit, _evaluated(context, habit.how)[1])
     return written._replace(example=writer.example(written.how))
 
 
@@ -112,11 +112,11 @@ def _beside(written: Written, habit: Draft, values: list[float]) -> Written:
     return written._replace(habit=Habit(words, None, fmean(values), 0.0))
 
 
-def _matches(venue: Venue, one: Player, others: Player) -> list[GameMatch]:
+def _matches(context: GameContext, one: Player, others: Player) -> list[GameMatch]:
     """Return a match with one strategy in each seat in turn."""
-    seats, start = range(venue.rules.players), venue.rules.position({})
+    seats, start = range(context.rules.players), context.rules.position({})
     return [
-        GameMatch(venue, [one if n == seat else others for n in seats], start) for seat in seats
+        GameMatch(context, [one if n == seat else others for n in seats], start) for seat in seats
     ]
 
 
@@ -124,13 +124,13 @@ def _visits(matches: list[GameMatch]) -> Numbers:
     return np.asarray(sum(match.computing.visits_by_node() for match in matches) / len(matches))
 
 
-def _evaluated(venue: Venue, card: RuleList) -> tuple[list[GameMatch], list[float]]:
+def _evaluated(context: GameContext, card: RuleList) -> tuple[list[GameMatch], list[float]]:
     """Return a card's match against the best play in each seat, and its value there."""
-    matches = _matches(venue, Player(CARD, card), _PERFECT)
+    matches = _matches(context, Player(CARD, card), _PERFECT)
     return matches, [float(match.compute().values[seat]) for seat, match in enumerate(matches)]
 
 
-class Writer:
+class CardFitter:
     """Fits cards to the positions with `visits`.
 
     If `is_strict`, only the solver's own move is free.
@@ -178,7 +178,7 @@ class Writer:
         if budget in (BOX_LID, POCKET):  # a number of lines is filled while that gains anything
             price = _A_WORD * self._fitter.loss(self._fitter.one_test())
 
-        def fits(rules: list[Rule]) -> bool:
+        def fits(rules: list[ListedRule]) -> bool:
             return size.holds(size_of(self._wording.rules(rules, size.lines)))
 
         listed = self._listed(self._fitter.fit(fits, 10 * price), size.lines)
@@ -190,7 +190,7 @@ class Writer:
 
         return min(drafts, key=cost)
 
-    def _listed(self, rules: list[Rule], most_lines: int) -> Draft:
+    def _listed(self, rules: list[ListedRule], most_lines: int) -> Draft:
         if self._is_whole:
             rules = self._fitter.tidied(rules)
         is_loose = any(self._actions[rule.action].way for rule in rules)
@@ -203,7 +203,7 @@ class Writer:
             note=" ".join(notes), effort=_LIST_EFFORT
         )
 
-    def _draft(self, blocks: list[Block], rules: list[Rule]) -> Draft:
+    def _draft(self, blocks: list[CardSection], rules: list[ListedRule]) -> Draft:
         return Draft(
             blocks, RuleList(self._features, self._actions, rules), self._fitter.loss(rules)
         )

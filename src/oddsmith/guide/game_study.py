@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 
 from oddsmith.arena.wording import amount
 from oddsmith.graph.interpreter import Interpreter
-from oddsmith.graph.matches.computing import Venue
+from oddsmith.graph.matches.computing import GameContext
 from oddsmith.graph.matches.match import GameMatch
 from oddsmith.graph.rules import GameRules
 from oddsmith.graph.schema import DECISION, NUMBER
@@ -24,8 +24,8 @@ from oddsmith.guide.layout import BOX_LID
 from oddsmith.guide.study import (
     COLOURS,
     MARKERS,
-    Grid,
     Picture,
+    ReportTable,
     Section,
     blank,
 )
@@ -43,13 +43,19 @@ class GameStudy(ClassStudy):
     """The analysis of a class with nothing hidden."""
 
     def __init__(self, rules: GameRules, options: Options) -> None:
-        self._game, self._venue, self._start = rules, Venue(rules, options), rules.position({})
-        self._best = GameMatch(self._venue, [Player(OPTIMAL, OPTIMAL)] * rules.players, self._start)
+        self._game, self._context, self._start = (
+            rules,
+            GameContext(rules, options),
+            rules.position({}),
+        )
+        self._best = GameMatch(
+            self._context, [Player(OPTIMAL, OPTIMAL)] * rules.players, self._start
+        )
         super().__init__(rules, self._best, options)
 
     @cached_property
     def card(self) -> Explanation:
-        return Explanation(self._game, game_card(self._venue, BOX_LID), BOX_LID)
+        return Explanation(self._game, game_card(self._context, BOX_LID), BOX_LID)
 
     def plots(self) -> dict[str, Figure]:
         found = {"strategy": self._strategy(), **super().plots()}
@@ -62,7 +68,7 @@ class GameStudy(ClassStudy):
             self._best.computing.graph,
             self._best.computing.visits_by_node(),
         )
-        solved = self._venue.optimum.solutions.locate(self._start)[0]
+        solved = self._context.optimum.solutions.locate(self._start)[0]
         nodes = np.flatnonzero((graph.positions[:, 0] == DECISION) & solved.reached)
         nodes = nodes[np.argsort(-visits[nodes], kind="stable")[:_MOST_DRAWN]].tolist()
         interpreter, (features, plain) = Interpreter(schema), features_of(schema)
@@ -150,7 +156,9 @@ class GameStudy(ClassStudy):
         values = {}
         for least in leasts:
             with suppress(OddsmithError):  # as for one that never finishes
-                match = GameMatch(self._venue, [Player(move, {move: {field: least}})], self._start)
+                match = GameMatch(
+                    self._context, [Player(move, {move: {field: least}})], self._start
+                )
                 values[least] = float(match.compute().values[0])
         return values
 
@@ -188,7 +196,7 @@ class GameStudy(ClassStudy):
             [f"{least:,}", amount(objective, value), amount(objective, abs(best - value))]
             for least, value in values.items()
         ]
-        table = Grid(
+        table = ReportTable(
             [
                 [f"least {field} to {move}", objective.words, "cost"],
                 *rows,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oddsmith.guide.situations import Situations
-from oddsmith.race.play.card import ALWAYS, NEVER, OTHERWISE, ROUNDS_LEFT, SCORE, Grid, Row
+from oddsmith.race.play.card import ALWAYS, NEVER, OTHERWISE, ROUNDS_LEFT, SCORE, CardRow, Grid
 from oddsmith.turn.plan import Flags, Floats, Integers
 
 _A_FALL = 25  # prices of a number: what an amount must save that goes against the run of its row
@@ -57,13 +57,15 @@ class GridFitter:
                 for price in _PRICES:
                     places = self._best_places(self._priced(merged, firsts, price), firsts)
                     amounts = map(tuple, self._ladder[places].tolist())
-                    grid = Grid(tuple(map(Row, situations, amounts)), heads, self._evidence.across)
+                    grid = Grid(
+                        tuple(map(CardRow, situations, amounts)), heads, self._evidence.across
+                    )
                     yield grid, float(np.take_along_axis(merged, places[..., None], -1).sum())
 
     def one_row(self) -> Grid:
         """Return the best grid that tells no situations apart and joins no columns."""
         (places,) = self._best_places(self._priced(self._losses[:1]))
-        row = Row(OTHERWISE, tuple(self._ladder[places].tolist()))
+        row = CardRow(OTHERWISE, tuple(self._ladder[places].tolist()))
         return Grid((row,), tuple(self._evidence.heads.tolist()), self._evidence.across)
 
     def _priced(self, losses: Floats, firsts: list[int] | None = None, price: int = 1) -> Floats:

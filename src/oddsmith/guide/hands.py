@@ -54,7 +54,7 @@ def first_moving(context: MatchContext) -> Moving:
     return Moving(None, tuple((0, way) for way in ways_to_play_on(context.race)[:1]))
 
 
-class Search:
+class HandSearch:
     """`loss` tries a card as it is, and `settled` first gives it the best plain grids."""
 
     def __init__(

@@ -7,7 +7,7 @@ import numpy as np
 
 from oddsmith.guide.grid_fitting import Evidence, GridFitter
 from oddsmith.guide.situations import Situations, round_amounts, top_score
-from oddsmith.guide.trials import KIND, Part, Sampler, ease
+from oddsmith.guide.trials import KIND, SeatTurns, TurnSampler, ease
 from oddsmith.race.play.card import (
     ALWAYS,
     BANK,
@@ -42,20 +42,20 @@ _SMALL_LOSS = 4e-3  # of the range of values; a card that loses less counts as l
 Findings = dict[tuple[int, int], Evidence]  # by grid, and by what its columns go by
 
 
-class Sample(NamedTuple):
+class TurnSample(NamedTuple):
     """Turns to try cards on."""
 
-    parts: Iterable[Part]
+    parts: Iterable[SeatTurns]
     standings: Integers  # by `KIND` of turn: its measures, in points
     games: int
 
 
-class Judge:
+class CardTester:
     """Tries the cards of one race."""
 
     def __init__(self, context: MatchContext) -> None:
         race = context.rules
-        self._context, self._race, self._sampler = context, race, Sampler(context)
+        self._context, self._race, self._sampler = context, race, TurnSampler(context)
         self.top = top_score(context)
         mean = max(gathered(table)[-1] for table in race.tables) * race.unit
         most = max(_MEANS * mean, 2 * referee.least_bank(race.terms, 0))
@@ -69,20 +69,20 @@ class Judge:
         if self._sampler.solves_turns:
             self._turns *= max(_SOLVED_SHARE * ease(race), _LEAST_SHARE)
 
-    def sample(self, card: Card) -> Sample:
+    def sample(self, card: Card) -> TurnSample:
         """Return new turns from a card's games. They can be tried once, unless they are listed."""
         turns, games = self._sampler.sample(card, int(self._turns))
         measures = measures_of(self._context.terms, turns, self._race.players)
         measures[:, :LEAD] -= self._context.terms.zero
         measures[:, : LEAD + 1] *= self._race.unit
         standings, turns[:, KIND] = self.situations.kinds_of(measures)
-        return Sample(self._sampler.parts(card, turns), standings, games)
+        return TurnSample(self._sampler.parts(card, turns), standings, games)
 
-    def loss(self, card: Card, sample: Sample) -> float:
+    def loss(self, card: Card, sample: TurnSample) -> float:
         """Return what a card loses in a game."""
         return self._sampler.tried(card, sample.parts, np.array([NEVER]), 1)[0] / sample.games
 
-    def settled(self, card: Card, sample: Sample) -> tuple[Card, float]:
+    def settled(self, card: Card, sample: TurnSample) -> tuple[Card, float]:
         """Return a card with the best grids of one row for its hand, and what it then loses."""
         tried, total = list[tuple[Card, float]](), np.zeros(())
         while len(tried) < _MOST_FITS:
@@ -98,7 +98,7 @@ class Judge:
             card = card._replace(bank=grids[BANK], out=grids[OUT], take=grids[TAKE])
         return min(tried[1:], key=lambda pair: pair[1])
 
-    def findings(self, card: Card, sample: Sample) -> tuple[Findings, float]:
+    def findings(self, card: Card, sample: TurnSample) -> tuple[Findings, float]:
         """Return the evidence for each of a card's grids, and what the card loses."""
         losses, lost = self._losses(card, sample, len(sample.standings))
         holds = self.situations.holding(sample.standings).astype(float)
@@ -118,7 +118,7 @@ class Judge:
             findings[BANK, across] = self._by_measure(across, values, holds, by_kind, price)
         return findings, lost
 
-    def _losses(self, card: Card, sample: Sample, kinds: int) -> tuple[Floats, float]:
+    def _losses(self, card: Card, sample: TurnSample, kinds: int) -> tuple[Floats, float]:
         """Return what each amount would lose by kind of turn, grid and column, and the card."""
         ladder, terms = in_units(self.ladder, self._race.unit), self._context.terms
         lost, rises = self._sampler.tried(card, sample.parts, ladder, kinds)

@@ -50,18 +50,18 @@ def budget_of(size: object = None, lines: object = None) -> Budget:
     return Budget(f"{most}-line", Size(8 * most, 50 + 25 * most, most))
 
 
-class Entry(NamedTuple):
+class GridEntry(NamedTuple):
     """A row of a grid."""
 
     label: str
     cells: tuple[str, ...]
 
 
-class Block(NamedTuple):
+class CardSection(NamedTuple):
     """A sentence, or the start of one that each cell of a grid finishes."""
 
     text: str
-    rows: tuple[Entry, ...] = ()
+    rows: tuple[GridEntry, ...] = ()
     across: str = ""  # what the columns go by
     heads: tuple[str, ...] = ()  # none, if there is one column
 
@@ -89,14 +89,16 @@ class Block(NamedTuple):
         return "\n".join(lines)
 
 
-def grid_block(text: str, rows: Sequence[Entry], across: str, heads: Sequence[str]) -> Block:
+def grid_block(
+    text: str, rows: Sequence[GridEntry], across: str, heads: Sequence[str]
+) -> CardSection:
     """Return a grid, or a sentence if it has one cell. A lone row has no label."""
     if len(heads) == 1:
         across, heads = "", ()
     if len(rows) == 1 and not heads:
-        return Block(f"{text} {rows[0].cells[0]}.")
+        return CardSection(f"{text} {rows[0].cells[0]}.")
     labelled = tuple(rows) if len(rows) > 1 else (rows[0]._replace(label=""),)
-    return Block(text, labelled, across, tuple(heads))
+    return CardSection(text, labelled, across, tuple(heads))
 
 
 def capital(text: str) -> str:
@@ -119,19 +121,19 @@ def with_dice(text: str) -> list[str]:
     return _DIE.split(text)
 
 
-def lines_of(blocks: Iterable[Block]) -> list[str]:
+def lines_of(blocks: Iterable[CardSection]) -> list[str]:
     """Return some blocks line by line."""
     return [line for block in blocks for line in block.lines]
 
 
-def size_of(blocks: Iterable[Block]) -> Size:
+def size_of(blocks: Iterable[CardSection]) -> Size:
     """Return how much some blocks hold."""
     lines = lines_of(blocks)
     text = " ".join(lines)
     return Size(len(_NUMBER.findall(text)), len(text.split()), len(lines))
 
 
-def run_together(blocks: Sequence[Block], most_lines: int) -> list[Block]:
+def run_together(blocks: Sequence[CardSection], most_lines: int) -> list[CardSection]:
     """Return blocks in at most so many lines if they can be, by running sentences into others."""
     blocks = list(blocks)
     while len(lines_of(blocks)) > most_lines and len(blocks) > 1:

@@ -11,7 +11,7 @@ import numpy as np
 from oddsmith.guide.explanation import CARD, Habit, Written
 from oddsmith.guide.features import Feature, features_of
 from oddsmith.guide.layout import Budget, run_together
-from oddsmith.guide.race_words import Wording
+from oddsmith.guide.race_words import CardWording
 from oddsmith.guide.terms import Action
 from oddsmith.kernels.compiling import version_of
 from oddsmith.model.advice import is_approximate
@@ -44,7 +44,7 @@ def race_card(race: Race, budget: Budget, options: Options) -> Written:
     found = cached.look_up(lambda tables: json.loads(tables["card"].copy().tobytes()))
     card, wording = (
         _read(race, found["grids"], found["hand"]),
-        Wording(race),
+        CardWording(race),
     )
     values, margin, is_sampled = found["value"]
     return Written(
@@ -82,11 +82,11 @@ def _judge(race: Race, options: Options) -> str | None:
 
 def _tuned(race: Race, budget: Budget, options: Options) -> Arrays:
     from oddsmith.guide.card_value import Valuer, context_for  # these import Numba
-    from oddsmith.guide.tuning import Tuner
+    from oddsmith.guide.tuning import CardTuner
     from oddsmith.guide.worked_turn import WorkedTurn
 
     context = context_for(race, options)
-    valuer, tuner = Valuer(context), Tuner(context, budget.size)
+    valuer, tuner = Valuer(context), CardTuner(context, budget.size)
     card, name = tuner.run(), f"hold:{tuner.habit}"
     habit = None
     with suppress(NoAnswer):  # it may never finish a game

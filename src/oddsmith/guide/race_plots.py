@@ -16,7 +16,7 @@ _MOST_CELLS = 110  # along a side of a map
 _MOST_SOLVED_CELLS = 50  # likewise, where each turn has to be solved
 
 
-class BestPlay:
+class PlottedPlay:
     """Scores here are as the tables count them, with no busts in a row. Results are in points.
 
     They are for the first seat and, with `rounds`, for the middle one unless another is given.

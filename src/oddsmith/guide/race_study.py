@@ -2,28 +2,28 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from math import hypot, isnan
 from statistics import fmean
 
 from matplotlib.figure import Figure
 
-from oddsmith.arena.crew import here
-from oddsmith.arena.estimates import Distribution
+from oddsmith.arena.estimates import Histogram
+from oddsmith.arena.lineup import Lineup
 from oddsmith.arena.precision import plus_minus, rounded, with_margin
 from oddsmith.arena.sample import Sample
 from oddsmith.arena.simulation import Simulation, simulate
-from oddsmith.arena.stage import Stage
+from oddsmith.arena.worker_pool import here
 from oddsmith.guide.explanation import Explanation
 from oddsmith.guide.layout import BOX_LID
 from oddsmith.guide.race_card import race_card
-from oddsmith.guide.race_plots import BestPlay
+from oddsmith.guide.race_plots import PlottedPlay
 from oddsmith.guide.study import (
     GAMES,
     SEED,
     Bullets,
-    Grid,
     Picture,
+    ReportTable,
     Section,
     Study,
     compared,
@@ -59,7 +59,7 @@ class RaceStudy(Study):
             Solution(race, None, race.position({}), options),
             MatchContext(race, options),
         )
-        self._best, self._floods = BestPlay(self._context), self._context.race.table.floods
+        self._best, self._floods = PlottedPlay(self._context), self._context.race.table.floods
         self._score = int(self._best.points(self._best.middle))
         self._standing: dict[str, object] = {"score": [self._score] * 2}
         if race.rounds:
@@ -71,13 +71,11 @@ class RaceStudy(Study):
         return Explanation(self._race, race_card(self._race, BOX_LID, self._options), BOX_LID)
 
     def _play(self, *players: Player) -> Simulation:
-        stage = Stage(self._race, self._race.position({}), players, self._options)
-        stage.venue = lambda seated, start: RaceMatch(
-            self._context, seated, start
-        )  # one table for all
-        return simulate(
-            stage, here, GAMES, SEED, check=None if players == (_PERFECT,) * 2 else False
-        )
+        make_match = partial(RaceMatch, self._context)  # so that all share its tables
+        start = self._race.position({})
+        lineup = Lineup(self._race, start, players, self._options, make_match=make_match)
+        check = None if players == (_PERFECT,) * 2 else False
+        return simulate(lineup, here, GAMES, SEED, check=check)
 
     @cached_property
     def _perfect(self) -> Simulation:
@@ -94,7 +92,7 @@ class RaceStudy(Study):
             "banking": self._best.banking(),
             "end game": self._best.end_game(),
             "turn": histogram(
-                Distribution("", None, gains),
+                Histogram("", None, gains),
                 "What a turn brings, with best play",
                 "change in score",
                 "turns",
@@ -111,9 +109,11 @@ class RaceStudy(Study):
         odds = odds_of(self._race, self._halfway, self._options)
         return [next(hand for hand in odds if hand.dice == left) for left in self._best.dice]
 
-    def _by_dice(self, corner: str, rows: dict[str, Callable[[HandOdds], str]]) -> Grid:
+    def _by_dice(self, corner: str, rows: dict[str, Callable[[HandOdds], str]]) -> ReportTable:
         headings = [corner, *(dice_count(hand.dice) for hand in self._hands)]
-        return Grid([headings, *([name, *map(cell, self._hands)] for name, cell in rows.items())])
+        return ReportTable(
+            [headings, *([name, *map(cell, self._hands)] for name, cell in rows.items())]
+        )
 
     def sections(self) -> list[Section]:
         race, length = self._race, self._perfect.distributions[0]
@@ -171,7 +171,7 @@ class RaceStudy(Study):
             ("Strategies compared", list(self._comparison())),
         ]
 
-    def _one_roll(self) -> Grid:
+    def _one_roll(self) -> ReportTable:
         def chance_of(key: str) -> Callable[[HandOdds], str]:
             return lambda hand: next(
                 (f"{float(c.chance):.2%}" for c in hand.combinations if c.key == key), ""
@@ -191,7 +191,7 @@ class RaceStudy(Study):
             "chance of", rows | {"mean of the most points": lambda hand: f"{float(hand.mean):,.1f}"}
         )
 
-    def _until_bust(self) -> Iterator[str | Grid]:
+    def _until_bust(self) -> Iterator[str | ReportTable]:
         flood = f" A flood counts as minus the score, here {self._score:,}." * self._floods
         yield (
             f"These are the points gathered by never banking, if the bust forfeited nothing.{flood}"
@@ -211,7 +211,7 @@ class RaceStudy(Study):
             f"not {self._hands[-1].until_bust_best:z,.1f}."
         )
 
-    def _keeping(self) -> Iterator[str | Grid]:
+    def _keeping(self) -> Iterator[str | ReportTable]:
         context, costs = self._context, dict[str, tuple[float, list[str]]]()
         first, end = context.rolls.first_rolls[-2:]
         for (dice, roll, keeps, _), chance in zip(
@@ -231,7 +231,7 @@ class RaceStudy(Study):
             "These are the commonest choices on a turn's first roll, with both players on "
             f"{self._score:,}."
         )
-        yield Grid(
+        yield ReportTable(
             [
                 ["scoring dice", "best move", "cost of keeping them all", "chance"],
                 *([*row, f"{chance:.1%}"] for chance, row in common),
@@ -256,7 +256,7 @@ class RaceStudy(Study):
             f"{lead} behind": row(middle + gap),
         }
 
-    def _banking(self) -> Iterator[str | Grid | Picture]:
+    def _banking(self) -> Iterator[str | ReportTable | Picture]:
         short = "" if self._race.rounds else " short of the target,"
         yield (
             f"This is the least pot to bank,{short} on a score of "
@@ -267,7 +267,7 @@ class RaceStudy(Study):
         yield self._by_dice("left", self._standings(self._best.least_bank) | most_points)
         yield from (Picture("banking"), Picture("end game"))
 
-    def _piggyback(self) -> Iterator[str | Grid]:
+    def _piggyback(self) -> Iterator[str | ReportTable]:
         middle, unit = self._best.middle, self._context.unit
         yield f"This is the least amount to piggyback on, on a score of {self._score:,}."
         yield self._by_dice("passed on", self._standings(self._best.least_take))
@@ -294,7 +294,7 @@ class RaceStudy(Study):
             | {"their chance of no bust": lambda hand: f"{float(1 - hand.bust - hand.flood):.1%}"},
         )
 
-    def _checks(self) -> Iterator[str | Grid]:
+    def _checks(self) -> Iterator[str | ReportTable]:
         sampler, full = (
             Sampler(self._race, self._halfway, 10 * GAMES, SEED, self._options),
             [self._context.race.hands.count - 1],
@@ -313,7 +313,7 @@ class RaceStudy(Study):
         )
         yield from compared("", named, 3)
 
-    def _comparison(self) -> Iterator[str | Grid]:
+    def _comparison(self) -> Iterator[str | ReportTable]:
         stop = self._hands[len(self._hands) // 2 - 1].stop_at
         stop = stop or self._race.target or int(self._best.points(self._best.top))
         names = ["max-points", *["pencil"] * (self._race.dice == 6), f"hold:{stop}", "random"]
@@ -334,4 +334,4 @@ class RaceStudy(Study):
                 [name, f"{fmean([first.value, second.values[1]]):.2%}", plus_minus(margin, True)]
             )
         yield "Each plays against the best play, half the time in each seat."
-        yield Grid([["strategy", "wins", "95% margin"], *rows])
+        yield ReportTable([["strategy", "wins", "95% margin"], *rows])

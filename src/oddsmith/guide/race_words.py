@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import combinations_with_replacement, groupby, pairwise
 
 from oddsmith.guide.features import Feature
-from oddsmith.guide.layout import Block, Entry, capital, die, grid_block
+from oddsmith.guide.layout import CardSection, GridEntry, capital, die, grid_block
 from oddsmith.guide.terms import Action
 from oddsmith.model.text import listed
 from oddsmith.race.play.card import (
@@ -24,11 +24,11 @@ from oddsmith.race.play.card import (
     TAKE,
     THEIRS,
     Card,
+    CardRow,
     Grid,
     Keeping,
     Moving,
     Range,
-    Row,
     Situation,
 )
 from oddsmith.race.rules.moves import PlayableRace
@@ -68,13 +68,13 @@ def _gains_by_every_die(race: PlayableRace) -> bool:
     return True
 
 
-class Wording:
+class CardWording:
     """Writes the parts of one race's cards."""
 
     def __init__(self, race: PlayableRace) -> None:
         self._race, self._terms = race, race.terms if race.players > 1 else race.terms.alone()
 
-    def blocks(self, card: Card) -> list[Block]:
+    def blocks(self, card: Card) -> list[CardSection]:
         """Return a whole card, in the order of a turn."""
         banking = (self.grid(n, card.grids[n], card.hand) for n in (BANK, OUT))
         hand = self.hand(card.hand)
@@ -110,22 +110,22 @@ class Wording:
         }
         return " ".join(note for note, applies in notes.items() if applies)
 
-    def hand(self, hand: Keeping | Moving) -> list[Block]:
+    def hand(self, hand: Keeping | Moving) -> list[CardSection]:
         """Return which dice to keep or, for a class, how to play on."""
         if isinstance(hand, Moving):
             return self._moving(hand)
         if not self._has_keeps:
             return []
-        blocks = [Block(f"Keep {self._most}.")]
+        blocks = [CardSection(f"Keep {self._most}.")]
         if any(hand.early):
             banking = "Banking one die" + ", not hot" * hand.leaves_one
-            blocks = [self._keeping(hand), Block(f"{banking}? {_ADD}")]
+            blocks = [self._keeping(hand), CardSection(f"{banking}? {_ADD}")]
         if hand.leaves_one:
             hot = "Hot dice" + ", before a last turn" * self._has_last_turn
-            blocks.append(Block(f"{hot}? {_DROP} {_NO_DROP}"))
+            blocks.append(CardSection(f"{hot}? {_DROP} {_NO_DROP}"))
         return blocks
 
-    def _keeping(self, keeping: Keeping) -> Block:
+    def _keeping(self, keeping: Keeping) -> CardSection:
         race, combinations = self._race, self._race.scorer.combinations
         singles = sorted((d for d in combinations if len(d) == 1), key=lambda d: -combinations[d])
         worths = {combinations[dice] for dice in singles}
@@ -141,7 +141,7 @@ class Wording:
         by_dice = enumerate(zip(*rows.values(), strict=True), 1)
         firsts = [next(run)[0] for _, run in groupby(by_dice, lambda pair: pair[1])]
         entries = [
-            Entry(label, _cells((amounts[n - 1] or NEVER for n in firsts), "", "-"))
+            GridEntry(label, _cells((amounts[n - 1] or NEVER for n in firsts), "", "-"))
             for label, amounts in rows.items()
         ]
         text = f"Roll worth under this? Keep {best}; otherwise {self._most}"
@@ -166,16 +166,16 @@ class Wording:
     def _has_last_round(self) -> bool:
         return bool(self._race.rounds) and self._race.players > 1
 
-    def _moving(self, moving: Moving) -> list[Block]:
+    def _moving(self, moving: Moving) -> list[CardSection]:
         if not moving.ways:
             return []
         firsts, ways = zip(*moving.ways, strict=True)
-        row = Entry("", tuple(map(str, ways)))
+        row = GridEntry("", tuple(map(str, ways)))
         block = grid_block("To play on,", [row], *self._gauge_heads(moving, firsts))
         if block.rows:
             block = block._replace(text="To play on")
         is_loose = any(isinstance(way, Action) and way.way for way in ways)
-        return [block, *[Block("Of equals, make the first listed.")] * is_loose]
+        return [block, *[CardSection("Of equals, make the first listed.")] * is_loose]
 
     @staticmethod
     def _gauge_heads(moving: Moving, firsts: Sequence[int]) -> tuple[str, list[str]]:
@@ -183,7 +183,7 @@ class Wording:
             return "", [""]
         return capital(moving.gauge.name), moving.gauge.heads(firsts)
 
-    def grid(self, number: int, grid: Grid, hand: Keeping | Moving) -> list[Block]:
+    def grid(self, number: int, grid: Grid, hand: Keeping | Moving) -> list[CardSection]:
         """Return one of a card's `GRIDS`."""
         if not grid.rows:
             return []
@@ -193,11 +193,11 @@ class Wording:
         if len(grid.rows) == len(grid.heads) == 1 and abs(grid.rows[0].amounts[0]) == NEVER:
             verb = "piggyback" if number == TAKE else "bank"
             if grid.rows[0].amounts[0] == ALWAYS:
-                return [Block(f"{when}Always {verb}.")]
+                return [CardSection(f"{when}Always {verb}.")]
             is_won_at_target = number == BANK and not (when or self._race.rounds)
-            return [Block(f"{when}Never {verb}{' short of the target' * is_won_at_target}.")]
+            return [CardSection(f"{when}Never {verb}{' short of the target' * is_won_at_target}.")]
         entries = [
-            Entry(self._label(situation, number == OUT), _cells(amounts, *words))
+            GridEntry(self._label(situation, number == OUT), _cells(amounts, *words))
             for situation, amounts in _in_order(grid.rows)
         ]
         return [grid_block(when + text, entries, *self._heads(number, grid, hand))]
@@ -231,7 +231,7 @@ class Wording:
         with_sets = _spans([first - dice for first in grid.heads[len(plain) :]], dice - SET)
         return "Dice left to roll", [*heads, *(f"{span} (set)" for span in with_sets)]
 
-    def ending(self) -> list[Block]:
+    def ending(self) -> list[CardSection]:
         """Return what to do where a bank can settle the game."""
         what = f"{self._most} put" if self._race.has_dice and self._has_keeps else "that puts"
         ahead = f"Bank once {what} you ahead."
@@ -241,7 +241,7 @@ class Wording:
             f"Last turn? {ahead}": self._has_last_turn,
             last_seat: self._terms.equal_turns,
         }
-        return [Block(sentence) for sentence, applies in sentences.items() if applies]
+        return [CardSection(sentence) for sentence, applies in sentences.items() if applies]
 
     def _label(self, situation: Situation, is_past: bool) -> str:
         """Return a situation in words, `is_past` where the lead after a bank is spoken of too."""
@@ -286,7 +286,7 @@ def _spans(firsts: Sequence[int], most: int) -> list[str]:
     return [f"{first:,}" + f"-{above - 1:,}" * (above > first + 1) for first, above in ends]
 
 
-def _in_order(rows: Sequence[Row]) -> list[Row]:
+def _in_order(rows: Sequence[CardRow]) -> list[CardRow]:
     """Return rows as they are printed. The last is named if the others leave it one band."""
     *named, last = rows
     named.sort(key=lambda row: (-len(row.situation.measures), row.situation.measures, row))

@@ -19,14 +19,14 @@ _MOST_EXACT = 20_000  # positions
 _TRIED = 4  # actions, as the last rule; and seeds, for each exact rule
 
 
-class Rule(NamedTuple):
+class ListedRule(NamedTuple):
     """An action by its number, with the least and the most of some features by theirs."""
 
     action: int
     ranges: dict[int, tuple[int, int]]
 
 
-Fits = Callable[[list[Rule]], bool]
+Fits = Callable[[list[ListedRule]], bool]
 
 
 class Fitter:
@@ -41,33 +41,33 @@ class Fitter:
         # Where no rule applies, the first legal action is taken.
         self._fallback = self._costs[np.argmax(self._is_legal, axis=0), np.arange(len(weights))]
 
-    def _applies(self, rule: Rule) -> Numbers:
+    def _applies(self, rule: ListedRule) -> Numbers:
         return self._fits(rule, self._is_legal[rule.action])
 
-    def _fits(self, rule: Rule, among: Numbers | None = None) -> Numbers:
+    def _fits(self, rule: ListedRule, among: Numbers | None = None) -> Numbers:
         """Return where a rule's ranges hold, among some positions or all."""
         applies = np.ones(len(self._weights), bool) if among is None else among.copy()
         for feature, (least, most) in rule.ranges.items():
             applies &= (least <= self._features[feature]) & (self._features[feature] <= most)
         return np.asarray(applies)
 
-    def _paid(self, rules: list[Rule]) -> Numbers:
+    def _paid(self, rules: list[ListedRule]) -> Numbers:
         paid = self._fallback
         for rule in reversed(rules):
             paid = np.where(self._applies(rule), self._costs[rule.action], paid)
         return np.asarray(paid)
 
-    def loss(self, rules: list[Rule]) -> float:
+    def loss(self, rules: list[ListedRule]) -> float:
         """Return what some rules cost, weighed by how often each position comes up."""
         return float(self._paid(rules) @ self._weights)
 
-    def fit(self, fits: Fits, price: float) -> list[Rule]:
+    def fit(self, fits: Fits, price: float) -> list[ListedRule]:
         """Return rules that `fits` allows, or else the fewest with which one applies everywhere.
 
         They are the shortest found that lose nothing or, failing that, each saves a `price`.
         """
 
-        def fits_in_full(rules: list[Rule]) -> bool:
+        def fits_in_full(rules: list[ListedRule]) -> bool:
             return fits(self._completed(rules))
 
         lasts, exact = self._lasts(), []
@@ -80,12 +80,12 @@ class Fitter:
             rules = min(grown, key=lambda rules: self.loss(rules) + price * len(rules))
         return self._completed(rules)
 
-    def _lasts(self) -> list[Rule]:
+    def _lasts(self) -> list[ListedRule]:
         """Return the rules with no ranges, the best first."""
-        rules = (Rule(action, {}) for action in range(len(self._costs)))
+        rules = (ListedRule(action, {}) for action in range(len(self._costs)))
         return sorted(rules, key=lambda rule: self.loss([rule]))
 
-    def one_test(self) -> list[Rule]:
+    def one_test(self) -> list[ListedRule]:
         """Return the best rule that has one range of one field, and then a last rule."""
         lasts = self._lasts()[:_TRIED]
         lists = [
@@ -99,29 +99,29 @@ class Fitter:
         )  # "or more" first
         return self._completed(min(tested, key=self.loss, default=lasts[:1]))
 
-    def _gains(self, action: int, rules: list[Rule]) -> Numbers:
+    def _gains(self, action: int, rules: list[ListedRule]) -> Numbers:
         """Return by position what an action would gain over some rules."""
         return np.asarray((self._paid(rules) - self._costs[action]) * self._weights)
 
-    def skips(self, rules: list[Rule]) -> bool:
+    def skips(self, rules: list[ListedRule]) -> bool:
         """Return whether a rule with ranges can fit a position in which its action is not legal."""
         has_choice = np.count_nonzero(self._is_legal, axis=0) > 1
         tested = (rule for rule in rules if rule.ranges)
         return any(np.any(self._fits(rule) & ~self._applies(rule) & has_choice) for rule in tested)
 
-    def overlap(self, rules: list[Rule]) -> bool:
+    def overlap(self, rules: list[ListedRule]) -> bool:
         """Return whether it matters in which order the rules with ranges are tried."""
         tested = [(rule.action, self._applies(rule)) for rule in rules if rule.ranges]
         pairs = combinations(tested, 2)
         return any(one != other and np.any(here & there) for (one, here), (other, there) in pairs)
 
-    def _completed(self, rules: list[Rule]) -> list[Rule]:
+    def _completed(self, rules: list[ListedRule]) -> list[ListedRule]:
         """Spell out what happens where no rule applies."""
         is_open = ~np.any(list(map(self._applies, rules)), axis=0)
         reached = np.unique(np.argmax(self._is_legal[:, is_open], axis=0)).tolist()
-        return [*rules, *(Rule(action, {}) for action in reached)]
+        return [*rules, *(ListedRule(action, {}) for action in reached)]
 
-    def tidied(self, rules: list[Rule]) -> list[Rule]:
+    def tidied(self, rules: list[ListedRule]) -> list[ListedRule]:
         """Return rules that decide the same, with no range much wider than where it decides."""
         tidy, is_open = [], np.ones(len(self._weights), bool)
         for rule in rules:
@@ -139,9 +139,9 @@ class Fitter:
             is_open &= ~applies
         return tidy
 
-    def _cover(self, last: Rule, fits: Fits) -> list[Rule] | None:
+    def _cover(self, last: ListedRule, fits: Fits) -> list[ListedRule] | None:
         """Cover the positions where the last rule is wrong, with rules that are never wrong."""
-        rules, is_open = list[Rule](), np.ones(len(self._weights), bool)
+        rules, is_open = list[ListedRule](), np.ones(len(self._weights), bool)
         while (wrong := np.flatnonzero(is_open & (self._paid([last]) > 0))).size:
             seeds = wrong[np.linspace(0, len(wrong) - 1, _TRIED).astype(int)]
             grown = [
@@ -176,7 +176,7 @@ class Fitter:
             )
         return [*rules, last]
 
-    def _grow(self, action: int, seed: int, is_open: Numbers) -> Rule:
+    def _grow(self, action: int, seed: int, is_open: Numbers) -> ListedRule:
         """Widen a rule from one position for as long as its action stays the best."""
         bad = self._features[: self._plain, is_open & (self._costs[action] > 0)]
         least, most = (self._features[: self._plain, seed].copy() for _ in range(2))
@@ -190,18 +190,20 @@ class Fitter:
                 if not (only_drops and len(higher)):
                     most[feature] = higher.min() - 1 if len(higher) else WIDEST
         ranges = dict(enumerate(zip(least.tolist(), most.tolist(), strict=True)))
-        return Rule(
+        return ListedRule(
             action, {feature: ends for feature, ends in ranges.items() if ends != (-WIDEST, WIDEST)}
         )
 
-    def _improve(self, rules: list[Rule], fits: Fits, price: float) -> list[Rule]:
+    def _improve(self, rules: list[ListedRule], fits: Fits, price: float) -> list[ListedRule]:
         """Put the exception that gains most in front, refit every rule, and do so again."""
         enough = max(self.loss(rules) * 1e-4, price)
         while True:
             paid = self._paid(rules)
             hopes = np.maximum(paid - self._costs, 0) * self._is_legal @ self._weights
             found = [
-                self._refit(Rule(action, {}), (paid - self._costs[action]) * self._weights, first)
+                self._refit(
+                    ListedRule(action, {}), (paid - self._costs[action]) * self._weights, first
+                )
                 for action in np.argsort(-hopes)[:_TRIED].tolist()
                 for first in [None, *range(min(len(self._features), 12))]
             ]
@@ -228,7 +230,7 @@ class Fitter:
                 return rules
             rules = longer
 
-    def _refit(self, rule: Rule, gains: Numbers, first: int | None) -> Rule:
+    def _refit(self, rule: ListedRule, gains: Numbers, first: int | None) -> ListedRule:
         """Change one range at a time while that gains, starting with any `first` feature."""
         best = gains[self._applies(rule)].sum() if first is None else -np.inf
         for step in range(3 * _MOST_RANGES):
@@ -250,7 +252,9 @@ class Fitter:
             best, rule = gain, changed
         return rule
 
-    def _best_range(self, rule: Rule, feature: int, gains: Numbers) -> tuple[float, Rule]:
+    def _best_range(
+        self, rule: ListedRule, feature: int, gains: Numbers
+    ) -> tuple[float, ListedRule]:
         others = {other: ends for other, ends in rule.ranges.items() if other != feature}
         applies, values = self._applies(rule._replace(ranges=others)), self._values[feature]
         sums = np.append(

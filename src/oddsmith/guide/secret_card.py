@@ -6,7 +6,7 @@ from oddsmith.graph.secrets.rules import SecretRules
 from oddsmith.graph.secrets.sight import START
 from oddsmith.graph.secrets.wording import Wording
 from oddsmith.guide.explanation import Written
-from oddsmith.guide.layout import Block, Budget, size_of
+from oddsmith.guide.layout import Budget, CardSection, size_of
 from oddsmith.model.errors import TooLarge
 from oddsmith.model.match import OPTIMAL, RANDOM, Player
 from oddsmith.model.rules import Options
@@ -27,7 +27,7 @@ def secret_card(
         for choice in match([OPTIMAL if n == seat else RANDOM for n in seats]).choices_of(seat)
     ]
     lines = Wording(optimum.best).card(met) if met else ["There is nothing to decide."]
-    blocks = list(map(Block, lines or ()))
+    blocks = list(map(CardSection, lines or ()))
     if not lines or not budget.size.holds(size_of(blocks)):
         size = f"{len(lines):,}" if lines else "too many"
         raise TooLarge(

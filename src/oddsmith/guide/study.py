@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
-from oddsmith.arena.estimates import Distribution
+from oddsmith.arena.estimates import Histogram
 from oddsmith.arena.precision import plain, with_margin
 from oddsmith.arena.verdict import Check, agreement, all_agree
 from oddsmith.guide.explanation import Explanation
@@ -22,7 +22,7 @@ MARKERS = "os^Dv<>P"
 _BARS = 60
 
 
-class Grid(NamedTuple):
+class ReportTable(NamedTuple):
     """A table whose first row is its headings."""
 
     rows: Sequence[Sequence[str]]
@@ -40,7 +40,7 @@ class Picture(NamedTuple):
     name: str
 
 
-Section = tuple[str, Sequence[str | Grid | Bullets | Picture]]
+Section = tuple[str, Sequence[str | ReportTable | Bullets | Picture]]
 
 
 class Study(ABC):
@@ -62,7 +62,9 @@ class Study(ABC):
         """Return the report, but for its card."""
 
 
-def compared(corner: str, named: Sequence[tuple[str, Check]], decimals: int) -> list[str | Grid]:
+def compared(
+    corner: str, named: Sequence[tuple[str, Check]], decimals: int
+) -> list[str | ReportTable]:
     """Return a table of computed figures beside simulated ones, and its verdict.
 
     Of a dozen 95% intervals, one would often miss by chance. So these are wider.
@@ -75,7 +77,7 @@ def compared(corner: str, named: Sequence[tuple[str, Check]], decimals: int) -> 
             for n in (check.computed, sampled.mean, *sampled.wide_interval)
         )
         rows.append([name, computed, mean, f"{low} to {high}"])
-    return [Grid(rows), agreement(all_agree([check for _, check in named]))]
+    return [ReportTable(rows), agreement(all_agree([check for _, check in named]))]
 
 
 def blank(title: str, x: str, y: str) -> tuple[Figure, Axes]:
@@ -91,7 +93,7 @@ def blank(title: str, x: str, y: str) -> tuple[Figure, Axes]:
     return figure, axes
 
 
-def histogram(distribution: Distribution, title: str, x: str, of: str, mean: str = "") -> Figure:
+def histogram(distribution: Histogram, title: str, x: str, of: str, mean: str = "") -> Figure:
     """Return a distribution as bars, without its long tails. One that is no sample has a `mean`."""
     figure, axes = blank(title, x, f"share of {of}")
     amounts, counts = map(np.array, zip(*sorted(distribution.counts.items()), strict=True))

@@ -10,7 +10,7 @@ import numpy as np
 from oddsmith.graph.interpreter import GameMove
 from oddsmith.graph.matches.strategies import Picker
 from oddsmith.guide.features import Feature
-from oddsmith.guide.rule_lists import Rule
+from oddsmith.guide.rule_lists import ListedRule
 
 _MOST_NAMED = 12  # of the moves that are most often best, to be named with their arguments
 _OF_NUMBERS: dict[str, Callable[[Any], Any]] = {
@@ -66,7 +66,9 @@ def actions_of(moves: Sequence[GameMove], often_best: Counter[GameMove]) -> list
 class RuleList(Picker):
     """Rules as a strategy. Where none applies, it takes the first action that is legal."""
 
-    def __init__(self, features: list[Feature], actions: list[Action], rules: list[Rule]) -> None:
+    def __init__(
+        self, features: list[Feature], actions: list[Action], rules: list[ListedRule]
+    ) -> None:
         self.features, self.actions, self.rules = features, actions, rules
 
     def __call__(self, game: Any, moves: Sequence[GameMove]) -> GameMove:
@@ -96,5 +98,5 @@ class RuleList(Picker):
             chosen[applies] = places[applies]
         return chosen
 
-    def _all_rules(self) -> list[Rule]:
-        return [*self.rules, *(Rule(action, {}) for action in range(len(self.actions)))]
+    def _all_rules(self) -> list[ListedRule]:
+        return [*self.rules, *(ListedRule(action, {}) for action in range(len(self.actions)))]

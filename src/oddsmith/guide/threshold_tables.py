@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddsmith.guide.rule_lists import WIDEST, Numbers, Rule
+from oddsmith.guide.rule_lists import WIDEST, ListedRule, Numbers
 
 _MOST_VALUES = 150  # of a feature; more are grouped
 _MOST_PAIRS = 6  # of features: those that are fitted, after a glance at all
@@ -34,15 +34,15 @@ class ThresholdTable(NamedTuple):
     bands: list[Band]
 
     @property
-    def rules(self) -> list[Rule]:
+    def rules(self) -> list[ListedRule]:
         """The same as a list of rules."""
         return [
             *(
-                Rule(self.action, {self.banded: (least, most), self.tested: taken})
+                ListedRule(self.action, {self.banded: (least, most), self.tested: taken})
                 for least, most, taken in self.bands
                 if taken
             ),
-            Rule(1 - self.action, {}),
+            ListedRule(1 - self.action, {}),
         ]
 
 

@@ -33,7 +33,7 @@ from oddsmith.race.play.choices import (
     UNASKED,
     VIEW,
     Seats,
-    Turn,
+    TurnContext,
 )
 from oddsmith.race.play.context import MatchContext
 from oddsmith.race.play.games import LOG_WIDTH
@@ -68,7 +68,7 @@ def ease(race: PlayableRace) -> float:
     return min(_USUAL_OUTCOMES / max(len(table.edges.chances) for table in race.tables), 1)
 
 
-class Part(NamedTuple):
+class SeatTurns(NamedTuple):
     """Some turns of one seat, with strategies that hold the best play of them."""
 
     seat: int
@@ -76,7 +76,7 @@ class Part(NamedTuple):
     seats: Seats
 
 
-class Notes(NamedTuple):
+class TrialFindings(NamedTuple):
     """What a trial finds out about other amounts."""
 
     ladder: Integers  # the amounts, from `ALWAYS` to `NEVER`
@@ -85,7 +85,7 @@ class Notes(NamedTuple):
     losses: Floats  # likewise: what the turn would have lost by banking the largest of those
 
 
-class Sampler:
+class TurnSampler:
     """Samples turns from a card's games: against the best play, if that is quick to play."""
 
     def __init__(self, context: MatchContext) -> None:
@@ -127,7 +127,7 @@ class Sampler:
         starts = log[np.append(True, ends_turn[:-1]) & (log[:, VIEW] == seat)]
         return np.pad(starts[:, :ODD_OFFER], ((0, 0), (0, KIND + 1 - ODD_OFFER)))
 
-    def parts(self, card: Card, turns: Integers) -> Iterator[Part]:
+    def parts(self, card: Card, turns: Integers) -> Iterator[SeatTurns]:
         """Yield some turns in parts, solving each part as it is asked for."""
         seating, context = self._match(card, 0).seating, self._context
         when = turns[:, ROUND] * MOST_PLAYERS + turns[:, SEAT]
@@ -141,7 +141,7 @@ class Sampler:
         if self._race.rounds and not planner:
             context.best_turns(self._race.position({}))  # before the threads all want it
 
-        def judged(numbers: Integers) -> Part:
+        def judged(numbers: Integers) -> SeatTurns:
             views = turns[numbers]
             seat, seats = views.item(0, SEAT), by_seat[views.item(0, SEAT)]
             views[:, PLAN] = np.arange(len(views))
@@ -150,23 +150,23 @@ class Sampler:
                 seats = with_table(seats, OPTIMAL, table_of(solved))
             elif self._race.rounds:
                 seats = seating.tables_in_turn(seats, views, is_judged=True)
-            return Part(seat, views, seats)
+            return SeatTurns(seat, views, seats)
 
         return in_parallel(judged, pieces)
 
     def tried(
-        self, card: Card, parts: Iterable[Part], ladder: Integers, kinds: int
+        self, card: Card, parts: Iterable[SeatTurns], ladder: Integers, kinds: int
     ) -> tuple[float, Floats]:
-        """Return what a card loses in some turns, and `Notes.rises` for so many `KIND`s."""
+        """Return what a card loses in some turns, and `TrialFindings.rises` for so many `KIND`s."""
         contexts = [self._context.seated(seat) for seat in range(self._race.players)]
         cards = {context: context.card_tables.of([card]) for context in set(contexts)}
         shape = len(GRIDS), cards[contexts[0]].amounts.shape[-1]
 
-        def try_part(part: Part) -> tuple[float, Integers, Floats]:
+        def try_part(part: SeatTurns) -> tuple[float, Integers, Floats]:
             context, turns = contexts[part.seat], part.turns.copy()
             own, turns[:, KIND] = np.unique(turns[:, KIND] * (kinds > 1), return_inverse=True)
             rises = np.zeros((len(own), *shape, len(ladder)))
-            notes = Notes(ladder, rises, np.zeros(shape, np.int64), np.zeros(shape))
+            notes = TrialFindings(ladder, rises, np.zeros(shape, np.int64), np.zeros(shape))
             seats = part.seats._replace(cards=cards[context])
             arguments = context.terms, context.rolls, seats, turns, self.tries, notes
             kernel = compiled(try_card, arguments, _version(), context.options.progress)
@@ -180,7 +180,7 @@ class Sampler:
 
 
 def try_card(
-    terms: Terms, rolls: RollTable, seats: Seats, turns: Integers, tries: int, notes: Notes
+    terms: Terms, rolls: RollTable, seats: Seats, turns: Integers, tries: int, notes: TrialFindings
 ) -> float:
     """Return the sum of what the first card loses in some turns, each tried so many times."""
     lost = 0.0
@@ -220,9 +220,9 @@ def _try_turn(
     terms: Terms,
     rolls: RollTable,
     seats: Seats,
-    both: tuple[Turn, Turn],
+    both: tuple[TurnContext, TurnContext],
     start: tuple[int, int, int],
-    notes: Notes,
+    notes: TrialFindings,
     rises: Floats,
 ) -> float:
     """Return what the card loses in a turn, and add to its `rises`."""
@@ -260,7 +260,9 @@ def _try_turn(
 
 
 @inlined
-def _note(notes: Notes, rises: Floats, at: tuple[int, int], lost: float, place: int) -> None:
+def _note(
+    notes: TrialFindings, rises: Floats, at: tuple[int, int], lost: float, place: int
+) -> None:
     """Note what a turn loses with the amounts of a column from the last place up to this one."""
     if notes.places[at]:
         rises[at[0], at[1], notes.places[at]] += lost - notes.losses[at]

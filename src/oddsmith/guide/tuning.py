@@ -14,9 +14,9 @@ import numpy as np
 from oddsmith.guide import hands
 from oddsmith.guide.grid_fitting import Evidence, GridFitter
 from oddsmith.guide.hands import Tried
-from oddsmith.guide.judging import Findings, Judge, Sample
-from oddsmith.guide.layout import BOX_LID, Block, Size, run_together, size_of
-from oddsmith.guide.race_words import Wording
+from oddsmith.guide.judging import CardTester, Findings, TurnSample
+from oddsmith.guide.layout import BOX_LID, CardSection, Size, run_together, size_of
+from oddsmith.guide.race_words import CardWording
 from oddsmith.race.play.card import (
     BANK,
     GRIDS,
@@ -26,9 +26,9 @@ from oddsmith.race.play.card import (
     OUT,
     TAKE,
     Card,
+    CardRow,
     Grid,
     Keeping,
-    Row,
 )
 from oddsmith.race.play.context import MatchContext
 from oddsmith.race.rules import referee
@@ -41,7 +41,7 @@ _CLEARLY = 0.85  # a loss under this share of another is not smaller by chance
 _A_WORD = 0.3  # of the price of a number
 
 
-class Option(NamedTuple):
+class Candidate(NamedTuple):
     """A grid or a hand that a card might take."""
 
     part: Any
@@ -49,12 +49,12 @@ class Option(NamedTuple):
     size: Size
 
 
-class Tuner:
+class CardTuner:
     """Tunes the card of a race."""
 
     def __init__(self, context: MatchContext, budget: Size) -> None:
         self._context, self._race, self._budget = context, context.rules, budget
-        self._judge, self._wording = Judge(context), Wording(self._race)
+        self._judge, self._wording = CardTester(context), CardWording(self._race)
         self.habit = 0
         """Once it has run, the best round amount at which to bank every time."""
 
@@ -94,7 +94,7 @@ class Tuner:
         loss, settled = partial(judge.loss, sample=sample), partial(judge.settled, sample=sample)
         self.habit = self._best_habit(card, sample)
 
-        search = hands.Search(self._context, judge.ladder, settled, loss)
+        search = hands.HandSearch(self._context, judge.ladder, settled, loss)
         tried = search.cards(settled(card)[0])
         drafts = []
         for _, group in groupby(tried, _shape):
@@ -104,7 +104,7 @@ class Tuner:
         card = next(filter(self._fits, [search.refined(card)]), card)
         return card, judge.findings(card, sample)[0]
 
-    def _best_habit(self, card: Card, sample: Sample) -> int:
+    def _best_habit(self, card: Card, sample: TurnSample) -> int:
         least = max(self._race.min_bank, 1)
         amounts = [amount for amount in self._judge.ladder[:-1].tolist() if amount >= least]
         plainest = [amount for amount in amounts if len(str(amount).rstrip("0")) == 1]
@@ -122,15 +122,15 @@ class Tuner:
         """Return the card that loses least within the budget, with the hand of one of some."""
         card, wording = _best(alike), self._wording
         options = [list(self._grid_options(card, number, findings)) for number in GRIDS]
-        options.append([Option(c.hand, loss, _size(wording.hand(c.hand))) for c, loss in alike])
+        options.append([Candidate(c.hand, loss, _size(wording.hand(c.hand))) for c, loss in alike])
         room = np.subtract(self._budget, _size(wording.ending()))
         bank, out, take, hand = _best_together(options, room, findings[BANK, HAND].price)
         return card._replace(bank=bank, out=out, take=take, hand=hand)
 
-    def _grid_options(self, card: Card, number: int, findings: Findings) -> Iterator[Option]:
+    def _grid_options(self, card: Card, number: int, findings: Findings) -> Iterator[Candidate]:
         own = [evidence for (grid, _), evidence in findings.items() if grid == number]
         if not own:
-            yield Option(Grid(), 0.0, Size(0, 0, 0))
+            yield Candidate(Grid(), 0.0, Size(0, 0, 0))
         is_long = self._budget.numbers >= 2 * BOX_LID.size.numbers
         size = cache(lambda grid: _size(self._wording.grid(number, grid, card.hand), grid))
         for evidence in own:
@@ -138,19 +138,19 @@ class Tuner:
             fitter = GridFitter(evidence, self._judge.situations, self._judge.ladder)
             for grid, loss in fitter.grids(most_rows):
                 plain = self._without_idle_amounts(grid) if number == BANK else grid
-                yield Option(plain, loss, size(plain))
+                yield Candidate(plain, loss, size(plain))
 
     def _without_idle_amounts(self, grid: Grid) -> Grid:
         """Return a grid that says never for any pot that would reach the target anyway."""
         terms, rows = self._race.terms, []
         for situation, amounts in grid.rows:
             need = terms.target - max(situation.score[0], min(terms.floor, 0))
-            rows.append(Row(situation, tuple(NEVER if n >= need else n for n in amounts)))
+            rows.append(CardRow(situation, tuple(NEVER if n >= need else n for n in amounts)))
         return grid._replace(rows=tuple(rows))
 
 
 def _one_amount(amount: int) -> Grid:
-    return Grid((Row(OTHERWISE, (amount,)),))
+    return Grid((CardRow(OTHERWISE, (amount,)),))
 
 
 def _best(tried: Sequence[Tried]) -> Card:
@@ -169,7 +169,7 @@ def _blended(earlier: Evidence | None, later: Evidence, share: float) -> Evidenc
     return later._replace(losses=losses + share * (later.losses - losses))
 
 
-def _size(blocks: list[Block], grid: Grid | None = None) -> Size:
+def _size(blocks: list[CardSection], grid: Grid | None = None) -> Size:
     """Return a part's size. Sentences take no lines, since they can be run into others."""
     numbers, words, _ = size_of(blocks)
     if grid and grid.across != HAND:  # these heads have to be learned as much as the cells
@@ -177,7 +177,7 @@ def _size(blocks: list[Block], grid: Grid | None = None) -> Size:
     return Size(numbers, words, size_of(block for block in blocks if block.rows).lines)
 
 
-def _best_together(choices: list[list[Option]], room: Integers, price: float) -> list[Any]:
+def _best_together(choices: list[list[Candidate]], room: Integers, price: float) -> list[Any]:
     """Return the parts, one of each list, that lose least within some room, or pass it least."""
     lists = list(map(_worth_having, choices))
     totals = reduce(
@@ -191,9 +191,9 @@ def _best_together(choices: list[list[Option]], room: Integers, price: float) ->
     return [options[place].part for options, place in zip(lists, places, strict=True)]
 
 
-def _worth_having(options: list[Option]) -> list[Option]:
+def _worth_having(options: list[Candidate]) -> list[Candidate]:
     """Return the options that no other beats in both size and loss."""
-    kept = list[Option]()
+    kept = list[Candidate]()
     for option in sorted(options, key=lambda option: (option.loss, option.size)):
         if not any(option.size.holds(better.size) for better in kept):
             kept.append(option)

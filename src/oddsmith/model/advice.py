@@ -23,12 +23,12 @@ from oddsmith.model.rules import (
 from oddsmith.model.text import (
     Printed,
     at_most,
-    in_strips,
     proven,
     ratio,
     shown_loss,
     titled,
     wrapped,
+    wrapped_columns,
 )
 
 _ROUNDING = 2.0**-50  # as a share of a value: what forming its bounds can be off by
@@ -137,7 +137,7 @@ class Advice(Printed, Sequence[RankedMove]):
             notes.append(f"Approximate: values may be off by {at_most(self.error)}.")
         heading = titled(self.rules.name, self.rules.describe(self.position))
         align = "<".ljust(len(used), ">")
-        table = in_strips(list(zip(*used, strict=True)), 1, align)
+        table = wrapped_columns(list(zip(*used, strict=True)), 1, align)
         return "\n\n".join(filter(None, [heading, table, "\n".join(notes)]))
 
 

@@ -31,6 +31,11 @@ class BadInput(OddsmithError, ValueError):
 class TooLarge(OddsmithError):
     """Rules past a stated limit, or past this machine's memory."""
 
+    def __init__(self, cause: str, mend: str = "") -> None:
+        """A `mend` that is given apart can be left out by a caller for whom it does not hold."""
+        super().__init__(f"{cause} {mend}".rstrip())
+        self.cause = cause
+
 
 class NoAnswer(OddsmithError):
     """Rules or a position with no single value; `bounds` holds what is known, if anything."""

@@ -42,7 +42,8 @@ def require_memory(needed: float, mend: str) -> None:
     if needed > free:
         raise TooLarge(
             f"Solving these rules needs about {in_bytes(needed)} of memory, "
-            f"and this machine has {in_bytes(free)} free. {mend}"
+            f"and this machine has {in_bytes(free)} free.",
+            mend,
         )
 
 

@@ -58,7 +58,7 @@ class Leak(NamedTuple):
     cost_error: float = 0.0
 
 
-class Figure(NamedTuple):
+class SampledFigure(NamedTuple):
     """How often each amount came up in a sample of some hand, and what their mean should be."""
 
     hand: str

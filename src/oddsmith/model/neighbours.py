@@ -32,8 +32,8 @@ from oddsmith.model import own_importlib
 _PREFIX = "oddsmith_file_"
 _KEPT = 16  # packages in `sys.modules`; an older one lasts only while its code is in use
 
-_runs = WeakValueDictionary[str, "Run"]()  # by the name of the package
-_recent = deque["Run"]()
+_runs = WeakValueDictionary[str, "FileRun"]()  # by the name of the package
+_recent = deque["FileRun"]()
 _times_run = Counter[Path]()
 
 
@@ -47,7 +47,7 @@ def is_library(spec: ModuleSpec | None) -> bool:
     return _top(spec.name) == "oddsmith" or all(map(is_among_libraries, places))
 
 
-def run_of(module: str) -> "Run | None":
+def run_of(module: str) -> "FileRun | None":
     """Return the run that made the module of this name, if one did."""
     return _runs.get(_top(module))
 
@@ -69,7 +69,7 @@ def _installed_in(folder: Path) -> set[str]:
     return {_top(line.partition("/")[0]) for record in records for line in record.splitlines()}
 
 
-class Run(Loader):
+class FileRun(Loader):
     """One run of a file, and the loader of the package that holds it and its neighbours."""
 
     def __init__(self, file: Path) -> None:
@@ -214,7 +214,7 @@ class Run(Loader):
 class _PlainNames(Loader):
     """Gives a running file's neighbours to libraries that import them for it."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: FileRun) -> None:
         self._run = run
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:

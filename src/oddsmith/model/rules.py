@@ -142,7 +142,7 @@ class Rules(Protocol):
     def solve(self, objective: str | None, position: Position, options: Options) -> Optimum:
         """Return the optimum for an objective, by default the game's usual one."""
 
-    def venue(self, options: Options) -> Callable[[Sequence[Any], Position], Any]:
+    def match_maker(self, options: Options) -> Callable[[Sequence[Any], Position], Any]:
         """Return what makes a `Match` of players and a start. Its matches share their tables."""
 
 

@@ -41,7 +41,7 @@ def titled(name: str, position: str) -> str:
     return line if len(line) <= WIDTH else f"{name}:\n{position}"
 
 
-def in_strips(rows: Sequence[Sequence[str]], heads: int, align: str) -> str:
+def wrapped_columns(rows: Sequence[Sequence[str]], heads: int, align: str) -> str:
     """Return `columns`, cut into strips that fit. Each starts with the first `heads` columns."""
     strips, first = [], heads
     while first < len(align):

@@ -9,7 +9,7 @@ from threading import RLock
 from types import ModuleType
 
 from oddsmith.model.errors import BadInput, OddsmithError
-from oddsmith.model.neighbours import Run, run_of
+from oddsmith.model.neighbours import FileRun, run_of
 
 _lock = RLock()  # a run changes `sys.path` and `sys.modules` while it starts
 
@@ -17,7 +17,7 @@ _lock = RLock()  # a run changes `sys.path` and `sys.modules` while it starts
 def run_python(path: Path, wanted: str) -> ModuleType:
     """Return the module that running a file makes. `wanted` says what to give if there is none."""
     with _lock:
-        run = Run(path.resolve())
+        run = FileRun(path.resolve())
         try:
             if not path.is_file():
                 raise BadInput(f"No such file. Give {wanted}.")
@@ -37,13 +37,13 @@ def among_neighbours(module: str) -> Iterator[None]:
         yield
 
 
-def described(error: BaseException, run: Run | None) -> str:
+def described(error: BaseException, run: FileRun | None) -> str:
     """Return what went wrong in a user's code, with neighbours under their plain names."""
     message = str(error).replace(f"{run.name}.", "") if run else str(error)
     return message if isinstance(error, OddsmithError) else f"{type(error).__name__}: {message}"
 
 
-def _blame(error: BaseException, run: Run, path: Path) -> str:
+def _blame(error: BaseException, run: FileRun, path: Path) -> str:
     """Return the message for an error, with the user's own line that is nearest to it."""
     lines = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
     message = described(error, run)

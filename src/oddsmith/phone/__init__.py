@@ -1,6 +1,6 @@
 """Advice in a browser, from values that were solved and exported on a computer.
 
-`values` and `runtime` run on the computer. `judge` runs under Pyodide, which has NumPy and no
+`values` and `runtime` run on the computer. `adviser` runs under Pyodide, which has NumPy and no
 Numba, so the kernels that solve one turn are shipped as WebAssembly.
 """
 

@@ -8,9 +8,9 @@ from oddsmith.model.errors import OddsmithError
 from oddsmith.model.files import parse_json
 from oddsmith.model.rules import Rules
 from oddsmith.model.text import json_text
-from oddsmith.phone.judge import ShippedJudge
+from oddsmith.phone.adviser import ShippedAdviser
 from oddsmith.phone.manifest import Manifest, rules_key
-from oddsmith.table.sitting import NotReady, Sitting
+from oddsmith.table.recorded_game import NotReady, RecordedGame
 from oddsmith.web import catalogue
 from oddsmith.web.boards.board import Json
 from oddsmith.web.errors import Missing
@@ -27,7 +27,7 @@ class Exported(TypedDict):
     pages: dict[str, str]  # addresses by kind
 
 
-class PhoneWork(ShippedJudge):
+class PhoneWork(ShippedAdviser):
     """It meets the `Work` protocol. All long work was done by the export, so there is no job."""
 
     def __init__(self, games: Sequence[Exported], fetch: Callable[[str], bytes | None]) -> None:
@@ -67,7 +67,7 @@ class PhoneWork(ShippedJudge):
             raise Missing("This app does not have that page for these rules.")
         return {"id": None, "kind": kind, "state": DONE, "stage": "", "address": address}
 
-    def awaited(self, sitting: Sitting, again: bool) -> list[Json]:
+    def awaited(self, recorded: RecordedGame, again: bool) -> list[Json]:
         """Return no jobs."""
         return []
 

@@ -11,7 +11,7 @@ from oddsmith.race.solve.crowd.final_round import Banked
 from oddsmith.race.solve.crowd.planner import Positions
 from oddsmith.race.solve.crowd.trio import Trio
 from oddsmith.race.solve.duel.blocks import Block, Mover, work_for
-from oddsmith.race.solve.rounds.layer import Batch, Layer, Results, Sweeper
+from oddsmith.race.solve.rounds.layer import Batch, Results, RoundLayer, Sweeper
 from oddsmith.turn.sweep import CARRYING, buffers_for, plans_for
 
 
@@ -36,7 +36,7 @@ def example_arguments() -> dict[str, tuple[Any, ...]]:
     scratch = Scratch(integers[1], integers[1], floats[3], floats[2], floats[2])
     trio = Trio(floats[5], wholes[6], floats[5], floats[5], wholes[4], integers[4], floats[3])
 
-    layer = Layer(floats[7], floats[1], 0)
+    layer = RoundLayer(floats[7], floats[1], 0)
     batch = Batch(0, 0, 0, integers[1], integers[1], integers[1])
     sweeper = Sweeper(terms, floats[1], integers[1], single)
     results = Results(integers[1], floats[3], floats[3], 0)

@@ -61,7 +61,7 @@ class Race(PlayableRace):
             return WinInRounds(self, options)
         return _OPTIMA[name](self.seated(position.seat), options)
 
-    def venue(self, options: Options, pinned: dict[str, Any] | None = None) -> MatchMaker:
+    def match_maker(self, options: Options, pinned: dict[str, Any] | None = None) -> MatchMaker:
         """Return what makes matches of this race. See `Sources` for `pinned`."""
         from oddsmith.race.play.context import MatchContext  # these import Numba
         from oddsmith.race.play.match import RaceMatch

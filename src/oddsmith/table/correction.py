@@ -11,11 +11,11 @@ from oddsmith.model.errors import BadInput
 from oddsmith.model.goal import MOST_PLAYERS
 from oddsmith.race.race import Race
 from oddsmith.race.rules import referee
-from oddsmith.table.course import Doubtful, Moment
 from oddsmith.table.record import Seat, Step, read_seat, require_different
+from oddsmith.table.stepper import Doubtful, Moment
 
 
-class Row(NamedTuple):
+class SeatRow(NamedTuple):
     """A player in a `table` step."""
 
     player: int | None  # None for one who joins
@@ -23,7 +23,7 @@ class Row(NamedTuple):
     given: Mapping[str, Any]
 
 
-def read_rows(moment: Moment, table: object) -> list[Row]:
+def read_rows(moment: Moment, table: object) -> list[SeatRow]:
     """Return the players that a `table` step lists."""
     rows = []
     for entry in typed.listing("table", table, MOST_PLAYERS):
@@ -32,11 +32,13 @@ def read_rows(moment: Moment, table: object) -> list[Row]:
         if player is not None:
             player = typed.number("player", player, 0, len(moment.seats) - 1)
         score = typed.number("A score", given.get("score", 0), -typed.LARGEST)
-        rows.append(Row(player, score, given))
+        rows.append(SeatRow(player, score, given))
     return rows
 
 
-def seated(earlier: tuple[Seat, ...], rows: list[Row]) -> tuple[tuple[Seat, ...], tuple[int, ...]]:
+def seated(
+    earlier: tuple[Seat, ...], rows: list[SeatRow]
+) -> tuple[tuple[Seat, ...], tuple[int, ...]]:
     """Return everybody who has ever joined, and the numbers of those who now play."""
     seats = list(earlier)
     order = []
@@ -82,7 +84,7 @@ def race_of(race: Race, seating: tuple[int, ...]) -> Race:
     return race.changed(players=len(seating), player=own or {"1": {"weights": race.weights}})
 
 
-def in_turn(race: Race, moment: Moment, step: Step) -> tuple[list[Row], int, int]:
+def in_turn(race: Race, moment: Moment, step: Step) -> tuple[list[SeatRow], int, int]:
     """Return a `table` step's players in turn order, and the mover's seat and round."""
     rows, round_ = read_rows(moment, step["table"]), moment.position.round
     if race.rounds or race.terms.equal_turns:
@@ -96,7 +98,7 @@ def in_turn(race: Race, moment: Moment, step: Step) -> tuple[list[Row], int, int
     return rows, seat, round_
 
 
-def _in_round(moment: Moment, rows: list[Row]) -> tuple[list[Row], int, bool]:
+def _in_round(moment: Moment, rows: list[SeatRow]) -> tuple[list[SeatRow], int, bool]:
     """Return a table on which nobody gains or loses a turn, where turns are counted by the round.
 
     With it come the mover's seat, and whether the round has ended because its last player left.
@@ -109,7 +111,7 @@ def _in_round(moment: Moment, rows: list[Row]) -> tuple[list[Row], int, bool]:
     return [row for row in rows if row not in done] + done, len(done), has_ended
 
 
-def _with_newcomers_to_play(race: Race, rows: list[Row]) -> list[Row]:
+def _with_newcomers_to_play(race: Race, rows: list[SeatRow]) -> list[SeatRow]:
     """Return a table on which all who join during a final round still have their turn."""
     out = [referee.is_out(race.terms, row.score) for row in rows]
     done = out.index(True) if any(out[1:]) and not out[0] else len(rows)
@@ -117,13 +119,13 @@ def _with_newcomers_to_play(race: Race, rows: list[Row]) -> list[Row]:
     return [rows[n] for n in sorted(range(len(rows)), key=lambda n: n >= done and not is_new[n])]
 
 
-def _seat_by_joining(rows: list[Row]) -> int:
+def _seat_by_joining(rows: list[SeatRow]) -> int:
     """Return the mover's seat, if whoever joined first has the first."""
     known = [(row.player, place) for place, row in enumerate(rows) if row.player is not None]
     return -min(known)[1] % len(rows) if known else 0
 
 
-def is_offered(moment: Moment, rows: list[Row]) -> bool:
+def is_offered(moment: Moment, rows: list[SeatRow]) -> bool:
     """Return whether a table's mover has the last bank already, or plays next after the banker."""
     if not moment.offer:
         return False
@@ -132,7 +134,7 @@ def is_offered(moment: Moment, rows: list[Row]) -> bool:
     return rows[-1].player == moment.offer.banker
 
 
-def _corrected_bank(race: Race, moment: Moment, rows: list[Row]) -> int | None:
+def _corrected_bank(race: Race, moment: Moment, rows: list[SeatRow]) -> int | None:
     """Return what the last bank now comes to, if the banker's score was changed."""
     offer, before = moment.offer, _scores(moment)
     if not offer:
@@ -147,7 +149,9 @@ def _corrected_bank(race: Race, moment: Moment, rows: list[Row]) -> int | None:
     return None if offer.amount <= score - race.streak_in_force.lowest_score else 0
 
 
-def _in_final_round(race: Race, moment: Moment, rows: list[Row], is_sure: bool) -> list[Row]:
+def _in_final_round(
+    race: Race, moment: Moment, rows: list[SeatRow], is_sure: bool
+) -> list[SeatRow]:
     """Return a table on which everybody has one last turn, and nobody has two.
 
     A final round ends at the first player who is out, so all who have finished sit from there on.

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 from oddsmith.arena.wording import amount, loss, paragraphs
 from oddsmith.model.errors import BadInput, NoAnswer
-from oddsmith.model.text import Printed, in_strips, wrapped
-from oddsmith.table.course import CHOICE, LUCK, TOLD, Moment
-from oddsmith.table.secret_course import SecretCourse
-from oddsmith.table.sitting import Sitting, Worth
+from oddsmith.model.text import Printed, wrapped, wrapped_columns
+from oddsmith.table.recorded_game import RecordedGame, Worth
+from oddsmith.table.secret_stepper import SecretStepper
+from oddsmith.table.stepper import CHOICE, LUCK, TOLD, Moment
 
 
 class Mistake(NamedTuple):
@@ -50,29 +50,29 @@ class Account:
 class Review(Printed):
     """The accounts of a game's players, and their mistakes in the order made."""
 
-    def __init__(self, sitting: Sitting) -> None:
-        self._sitting, first = sitting, sitting.comparable_from
-        has_secrets = isinstance(sitting.course, SecretCourse)
-        if has_secrets and not sitting.now.result:
+    def __init__(self, recorded: RecordedGame) -> None:
+        self._recorded, first = recorded, recorded.comparable_from
+        has_secrets = isinstance(recorded.stepper, SecretStepper)
+        if has_secrets and not recorded.now.result:
             raise BadInput("A review would give away this game's secrets. Finish the game first.")
-        self._objective, worths = sitting.objective(), sitting.worths()
-        self.objective, self.finished = self._objective.name, sitting.now.result is not None
-        self.rules = sitting.course.rules_at(sitting.now)
+        self._objective, worths = recorded.objective(), recorded.worths()
+        self.objective, self.finished = self._objective.name, recorded.now.result is not None
+        self.rules = recorded.stepper.rules_at(recorded.now)
         valued = [step for step in range(first, len(worths)) if worths[step]] or [first]
-        start, result = (worths[valued[n]] or sitting.worth_of(sitting.now) for n in (0, -1))
+        start, result = (worths[valued[n]] or recorded.worth_of(recorded.now) for n in (0, -1))
         self.players = [
             Account(seat.name, start.get(n, 0), result=result.get(n, 0))
-            for n, seat in enumerate(sitting.now.seats)
+            for n, seat in enumerate(recorded.now.seats)
         ]
         self.mistakes = list[Mistake]()
-        self.approximate = sitting.is_estimated(sitting.moments[valued[0]])
+        self.approximate = recorded.is_estimated(recorded.moments[valued[0]])
         for earlier, step in pairwise(valued):
             was, then = worths[earlier] or {}, worths[step] or {}
-            after = sitting.moments[earlier + 1]
+            after = recorded.moments[earlier + 1]
             cause = after.cause if step == earlier + 1 or has_secrets else TOLD
             if cause == CHOICE:
                 with suppress(BadInput, NoAnswer):  # one of the other moves has no value
-                    was = self._judge(earlier + 1, sitting.moments[earlier], after, was)
+                    was = self._judge(earlier + 1, recorded.moments[earlier], after, was)
             for number, account in enumerate(self.players):
                 change = then.get(number, 0) - was.get(number, 0)
                 is_luck = cause == LUCK or has_secrets  # what comes to light is luck too
@@ -81,7 +81,7 @@ class Review(Printed):
 
     def _judge(self, step: int, before: Moment, after: Moment, best: Worth) -> Worth:
         """Enter a choice in the accounts, and return the values that it left."""
-        advice, chosen = self._sitting.advice(before), self._sitting.worth_of(before, after.move)
+        advice, chosen = self._recorded.advice(before), self._recorded.worth_of(before, after.move)
         mover, *others = before.order
         self.players[mover].decisions += len(advice) > 1
         self.approximate |= advice.approximate
@@ -90,7 +90,7 @@ class Review(Printed):
         self.players[mover].errors += cost
         for other in others:
             self.players[other].others += chosen[other] - best[other]
-        position = self._sitting.course.describe(before)
+        position = self._recorded.stepper.describe(before)
         self.mistakes.append(
             Mistake(
                 step, self.players[mover].name, position, str(after.move), str(advice[0].move), cost
@@ -158,7 +158,7 @@ class Review(Printed):
         ]
         return paragraphs(
             f"{self.rules.name}: review" + " of a game that is not over" * (not self.finished),
-            in_strips(self.rows(), 1, "<" + ">" * len(self.players)),
+            wrapped_columns(self.rows(), 1, "<" + ">" * len(self.players)),
             ["Mistakes, in the order made:", *mistakes]
             if mistakes
             else "No mistakes were recorded.",

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oddsmith.race.play.choices import BUSTS, ROUND, SCORES
-from oddsmith.race.play.lockstep import NUMBER, PASSED, STAGE, Step
+from oddsmith.race.play.lockstep import NUMBER, PASSED, STAGE, TurnBatch
 from oddsmith.race.play.match import RaceMatch
 from oddsmith.race.rules import referee
 from oddsmith.race.solve.crowd.final_round import are_last_turns
@@ -104,7 +104,7 @@ def _chosen(options: Floats) -> Floats:
 
 
 def _noted(
-    step: Step, learned: Learned, learner: int, seats: int, chooser: np.random.Generator
+    step: TurnBatch, learned: Learned, learner: int, seats: int, chooser: np.random.Generator
 ) -> _Turn:
     terms, fresh = learned.scales.terms, learned.fresh
     turn = int(step.games[0, ROUND]) * seats + step.seat

@@ -64,7 +64,7 @@ class Stage(NamedTuple):
         return {choice for outcome in self.outcomes for choice in outcome.choices}
 
 
-class Edges(NamedTuple):
+class TurnEdges(NamedTuple):
     """A table's outcomes and choices as arrays, in the table's order."""
 
     chances: Floats  # by outcome
@@ -106,12 +106,12 @@ class TurnTable:
         return len(self.stages) - 1
 
     @cached_property
-    def edges(self) -> Edges:
+    def edges(self) -> TurnEdges:
         """The outcomes and choices as arrays, for work that is slow in a large table."""
         outcomes = [outcome for stage in self.stages for outcome in stage.outcomes]
         choices = [choice for _, choices in outcomes for choice in choices]
         points, later = np.fromiter(chain.from_iterable(choices), np.int64).reshape(-1, 2).T
-        return Edges(
+        return TurnEdges(
             np.array([chance.numerator / chance.denominator for chance, _ in outcomes]),
             np.repeat(np.arange(len(self.stages)), [len(each.outcomes) for each in self.stages]),
             np.repeat(np.arange(len(outcomes)), [len(choices) for _, choices in outcomes]),

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from oddsmith.api.loading import load, rules_for
-from oddsmith.api.playing import course_for, found_by, recorded_rules, settings_of
+from oddsmith.api.playing import found_by, recorded_rules, settings_of, stepper_for
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, TooLarge
 from oddsmith.model.machine import IN_BROWSER
@@ -14,9 +14,9 @@ from oddsmith.model.rules import Rules
 from oddsmith.race.race import Race
 from oddsmith.race.rules import rule_file
 from oddsmith.race.rules.settings import RaceRules
-from oddsmith.table.course import Course, Moment
 from oddsmith.table.record import BUILT_IN, RACE, Seat
-from oddsmith.table.score_card_course import SCORE_CARDS
+from oddsmith.table.score_card_stepper import SCORE_CARDS
+from oddsmith.table.stepper import Moment, Stepper
 from oddsmith.turn.until_bust import gathered
 
 CLASSES = ("zombie-dice", *SCORE_CARDS)
@@ -129,11 +129,11 @@ def with_target(race: Race, target: object) -> Race:
     return race.changed(target=wanted)
 
 
-def first_moment(rules: Rules) -> tuple[Course, Moment]:
+def first_moment(rules: Rules) -> tuple[Stepper, Moment]:
     """Return the start of a game that nobody is playing."""
-    course = course_for(rules)
+    stepper = stepper_for(rules)
     seats = tuple(Seat(str(number)) for number in range(rules.settings()["players"]))
-    return course, course.start(seats, {})
+    return stepper, stepper.start(seats, {})
 
 
 def strategies_for(rules: Rules) -> list[str]:

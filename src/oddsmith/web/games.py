@@ -11,7 +11,7 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
-from oddsmith.api.playing import course_for, new_record
+from oddsmith.api.playing import new_record, stepper_for
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, OddsmithError, TooLarge, blaming
 from oddsmith.model.goal import MOST_PLAYERS
@@ -19,9 +19,9 @@ from oddsmith.model.rules import Rules
 from oddsmith.race.race import Race
 from oddsmith.store.cache import key_of
 from oddsmith.table import record as records
-from oddsmith.table.course import Judge
 from oddsmith.table.record import REAL, Record
-from oddsmith.table.sitting import Sitting, Stale
+from oddsmith.table.recorded_game import RecordedGame, Stale
+from oddsmith.table.stepper import Adviser
 from oddsmith.web import catalogue, view
 from oddsmith.web.boards import board_for
 from oddsmith.web.boards.board import Board, Json
@@ -41,14 +41,14 @@ class _Open:
     """A game that requests have asked for. It is read when the first of them gets the lock."""
 
     lock: Lock = field(default_factory=Lock)
-    game: tuple[Sitting, Board] | None = None
+    game: tuple[RecordedGame, Board] | None = None
 
 
 class Games:
     """Opens games by their ids, which are the names of their files."""
 
-    def __init__(self, judge: Judge) -> None:
-        self._judge, self._lock = judge, Lock()
+    def __init__(self, adviser: Adviser) -> None:
+        self._adviser, self._lock = adviser, Lock()
         self._open = lru_cache(_OPEN)(lambda game: _Open())
         self._summary = lru_cache(MOST_GAMES)(self._summarise)
 
@@ -58,13 +58,13 @@ class Games:
             raise Missing(_GONE)
         return records.folder() / f"{game}.json"
 
-    def _sitting(self, path: Path, record: Record) -> tuple[Sitting, Board]:
+    def _recorded(self, path: Path, record: Record) -> tuple[RecordedGame, Board]:
         with blaming(path.name):
-            course = course_for(catalogue.of_record(record.game, record.rules))
-        return Sitting(path, record, course, self._judge), board_for(course)
+            stepper = stepper_for(catalogue.of_record(record.game, record.rules))
+        return RecordedGame(path, record, stepper, self._adviser), board_for(stepper)
 
     @contextmanager
-    def entered(self, game: object) -> Iterator[tuple[Sitting, Board]]:
+    def entered(self, game: object) -> Iterator[tuple[RecordedGame, Board]]:
         """Yield a game, up to date, to one request at a time."""
         path = self.path(game)
         with self._lock:
@@ -78,7 +78,7 @@ class Games:
                     opened.game[0].refresh()
             except Stale:  # the file was given other rules
                 opened.game = None
-            opened.game = opened.game or self._sitting(path, records.read(path))
+            opened.game = opened.game or self._recorded(path, records.read(path))
             yield opened.game
 
     def create(self, asked: Mapping[str, Any], rules: Rules) -> None:
@@ -105,12 +105,12 @@ class Games:
 
         The id follows from the last game's, so that phones which ask at about one time meet there.
         """
-        with self.entered(game) as (sitting, board):
+        with self.entered(game) as (recorded, board):
             players = [
                 {"name": each["name"], "strategy": each["strategy"]}
-                for each in view.players_of(sitting.now, board)
+                for each in view.players_of(recorded.now, board)
             ]
-            rules, dice = sitting.course.rules_at(sitting.now), sitting.record.dice
+            rules, dice = recorded.stepper.rules_at(recorded.now), recorded.record.dice
         ids = (key_of("after", game, number) for number in count())
         new = next(each for each in ids if self._is_free_or_fresh(each))
         self.create({"id": new, "players": players, "dice": dice}, rules)
@@ -119,8 +119,8 @@ class Games:
     def _is_free_or_fresh(self, game: str) -> bool:
         if not self.path(game).exists():
             return True
-        with suppress(OddsmithError), self.entered(game) as (sitting, _):
-            return not sitting.now.result and time.time() - sitting.path.stat().st_mtime < _FRESH
+        with suppress(OddsmithError), self.entered(game) as (recorded, _):
+            return not recorded.now.result and time.time() - recorded.path.stat().st_mtime < _FRESH
         return False
 
     def add(self, game: object, record: Record) -> None:
@@ -128,7 +128,7 @@ class Games:
         if len(self._files()) >= MOST_GAMES:
             raise TooLarge(f"There are {MOST_GAMES:,} games already. Delete some.")
         with suppress(Stale):
-            self._sitting(self.path(game), record)[0].create()
+            self._recorded(self.path(game), record)[0].create()
 
     def delete(self, game: object) -> None:
         """Delete a game, if it is there."""
@@ -173,6 +173,6 @@ class Games:
             record = records.read(path)
             if not catalogue.is_offered(record.game):
                 return None
-            return view.summary(*self._sitting(path, record))
+            return view.summary(*self._recorded(path, record))
         except OddsmithError as error:
             return {"id": path.stem, "problem": str(error).replace(str(path), path.name)}

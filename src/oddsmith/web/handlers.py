@@ -16,8 +16,8 @@ from oddsmith.race.rules import rule_file
 from oddsmith.race.rules.words import as_toml
 from oddsmith.store.cache import key_of
 from oddsmith.table import record as records
-from oddsmith.table.course import Doubtful
-from oddsmith.table.sitting import NotReady, Sitting, Stale
+from oddsmith.table.recorded_game import NotReady, RecordedGame, Stale
+from oddsmith.table.stepper import Doubtful
 from oddsmith.web import catalogue, history, house_rules, view
 from oddsmith.web.boards import board_for
 from oddsmith.web.boards.board import Board, Json
@@ -80,8 +80,8 @@ class Handlers:
         if not isinstance(reference, str):
             return catalogue.race_from(reference)
         if reference.startswith(_GAME):
-            with self._games.entered(reference.removeprefix(_GAME)) as (sitting, _):
-                return sitting.course.rules_at(sitting.now)
+            with self._games.entered(reference.removeprefix(_GAME)) as (recorded, _):
+                return recorded.stepper.rules_at(recorded.now)
         if reference.startswith(_HOUSE):
             saved = house_rules.find(reference.removeprefix(_HOUSE))
             if not saved.rules:
@@ -115,14 +115,14 @@ class Handlers:
         """Return how a game is played, and what there is to choose before it starts."""
         rules = self._rules(asked.get("rules"))
         race = rules if isinstance(rules, Race) else None
-        course, start = catalogue.first_moment(rules)
+        stepper, start = catalogue.first_moment(rules)
         machines = [
             dict(zip(("strategy", "name", "about"), (each, *catalogue.MACHINES[each]), strict=True))
             for each in self._work.machines(rules)
         ]
         return {
             "name": rules.name,
-            "sentences": board_for(course).how_to_play(start),
+            "sentences": board_for(stepper).how_to_play(start),
             "target": race.target if race and not race.rounds else None,
             "caveat": "" if self._work.can_solve(rules) else _unsolved(race),
             "has_scores": bool(race),
@@ -146,44 +146,44 @@ class Handlers:
         """Start a game with the same people and rules."""
         return self.resume({"id": self._games.play_again(asked["id"])})
 
-    def _view(self, sitting: Sitting, board: Board, again: bool = False) -> Json:
-        return {"jobs": self._work.awaited(sitting, again), **view.of_game(sitting, board)}
+    def _view(self, recorded: RecordedGame, board: Board, again: bool = False) -> Json:
+        return {"jobs": self._work.awaited(recorded, again), **view.of_game(recorded, board)}
 
     def game(self, asked: Asked) -> Json:
         """Return a game as it stands."""
-        with self._games.entered(asked["id"]) as (sitting, board):
-            return self._view(sitting, board)
+        with self._games.entered(asked["id"]) as (recorded, board):
+            return self._view(recorded, board)
 
     def resume(self, asked: Asked) -> Json:
         """Let any machine play that has been waiting. With `again`, stopped work starts anew."""
-        with self._games.entered(asked["id"]) as (sitting, board):
-            self._work.awaited(sitting, asked.get("again") is True)
-            sitting.play_on()
-            return self._view(sitting, board)
+        with self._games.entered(asked["id"]) as (recorded, board):
+            self._work.awaited(recorded, asked.get("again") is True)
+            recorded.play_on()
+            return self._view(recorded, board)
 
     def step(self, asked: Asked) -> Json:
         """Make a step, `throw` simulated dice, or `undo`."""
         revision, step = typed.number("revision", asked.get("revision")), asked.get("step")
         receipt = typed.line("receipt", asked["receipt"]) if "receipt" in asked else ""
-        with self._games.entered(asked["id"]) as (sitting, board):
+        with self._games.entered(asked["id"]) as (recorded, board):
             if step == "undo":
-                sitting.undo(revision, receipt, board.is_within_step)
+                recorded.undo(revision, receipt, board.is_within_step)
             else:
                 wanted = None if step == "throw" else typed.mapping("step", step)
-                sitting.steps(lambda now: board.steps(now, wanted), revision, receipt)
-            return self._view(sitting, board)
+                recorded.steps(lambda now: board.steps(now, wanted), revision, receipt)
+            return self._view(recorded, board)
 
     def advice(self, asked: Asked) -> Json:
         """Return the players' prospects, and the moves ranked. No step waits for this."""
-        with self._games.entered(asked["id"]) as (sitting, _):
-            now, revision = sitting.now, sitting.record.revision
-        return {"revision": revision, **view.advice(sitting, now)}
+        with self._games.entered(asked["id"]) as (recorded, _):
+            now, revision = recorded.now, recorded.record.revision
+        return {"revision": revision, **view.advice(recorded, now)}
 
     def retitle(self, asked: Asked) -> Json:
         """Give a game a title."""
-        with self._games.entered(asked["id"]) as (sitting, board):
-            sitting.retitle(records.read_title(asked.get("title")))
-            return view.summary(sitting, board)
+        with self._games.entered(asked["id"]) as (recorded, board):
+            recorded.retitle(records.read_title(asked.get("title")))
+            return view.summary(recorded, board)
 
     def delete(self, asked: Asked) -> Json:
         """Delete a game."""
@@ -192,18 +192,18 @@ class Handlers:
 
     def history(self, asked: Asked) -> Json:
         """Return a game's score sheet, chart and log."""
-        with self._games.entered(asked["id"]) as (sitting, board):
-            return history.of_game(sitting, board)
+        with self._games.entered(asked["id"]) as (recorded, board):
+            return history.of_game(recorded, board)
 
     def review(self, asked: Asked) -> Json:
         """Return a game's luck and mistakes."""
-        with self._games.entered(asked["id"]) as (sitting, board):
-            return history.review(sitting, board)
+        with self._games.entered(asked["id"]) as (recorded, board):
+            return history.review(recorded, board)
 
     def record(self, asked: Asked) -> Json:
         """Return a game's file."""
-        with self._games.entered(asked["id"]) as (sitting, _):
-            return {"name": sitting.path.name, "text": sitting.record.text()}
+        with self._games.entered(asked["id"]) as (recorded, _):
+            return {"name": recorded.path.name, "text": recorded.record.text()}
 
     def open_record(self, asked: Asked) -> Json:
         """Add an uploaded record to the games. The same file always gives the same game."""

@@ -8,8 +8,8 @@ from oddsmith.model.errors import OddsmithError
 from oddsmith.model.rules import Objective
 from oddsmith.model.turn import BANKED, FLOODED, WON
 from oddsmith.race.solve.optimum import POINTS
+from oddsmith.table.recorded_game import RecordedGame, Worth
 from oddsmith.table.review import Account, Mistake, Review
-from oddsmith.table.sitting import Sitting, Worth
 from oddsmith.web import figures, view
 from oddsmith.web.boards.board import BAD, Board, Json, Moments
 
@@ -21,11 +21,11 @@ _NEGLIGIBLE = 5e-5
 _CHART_SECONDS = 0.2
 
 
-def of_game(sitting: Sitting, board: Board) -> Json:
+def of_game(recorded: RecordedGame, board: Board) -> Json:
     """Return the score sheet, the latest steps in words, and a chart if there is advice."""
-    moments, chart = sitting.moments, None
+    moments, chart = recorded.moments, None
     with suppress(OddsmithError):
-        chart = _chart(sitting)
+        chart = _chart(recorded)
     log = []
     for step in range(max(len(moments) - _LOGGED, 1), len(moments)):
         if moments[step].actor is None:
@@ -36,7 +36,7 @@ def of_game(sitting: Sitting, board: Board) -> Json:
             is_unsaid = event.is_roll and moments[step].ending
             log.append(" ".join([*(rolled if is_unsaid else []), *event.sentences]))
     return {
-        "revision": sitting.record.revision,
+        "revision": recorded.record.revision,
         "sheet": board.sheet(moments) or _sheet(moments, board),
         "log": log,
         "chart": chart,
@@ -74,12 +74,12 @@ def _cell(ending: int, was: int, score: int) -> Json:
     return {"text": f"{score:,}", "note": note, "tone": BAD}
 
 
-def _chart(sitting: Sitting) -> Json | None:
+def _chart(recorded: RecordedGame) -> Json | None:
     """Return each player's value at the end of each turn, and now.
 
     Steps wait while this is worked out, so a slow chart stops early, and goes on when asked again.
     """
-    moments, first, objective = sitting.moments, sitting.comparable_from, sitting.objective()
+    moments, first, objective = recorded.moments, recorded.comparable_from, recorded.objective()
     turns = [n for n, moment in enumerate(moments) if moment.ending or moment.actor is None]
     drawn = sorted({first, *(n for n in turns if n > first), len(moments) - 1})[-_DRAWN:]
     if objective == POINTS:
@@ -87,7 +87,7 @@ def _chart(sitting: Sitting) -> Json | None:
     worths: list[Worth] = []
     deadline = time.monotonic() + _CHART_SECONDS
     for step in drawn:
-        worths.append(sitting.worth_at(step) or {})
+        worths.append(recorded.worth_at(step) or {})
         if time.monotonic() > deadline:
             break
     is_partial = len(worths) < len(drawn)
@@ -96,17 +96,17 @@ def _chart(sitting: Sitting) -> Json | None:
         "is_partial": is_partial,
         "objective": objective.words,
         "is_chance": objective.is_chance,
-        "approximate": sitting.is_estimated(moments[drawn[max(len(drawn) - 2, 0)]]),
-        "lines": {player: [worth.get(player) for worth in worths] for player in sitting.now.order},
+        "approximate": recorded.is_estimated(moments[drawn[max(len(drawn) - 2, 0)]]),
+        "lines": {player: [worth.get(player) for worth in worths] for player in recorded.now.order},
     }
 
 
-def review(sitting: Sitting, board: Board) -> Json:
+def review(recorded: RecordedGame, board: Board) -> Json:
     """Return for each player where their result came from, and their costliest mistakes."""
-    found, objective, now = Review(sitting), sitting.objective(), sitting.now
+    found, objective, now = Review(recorded), recorded.objective(), recorded.now
     players = []
     for player, (seat, account) in enumerate(zip(now.seats, found.players, strict=True)):
-        own = [each for each in found.mistakes if sitting.moments[each.step].actor == player]
+        own = [each for each in found.mistakes if recorded.moments[each.step].actor == player]
         own.sort(key=lambda mistake: -mistake.cost)
         players.append(
             {
@@ -115,7 +115,7 @@ def review(sitting: Sitting, board: Board) -> Json:
                 "rows": _account(objective, account, found.finished),
                 "decisions": account.decisions,
                 "mistakes": len(own),
-                "costliest": [_mistake(sitting, board, each) for each in own[:_LISTED]],
+                "costliest": [_mistake(recorded, board, each) for each in own[:_LISTED]],
             }
         )
     return {"objective": objective.words, "approximate": found.approximate, "players": players}
@@ -143,8 +143,8 @@ def _account(objective: Objective, account: Account, is_over: bool) -> list[tupl
     return [*rows, ("Result" if is_over else "Now", result)]
 
 
-def _mistake(sitting: Sitting, board: Board, mistake: Mistake) -> Json:
-    before = sitting.moments[: mistake.step]
+def _mistake(recorded: RecordedGame, board: Board, mistake: Mistake) -> Json:
+    before = recorded.moments[: mistake.step]
     turn = view.of_turn(board.turn(before))
     options = {option["move"]: option for option in turn["options"]}
     return {
@@ -152,5 +152,5 @@ def _mistake(sitting: Sitting, board: Board, mistake: Mistake) -> Json:
         "dice": turn["dice"],
         "chosen": options[mistake.move],
         "better": options[mistake.better],
-        "cost": figures.cost(sitting.objective(), mistake.cost),
+        "cost": figures.cost(recorded.objective(), mistake.cost),
     }

@@ -1,4 +1,4 @@
-"""Solves, cards and reports that are under way or done, and a judge that does not wait for them."""
+"""Solves, cards and reports that are under way or done, and advice that does not wait for them."""
 
 import json
 import secrets
@@ -15,7 +15,7 @@ from oddsmith.api.playing import Solver
 from oddsmith.model.errors import OddsmithError
 from oddsmith.model.rules import Move, Optimum, Options, Position, Rules
 from oddsmith.race.race import Race
-from oddsmith.table.sitting import NotReady, Sitting
+from oddsmith.table.recorded_game import NotReady, RecordedGame
 from oddsmith.web import catalogue
 from oddsmith.web.boards.board import Json
 from oddsmith.web.warm_up import warm_up
@@ -112,14 +112,14 @@ class Jobs:
             return []
         return list(PAGES if rules.has_dice else CARDS)
 
-    def awaited(self, sitting: Sitting, again: bool) -> list[Json]:
+    def awaited(self, recorded: RecordedGame, again: bool) -> list[Json]:
         """Return the solves for each table that a game has had, and its machines' cards."""
-        now = sitting.now
-        seatings = {moment.order: moment for moment in sitting.moments if moment.actor is None}
-        tables = dict.fromkeys(map(sitting.course.rules_at, [now, *seatings.values()]))
+        now = recorded.now
+        seatings = {moment.order: moment for moment in recorded.moments if moment.actor is None}
+        tables = dict.fromkeys(map(recorded.stepper.rules_at, [now, *seatings.values()]))
         playing = {now.seats[player].strategy for player in now.order}
         wanted = [(SOLVE, rules) for rules in tables]
-        wanted += [(card, sitting.course.rules_at(now)) for card in CARDS if card in playing]
+        wanted += [(card, recorded.stepper.rules_at(now)) for card in CARDS if card in playing]
         jobs = [self.page(kind, rules, again) for kind, rules in wanted]
         return [job for job in jobs if job["state"] != DONE]
 

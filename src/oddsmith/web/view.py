@@ -5,10 +5,10 @@ from dataclasses import asdict
 from oddsmith.model.errors import OddsmithError
 from oddsmith.model.rules import Move, Number
 from oddsmith.race.solve.optimum import POINTS
-from oddsmith.table.course import Moment
-from oddsmith.table.sitting import Sitting
+from oddsmith.table.recorded_game import RecordedGame
+from oddsmith.table.stepper import Moment
 from oddsmith.web import figures
-from oddsmith.web.boards.board import Board, Event, Json, Turn
+from oddsmith.web.boards.board import Board, Event, Json, TurnView
 
 _MOST_EVENTS = 600  # steps; seven machines' turns seldom take a third as many
 _NEXT_OUT_SHOWN = 0.005
@@ -31,48 +31,48 @@ def players_of(moment: Moment, board: Board) -> list[Json]:
     ]
 
 
-def summary(sitting: Sitting, board: Board) -> Json:
+def summary(recorded: RecordedGame, board: Board) -> Json:
     """Return what a list of games shows of one."""
-    now = sitting.now
+    now = recorded.now
     return {
-        "id": sitting.path.stem,
-        "title": sitting.record.title,
-        "name": sitting.course.rules_at(now).name,
-        "started": sitting.record.started,
-        "dice": sitting.record.dice,
+        "id": recorded.path.stem,
+        "title": recorded.record.title,
+        "name": recorded.stepper.rules_at(now).name,
+        "started": recorded.record.started,
+        "dice": recorded.record.dice,
         "goal": board.goal(now),
         "players": players_of(now, board),
         "mover": now.order[0],
-        "outcome": now.result and sitting.outcome(),
+        "outcome": now.result and recorded.outcome(),
     }
 
 
-def of_game(sitting: Sitting, board: Board) -> Json:
+def of_game(recorded: RecordedGame, board: Board) -> Json:
     """Return where a game stands, and what may be done."""
-    now = sitting.now
-    return summary(sitting, board) | {
-        "revision": sitting.record.revision,
-        "steps": len(sitting.moments) - 1,
+    now = recorded.now
+    return summary(recorded, board) | {
+        "revision": recorded.record.revision,
+        "steps": len(recorded.moments) - 1,
         "target": board.target(now),
         "most_dice": board.most_dice(now),
-        "can_undo": sitting.can_undo,
-        "is_waiting": sitting.is_waiting,
+        "can_undo": recorded.can_undo,
+        "is_waiting": recorded.is_waiting,
         "notes": [] if now.result else board.notes(now),
-        "turn": None if now.result else of_turn(board.turn(sitting.moments)),
-        "events": _events(sitting, board),
+        "turn": None if now.result else of_turn(board.turn(recorded.moments)),
+        "events": _events(recorded, board),
         "corrections": asdict(board.corrections(now)),
     }
 
 
-def of_turn(turn: Turn) -> Json:
+def of_turn(turn: TurnView) -> Json:
     """Return a turn with its options as plain objects."""
     options = {name: list(map(vars, getattr(turn, name))) for name in ("options", "refused")}
     return vars(turn) | options
 
 
-def _events(sitting: Sitting, board: Board) -> list[Json]:
+def _events(recorded: RecordedGame, board: Board) -> list[Json]:
     """Return what a person's last step did, and all that has followed from it."""
-    moments, events = sitting.moments, []
+    moments, events = recorded.moments, []
     for step in range(len(moments) - 1, max(len(moments) - _MOST_EVENTS, 0), -1):
         before, after = moments[step - 1], moments[step]
         event = Event([after.told]) if after.actor is None else board.event(moments[: step + 1])
@@ -87,31 +87,31 @@ def _events(sitting: Sitting, board: Board) -> list[Json]:
                     "scores": board.scores(after),
                 }
             )
-        if after.actor is None or not sitting.is_automatic(before):
+        if after.actor is None or not recorded.is_automatic(before):
             break
     return events[::-1]
 
 
-def advice(sitting: Sitting, moment: Moment) -> Json:
+def advice(recorded: RecordedGame, moment: Moment) -> Json:
     """Return the players' prospects and the ranked moves at a moment, or why there are none."""
     try:
-        return {"problem": "", **_advice(sitting, moment)}
+        return {"problem": "", **_advice(recorded, moment)}
     except OddsmithError as error:  # the scores are still kept
         return {"problem": str(error), "moves": [], "values": {}}
 
 
-def _advice(sitting: Sitting, moment: Moment) -> Json:
-    objective, is_rough = sitting.objective(moment), sitting.is_estimated(moment)
+def _advice(recorded: RecordedGame, moment: Moment) -> Json:
+    objective, is_rough = recorded.objective(moment), recorded.is_estimated(moment)
     moves = []
     for move, value, cost, next_out in (
-        sitting.advice(moment) if sitting.course.moves(moment) else ()
+        recorded.advice(moment) if recorded.stepper.moves(moment) else ()
     ):
         is_shown = (next_out or 0) >= _NEXT_OUT_SHOWN
         moves.append(
             {
                 "move": move,
                 "value": value,
-                "worth": _ending(sitting, moment, move, value) or figures.value(objective, value),
+                "worth": _ending(recorded, moment, move, value) or figures.value(objective, value),
                 "cost": figures.cost(objective, cost) if cost else "",
                 "next_out": figures.percent(next_out or 0) if is_shown else "",
             }
@@ -121,7 +121,7 @@ def _advice(sitting: Sitting, moment: Moment) -> Json:
         caveat = "Best for this turn's points only"
     elif len(moment.order) > 1 and not objective.is_chance:
         caveat = "Best for points"
-    values = {} if moment.result or objective == POINTS else sitting.worth_of(moment)
+    values = {} if moment.result or objective == POINTS else recorded.worth_of(moment)
     return {
         "objective": objective.words,
         "is_chance": objective.is_chance,
@@ -135,9 +135,9 @@ def _advice(sitting: Sitting, moment: Moment) -> Json:
     }
 
 
-def _ending(sitting: Sitting, moment: Moment, move: Move, value: Number) -> str:
+def _ending(recorded: RecordedGame, moment: Moment, move: Move, value: Number) -> str:
     """Return what a move does, if it decides the game."""
-    is_sure = sitting.objective(moment).is_chance and round(value, 3) in (0, 1)
-    if is_sure and sitting.course.after(moment, {"move": move}).result:
+    is_sure = recorded.objective(moment).is_chance and round(value, 3) in (0, 1)
+    if is_sure and recorded.stepper.after(moment, {"move": move}).result:
         return "wins" if round(value) else "loses"
     return ""

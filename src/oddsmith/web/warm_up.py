@@ -14,7 +14,7 @@ _STEPS = 20
 
 def warm_up(rules: Rules, optimum: Optimum) -> None:
     """Advise the first moves of a game, and a final round, which has kernels of its own."""
-    course, moment = catalogue.first_moment(rules)
+    stepper, moment = catalogue.first_moment(rules)
     chooser = Random(0)
     with suppress(BadInput, NoAnswer):  # other positions may still have advice
         if isinstance(rules, Race) and rules.terms.final_round and rules.players > 2:
@@ -24,8 +24,8 @@ def warm_up(rules: Rules, optimum: Optimum) -> None:
         for _ in range(_STEPS):
             if moment.result:
                 break
-            if course.moves(moment):
-                best = advice.advise(rules, optimum, course.valued(moment)[0])[0]
-                moment = course.after(moment, {"move": best.move})
+            if stepper.moves(moment):
+                best = advice.advise(rules, optimum, stepper.valued(moment)[0])[0]
+                moment = stepper.after(moment, {"move": best.move})
             else:
-                moment = course.after(moment, course.thrown(moment, chooser))
+                moment = stepper.after(moment, stepper.thrown(moment, chooser))

@@ -3,8 +3,8 @@
 from typing import Protocol
 
 from oddsmith.model.rules import Rules
-from oddsmith.table.course import Judge
-from oddsmith.table.sitting import Sitting
+from oddsmith.table.recorded_game import RecordedGame
+from oddsmith.table.stepper import Adviser
 from oddsmith.web.boards.board import Json
 
 SOLVE, REPORT = "solve", "report"
@@ -13,8 +13,8 @@ PAGES = (*CARDS, REPORT)
 WORKING, DONE, CANCELLED, FAILED = "working", "done", "cancelled", "failed"
 
 
-class Work(Judge, Protocol):
-    """A judge that never keeps players waiting, and says how its jobs are getting on."""
+class Work(Adviser, Protocol):
+    """An adviser that never keeps players waiting, and says how its jobs are getting on."""
 
     def offered(self) -> list[Json]:
         """Return the games that come with the page, each as `catalogue.entry` gives it."""
@@ -31,7 +31,7 @@ class Work(Judge, Protocol):
     def pages(self, rules: Rules) -> list[str]:
         """Return those of `PAGES` that can be shown for these rules."""
 
-    def awaited(self, sitting: Sitting, again: bool) -> list[Json]:
+    def awaited(self, recorded: RecordedGame, again: bool) -> list[Json]:
         """Return the jobs that a game waits for. Each starts if it is new, or if told `again`."""
 
     def page(self, kind: str, rules: Rules, again: bool) -> Json:

@@ -38,7 +38,7 @@ class Site(NamedTuple):
     unsure: Sequence[int]  # the inputs that it may make text of, whose 1 could stand for `True`
 
 
-class Answer(NamedTuple):
+class CallbackResult(NamedTuple):
     """What a call-back gave."""
 
     value: Any
@@ -61,7 +61,7 @@ class Answers:
         self, schema: Schema, sites: Sequence[Site], objects: Objects, reader: Reader
     ) -> None:
         self.sites, self.objects, self._reader = sites, objects, reader
-        self.lock, self._known = Lock(), dict[tuple[int, ...], Answer | None]()
+        self.lock, self._known = Lock(), dict[tuple[int, ...], CallbackResult | None]()
         self._fields: dict[str, Any] = {}
         self._game = game = Interpreter(schema).game
         own: dict[str, Any] = {c.attribute: self._field(c.attribute) for c in schema.columns}
@@ -71,7 +71,7 @@ class Answers:
     def _field(self, name: str) -> property:
         return property(lambda _: self._fields[name] if name in self._fields else _forbid())
 
-    def answer(self, key: tuple[int, ...]) -> Answer | None:
+    def answer(self, key: tuple[int, ...]) -> CallbackResult | None:
         """Return the answer for a site's number and its inputs, if there is one. Hold `lock`."""
         if key not in self._known:
             if len(self._known) > _MOST_SHARED:
@@ -82,7 +82,7 @@ class Answers:
                 self._known[key] = None
         return self._known[key]
 
-    def _work_out(self, site: Site, words: Iterator[int]) -> Answer:
+    def _work_out(self, site: Site, words: Iterator[int]) -> CallbackResult:
         read, mutables = self._reader.read, list[Any]()
         given = [self._game if kind == GAME else read(words, kind, mutables) for kind in site.takes]
         self._fields = {
@@ -103,7 +103,7 @@ class Answers:
             require(site.function(*others) == value)
         alone = list[Any]()
         is_own = type(value) is list and (is_input or getrefcount(value) == getrefcount(alone))
-        return Answer(value, site.returns, is_own)
+        return CallbackResult(value, site.returns, is_own)
 
 
 def _shown(column: Column, value: Any) -> Any:

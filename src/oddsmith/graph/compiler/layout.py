@@ -55,7 +55,7 @@ def _likeness(value: Any) -> Any:
     return (kind, value) if kind in (str, int, bool, Fraction) else id(value)
 
 
-class Layout:
+class WordLayout:
     """Words that are to stand from some address on."""
 
     def __init__(self, objects: Objects, start: int = 0) -> None:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from oddsmith.graph.compiler.checked import ask, peek, poke, push
 from oddsmith.graph.compiler.kinds import Uncompilable
-from oddsmith.graph.compiler.layout import Layout
+from oddsmith.graph.compiler.layout import WordLayout
 from oddsmith.graph.compiler.unit import ANSWER, ASK, END, SLOTS, TOP, TryAgain, Unit
 from oddsmith.graph.replay import LOCK
 from oddsmith.graph.schema import Position
@@ -59,7 +59,7 @@ def recall(m: Words, start: int) -> int:
             return int(peek(m, entry + 1))
 
 
-class Memory:
+class KernelMemory:
     """The words that one thread's kernels work in."""
 
     def __init__(self, unit: Unit) -> None:
@@ -110,7 +110,7 @@ class Memory:
             if self._free > self.scratch - _SCRATCH or 4 * self._count > 3 * _SLOTS:
                 self._free, self._count = self._first_answer, 0
                 self.words[self._free - _SLOTS : self._free] = 0
-            layout = Layout(answers.objects, self._free + 2 + len(key))
+            layout = WordLayout(answers.objects, self._free + 2 + len(key))
             try:
                 word = layout.add(answer.value, answer.returns)
                 entry = [mixed, word, *key, *layout.words]
@@ -131,14 +131,14 @@ class Memories:
     """Lends memories to threads. They are used again, since they hold answers."""
 
     def __init__(self, unit: Unit) -> None:
-        self._unit, self._idle = unit, list[Memory]()
+        self._unit, self._idle = unit, list[KernelMemory]()
 
     @contextmanager
-    def one(self) -> Iterator[Memory]:
+    def one(self) -> Iterator[KernelMemory]:
         """Lend a memory. After Ctrl-C it is not taken back, since a kernel may still be in it."""
         try:
             memory = self._idle.pop()
         except IndexError:
-            memory = Memory(self._unit)
+            memory = KernelMemory(self._unit)
         yield memory
         self._idle.append(memory)

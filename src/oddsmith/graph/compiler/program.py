@@ -25,7 +25,7 @@ from oddsmith.graph.compiler.unit import (
     Value,
 )
 from oddsmith.graph.interpreter import Interpreter
-from oddsmith.graph.schema import DECISION, NUMBER, POOL, MoveRule, Option
+from oddsmith.graph.schema import DECISION, NUMBER, POOL, ArgumentFunction, MoveRule
 from oddsmith.kernels.compiling import version_of
 from oddsmith.model.game import PLAYING, Game
 from oddsmith.store.cache import key_of
@@ -163,11 +163,11 @@ class Translation(ABC):
         return [marked(value, {}) for value in self.interpreter.schema.in_order(values)]
 
     def _ask(
-        self, option: Option | tuple[Any, ...], call: list[Value], then: Any, kind: Type
+        self, option: ArgumentFunction | tuple[Any, ...], call: list[Value], then: Any, kind: Type
     ) -> Value:
         """Return an option's answer. If it is left to Python, `then` makes it of a known `kind`."""
         code = self._code
-        if not isinstance(option, Option):
+        if not isinstance(option, ArgumentFunction):
             return code.temporary(*self.unit.constant(option))
         code.write("show(m, positions)")
         function, given = option.function, [_GAME, *(code.fresh(call[at]) for at in option.takes)]

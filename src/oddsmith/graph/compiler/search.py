@@ -6,15 +6,15 @@ import numpy as np
 
 from oddsmith.graph.compiler import checked, store
 from oddsmith.graph.compiler.kernel import kernel_of
-from oddsmith.graph.compiler.memory import Memory
+from oddsmith.graph.compiler.memory import KernelMemory
 from oddsmith.graph.compiler.program import Program, version
 from oddsmith.graph.compiler.store import BATCH_NODE, EDGES, KINDS, MOVES, NODE, POSITIONS, Store
 from oddsmith.graph.compiler.unit import FILLED, KIND_WIDTH
 from oddsmith.graph.graph import (
     MOST_POSITIONS,
-    Budget,
     Graph,
     OverBudget,
+    SearchLimit,
     out_of_memory,
     over_the_limit,
     too_many,
@@ -32,13 +32,13 @@ _SOLVING_BYTES = 60  # that each position will need later
 
 
 def search_compiled(
-    program: Program, root: Position, most: int, budget: Budget | None, progress: Progress
+    program: Program, root: Position, most: int, budget: SearchLimit | None, progress: Progress
 ) -> Graph:
     """Return the graph from `root`, or raise `Uncompilable` if the rules outgrow compiled code.
 
     It is `OverBudget` once it seems sure to have more positions, or outcomes, than a `budget`.
     """
-    schema, memory = program.interpreter.schema, Memory(program.unit)
+    schema, memory = program.interpreter.schema, KernelMemory(program.unit)
     tables = _Tables(schema, root, memory.scratch, progress)
     search = kernel_of(program, itemgetter("search"), (memory.words, tables.store, 0), progress)
     counts, watch = tables.store.counts, Watch(schema, most == MOST_POSITIONS)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from oddsmith.graph.columns import NUMBER, Column
 from oddsmith.graph.compiler.answers import Answers, Site
 from oddsmith.graph.compiler.kinds import ANY, INT, Type, Uncompilable, require, type_of
-from oddsmith.graph.compiler.layout import Layout, Objects, Reader
+from oddsmith.graph.compiler.layout import Objects, Reader, WordLayout
 from oddsmith.graph.compiler.syntax import given_truths
 from oddsmith.graph.interpreter import Interpreter, Kind
 
@@ -68,7 +68,7 @@ class Unit:
         self.variables = {name: (at, kind) for at, (name, kind) in enumerate(types.items(), KIND)}
         """The address and type of each attribute that play can change."""
         self._objects = Objects()
-        self.constants = Layout(self._objects)
+        self.constants = WordLayout(self._objects)
         self.constants.words += [0] * (KIND + len(types))
         self._fixed: dict[str, tuple[int, Type]] = {}
         self._settings: list[tuple[int, Any, Type]] = []

@@ -46,7 +46,7 @@ def _by_turn(interpreter: Interpreter, values: Values, progress: Progress) -> Ch
     stored, run, own = values.stored.whole(), Kernels(progress), local()
     table = solver.table_of(stored.keys, stored.values, stored.packing, run)
     arrays, shared = turn.arrays, solver.sweep_of(turn, stored.packing, [])
-    decisions = kernels.Decisions(
+    decisions = kernels.MoveArrays(
         arrays.values, arrays.move_ends, arrays.moves, stored.errors.item(0)
     )
 

@@ -11,7 +11,7 @@ from oddsmith.graph.fingerprint import fingerprint
 from oddsmith.graph.large.layered.between import Between
 from oddsmith.graph.large.lookahead import Values
 from oddsmith.graph.large.stored import KEY_BITS, Packing, Stored, Unsuited
-from oddsmith.graph.large.turn.turn import Turn, TurnArrays
+from oddsmith.graph.large.turn.turn import TurnArrays, TurnEvaluator
 from oddsmith.graph.schema import Schema
 from oddsmith.graph.solved import Solved
 from oddsmith.store import cache
@@ -100,6 +100,8 @@ def from_tables(tables: Mapping[str, Any]) -> Values:
         column, entry, *thrown = tables["between"].tolist()
         between = Between(column, entry, tuple(thrown))
     if "turn root" in tables:
-        turn = Turn(TurnArrays(*(tables[f"turn {name}"].view() for name in TurnArrays._fields)))
+        turn = TurnEvaluator(
+            TurnArrays(*(tables[f"turn {name}"].view() for name in TurnArrays._fields))
+        )
     root, edges = tuple(tables["root"].tolist()), tables["edges"].item()
     return Values(root, stored, edges, between, turn, tables.get("choices"))

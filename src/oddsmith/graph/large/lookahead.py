@@ -10,7 +10,7 @@ from oddsmith.graph.columns import Position
 from oddsmith.graph.interpreter import GameMove, Interpreter, Kind
 from oddsmith.graph.large.layered.between import Between
 from oddsmith.graph.large.stored import Stored, Unsuited, Words
-from oddsmith.graph.large.turn.turn import Row, Turn
+from oddsmith.graph.large.turn.turn import Row, TurnEvaluator
 from oddsmith.graph.replay import LOCK
 from oddsmith.graph.schema import DECISION
 from oddsmith.graph.scoring import Scoring
@@ -29,7 +29,9 @@ class Values(NamedTuple):
     stored: Stored
     edges: float  # about how many a graph of it would have
     between: Between | None = None  # if it was solved in layers
-    turn: Turn | None = None  # if it was solved by a turn's formula, whose rows are what is stored
+    turn: TurnEvaluator | None = (
+        None  # if it was solved by a turn's formula, whose rows are what is stored
+    )
     choices: Any = None  # if it was solved as a graph: by position, a best move that finishes
 
 

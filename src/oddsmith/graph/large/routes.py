@@ -11,7 +11,7 @@ from oddsmith.graph.columns import LARGEST, Position
 from oddsmith.graph.compiler.kinds import Uncompilable
 from oddsmith.graph.compiler.unit import persisting
 from oddsmith.graph.explore import Search
-from oddsmith.graph.graph import MOST_POSITIONS, Budget, Graph, OverBudget, TooManyPositions
+from oddsmith.graph.graph import MOST_POSITIONS, Graph, OverBudget, SearchLimit, TooManyPositions
 from oddsmith.graph.interpreter import Interpreter
 from oddsmith.graph.large.layered.between import between_of
 from oddsmith.graph.large.layered.measures import measures_of
@@ -65,7 +65,9 @@ class Routes:
             return self._in_layers(survey) or search.graph(compile)
         try:
             # With many small loops, as in Pig, a graph is quicker for as long as it fits.
-            budget = Budget(*BUDGET, applies=lambda: bits <= KEY_BITS and layers() < MANY_LAYERS)
+            budget = SearchLimit(
+                *BUDGET, applies=lambda: bits <= KEY_BITS and layers() < MANY_LAYERS
+            )
             return search.graph(compile, budget)
         except OverBudget:
             return self._in_layers(survey) or search.graph(compile)

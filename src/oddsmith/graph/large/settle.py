@@ -16,7 +16,7 @@ from oddsmith.graph.large.stored import Floats, Numbers, Unsuited
 from oddsmith.graph.large.sweeps import (
     MOST_WEIGHTS,
     RECENT,
-    Piece,
+    EdgeChunk,
     choose,
     enclose,
     encode,
@@ -33,7 +33,7 @@ _SLACK = 100  # a proof is tried once the tolerance is so many times the last ch
 _FITTED = 4000  # positions
 
 
-def pieces_of(run: Kernels, first: int, targets: Numbers, edges: Edges) -> list[Piece]:
+def pieces_of(run: Kernels, first: int, targets: Numbers, edges: Edges) -> list[EdgeChunk]:
     """Return the edges of the positions from `first` on, given the numbers of their targets."""
     pieces, start, listed = [], 0, np.empty(MOST_WEIGHTS)
     while start < len(targets):
@@ -43,7 +43,9 @@ def pieces_of(run: Kernels, first: int, targets: Numbers, edges: Edges) -> list[
         if not positions:
             raise Unsuited("A position has too many different chances and gains.")
         codes = codes[:count] if start + count == len(targets) else codes[:count].copy()
-        pieces.append(Piece(first, targets[start : start + count], codes, listed[:weights].copy()))
+        pieces.append(
+            EdgeChunk(first, targets[start : start + count], codes, listed[:weights].copy())
+        )
         first, start = first + positions, start + count
     return pieces
 
@@ -57,7 +59,7 @@ class Layer:
     def __init__(
         self,
         run: Kernels,
-        pieces: list[Piece],
+        pieces: list[EdgeChunk],
         values: Floats,
         span: slice,
         rounding: Callable[[float], float],
@@ -88,7 +90,7 @@ class Layer:
             self._pass(sweep, self._pieces, changes[0], self._first)
             return self._rounding(self.size)
         sweeps, slack, mark, marked, size = 0, _SLACK, inf, 0, 0.0
-        chosen, may_choose = list[Piece](), len(self._own) >= _LEAST_TO_CHOOSE
+        chosen, may_choose = list[EdgeChunk](), len(self._own) >= _LEAST_TO_CHOOSE
         while sweeps < marked + patience:
             if may_choose and sweeps and sweeps % _BETWEEN_CHOICES == 0:
                 chosen.clear()
@@ -117,14 +119,16 @@ class Layer:
                 self._extrapolate(changes)
         raise Unsuited("Sweeps do not settle the values, as where play can last for ever.")
 
-    def _pass(self, kernel: Callable[..., float], pieces: list[Piece], *arguments: Any) -> float:
+    def _pass(
+        self, kernel: Callable[..., float], pieces: list[EdgeChunk], *arguments: Any
+    ) -> float:
         found = self._each(lambda piece: self._run(kernel, piece, self._values, *arguments), pieces)
         return float(np.max(list(found)))
 
-    def _chosen(self) -> list[Piece]:
+    def _chosen(self) -> list[EdgeChunk]:
         """Return the edges of the moves that are best by the values so far."""
 
-        def chosen(piece: Piece) -> Piece:
+        def chosen(piece: EdgeChunk) -> EdgeChunk:
             targets, codes = np.empty_like(piece.targets), np.empty_like(piece.codes)
             count = self._run(choose, piece, self._values, targets, codes)
             return piece._replace(targets=targets[:count].copy(), codes=codes[:count].copy())
@@ -156,5 +160,5 @@ class Layer:
         return furthest if furthest < width - rounding else None
 
 
-def _edges_in(pieces: list[Piece]) -> int:
+def _edges_in(pieces: list[EdgeChunk]) -> int:
     return sum(len(piece.codes) for piece in pieces)

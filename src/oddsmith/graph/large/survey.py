@@ -17,7 +17,7 @@ _LONGEST = 400  # moves of one game
 _LISTED = 30  # moves that may be listed for each that is played
 
 
-class Played(NamedTuple):
+class SurveyedMove(NamedTuple):
     """A move or a step that does not end its game."""
 
     game: int
@@ -31,7 +31,7 @@ class Survey:
     """Random play from a position."""
 
     def __init__(self, interpreter: Interpreter, root: Position) -> None:
-        self.interpreter, self.root, self.played = interpreter, root, list[Played]()
+        self.interpreter, self.root, self.played = interpreter, root, list[SurveyedMove]()
         self._chooser, self._position = Random(0), root
         self.games, self._length, self._work = 1, 0, 0.0
 
@@ -55,7 +55,9 @@ class Survey:
         if after and max(map(abs, (*before, *after))) > LARGEST // 4:
             raise Unsuited("A field outgrows 64 bits.")
         if after:
-            self.played.append(Played(self.games, method, Kind(*kind).turns > 0, before, after))
+            self.played.append(
+                SurveyedMove(self.games, method, Kind(*kind).turns > 0, before, after)
+            )
         if not after or self._length == _LONGEST:
             self.games, self._length, after = self.games + 1, 0, self.root
         self._position = after

@@ -22,7 +22,7 @@ RECENT = 1 << 10
 _AHEAD = 48  # edges between sending for a value and using it
 
 
-class Piece(NamedTuple):
+class EdgeChunk(NamedTuple):
     """The edges of some positions whose numbers run on from `first`."""
 
     first: int
@@ -68,7 +68,7 @@ def _added(sums: Sums, amount: float, ends: int) -> Sums:
     )
 
 
-def sweep(piece: Piece, values: Floats, changes: NDArray[np.float32], layer: int) -> float:
+def sweep(piece: EdgeChunk, values: Floats, changes: NDArray[np.float32], layer: int) -> float:
     """Update each value in turn, and return the greatest change. `changes` starts at `layer`."""
     node, targets, codes, weights = piece
     sums, greatest = (0.0, -inf, 0.0, -inf), 0.0
@@ -83,7 +83,7 @@ def sweep(piece: Piece, values: Floats, changes: NDArray[np.float32], layer: int
     return greatest
 
 
-def choose(piece: Piece, values: Floats, targets: Numbers, codes: Codes) -> int:
+def choose(piece: EdgeChunk, values: Floats, targets: Numbers, codes: Codes) -> int:
     """Copy the edges of each position's best move, with its best options, and count them."""
     sums, done, best_end, end = (0.0, -inf, 0.0, -inf), 0, 0, 0
     option_start = best_start = best_stop = 0
@@ -117,7 +117,7 @@ def choose(piece: Piece, values: Floats, targets: Numbers, codes: Codes) -> int:
     return done
 
 
-def follow(piece: Piece, values: Floats, changes: NDArray[np.float32], layer: int) -> float:
+def follow(piece: EdgeChunk, values: Floats, changes: NDArray[np.float32], layer: int) -> float:
     """Do as `sweep` does for edges that have been chosen, which need no maxima."""
     node, targets, codes, weights = piece
     value = greatest = 0.0
@@ -131,7 +131,7 @@ def follow(piece: Piece, values: Floats, changes: NDArray[np.float32], layer: in
     return greatest
 
 
-def enclose(piece: Piece, values: Floats, bounds: Floats, layer: int, rounding: float) -> float:
+def enclose(piece: EdgeChunk, values: Floats, bounds: Floats, layer: int, rounding: float) -> float:
     """Do the same for a lower and an upper bound, and return how far any is from its value.
 
     `bounds` has the two side by side, from the position `layer` on. Earlier values count as exact.

@@ -35,7 +35,7 @@ class Tied(NamedTuple):
     is_limited: bool
 
 
-class Figure(NamedTuple):
+class Quantity(NamedTuple):
     """Something that each game has an amount of."""
 
     kind: str
@@ -44,7 +44,7 @@ class Figure(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-def figure_named(schema: Schema, what: str) -> Figure:
+def figure_named(schema: Schema, what: str) -> Quantity:
     """Return the figure that a user's word names. A word such as `field:total` names its kind."""
     kind, colon, name = what.strip().partition(":")
     kind, name = (kind.lower(), name) if colon else ("", kind)
@@ -55,9 +55,9 @@ def figure_named(schema: Schema, what: str) -> Figure:
         return found[0]._replace(notes=tuple(others))
     for figure in figures:  # a move with its arguments
         if figure.kind == MOVE and plain_words(name).startswith(plain_words(figure.name) + " "):
-            return Figure(MOVE, name, f"times that '{name}' is played")
+            return Quantity(MOVE, name, f"times that '{name}' is played")
     if kind in ("", TALLY) and _tallying_code(schema):  # its name may be put together in play
-        return Figure(TALLY, name, f"tally of {name}")
+        return Quantity(TALLY, name, f"tally of {name}")
     raise _unknown(schema, what)
 
 
@@ -65,7 +65,7 @@ def _unknown(schema: Schema, what: str) -> BadInput:
     return unknown("figure", what, dict.fromkeys(figure.name for figure in _figures(schema)))
 
 
-def _figures(schema: Schema) -> list[Figure]:
+def _figures(schema: Schema) -> list[Quantity]:
     whose = "the first player's " * (schema.players > 1)
     total = "win (1) or loss (0)" if objective_of(schema).is_chance else "total"
     texts = (
@@ -75,15 +75,15 @@ def _figures(schema: Schema) -> list[Figure]:
         if isinstance(constant, str) and len(constant) < 40 and constant[:1].isalnum()
     )
     return [
-        Figure(TOTAL, TOTAL, whose + total),
-        Figure(MOVES, MOVES, "moves in a game"),
-        Figure(TURNS, TURNS, "turns in a game"),
-        *(Figure(MOVE, m.name, f"times that '{m.name}' is played") for m in schema.moves),
+        Quantity(TOTAL, TOTAL, whose + total),
+        Quantity(MOVES, MOVES, "moves in a game"),
+        Quantity(TURNS, TURNS, "turns in a game"),
+        *(Quantity(MOVE, m.name, f"times that '{m.name}' is played") for m in schema.moves),
         *(
-            Figure(FIELD, c.name, f"{whose * (c.kind == EACH)}{c.name} at the end")
+            Quantity(FIELD, c.name, f"{whose * (c.kind == EACH)}{c.name} at the end")
             for c in schema.columns
         ),
-        *(Figure(TALLY, text, f"tally of {text}") for text in dict.fromkeys(texts)),
+        *(Quantity(TALLY, text, f"tally of {text}") for text in dict.fromkeys(texts)),
     ]
 
 
@@ -94,7 +94,7 @@ def _tallying_code(schema: Schema) -> list[Any]:
     return [code for code in codes if TALLY in code.co_names]
 
 
-def amounts_of(schema: Schema, figure: Figure, tied: Tied, options: Options) -> Amounts:
+def amounts_of(schema: Schema, figure: Quantity, tied: Tied, options: Options) -> Amounts:
     """Return what each outcome of a chain adds. A field's `values` may be no numbers."""
     chain = tied.chain
     if figure.kind == TOTAL:
@@ -190,7 +190,7 @@ class _CountingTurns(_Counting):
         Game._finish(self, winners)
 
 
-def _counted(schema: Schema, figure: Figure, full: Graph, options: Options) -> Amounts:
+def _counted(schema: Schema, figure: Quantity, full: Graph, options: Options) -> Amounts:
     """Search the game again, with verbs that count. Its graph has the same shape."""
     verbs = _CountingTurns if figure.kind == TURNS else _CountingTallies
     kind, counting = type(schema.game), copy.copy(schema)

@@ -6,7 +6,7 @@ import numpy as np
 
 from oddsmith.graph.graph import Graph, Numbers
 from oddsmith.graph.matches import chain
-from oddsmith.graph.matches.amounts import Figure, Tied, amounts_of
+from oddsmith.graph.matches.amounts import Quantity, Tied, amounts_of
 from oddsmith.graph.matches.chain import Amounts, Chain
 from oddsmith.graph.matches.distribution import distribution
 from oddsmith.graph.schema import Schema
@@ -26,7 +26,7 @@ class Asking:
     def __init__(self, schema: Schema, tied: Tied, options: Options) -> None:
         self._schema, self._tied, self._options = schema, tied, options
 
-    def spread(self, figure: Figure, in_full: bool, may_differ: bool) -> Spread:
+    def spread(self, figure: Quantity, in_full: bool, may_differ: bool) -> Spread:
         """Return a figure. If it `may_differ` among best moves, say how far."""
         values, numbers = amounts_of(self._schema, figure, self._tied, self._options)
         names = values if any(isinstance(value, str) for value in values) else None

@@ -12,7 +12,7 @@ from oddsmith.graph.compiler.program import Translation
 from oddsmith.graph.compiler.unit import RANDOM, TOP, Value
 from oddsmith.graph.interpreter import Interpreter
 from oddsmith.graph.matches import live
-from oddsmith.graph.matches.live import BY_GRAPH, POSITION, Table, Words
+from oddsmith.graph.matches.live import BY_GRAPH, POSITION, SeatRules, Words
 from oddsmith.graph.matches.memo import Memo, recall
 from oddsmith.graph.schema import DECISION
 from oddsmith.kernels.compiling import inlined, named_apart
@@ -21,7 +21,7 @@ from oddsmith.model.progress import Progress
 
 
 @inlined
-def decide(table: Table, seat: int, record: Words) -> int:
+def decide(table: SeatRules, seat: int, record: Words) -> int:
     """Return a seat's answer, from its graph if the position is there, or else from the memo."""
     position = record[POSITION:]
     if table.ways[seat] == BY_GRAPH:

@@ -15,7 +15,7 @@ from oddsmith.graph.matches import chain
 from oddsmith.graph.matches.amounts import Tied
 from oddsmith.graph.matches.chain import Chain
 from oddsmith.graph.matches.live import RULE
-from oddsmith.graph.matches.memo import FAULT, Memory, Reading
+from oddsmith.graph.matches.memo import FAULT, MemoStore, TrackedPosition
 from oddsmith.graph.matches.strategies import Onlooker, Picker
 from oddsmith.graph.optimum import GameOptimum
 from oddsmith.graph.rules import GameRules
@@ -35,7 +35,7 @@ _RARELY = 1e-7  # times a game
 _NAMED = 3000  # of the costliest mistakes; the rest are summed as one
 
 
-class Venue:
+class GameContext:
     """A game, with the solved graph that its matches share."""
 
     def __init__(self, rules: GameRules, options: Options) -> None:
@@ -63,14 +63,14 @@ class Computing:
     """The computed side of one match. `memory` answers for the seats that are functions."""
 
     def __init__(
-        self, venue: Venue, players: Sequence[Player], start: Position, memory: Memory
+        self, context: GameContext, players: Sequence[Player], start: Position, memory: MemoStore
     ) -> None:
-        self._venue, self._players, self._start, self._memory = venue, players, start, memory
-        self._schema, self._interpreter = venue.rules.schema, Interpreter(venue.rules.schema)
+        self._context, self._players, self._start, self._memory = context, players, start, memory
+        self._schema, self._interpreter = context.rules.schema, Interpreter(context.rules.schema)
 
     @cached_property
     def _full(self) -> Solved:
-        return self._venue.optimum.solutions.whole_graph(self._start)
+        return self._context.optimum.solutions.whole_graph(self._start)
 
     @cached_property
     def _is_replaced(self) -> Numbers:
@@ -81,21 +81,21 @@ class Computing:
         """The game's values, if an optimal player needs them and it is too large for a graph."""
         hows = [player.how for player in self._players]
         is_needed = OPTIMAL in hows and BEST_REPLY not in hows
-        return self._venue.optimum.solutions.without_graph(self._start) if is_needed else None
+        return self._context.optimum.solutions.without_graph(self._start) if is_needed else None
 
     def known(self) -> Computed | None:
         """Return the values if the game is small, or has been solved for a strategy's sake."""
         if self.without_graph:
             if any(player.how != OPTIMAL for player in self._players):
                 return None
-            optimum = self._venue.optimum
+            optimum = self._context.optimum
             best = optimum.moves(self._start)[0]
             return Computed(
                 optimum.chances(self._start, best), optimum.bounds(self._start, best).error
             )
         if not any(player.how in (OPTIMAL, BEST_REPLY) for player in self._players):
             try:
-                self._venue.optimum.solutions.locate(self._start, _QUICK)
+                self._context.optimum.solutions.locate(self._start, _QUICK)
             except TooLarge:
                 return None
         with suppress(TooLarge):
@@ -116,7 +116,7 @@ class Computing:
         """The moves that are still to come, from each position that the strategies reach."""
         graph, _ = chain.following(self._chain.graph, self._solved.best_moves())
         graph = chain.counting(graph, chain.decisions_of(graph))
-        return Solved(self._schema, graph, self._venue.options, Scoring(1))
+        return Solved(self._schema, graph, self._context.options, Scoring(1))
 
     @cached_property
     def _computed(self) -> Computed:
@@ -127,9 +127,9 @@ class Computing:
         if self._full.is_limited:
             self._require_within_limits()
         values, error = solved.move_values(solved.choice(0) or 0)
-        if not self._venue.options.exact:
+        if not self._context.options.exact:
             values, error = list(map(float, values)), error + abs(float(values[0])) * 2.0**-52
-        is_bounded = not self._full.is_limited and (len(values) <= 2 or self._venue.options.exact)
+        is_bounded = not self._full.is_limited and (len(values) <= 2 or self._context.options.exact)
         return Computed(tuple(values), error if is_bounded else None, None, self._full.is_limited)
 
     def _require_within_limits(self) -> None:
@@ -144,7 +144,7 @@ class Computing:
 
     @cached_property
     def _solved(self) -> Solved:
-        return Solved(self._schema, self._chain.graph, self._venue.options)
+        return Solved(self._schema, self._chain.graph, self._context.options)
 
     @cached_property
     def _chain(self) -> Chain:
@@ -209,9 +209,9 @@ class Computing:
         self._is_replaced[seat] = is_withdrawn[moves]
         return np.where(is_withdrawn[moves], best, moves)
 
-    def _ask_all(self, memory: Memory, seat: int) -> Numbers:
+    def _ask_all(self, memory: MemoStore, seat: int) -> Numbers:
         """Return a memory's answer at each decision, and 1 at each step."""
-        graph, progress = self._full.graph, self._venue.options.progress
+        graph, progress = self._full.graph, self._context.options.progress
         answers = np.ones(len(graph.positions), np.int64)
         if len(answers) <= _ASKED_IN_PYTHON:
             for node in np.flatnonzero(graph.positions[:, 0] == DECISION).tolist():
@@ -231,11 +231,11 @@ class Computing:
         """What `Picker.at_once` takes. The first list of moves is empty, for the steps."""
         onlooker, lists = Onlooker(self._schema), {tuple[GameMove, ...](): 0}
 
-        def number(_: int, reading: Reading) -> int:
+        def number(_: int, reading: TrackedPosition) -> int:
             return 1 + lists.setdefault(tuple(onlooker.legal(reading)), len(lists))
 
         which, columns = (
-            self._ask_all(Memory(1, self._schema.width, number), 0) - 1,
+            self._ask_all(MemoStore(1, self._schema.width, number), 0) - 1,
             self._full.graph.positions.T,
         )
         fields = {

@@ -32,7 +32,7 @@ NOT_BEGUN, OVER = 0, -1
 _FUEL = 300_000_000  # passes of loops for one move
 
 
-class Table(NamedTuple):
+class SeatRules(NamedTuple):
     """How the seats choose, and are scored."""
 
     ways: Words  # by seat
@@ -48,7 +48,7 @@ def advance(m: Words, record: Words, answer: int) -> int:
     raise NotImplementedError
 
 
-def decide(table: Table, seat: int, record: Words) -> int:
+def decide(table: SeatRules, seat: int, record: Words) -> int:
     """Return a seat's answer. `with_names` binds one that does."""
     raise NotImplementedError
 
@@ -57,7 +57,7 @@ def play_games(
     m: Words,
     record: Words,
     start: Words,
-    table: Table,
+    table: SeatRules,
     results: Any,
     waiting: Any,
     seed: int,

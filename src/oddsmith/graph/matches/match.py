@@ -15,11 +15,11 @@ from oddsmith.graph.interpreter import Interpreter
 from oddsmith.graph.matches import live
 from oddsmith.graph.matches.amounts import TOTAL, figure_named
 from oddsmith.graph.matches.asking import Asking
-from oddsmith.graph.matches.computing import Computing, Venue
-from oddsmith.graph.matches.live import POSITION, LiveInterpreter, Table
-from oddsmith.graph.matches.memo import Memory, Reading
+from oddsmith.graph.matches.computing import Computing, GameContext
+from oddsmith.graph.matches.live import POSITION, LiveInterpreter, SeatRules
+from oddsmith.graph.matches.memo import MemoStore, TrackedPosition
 from oddsmith.graph.matches.score_cards import with_chances
-from oddsmith.graph.matches.strategies import Onlooker, Thresholds
+from oddsmith.graph.matches.strategies import Onlooker, ThresholdPicker
 from oddsmith.graph.matches.tally import counted, totalled
 from oddsmith.graph.rules import GameRules
 from oddsmith.graph.schema import DECISION, Position, Schema
@@ -56,26 +56,26 @@ class GameMatch:
     length_unit, samples_leaks = "moves", False
     estimated: Mapping[str, str] = {}
 
-    def __init__(self, venue: Venue, players: Sequence[Player], start: Position) -> None:
-        self.rules, self.start, self.objective = venue.rules, start, venue.optimum.objective
-        self._venue, self._schema, self.players = venue, venue.rules.schema, players
+    def __init__(self, context: GameContext, players: Sequence[Player], start: Position) -> None:
+        self.rules, self.start, self.objective = context.rules, start, context.optimum.objective
+        self._context, self._schema, self.players = context, context.rules.schema, players
         self._seated = [player._replace(how=self._read(player)) for player in players]
         if [player.how for player in self._seated].count(BEST_REPLY) > 1:
             raise BadInput("best-reply can take one seat at most. Against itself, it is optimal.")
         self._onlooker = Onlooker(self._schema)
         self._program: Any = None
-        self._memory = Memory(len(players), self._schema.width, self._answer)
-        self.computing = Computing(venue, self._seated, start, self._memory)
+        self._memory = MemoStore(len(players), self._schema.width, self._answer)
+        self.computing = Computing(context, self._seated, start, self._memory)
 
     def _read(self, player: Player) -> Any:
         how = player.how
-        if isinstance(how, Solution) and self._venue.adopt(how):
+        if isinstance(how, Solution) and self._context.adopt(how):
             return OPTIMAL
         if isinstance(how, Solution) and not isinstance(how.rules, GameRules):
             raise BadInput(f"A solution of {how.rules.name} cannot play {self.rules.name}.")
         return strategy_of(self._schema, player)
 
-    def _answer(self, seat: int, reading: Reading) -> int:
+    def _answer(self, seat: int, reading: TrackedPosition) -> int:
         player = self._seated[seat]
         if player.how in (OPTIMAL, BEST_REPLY):
             return 1 + self.computing.place(seat, reading.read_all())
@@ -109,10 +109,10 @@ class GameMatch:
             )
             if large and in_full:
                 return with_chances(
-                    spread, self._schema, large.values, self.start, self._venue.options.progress
+                    spread, self._schema, large.values, self.start, self._context.options.progress
                 )
             return spread
-        asking = Asking(self._schema, self.computing.with_ties(), self._venue.options)
+        asking = Asking(self._schema, self.computing.with_ties(), self._context.options)
         return asking.spread(figure, in_full, may_differ=not is_value)
 
     def leaks(self) -> list[Leak]:
@@ -130,12 +130,12 @@ class GameMatch:
         if lookahead := self.computing.without_graph:
             from oddsmith.graph.large.choosing import chooser_for
 
-            progress = self._venue.options.progress
+            progress = self._context.options.progress
             return chooser_for(Interpreter(self._schema), lookahead.values, progress)
         return None
 
     @cached_property
-    def _table(self) -> Table:
+    def _table(self) -> SeatRules:
         ways = {RANDOM: live.AT_RANDOM, OPTIMAL: live.BY_GRAPH, BEST_REPLY: live.BY_GRAPH}
         by_seat = [ways[p.how] if isinstance(p.how, str) else live.BY_MEMO for p in self._seated]
         has_graph = live.BY_GRAPH in by_seat and not self._chooser
@@ -144,7 +144,7 @@ class GameMatch:
             instead = live.IN_BATCHES if self._chooser else live.BY_MEMO
             by_seat = [instead if way == live.BY_GRAPH else way for way in by_seat]
             graph = np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros((0, 0), np.int32)
-        return Table(np.array(by_seat), self._memory.memo, *graph, Scoring.of(self._schema).pay)
+        return SeatRules(np.array(by_seat), self._memory.memo, *graph, Scoring.of(self._schema).pay)
 
     def prepare(self, games: int) -> None:
         """Compile the rules if so many games are worth it, and if they then play the same."""
@@ -157,7 +157,9 @@ class GameMatch:
         from oddsmith.graph.matches.compiled import LiveProgram
 
         def compile_and_compare() -> None:
-            self._program = LiveProgram(LiveInterpreter(self._schema), self._venue.options.progress)
+            self._program = LiveProgram(
+                LiveInterpreter(self._schema), self._context.options.progress
+            )
             if tried is not None and not np.array_equal(tried, self._compiled(0, range(_TRIED))):
                 raise Uncompilable("Compiled play differed")
 
@@ -238,9 +240,9 @@ def strategy_of(schema: Schema, player: Player) -> Any:
     how = player.how
     with blaming(player.name):
         if isinstance(how, Mapping):
-            return Thresholds(schema, how)
+            return ThresholdPicker(schema, how)
         if isinstance(how, str) and ":" in how:
-            return Thresholds.from_words(schema, how)
+            return ThresholdPicker.from_words(schema, how)
     if not isinstance(how, str):
         return how
     name = typed.dashed(how)

@@ -34,7 +34,7 @@ _REPEATED = 200  # calls that are made twice, to see whether the answer is the s
 _Ask = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)
 
 
-class Reading(Sequence[int]):
+class TrackedPosition(Sequence[int]):
     """The numbers of a position, which note the order in which they are first read."""
 
     def __init__(self, numbers: Sequence[int]) -> None:
@@ -142,10 +142,12 @@ def reads_only(memo: Memo, seat: int, numbers: NDArray[np.int64], columns: int) 
     return bool(link < 0)
 
 
-class Memory:
+class MemoStore:
     """The Python half of a memo. `answer` takes a seat and a position, and gives 1 or more."""
 
-    def __init__(self, seats: int, width: int, answer: Callable[[int, Reading], int]) -> None:
+    def __init__(
+        self, seats: int, width: int, answer: Callable[[int, TrackedPosition], int]
+    ) -> None:
         self._answer, self._row, self._lock = answer, ctypes.c_int64 * width, Lock()
         self.memo = Memo(np.zeros(seats, np.int64), np.zeros(2 * _SLOTS, np.int64), _Ask(self._ask))
         self._quick = Memo(self.memo.roots.data, self.memo.slots.data, None)  # type: ignore[arg-type]
@@ -155,13 +157,13 @@ class Memory:
     def recall(self, seat: int, numbers: Sequence[int]) -> int:
         """Return a seat's answer for a position, as a kernel would."""
         link = _walk(self._quick, seat, numbers)
-        return -1 - link if link else self._learn(seat, Reading(numbers))
+        return -1 - link if link else self._learn(seat, TrackedPosition(numbers))
 
-    def _read(self, seat: int, reading: Reading) -> int:
+    def _read(self, seat: int, reading: TrackedPosition) -> int:
         answer = self._answer(seat, reading)
         self._calls[seat] += 1
         for _ in range(3 * (self._calls[seat] < _REPEATED)):
-            if self._answer(seat, Reading(reading.numbers)) != answer:
+            if self._answer(seat, TrackedPosition(reading.numbers)) != answer:
                 raise _Wavers
         return answer
 
@@ -169,7 +171,7 @@ class Memory:
         """Return what went wrong where the answer was `FAULT`."""
         try:
             with self._lock:
-                self._read(seat, Reading(numbers))
+                self._read(seat, TrackedPosition(numbers))
         except _Wavers:
             pass
         except OddsmithError as error:
@@ -180,9 +182,9 @@ class Memory:
         )
 
     def _ask(self, seat: int, address: int) -> int:
-        return self._learn(seat, Reading(self._row.from_address(address)[:]))
+        return self._learn(seat, TrackedPosition(self._row.from_address(address)[:]))
 
-    def _learn(self, seat: int, reading: Reading) -> int:
+    def _learn(self, seat: int, reading: TrackedPosition) -> int:
         with self._lock:
             try:
                 answer = self._read(seat, reading)

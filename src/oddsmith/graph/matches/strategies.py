@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from oddsmith.graph.interpreter import GameMove, Interpreter
-from oddsmith.graph.matches.memo import Entries, Reading, consult, illegal
+from oddsmith.graph.matches.memo import Entries, TrackedPosition, consult, illegal
 from oddsmith.graph.moves import plain_words
 from oddsmith.graph.schema import EACH, LARGEST, NUMBER, POOL, Column, Schema
 from oddsmith.model import typed
@@ -38,7 +38,7 @@ class Picker(ABC):
         return None
 
 
-class Thresholds(Picker):
+class ThresholdPicker(Picker):
     """Makes the first move whose thresholds are met, or else the first that has none."""
 
     def __init__(self, schema: Schema, settings: Mapping[str, Any]) -> None:
@@ -52,7 +52,7 @@ class Thresholds(Picker):
             raise BadInput(f"It names no move. Add a table such as [{schema.moves[0].name}].")
 
     @classmethod
-    def from_words(cls, schema: Schema, words: str) -> "Thresholds":
+    def from_words(cls, schema: Schema, words: str) -> "ThresholdPicker":
         """Return the strategy `MOVE:FIELD:N`. The field is `pot` if it is left out."""
         move, *field, least = words.split(":")
         return cls(schema, {move: {":".join(field) or "pot": least}})
@@ -131,7 +131,7 @@ class Onlooker(Interpreter):
     def _show(self, position: Any) -> None:
         self.game._begin()
 
-    def legal(self, reading: Reading) -> list[GameMove]:
+    def legal(self, reading: TrackedPosition) -> list[GameMove]:
         """Return the legal moves, having read whatever they depend on."""
         self._reading = reading
         try:
@@ -139,7 +139,7 @@ class Onlooker(Interpreter):
         except BadInput:  # the game's own code may need real lists, or be at fault
             return self.plain.moves(reading.read_all())
 
-    def choose(self, player: Player, seat: int, reading: Reading) -> tuple[int, GameMove]:
+    def choose(self, player: Player, seat: int, reading: TrackedPosition) -> tuple[int, GameMove]:
         """Return a strategy's move, after its place among the legal ones."""
         position, moves = tuple(reading.numbers), self.legal(reading)
         vars(self.game)["_seat"] = seat  # unless the game keeps it in a field

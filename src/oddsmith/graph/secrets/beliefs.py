@@ -9,7 +9,7 @@ import numpy as np
 
 from oddsmith.graph.aims import Aim, Guaranteed
 from oddsmith.graph.graph import END, MOST_POSITIONS, Graph, Numbers, starts_of
-from oddsmith.graph.secrets.decisions import Arrival, Choice, Decisions
+from oddsmith.graph.secrets.decisions import Arrival, Decisions, MixedChoice
 from oddsmith.graph.solved import Solved
 from oddsmith.model import advice
 from oddsmith.model.errors import TooLarge
@@ -202,7 +202,7 @@ class Beliefs:
         """Beliefs merge by themselves, so no history is cut short."""
         return []
 
-    def choice(self, state: int) -> Choice:
+    def choice(self, state: int) -> MixedChoice:
         """Return the best play, which needs no mixing: the first best move, if that finishes."""
         solved, is_exact = self._solved, self._options.exact
         solved.require_answer(state)
@@ -213,4 +213,4 @@ class Beliefs:
         if not self.decisions.has_loops:
             top = Bounds.around(values[best], error)
             best = [advice.are_equal(top, Bounds.around(v, error)) for v in values].index(True)
-        return Choice([int(place == best) for place in range(len(values))], values, error)
+        return MixedChoice([int(place == best) for place in range(len(values))], values, error)

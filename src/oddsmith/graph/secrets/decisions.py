@@ -23,7 +23,7 @@ from oddsmith.model.text import listed
 Arrival = tuple[int, int]  # a decision, and 1 if it is the other player's
 
 
-class Choice(NamedTuple):
+class MixedChoice(NamedTuple):
     """By move, in one situation: how often the best play makes it, and what it is worth."""
 
     chances: list[Number]
@@ -49,7 +49,7 @@ class BestPlay(Protocol):
     def fresh(self) -> list[tuple[int, int]]:
         """Return the states at which the past stops mattering, each with a position."""
 
-    def choice(self, state: int) -> Choice:
+    def choice(self, state: int) -> MixedChoice:
         """Return the best play."""
 
 

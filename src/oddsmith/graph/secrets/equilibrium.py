@@ -3,7 +3,7 @@
 import numpy as np
 
 from oddsmith.graph.graph import Numbers
-from oddsmith.graph.secrets.decisions import Arrival, Choice, Decisions, as_fraction
+from oddsmith.graph.secrets.decisions import Arrival, Decisions, MixedChoice, as_fraction
 from oddsmith.graph.secrets.loops import solve_loop, solve_loop_exactly
 from oddsmith.graph.secrets.programme import ANY, PUNISHING, Programme
 from oddsmith.graph.secrets.replies import Replies
@@ -82,7 +82,7 @@ class Equilibrium:
         """Return each situation's first history, and its position."""
         return self.tree.firsts, self.tree.nodes[self.tree.firsts]
 
-    def choice(self, state: int) -> Choice:
+    def choice(self, state: int) -> MixedChoice:
         """Return the best play, with each move's worth against the other's best play."""
         if self._unrefined and self.decisions.is_decision[self.tree.nodes[state]]:
             self._refine()
@@ -90,7 +90,7 @@ class Equilibrium:
         own = slice(*self.tree.sequence_starts[situation : situation + 2])
         error = 0.0 if self._options.exact else max(self._gain, 0) + self._doubt
         chances = list(map(as_fraction, replies.policy[own]))
-        return Choice(
+        return MixedChoice(
             chances,
             list(map(self._shown, replies.worths[own])),
             error,

@@ -15,7 +15,7 @@ from oddsmith.graph.matches.asking import Asking
 from oddsmith.graph.matches.computing import mistake_words
 from oddsmith.graph.matches.match import log_row, strategy_of, tally_of
 from oddsmith.graph.secrets.optimum import SecretOptimum
-from oddsmith.graph.secrets.played import Played
+from oddsmith.graph.secrets.played import PlayedGame
 from oddsmith.graph.secrets.sight import START, Sight
 from oddsmith.graph.secrets.strategies import Blinkered
 from oddsmith.graph.secrets.views import MOVER
@@ -110,8 +110,8 @@ class SecretMatch:
                 policy += [1] + [0] * (len(best.decisions.short.moves(node)) - 1)
         return best.best_replies(np.array(policy, float))
 
-    def _followed(self, has_states: bool) -> Played:
-        return Played(
+    def _followed(self, has_states: bool) -> PlayedGame:
+        return PlayedGame(
             self._optimum.decisions, self._optimum.best if has_states else None, self._mix
         )
 

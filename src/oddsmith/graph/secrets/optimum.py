@@ -16,7 +16,7 @@ from oddsmith.graph.schema import Schema
 from oddsmith.graph.scoring import Scoring, objective_of
 from oddsmith.graph.secrets.decisions import BestPlay, Decisions
 from oddsmith.graph.secrets.sight import Sight, after_word, sight_of
-from oddsmith.graph.secrets.situations import Situations
+from oddsmith.graph.secrets.situations import InformationSets
 from oddsmith.graph.secrets.views import MOVER, columns_seen, places_of, who_sees_what
 from oddsmith.graph.secrets.wording import Wording
 from oddsmith.model.mixing import Mix, Mixing
@@ -73,8 +73,8 @@ class SecretOptimum(Mixing):
         return Equilibrium(self.decisions, self._options)
 
     @cached_property
-    def _situations(self) -> Situations:
-        return Situations(self.best)
+    def _situations(self) -> InformationSets:
+        return InformationSets(self.best)
 
     def moves(self, position: Sight) -> list[GameMove]:
         """Return the moves offered, those that are made most often first."""

@@ -32,7 +32,7 @@ class _Between(NamedTuple):
     node: int
 
 
-class Played:
+class PlayedGame:
     """Each position of `chain` has one move, whose outcomes are those of all that are mixed."""
 
     def __init__(self, decisions: Decisions, best: BestPlay | None, mixes: Mixes) -> None:

@@ -28,7 +28,7 @@ _TIGHT = 1e-9
 _LARGE = 10_000  # sequences
 
 
-class Form(NamedTuple):
+class SequenceForm(NamedTuple):
     """Sequences 0 and 1 are the two sides' empty ones, and each has a situation of its own."""
 
     situations: Numbers  # by sequence
@@ -45,7 +45,7 @@ class Form(NamedTuple):
 class Programme:
     """Its unknowns are the plans, and for each situation what its mover is held to losing."""
 
-    def __init__(self, form: Form, progress: Progress) -> None:
+    def __init__(self, form: SequenceForm, progress: Progress) -> None:
         self._form, self._progress = form, progress
         self._count, sets = len(form.situations), len(form.sides)
         entries = np.repeat([1.0, -1.0], [self._count, sets - 2])

@@ -45,7 +45,7 @@ class SecretRules(GameRules):
 
         return SecretOptimum(self.schema, options, Aim.read(self.schema, objective))
 
-    def venue(self, options: Options) -> Callable[[Sequence[Player], Any], Match]:
+    def match_maker(self, options: Options) -> Callable[[Sequence[Player], Any], Match]:
         """Return what makes matches of this game."""
         from oddsmith.graph.secrets.match import SecretMatch
 

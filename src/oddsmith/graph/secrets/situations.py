@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oddsmith.graph.graph import Numbers
-from oddsmith.graph.secrets.decisions import BestPlay, Choice
+from oddsmith.graph.secrets.decisions import BestPlay, MixedChoice
 from oddsmith.graph.secrets.histories import Histories
 from oddsmith.graph.secrets.sight import Sight, Step, after_word
 from oddsmith.graph.secrets.views import MOVER, columns_seen, places_of
@@ -19,7 +19,7 @@ from oddsmith.model.text import listed
 _SHOWN = 4  # histories, in an error
 
 
-class Situation(NamedTuple):
+class InformationSet(NamedTuple):
     """One in which the mover has a choice, with how to reach it."""
 
     number: int
@@ -27,7 +27,7 @@ class Situation(NamedTuple):
     node: int
 
 
-class Situations:
+class InformationSets:
     """The situations of a solved game."""
 
     def __init__(self, best: BestPlay) -> None:
@@ -35,7 +35,7 @@ class Situations:
         self._columns, self.histories = columns_seen(self._schema, MOVER), Histories(best)
         self.find, self.choice = cache(self._found), cache(best.choice)
 
-    def _found(self, sight: Sight) -> Situation:
+    def _found(self, sight: Sight) -> InformationSet:
         if sight.path is not None:
             return self._followed(sight.path)
         graph, (states, nodes) = self._decisions.graph, self._best.examples()
@@ -57,16 +57,16 @@ class Situations:
         first, *others = numbers.tolist()
         if not all(_are_alike(self.choice(states[first]), self.choice(states[n])) for n in others):
             raise self._ambiguous(set(numbers.tolist()), nodes[first])
-        return Situation(first, int(states[first]), int(nodes[first]))
+        return InformationSet(first, int(states[first]), int(nodes[first]))
 
-    def _followed(self, path: tuple[Step, ...]) -> Situation:
+    def _followed(self, path: tuple[Step, ...]) -> InformationSet:
         state = node = 0
         for move, position, turned in path:
             moves, later = self._decisions.moves(node), self._decisions.graph.find(position)
             if move not in moves or later is None:
                 raise BadInput(f"'{move}' is outside what was solved, so it has no value.")
             state, node = self._best.following(state, node, moves.index(move))[later, turned], later
-        return Situation(self._best.situation(state), state, node)
+        return InformationSet(self._best.situation(state), state, node)
 
     def matching(self, sight: Sight) -> Numbers:
         """Return the situations that fit what is given."""
@@ -113,6 +113,6 @@ class Situations:
         return dict(self.histories.shortest())
 
 
-def _are_alike(first: Choice, second: Choice) -> bool:
+def _are_alike(first: MixedChoice, second: MixedChoice) -> bool:
     pairs = zip([*first.chances, *first.values], [*second.chances, *second.values], strict=False)
     return all(isclose(one, other, rel_tol=1e-9, abs_tol=1e-9) for one, other in pairs)

@@ -7,7 +7,7 @@ from typing import Any
 
 from oddsmith.graph.columns import EACH, Column
 from oddsmith.graph.interpreter import GameMove
-from oddsmith.graph.matches.memo import Entries, Reading, consult
+from oddsmith.graph.matches.memo import Entries, TrackedPosition, consult
 from oddsmith.graph.matches.strategies import Onlooker
 from oddsmith.graph.schema import Position, Schema
 from oddsmith.graph.secrets.views import MOVER, columns_seen, words_of
@@ -50,7 +50,7 @@ class Blinkered(Onlooker):
         self, player: Player, seat: int, position: Position, moves: list[GameMove]
     ) -> list[Fraction]:
         """Return the chance that a strategy makes each of some moves."""
-        self._reading, vars(self.game)["_seat"] = Reading(position), seat
+        self._reading, vars(self.game)["_seat"] = TrackedPosition(position), seat
         where = words_of(columns_seen(self.schema, MOVER), position) or "the start"
         self._calls += 1
         first, *again = (

@@ -5,7 +5,7 @@ from flint import fmpq
 
 from oddsmith.graph.graph import Numbers
 from oddsmith.graph.secrets.decisions import Decisions
-from oddsmith.graph.secrets.programme import Form, Programme
+from oddsmith.graph.secrets.programme import Programme, SequenceForm
 from oddsmith.graph.secrets.replies import Replies
 from oddsmith.graph.secrets.tree import Group, Tree
 from oddsmith.model.rules import Options
@@ -36,7 +36,7 @@ class Stretches:
         widths = np.diff(tree.sequence_starts[situations.start : situations.stop + 1])
         payoffs, in_loop = self._payoffs(group)
         scales, others = self._scales(movers, payoffs), 1 - tree.sides[movers]
-        form = Form(
+        form = SequenceForm(
             situations=np.repeat(np.arange(len(widths) + 2), [1, 1, *widths]),
             parents=local(tree.lasts[firsts, tree.sides[firsts]], tree.sides[firsts]),
             sides=np.append([0, 1], tree.sides[firsts]),

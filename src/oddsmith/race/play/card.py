@@ -47,7 +47,7 @@ class Situation(NamedTuple):
 OTHERWISE = Situation()
 
 
-class Row(NamedTuple):
+class CardRow(NamedTuple):
     """By column, the least amount to say yes to in a situation."""
 
     situation: Situation
@@ -57,7 +57,7 @@ class Row(NamedTuple):
 class Grid(NamedTuple):
     """Rows, of which the last is `OTHERWISE`. One with none asks nothing."""
 
-    rows: tuple[Row, ...] = ()
+    rows: tuple[CardRow, ...] = ()
     heads: tuple[int, ...] = (0,)  # the least value in each column; the first has any lower too
     across: int = HAND  # what those are values of
 
@@ -65,17 +65,17 @@ class Grid(NamedTuple):
     def from_lists(cls, lists: Sequence[Any]) -> "Grid":
         """Return a grid that has been through JSON."""
         rows, heads, across = lists
-        read = (Row(Situation(*map(tuple, at)), tuple(amounts)) for at, amounts in rows)
+        read = (CardRow(Situation(*map(tuple, at)), tuple(amounts)) for at, amounts in rows)
         return cls(tuple(read), tuple(heads), across)
 
-    def by_hand(self, values: Integers) -> list[Row]:
+    def by_hand(self, values: Integers) -> list[CardRow]:
         """Return rows that play the same, with an amount for each of some values of the hand."""
         if self.across == HAND:
             columns = np.searchsorted(self.heads[1:], values, "right")
-            return [Row(at, tuple(amounts[n] for n in columns)) for at, amounts in self.rows]
+            return [CardRow(at, tuple(amounts[n] for n in columns)) for at, amounts in self.rows]
         bands = list(zip([ALWAYS, *self.heads[1:]], [*self.heads[1:], NEVER], strict=True))
         return [
-            Row(situation.within(self.across, band), (amount,) * len(values))
+            CardRow(situation.within(self.across, band), (amount,) * len(values))
             for situation, amounts in self.rows
             for band, amount in zip(bands, amounts, strict=True)
         ]

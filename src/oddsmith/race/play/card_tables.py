@@ -13,10 +13,10 @@ from oddsmith.race.play.card import (
     LEAD,
     MEASURES,
     Card,
+    CardRow,
     Gauge,
     Keeping,
     Moving,
-    Row,
     Way,
     in_units,
 )
@@ -104,7 +104,7 @@ class CardTables:
                 tables.amounts[at][number, : len(amounts)] = amounts
         return tables
 
-    def _ranges(self, row: Row) -> Integers:
+    def _ranges(self, row: CardRow) -> Integers:
         ranges = np.array(row.situation)
         ranges[: LEAD + 1] = in_units(ranges[: LEAD + 1], self._race.unit)
         ranges[:LEAD] += self._terms.zero

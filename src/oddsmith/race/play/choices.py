@@ -78,7 +78,7 @@ class Seats(NamedTuple):
     last_banks: tuple[Floats, ...]  # by one more than the lead: the chance after banking it
 
 
-class Turn(NamedTuple):
+class TurnContext(NamedTuple):
     """What stays the same through a turn."""
 
     seat: int
@@ -96,7 +96,7 @@ class Turn(NamedTuple):
 
 
 @inlined
-def turn_of(terms: Terms, seats: Seats, seat: int, kind: int, view: Integers) -> Turn:
+def turn_of(terms: Terms, seats: Seats, seat: int, kind: int, view: Integers) -> TurnContext:
     """Return a seat's turn at the scores in a view, for a kind of strategy."""
     players, mark = len(seats.kinds), -NEVER
     for other in range(1, players):
@@ -119,7 +119,7 @@ def turn_of(terms: Terms, seats: Seats, seat: int, kind: int, view: Integers) ->
         at = score, theirs, max(score, theirs), score - theirs, busts, rounds_left
         rows = _row_of(grids[BANK], at), _row_of(grids[OUT], at), _row_of(grids[TAKE], at)
     standing = score, busts, mark, is_last, at_once, rounds_left
-    return Turn(seat, kind, *standing, worths, last_pot, bank_step, rows)
+    return TurnContext(seat, kind, *standing, worths, last_pot, bank_step, rows)
 
 
 @inlined
@@ -136,7 +136,13 @@ def _row_of(situations: Integers, measures: tuple[int, ...]) -> int:
 
 @inlined
 def worth(
-    terms: Terms, rolls: RollTable, seats: Seats, turn: Turn, pot: int, stage: int, banks: int
+    terms: Terms,
+    rolls: RollTable,
+    seats: Seats,
+    turn: TurnContext,
+    pot: int,
+    stage: int,
+    banks: int,
 ) -> float:
     """Return what a table says of rolling or of banking, from 0 to 1."""
     if len(turn.worths):
@@ -164,7 +170,7 @@ def _overtaking(
 
 
 @inlined
-def first_keep(terms: Terms, rolls: RollTable, turn: Turn, pot: int, roll: int) -> int:
+def first_keep(terms: Terms, rolls: RollTable, turn: TurnContext, pot: int, roll: int) -> int:
     """Return the legal keep of the most points, or the end of the roll's keeps if it busts."""
     keep, end = rolls.spans[np.uintp(roll), FIRST_KEEP], rolls.spans[np.uintp(roll), END_KEEP]
     while terms.exact_finish and keep < end:
@@ -175,14 +181,14 @@ def first_keep(terms: Terms, rolls: RollTable, turn: Turn, pot: int, roll: int) 
 
 
 @inlined
-def may_bank(terms: Terms, rolls: RollTable, turn: Turn, pot: int, keep: int) -> bool:
+def may_bank(terms: Terms, rolls: RollTable, turn: TurnContext, pot: int, keep: int) -> bool:
     """Return whether the pot may be banked after a keep."""
     points, stage = rolls.keeps[np.uintp(keep), POINTS], rolls.keeps[np.uintp(keep), STAGE]
     return referee.may_bank(terms, turn.score, pot + points, not rolls.may_bank[np.uintp(stage)])
 
 
 @inlined
-def may_roll(terms: Terms, rolls: RollTable, turn: Turn, pot: int, keep: int) -> bool:
+def may_roll(terms: Terms, rolls: RollTable, turn: TurnContext, pot: int, keep: int) -> bool:
     """Return whether the player may roll on after a keep."""
     if not rolls.has_forced_banks:
         return True
@@ -204,7 +210,7 @@ def rolling_on(rolls: RollTable, roll: int, keep: int, may_bank: bool) -> int:
 
 @inlined
 def legal_moves(
-    terms: Terms, rolls: RollTable, turn: Turn, pot: int, roll: int, moves: Integers
+    terms: Terms, rolls: RollTable, turn: TurnContext, pot: int, roll: int, moves: Integers
 ) -> int:
     """List the legal moves, and return how many there are."""
     count = 0
@@ -218,7 +224,7 @@ def legal_moves(
 
 @inlined
 def worth_of_move(
-    terms: Terms, rolls: RollTable, seats: Seats, turn: Turn, pot: int, move: int
+    terms: Terms, rolls: RollTable, seats: Seats, turn: TurnContext, pot: int, move: int
 ) -> float:
     """Return what a table says of a move."""
     keep = np.uintp(move >> 1)
@@ -228,7 +234,7 @@ def worth_of_move(
 
 @inlined
 def gain_of_taking(
-    terms: Terms, rolls: RollTable, seats: Seats, turn: Turn, passed: int, stage: int
+    terms: Terms, rolls: RollTable, seats: Seats, turn: TurnContext, passed: int, stage: int
 ) -> float:
     """Return how much more a table makes of piggybacking than of fresh dice."""
     fresh = worth(terms, rolls, seats, turn, 0, len(rolls.counts) - 1, 0)
@@ -236,7 +242,9 @@ def gain_of_taking(
 
 
 @inlined
-def best_move(terms: Terms, rolls: RollTable, seats: Seats, turn: Turn, pot: int, roll: int) -> int:
+def best_move(
+    terms: Terms, rolls: RollTable, seats: Seats, turn: TurnContext, pot: int, roll: int
+) -> int:
     """Return the best move by a table. Among equals it banks, then keeps the most points."""
     roller, banker, rolled, banked = BUST, BUST, -1.0, -1.0
     for keep in range(first_keep(terms, rolls, turn, pot, roll), rolls.spans[roll, END_KEEP]):
@@ -252,7 +260,7 @@ def best_move(terms: Terms, rolls: RollTable, seats: Seats, turn: Turn, pot: int
 
 @inlined
 def look_up(
-    terms: Terms, rolls: RollTable, cards: Cards, turn: Turn, pot: int, roll: int
+    terms: Terms, rolls: RollTable, cards: Cards, turn: TurnContext, pot: int, roll: int
 ) -> LookUp:
     """Return what a card compares after a roll that has a legal keep."""
     most = first_keep(terms, rolls, turn, pot, roll)
@@ -281,13 +289,13 @@ def look_up(
 
 
 @inlined
-def least_amount(cards: Cards, turn: Turn, grid: int, column: int) -> int:
+def least_amount(cards: Cards, turn: TurnContext, grid: int, column: int) -> int:
     """Return what a card's grid holds in a column, for the situation of a turn."""
     return int(cards.amounts[turn.seat, grid, turn.rows[grid], column])
 
 
 @inlined
-def is_reached(cards: Cards, turn: Turn, asked: LookUp) -> bool:
+def is_reached(cards: Cards, turn: TurnContext, asked: LookUp) -> bool:
     """Return whether an amount is at least what the card holds for it."""
     if asked.grid == UNASKED:
         return False
@@ -296,7 +304,13 @@ def is_reached(cards: Cards, turn: Turn, asked: LookUp) -> bool:
 
 @inlined
 def choose(
-    terms: Terms, rolls: RollTable, seats: Seats, turn: Turn, view: Integers, pot: int, roll: int
+    terms: Terms,
+    rolls: RollTable,
+    seats: Seats,
+    turn: TurnContext,
+    view: Integers,
+    pot: int,
+    roll: int,
 ) -> int:
     """Return a strategy's move for a roll."""
     most, seat = first_keep(terms, rolls, turn, pot, roll), np.uintp(turn.seat)
@@ -344,7 +358,7 @@ def takes(
     terms: Terms,
     rolls: RollTable,
     seats: Seats,
-    turn: Turn,
+    turn: TurnContext,
     view: Integers,
     passed: int,
     stage: int,

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.graph.matches.memo import Memory, Reading
+from oddsmith.graph.matches.memo import MemoStore, TrackedPosition
 from oddsmith.kernels.compiling import compiled
 from oddsmith.model.match import MOST_STRATEGIES, Player
 from oddsmith.model.rules import Options
 from oddsmith.race.play import choices, tables, version
 from oddsmith.race.play.card_tables import CardTables
 from oddsmith.race.play.slots import Slots, slots_of
-from oddsmith.race.play.tables import Table
+from oddsmith.race.play.tables import PolicyTable
 from oddsmith.race.play.translation import Translator
 from oddsmith.race.play.turn_translation import TurnTranslator
 from oddsmith.race.rules import referee
@@ -60,7 +60,7 @@ class MatchContext:
         self.opponent_keys = list[tuple[Player, str]]()
         """Those that `match.opponent_key` has had to play games for."""
         self.functions = list[Player]()
-        self.memory = Memory(MOST_STRATEGIES, choices.VIEW, self._answer)
+        self.memory = MemoStore(MOST_STRATEGIES, choices.VIEW, self._answer)
         """What those functions have answered so far, in any seat of any match."""
 
     def seated(self, seat: int) -> "MatchContext":
@@ -74,7 +74,7 @@ class MatchContext:
         """Call a kernel of this package."""
         return compiled(kernel, arguments, version(), self.options.progress)(*arguments)
 
-    def _answer(self, function: int, view: Reading) -> int:
+    def _answer(self, function: int, view: TrackedPosition) -> int:
         return self.translator.answer(self.functions[function], view)
 
     def number_of(self, function: Player) -> int:
@@ -84,7 +84,7 @@ class MatchContext:
         return self.functions.index(function)
 
     @cached_property
-    def optimal(self) -> Table:
+    def optimal(self) -> PolicyTable:
         """The table of the best play."""
         return tables.optimal(self.rules, self.options)
 
@@ -94,7 +94,7 @@ class MatchContext:
         gc.collect()  # matches that held it refer to themselves
 
     @cached_property
-    def max_points(self) -> Table:
+    def max_points(self) -> PolicyTable:
         """The table of the most points a turn."""
         return self.points.to_target()
 

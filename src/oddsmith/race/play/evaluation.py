@@ -25,7 +25,7 @@ from oddsmith.race.play.in_rounds import InRounds, positions_in_rounds
 from oddsmith.race.play.last_turns import last_turns
 from oddsmith.race.play.layout import MEND
 from oddsmith.race.play.seating import Seating
-from oddsmith.race.play.tables import Table, strides_of
+from oddsmith.race.play.tables import PolicyTable, strides_of
 from oddsmith.race.play.to_target import ToTarget, positions_to_target
 from oddsmith.race.play.workspaces import graph_of, workspace_for
 from oddsmith.race.play.writing import Policies
@@ -74,8 +74,8 @@ class RaceEvaluation:
         self._seating, self._context, self._terms = seating, seating.context, seating.context.terms
         if self._terms.far_lead:
             raise TooLarge(
-                "A final round that repeats is not computed with piggyback. "
-                "Use simulate instead, or add final_round=true."
+                "A final round that repeats is not computed with piggyback.",
+                "Use simulate instead, or add final_round=true.",
             )
         self._policies, self._players = Policies(seating, frees_optimal), len(seating.kinds)
         kind = InRounds if self._terms.rounds else ToTarget
@@ -185,7 +185,7 @@ class RaceEvaluation:
         followed = self._settle(pass_, goal=5 * _GOAL)  # only its length is wanted
         return best._replace(turns=followed.turns, turns_error=followed.turns_error)
 
-    def _room_for_reply(self, seat: int) -> Table:
+    def _room_for_reply(self, seat: int) -> PolicyTable:
         """Return an empty table for the best reply. With `rounds`, it has the layout's keys."""
         turns, has_offers = self._layout.turns, len(self._graph.offered) > 0
         stages = self._graph.stages[seat]
@@ -202,7 +202,7 @@ class RaceEvaluation:
             keys += layer.busts @ strides[choices.BUSTS :][: self._players]
             own, index = index[turns["seat"] == seat], np.zeros((keys.max() + 1, 2), np.int64)
             index[keys] = own
-        return Table(np.zeros(sizes.sum(), np.uint32), index, strides, int(has_offers))
+        return PolicyTable(np.zeros(sizes.sum(), np.uint32), index, strides, int(has_offers))
 
     def _play(self, pass_: PassTables, stage: str | None) -> None:
         """Make one pass over all the turns."""

@@ -21,7 +21,7 @@ MISTAKES = 7
 LOG_WIDTH = VIEW + 5  # a view, then the seat, the pot, the stage, the roll and the move
 
 
-class Notes(NamedTuple):
+class GameResults(NamedTuple):
     """What a run of games comes to. Arrays that are not wanted are empty."""
 
     seen: Integers  # after a failure, where it happened
@@ -45,7 +45,7 @@ class Run(NamedTuple):
     most_turns: int  # in a game
 
 
-def play_games(terms: Terms, rolls: RollTable, seats: Seats, run: Run, notes: Notes) -> int:
+def play_games(terms: Terms, rolls: RollTable, seats: Seats, run: Run, notes: GameResults) -> int:
     """Play a game for each row of `notes.wins`, and return how that went."""
     start, seed, first, most_turns = run
     view, players = notes.seen, len(seats.kinds)
@@ -87,7 +87,7 @@ def has_ended(terms: Terms, view: Integers, players: int) -> bool:
 
 
 @inlined
-def note_end(terms: Terms, notes: Notes, game: int, players: int, turns: int) -> None:
+def note_end(terms: Terms, notes: GameResults, game: int, players: int, turns: int) -> None:
     """Note how a game ended."""
     scores, seat = notes.seen[SCORES : SCORES + players], turns % players
     notes.lengths[game] = turns
@@ -103,7 +103,7 @@ def play_turn(
     terms: Terms,
     rolls: RollTable,
     seats: Seats,
-    notes: Notes,
+    notes: GameResults,
     kind: int,
     is_watched: bool,
     at: tuple[int, int, int, int],
@@ -156,7 +156,7 @@ def play_turn(
 
 
 @inlined
-def _note_gain(seat: int, gain: int, notes: Notes) -> None:
+def _note_gain(seat: int, gain: int, notes: GameResults) -> None:
     place = gain + notes.gains.shape[1] // 2
     if 0 <= place < notes.gains.shape[1]:
         notes.gains[np.uintp(seat), np.uintp(place)] += 1
@@ -168,7 +168,11 @@ def _note_gain(seat: int, gain: int, notes: Notes) -> None:
 
 @helper
 def _watch(
-    terms: Terms, rolls: RollTable, seats: Seats, notes: Notes, made: tuple[int, int, int, int, int]
+    terms: Terms,
+    rolls: RollTable,
+    seats: Seats,
+    notes: GameResults,
+    made: tuple[int, int, int, int, int],
 ) -> None:
     """Log a move, or judge it against the optimum. With no roll, it is whether to piggyback."""
     seat, pot, stage, roll, move = made

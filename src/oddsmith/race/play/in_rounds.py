@@ -45,7 +45,7 @@ class InRounds(Layout):
 
     def _layers(self) -> list[Standings]:
         if self.players > 2:
-            raise TooLarge("Rounds are computed for two players at most. Use simulate instead.")
+            raise TooLarge("Rounds are computed for two players at most.", "Use simulate instead.")
         by_lead, layers = goes_by_lead(self._seating), list[Standings]()
         for layer in self._grown(by_lead):
             if by_lead and not goes_by_lead(self._seating):  # a function has just read a score

@@ -4,8 +4,8 @@ import numpy as np
 
 from oddsmith.kernels.compiling import inlined
 from oddsmith.model.errors import NoAnswer
-from oddsmith.race.play.choices import BEST_REPLY, CARD, PLANNED, RANDOM, Turn
-from oddsmith.race.play.policies import SeatedRace, Writer, ask, writer_for
+from oddsmith.race.play.choices import BEST_REPLY, CARD, PLANNED, RANDOM, TurnContext
+from oddsmith.race.play.policies import PolicyWorkspace, SeatedRace, ask, writer_for
 from oddsmith.race.play.seating import Seating
 from oddsmith.race.play.slots import MOVES, NEXT, POINTS
 from oddsmith.race.play.writing import Policies
@@ -99,7 +99,7 @@ def _by_need(terms: Terms, shares: Floats, leads: int) -> Floats:
 
 def _follow(
     game: SeatedRace,
-    writer: Writer,
+    writer: PolicyWorkspace,
     view: Integers,
     seat: int,
     leads: int,
@@ -118,7 +118,7 @@ def _follow(
             behind, change = row - leads, 1.0
             standing = score, 0, score + pot + behind, True, False, 0
             # A card goes by its grids here only if the round repeats, and then they have one row.
-            turn = Turn(seat, kind, *standing, no_table, 0, 0, (0, 0, 0))
+            turn = TurnContext(seat, kind, *standing, no_table, 0, 0, (0, 0, 0))
             if 0 < short <= behind and kind != RANDOM:  # it would not bank sooner anyway
                 for stage in range(len(wins)):
                     worths[short, row, stage, 0] = worths[0, row, stage, 0]
@@ -142,7 +142,7 @@ def _follow(
 @inlined
 def _rolled(
     game: SeatedRace,
-    writer: Writer,
+    writer: PolicyWorkspace,
     leads: int,
     banks: Floats,
     worths: Floats,

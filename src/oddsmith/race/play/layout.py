@@ -163,5 +163,6 @@ class Layout:
         if positions > MOST_POSITIONS:
             raise TooLarge(
                 f"These strategies come to about {positions:.1e} positions, and evaluate "
-                f"takes at most {MOST_POSITIONS:.1e}. {mend}"
+                f"takes at most {MOST_POSITIONS:.1e}.",
+                mend,
             )

@@ -11,10 +11,10 @@ import numpy as np
 from oddsmith.kernels.randomness import first_count
 from oddsmith.race.play import choices, games
 from oddsmith.race.play.choices import BUSTS, FAILED, ROUND, SCORES, SEAT, VIEW, Seats
-from oddsmith.race.play.games import Notes, Run
+from oddsmith.race.play.games import GameResults, Run
 from oddsmith.race.play.rolls import RollTable
 from oddsmith.race.play.seating import Seating
-from oddsmith.race.play.tables import Table, strides_of, with_table
+from oddsmith.race.play.tables import PolicyTable, strides_of, with_table
 from oddsmith.race.rules.referee import Terms
 from oddsmith.race.solve import RESOLUTION
 from oddsmith.race.solve.crowd.planner import Planner, SolvedTurns
@@ -26,7 +26,7 @@ _MOST_TOGETHER = 8192  # games
 _MOST_TURNS = 20_000  # in a game
 
 
-class Step(NamedTuple):
+class TurnBatch(NamedTuple):
     """A turn that one seat is about to play in some games."""
 
     seat: int
@@ -39,9 +39,9 @@ def play_in_step(
     planners: Mapping[int, Planner],
     by_seat: Sequence[Seats],
     run: Run,
-    notes: Notes,
+    notes: GameResults,
     for_all: bool,
-) -> Generator[Step, None, int]:
+) -> Generator[TurnBatch, None, int]:
     """Play a game for each row of `notes.wins`, and yield each step before it is played.
 
     It returns how that went. `planners` are for the seats that solve their turns, and `by_seat` has
@@ -66,7 +66,7 @@ def play_in_step(
                 seats = with_table(seats, choices.PLANNED, table_of(turns))
             elif judge:
                 seats = with_table(seats, choices.OPTIMAL, table_of(planned(judge, live, players)))
-            yield Step(seat, live.copy(), turns)
+            yield TurnBatch(seat, live.copy(), turns)
             rolls, rest = context.seated(seat).rolls, run._replace(start=live)
             ended: int = context.run(_play, context.terms, rolls, seats, rest, notes, turn)
             if ended != games.FINISHED:
@@ -84,15 +84,17 @@ def planned(planner: Planner, live: Integers, players: int, for_all: bool = Fals
     return planner.plan(scores, busts, live[:, PASSED] * planner.has_piggyback, turn, for_all)
 
 
-def table_of(turns: SolvedTurns) -> Table:
+def table_of(turns: SolvedTurns) -> PolicyTable:
     """Return solved turns as a table, whose keys are their numbers."""
     worths = np.concatenate([turns.rolls[..., 0], turns.banks[..., 0]], axis=1)
     index = np.column_stack([turns.firsts[:-1] * worths.shape[1], np.diff(turns.firsts) - 1])
     whole = (worths.ravel().clip(0, 1) * RESOLUTION + 0.5).astype(np.uint32)
-    return Table(whole, index, strides_of(), 1)
+    return PolicyTable(whole, index, strides_of(), 1)
 
 
-def _play(terms: Terms, rolls: RollTable, seats: Seats, run: Run, notes: Notes, turn: int) -> int:
+def _play(
+    terms: Terms, rolls: RollTable, seats: Seats, run: Run, notes: GameResults, turn: int
+) -> int:
     """Play one turn of each game in `run.start`, and return how that went."""
     live, seed, first, most_turns = run
     view, players = notes.seen, len(seats.kinds)

@@ -28,8 +28,8 @@ from oddsmith.race.play.asked import Asked
 from oddsmith.race.play.choices import Seats
 from oddsmith.race.play.context import MatchContext
 from oddsmith.race.play.evaluation import RaceEvaluation, is_quick
-from oddsmith.race.play.games import Notes, Run
-from oddsmith.race.play.lockstep import Step, play_in_step
+from oddsmith.race.play.games import GameResults, Run
+from oddsmith.race.play.lockstep import TurnBatch, play_in_step
 from oddsmith.race.play.seating import Seating
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.moves import RaceMove
@@ -166,7 +166,8 @@ class RaceMatch:
         if self._sources:
             raise TooLarge(
                 "Among three or more, the best play is solved turn by turn, so it cannot be "
-                "evaluated. Use simulate instead, or solve for each seat's chance."
+                "evaluated.",
+                "Use simulate instead, or solve for each seat's chance.",
             )
         evaluation = RaceEvaluation(self.seating, self._view)
         return evaluation, evaluation.run()
@@ -179,7 +180,7 @@ class RaceMatch:
                 self.compute()
             return self.seating.seats(is_judged, seat)
         except TooLarge as error:
-            why = str(error).partition(" Use simulate")[0]
+            why = error.cause
             raise TooLarge(
                 f"best-reply has to be computed, and cannot be here. {why}" if has_reply else why
             ) from None
@@ -207,7 +208,7 @@ class RaceMatch:
 
     def run(
         self, seed: int, numbers: range, most_turns: int = MOST_MOVES + 1, **wanted: Any
-    ) -> Notes:
+    ) -> GameResults:
         """Return the notes of some games, with more of them if `wanted` gives room."""
         context, notes = self._context, self.notes(len(numbers), **wanted)
         run, is_judged = Run(self._view, seed, numbers.start, most_turns), len(notes.mistakes) > 0
@@ -228,21 +229,23 @@ class RaceMatch:
         return notes
 
     def steps(
-        self, seed: int, numbers: range, notes: Notes, starts: Integers | None = None
-    ) -> Iterator[Step]:
+        self, seed: int, numbers: range, notes: GameResults, starts: Integers | None = None
+    ) -> Iterator[TurnBatch]:
         """Play games into notes. Yield each turn first, valued for every seat if planned."""
         run = Run(self._view if starts is None else starts, seed, numbers.start, MOST_MOVES)
         return self._in_step(self._by_seat(False), run, notes, for_all=True)
 
-    def _in_step(self, seats: list[Seats], run: Run, notes: Notes, for_all: bool) -> Iterator[Step]:
+    def _in_step(
+        self, seats: list[Seats], run: Run, notes: GameResults, for_all: bool
+    ) -> Iterator[TurnBatch]:
         ended = yield from play_in_step(self.seating, self._planners, seats, run, notes, for_all)
         self._check(ended, notes)
 
-    def notes(self, count: int, **wanted: Any) -> Notes:
+    def notes(self, count: int, **wanted: Any) -> GameResults:
         """Return room for the notes of so many games."""
         players = len(self.players)
         spans = np.concatenate([self._context.seated(seat).rolls.spans for seat in range(players)])
-        return Notes(
+        return GameResults(
             seen=self._view.copy(),
             moves=np.zeros(2 * int(np.diff(spans[:, :2]).max()) + 2, np.int64),
             state=np.zeros(3, np.int64),
@@ -255,7 +258,7 @@ class RaceMatch:
             log=np.zeros((0, 0), np.int64),
         )._replace(**wanted)
 
-    def _check(self, ended: int, notes: Notes) -> None:
+    def _check(self, ended: int, notes: GameResults) -> None:
         if ended == games.FAULTY:
             raise self.seating.failure(notes.seen)
         if ended == games.ENDLESS:
@@ -331,7 +334,7 @@ def opponent_key(context: MatchContext, player: Player) -> str:
     return key
 
 
-def gains_of(notes: Notes, seat: int, unit: int) -> Counter[float]:
+def gains_of(notes: GameResults, seat: int, unit: int) -> Counter[float]:
     """Return how often a seat's turns changed its score by each amount."""
     (places,), large = np.nonzero(notes.gains[seat]), notes.large[: notes.state[2]]
     amounts = ((places - _GAINS // 2) * unit).tolist()

@@ -12,7 +12,17 @@ from numpy.typing import NDArray
 from oddsmith.kernels.compiling import helper, inlined
 from oddsmith.kernels.lanes import LANES, largest, load, maximum, spread, store
 from oddsmith.race.play import choices
-from oddsmith.race.play.choices import ANY, BUST, CARD, FAILED, PLANNED, RANDOM, SEAT, Seats, Turn
+from oddsmith.race.play.choices import (
+    ANY,
+    BUST,
+    CARD,
+    FAILED,
+    PLANNED,
+    RANDOM,
+    SEAT,
+    Seats,
+    TurnContext,
+)
 from oddsmith.race.play.rolls import END_KEEP, ENDING, FIRST_KEEP, RollTable
 from oddsmith.race.play.slots import BANKS, BUSTS, MOVES, NEXT, POINTS, TAKES, Slots
 from oddsmith.race.rules import referee
@@ -26,14 +36,14 @@ MOST_PLACES = 2**32  # pots times slots
 
 # What is asked about a turn, and then what is found. `TOP` is the largest pot that it comes to.
 LAST_POT, MOST_PASSED, END, TOP, EVER_TAKES, JOB = range(6)
-_IS_ROLLED, _BANKS, _HALVES = range(3)  # the columns of `Writer.marks`
-_SLOT, _FIRST, _LAST = range(3)  # the columns of `Writer.options`
+_IS_ROLLED, _BANKS, _HALVES = range(3)  # the columns of `PolicyWorkspace.marks`
+_SLOT, _FIRST, _LAST = range(3)  # the columns of `PolicyWorkspace.options`
 _EVERY_POT = 2**31 - 1
 _ILLEGAL = -1.0  # the rank of a keep that may not be made
 _FINEST = 2.0**40  # worths that differ by less than one such part are equal
 
 
-class Writer(NamedTuple):
+class PolicyWorkspace(NamedTuple):
     """The working arrays of one thread."""
 
     changes: NDArray[Any]
@@ -62,12 +72,12 @@ class SeatedRace(NamedTuple):
     slots: Slots
 
 
-def writer_for(slots: Slots, last_pot: int, room: int) -> Writer:
+def writer_for(slots: Slots, last_pot: int, room: int) -> PolicyWorkspace:
     """Return the arrays for turns that go up to a pot, with room for so many changes."""
     stages, pots = len(slots.firsts) - 1, last_pot + 1
     width = pots + min(slots.most_points, 2 * pots) + LANES
     points, later = slots.table[slots.choices, POINTS], slots.table[slots.choices, NEXT] * width
-    return Writer(
+    return PolicyWorkspace(
         options=np.column_stack([slots.choices, later + points, later + width - LANES]),
         changes=np.empty(room, CHANGE),
         written=np.zeros(1, np.int64),
@@ -84,7 +94,9 @@ def writer_for(slots: Slots, last_pot: int, room: int) -> Writer:
     )
 
 
-def write_policies(game: SeatedRace, writer: Writer, views: Integers, jobs: Integers) -> int:
+def write_policies(
+    game: SeatedRace, writer: PolicyWorkspace, views: Integers, jobs: Integers
+) -> int:
     """Write the policies of some turns. Return how many, which is too few if a function fails."""
     for number in range(len(views)):
         view, job = views[number], jobs[number]
@@ -97,7 +109,9 @@ def write_policies(game: SeatedRace, writer: Writer, views: Integers, jobs: Inte
 
 
 @helper
-def _mark(game: SeatedRace, writer: Writer, turn: Turn, view: Integers, job: Integers) -> bool:
+def _mark(
+    game: SeatedRace, writer: PolicyWorkspace, turn: TurnContext, view: Integers, job: Integers
+) -> bool:
     """Mark where a turn is known to roll, with the highest such pot as its top for now."""
     terms, rolls, seats, _ = game
     stages, marks = len(rolls.counts), writer.marks
@@ -121,7 +135,7 @@ def _mark(game: SeatedRace, writer: Writer, turn: Turn, view: Integers, job: Int
 
 
 @inlined
-def _rank(game: SeatedRace, writer: Writer, turn: Turn, last_pot: int) -> int:
+def _rank(game: SeatedRace, writer: PolicyWorkspace, turn: TurnContext, last_pot: int) -> int:
     """Rank a table's keeps as `best_move` does. Return the highest pot at which it rolls on."""
     terms, rolls, seats, _ = game
     stages, top, end = len(rolls.counts), 0, writer.ranks.shape[1]
@@ -148,7 +162,9 @@ def _rank(game: SeatedRace, writer: Writer, turn: Turn, last_pot: int) -> int:
 
 
 @helper
-def _write(game: SeatedRace, writer: Writer, turn: Turn, view: Integers, job: Integers) -> bool:
+def _write(
+    game: SeatedRace, writer: PolicyWorkspace, turn: TurnContext, view: Integers, job: Integers
+) -> bool:
     """Write the changes of a turn whose marks are made. Return whether the strategy worked."""
     slots, stages, last_pot = game.slots, len(game.rolls.counts), job[LAST_POT]
     last_rolled, pot = job[TOP], 0
@@ -188,7 +204,7 @@ def _write(game: SeatedRace, writer: Writer, turn: Turn, view: Integers, job: In
 
 
 @inlined
-def _set(writer: Writer, slot: int, pot: int, weight: float) -> None:
+def _set(writer: PolicyWorkspace, slot: int, pot: int, weight: float) -> None:
     """Give a slot a weight from a pot on. A change from pot 0 on is never read, so is not kept."""
     at = np.uintp(slot)
     if pot and writer.weights[at] != weight and writer.changed_at[at] != pot:
@@ -201,7 +217,12 @@ def _set(writer: Writer, slot: int, pot: int, weight: float) -> None:
 
 @inlined
 def _ask_again(
-    game: SeatedRace, writer: Writer, turn: Turn, view: Integers, pot: int, stage: int
+    game: SeatedRace,
+    writer: PolicyWorkspace,
+    turn: TurnContext,
+    view: Integers,
+    pot: int,
+    stage: int,
 ) -> bool:
     """Give a stage's slots their weights at a pot. Return whether the strategy worked."""
     if not ask(game, writer, turn, view, pot, stage):
@@ -216,7 +237,14 @@ def _ask_again(
 
 
 @helper
-def ask(game: SeatedRace, writer: Writer, turn: Turn, view: Integers, pot: int, stage: int) -> bool:
+def ask(
+    game: SeatedRace,
+    writer: PolicyWorkspace,
+    turn: TurnContext,
+    view: Integers,
+    pot: int,
+    stage: int,
+) -> bool:
     """Put a stage's rolls to a strategy, and leave the weights in `wanted`, unless it fails."""
     terms, rolls, seats, slots = game
     for slot in range(slots.firsts[stage], slots.firsts[stage + 1]):
@@ -239,7 +267,7 @@ def ask(game: SeatedRace, writer: Writer, turn: Turn, view: Integers, pot: int, 
 
 
 @inlined
-def _mark_onward(slots: Slots, writer: Writer, pot: int, stage: int, job: Integers) -> int:
+def _mark_onward(slots: Slots, writer: PolicyWorkspace, pot: int, stage: int, job: Integers) -> int:
     """Mark where a stage's moves roll on, and raise the top. Return the highest pot so marked."""
     stages, last_rolled = len(writer.due), 0
     for slot in range(slots.firsts[stage] + MOVES, slots.firsts[stage + 1]):
@@ -254,7 +282,12 @@ def _mark_onward(slots: Slots, writer: Writer, pot: int, stage: int, job: Intege
 
 @inlined
 def _choose_again(
-    game: SeatedRace, writer: Writer, turn: Turn, pot: int, stage: int, last_pot: int
+    game: SeatedRace,
+    writer: PolicyWorkspace,
+    turn: TurnContext,
+    pot: int,
+    stage: int,
+    last_pot: int,
 ) -> None:
     """Move each outcome in which a table or a card may now choose otherwise to its new slot."""
     slots = game.slots
@@ -285,7 +318,7 @@ def _choose_again(
 
 
 @inlined
-def _card_move(game: SeatedRace, turn: Turn, pot: int, roll: int) -> tuple[int, int]:
+def _card_move(game: SeatedRace, turn: TurnContext, pot: int, roll: int) -> tuple[int, int]:
     """Return the slot of a card's move, or -1 if none is legal, and the pot that it holds to."""
     terms, rolls, seats, slots = game
     first, end = rolls.spans[roll, FIRST_KEEP], rolls.spans[roll, END_KEEP]
@@ -315,7 +348,9 @@ def _sooner(one: int, other: int, pot: int) -> int:
 
 
 @inlined
-def _best_keep(writer: Writer, options: Integers, pot: int, last_pot: int) -> tuple[int, int]:
+def _best_keep(
+    writer: PolicyWorkspace, options: Integers, pot: int, last_pot: int
+) -> tuple[int, int]:
     """Return which of some keeps is best, or -1 if none is legal, and the pot that it holds to.
 
     That is sought with a pot in each lane.

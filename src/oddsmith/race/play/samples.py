@@ -9,7 +9,7 @@ import numpy as np
 from oddsmith.graph.matches.tally import counted
 from oddsmith.model.errors import BadInput
 from oddsmith.model.machine import in_parallel
-from oddsmith.model.match import Figure, Player
+from oddsmith.model.match import Player, SampledFigure
 from oddsmith.model.rules import Options
 from oddsmith.model.solution import Solution
 from oddsmith.race.play import choices
@@ -40,7 +40,7 @@ class Sampler:
         self._position, self._times, self._seed = position._replace(seat=0, round=0), times, seed
         self._odds = odds_of(self._race, self._position, options)
 
-    def figures(self, what: str, hands: list[int] | None) -> Iterator[Figure]:
+    def figures(self, what: str, hands: list[int] | None) -> Iterator[SampledFigure]:
         """Yield the figures of `rolls`, `turns` or `until-bust`, for some hands or for all."""
         if what == "turns":
             if hands:
@@ -65,7 +65,7 @@ class Sampler:
         self._context.run(throw_many, self._context.rolls, stage, onward, totals, numbers)
         return totals
 
-    def _rolls(self, hand: int) -> Iterator[Figure]:
+    def _rolls(self, hand: int) -> Iterator[SampledFigure]:
         """Yield the chances and the mean of one roll of a hand."""
         race, shown, odds = self._race, self._context.shown, self._odds.hands[hand]
         throw = partial(self._throw, hand, np.zeros(0, np.int64), len(shown))
@@ -86,10 +86,10 @@ class Sampler:
         name = self._odds.name_of(odds)
         for key, said, chance in chances:
             counts = Counter[float]({1: events[key], 0: self._times - events[key]})
-            yield Figure(name, said, counts, float(chance), True)
-        yield Figure(name, "mean of one roll", points, float(odds.mean))
+            yield SampledFigure(name, said, counts, float(chance), True)
+        yield SampledFigure(name, "mean of one roll", points, float(odds.mean))
 
-    def _until_bust(self, hand: int) -> Iterator[Figure]:
+    def _until_bust(self, hand: int) -> Iterator[SampledFigure]:
         """Yield the points gathered from a hand, keeping the most points and keeping the best."""
         race, rolls, odds = self._race, self._context.rolls, self._odds.hands[hand]
         score = self._position.score[0]
@@ -112,9 +112,11 @@ class Sampler:
             ]
             runs = in_parallel(partial(run, np.array(onward)), self._batches(2 * hand + number))
             amounts = sum(runs, Counter[float]())
-            yield Figure(self._odds.name_of(odds), f"until a bust ({name})", amounts, computed)
+            yield SampledFigure(
+                self._odds.name_of(odds), f"until a bust ({name})", amounts, computed
+            )
 
-    def _turn(self) -> Figure:
+    def _turn(self) -> SampledFigure:
         """Return the points of a turn that is played for the most of them."""
         race, options = self._race, self._context.options
         start = RacePosition(self._position.score[:1], self._position.busts[:1], race.hands.all)
@@ -128,4 +130,4 @@ class Sampler:
         )
         computed = Solution(race, "points", start, options).value
         name = self._odds.name_of(self._odds.hands[-1])
-        return Figure(name, "points of one turn", sum(played, Counter[float]()), computed)
+        return SampledFigure(name, "points of one turn", sum(played, Counter[float]()), computed)

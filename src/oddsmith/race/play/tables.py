@@ -23,7 +23,7 @@ _MOST_KEPT = 4e8  # bytes of turns that are solved as they come
 _SOLVED_TOGETHER = 64
 
 
-class Table(NamedTuple):
+class PolicyTable(NamedTuple):
     """Each turn is a run of rows by pot. A row has rolling by stage, and then banking."""
 
     worths: Worths
@@ -55,10 +55,10 @@ def distinct(rows: Integers) -> tuple[Integers, Integers]:
     return np.unique(codes, return_index=True, return_inverse=True)[1:]
 
 
-NO_TABLE = Table(np.zeros(1, np.uint32), np.zeros((1, 2), np.int64), 0 * strides_of(), 0)
+NO_TABLE = PolicyTable(np.zeros(1, np.uint32), np.zeros((1, 2), np.int64), 0 * strides_of(), 0)
 
 
-def with_table(seats: Seats, kind: int, table: Table) -> Seats:
+def with_table(seats: Seats, kind: int, table: PolicyTable) -> Seats:
     """Return strategies with the table of one kind put in."""
     strides, bank_steps = seats.strides.copy(), seats.bank_steps.copy()
     strides[kind], bank_steps[kind] = table.strides, table.bank_step
@@ -70,7 +70,7 @@ def with_table(seats: Seats, kind: int, table: Table) -> Seats:
     )
 
 
-def optimal(race: PlayableRace, options: Options) -> Table:
+def optimal(race: PlayableRace, options: Options) -> PolicyTable:
     """Return the table of the best play for one player or two."""
     terms = race.terms.in_units(race.unit)
     if race.players == 1:
@@ -81,10 +81,10 @@ def optimal(race: PlayableRace, options: Options) -> Table:
         first, second = slice(terms.streak), slice(terms.streak, None)
         turns = np.stack([turns[first, second], turns[second, first]])
         strides[SEAT] = (terms.streak * terms.target) ** 2
-    return Table(worths, turns.reshape(-1, 2), strides, int(referee.has_piggyback(terms)))
+    return PolicyTable(worths, turns.reshape(-1, 2), strides, int(referee.has_piggyback(terms)))
 
 
-def _fewest_turns(race: PlayableRace, options: Options) -> Table:
+def _fewest_turns(race: PlayableRace, options: Options) -> PolicyTable:
     terms, tables = race.terms.in_units(race.unit), Turns(race, options).tables()
     rolls, places = tables["rolls"], tables["places"]
     starts = np.append(rolls[0, places[:-1], -1], np.zeros(len(rolls[0])))
@@ -105,7 +105,7 @@ class OnDemand:
 
     def __init__(self, players: int, plain_score: int | None) -> None:
         self._players, self._plain_score = players, plain_score
-        self._known, self._size, self._lock = dict[tuple[int, ...], Table](), 0, Lock()
+        self._known, self._size, self._lock = dict[tuple[int, ...], PolicyTable](), 0, Lock()
 
     def standings(self, views: Integers) -> Integers:
         """Return some players' busts and scores, with those that play alike made the same."""
@@ -114,13 +114,13 @@ class OnDemand:
             scores = scores - (scores.min(axis=1, keepdims=True) - self._plain_score).clip(0)
         return np.hstack([busts, scores])
 
-    def _solve(self, turn: int, standings: Integers) -> list[Table]:
+    def _solve(self, turn: int, standings: Integers) -> list[PolicyTable]:
         raise NotImplementedError
 
     def _turn(self, view: Integers) -> int:
         return 0
 
-    def at(self, views: Integers) -> Table:
+    def at(self, views: Integers) -> PolicyTable:
         """Return a table for views of one turn of the game, whose keys are their numbers."""
         turn, standings = self._turn(views[0]), self.standings(views)
         firsts, which = distinct(standings)
@@ -154,10 +154,10 @@ class PointsTurns(OnDemand):
         rolls = self._points.rolling(score, busts, last_pot)[:, self._stages]
         return np.column_stack([rolls, np.arange(len(rolls))])
 
-    def _solve(self, turn: int, standings: Integers) -> list[Table]:
+    def _solve(self, turn: int, standings: Integers) -> list[PolicyTable]:
         return [_packed([self._worths(*each)], strides_of()) for each in standings.tolist()]
 
-    def to_target(self) -> Table:
+    def to_target(self) -> PolicyTable:
         """Return the table for every score and busts, which banks on reaching the target."""
         terms, turns = self._terms, list[Floats]()
         for busts, score in product(range(terms.streak), range(terms.target)):
@@ -168,7 +168,7 @@ class PointsTurns(OnDemand):
 
 
 class BestTurns(OnDemand):
-    """The best play in so many rounds, for so many pots. See `Table` for the `scale`."""
+    """The best play in so many rounds, for so many pots. See `PolicyTable` for the `scale`."""
 
     def __init__(
         self,
@@ -185,7 +185,7 @@ class BestTurns(OnDemand):
     def _turn(self, view: Integers) -> int:
         return int(view[ROUND] * self._players + view[SEAT])
 
-    def _solve(self, turn: int, standings: Integers) -> list[Table]:
+    def _solve(self, turn: int, standings: Integers) -> list[PolicyTable]:
         busts, scores = np.hsplit(standings, 2)
         rolls, banks = self._solved.turns(turn, scores, busts, self._pots)
         rolls, banks = rolls[..., LOW] + rolls[..., HIGH], banks[..., LOW] + banks[..., HIGH]
@@ -194,10 +194,10 @@ class BestTurns(OnDemand):
         worths = np.concatenate([rolls, banks], axis=-1).reshape(len(standings), -1)
         whole = ((worths / (2 * self.scale)).clip(0, 1) * RESOLUTION + 0.5).astype(np.uint32)
         turns, strides = np.array([[0, self._pots - 1]]), strides_of()
-        return [Table(each, turns, strides, self._bank_step) for each in whole]
+        return [PolicyTable(each, turns, strides, self._bank_step) for each in whole]
 
 
-def joined(tables: list[Table]) -> Table:
+def joined(tables: list[PolicyTable]) -> PolicyTable:
     """Return one table with the turns of several, whose keys are their numbers."""
     starts = np.cumsum([0, *(len(table.worths) for table in tables)])
     turns = np.concatenate([table.turns for table in tables])
@@ -205,10 +205,10 @@ def joined(tables: list[Table]) -> Table:
     return tables[0]._replace(worths=np.concatenate([t.worths for t in tables]), turns=turns)
 
 
-def _packed(turns: list[Floats], strides: Integers) -> Table:
+def _packed(turns: list[Floats], strides: Integers) -> PolicyTable:
     worths = np.concatenate(turns)
     least, scale = worths.min(), float(np.ptp(worths)) or 1.0
     pots = np.array(list(map(len, turns)))
     index = np.column_stack([(np.cumsum(pots) - pots) * worths.shape[1], pots - 1])
     whole = np.rint((worths.ravel() - least) / scale * RESOLUTION).astype(np.uint32)
-    return Table(whole, index, strides, 0, scale)
+    return PolicyTable(whole, index, strides, 0, scale)

@@ -32,8 +32,8 @@ class ToTarget(Layout):
         terms, players = self._terms, self.players
         if players > 2 and terms.final_round:
             raise TooLarge(
-                "A final round is computed for two players at most. "
-                "Use simulate instead, or add final_round=false."
+                "A final round is computed for two players at most.",
+                "Use simulate instead, or add final_round=false.",
             )
         self._require_few(positions_to_target(self._context))
         require_memory(300 * players * (terms.target * terms.streak) ** players, MEND)

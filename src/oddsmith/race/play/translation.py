@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from oddsmith.graph.matches.memo import Reading, consult, illegal
+from oddsmith.graph.matches.memo import TrackedPosition, consult, illegal
 from oddsmith.model.match import Player
 from oddsmith.model.text import which_dice
 from oddsmith.race.play import choices, games
@@ -20,7 +20,7 @@ from oddsmith.turn.dice.face_names import move_in_numbers, written
 from oddsmith.turn.dice.keys import Dice
 from oddsmith.turn.plan import Integers
 
-Asking = tuple[Terms, RollTable, Seats, choices.Turn, Integers]
+Asking = tuple[Terms, RollTable, Seats, choices.TurnContext, Integers]
 
 
 class Translator:
@@ -102,7 +102,7 @@ class Translator:
         kinds = (self.race.hands.number((die,)) for die in dice)
         return tuple(sorted(zip(kinds, shown, strict=True)))
 
-    def answer(self, player: Player, view: Reading) -> int:
+    def answer(self, player: Player, view: TrackedPosition) -> int:
         """Return a function's move as kernels take it, having read all that it depends on."""
         race, question = self.race, self._question(view)
         move = self._consult(player, question, view)
@@ -123,7 +123,7 @@ class Translator:
     def _question(self, view: Sequence[int]) -> Any:
         return Question(self.race, self.shown, view)
 
-    def _consult(self, player: Player, question: Any, view: Reading) -> Any:
+    def _consult(self, player: Player, question: Any, view: TrackedPosition) -> Any:
         """Return what a function or a solution says to the question of a view."""
         how = player.how
         return consult(
@@ -132,7 +132,7 @@ class Translator:
             lambda: self._where(view),
         )
 
-    def _where(self, view: Reading) -> str:
+    def _where(self, view: TrackedPosition) -> str:
         """Return a view in words, without counting that as reading it."""
         return self.race.words(self._question(view.numbers).position)
 

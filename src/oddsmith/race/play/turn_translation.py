@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from oddsmith.graph.interpreter import GameMove
-from oddsmith.graph.matches.memo import Reading, illegal
+from oddsmith.graph.matches.memo import TrackedPosition, illegal
 from oddsmith.model.machine import require_memory
 from oddsmith.model.match import Player
 from oddsmith.model.turn import BUSTED, FLOODED, WON
@@ -128,7 +128,7 @@ class TurnTranslator(Translator):
         keep += self.rolls.spans.item(roll, FIRST_KEEP)
         return 2 * keep + (move.action == BANK)
 
-    def answer(self, player: Player, view: Reading) -> int:
+    def answer(self, player: Player, view: TrackedPosition) -> int:
         question = self._question(view)
         legal, roll = question.moves, view[choices.ROLL]
         move = legal[0] if len(legal) == 1 else self._legal_move(player, question, view)
@@ -137,7 +137,9 @@ class TurnTranslator(Translator):
     def _question(self, view: Sequence[int]) -> "TurnQuestion":
         return TurnQuestion(self.race, self._results, view)
 
-    def _legal_move(self, player: Player, question: "TurnQuestion", view: Reading) -> RaceMove:
+    def _legal_move(
+        self, player: Player, question: "TurnQuestion", view: TrackedPosition
+    ) -> RaceMove:
         legal = list(question.moves)  # a copy, since the function could change the list
         said = self._consult(player, question, view)
         method, *arguments = said if isinstance(said, tuple) and said else [said]

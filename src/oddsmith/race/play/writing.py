@@ -127,7 +127,8 @@ class Policies:
         if asked > most:
             raise TooLarge(
                 f"{player.name} looks at the other scores, so it would be asked about "
-                f"{asked:.1e} rolls, and the most is {most:.0e}. {MEND}"
+                f"{asked:.1e} rolls, and the most is {most:.0e}.",
+                MEND,
             )
 
     def _write_jobs(self, layer: Standings, rows: Integers, jobs: Integers) -> None:
@@ -136,7 +137,7 @@ class Policies:
         has_table = kind <= choices.MAX_POINTS
         game = self._as_card_sees(seat) if kind == choices.CARD else self.game(seat, has_table)
         if (int(jobs[:, LAST_POT].max()) + 2) * len(game.slots.table) > MOST_PLACES:
-            raise TooLarge(f"A turn has too many pots and ways to keep dice. {MEND}")
+            raise TooLarge("A turn has too many pots and ways to keep dice.", MEND)
         work = np.cumsum((jobs[:, LAST_POT] + 1) * len(game.rolls.counts)) // _BATCH
         batches = np.split(np.arange(len(rows)), np.flatnonzero(np.diff(work)) + 1)
         written = in_parallel(partial(self._write_batch, game, layer, rows, jobs), batches)

@@ -73,10 +73,10 @@ class PlayableRace(RaceRules, ABC):
 
     @abstractmethod
     def solve(self, objective: str | None, position: RacePosition, options: Options) -> Optimum:
-        """Return the optimum. `Race` provides this and `venue`, since it knows the solvers."""
+        """Return the optimum. `Race` gives this and `match_maker`, as it knows the solvers."""
 
     @abstractmethod
-    def venue(self, options: Options, pinned: dict[str, Any] | None = None) -> MatchMaker:
+    def match_maker(self, options: Options, pinned: dict[str, Any] | None = None) -> MatchMaker:
         """Return what makes matches of this race."""
 
     @cached_property

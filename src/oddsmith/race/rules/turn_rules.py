@@ -14,7 +14,7 @@ from oddsmith.race.rules import referee
 from oddsmith.race.rules.moves import BANK, BUST, ROLL, PlayableRace, RaceMove
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.rules.position_fields import by_plain_name, read_position
-from oddsmith.turn.classes.stages import Option, TurnStages
+from oddsmith.turn.classes.stages import MoveEffect, TurnStages
 from oddsmith.turn.table import TurnTable
 
 RACE_FIELDS = ("score", "pot", "seat", "round")
@@ -24,16 +24,16 @@ class TurnMove(RaceMove):
     """A move of the class, in its words. Its `action` is to bank, or else to roll its stage."""
 
     made: GameMove
-    option: Option
+    option: MoveEffect
 
-    def __new__(cls, made: GameMove, option: Option) -> Self:
+    def __new__(cls, made: GameMove, option: MoveEffect) -> Self:
         move = str.__new__(cls, made)
         move.made, move.option = made, option
         move.action, move.points = BANK if option.banks else ROLL, option.points
         move.keep = move.dice = move.names = ()
         return move
 
-    def __getnewargs__(self) -> tuple[GameMove, Option]:  # type: ignore[override]
+    def __getnewargs__(self) -> tuple[GameMove, MoveEffect]:  # type: ignore[override]
         return self.made, self.option
 
 

@@ -16,7 +16,7 @@ _MOST_TRIES = 160  # enough halvings for any float; then the search falls back o
 
 
 @dataclass(slots=True)
-class Search:
+class RootSearch:
     """A search between 0 and `most`. In a kernel it is a record with the same fields."""
 
     guess: float = 0.0
@@ -30,18 +30,18 @@ class Search:
     tries: float = 0.0
 
 
-SEARCH = np.dtype([(field.name, np.float64) for field in fields(Search)], align=True)
+SEARCH = np.dtype([(field.name, np.float64) for field in fields(RootSearch)], align=True)
 
 
 @helper
-def begin(search: Search, guess: float, fall: float, most: float) -> None:
+def begin(search: RootSearch, guess: float, fall: float, most: float) -> None:
     """Start a search afresh."""
     search.guess, search.fall, search.most = min(max(guess, 0.0), most), fall, most
     search.low, search.high, search.tries = 0.0, most, 0.0
 
 
 @helper
-def settled(search: Search, result: float, lean: float, tolerance: float) -> bool:
+def settled(search: RootSearch, result: float, lean: float, tolerance: float) -> bool:
     """Return whether the guess gave a `result` close enough to end on. If not, move the guess."""
     guess = search.guess
     # A leaning search aims at the middle of the band that it can end in.

@@ -17,7 +17,7 @@ from oddsmith.model.progress import Progress
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
 from oddsmith.race.solve.guesses import Guesser, enclose
-from oddsmith.race.solve.search import Search, begin, settled
+from oddsmith.race.solve.search import RootSearch, begin, settled
 from oddsmith.store.archive import Arrays
 from oddsmith.turn.bounded import HIGH, LOW, BoundedTurn, middle
 from oddsmith.turn.plan import Floats
@@ -101,7 +101,7 @@ class _TurnsSolver:
 
 
 def _solve(solver: _TurnsSolver) -> None:
-    searches, needed = (Search(), Search()), solver.needed[0]
+    searches, needed = (RootSearch(), RootSearch()), solver.needed[0]
 
     def sweep(flooded: Floats) -> Floats:
         for score in solver.scores():
@@ -112,7 +112,7 @@ def _solve(solver: _TurnsSolver) -> None:
 
     if solver.table.floods:
         # Each turn adds its own search's slack, so this one must allow for as many as there are.
-        _settle((Search(), Search()), sweep, np.zeros(2), lambda turns: 4 * turns)
+        _settle((RootSearch(), RootSearch()), sweep, np.zeros(2), lambda turns: 4 * turns)
     else:
         sweep(np.zeros(2))
 
@@ -183,7 +183,7 @@ def _doomed(solver: _TurnsSolver) -> NDArray[np.bool_]:
 
 
 def _settle(
-    searches: tuple[Search, Search],
+    searches: tuple[RootSearch, RootSearch],
     play: Callable[[Floats], Floats],
     guess: Floats,
     slack: Callable[[float], float],

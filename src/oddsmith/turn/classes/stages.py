@@ -41,7 +41,7 @@ Result = tuple[int, int]  # the points gained, and then a position's number or m
 Row = TypeVar("Row", bound=tuple[Any, ...])
 
 
-class Option(NamedTuple):
+class MoveEffect(NamedTuple):
     """What a move comes to: the points that it is sure of, its stage, and whether it banks."""
 
     points: int
@@ -80,7 +80,7 @@ class TurnStages:
         self._ways = moves.ways.of(kept)
         self.unit = int(np.gcd.reduce(np.append(self._ways.points, moves.points))) or 1
         with _without_collecting():
-            options = _by_run(_rows(Option, moves.points, stages, moves.banks), self._firsts)
+            options = _by_run(_rows(MoveEffect, moves.points, stages, moves.banks), self._firsts)
             self.options = dict(zip(self._stops.tolist(), options, strict=True))
             """By decision, what each move comes to. A step that loops counts as a decision."""
             self.table = self._table(moves.may_bank[kept], moves.rolls[kept])

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from oddsmith.table.course import Moment
 from oddsmith.table.record import Step
+from oddsmith.table.stepper import Moment
 
 Json = dict[str, Any]
 Moments = Sequence[Moment]  # a game from its start, up to the moment in question
@@ -49,7 +49,7 @@ class Option:
 
 
 @dataclass(frozen=True)
-class Turn:
+class TurnView:
     """The turn under way."""
 
     prompt: str
@@ -104,7 +104,7 @@ class Board(ABC):
         """Return in a few words how far the game goes."""
 
     @abstractmethod
-    def turn(self, moments: Moments) -> Turn:
+    def turn(self, moments: Moments) -> TurnView:
         """Return the turn under way, in a game that is not over."""
 
     @abstractmethod

@@ -9,8 +9,8 @@ from oddsmith.race.rules import words
 from oddsmith.race.rules.banking import why_not
 from oddsmith.race.rules.moves import BANK, FRESH, PIGGYBACK, ROLL, RaceMove
 from oddsmith.race.rules.position import RacePosition
-from oddsmith.table.course import CHOICE, LUCK, Moment
-from oddsmith.table.race_course import RaceCourse
+from oddsmith.table.race_stepper import RaceStepper
+from oddsmith.table.stepper import CHOICE, LUCK, Moment
 from oddsmith.turn.dice import keys
 from oddsmith.turn.dice.face_names import written
 from oddsmith.web.boards.board import (
@@ -20,7 +20,7 @@ from oddsmith.web.boards.board import (
     Json,
     Moments,
     Option,
-    Turn,
+    TurnView,
     die,
     places_of,
 )
@@ -31,11 +31,11 @@ from oddsmith.web.figures import percent
 class DiceBoard(RaceBoard):
     """Players keep some of the dice that they rolled, and roll on or bank."""
 
-    def __init__(self, course: RaceCourse) -> None:
-        self._course = course
+    def __init__(self, stepper: RaceStepper) -> None:
+        self._stepper = stepper
 
     def race(self, moment: Moment) -> Race:
-        return self._course.rules_at(moment)
+        return self._stepper.rules_at(moment)
 
     def position(self, moment: Moment) -> RacePosition:
         position: RacePosition = moment.position
@@ -48,8 +48,8 @@ class DiceBoard(RaceBoard):
         return self.race(moment).sentences()
 
     def corrections(self, moment: Moment) -> Corrections:
-        race, offer = self._course.movers_race(moment), moment.offer
-        left = list(map(str, race.hands.all)) if self._course.asks_left(moment) else []
+        race, offer = self._stepper.movers_race(moment), moment.offer
+        left = list(map(str, race.hands.all)) if self._stepper.asks_left(moment) else []
         if left and race.hands.are_alike:
             left[-1] = "All"
         return replace(
@@ -64,7 +64,7 @@ class DiceBoard(RaceBoard):
 
     def _die(self, moment: Moment, number: int, face: int) -> Json:
         """Return one of the mover's dice. Dice that differ show their numbers."""
-        race = self._course.movers_race(moment)
+        race = self._stepper.movers_race(moment)
         shown = die(face, race.sides, race.faces)
         if race.hands.are_alike:
             return shown
@@ -93,10 +93,10 @@ class DiceBoard(RaceBoard):
                 aside[:0] = [dice[place] for place in self._places(before.position, after.move)]
         return aside if len(aside) <= missing else []
 
-    def turn(self, moments: Moments) -> Turn:
+    def turn(self, moments: Moments) -> TurnView:
         now, position = moments[-1], self.position(moments[-1])
-        race, moves = self._course.movers_race(now), self._course.moves(now)
-        turn = Turn(self._course.question(now), position.pot, self._aside(moments))
+        race, moves = self._stepper.movers_race(now), self._stepper.moves(now)
+        turn = TurnView(self._stepper.question(now), position.pot, self._aside(moments))
         if position.rolling:
             due = [
                 [self._die(now, number, face) for face in race.hands.faces(number)]
@@ -126,7 +126,7 @@ class DiceBoard(RaceBoard):
         if move.action == BANK:
             total = f"for a score of {position.score[0] + after.pot:,}"
             return Option(move, "Bank", f"Bank {after.pot:,}", places, None, total, move.points)
-        risks = self._course.movers_race(moment).table.risks
+        risks = self._stepper.movers_race(moment).table.risks
         risk, dice = f"{percent(risks[race.stage_of(after)])} to bust", dice_count(after.left)
         if move == FRESH:
             return Option(move, None, f"Start fresh with {dice}", detail=risk)
@@ -135,7 +135,7 @@ class DiceBoard(RaceBoard):
         return Option(move, "Roll", f"Roll {dice}", places, None, risk, move.points)
 
     def _refused_banks(self, moment: Moment, moves: list[RaceMove]) -> list[Option]:
-        race, position = self._course.movers_race(moment), self.position(moment)
+        race, position = self._stepper.movers_race(moment), self.position(moment)
         banks = {(move.keep, move.dice) for move in moves if move.action == BANK}
         refused = []
         for move in moves:
@@ -156,7 +156,7 @@ class DiceBoard(RaceBoard):
         return self.tell_ending(event, before, after) if after.ending else event
 
     def _rolled(self, before: Moment, after: Moment) -> Event:
-        race, position = self._course.movers_race(before), self.position(before)
+        race, position = self._stepper.movers_race(before), self.position(before)
         roll = tuple(after.step["roll"])
         event = Event([], self._dice(before, roll), pot=position.pot, is_roll=True)
         losers = sorted(

@@ -8,7 +8,7 @@ from oddsmith.race.race import Race
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.rules.settings import WHOLE_SCORE
-from oddsmith.table.course import Moment
+from oddsmith.table.stepper import Moment
 from oddsmith.web.boards.board import BAD, GOOD, Board, Corrections, Event
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from oddsmith.graph.interpreter import GameMove, Interpreter, Kind
 from oddsmith.model.text import dice_count, spelt
-from oddsmith.table.course import LUCK, Moment
-from oddsmith.table.score_card_course import ScoreCardCourse, box_of
+from oddsmith.table.score_card_stepper import ScoreCardStepper, box_of
+from oddsmith.table.stepper import LUCK, Moment
 from oddsmith.web.boards.board import (
     GOOD,
     Board,
@@ -14,7 +14,7 @@ from oddsmith.web.boards.board import (
     Json,
     Moments,
     Option,
-    Turn,
+    TurnView,
     die,
     places_of,
 )
@@ -50,14 +50,14 @@ _END = "The game ends when the cards are full, and the highest total wins."
 class ScoreCardBoard(Board):
     """Players keep dice and roll again, or choose a box and score."""
 
-    def __init__(self, course: ScoreCardCourse) -> None:
-        self._course, self._schema = course, course.rules.schema
+    def __init__(self, stepper: ScoreCardStepper) -> None:
+        self._stepper, self._schema = stepper, stepper.rules.schema
         self._interpreter = Interpreter(self._schema)
         (column,) = (column for column in self._schema.columns if column.name == "open")
         self._boxes: list[str] = list(column.choices.places) if column.choices else []
 
     def _fields(self, moment: Moment) -> dict[str, Any]:
-        return self._schema.fields(self._course.valued(moment)[0])
+        return self._schema.fields(self._stepper.valued(moment)[0])
 
     def scores(self, moment: Moment) -> dict[int, int]:
         return {player: int(moment.position[player].gained) for player in moment.order}
@@ -71,7 +71,7 @@ class ScoreCardBoard(Board):
         return f"{self.goal(moment).lower()}, {_rolls_left(self._fields(moment)['rolls'])}"
 
     def how_to_play(self, moment: Moment) -> list[str]:
-        rules = self._course.rules
+        rules = self._stepper.rules
         return [
             *_TURN,
             *_BOXES[rules.name],
@@ -99,17 +99,17 @@ class ScoreCardBoard(Board):
     def _upper(self, card: dict[str, int]) -> int:
         return sum(card.get(box, 0) for box in self._boxes[:_UPPER_BOXES])
 
-    def turn(self, moments: Moments) -> Turn:
+    def turn(self, moments: Moments) -> TurnView:
         now, fields = moments[-1], self._fields(moments[-1])
         roll, buttons = fields["dice"], ("Roll", "Score")
-        if not self._course.moves(now):
+        if not self._stepper.moves(now):
             due = [list(map(die, range(1, 7)))] * (_DICE - len(roll))
             prompt = f"Roll {dice_count(len(due))}."
-            return Turn(prompt, aside=list(map(die, roll)), due=due, buttons=buttons)
+            return TurnView(prompt, aside=list(map(die, roll)), due=due, buttons=buttons)
 
         card, options = self._cards(moments)[now.order[0]], []
         boxes = {box: {"box": box, "points": card.get(box)} for box in self._boxes}
-        for move in self._course.moves(now):
+        for move in self._stepper.moves(now):
             if box := box_of(move):
                 points, bonus = self._points(now, move)
                 detail = f"in {box}" + (f", +{bonus} bonus" if bonus else "")
@@ -122,7 +122,7 @@ class ScoreCardBoard(Board):
                 )
         before_roll = moments[-2]
         last_keep = None if before_roll.ending else before_roll.move
-        return Turn(
+        return TurnView(
             "Tap dice to keep, or a box." if fields["rolls"] else "Tap a box.",
             dice=list(map(die, roll)),
             held=places_of(last_keep.arguments[0], roll) if last_keep and fields["rolls"] else (),

@@ -16,10 +16,10 @@ from oddsmith.race.race import TurnRace
 from oddsmith.race.rules import words
 from oddsmith.race.rules.moves import BANK
 from oddsmith.race.rules.position import RacePosition
-from oddsmith.table.course import LUCK, Moment
 from oddsmith.table.record import Step
-from oddsmith.table.turn_course import Progress, TurnCourse
-from oddsmith.web.boards.board import Event, Json, Moments, Option, Turn
+from oddsmith.table.stepper import LUCK, Moment
+from oddsmith.table.turn_stepper import Progress, TurnStepper
+from oddsmith.web.boards.board import Event, Json, Moments, Option, TurnView
 from oddsmith.web.boards.race import RaceBoard
 from oddsmith.web.figures import percent
 
@@ -54,11 +54,11 @@ def _is_throwing(progress: Progress) -> bool:
 class ZombieBoard(RaceBoard):
     """Players tap in each die by its colour and its face."""
 
-    def __init__(self, course: TurnCourse) -> None:
-        self._course = course
+    def __init__(self, stepper: TurnStepper) -> None:
+        self._stepper = stepper
 
     def race(self, moment: Moment) -> TurnRace:
-        race = self._course.rules_at(moment)
+        race = self._stepper.rules_at(moment)
         assert isinstance(race, TurnRace)
         return race
 
@@ -98,7 +98,7 @@ class ZombieBoard(RaceBoard):
             return start
         if step is None or "roll" not in step:
             return [step]
-        if self._course.moves(moment) and not start:
+        if self._stepper.moves(moment) and not start:
             raise BadInput("The dice cannot be rolled yet. Choose a move first.")
         due, dice = self._colours_due(moment), _read_dice(step["roll"])
         if len(dice) != len(due) or any(
@@ -106,12 +106,15 @@ class ZombieBoard(RaceBoard):
         ):
             raise BadInput("Those are not the dice that are to be rolled.")
 
-        steps, later = start.copy(), self._course.after(moment, start[0] or {}) if start else moment
+        steps, later = (
+            start.copy(),
+            self._stepper.after(moment, start[0] or {}) if start else moment,
+        )
         for colour, _ in dice[len(due) - due.count(None) :]:
             if not later.position.standing.ask.weights[colour]:
                 raise BadInput(f"The cup does not hold that many {_COLOURS[colour]} dice.")
             steps.append(draw := {"roll": [colour + 1]})
-            later = self._course.after(later, draw)
+            later = self._stepper.after(later, draw)
         for colour in sorted({colour for colour, _ in dice}):
             steps.append({"roll": [face for own, face in dice if own == colour]})
         return steps
@@ -137,7 +140,7 @@ class ZombieBoard(RaceBoard):
                 dice[:0] = [_die(colour, face) for face in after.step["roll"]]
         return dice
 
-    def turn(self, moments: Moments) -> Turn:
+    def turn(self, moments: Moments) -> TurnView:
         now, position = moments[-1], self.position(moments[-1])
         shotguns = [_die(colour, SHOTGUN) for colour in _each_die(self._fields(now)["shotguns"])]
         if now.position.move or self._is_first_roll(now):
@@ -152,13 +155,13 @@ class ZombieBoard(RaceBoard):
             ]
             has_order = len(set(colours)) > 1
             prompt = "Roll 3, footprints first." if has_order else "Roll 3 dice."
-            return Turn(prompt, position.pot, shotguns, due=due)
+            return TurnView(prompt, position.pot, shotguns, due=due)
 
         race, dice, options = self.race(now), self._last_roll(moments), []
         for shown in dice:
             if shown in shotguns:
                 shotguns.remove(shown)
-        for move in self._course.moves(now):
+        for move in self._stepper.moves(now):
             if move.action == BANK:
                 total = f"for a score of {position.score[0] + position.pot:,}"
                 options.append(Option(move, "Bank", f"Bank {position.pot:,}", detail=total))
@@ -170,7 +173,7 @@ class ZombieBoard(RaceBoard):
         cup = listed(
             f"{n} {colour}" for n, colour in zip(self._fields(now)["cup"], _COLOURS, strict=True)
         )
-        return Turn(
+        return TurnView(
             f"The cup holds {cup}.", position.pot, shotguns, dice, is_locked=True, options=options
         )
 

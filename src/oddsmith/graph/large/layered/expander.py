@@ -6,14 +6,14 @@ import numpy as np
 
 from oddsmith.graph.compiler.checked import Failed
 from oddsmith.graph.compiler.kernel import kernel_of
-from oddsmith.graph.compiler.memory import Memory
+from oddsmith.graph.compiler.memory import KernelMemory
 from oddsmith.graph.compiler.unit import FILLED, KIND_WIDTH, ROW
 from oddsmith.graph.interpreter import Interpreter, Kind
 from oddsmith.graph.large.edges import Edges
 from oddsmith.graph.large.layered import writing
 from oddsmith.graph.large.layered.between import Between
 from oddsmith.graph.large.layered.program import EdgesProgram
-from oddsmith.graph.large.layered.writing import Work
+from oddsmith.graph.large.layered.writing import LayerWorkspace
 from oddsmith.graph.large.running import blocks
 from oddsmith.graph.large.stored import Floats, Packing, Unsuited, Words
 from oddsmith.graph.scoring import Scoring
@@ -36,7 +36,7 @@ class Expander:
 
     def __init__(self, interpreter: Interpreter, between: Between, progress: Progress) -> None:
         self.schema, self._between = interpreter.schema, between
-        self._program, self._works = EdgesProgram(interpreter), list[Work]()
+        self._program, self._works = EdgesProgram(interpreter), list[LayerWorkspace]()
         self._record = 1 + KIND_WIDTH + self.schema.width
         self._idle = [(memory, work)] = [self._equipped()]
         self._kernel = kernel_of(
@@ -79,7 +79,7 @@ class Expander:
         self._idle.append((memory, work))
         return edges
 
-    def _run(self, memory: Memory, work: Work) -> Work:
+    def _run(self, memory: KernelMemory, work: LayerWorkspace) -> LayerWorkspace:
         """Play on, and return the workspace, enlarged if that is what stopped the kernel."""
         work.counts[writing.STOP], width = 0, self.schema.width
         try:
@@ -97,15 +97,16 @@ class Expander:
             self._idle.append((memory, work))
             raise Misfit(row)
         if work.counts[writing.STOP] == writing.FULL:
-            return Work(*work[:-3], *(np.resize(array, 2 * len(array)) for array in work[-3:]))  # type: ignore[arg-type]
+            larger = (np.resize(array, 2 * len(array)) for array in work[-3:])
+            return LayerWorkspace._make((*work[:-3], *larger))
         return work
 
-    def _equipped(self) -> tuple[Memory, Work]:
+    def _equipped(self) -> tuple[KernelMemory, LayerWorkspace]:
         """Return the memory of the rules and a workspace, for one more thread."""
-        memory, counts = Memory(self._program.unit), np.zeros(writing.COUNTS, np.int64)
+        memory, counts = KernelMemory(self._program.unit), np.zeros(writing.COUNTS, np.int64)
         counts[: writing.DONE] = memory.scratch, self._between.column, self._between.entry
         batch, room = np.zeros(_FIRST_RECORDS * self._record, np.int64), 2 * _EDGES_A_CALL
-        work = Work(
+        work = LayerWorkspace(
             counts=counts,
             scales=self._scales(),
             layout=counts,

@@ -27,7 +27,7 @@ def _locate(
     """Find the number of each wanted key, and return how many keys there are then.
 
     A slot holds a number plus 1 in its low `bits`, and more of the key's hash above that. Each key
-    is visited three times: to send for its slot, to send for the key there, and to compare.
+    is visited three times: to prefetch its slot, to prefetch the key there, and to compare.
     """
     low, size = (1 << bits) - 1, len(wanted)
     for place in range(-2 * _AHEAD, size):

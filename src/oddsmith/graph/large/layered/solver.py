@@ -17,7 +17,7 @@ from oddsmith.graph.large.layered.order import Order
 from oddsmith.graph.large.layered.reach import Reach
 from oddsmith.graph.large.running import Kernels, each, fill, sort
 from oddsmith.graph.large.stored import Stored, Words
-from oddsmith.graph.large.sweeps import Piece
+from oddsmith.graph.large.sweeps import EdgeChunk
 from oddsmith.model import machine
 from oddsmith.model.progress import Progress
 
@@ -33,12 +33,12 @@ def solve_in_layers(
     """Return the values from a root on, and how many edges there were. Keys fit `seen` at first."""
     run, expander = Kernels(progress), Expander(interpreter, between, progress)
     reach = Reach(expander, root, seen, run)
-    solver = _Solver(expander, reach, run)
+    solver = _LayeredSolver(expander, reach, run)
     del reach
     return solver.solve(), len(solver.keys) * expander.edges_each
 
 
-class _Solver:
+class _LayeredSolver:
     """Positions are numbered in the order in which they are solved. Number 0 is `ONE`."""
 
     def __init__(self, expander: Expander, reach: Reach, run: Kernels) -> None:
@@ -77,9 +77,9 @@ class _Solver:
         done = first + (end - first) * (before + part * max(share, 0))
         self._run.progress("Solving", done / len(self.keys))
 
-    def _linked(self, first: int) -> tuple[list[Piece], int]:
+    def _linked(self, first: int) -> tuple[list[EdgeChunk], int]:
         """Return the edges of the next layer, and its end. It takes in any that it leads on to."""
-        pieces, done, furthest = list[Piece](), first, first
+        pieces, done, furthest = list[EdgeChunk](), first, first
         while done <= furthest:
             end = self._ends[bisect_right(self._ends, furthest)]
             each_needs = (
@@ -97,7 +97,7 @@ class _Solver:
             done = end
         return pieces, done
 
-    def _link(self, share: slice) -> list[Piece]:
+    def _link(self, share: slice) -> list[EdgeChunk]:
         try:
             edges = self._expander.expand(self._packing.unpack(self.keys[share]), self._packing)
             targets = self._index.find(edges.targets)

@@ -24,7 +24,7 @@ _CHANCE, _CHANCE_OVER, _GAIN, _GAIN_OVER, _TURNS, _WINNERS = range(1, 1 + KIND_W
 _FIELDS = 1 + KIND_WIDTH
 
 
-class Work(NamedTuple):
+class LayerWorkspace(NamedTuple):
     """What one thread's kernel works with. The batch starts with a record of the position."""
 
     counts: Words
@@ -42,7 +42,7 @@ class Work(NamedTuple):
 
 
 @inlined
-def open_position(m: Words, work: Work, width: int) -> bool:
+def open_position(m: Words, work: LayerWorkspace, width: int) -> bool:
     """Set the next position out for the rules to play, and return whether there is one."""
     counts, row = work.counts, peek(work.counts, DONE) * width
     if peek(counts, STOP) or row == len(work.rows):
@@ -65,7 +65,7 @@ def _offer(m: Words, counts: Words, record: int) -> None:
 
 
 @inlined
-def write_edges(m: Words, work: Work, width: int) -> bool:
+def write_edges(m: Words, work: LayerWorkspace, width: int) -> bool:
     """Write edges for what was played. Return true to have an unstored position played first."""
     counts, batch, shares, ends = work.counts, work.batch, work.shares, work.ends
     size, filled, edge = _FIELDS + width, peek(m, FILLED), peek(counts, EDGES)
@@ -120,7 +120,7 @@ def write_edges(m: Words, work: Work, width: int) -> bool:
 
 
 @inlined
-def _merge(work: Work, first: int, end: int, size: int) -> None:
+def _merge(work: LayerWorkspace, first: int, end: int, size: int) -> None:
     """Fill `shares`. Of a move's outcomes that lead to one position, the first takes the chance."""
     batch, shares, scales = work.batch, work.shares, work.scales
     record, payoff, magnitude, outcomes = first, 0.0, 0.0, 0
@@ -146,7 +146,7 @@ def _merge(work: Work, first: int, end: int, size: int) -> None:
 
 
 @inlined
-def _earlier(work: Work, first: int, record: int, size: int) -> int:
+def _earlier(work: LayerWorkspace, first: int, record: int, size: int) -> int:
     """Return a record from `first` on with the same turns and position, which may be this one."""
     batch, mixed = work.batch, 0
     for word in range(_TURNS, size):
@@ -164,7 +164,7 @@ def _earlier(work: Work, first: int, record: int, size: int) -> int:
 
 
 @inlined
-def _is_only_thrown(work: Work, row: int, width: int) -> bool:
+def _is_only_thrown(work: LayerWorkspace, row: int, width: int) -> bool:
     differences = 0
     for column in range(width):
         difference = peek(work.batch, row + column) ^ peek(work.batch, _FIELDS + column)
@@ -173,7 +173,7 @@ def _is_only_thrown(work: Work, row: int, width: int) -> bool:
 
 
 @inlined
-def _packed(work: Work, row: int, width: int) -> int:
+def _packed(work: LayerWorkspace, row: int, width: int) -> int:
     key = excess = 0
     for column in range(width):
         above = peek(work.batch, row + column) - peek(work.layout, 4 * column)
@@ -183,7 +183,7 @@ def _packed(work: Work, row: int, width: int) -> int:
 
 
 @inlined
-def _write(work: Work, edge: int, target: int, weight: float) -> int:
+def _write(work: LayerWorkspace, edge: int, target: int, weight: float) -> int:
     at = np.uintp(edge)
     work.targets[at], work.weights[at], work.ends[at] = target, weight, 0
     return edge + 1

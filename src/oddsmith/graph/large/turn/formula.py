@@ -48,7 +48,7 @@ class Node(NamedTuple):
     weights: tuple[float, ...] = ()
 
 
-class Formula:
+class ExpressionGraph:
     """A formula as it is built. Nodes are known by their numbers."""
 
     def __init__(self, columns: int) -> None:

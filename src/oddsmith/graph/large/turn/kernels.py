@@ -38,11 +38,11 @@ from oddsmith.kernels.lanes import (
 
 EVERY_LANE = (1 << LANES) - 1
 EMPTY = -1.0  # in place of a key
-KEY, VALUE = range(2)  # the columns of `Table.slots`
+KEY, VALUE = range(2)  # the columns of `ValueTable.slots`
 _MIX = 0x61C8864680B583EB
 
 
-class Sweep(NamedTuple):
+class FormulaArrays(NamedTuple):
     """A formula, with what kernels need besides. Keys are held in floats, as all numbers are."""
 
     kinds: Words
@@ -59,7 +59,7 @@ class Sweep(NamedTuple):
     masks: Words
 
 
-class Table(NamedTuple):
+class ValueTable(NamedTuple):
     """The values of the positions between turns, by their keys."""
 
     slots: Floats
@@ -67,7 +67,7 @@ class Table(NamedTuple):
     shift: int
 
 
-class Decisions(NamedTuple):
+class MoveArrays(NamedTuple):
     """The parts of `TurnArrays` that tell of moves, and a bound on the error of any value."""
 
     values: Words
@@ -85,7 +85,7 @@ class Workspace(NamedTuple):
     recent: Floats  # keys that were found lately, by their hash
 
 
-def find_later(sweep: Sweep, work: Workspace, keys: Words, found: Words) -> tuple[int, int]:
+def find_later(sweep: FormulaArrays, work: Workspace, keys: Words, found: Words) -> tuple[int, int]:
     """List the keys that some lead to, mostly once each, while there is room.
 
     Return how many of `keys` were done, and how many were found. That is -1 at a key which leads
@@ -113,7 +113,9 @@ def find_later(sweep: Sweep, work: Workspace, keys: Words, found: Words) -> tupl
     return len(keys), count
 
 
-def solve_turns(sweep: Sweep, work: Workspace, keys: Words, table: Table, root: int) -> None:
+def solve_turns(
+    sweep: FormulaArrays, work: Workspace, keys: Words, table: ValueTable, root: int
+) -> None:
     """Put in the table the values of some keys, given those of all that they lead to."""
     for first in range(0, len(keys), LANES):
         work_out(sweep, work, keys, first, table)
@@ -123,10 +125,10 @@ def solve_turns(sweep: Sweep, work: Workspace, keys: Words, table: Table, root: 
 
 
 def choose(
-    sweep: Sweep,
+    sweep: FormulaArrays,
     work: Workspace,
-    table: Table,
-    decisions: Decisions,
+    table: ValueTable,
+    decisions: MoveArrays,
     keys: Words,
     numbers: Words,
     places: Words,
@@ -149,7 +151,7 @@ def choose(
             places[first + lane] = place
 
 
-def fill_table(table: Table, keys: Words, values: Floats) -> None:
+def fill_table(table: ValueTable, keys: Words, values: Floats) -> None:
     """Give each key a slot, with its value."""
     for at in range(len(keys)):
         slot = slot_of(table, float(keys[at]))
@@ -157,7 +159,7 @@ def fill_table(table: Table, keys: Words, values: Floats) -> None:
 
 
 @inlined
-def slot_of(table: Table, key: float) -> int:
+def slot_of(table: ValueTable, key: float) -> int:
     """Return the slot that holds a key, or the empty one where it would go."""
     slot = np.uint64(int(key) * table.mix) >> np.uint64(table.shift)
     while table.slots[slot, KEY] != key and table.slots[slot, KEY] != EMPTY:
@@ -166,7 +168,9 @@ def slot_of(table: Table, key: float) -> int:
 
 
 @helper
-def work_out(sweep: Sweep, work: Workspace, keys: Words, first: int, table: Table) -> None:
+def work_out(
+    sweep: FormulaArrays, work: Workspace, keys: Words, first: int, table: ValueTable
+) -> None:
     """Fill in every node that the turns of some keys need, from the `first` key on."""
     _start(sweep, work, keys, first)
     lanes, operands = work.lanes, sweep.operands
@@ -198,7 +202,7 @@ def work_out(sweep: Sweep, work: Workspace, keys: Words, first: int, table: Tabl
 
 
 @helper
-def _start(sweep: Sweep, work: Workspace, keys: Words, first: int) -> None:
+def _start(sweep: FormulaArrays, work: Workspace, keys: Words, first: int) -> None:
     """Work out the numbers of some turns, and which nodes they need. Spare lanes repeat a key."""
     lanes, needed, operands = work.lanes, work.needed, sweep.operands
     for lane in range(LANES):
@@ -277,7 +281,7 @@ def _arithmetic(kind: int, a: Lanes, b: Lanes) -> Lanes:
 
 
 @inlined
-def make_keys(sweep: Sweep, work: Workspace, node: int) -> None:
+def make_keys(sweep: FormulaArrays, work: Workspace, node: int) -> None:
     """Put after `work.keys` those of a `LATER`, and then by how much they fail to fit."""
     keys, excess = load(work.keys, 0), spread(0.0)
     for at in range(np.uintp(sweep.ends[node]), np.uintp(sweep.ends[node + 1])):

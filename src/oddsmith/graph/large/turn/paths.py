@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any, NamedTuple, TypeVar
 
 from oddsmith.graph.large.stored import Unsuited
-from oddsmith.graph.large.turn.formula import AND, EQUAL, LESS, OR, Formula
+from oddsmith.graph.large.turn.formula import AND, EQUAL, LESS, OR, ExpressionGraph
 
 Result = TypeVar("Result")
 
@@ -52,7 +52,7 @@ class _Run:
 class Paths:
     """Decides throws and tests for the code that it runs. `state` shows what that changed."""
 
-    def __init__(self, formula: Formula, state: Callable[[], object]) -> None:
+    def __init__(self, formula: ExpressionGraph, state: Callable[[], object]) -> None:
         self.formula, self._state = formula, state
         self._runs, self._count = list[_Run](), 0
         self._before: list[object] = []  # for each inner run, the state at its first fork

@@ -10,7 +10,7 @@ from oddsmith.graph.large.stored import Unsuited
 from oddsmith.graph.large.survey import Survey, bits_of
 from oddsmith.graph.large.turn.split import Split, places_of, split_of
 from oddsmith.graph.large.turn.tracing import traced
-from oddsmith.graph.large.turn.turn import Turn, TurnArrays
+from oddsmith.graph.large.turn.turn import TurnArrays, TurnEvaluator
 from oddsmith.graph.outside import Snapshot
 from oddsmith.graph.replay import LOCK
 from oddsmith.model.errors import BadInput
@@ -37,20 +37,22 @@ class TurnRoute:
         if len(self.turn.arrays.operands) < LEAST_EDGES:
             raise Unsuited("A graph is as quick.")
 
-    def _recalled_or_traced(self, fingerprint: str) -> Turn:
+    def _recalled_or_traced(self, fingerprint: str) -> TurnEvaluator:
         """The formula is the compiled form of the rules, and is kept as other compiled code is."""
         key = cache.key_of("turn", fingerprint, places_of(self._split.lasting), self._keeps_gains)
         path = cache.kernel_path(key, key)
         with suppress(OSError, archive.Damaged):
             if (found := archive.read(path)).key == key:
-                return Turn(TurnArrays(*(found.arrays[name].copy() for name in TurnArrays._fields)))
+                return TurnEvaluator(
+                    TurnArrays(*(found.arrays[name].copy() for name in TurnArrays._fields))
+                )
         turn = self._traced(self._split)
         with suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)
             archive.write(path, key, "turn", turn.arrays._asdict())
         return turn
 
-    def _traced(self, split: Split) -> Turn:
+    def _traced(self, split: Split) -> TurnEvaluator:
         interpreter, scan = self._survey.interpreter, self._survey.interpreter.schema.scan
         has_named = any(column.named_by for column in split.lasting)
         if scan.asks_types or scan.compares_booleans or (scan.compares_identity and has_named):
@@ -60,7 +62,7 @@ class TurnRoute:
         with LOCK:
             before = Snapshot(interpreter)
             try:
-                return Turn(
+                return TurnEvaluator(
                     traced(interpreter, split, self._survey.root, self._keeps_gains, self._progress)
                 )
             except RecursionError:

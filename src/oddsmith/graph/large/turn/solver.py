@@ -24,8 +24,15 @@ from oddsmith.graph.large.turn.formula import (
     SUM,
     XOR,
 )
-from oddsmith.graph.large.turn.kernels import EMPTY, EVERY_LANE, VALUE, Sweep, Table, Workspace
-from oddsmith.graph.large.turn.turn import Row, Turn
+from oddsmith.graph.large.turn.kernels import (
+    EMPTY,
+    EVERY_LANE,
+    VALUE,
+    FormulaArrays,
+    ValueTable,
+    Workspace,
+)
+from oddsmith.graph.large.turn.turn import Row, TurnEvaluator
 from oddsmith.graph.large.turn.unknowns import LARGEST
 from oddsmith.kernels import LANES
 from oddsmith.model import machine
@@ -43,12 +50,14 @@ class _Outgrown(Exception):
     """Some rows, its one argument, do not fit the keys."""
 
 
-def solve_turns(turn: Turn, first_rows: list[Row], seen: Words, progress: Progress) -> Stored:
+def solve_turns(
+    turn: TurnEvaluator, first_rows: list[Row], seen: Words, progress: Progress
+) -> Stored:
     """Return the values of the rows that can follow some. Keys start wide enough for `seen`."""
     return _Solver(turn, Packing.of(np.vstack([first_rows, seen])), progress).run(first_rows)
 
 
-def sweep_of(turn: Turn, packing: Packing, roots: list[int]) -> Sweep:
+def sweep_of(turn: TurnEvaluator, packing: Packing, roots: list[int]) -> FormulaArrays:
     """Return what kernels need to work out some nodes."""
     arrays, is_sure = turn.arrays, np.zeros(len(turn.nodes), np.int64)
     is_sure[roots] = EVERY_LANE
@@ -57,7 +66,7 @@ def sweep_of(turn: Turn, packing: Packing, roots: list[int]) -> Sweep:
             is_sure[list(turn.nodes[number].operands)] = EVERY_LANE
     kinds = arrays.kinds
     is_doubtful = (kinds >= FAULT) & ((is_sure == 0) | (kinds <= IF))
-    return Sweep(
+    return FormulaArrays(
         kinds=kinds,
         ends=arrays.ends,
         operands=(arrays.operands * LANES).astype(np.uint32),
@@ -72,7 +81,7 @@ def sweep_of(turn: Turn, packing: Packing, roots: list[int]) -> Sweep:
     )
 
 
-def workspace_for(sweep: Sweep) -> Workspace:
+def workspace_for(sweep: FormulaArrays) -> Workspace:
     """Return the arrays of one thread, with the constants in place."""
     count = len(sweep.kinds)
     room = np.zeros((count + 1) * LANES)
@@ -82,17 +91,17 @@ def workspace_for(sweep: Sweep) -> Workspace:
     return Workspace(lanes, np.zeros(3 * LANES), np.zeros(2 * count, np.int64), np.zeros(_RECENT))
 
 
-def table_of(keys: Words, values: Floats, packing: Packing, run: Kernels) -> Table:
+def table_of(keys: Words, values: Floats, packing: Packing, run: Kernels) -> ValueTable:
     """Return a table with a slot for each key. If every key can have its own, none is hashed."""
     bits, key_bits = (2 * len(keys)).bit_length(), max(int(packing.bits.sum()), 1)
     bits, mix = (key_bits, 1 << 64 - key_bits) if 1 < key_bits <= bits else (bits, _MIX)
-    table = Table(np.full((1 << bits, 2), EMPTY), mix, 64 - bits)
+    table = ValueTable(np.full((1 << bits, 2), EMPTY), mix, 64 - bits)
     run(kernels.fill_table, table, keys, values)
     return table
 
 
 class _Solver:
-    def __init__(self, turn: Turn, packing: Packing, progress: Progress) -> None:
+    def __init__(self, turn: TurnEvaluator, packing: Packing, progress: Progress) -> None:
         self._turn, self._root, self._progress = turn, int(turn.arrays.root[0]), progress
         self._run, self._own = Kernels(progress), local()
         self._use(packing)
@@ -178,7 +187,7 @@ def _distinct(parts: list[Words]) -> Words:
     return keys[np.diff(keys, prepend=-1) > 0]
 
 
-def _sizes(turn: Turn, packing: Packing) -> list[float]:
+def _sizes(turn: TurnEvaluator, packing: Packing) -> list[float]:
     """Return a bound on the size of each number, or refuse one that floats might not hold."""
     spans = [
         (int(low), int(low + mask)) for low, mask in zip(packing.least, packing.masks, strict=True)
@@ -203,7 +212,7 @@ def _sizes(turn: Turn, packing: Packing) -> list[float]:
     return sizes
 
 
-def turn_rounding(turn: Turn, sizes: list[float], largest: float) -> float:
+def turn_rounding(turn: TurnEvaluator, sizes: list[float], largest: float) -> float:
     """Return the most that rounding adds to any node, if no later value is over `largest`.
 
     Chances add up to 1, and a maximum is as near as its operands. So the errors of later values

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from oddsmith.graph.columns import NUMBER, Column
 from oddsmith.graph.interpreter import Interpreter, Kind
 from oddsmith.graph.large.stored import Unsuited
-from oddsmith.graph.large.turn.formula import Formula
+from oddsmith.graph.large.turn.formula import ExpressionGraph
 from oddsmith.graph.large.turn.paths import Facts, Paths
 from oddsmith.graph.large.turn.rewriting import Copier
 from oddsmith.graph.large.turn.split import Split, places_of
@@ -64,7 +64,7 @@ class StandIn:
     def __init__(self, interpreter: Interpreter, split: Split) -> None:
         self._schema, self._split = interpreter.schema, split
         self._columns = {place: n for n, place in enumerate(places_of(split.lasting), 1)}
-        self.formula = Formula(1 + len(self._columns))
+        self.formula = ExpressionGraph(1 + len(self._columns))
         self.paths = Paths(self.formula, self._state)
         self._copier = Copier(self.paths, self._schema.scan.functions)
         self._game = game = copy.copy(interpreter.game)

@@ -15,14 +15,14 @@ from oddsmith.graph.large.turn import solver
 from oddsmith.graph.large.turn.formula import BEST, IF, LATER, SUM
 from oddsmith.graph.large.turn.kernels import (
     KEY,
-    Sweep,
-    Table,
+    FormulaArrays,
+    ValueTable,
     Workspace,
     make_keys,
     slot_of,
     work_out,
 )
-from oddsmith.graph.large.turn.turn import Row, Turn
+from oddsmith.graph.large.turn.turn import Row, TurnEvaluator
 from oddsmith.kernels.compiling import helper, inlined
 from oddsmith.kernels.lanes import LANES, largest, load, maximum, multiply_add, spread, store, where
 from oddsmith.model import machine
@@ -52,7 +52,7 @@ class Totals(NamedTuple):
 
 
 def totals_of(
-    turn: Turn, stored: Stored, node: int, row: Row, progress: Progress
+    turn: TurnEvaluator, stored: Stored, node: int, row: Row, progress: Progress
 ) -> tuple[Words, Floats]:
     """Return the totals from a node of one turn, and their chances. `turn` must keep its gains."""
     run, own, packing = Kernels(progress), local(), stored.packing
@@ -65,7 +65,7 @@ def totals_of(
         sweep = solver.sweep_of(turn, packing, [node])
 
         def follow(
-            part: slice, sweep: Sweep = sweep, keys: Words = keys, node: int = node
+            part: slice, sweep: FormulaArrays = sweep, keys: Words = keys, node: int = node
         ) -> Endings:
             if not hasattr(own, "work"):
                 own.work, own.shares = solver.workspace_for(sweep), np.zeros(len(is_gain) * LANES)
@@ -146,9 +146,9 @@ def _add_totals(totals: Totals, endings: Endings, later: Totals, thread: int, th
 
 
 def _follow_turns(
-    sweep: Sweep,
+    sweep: FormulaArrays,
     work: Workspace,
-    table: Table,
+    table: ValueTable,
     is_gain: Words,
     shares: Floats,
     keys: Words,
@@ -182,7 +182,7 @@ def _follow_turns(
 
 
 @inlined
-def _share_out(sweep: Sweep, lanes: Floats, shares: Floats, node: int) -> None:
+def _share_out(sweep: FormulaArrays, lanes: Floats, shares: Floats, node: int) -> None:
     """Pass the chance of coming to a node on to its operands. Of equal moves, the first has it."""
     kind, start, end = sweep.kinds[node], sweep.ends[node], sweep.ends[node + 1]
     left, value, none = load(shares, node * LANES), load(lanes, node * LANES), spread(0.0)
@@ -209,9 +209,9 @@ def _share_out(sweep: Sweep, lanes: Floats, shares: Floats, node: int) -> None:
 
 @helper
 def _list_endings(
-    sweep: Sweep,
+    sweep: FormulaArrays,
     work: Workspace,
-    table: Table,
+    table: ValueTable,
     shares: Floats,
     node: int,
     first: int,

@@ -16,7 +16,7 @@ from oddsmith.graph.large.turn.split import Split, places_of
 from oddsmith.graph.large.turn.stand_in import Call, Changes, Ending, Inner, StandIn
 from oddsmith.graph.large.turn.turn import TurnArrays, in_order
 from oddsmith.graph.large.turn.unknowns import Entry, Unknown
-from oddsmith.graph.schema import DECISION, MoveRule, Option
+from oddsmith.graph.schema import DECISION, ArgumentFunction, MoveRule
 from oddsmith.graph.scoring import Scoring
 from oddsmith.model.game import PLAYING
 from oddsmith.model.progress import Progress
@@ -97,15 +97,17 @@ class Tracer:
         paths, zero = self._paths, self.formula.zero
         calls, is_faulty = [(self.formula.one, Call())], zero
 
-        def ask(how: Any, option: Option, digest: Any, legal: int, call: Call) -> Any:
+        def ask(how: Any, option: ArgumentFunction, digest: Any, legal: int, call: Call) -> Any:
             nonlocal is_faulty
             given = tuple(call[place] for place in option.takes)
             answer, fails = how(option.function, given, inner, self._facts(legal), digest)
             is_faulty = paths.either(is_faulty, paths.both(legal, fails))
             return answer
 
-        def values(option: Option | tuple[Any, ...], legal: int, call: Call) -> list[Entry]:
-            if isinstance(option, Option):
+        def values(
+            option: ArgumentFunction | tuple[Any, ...], legal: int, call: Call
+        ) -> list[Entry]:
+            if isinstance(option, ArgumentFunction):
                 return ask(self._game.values, option, self._one_list, legal, call)  # type: ignore[no-any-return]
             return [(self.formula.one, self._game.argument(value)) for value in option]
 

@@ -44,7 +44,7 @@ class TurnArrays(NamedTuple):
     links: Words  # each is the node of a condition, and the position that can then come next
 
 
-class Turn:
+class TurnEvaluator:
     """Works a formula out in Python, for one position at a time."""
 
     def __init__(self, arrays: TurnArrays) -> None:

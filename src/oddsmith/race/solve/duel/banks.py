@@ -8,8 +8,8 @@ from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
 from oddsmith.race.solve.duel.blocks import (
     Block,
+    BlockWorkspace,
     Mover,
-    Work,
     place_of,
     set_bank,
 )
@@ -52,7 +52,9 @@ def _prefetch(mover: Mover, offers: Offers, diagonal: int, score: int, passed: i
 
 
 @helper
-def fill_banks(mover: Mover, block: Block, starts: Floats, offers: Offers, work: Work) -> None:
+def fill_banks(
+    mover: Mover, block: Block, starts: Floats, offers: Offers, work: BlockWorkspace
+) -> None:
     """Fill in a block's banks from the opponent's tables."""
     terms, score, one = mover.terms, block.first_score, spread(1.0)
     for pot in range(1, terms.target - score - block.first_lane):

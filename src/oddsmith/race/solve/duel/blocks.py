@@ -30,8 +30,8 @@ from oddsmith.turn.sweep import (
 )
 from oddsmith.turn.table import TurnTable
 
-LEAST, OUT, STEADY = range(3)  # the rows of `Work.limits`
-FILLED, IS_ORDERED = range(2)  # the entries of `Work.state`
+LEAST, OUT, STEADY = range(3)  # the rows of `BlockWorkspace.limits`
+FILLED, IS_ORDERED = range(2)  # the entries of `BlockWorkspace.state`
 
 
 class Mover(NamedTuple):
@@ -57,7 +57,7 @@ class Block(NamedTuple):
     seat: int  # the movers'
 
 
-class Work(NamedTuple):
+class BlockWorkspace(NamedTuple):
     """The working arrays of one block: see `sweep`. They are flat, since seats differ in stages."""
 
     stakes: Floats
@@ -120,7 +120,7 @@ def pots_needed(mover: Mover, block: Block, stakes: Floats, safety: float) -> in
 
 
 @inlined
-def set_bank(mover: Mover, work: Work, pot: int, column: int, worth: Lanes) -> None:
+def set_bank(mover: Mover, work: BlockWorkspace, pot: int, column: int, worth: Lanes) -> None:
     """Set what a bank is worth, in the lanes where it is legal and short of the target."""
     here, at = spread(float(pot)), bank_place(mover, pot, column)
     room = minimum(
@@ -131,7 +131,7 @@ def set_bank(mover: Mover, work: Work, pot: int, column: int, worth: Lanes) -> N
 
 
 @helper
-def fill_ends(mover: Mover, block: Block, pots: int, work: Work) -> None:
+def fill_ends(mover: Mover, block: Block, pots: int, work: BlockWorkspace) -> None:
     """Fill in all that depends on no other turn: illegal banks, going out, and unswept pots."""
     terms, plan = mover.terms, mover.plan
     for column in range(len(mover.passes)):
@@ -162,7 +162,7 @@ def fill_ends(mover: Mover, block: Block, pots: int, work: Work) -> None:
 
 
 @inlined
-def _fill_going_out(mover: Mover, block: Block, lane: int, pots: int, work: Work) -> None:
+def _fill_going_out(mover: Mover, block: Block, lane: int, pots: int, work: BlockWorkspace) -> None:
     """Fill in one lane's limits, and its banks from the target on."""
     terms, overtakes, last = mover.terms, mover.overtakes, mover.overtakes.shape[1] - 1
     score = block.first_score + lane
@@ -193,7 +193,7 @@ def has_steady_row(mover: Mover) -> bool:
 
 
 @helper
-def play(mover: Mover, pots: int, work: Work, roll: Floats) -> None:
+def play(mover: Mover, pots: int, work: BlockWorkspace, roll: Floats) -> None:
     """Solve the turn for the stakes and the banks that have been filled in."""
     plan, stakes = mover.plan, work.stakes
     if has_steady_row(mover):
@@ -209,7 +209,7 @@ def play(mover: Mover, pots: int, work: Work, roll: Floats) -> None:
 
 
 @inlined
-def _fill_steady(mover: Mover, pots: int, work: Work) -> None:
+def _fill_steady(mover: Mover, pots: int, work: BlockWorkspace) -> None:
     """Copy the steady row to the pots past the sweep, in the lanes that are steady."""
     is_steady, first = load(work.limits, STEADY * LANES), mover.plan.spare_rows + pots
     for stage in range(len(mover.plan.busts)):
@@ -245,7 +245,7 @@ def mover_of(terms: Terms, table: TurnTable, ends: list[LastTurn], spares: bool)
     return Mover(terms, plan, steady, passes, risk, table.banks_large_pots, holds, overtakes)
 
 
-def work_for(movers: tuple[Mover, ...], pots: int) -> Work:
+def work_for(movers: tuple[Mover, ...], pots: int) -> BlockWorkspace:
     """Return working arrays for so many pots of any of these movers."""
 
     def sizes(mover: Mover) -> tuple[int, ...]:
@@ -256,4 +256,4 @@ def work_for(movers: tuple[Mover, ...], pots: int) -> Work:
     bank, worth, steady = map(aligned, np.max(list(map(sizes, movers)), axis=0))
     stakes = aligned(STAKES, LANES)
     stakes[WIN] = 1
-    return Work(stakes, bank, worth, steady, aligned(3, LANES), np.zeros(2, np.int64))
+    return BlockWorkspace(stakes, bank, worth, steady, aligned(3, LANES), np.zeros(2, np.int64))

@@ -21,7 +21,7 @@ from oddsmith.race.solve.duel.shared import (
     play_block,
     publish,
 )
-from oddsmith.race.solve.search import Search, begin, settled
+from oddsmith.race.solve.search import RootSearch, begin, settled
 from oddsmith.turn.plan import Floats
 from oddsmith.turn.sweep import BUST, FLOOD
 
@@ -95,7 +95,9 @@ def _settled(
 
 
 @helper
-def _begin(target: int, tables: Pass, search: Search, behind: Block, lane: int, side: int) -> None:
+def _begin(
+    target: int, tables: Pass, search: RootSearch, behind: Block, lane: int, side: int
+) -> None:
     """Start a search from the pass before, moved as its higher neighbours have moved since."""
     diagonal, trailer = behind.diagonal, behind.first_score + lane
     at = trailer + LANES

@@ -8,8 +8,8 @@ from oddsmith.model.progress import Progress
 from oddsmith.race.solve import version
 from oddsmith.race.solve.duel.blocks import (
     Block,
+    BlockWorkspace,
     Mover,
-    Work,
     fill_ends,
     place_of,
     play,
@@ -38,7 +38,9 @@ def replay(
     return np.stack(sides, axis=-1)
 
 
-def _replay(mover: Mover, block: Block, pots: int, banks: Floats, work: Work, roll: Floats) -> None:
+def _replay(
+    mover: Mover, block: Block, pots: int, banks: Floats, work: BlockWorkspace, roll: Floats
+) -> None:
     fill_ends(mover, block, pots, work)
     for pot in range(len(banks)):
         for column in range(len(mover.passes)):

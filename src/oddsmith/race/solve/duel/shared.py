@@ -21,8 +21,8 @@ from oddsmith.race.solve.duel.banks import Offers, fill_banks, make_offers
 from oddsmith.race.solve.duel.blocks import (
     FILLED,
     Block,
+    BlockWorkspace,
     Mover,
-    Work,
     fill_ends,
     place_of,
     play,
@@ -72,7 +72,7 @@ class Pass(NamedTuple):
 class Worker(NamedTuple):
     """The working arrays of one thread."""
 
-    works: tuple[Work, Work]  # by place
+    works: tuple[BlockWorkspace, BlockWorkspace]  # by place
     rolls: Floats  # by side and place
     searches: NDArray[Any]  # by lane of the block that is behind
     spare: Floats  # by lane

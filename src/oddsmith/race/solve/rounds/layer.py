@@ -19,7 +19,7 @@ FAR = 1 << 44  # a lead or a score that nothing in a game can make up for
 _LARGEST_POT = 1 << 60
 
 
-class Layer(NamedTuple):
+class RoundLayer(NamedTuple):
     """Bounds on the chance of a mover who is about to roll.
 
     `chances` are by side, the mover's busts, the other's, level, pot, stage and lead. The only pot
@@ -60,7 +60,7 @@ class Results(NamedTuple):
     sure_pots: int  # so many are to be as precise as a start
 
 
-def look_up(layer: Layer, batch: Batch, found: Floats) -> None:
+def look_up(layer: RoundLayer, batch: Batch, found: Floats) -> None:
     """Fill in the movers' chances with fresh dice."""
     chances = layer.chances[batch.side, batch.busts, batch.their_busts]
     for n in range(len(found)):
@@ -68,7 +68,7 @@ def look_up(layer: Layer, batch: Batch, found: Floats) -> None:
 
 
 def solve_batch(
-    sweeper: Sweeper, later: Layer, batch: Batch, start: int, end: int, results: Results
+    sweeper: Sweeper, later: RoundLayer, batch: Batch, start: int, end: int, results: Results
 ) -> None:
     """Solve the standings from `start` up to `end`, given the layer of the next turn."""
     buffers = sweeper.buffers
@@ -98,7 +98,7 @@ def _copy(by_lane: Floats, stages: Integers, into: Floats, first: int, lanes: in
 
 
 @inlined
-def _place(layer: Layer, score: int, theirs: int) -> tuple[int, float, int]:
+def _place(layer: RoundLayer, score: int, theirs: int) -> tuple[int, float, int]:
     """Return a standing's row, the share that the next row has in it, and its column."""
     row = layer.rows[max(min(score, theirs, len(layer.rows) - 1), 0)]
     column = max(min(score - theirs - layer.least_lead, layer.chances.shape[6] - 1), 0)
@@ -115,12 +115,12 @@ def _read(chances: Floats, place: tuple[int, float, int], pot: int, stage: int) 
 
 
 @inlined
-def _fresh(layer: Layer, chances: Floats, score: int, theirs: int) -> float:
+def _fresh(layer: RoundLayer, chances: Floats, score: int, theirs: int) -> float:
     return _read(chances, _place(layer, score, theirs), 0, chances.shape[2] - 1)
 
 
 @helper
-def _fill_losses(sweeper: Sweeper, later: Layer, batch: Batch, first: int, lanes: int) -> None:
+def _fill_losses(sweeper: Sweeper, later: RoundLayer, batch: Batch, first: int, lanes: int) -> None:
     """Fill in the stakes. The opponent's low bound makes the mover's high one."""
     replies = later.chances[1 - batch.side, batch.their_busts]
     for lane in range(lanes):
@@ -133,7 +133,7 @@ def _fill_losses(sweeper: Sweeper, later: Layer, batch: Batch, first: int, lanes
 
 @helper
 def _fill_banks(
-    sweeper: Sweeper, later: Layer, batch: Batch, first: int, lanes: int, results: Results
+    sweeper: Sweeper, later: RoundLayer, batch: Batch, first: int, lanes: int, results: Results
 ) -> int:
     """Fill in the banks, as far as a pot that can stand for every larger one, and return that pot.
 
@@ -180,7 +180,7 @@ def _copy_to_stages(sweeper: Sweeper, pot: int) -> None:
 
 @helper
 def _fill_piggybacked(
-    sweeper: Sweeper, later: Layer, batch: Batch, first: int, lanes: int, last_pot: int
+    sweeper: Sweeper, later: RoundLayer, batch: Batch, first: int, lanes: int, last_pot: int
 ) -> None:
     """Fill in banks that the opponent may piggyback on. Of the largest, nothing is known."""
     terms, bank = sweeper.terms, sweeper.buffers.bank

@@ -26,8 +26,8 @@ from oddsmith.race.solve.rounds.grid import (
 from oddsmith.race.solve.rounds.layer import (
     FAR,
     Batch,
-    Layer,
     Results,
+    RoundLayer,
     Sweeper,
     look_up,
     solve_batch,
@@ -65,7 +65,7 @@ class TwoPlayers:
         if not passed:  # more points then never hurt
             tables = tuple(table.without_smaller_keeps() for table in tables)
         self.grid, size = grid_for(terms, tables, passed, is_rough, bool(options.full))
-        self._solver = _Solver(terms, tables, passed, self.grid.error, options)
+        self._solver = _RoundsSolver(terms, tables, passed, self.grid.error, options)
         self._turns, self._progress = 2 * terms.rounds, options.progress
         self._stride = ceil(self._turns * size / _MOST_STORED)
         self._layer = lru_cache(maxsize=max(2, int(_MOST_HELD / size)))(self._find_layer)
@@ -118,10 +118,12 @@ class TwoPlayers:
             self._progress("Solving", 1 - turn / self._turns)
         return stored
 
-    def _find_layer(self, turn: int) -> Layer:
-        def read(tables: Tables) -> Layer:
-            chances, rows, least_lead = (tables[f"{name} {turn}"].copy() for name in Layer._fields)
-            return Layer(chances, rows, least_lead.item())
+    def _find_layer(self, turn: int) -> RoundLayer:
+        def read(tables: Tables) -> RoundLayer:
+            chances, rows, least_lead = (
+                tables[f"{name} {turn}"].copy() for name in RoundLayer._fields
+            )
+            return RoundLayer(chances, rows, least_lead.item())
 
         if turn == self._turns:
             return self._solver.end
@@ -145,7 +147,7 @@ def _batches(
             yield Batch(side, mine, theirs, *standings), chosen
 
 
-class _Solver:
+class _RoundsSolver:
     """Solves turns from the layer that follows them, on all the threads."""
 
     def __init__(
@@ -156,7 +158,7 @@ class _Solver:
         self._progress, self._own = options.progress, local()
         self._busts = list(product(range(terms.streak), repeat=2))
         shape = (2, terms.streak, terms.streak, 1, 1, 1, 3)
-        self.end = Layer(np.zeros(shape) + np.array([0, 0.5, 1]), np.zeros(1), -1)
+        self.end = RoundLayer(np.zeros(shape) + np.array([0, 0.5, 1]), np.zeros(1), -1)
 
     @cached_property
     def _reaches(self) -> list[Floats]:
@@ -164,17 +166,17 @@ class _Solver:
         found = {t: horizon(self.terms, t, self._tolerance, self._progress) for t in {*self.tables}}
         return [np.append(found[table][:-1], self._tolerance) for table in self.tables]
 
-    def layer(self, turn: int, later: Layer, grid: ScoreGrid) -> Layer:
+    def layer(self, turn: int, later: RoundLayer, grid: ScoreGrid) -> RoundLayer:
         """Return the layer of a turn."""
         levels = grid.levels(self.terms, self._top_level(turn, later))
         behind, ahead = (self._horizon(turn, later, levels, side) for side in (LOW, HIGH))
         leads = np.arange(-behind, ahead + 1)
         by_side = {LOW: np.append(-FAR, leads[1:]), HIGH: np.append(leads[:-1], FAR)}
         rows = np.interp(np.arange(levels[-1] + 1), levels, np.arange(len(levels)))
-        return Layer(self._chances(turn, later, levels, by_side), rows, -behind)
+        return RoundLayer(self._chances(turn, later, levels, by_side), rows, -behind)
 
     def _chances(
-        self, turn: int, later: Layer, levels: Integers, leads: dict[int, Integers]
+        self, turn: int, later: RoundLayer, levels: Integers, leads: dict[int, Integers]
     ) -> Floats:
         """Return the `chances` of a layer, for some sides and the leads of each."""
         table, streak = self.tables[turn % 2], self.terms.streak
@@ -195,7 +197,7 @@ class _Solver:
         self.run(turn, later, tasks)
         return chances
 
-    def _top_level(self, turn: int, later: Layer) -> int:
+    def _top_level(self, turn: int, later: RoundLayer) -> int:
         """Return a level from which on it makes no difference, or next to none."""
         terms = self.terms
         if terms.floor < 0:  # it has been taken away
@@ -206,7 +208,7 @@ class _Solver:
         lost = max(terms.zero, terms.floor) + later.least_lead + later.chances.shape[-1]
         return max(lost, len(later.rows) - 1 + fixed_penalty(terms))
 
-    def _horizon(self, turn: int, later: Layer, levels: Integers, side: int) -> int:
+    def _horizon(self, turn: int, later: RoundLayer, levels: Integers, side: int) -> int:
         """Return how far behind the low bound reaches its limit, or how far ahead the high one."""
         reach = self._reaches[turn % 2]
         most = max(-later.least_lead, later.least_lead + later.chances.shape[-1])
@@ -219,7 +221,7 @@ class _Solver:
         gaps *= np.append(np.ones(self._passed + 1), reach[1:])[: len(gaps), None]
         return min(int(distances[np.argmax(gaps.max(axis=0) <= self._tolerance)]), most)
 
-    def run(self, turn: int, later: Layer, tasks: Iterable[Task]) -> None:
+    def run(self, turn: int, later: RoundLayer, tasks: Iterable[Task]) -> None:
         """Solve some batches of a turn."""
         _ = self._reaches  # before the threads ask for it
         parts = [(*task, start) for task in tasks for start in range(0, len(task[0].scores), _TASK)]
@@ -227,7 +229,7 @@ class _Solver:
         for _ in map(work, parts) if len(parts) == 1 else in_parallel(work, parts):
             pass
 
-    def _run_part(self, seat: int, later: Layer, part: tuple[Batch, Results, int]) -> None:
+    def _run_part(self, seat: int, later: RoundLayer, part: tuple[Batch, Results, int]) -> None:
         batch, results, start = part
         sweeper = self._sweeper(seat, results.sure_pots)
         arguments = sweeper, later, batch, start, min(start + _TASK, len(batch.scores)), results
@@ -246,13 +248,13 @@ class _Solver:
             own[seat] = Sweeper(self.terms, reach, offers, buffers)
         return own[seat]
 
-    def look_up(self, layer: Layer, batch: Batch) -> Floats:
+    def look_up(self, layer: RoundLayer, batch: Batch) -> Floats:
         """Return the chances of a batch with fresh dice."""
         found = np.empty(len(batch.scores))
         compiled(look_up, (layer, batch, found), version(), self._progress)(layer, batch, found)
         return found
 
-    def difference(self, layer: Layer, other: Layer) -> float:
+    def difference(self, layer: RoundLayer, other: RoundLayer) -> float:
         """Return the most by which two layers differ, at the standings of the first."""
         leads, most = layer.least_lead + np.arange(layer.chances.shape[-1]), 0.0
         for busts, level in product(self._busts, np.flatnonzero(layer.rows % 1 == 0).tolist()):

@@ -16,8 +16,8 @@ from oddsmith.model.errors import BadInput, quoted
 from oddsmith.model.game import PLAYING, Game
 from oddsmith.model.match import OPTIMAL, RANDOM, never_finishes
 from oddsmith.model.text import dice_count, listed, spelt
-from oddsmith.table.course import CHOICE, LUCK, Moment, find_move
 from oddsmith.table.record import Seat, Step
+from oddsmith.table.stepper import CHOICE, LUCK, Moment, find_move
 
 _MOST_STEPS = 10_000  # in a row, with no throw and no decision
 
@@ -75,7 +75,7 @@ class Told(Game):
         return self._told.pop(0) if ask.count else []
 
 
-class Standing(NamedTuple):
+class PendingMove(NamedTuple):
     """A position, and any move that is waiting there for a throw."""
 
     position: Position
@@ -92,7 +92,7 @@ class Asker:
         self.interpreter = Interpreter(schema)
         self.interpreter.play_as(Told, _told=[])
 
-    def told(self, standing: Standing, given: object) -> tuple[Standing, str]:
+    def told(self, standing: PendingMove, given: object) -> tuple[PendingMove, str]:
         """Return a move with the throw that it asked for, and that throw in words."""
         ask = standing.ask
         assert ask
@@ -115,7 +115,7 @@ class Asker:
         )
         return thrown, said
 
-    def played(self, standing: Standing) -> tuple[Standing, Kind | None]:
+    def played(self, standing: PendingMove) -> tuple[PendingMove, Kind | None]:
         """Play the move or step that is due. There is no outcome while it waits for a throw."""
         position, move, throws, *_ = standing
         move = move or self.interpreter.moves(position)[0]
@@ -123,11 +123,11 @@ class Asker:
         try:
             ((outcome, after),) = self.interpreter.outcomes(position, move)
         except Ask as ask:
-            return Standing(position, move, throws, ask), None
-        return Standing(after or position), Kind(*outcome)
+            return PendingMove(position, move, throws, ask), None
+        return PendingMove(after or position), Kind(*outcome)
 
 
-class ClassCourse:
+class ClassStepper:
     """A game written as a class, played by its own code."""
 
     def __init__(self, rules: GameRules) -> None:
@@ -143,13 +143,13 @@ class ClassCourse:
             )
         for strategy in {seat.strategy for seat in seats} - {None, OPTIMAL, RANDOM}:
             raise BadInput(f"A machine plays a class as optimal or random, not as {strategy}.")
-        return self._played(Moment(seats, tuple(range(len(seats))), Standing(position)))
+        return self._played(Moment(seats, tuple(range(len(seats))), PendingMove(position)))
 
     def completed(self, moment: Moment, step: Step) -> Step:
         return step
 
     def after(self, moment: Moment, step: Step) -> Moment:
-        standing: Standing = moment.position
+        standing: PendingMove = moment.position
         if moment.result:
             raise BadInput("The game is over.")
         moment = moment._replace(actor=moment.order[0], move=None)

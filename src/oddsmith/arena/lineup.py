@@ -14,11 +14,12 @@ from oddsmith.model.solution import Solution
 from oddsmith.race.race import Race
 
 Seating = tuple[int, ...]  # by seat: which of the strategies sits there
+MatchMaker = Callable[[Sequence[Player], Position], Match]
 
 _KEPT = 4  # matches; one may hold a large table
 
 
-class Stage:
+class Lineup:
     """Makes the matches of some strategies from one position."""
 
     def __init__(
@@ -28,22 +29,26 @@ class Stage:
         players: Sequence[Player],
         options: Options,
         pinned: dict[str, Any] | None = None,
+        make_match: MatchMaker | None = None,
     ) -> None:
         self.rules, self.start, self.players, self.options = rules, start, players, options
         self.lock = RLock()
+        self._make_match = make_match
         self._is_solved = False
         self._matches = dict[Seating, Match]()
         self._prepared = dict[Seating, Match]()
         # What a crowd's strategies found in the cache when their matches were first made. Copies
-        # of the stage go by this and not by their own caches, so that they play the same games.
+        # of the lineup go by this and not by their own caches, so that they play the same games.
         self._pinned = {} if pinned is None else pinned
 
     @cached_property
-    def venue(self) -> Callable[[Sequence[Player], Position], Match]:
+    def match_maker(self) -> MatchMaker:
         """What makes the matches, which share its tables."""
+        if self._make_match:
+            return self._make_match
         if isinstance(self.rules, Race):
-            return self.rules.venue(self.options, self._pinned)
-        return self.rules.venue(self.options)
+            return self.rules.match_maker(self.options, self._pinned)
+        return self.rules.match_maker(self.options)
 
     @property
     def in_turn(self) -> Seating:
@@ -54,7 +59,9 @@ class Stage:
         """Return a seating's match, ready to play so many games."""
         with self.lock:
             if seating not in self._matches:
-                self._matches[seating] = self.venue([self.players[n] for n in seating], self.start)
+                self._matches[seating] = self.match_maker(
+                    [self.players[n] for n in seating], self.start
+                )
                 for old in list(self._matches)[:-_KEPT]:
                     del self._matches[old]
                     self._prepared.pop(old, None)
@@ -76,16 +83,16 @@ class Stage:
             others = [Player(RANDOM, RANDOM)] * (self.rules.settings()["players"] - 1)
             for player in filter(_plays_best, self.players):
                 with suppress(NoAnswer, TooLarge):
-                    self.venue([player, *others], self.start).known()
+                    self.match_maker([player, *others], self.start).known()
             self._is_solved = True
 
-    def afresh(self) -> "Stage":
-        """Return the same stage with no tables, so that any that it makes go when it does."""
-        return Stage(self.rules, self.start, self.players, self.options, self._pinned)
+    def afresh(self) -> "Lineup":
+        """Return the same lineup with no tables, so that any that it makes go when it does."""
+        return Lineup(self.rules, self.start, self.players, self.options, self._pinned)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle the question and not the tables."""
-        return Stage, (self.rules, self.start, self.players, self.options, self._pinned)
+        return Lineup, (self.rules, self.start, self.players, self.options, self._pinned)
 
 
 def _plays_best(player: Player) -> bool:

@@ -1,6 +1,6 @@
 """Running tasks on this machine's threads, or on the workers of a Dask cluster.
 
-A task is a function of a stage and of numbers, so where it runs makes no difference to its result.
+A task is a function of a lineup and of numbers, so where it runs makes no difference to its result.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -12,10 +12,10 @@ from oddsmith.model import machine
 from oddsmith.model.errors import BadInput
 
 Result = TypeVar("Result")
-Task = tuple[Any, ...]  # a stage, then the other arguments
+Task = tuple[Any, ...]  # a lineup, then the other arguments
 
 
-class Crew(Protocol):
+class WorkerPool(Protocol):
     """Something that does tasks."""
 
     def __call__(
@@ -34,7 +34,7 @@ def here(
 
 
 @contextmanager
-def hired(scheduler: str | None) -> Iterator[Crew]:
+def worker_pool(scheduler: str | None) -> Iterator[WorkerPool]:
     """Yield this machine, or the cluster at an address."""
     if scheduler is None:
         yield here

@@ -13,9 +13,9 @@ from oddsmith.graph.secrets.views import MOVER, columns_seen, words_of
 from oddsmith.model.errors import BadInput, NoAnswer, TooLarge
 from oddsmith.model.rules import Options
 from oddsmith.model.text import listed, spelt
-from oddsmith.table.class_course import ClassCourse, Standing
-from oddsmith.table.course import CHOICE, Moment
+from oddsmith.table.class_stepper import ClassStepper, PendingMove
 from oddsmith.table.record import Seat, Step
+from oddsmith.table.stepper import CHOICE, Moment
 
 
 class _Past(NamedTuple):
@@ -26,7 +26,7 @@ class _Past(NamedTuple):
     mover: int
 
 
-class SecretCourse(ClassCourse):
+class SecretStepper(ClassStepper):
     """Dice fall unseen. What they bring shows in the fields, to those who may see them."""
 
     def start(self, seats: tuple[Seat, ...], fields: Mapping[str, Any]) -> Moment:
@@ -49,7 +49,7 @@ class SecretCourse(ClassCourse):
         return self._noted(later._replace(said=said, actor=actor), past)
 
     def _noted(self, moment: Moment, past: _Past) -> Moment:
-        standing: Standing = moment.position
+        standing: PendingMove = moment.position
         if past.move and self.moves(moment):
             step = past.move, standing.position, int(moment.order[0] != past.mover)
             past = _Past((*past.path, step), None, moment.order[0])

@@ -5,31 +5,31 @@ from statistics import fmean, stdev
 import pytest
 
 import oddsmith
-from oddsmith.api.playing import Solver, new_sitting, open_sitting
+from oddsmith.api.playing import Solver, open_game, start_game
 from oddsmith.model.rules import Options
 from oddsmith.table import record
+from oddsmith.table.recorded_game import Stale
 from oddsmith.table.review import Review
-from oddsmith.table.sitting import Stale
 
-JUDGE = Solver(Options())
+ADVISER = Solver(Options())
 EXAMPLES = Path(__file__).parents[2] / "examples"
 LOADED = "1,1,1,1,1,1/1,1,1,1,1,1/1,1,1,1,1,1/1,1,1,1,1,1/3,1,1,1,1,1/3,1,1,1,1,1"
 
 
 def sit(game, *names, seed=1, dice=None, path=None, **words):
-    return new_sitting(game, names, words, dice, seed, path, JUDGE)
+    return start_game(game, names, words, dice, seed, path, ADVISER)
 
 
 def played(game, *machines, **words):
-    sitting = sit(game, *machines, **words)
-    sitting.play_on()
-    return sitting
+    recorded = sit(game, *machines, **words)
+    recorded.play_on()
+    return recorded
 
 
-def make(sitting, *steps):
+def make(recorded, *steps):
     for step in steps:
-        sitting.step(step, sitting.record.revision)
-    return sitting.now
+        recorded.step(step, recorded.record.revision)
+    return recorded.now
 
 
 @pytest.mark.parametrize(
@@ -73,8 +73,8 @@ def test_luck_averages_nothing_and_errors_average_what_a_strategy_gives_away():
 def test_every_class_is_played_recorded_and_reviewed(game):
     seats = ["random"] * oddsmith.load(game).players
     rules = {"ur": {"pieces": 1}, "liars-dice": {"sides": 3}}.get(game, {})
-    sitting = played(game, *seats, **rules)
-    review = oddsmith.review(sitting.path)
+    recorded = played(game, *seats, **rules)
+    review = oddsmith.review(recorded.path)
     sign = 1 if getattr(oddsmith.load(game), "minimize", False) else -1
     assert review.finished
     assert [each.start for each in review.players] == pytest.approx(
@@ -101,14 +101,14 @@ def test_other_numbers_of_players_add_up_too(seats):
 
 
 def test_the_pencil_machine_plays_by_its_table():
-    sitting = sit("marbles", "pencil", "A", dice="real", score="1000,1000")
-    assert make(sitting, {"roll": "1 5 5 2 3 3"}).move == "keep 1, roll"
-    assert make(sitting, {"roll": "6 6 6 2 3"}).move == "keep 6 6 6, bank"
+    recorded = sit("marbles", "pencil", "A", dice="real", score="1000,1000")
+    assert make(recorded, {"roll": "1 5 5 2 3 3"}).move == "keep 1, roll"
+    assert make(recorded, {"roll": "6 6 6 2 3"}).move == "keep 6 6 6, bank"
 
 
 def test_machines_play_dice_that_differ():
-    sitting = played("marbles", "pencil", "hold:300", target=1500, weights=LOADED)
-    assert oddsmith.review(sitting.path).finished
+    recorded = played("marbles", "pencil", "hold:300", target=1500, weights=LOADED)
+    assert oddsmith.review(recorded.path).finished
 
 
 @pytest.mark.parametrize(
@@ -128,58 +128,58 @@ def test_machines_play_dice_that_differ():
     ],
 )
 def test_an_impossible_step_changes_nothing(step, message):
-    sitting = sit("marbles", "A", "B")
-    before = sitting.path.read_text()
+    recorded = sit("marbles", "A", "B")
+    before = recorded.path.read_text()
     with pytest.raises(oddsmith.BadInput, match=message):
-        make(sitting, step)
-    assert (sitting.path.read_text(), len(sitting.moments)) == (before, 1)
+        make(recorded, step)
+    assert (recorded.path.read_text(), len(recorded.moments)) == (before, 1)
 
 
 def test_a_final_round_gives_everybody_else_one_turn():
-    sitting = sit("farkle", "A", "B", "C", score="9000,9500,0", tie="split")
-    assert not make(sitting, {"lose": "turn"}, {"bank": 600}, {"lose": "turn"}).result
-    make(sitting, {"bank": 1100})
-    assert sitting.outcome() == "B and A shared the win."
+    recorded = sit("farkle", "A", "B", "C", score="9000,9500,0", tie="split")
+    assert not make(recorded, {"lose": "turn"}, {"bank": 600}, {"lose": "turn"}).result
+    make(recorded, {"bank": 1100})
+    assert recorded.outcome() == "B and A shared the win."
 
 
 def test_a_correction_keeps_the_turn_under_way_and_the_advice():
-    sitting = sit("marbles", "A", "B", target=2000)
+    recorded = sit("marbles", "A", "B", target=2000)
     table = [{"player": 0, "score": 825}, {"player": 1, "score": -40}]
     now = make(
-        sitting, {"roll": "112346"}, {"move": "Keep 1 roll"}, {"roll": "52334"}, {"table": table}
+        recorded, {"roll": "112346"}, {"move": "Keep 1 roll"}, {"roll": "52334"}, {"table": table}
     )
     expected = oddsmith.solve("marbles", target=2000).advise(score=(800, 0), pot=100, roll="52334")
     assert now.position.score == (825, -40)
-    assert sitting.advice(now).moves == expected.moves
-    assert sitting.advice(now).approximate
+    assert recorded.advice(now).moves == expected.moves
+    assert recorded.advice(now).approximate
 
 
 def test_a_score_that_is_put_past_the_target_starts_the_final_round():
-    sitting = sit("marbles", "A", "B", "C", target=2000)
-    now = make(sitting, {"table": [{"player": 0, "score": 2125}, {"player": 1}, {"player": 2}]})
+    recorded = sit("marbles", "A", "B", "C", target=2000)
+    now = make(recorded, {"table": [{"player": 0, "score": 2125}, {"player": 1}, {"player": 2}]})
     assert (now.result, now.mover.name) == (None, "B")
-    assert make(sitting, {"lose": "turn"}, {"lose": "turn"}).result == (1, 0, 0)
+    assert make(recorded, {"lose": "turn"}, {"lose": "turn"}).result == (1, 0, 0)
     assert sit("marbles", "A", "B", score="11000,0").now.mover.name == "B"
 
 
 def test_one_who_joins_a_final_round_gets_a_turn():
-    sitting = sit("farkle", "A", "B", score="0,10000")
+    recorded = sit("farkle", "A", "B", score="0,10000")
     table = [{"player": 0}, {"player": 1, "score": 10_000}, {"name": "C"}]
-    assert make(sitting, {"table": table}, {"lose": "turn"}).mover.name == "C"
-    assert not open_sitting(sitting.path, JUDGE).now.result
+    assert make(recorded, {"table": table}, {"lose": "turn"}).mover.name == "C"
+    assert not open_game(recorded.path, ADVISER).now.result
 
 
 def test_an_offer_outlasts_a_new_player():
-    sitting = sit("marbles", "A", "B", target=1000)
+    recorded = sit("marbles", "A", "B", target=1000)
     table = [{"player": 1}, {"player": 0, "score": 800}, {"name": "C"}]
-    now = make(sitting, {"bank": 800, "left": 2}, {"table": table})
-    assert {ranked.move for ranked in sitting.advice(now)} == {"fresh", "piggyback"}
+    now = make(recorded, {"bank": 800, "left": 2}, {"table": table})
+    assert {ranked.move for ranked in recorded.advice(now)} == {"fresh", "piggyback"}
 
 
 def test_moments_with_no_value_are_left_out_of_a_review():
-    sitting = sit("pig", "A", "B", target=20, finish="exact", score="15,19")
+    recorded = sit("pig", "A", "B", target=20, finish="exact", score="15,19")
     make(
-        sitting,
+        recorded,
         {"roll": 4},
         {"move": "roll"},
         {"roll": 3},
@@ -187,30 +187,30 @@ def test_moments_with_no_value_are_left_out_of_a_review():
         {"roll": 5},
         {"move": "bank"},
     )
-    one, _ = Review(sitting).players
-    assert None in sitting.worths()
+    one, _ = Review(recorded).players
+    assert None in recorded.worths()
     assert one.start + one.luck - one.errors + one.others + one.untold == pytest.approx(1)
 
 
 def test_undo_takes_back_the_machines_reply_too():
-    sitting = sit("pig", "A", "optimal", target=30)
-    while len({moment.actor for moment in sitting.moments}) < 3:
-        before = sitting.record.steps
+    recorded = sit("pig", "A", "optimal", target=30)
+    while len({moment.actor for moment in recorded.moments}) < 3:
+        before = recorded.record.steps
         make(
-            sitting,
+            recorded,
             {"move": "bank"}
-            if "bank" in (moves := sitting.course.moves(sitting.now))
+            if "bank" in (moves := recorded.stepper.moves(recorded.now))
             else {"move": moves[0]}
             if moves
             else None,
         )
-    sitting.undo(sitting.record.revision)
-    assert sitting.record.steps == record.read(sitting.path).steps == before
+    recorded.undo(recorded.record.revision)
+    assert recorded.record.steps == record.read(recorded.path).steps == before
 
 
 def test_two_processes_cannot_both_make_a_step():
     one = sit("pig", "A", "B")
-    other = open_sitting(one.path, JUDGE)
+    other = open_game(one.path, ADVISER)
     make(one, {"roll": [4]})
     with pytest.raises(Stale):
         make(other, {"roll": [5]})
@@ -219,24 +219,24 @@ def test_two_processes_cannot_both_make_a_step():
 
 def test_a_step_that_cannot_be_saved_is_not_made(tmp_path):
     (tmp_path / "gone").mkdir()
-    sitting = sit("pig", "A", "B", path=tmp_path / "gone" / "game.json")
+    recorded = sit("pig", "A", "B", path=tmp_path / "gone" / "game.json")
     (tmp_path / "gone").rename(tmp_path / "moved")
     with pytest.raises(oddsmith.BadInput, match="cannot be saved"):
-        make(sitting, {"roll": [4]})
-    assert not sitting.record.steps
+        make(recorded, {"roll": [4]})
+    assert not recorded.record.steps
 
 
 def test_a_record_holds_its_rules(tmp_path):
     (tmp_path / "ours.toml").write_text('extends = "pig"\ntarget = 15')
-    sitting = played(tmp_path / "ours.toml", "optimal", "random")
+    recorded = played(tmp_path / "ours.toml", "optimal", "random")
     (tmp_path / "ours.toml").unlink()
-    assert oddsmith.review(sitting.path).rules.target == 15
+    assert oddsmith.review(recorded.path).rules.target == 15
 
 
 def test_only_ones_own_record_may_name_code_to_run(tmp_path):
-    sitting = played(EXAMPLES / "pig.py", "optimal", "random", target=10)
-    assert oddsmith.review(sitting.path).finished
-    (received := tmp_path / "received.json").write_text(sitting.path.read_text())
+    recorded = played(EXAMPLES / "pig.py", "optimal", "random", target=10)
+    assert oddsmith.review(recorded.path).finished
+    (received := tmp_path / "received.json").write_text(recorded.path.read_text())
     with pytest.raises(oddsmith.BadInput, match="--game"):
         oddsmith.review(received)
     assert oddsmith.review(received, EXAMPLES / "pig.py").finished

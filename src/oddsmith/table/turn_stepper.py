@@ -14,8 +14,10 @@ from oddsmith.race.rules import referee
 from oddsmith.race.rules.moves import BANK, BUST, ROLL, WIN, RaceMove
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.rules.turn_rules import TurnMove
-from oddsmith.table.class_course import Asker, Standing, recorded
-from oddsmith.table.course import (
+from oddsmith.table.class_stepper import Asker, PendingMove, recorded
+from oddsmith.table.race_stepper import RaceStepper
+from oddsmith.table.record import Seat, Step
+from oddsmith.table.stepper import (
     CHOICE,
     LUCK,
     TOLD,
@@ -25,8 +27,6 @@ from oddsmith.table.course import (
     result_of,
     turns_taken,
 )
-from oddsmith.table.race_course import RaceCourse
-from oddsmith.table.record import Seat, Step
 
 
 class Progress(NamedTuple):
@@ -34,16 +34,16 @@ class Progress(NamedTuple):
 
     position: RacePosition
     move: RaceMove | None = None
-    standing: Standing = Standing(())
+    standing: PendingMove = PendingMove(())
     gained: int = 0
 
 
-class TurnCourse:
+class TurnStepper:
     """Each turn is played by the class's own code, and the race keeps the pot and the scores."""
 
     def __init__(self, race: TurnRace) -> None:
         self._race, self._schema, self._asker = race, race.turn.schema, Asker(race.turn.schema)
-        self._scores = RaceCourse(race)  # for all that does not involve the turn's own moves
+        self._scores = RaceStepper(race)  # for all that does not involve the turn's own moves
 
     def start(self, seats: tuple[Seat, ...], fields: Mapping[str, Any]) -> Moment:
         position = self._race.position(fields)
@@ -79,7 +79,7 @@ class TurnCourse:
         moment = moment._replace(cause=CHOICE, said=f"chose {move}", move=move, step=step)
         decision = self._race.decision(progress.position)
         assert decision is not None
-        standing = Standing(self._race.turn.position(decision), move.made)
+        standing = PendingMove(self._race.turn.position(decision), move.made)
         return self._played(moment, Progress(progress.position, move, standing))
 
     def _told(self, moment: Moment, step: Step) -> Moment:
@@ -132,7 +132,7 @@ class TurnCourse:
         """Return the moment of a decision, or of the throw with which a turn starts."""
         if self._race.decision(position) is None:
             return self._played(
-                moment, Progress(position, ROLL, Standing(self._schema.first_position()))
+                moment, Progress(position, ROLL, PendingMove(self._schema.first_position()))
             )
         if self._race.moves(position) == [BUST]:
             after = self._race.play(position, BUST)

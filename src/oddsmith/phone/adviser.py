@@ -1,4 +1,4 @@
-"""The judge of a game on a phone: the usual objectives, reading tables that were exported."""
+"""The adviser of a game on a phone: the usual objectives, reading tables that were exported."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
@@ -28,8 +28,8 @@ _KEPT_OPTIMA = 8
 _QUICK_TO_SOLVE = POINTS.name, SCORE.name  # the kinds of tables that a phone can make itself
 
 
-class ShippedJudge:
-    """It meets the `Judge` protocol. `fetch` returns a part by its name, or raises any error."""
+class ShippedAdviser:
+    """It meets the `Adviser` protocol. `fetch` returns a part by its name, or raises any error."""
 
     def __init__(self, manifests: Sequence[Manifest], fetch: Callable[[str], bytes]) -> None:
         self._manifests = {manifest["rules"]: manifest for manifest in manifests}

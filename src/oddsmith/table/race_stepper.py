@@ -17,7 +17,8 @@ from oddsmith.race.rules.banking import why_not
 from oddsmith.race.rules.moves import BANK, BUST, FRESH, PIGGYBACK, ROLL, WIN, RaceMove
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.table import correction
-from oddsmith.table.course import (
+from oddsmith.table.record import Seat, Step
+from oddsmith.table.stepper import (
     CHOICE,
     LUCK,
     TOLD,
@@ -30,7 +31,6 @@ from oddsmith.table.course import (
     turns_taken,
     words_of,
 )
-from oddsmith.table.record import Seat, Step
 from oddsmith.turn.dice.face_names import move_in_numbers, written
 from oddsmith.turn.dice.hands import Numbers
 
@@ -39,7 +39,7 @@ _KEPT = 32  # seatings
 _LARGEST_TURN = 5000  # in the game's unit; more is taken for a slip, without a search
 
 
-class RaceCourse:
+class RaceStepper:
     """A race. Scores may be anything, so that a house rule which it lacks stops no game."""
 
     def __init__(self, race: Race) -> None:

@@ -71,7 +71,7 @@ class Moment(NamedTuple):
         )
 
 
-class Course(Protocol):
+class Stepper(Protocol):
     """The steps of one game."""
 
     def start(self, seats: tuple[Seat, ...], fields: Mapping[str, Any]) -> Moment:
@@ -111,7 +111,7 @@ class Course(Protocol):
         """Return the position that an optimum is asked about, and any move that is under way."""
 
 
-class Judge(Protocol):
+class Adviser(Protocol):
     """What knows the best play, and how machines play."""
 
     def optimum(self, rules: Rules) -> Optimum:

@@ -12,9 +12,9 @@ from oddsmith.model.goal import MOST_PLAYERS
 from oddsmith.model.text import listed
 from oddsmith.model.turn import BANKED
 from oddsmith.table import correction
-from oddsmith.table.class_course import ClassCourse
-from oddsmith.table.course import CHOICE, Moment
+from oddsmith.table.class_stepper import ClassStepper
 from oddsmith.table.record import Seat, Step
+from oddsmith.table.stepper import CHOICE, Moment
 
 SCORE_CARDS = ("yahtzee", "yatzy")  # the built-in games of this kind
 
@@ -24,14 +24,14 @@ def box_of(move: GameMove | None) -> str | None:
     return move.arguments[0] if move and move.method.__name__ == "score" else None
 
 
-class ScoreCardCourse:
+class ScoreCardStepper:
     """Each plays the class alone, and they take turns, a box at a time. The highest total wins.
 
     A moment's position holds every player's own game, by their numbers.
     """
 
     def __init__(self, rules: GameRules) -> None:
-        self.alone, self.rules = ClassCourse(rules), rules
+        self.alone, self.rules = ClassStepper(rules), rules
 
     def own(self, moment: Moment) -> Moment:
         """Return the mover's own game."""

@@ -16,9 +16,9 @@ from oddsmith.model.match import OPTIMAL, RANDOM
 from oddsmith.model.rules import Move, Number, Objective, Position, Rules
 from oddsmith.model.text import listed, spelt
 from oddsmith.table import record as records
-from oddsmith.table.course import Course, Judge, Moment
 from oddsmith.table.record import MOST_RECEIPTS, MOST_STEPS, SIMULATED, Record, Step
-from oddsmith.table.score_card_course import ScoreCardCourse
+from oddsmith.table.score_card_stepper import ScoreCardStepper
+from oddsmith.table.stepper import Adviser, Moment, Stepper
 
 Worth = dict[int, float]  # by player
 
@@ -30,14 +30,14 @@ class Stale(OddsmithError):
 
 
 class NotReady(OddsmithError):
-    """A judge has not yet solved the game, and will not keep the players waiting for it."""
+    """An adviser has not yet solved the game, and will not keep the players waiting for it."""
 
 
-class Sitting:
+class RecordedGame:
     """Steps change it only once they are saved. Simulated dice and machines play by themselves."""
 
-    def __init__(self, path: Path, record: Record, course: Course, judge: Judge) -> None:
-        self.path, self.course, self._judge = path, course, judge
+    def __init__(self, path: Path, record: Record, stepper: Stepper, adviser: Adviser) -> None:
+        self.path, self.stepper, self._adviser = path, stepper, adviser
         self._worths: dict[int, Worth | None] = {}
         # A score card stays as it is while the others play.
         self._to_come = lru_cache(_REMEMBERED)(self._find_to_come)
@@ -45,10 +45,10 @@ class Sitting:
 
     def _load(self, record: Record) -> None:
         records.require_different(record.players)
-        moments = [self.course.start(record.players, record.start)]
+        moments = [self.stepper.start(record.players, record.start)]
         for number, step in enumerate(record.steps, 1):
             with blaming(f"{self.path}, step {number}"):
-                moments.append(self.course.after(moments[-1], step))
+                moments.append(self.stepper.after(moments[-1], step))
         self.record, self.moments, self._worths, self._stamp = record, moments, {}, self._on_disk()
 
     def _on_disk(self) -> tuple[int, int] | None:
@@ -98,14 +98,14 @@ class Sitting:
         """Return a person's step as it is to be recorded."""
         is_simulated = self.record.dice == SIMULATED
         if step is None:
-            if now.result or self.course.moves(now) or not is_simulated:
+            if now.result or self.stepper.moves(now) or not is_simulated:
                 raise BadInput("There are no simulated dice to roll here.")
             return self._thrown(steps, now)
         if is_simulated and "roll" in step:
             raise BadInput("This game rolls its own dice.")
         if "move" in step and now.mover.strategy:
             raise BadInput(f"It is for {now.mover.name} to choose.")
-        return self.course.completed(now, step)
+        return self.stepper.completed(now, step)
 
     def undo(
         self,
@@ -183,20 +183,20 @@ class Sitting:
     def _append(self, steps: list[Step], moments: list[Moment], step: Step) -> None:
         if len(steps) >= MOST_STEPS:
             raise TooLarge(f"A game may have at most {MOST_STEPS:,} steps. Start another.")
-        moments.append(after := self.course.after(moments[-1], step))
+        moments.append(after := self.stepper.after(moments[-1], step))
         steps.append(after.step)
 
     def is_automatic(self, moment: Moment) -> bool:
         """Return whether the step after a moment is made without a person."""
-        if moment.result or self.course.moves(moment):
+        if moment.result or self.stepper.moves(moment):
             return not moment.result and bool(moment.mover.strategy)
         return self.record.dice == SIMULATED and bool(
-            moment.mover.strategy or self.course.is_mid_move(moment)
+            moment.mover.strategy or self.stepper.is_mid_move(moment)
         )
 
     def _play_on(self, steps: list[Step], moments: list[Moment]) -> None:
         while self.is_automatic(now := moments[-1]):
-            if not self.course.moves(now):
+            if not self.stepper.moves(now):
                 self._append(steps, moments, self._thrown(steps, now))
                 continue
             try:
@@ -210,20 +210,20 @@ class Sitting:
         return Random(f"{self.record.seed} {played}")
 
     def _thrown(self, steps: Sequence[Step], now: Moment) -> Step:
-        return self.course.thrown(now, self._chooser(steps))
+        return self.stepper.thrown(now, self._chooser(steps))
 
     def _machine_move(self, steps: Sequence[Step], now: Moment) -> Move:
         rules, position, moves = (
-            self.course.rules_at(now),
-            self.course.valued(now)[0],
-            self.course.moves(now),
+            self.stepper.rules_at(now),
+            self.stepper.valued(now)[0],
+            self.stepper.moves(now),
         )
         if now.mover.strategy == RANDOM:
             return self._chooser(steps).choice(moves)
         if now.mover.strategy == OPTIMAL:
-            move = advice.best_move(self._judge.optimum(rules), position, self._chooser(steps))
+            move = advice.best_move(self._adviser.optimum(rules), position, self._chooser(steps))
         else:
-            move = self._judge.choose(rules, str(now.mover.strategy), position)
+            move = self._adviser.choose(rules, str(now.mover.strategy), position)
         return move if move in moves else moves[0]  # it went by the nearest score that it knows
 
     def outcome(self) -> str:
@@ -235,52 +235,52 @@ class Sitting:
                 now.seats[n].name for n, share in zip(now.order, now.result, strict=True) if share
             ]
             return f"{listed(winners)} {'shared the win' if len(winners) > 1 else 'won'}."
-        return self.course.ending(now)
+        return self.stepper.ending(now)
 
     def is_estimated(self, moment: Moment) -> bool:
         """Return whether the values at a moment are approximate."""
         if moment.result:
             return False
         optimum, position = (
-            self._judge.optimum(self.course.rules_at(moment)),
-            self.course.valued(moment)[0],
+            self._adviser.optimum(self.stepper.rules_at(moment)),
+            self.stepper.valued(moment)[0],
         )
-        return self.course.is_rounded(moment) or optimum.caveats(position, 0.0).approximate
+        return self.stepper.is_rounded(moment) or optimum.caveats(position, 0.0).approximate
 
     def objective(self, moment: Moment | None = None) -> Objective:
         """Return what the values measure at a moment, or else now."""
-        return self._judge.optimum(self.course.rules_at(moment or self.now)).objective
+        return self._adviser.optimum(self.stepper.rules_at(moment or self.now)).objective
 
     def advice(self, moment: Moment) -> Advice:
         """Return the advice for a moment at which a move is to be chosen."""
-        rules = self.course.rules_at(moment)
-        found = advice.advise(rules, self._judge.optimum(rules), self.course.valued(moment)[0])
-        if not self.course.is_rounded(moment):
+        rules = self.stepper.rules_at(moment)
+        found = advice.advise(rules, self._adviser.optimum(rules), self.stepper.valued(moment)[0])
+        if not self.stepper.is_rounded(moment):
             return found
-        if {ranked.move for ranked in found} != set(self.course.moves(moment)):
+        if {ranked.move for ranked in found} != set(self.stepper.moves(moment)):
             raise BadInput("These scores are not ones that the rules can make.")
         return replace(found, approximate=True)
 
     def worth_of(self, moment: Moment, move: Move | None = None) -> Worth:
         """Return each player's value at a moment, with a move or else with the best."""
-        if not isinstance(self.course, ScoreCardCourse):
-            return self._worth_in(self.course, moment, move)
+        if not isinstance(self.stepper, ScoreCardStepper):
+            return self._worth_in(self.stepper, moment, move)
         worth = {}
         for player in moment.order:
             own_move = move if player == moment.order[0] else None
-            worth[player] = self._worth_in(self.course.alone, moment.position[player], own_move)[0]
+            worth[player] = self._worth_in(self.stepper.alone, moment.position[player], own_move)[0]
         return worth
 
-    def _worth_in(self, course: Course, moment: Moment, move: Move | None) -> Worth:
+    def _worth_in(self, stepper: Stepper, moment: Moment, move: Move | None) -> Worth:
         values = moment.result
         if values is None:
-            position, under_way = course.valued(moment)
-            to_come = self._to_come(course.rules_at(moment), position, move or under_way)
+            position, under_way = stepper.valued(moment)
+            to_come = self._to_come(stepper.rules_at(moment), position, move or under_way)
             values = moment.with_gains(to_come)
         return dict(zip(moment.order, map(float, values), strict=True))
 
     def _find_to_come(self, rules: Rules, position: Position, move: Move) -> Sequence[Number]:
-        optimum = self._judge.optimum(rules)
+        optimum = self._adviser.optimum(rules)
         move = move or advice.rank(optimum, position)[0][0].move
         if move not in optimum.moves(position):
             raise BadInput(f"'{move}' is outside what was solved, so it has no value.")

@@ -1,4 +1,4 @@
-"""What the shipped judge does besides giving figures. Natively, Numba compiles its kernels."""
+"""What the shipped adviser does besides giving figures. Natively, Numba compiles its kernels."""
 
 import json
 
@@ -7,10 +7,10 @@ import pytest
 
 import oddsmith
 from oddsmith.api import rules_for
-from oddsmith.api.playing import new_sitting
+from oddsmith.api.playing import start_game
 from oddsmith.model.advice import advise
 from oddsmith.model.rules import Options
-from oddsmith.phone.judge import ShippedJudge
+from oddsmith.phone.adviser import ShippedAdviser
 from oddsmith.phone.packing import packed, unpacked
 from oddsmith.phone.values import export
 
@@ -26,17 +26,17 @@ def exported(race):
     return json.loads(json.dumps(manifest)), parts
 
 
-def advice(judge, race, **fields):
-    return advise(race, judge.optimum(race), race.position(fields))
+def advice(adviser, race, **fields):
+    return advise(race, adviser.optimum(race), race.position(fields))
 
 
 def test_a_turn_fetches_only_the_gains_at_its_scores(race, exported):
     manifest, parts = exported
     fetched = []
-    judge = ShippedJudge([manifest], lambda name: fetched.append(name) or parts[name])
-    advice(judge, race, score=[20, 35], pot=4, roll=[5])
+    adviser = ShippedAdviser([manifest], lambda name: fetched.append(name) or parts[name])
+    advice(adviser, race, score=[20, 35], pot=4, roll=[5])
     assert len(fetched) == 2
-    advice(judge, race, score=[3, 35], pot=4, roll=[5])
+    advice(adviser, race, score=[3, 35], pot=4, roll=[5])
     assert len(fetched) == 3
 
 
@@ -49,32 +49,32 @@ def test_advice_comes_once_a_failed_fetch_works(race, exported):
             raise oddsmith.OddsmithError(name)
         return at_hand[name]
 
-    judge = ShippedJudge([manifest], fetch)
+    adviser = ShippedAdviser([manifest], fetch)
     for _ in range(2):
         with pytest.raises(oddsmith.OddsmithError) as raised:
-            advice(judge, race, score=[5, 9], pot=4, roll=[5])
+            advice(adviser, race, score=[5, 9], pot=4, roll=[5])
         at_hand[str(raised.value)] = parts[str(raised.value)]
-    assert not advice(judge, race, score=[5, 9], pot=4, roll=[5]).approximate
+    assert not advice(adviser, race, score=[5, 9], pot=4, roll=[5]).approximate
 
 
 def test_rules_are_known_under_any_name_and_others_play_for_points(race, exported):
-    judge = ShippedJudge([exported[0]], exported[1].__getitem__)
+    adviser = ShippedAdviser([exported[0]], exported[1].__getitem__)
     renamed, changed = race.changed(name="Ours", players=5), race.changed(target=41)
-    assert judge.optimum(renamed).objective.name == "win"
-    assert judge.machines(renamed) == ["optimal", "max-points", "random"]
-    assert judge.optimum(changed).objective.name == "points"
-    assert judge.machines(changed) == ["max-points", "random"]
+    assert adviser.optimum(renamed).objective.name == "win"
+    assert adviser.machines(renamed) == ["optimal", "max-points", "random"]
+    assert adviser.optimum(changed).objective.name == "points"
+    assert adviser.machines(changed) == ["max-points", "random"]
     with pytest.raises(oddsmith.NoAnswer, match="no machine plays Pig by card"):
-        judge.choose(changed, "card", changed.position({"roll": [5]}))
+        adviser.choose(changed, "card", changed.position({"roll": [5]}))
     with pytest.raises(oddsmith.NoAnswer, match="no advice"):
-        judge.optimum(rules_for(oddsmith.load("threes")))
+        adviser.optimum(rules_for(oddsmith.load("threes")))
 
 
 @pytest.mark.parametrize("target", [40, 41])
 def test_a_whole_game_is_valued(exported, tmp_path, target):
-    judge = ShippedJudge([exported[0]], exported[1].__getitem__)
+    adviser = ShippedAdviser([exported[0]], exported[1].__getitem__)
     rules = {"target": target, "piggyback": "anyone"}
-    sitting = new_sitting("pig", ["max-points"] * 2, rules, None, 1, tmp_path / "g.json", judge)
+    sitting = start_game("pig", ["max-points"] * 2, rules, None, 1, tmp_path / "g.json", adviser)
     sitting.play_on()
     assert sitting.now.result
     assert all(worth and len(worth) == 2 for worth in sitting.worths())
