@@ -1,5 +1,7 @@
 """Compiling kernels once. Numba is imported only when one is asked for."""
 
+import functools
+import gc
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, wait
@@ -42,9 +44,12 @@ def register_helpers() -> None:
     """Tell Numba of the helpers declared so far."""
     from numba.extending import register_jitable
 
+    from oddsmith.kernels.linking import HelperCompiler, InlinedCompiler
+
     while _helpers:
         function, is_inlined = _helpers.pop()
-        register_jitable(forceinline=is_inlined, **OPTIONS)(function)
+        compiler = InlinedCompiler if is_inlined else HelperCompiler
+        register_jitable(pipeline_class=compiler, **OPTIONS)(function)
 
 
 def emit_prefetch(builder: Any, pointer: Any) -> None:
@@ -64,6 +69,16 @@ def version_of(sources: Iterable[Path]) -> str:
     return cache.key_of(*(path.read_bytes() for path in sorted(sources)))
 
 
+def _with_compiler(version: str) -> str:
+    """Return a digest of a kernel's source together with this package's."""
+    return cache.key_of(version, _own_version())
+
+
+@functools.cache
+def _own_version() -> str:
+    return version_of(Path(__file__).parent.glob("*.py"))
+
+
 def is_loaded(function: Callable[..., Any]) -> bool:
     """Return whether this process already has `function` compiled."""
     return function in _ready
@@ -71,7 +86,7 @@ def is_loaded(function: Callable[..., Any]) -> bool:
 
 def seems_cached(version: str) -> bool:
     """Return whether a generated kernel was compiled before, without waiting to import Numba."""
-    return cache.has_kernel(cache.key_of(version, OPTIONS))
+    return cache.has_kernel(_with_compiler(version))
 
 
 def use_precompiled(find: Callable[[Callable[..., Any]], Any]) -> None:
@@ -142,9 +157,12 @@ def _load_or_compile(
 ) -> Any:
     import numba
 
-    version = cache.key_of(version, OPTIONS)
+    from oddsmith.kernels.linking import KernelCompiler
+    from oddsmith.kernels.packed import signature_of
+
+    version = _with_compiler(version)
     with _numba_lock, _jit_enabled():
-        dispatcher = numba.njit(nogil=True, **OPTIONS)(function)
+        dispatcher = numba.njit(nogil=True, pipeline_class=KernelCompiler, **OPTIONS)(function)
         with _optional("loaded"):
             from oddsmith.kernels.machine_code import load
 
@@ -154,7 +172,8 @@ def _load_or_compile(
         what = "solver" if Path(function.__code__.co_filename).is_file() else "rules"
         progress(f"Compiling the {what} (first run only)", None)
         register_helpers()
-        kernel = dispatcher.compile(tuple(map(numba.typeof, example)))
+        with _garbage_kept():
+            kernel = dispatcher.compile(signature_of(example))
         with _optional("saved"):
             from oddsmith.kernels.machine_code import save
 
@@ -174,6 +193,18 @@ def _jit_enabled() -> Iterator[None]:
         yield
     finally:
         config.DISABLE_JIT = chosen
+
+
+@contextmanager
+def _garbage_kept() -> Iterator[None]:
+    """Pause the garbage collector, which would spend a tenth of the time on what Numba keeps."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from oddsmith.kernels import LANES as LANES
 from oddsmith.kernels import NARROW as NARROW
@@ -190,22 +190,16 @@ def where(_: Any, condition: Any, first: Any, second: Any) -> Any:
 def _define(arithmetic: Callable[..., Any], instruction: str) -> None:
     """Make an arithmetic operator work lane by lane."""
 
-    @operation
-    def apply(_: Any, first: Any, second: Any) -> Any:
-        signature = first(first, second)
-        return signature, lambda _, builder, __, args: getattr(builder, instruction)(*args)
+    @type_callable(arithmetic)  # type: ignore[untyped-decorator]
+    def result(_: Any) -> Any:
+        return lambda one, other: one if one == other and isinstance(one, _LanesType) else None
 
-    def choose(first: Any, second: Any) -> Any:
-        return apply_to_lanes if first == second and isinstance(first, _LanesType) else None
-
-    def apply_to_lanes(first: Any, second: Any) -> Any:
-        return apply(first, second)
-
-    overload(arithmetic)(choose)
+    @lower_builtin(arithmetic, _LanesType, _LanesType)  # type: ignore[untyped-decorator]
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return getattr(builder, instruction)(*args)
 
 
 _define(operator.add, "fadd")
 _define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
-_define(operator.truediv, "fdiv")
 _define(operator.truediv, "fdiv")

@@ -11,6 +11,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Collection
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -21,6 +22,8 @@ import numba
 import numpy as np
 
 from oddsmith.kernels import compiling
+from oddsmith.kernels.linking import HelperCompiler
+from oddsmith.kernels.packed import Packed, signature_of, words_in
 from oddsmith.model.errors import OddsmithError
 from oddsmith.model.progress import Progress
 from oddsmith.phone.kernels import function_named, leaves
@@ -87,15 +90,17 @@ def _compiled_apart(names: list[str]) -> dict[str, bytes]:
 def _kernel(function: Callable[..., Any], example: tuple[Any, ...]) -> bytes:
     """Return the types of a kernel's arguments, and its module."""
     compiling.register_helpers()
-    dispatcher = numba.njit(no_cpython_wrapper=True, **compiling.OPTIONS)(function)
-    dispatcher.compile(tuple(map(numba.typeof, example)))
+    options = {"no_cpython_wrapper": True, "pipeline_class": HelperCompiler, **compiling.OPTIONS}
+    dispatcher = numba.njit(**options)(function)
+    signature = signature_of(example)
+    dispatcher.compile(signature)
     (result,) = dispatcher.overloads.values()
-    module = _retargeted(result.library.get_llvm_str(), result.fndesc.mangled_name)
+    module = _retargeted(str(result.library.linked()), result.fndesc.mangled_name, signature)
     types = [(leaf.dtype.str, leaf.ndim) for leaf in map(np.asarray, leaves(example))]
     return json.dumps(types).encode() + b"\n" + module
 
 
-def _retargeted(code: str, name: str) -> bytes:
+def _retargeted(code: str, name: str, signature: tuple[Any, ...]) -> bytes:
     """Return a module that exports `run`. It needs no linker, since it has no data or libraries."""
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
@@ -103,7 +108,7 @@ def _retargeted(code: str, name: str) -> bytes:
     kinds = [str(each.type) for each in llvm.parse_assembly(code).get_function(name).arguments]
     # What describes an exception would be data. A kernel's status is enough to tell of one.
     code = re.sub(r"ptr @\.const\.picklebuf[\w.]*", "ptr null", code)
-    module = llvm.parse_assembly(_with_plain_maxima(code) + _entry(name, kinds))
+    module = llvm.parse_assembly(_with_plain_maxima(code) + _entry(name, signature, kinds))
     module.triple, module.data_layout = _TRIPLE, str(target.target_data)
     for each in (*module.functions, *module.global_variables):
         if not each.is_declaration and each.name != "run":
@@ -132,14 +137,18 @@ def _with_plain_maxima(code: str) -> str:
     return re.sub(r"(?:nnan nsz )?(<\d+ x double>|double) @llvm(\.m..num)", r"\1 @plain\2", code)
 
 
-def _entry(name: str, kinds: list[str]) -> str:
+def _entry(name: str, signature: tuple[Any, ...], kinds: list[str]) -> str:
     """Return the function `run`, which calls a kernel with arguments that lie 8 bytes apart."""
-    given = list(enumerate(kinds[2:]))  # the first two are for Numba's result and exception
-    loads = "".join(
-        f"%at{n} = getelementptr i64, ptr %words, i32 {n}\n%word{n} = load {kind}, ptr %at{n}\n"
-        for n, kind in given
-    )
-    arguments = ", ".join(f"{kind} %word{n}" for n, kind in given)
+    loads, given, word = "", [], 0
+    remaining = iter(kinds[2:])  # the first two are for Numba's result and exception
+    for argument in signature:
+        is_packed = isinstance(argument, Packed)
+        for kind in islice(remaining, 1 if is_packed else words_in(argument)):
+            loads += f"%at{word} = getelementptr i64, ptr %words, i32 {word}\n"
+            loads += f"%word{word} = load {kind}, ptr %at{word}\n"
+            given.append(f"ptr %at{word}" if is_packed else f"{kind} %word{word}")
+            word += words_in(argument.contents) if is_packed else 1
+    arguments = ", ".join(given)
     return f"""
         define i32 @run(ptr %words) "wasm-export-name"="run" {{
             %result = alloca i64

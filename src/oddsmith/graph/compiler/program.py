@@ -39,8 +39,7 @@ _GAME = Value("0", GAME)
 @cache
 def version() -> str:
     """Return a digest of the source that the general engine's kernels depend on."""
-    graph = Path(__file__).parent.parent
-    return version_of([*graph.rglob("*.py"), *graph.with_name("kernels").glob("*.py")])
+    return version_of(Path(__file__).parent.parent.rglob("*.py"))
 
 
 class Translation(ABC):

@@ -1,0 +1,131 @@
+"""Compiling a kernel and its helpers as one program.
+
+Left to itself, Numba optimises each helper and turns it into machine code, and does both again for
+every function that calls it, directly or not. Here a helper is only translated to LLVM's form.
+The kernel then links each helper once, and the whole is optimised once.
+"""
+
+from typing import Any
+
+import llvmlite.binding as llvm
+from numba.core import typed_passes, untyped_passes
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import CompilerBase
+from numba.core.compiler_machinery import PassManager
+
+from oddsmith.kernels.packed import AllowUnpacking
+
+# Numba's other passes are for what kernels do without: closures, `with`, and freeing memory.
+_PASSES = (
+    untyped_passes.TranslateByteCode,
+    untyped_passes.FixupArgs,
+    AllowUnpacking,
+    untyped_passes.IRProcessing,
+    untyped_passes.GenericRewrites,
+    untyped_passes.ReconstructSSA,
+    typed_passes.NopythonTypeInference,
+    typed_passes.PreLowerStripPhis,
+    typed_passes.InlineOverloads,
+    typed_passes.NativeLowering,
+    typed_passes.NoPythonBackend,
+)
+
+
+class _Library(JITCodeLibrary):  # type: ignore[misc]
+    """The code of one function, unoptimised, with the libraries of those that it calls."""
+
+    attribute: str | None = None  # what LLVM is told of the function
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+        for function in module.functions if self.attribute else ():
+            if not function.is_declaration and function.linkage == llvm.Linkage.external:
+                function.add_function_attribute(self.attribute)
+
+    def linked(self) -> Any:
+        """Return its module, with all that it calls linked into it."""
+        # Linking drops what is not yet called, so each library comes after all of its callers.
+        for library in reversed(_called_by(self, {})):
+            self._final_module.link_in(library._get_module_for_linking(), preserve=True)
+        return self._final_module
+
+
+def _called_by(library: Any, found: dict[Any, None]) -> dict[Any, None]:
+    """Add to `found` all that a library needs, each after those that it needs in turn."""
+    for callee in library._linking_libraries if isinstance(library, _Library) else ():
+        if callee not in found:
+            _called_by(callee, found)[callee] = None
+    return found
+
+
+class _Unlinked(_Library):
+    """Has no machine code. Numba asks for an address and sets an environment, to no effect."""
+
+    def finalize(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        return 0
+
+    @property
+    def codegen(self) -> "_Unlinked":
+        return self
+
+    def set_env(self, name: str, environment: Any) -> None:
+        pass
+
+
+class _Inlined(_Unlinked):
+    attribute = "alwaysinline"
+
+
+class _Program(_Library):
+    # Its caller writes the words of `packed`, which it takes never to change.
+    attribute = "noinline"
+
+    def finalize(self) -> None:
+        module = self.linked()
+        optimise(module, self._codegen._tm)
+        # Or a kernel from the cache could be given another's helper that had the same name.
+        for function in module.functions:
+            if function.linkage == llvm.Linkage.linkonce_odr:
+                function.linkage = llvm.Linkage.internal
+        self._finalize_final_module()
+
+
+def optimise(module: Any, target: Any) -> None:
+    """Run LLVM's optimisations on a whole program."""
+    tuning = llvm.create_pipeline_tuning_options(speed_level=3)
+    tuning.loop_vectorization = True
+    passes = llvm.create_pass_builder(target, tuning)
+    passes.getModulePassManager().run(module, passes)
+
+
+class HelperCompiler(CompilerBase):  # type: ignore[misc]
+    """Translates a function that only kernels call."""
+
+    library_class: type[_Library] = _Unlinked
+
+    def define_pipelines(self) -> list[Any]:
+        state, passes = self.state, PassManager("kernel")
+        state.library = self.library_class(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.library.enable_object_caching()
+        for each in _PASSES:
+            passes.add_pass(each)
+        passes.finalize()
+        return [passes]
+
+
+class InlinedCompiler(HelperCompiler):
+    """Translates a helper that is always inlined.
+
+    Numba's own option for that would have it translate again whatever such a helper calls.
+    """
+
+    library_class = _Inlined
+
+
+class KernelCompiler(HelperCompiler):
+    """Compiles a function that Python calls."""
+
+    library_class = _Program
