@@ -1,6 +1,7 @@
 """A strategy that fits on a card, and what playing by it costs."""
 
 from collections.abc import Sequence
+from math import ceil
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -13,6 +14,11 @@ from oddsmith.model.rules import Objective, Rules
 from oddsmith.model.text import Printed, wrapped
 
 CARD = "card"
+
+_WIDTH, _HEIGHT = 266, 400  # points, within the margins of a card of 4 by 6 inches
+_POINTS = 11, 10, 9, 8.5, 8, 7.5, 7
+_LETTER = 0.55  # of the size of the type: the width of a letter in a wide font
+_SHORT_LABEL = 18  # letters; a longer one may take two lines
 
 
 class Habit(NamedTuple):
@@ -107,11 +113,32 @@ class Explanation(Printed):
             + f" These figures are approximate{sampled}." * self.approximate
         )
 
-    def write(self, file: str | Path) -> Path:
-        """Write the card as an HTML file that prints on an index card, and return its path."""
-        from oddsmith.guide.pages import card_page, write_page
+    @property
+    def type_size(self) -> float:
+        """The largest size of type, in points, at which it should fit on an index card."""
+        blocks, written = self.written.blocks, self.written
+        example = " ".join(written.example)
+        texts = [self.title, written.note, example, self.worth, *(block.text for block in blocks)]
+        rows = sum(1.3 * (len(block.rows) + bool(block.heads)) for block in blocks)
+        rows += sum(len(label) > _SHORT_LABEL for block in blocks for label, _ in block.rows)
 
-        return write_page(Path(file), lambda: card_page(self))
+        def height(points: float) -> float:
+            in_a_line = _WIDTH / (_LETTER * points)
+            return 1.2 * points * (rows + sum(ceil(len(text) / in_a_line) + 0.5 for text in texts))
+
+        return next((points for points in _POINTS if height(points) <= _HEIGHT), _POINTS[-1])
+
+    def page(self) -> str:
+        """Return the card as an HTML page that prints on an index card."""
+        from oddsmith.guide.pages import rendered
+
+        return rendered("card_page.html", card=self)
+
+    def write(self, file: str | Path) -> Path:
+        """Write that page to a file, and return its path."""
+        from oddsmith.guide.pages import write_page
+
+        return write_page(Path(file), self.page)
 
     def as_json(self) -> dict[str, Any]:
         """Return what `--json` prints."""

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oddsmith.graph.class_rules import ClassRules
 from oddsmith.graph.interpreter import GameMove, Interpreter
 from oddsmith.graph.matches.computing import GameContext
 from oddsmith.graph.matches.match import GameMatch
-from oddsmith.graph.rules import GameRules
 from oddsmith.graph.schema import DECISION
 from oddsmith.guide.class_words import ClassWording
 from oddsmith.guide.explanation import CARD, Habit, Written
@@ -136,7 +136,9 @@ class CardFitter:
     If `is_strict`, only the solver's own move is free.
     """
 
-    def __init__(self, rules: GameRules, best: GameMatch, visits: Numbers, is_strict: bool) -> None:
+    def __init__(
+        self, rules: ClassRules, best: GameMatch, visits: Numbers, is_strict: bool
+    ) -> None:
         graph, self._schema = best.computing.graph, rules.schema
         nodes, widths = np.flatnonzero(visits), np.diff(graph.move_starts)
         weights = visits[nodes]

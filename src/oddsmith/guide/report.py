@@ -25,7 +25,7 @@ def report_page(study: Study) -> str:
     """Return a study, with its card on the last page."""
     return rendered(
         "report.html",
-        study.card,
+        card=study.card,
         sections=[
             (title, [(type(part).__name__, part) for part in parts])
             for title, parts in study.sections()

@@ -1,7 +1,6 @@
 """Compiling kernels once. Numba is imported only when one is asked for."""
 
 import functools
-import gc
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, wait
@@ -10,7 +9,7 @@ from pathlib import Path
 from threading import Lock, Thread
 from typing import Any, TypeVar
 
-from oddsmith.model.machine import IN_BROWSER
+from oddsmith.model.machine import IN_BROWSER, without_collecting
 from oddsmith.model.progress import Progress
 from oddsmith.store import cache
 
@@ -172,7 +171,7 @@ def _load_or_compile(
         what = "solver" if Path(function.__code__.co_filename).is_file() else "rules"
         progress(f"Compiling the {what} (first run only)", None)
         register_helpers()
-        with _garbage_kept():
+        with without_collecting():
             kernel = dispatcher.compile(signature_of(example))
         with _optional("saved"):
             from oddsmith.kernels.machine_code import save
@@ -193,18 +192,6 @@ def _jit_enabled() -> Iterator[None]:
         yield
     finally:
         config.DISABLE_JIT = chosen
-
-
-@contextmanager
-def _garbage_kept() -> Iterator[None]:
-    """Pause the garbage collector, which would spend a tenth of the time on what Numba keeps."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 @contextmanager

@@ -1,10 +1,12 @@
 """What this machine can take on."""
 
+import gc
 import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from oddsmith.model import cgroups
@@ -34,6 +36,18 @@ def free_memory() -> int:
 
     in_groups = cgroups.memory_left(psutil.Process().memory_info().rss)
     return min([int(psutil.virtual_memory().available), *in_groups])
+
+
+@contextmanager
+def without_collecting() -> Iterator[None]:
+    """Pause the garbage collector, for work that makes many objects and keeps them all."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def require_memory(needed: float, mend: str) -> None:

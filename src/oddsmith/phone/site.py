@@ -21,7 +21,6 @@ import numpy as np
 from oddsmith import web
 from oddsmith.api import explain_rules
 from oddsmith.guide.layout import budget_of
-from oddsmith.guide.pages import card_page
 from oddsmith.model.errors import BadInput, quoted
 from oddsmith.model.rules import Options, Rules
 from oddsmith.model.text import json_text
@@ -126,7 +125,7 @@ def _exported(rules: Rules, files: Files, options: Options) -> Exported:
     files |= {f"{_VALUES}/{part}": data for part, data in parts.items()}
     pages = {}
     for kind in manifest["cards"]:
-        card = card_page(explain_rules(rules, budget_of(CARDS[kind]), named))
+        card = explain_rules(rules, budget_of(CARDS[kind]), named).page()
         pages[kind] = f"{_add(files, 'card', {'card.html': card.encode()})}/card.html"
     entry = {
         "rules": f"app:{rules.name}",

@@ -17,6 +17,7 @@ from oddsmith.race.rules.banking import why_not
 from oddsmith.race.rules.moves import BANK, BUST, FRESH, PIGGYBACK, ROLL, WIN, RaceMove
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.table import correction
+from oddsmith.table.possible_banks import hands_left_by
 from oddsmith.table.record import Seat, Step
 from oddsmith.table.stepper import (
     CHOICE,
@@ -263,23 +264,7 @@ class RaceStepper:
         race, position, pot = self.movers_race(moment), moment.position, told["bank"]
         if pot > _LARGEST_TURN * self._unit:
             raise Doubtful(f"{pot:,} is a great deal for one turn.")
-        onward = [position]
-        if not position.rolling:
-            onward = [race.kept(position, move) for move in race.moves(position) if move != FRESH]
-        if position.passed:
-            onward.append(race.play(position, FRESH))
-        starts = [(each.pot // self._unit, race.stage_of(each)) for each in onward]
-        stages = race.table.stages_with_pot(starts, pot // self._unit)
-        if position.roll:  # the roll that is showing may have been the last
-            stages += [stage for start, stage in starts if start * self._unit == pot]
-        hands = {
-            race.stages.labels[stage].hand
-            for stage in stages
-            if referee.may_bank(
-                self._terms, position.score[0], pot, race.stages.labels[stage].must_roll
-            )
-        }
-
+        hands = hands_left_by(race, position, pot)
         left = {key: told[key] for key in ("left", "hand") if key in told}
         if left:
             hand = self._position_with(moment, left).hand

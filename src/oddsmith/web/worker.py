@@ -30,9 +30,7 @@ def work(kind: str, rules: Rules, options: Options) -> str:
         return ""
 
     if kind in CARDS:
-        from oddsmith.guide.pages import card_page
-
-        return card_page(api.explain_rules(rules, budget_of(CARDS[kind]), options))
+        return api.explain_rules(rules, budget_of(CARDS[kind]), options).page()
 
     from oddsmith.guide.report import report_page
 

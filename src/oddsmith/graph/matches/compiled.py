@@ -13,9 +13,9 @@ from oddsmith.graph.compiler.unit import RANDOM, TOP, Value
 from oddsmith.graph.interpreter import Interpreter
 from oddsmith.graph.matches import live
 from oddsmith.graph.matches.live import BY_GRAPH, POSITION, SeatRules, Words
-from oddsmith.graph.matches.memo import Memo, recall
 from oddsmith.graph.schema import DECISION
 from oddsmith.kernels.compiling import inlined, named_apart
+from oddsmith.kernels.memo import Memo, recall
 from oddsmith.kernels.randomness import below
 from oddsmith.model.progress import Progress
 

@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
+from oddsmith.graph.class_rules import ClassRules
 from oddsmith.graph.graph import Graph, Numbers, spans
 from oddsmith.graph.interpreter import GameMove, Interpreter
 from oddsmith.graph.large.lookahead import Lookahead
@@ -15,15 +16,14 @@ from oddsmith.graph.matches import chain
 from oddsmith.graph.matches.amounts import Tied
 from oddsmith.graph.matches.chain import Chain
 from oddsmith.graph.matches.live import RULE
-from oddsmith.graph.matches.memo import FAULT, MemoStore, TrackedPosition
 from oddsmith.graph.matches.strategies import Onlooker, Picker
 from oddsmith.graph.optimum import GameOptimum
-from oddsmith.graph.rules import GameRules
 from oddsmith.graph.schema import DECISION, NUMBER, Position
 from oddsmith.graph.scoring import Scoring
 from oddsmith.graph.solutions import MOST_EDGES
 from oddsmith.graph.solved import Solved
 from oddsmith.kernels.compiling import awaited, compiled, in_background
+from oddsmith.kernels.memo import FAULT, MemoStore, TrackedPosition
 from oddsmith.model.errors import BadInput, TooLarge
 from oddsmith.model.match import BEST_REPLY, OPTIMAL, RANDOM, Computed, Leak, Player, never_finishes
 from oddsmith.model.rules import Options
@@ -38,14 +38,14 @@ _NAMED = 3000  # of the costliest mistakes; the rest are summed as one
 class GameContext:
     """A game, with the solved graph that its matches share."""
 
-    def __init__(self, rules: GameRules, options: Options) -> None:
+    def __init__(self, rules: ClassRules, options: Options) -> None:
         self.rules, self.options = rules, options
         self.optimum: GameOptimum = rules.solve(None, (), options)
 
     def adopt(self, solution: Solution) -> bool:
         """Return whether a solution is of this game. If so, its graph is not found again."""
         other = solution.rules
-        if not (isinstance(other, GameRules) and type(other.game) is type(self.rules.game)):
+        if not (isinstance(other, ClassRules) and type(other.game) is type(self.rules.game)):
             return False
         if solution.objective.startswith("at-"):
             raise BadInput(

@@ -1,6 +1,8 @@
-"""Playing a `Game` for real: its dice fall at random, and strategies pick its moves.
+"""Simulating a `Game`: its dice fall at random, and strategies pick its moves.
 
-One loop serves in plain Python and compiled, so that both give the same games.
+The loop in `play_games` runs both as plain Python and compiled, so both give the same games. It
+keeps the game in a record, which is a row of whole numbers: the mover's seat, then what the last
+move did (see `GAIN` and its neighbours), and from `POSITION` on the position.
 """
 
 from collections.abc import Callable, Sequence
@@ -11,8 +13,9 @@ import numpy as np
 
 from oddsmith.graph.compiler.unit import FILLED, FUEL, KIND_WIDTH, RANDOM, ROW, TOP
 from oddsmith.graph.interpreter import GameMove, Interpreter
-from oddsmith.graph.matches.memo import FAULT, Memo
 from oddsmith.graph.schema import DECISION, Position, Schema
+from oddsmith.kernels.compiling import inlined
+from oddsmith.kernels.memo import FAULT, Memo
 from oddsmith.kernels.randomness import below, first_count
 from oddsmith.model.dice import ascending
 from oddsmith.model.errors import BadInput
@@ -21,35 +24,45 @@ from oddsmith.model.game import PLAYING, Game, _total
 Words = Any  # an array in a kernel, and a list in Python
 
 FINISHED, ENDLESS, FAULTY = range(3)  # how a run of games ends
-BY_MEMO, BY_GRAPH, AT_RANDOM, IN_BATCHES = range(4)  # how a seat chooses
-GAIN, GAIN_OVER, TURNS, WINNERS = range(3, 1 + KIND_WIDTH)  # in an outcome's record
+
+# How a seat chooses its moves: by a Python function, by looking in a solved graph, at random, or
+# by a solver that is quick only when it is asked about many positions at once.
+BY_MEMO, BY_GRAPH, AT_RANDOM, IN_BATCHES = range(4)
+
+# The columns of a record. The gain is a fraction, and the winners are a bit mask from the mover on.
+GAIN, GAIN_OVER, TURNS, WINNERS = range(3, 1 + KIND_WIDTH)
 POSITION = 1 + KIND_WIDTH
-RULE = 1 << 32  # an answer is a move's place plus 1, and so many times its rule's if that tells it
-COUNT_MOVES = RULE - 1  # an answer past every move
-# A game that waits for a batch has its position after these. `ANSWER` may be one of the next two.
+
+# A choice is given as an answer: the move's place among the legal moves, counted from 1. For a move
+# with no arguments, `RULE` times its method's number is added, which spares listing the others.
+RULE = 1 << 32
+COUNT_MOVES = RULE - 1  # not a move: this answer asks how many legal moves there are
+
+# The columns of a game that waits for a batch to be answered. Its position starts at `WAITS_AT`.
 ANSWER, DRAWS, SEAT, MOVES, STEPS, WAITS_AT = range(6)
-NOT_BEGUN, OVER = 0, -1
-_FUEL = 300_000_000  # passes of loops for one move
+NOT_BEGUN, OVER = 0, -1  # in place of an answer
+
+_FUEL = 300_000_000  # the most passes of loops in one move, so that an endless one is caught
 
 
 class SeatRules(NamedTuple):
     """How the seats choose, and are scored."""
 
-    ways: Words  # by seat
+    ways: Words  # how each seat chooses: `BY_MEMO` and so on
     memo: Memo
-    positions: Words  # of a solved graph, with their slots
-    slots: Words
-    places: Words  # by seat and position: of the move to make, or -1
-    pay: bool  # see `Scoring`
+    positions: Words  # those of the solved graph, if there is one
+    slots: Words  # the hash table that finds a position's number in that graph
+    places: Words  # by seat and position: the best move's place among the legal ones, or -1
+    pay: bool  # whether a loser pays the winner, so that a loss counts -1 and not 0
 
 
 def advance(m: Words, record: Words, answer: int) -> int:
-    """Play the move of an answer, or count the moves. `with_names` binds one that does."""
+    """Play the move that an answer names, or count the moves. `with_names` supplies the body."""
     raise NotImplementedError
 
 
 def decide(table: SeatRules, seat: int, record: Words) -> int:
-    """Return a seat's answer. `with_names` binds one that does."""
+    """Return a seat's answer in the record's position. `with_names` supplies the body."""
     raise NotImplementedError
 
 
@@ -64,10 +77,13 @@ def play_games(
     first: int,
     most_moves: int,
 ) -> int:
-    """Play a game for each row of `results`, which takes each seat's value and then the moves.
+    """Play a game for each row of `results`, and fill it with each seat's value and the moves made.
 
-    Afterwards `record[0]` is the mover's seat. If a seat chooses `IN_BATCHES`, `waiting` has a row
-    for each game, and one stops there until this is called again with its answer.
+    `m` is the working memory of the rules, and the games are numbered from `first`. After a fault,
+    the record shows where it happened.
+
+    If a seat chooses `IN_BATCHES`, `waiting` has a row for each game. A game is put there when that
+    seat is to move, and goes on when this is called again with the answer filled in.
     """
     players, scratch = len(table.ways), m[TOP]
     m[ROW] = POSITION
@@ -82,17 +98,16 @@ def play_games(
         if given != NOT_BEGUN:
             for word in range(len(start)):
                 record[POSITION + word] = int(waiting[game, WAITS_AT + word])
-            m[RANDOM], seat, total = (
-                int(waiting[game, DRAWS]),
-                int(waiting[game, SEAT]),
-                results[game, 0],
-            )
+            m[RANDOM] = int(waiting[game, DRAWS])
+            seat, total = int(waiting[game, SEAT]), results[game, 0]
             moves, steps = waiting[game, MOVES], waiting[game, STEPS]
         while record[WINNERS] == PLAYING:
-            m[TOP], m[FUEL], m[FILLED], record[0] = scratch, _FUEL, 0, seat
+            m[TOP], m[FUEL], m[FILLED] = scratch, _FUEL, 0  # each move starts with a clean memory
+            record[0] = seat
             if record[POSITION] == DECISION and table.ways[seat] == IN_BATCHES and not given:
                 break
-            answer, steps = 1, steps + 1
+            answer = 1  # where nobody decides, there is just one step to take
+            steps += 1
             if record[POSITION] == DECISION:
                 moves += 1
                 if table.ways[seat] == AT_RANDOM:
@@ -105,10 +120,11 @@ def play_games(
             if answer == FAULT or steps > most_moves:
                 return FAULTY if answer == FAULT else ENDLESS
             advance(m, record, answer)
-            if record[GAIN]:
+            if record[GAIN]:  # the total is the first seat's, who pays what the second gains
                 total += record[GAIN] / record[GAIN_OVER] * (1 - 2 * seat)
             seat += record[TURNS]
-            seat -= players * (seat >= players)
+            if seat >= players:
+                seat -= players
         if record[WINNERS] == PLAYING:
             for word in range(len(start)):
                 waiting[game, WAITS_AT + word] = record[POSITION + word]
@@ -117,25 +133,34 @@ def play_games(
             continue
         if len(waiting):
             waiting[game, ANSWER] = OVER
-        sharers = 0
-        for player in range(players):
-            sharers += record[WINNERS] >> player & 1
-        for player in range(players):
-            share = (record[WINNERS] >> player & 1) / max(sharers, 1)
-            own = (seat + player) % players
-            results[game, own] = total * (1 - 2 * own) + (2 * share - 1 if table.pay else share)
+        _score(results[game], record[WINNERS], seat, total, table.pay)
         results[game, players] = moves
     m[TOP] = scratch
     return FINISHED
 
 
+@inlined
+def _score(result: Any, winners: int, seat: int, total: float, pay: bool) -> None:
+    """Fill in each seat's value of a finished game. The bits of `winners` count from `seat`."""
+    players, sharers = len(result) - 1, 0
+    for player in range(players):
+        sharers += winners >> player & 1
+    for player in range(players):
+        share = (winners >> player & 1) / max(sharers, 1)
+        own = (seat + player) % players
+        result[own] = total * (1 - 2 * own) + (2 * share - 1 if pay else share)
+
+
 def with_names(names: dict[str, Any]) -> Callable[..., int]:
-    """Return the loop with its own `decide` and `advance`."""
+    """Return a copy of `play_games` that calls the `decide` and `advance` in `names`.
+
+    They cannot be arguments, since a kernel could not then inline them.
+    """
     return FunctionType(play_games.__code__.replace(co_filename="<rules>"), globals() | names)
 
 
 class Live(Game):
-    """The verbs of chance, by one draw each and not by going through every outcome."""
+    """A game's methods of chance, each of which draws one outcome where a solver tries them all."""
 
     _memory: Words
 
@@ -154,7 +179,7 @@ class Live(Game):
         return self._below(total) < hits
 
     def _below(self, limit: int) -> int:
-        """The compiler has its own form of this."""
+        """Return a random number below `limit`. Compiled games use `draw_below` for this."""
         self._thrown += 1
         self._memory[RANDOM] += 1
         return below(self._memory[RANDOM] - 1, limit)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from oddsmith.graph import replay
+from oddsmith.graph.class_rules import ClassRules
 from oddsmith.graph.compiler.kinds import Uncompilable
 from oddsmith.graph.compiler.unit import persisting
 from oddsmith.graph.interpreter import Interpreter
@@ -17,14 +18,13 @@ from oddsmith.graph.matches.amounts import TOTAL, figure_named
 from oddsmith.graph.matches.asking import Asking
 from oddsmith.graph.matches.computing import Computing, GameContext
 from oddsmith.graph.matches.live import POSITION, LiveInterpreter, SeatRules
-from oddsmith.graph.matches.memo import MemoStore, TrackedPosition
 from oddsmith.graph.matches.score_cards import with_chances
 from oddsmith.graph.matches.strategies import Onlooker, ThresholdPicker
 from oddsmith.graph.matches.tally import counted, totalled
-from oddsmith.graph.rules import GameRules
 from oddsmith.graph.schema import DECISION, Position, Schema
 from oddsmith.graph.scoring import Scoring
 from oddsmith.graph.solutions import MOST_EDGES
+from oddsmith.kernels.memo import MemoStore, TrackedPosition
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, NoAnswer, blaming, unknown
 from oddsmith.model.match import (
@@ -71,7 +71,7 @@ class GameMatch:
         how = player.how
         if isinstance(how, Solution) and self._context.adopt(how):
             return OPTIMAL
-        if isinstance(how, Solution) and not isinstance(how.rules, GameRules):
+        if isinstance(how, Solution) and not isinstance(how.rules, ClassRules):
             raise BadInput(f"A solution of {how.rules.name} cannot play {self.rules.name}.")
         return strategy_of(self._schema, player)
 

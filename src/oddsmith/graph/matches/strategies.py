@@ -7,9 +7,10 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from oddsmith.graph.interpreter import GameMove, Interpreter
-from oddsmith.graph.matches.memo import Entries, TrackedPosition, consult, illegal
+from oddsmith.graph.matches.consulting import Entries, consult, illegal
 from oddsmith.graph.moves import plain_words
 from oddsmith.graph.schema import EACH, LARGEST, NUMBER, POOL, Column, Schema
+from oddsmith.kernels.memo import TrackedPosition
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, unknown
 from oddsmith.model.match import Player

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from oddsmith.graph.class_rules import ClassRules
 from oddsmith.graph.graph import Numbers
 from oddsmith.graph.matches import chain
 from oddsmith.graph.matches.amounts import MOVES, TOTAL, Tied, amounts_of, figure_named
@@ -38,7 +39,6 @@ from oddsmith.model.solution import Solution
 
 if TYPE_CHECKING:
     from oddsmith.graph.secrets.equilibrium import Equilibrium
-    from oddsmith.graph.secrets.rules import SecretRules
 
 _LONG = 10_000  # moves, after which a game may be one that never ends
 
@@ -51,7 +51,7 @@ class SecretMatch:
 
     def __init__(
         self,
-        rules: "SecretRules",
+        rules: ClassRules,
         optimum: SecretOptimum,
         options: Options,
         players: Sequence[Player],

@@ -7,10 +7,11 @@ from typing import Any
 
 from oddsmith.graph.columns import EACH, Column
 from oddsmith.graph.interpreter import GameMove
-from oddsmith.graph.matches.memo import Entries, TrackedPosition, consult
+from oddsmith.graph.matches.consulting import Entries, consult
 from oddsmith.graph.matches.strategies import Onlooker
 from oddsmith.graph.schema import Position, Schema
 from oddsmith.graph.secrets.views import MOVER, columns_seen, words_of
+from oddsmith.kernels.memo import TrackedPosition
 from oddsmith.model.dice import fraction
 from oddsmith.model.errors import BadInput, quoted
 from oddsmith.model.match import Player

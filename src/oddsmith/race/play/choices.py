@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from oddsmith.graph.matches.memo import FAULT, Memo, reads_only, recall
 from oddsmith.kernels.compiling import inlined
+from oddsmith.kernels.memo import FAULT, Memo, reads_only, recall
 from oddsmith.model.goal import MOST_PLAYERS
 from oddsmith.race.play.card import BANK, NEVER, OUT, TAKE
 from oddsmith.race.play.rolls import END_KEEP, FIRST_KEEP, POINTS, STAGE, RollTable

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.graph.matches.memo import MemoStore, TrackedPosition
 from oddsmith.kernels.compiling import compiled
+from oddsmith.kernels.memo import MemoStore, TrackedPosition
 from oddsmith.model.match import MOST_STRATEGIES, Player
 from oddsmith.model.rules import Options
 from oddsmith.race.play import choices, tables, version

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from oddsmith.graph.matches.memo import Entries
+from oddsmith.graph.matches.consulting import Entries
 from oddsmith.race.play import choices
 from oddsmith.race.play.rolls import Roll
 from oddsmith.race.rules.moves import FRESH, PIGGYBACK, PlayableRace, RaceMove

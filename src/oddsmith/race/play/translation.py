@@ -6,7 +6,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from oddsmith.graph.matches.memo import TrackedPosition, consult, illegal
+from oddsmith.graph.matches.consulting import consult, illegal
+from oddsmith.kernels.memo import TrackedPosition
 from oddsmith.model.match import Player
 from oddsmith.model.text import which_dice
 from oddsmith.race.play import choices, games

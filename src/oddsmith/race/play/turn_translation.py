@@ -8,7 +8,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from oddsmith.graph.interpreter import GameMove
-from oddsmith.graph.matches.memo import TrackedPosition, illegal
+from oddsmith.graph.matches.consulting import illegal
+from oddsmith.kernels.memo import TrackedPosition
 from oddsmith.model.machine import require_memory
 from oddsmith.model.match import Player
 from oddsmith.model.turn import BUSTED, FLOODED, WON

@@ -4,9 +4,7 @@ A stage is a move with all the steps that follow it, so it ends at a decision. T
 are the choices. Moves that can turn out in just the same ways are one stage.
 """
 
-import gc
 from collections.abc import Iterator
-from contextlib import contextmanager
 from fractions import Fraction
 from functools import cached_property, partial
 from itertools import pairwise, repeat
@@ -18,6 +16,7 @@ from oddsmith.graph.interpreter import GameMove, Interpreter
 from oddsmith.graph.replay import LOCK
 from oddsmith.graph.schema import DECISION, Position
 from oddsmith.model.errors import BadInput, NoAnswer
+from oddsmith.model.machine import without_collecting
 from oddsmith.model.turn import BANKED, BUSTED, FLOODED, WON, Turn
 from oddsmith.turn.classes.positions import graph_of, lone_game, too_large
 from oddsmith.turn.classes.ways import StepPlayer, Ways, numbered, spans
@@ -79,7 +78,7 @@ class TurnStages:
         stages, kept = self._stages(moves)
         self._ways = moves.ways.of(kept)
         self.unit = int(np.gcd.reduce(np.append(self._ways.points, moves.points))) or 1
-        with _without_collecting():
+        with without_collecting():
             options = _by_run(_rows(MoveEffect, moves.points, stages, moves.banks), self._firsts)
             self.options = dict(zip(self._stops.tolist(), options, strict=True))
             """By decision, what each move comes to. A step that loops counts as a decision."""
@@ -281,15 +280,3 @@ def _rows(kind: type[Row], *columns: Any) -> list[Row]:
 
 def _by_run(rows: list[Row], starts: Integers) -> Iterator[list[Row]]:
     return (rows[start:end] for start, end in pairwise(starts.tolist()))
-
-
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """Pause the garbage collector, which would search all the new tuples again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

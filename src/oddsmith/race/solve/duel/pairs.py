@@ -30,9 +30,9 @@ _FINER = 1e-3  # at the score that floods lead to, where any slack would mislead
 
 
 def sweep_pairs(
-    movers: Movers, tables: Pass, worker: Worker, strip: int, top: int, bottom: int
+    movers: Movers, tables: Pass, worker: Worker, band: int, top: int, bottom: int
 ) -> None:
-    """Solve a strip on the diagonals from `top` down to `bottom`.
+    """Solve a band on the diagonals from `top` down to `bottom`.
 
     Each side of the block that is behind goes with the other side of the one that is ahead. The
     search is for the leader's start. It gives the trailer's bust, whose start gives the leader's
@@ -41,7 +41,7 @@ def sweep_pairs(
     terms, last_side = movers[0].terms, len(tables.starts) - 1
     for diagonal in range(top, bottom - 1, -1):
         for seat in range(1 + terms.has_seats):
-            blocks = blocks_of(terms, strip, diagonal, seat)
+            blocks = blocks_of(terms, band, diagonal, seat)
             begin_blocks(worker)
             for side in range(last_side + 1):
                 sides, behind = (side, last_side - side), blocks[BEHIND]
@@ -51,14 +51,14 @@ def sweep_pairs(
                 while True:
                     place = step % 2
                     block, their_seat = blocks[place], blocks[1 - place].seat
-                    slot = Slot(strip, place, sides[place], block.seat, their_seat)
+                    slot = Slot(band, place, sides[place], block.seat, their_seat)
                     _set_stakes(terms, tables, worker, block, slot, starts)
                     start = play_block(movers[block.seat], tables, worker, block, slot, step < 2)
                     step, starts = step + 1, worker.rolls[slot.side, place, start:]
                     if place == AHEAD and _settled(terms, tables, worker, behind, slot, starts):
                         break
                 for place, block in enumerate(blocks):
-                    slot = Slot(strip, place, sides[place], block.seat, blocks[1 - place].seat)
+                    slot = Slot(band, place, sides[place], block.seat, blocks[1 - place].seat)
                     publish(movers[block.seat], tables, worker, block, slot, side == last_side)
 
 

@@ -128,9 +128,9 @@ class Passes:
         self._stages = np.array([len(table.stages) for table in tables])
         states, seats, stages = referee.states(terms), len(tables), self._stages.max()
 
-        self._strips, self._diagonals = -(-target // LANES), 2 * target - 1
+        self._bands, self._diagonals = -(-target // LANES), 2 * target - 1
         block_steps = target * len(movers[0].plan.reads) * max(1, states**2 // 3)
-        self._threads = min(machine.threads(), self._strips)
+        self._threads = min(machine.threads(), self._bands)
         self._batch = max(1, min(_STEPS_A_TASK // block_steps, _WINDOW // self._threads))
         pots = most_pots(terms, ends)
         machine.require_memory(self._threads * 10 * pots * stages * LANES * 8, _MEND)
@@ -154,14 +154,14 @@ class Passes:
             offers=np.zeros((2, states, sum(rings))),
             rings=np.cumsum([0, *rings]),
             window=window,
-            blocks=np.zeros((seats, self._strips, self._diagonals, 2, 3), np.int64),
+            blocks=np.zeros((seats, self._bands, self._diagonals, 2, 3), np.int64),
             rolls=np.zeros((1, terms.streak * stores, 0), np.uint32),
             worths=np.zeros(0, np.uint32),
             turns=np.zeros((0,) * 5, np.int64),
         )
         kernel = sweep_streaks if penalised else sweep_pairs
         example = (self._movers, self._pass, self._workers[0], 0, 0, 0)
-        self._sweep_strip = compiled(kernel, example, version(), progress)
+        self._sweep_band = compiled(kernel, example, version(), progress)
 
     def _worker(self, pots: int) -> Worker:
         works = work_for(self._movers, pots), work_for(self._movers, pots)
@@ -251,10 +251,10 @@ class Passes:
         guesses: Floats,
         tolerance: float,
         stage: str | None,
-        first_strip: int = 0,
+        first_band: int = 0,
         leader: int = 0,
     ) -> Floats:
-        """Make a pass, or the part from the trailer's `first_strip` and the `leader`'s score up."""
+        """Make a pass, or the part from the trailer's `first_band` and the `leader`'s score up."""
         last, sides = self._pass, len(guesses)
         floods, penalties = np.hsplit(guesses, [last.floods[0].size])
         self._pass = tables = last._replace(
@@ -265,20 +265,20 @@ class Passes:
             floods=floods.copy().reshape(sides, *last.floods.shape[1:]),
             penalties=penalties.copy().reshape(sides, *last.penalties.shape[1:]),
         )
-        target, diagonals = self._terms.target, self._diagonals - leader - first_strip * LANES
-        batches, strips = -(-diagonals // self._batch), self._strips - first_strip
+        target, diagonals = self._terms.target, self._diagonals - leader - first_band * LANES
+        batches, bands = -(-diagonals // self._batch), self._bands - first_band
         for worker in self._workers:
             worker.widest[:] = 0
 
         def task(batch: int, column: int) -> None:
-            strip, top = self._strips - 1 - column, self._diagonals - 1 - batch * self._batch
-            bottom = max(top - self._batch + 1, strip * LANES + max(strip * LANES, leader))
-            top = min(top, target - 1 + strip * LANES + LANES - 1)
+            band, top = self._bands - 1 - column, self._diagonals - 1 - batch * self._batch
+            bottom = max(top - self._batch + 1, band * LANES + max(band * LANES, leader))
+            top = min(top, target - 1 + band * LANES + LANES - 1)
             if top >= bottom:
                 worker = self._workers[batch % self._threads]
-                self._sweep_strip(self._movers, tables, worker, strip, top, bottom)
+                self._sweep_band(self._movers, tables, worker, band, top, bottom)
 
-        with closing(pipeline(task, batches, strips, self._threads)) as finished:
+        with closing(pipeline(task, batches, bands, self._threads)) as finished:
             for batch in finished:
                 if stage:
                     self._progress(stage, _share_above(1 - (batch + 1) / batches))
@@ -307,9 +307,9 @@ class Passes:
     def tables(self) -> Arrays:
         """Return the last bounds, by the mover's seat or both states, and then by both scores."""
         mover, opponent = np.indices((self._terms.target,) * 2)
-        strip, lane = np.divmod(np.minimum(mover, opponent), LANES)
+        band, lane = np.divmod(np.minimum(mover, opponent), LANES)
         ahead = mover > opponent
-        blocks = self._pass.blocks[:, strip, mover + opponent, ahead.astype(int)]
+        blocks = self._pass.blocks[:, band, mover + opponent, ahead.astype(int)]
         return {
             "starts": self._pass.starts[..., mover + opponent, opponent + LANES],
             "pots": blocks[..., POTS].astype(np.int32),

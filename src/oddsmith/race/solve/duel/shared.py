@@ -1,7 +1,7 @@
 """What the two-player kernels share: the tables of a pass, and playing a block against them.
 
-A strip is all the pairs of scores whose lower one lies in one run of `LANES` scores. It needs only
-itself and higher strips, on higher diagonals, which lets threads follow each other down the strips.
+A band is all the pairs of scores whose lower one lies in one run of `LANES` scores. It needs only
+itself and higher bands, on higher diagonals, which lets threads follow each other down the bands.
 
 With one side, the tables hold values. With two they hold lower and upper bounds, and each side is
 played against the other: a low estimate of my chance comes from a high estimate of yours.
@@ -61,7 +61,7 @@ class Pass(NamedTuple):
     offers: Floats  # by side and the taker's state: see `Offers`
     rings: Integers
     window: int
-    # By seat, strip, diagonal and place: how many pots the block sweeps, which is raised wherever
+    # By seat, band, diagonal and place: how many pots the block sweeps, which is raised wherever
     # it is too few, how many it writes to `rolls`, and where.
     blocks: Integers
     rolls: NDArray[np.uint32]  # the midpoints of the bounds, or with two rows the bounds; by busts
@@ -82,7 +82,7 @@ class Worker(NamedTuple):
 class Slot(NamedTuple):
     """Where a block's turns belong in the tables of a pass."""
 
-    strip: int
+    band: int
     place: int
     side: int
     state: int
@@ -90,9 +90,9 @@ class Slot(NamedTuple):
 
 
 @helper
-def blocks_of(terms: Terms, strip: int, diagonal: int, seat: int) -> tuple[Block, Block]:
-    """Return a strip's blocks on a diagonal, by place, with who is behind in this seat."""
-    lowest, highest = strip * LANES, terms.target - 1
+def blocks_of(terms: Terms, band: int, diagonal: int, seat: int) -> tuple[Block, Block]:
+    """Return a band's blocks on a diagonal, by place, with who is behind in this seat."""
+    lowest, highest = band * LANES, terms.target - 1
     first = max(0, diagonal - lowest - highest)
     end = min(LANES - 1, highest - lowest, diagonal - 2 * lowest) + 1
     leader, other_seat = diagonal - lowest - (LANES - 1), terms.has_seats - seat
@@ -115,7 +115,7 @@ def play_block(
     Its banks are filled in again if it `is_new`.
     """
     work = worker.works[slot.place]
-    sizes = tables.blocks[block.seat, slot.strip, block.diagonal, slot.place]
+    sizes = tables.blocks[block.seat, slot.band, block.diagonal, slot.place]
     theirs = len(tables.starts) - 1 - slot.side
     store(work.stakes, LEAN * LANES, spread(slot.side - theirs))
     if pots_needed(mover, block, work.stakes, 1.0) > sizes[POTS]:
@@ -142,11 +142,11 @@ def publish(
         starts[block.diagonal - block.first_score - lane + LANES] = roll[start_of(mover) + lane]
     if referee.has_piggyback(mover.terms) and slot.their_state % mover.terms.streak == 0:
         offers = Offers(tables.offers[slot.side, slot.state], tables.rings, tables.window)
-        pots = tables.blocks[block.seat, slot.strip, block.diagonal, slot.place, POTS]
+        pots = tables.blocks[block.seat, slot.band, block.diagonal, slot.place, POTS]
         make_offers(mover, block, pots, roll, offers, worker.spare)
     is_kept = tables.rolls.shape[1] and slot.their_state % mover.terms.streak == 0
     if is_kept and is_last and len(tables.starts) == 2:
-        _, kept, start = tables.blocks[block.seat, slot.strip, block.diagonal, slot.place]
+        _, kept, start = tables.blocks[block.seat, slot.band, block.diagonal, slot.place]
         _record(
             tables.rolls,
             slot.state % mover.terms.streak,

@@ -30,13 +30,13 @@ from oddsmith.turn.sweep import BUST, FLOOD
 
 
 def sweep_streaks(
-    movers: Movers, tables: Pass, worker: Worker, strip: int, top: int, bottom: int
+    movers: Movers, tables: Pass, worker: Worker, band: int, top: int, bottom: int
 ) -> None:
-    """Solve a strip on the diagonals from `top` down to `bottom`."""
+    """Solve a band on the diagonals from `top` down to `bottom`."""
     terms = movers[0].terms
     for diagonal in range(top, bottom - 1, -1):
         for seat in range(1 + terms.has_seats):
-            blocks = blocks_of(terms, strip, diagonal, seat)
+            blocks = blocks_of(terms, band, diagonal, seat)
             begin_blocks(worker)
             for all_busts in range(2 * terms.streak - 2, -1, -1):
                 for busts in range(
@@ -45,19 +45,19 @@ def sweep_streaks(
                     for place, block in enumerate(blocks):
                         state = busts + terms.streak * block.seat
                         their_state = all_busts - busts + terms.streak * blocks[1 - place].seat
-                        slot = Slot(strip, place, 0, state, their_state)
+                        slot = Slot(band, place, 0, state, their_state)
                         _solve_block(movers[block.seat], tables, worker, block, slot)
 
 
 @helper
 def _solve_block(mover: Mover, tables: Pass, worker: Worker, block: Block, both: Slot) -> None:
-    sizes = tables.blocks[block.seat, both.strip, block.diagonal, both.place]
+    sizes = tables.blocks[block.seat, both.band, block.diagonal, both.place]
     for lane in range(block.first_lane, block.end_lane if len(tables.worths) else 0):
         score = block.first_score + lane
         last_pot = tables.turns[both.state, both.their_state, score, block.diagonal - score, 1]
         sizes[POTS] = max(sizes[POTS], last_pot + 1)
     for side in range(len(tables.starts)):
-        slot = Slot(both.strip, both.place, side, both.state, both.their_state)
+        slot = Slot(both.band, both.place, side, both.state, both.their_state)
         _set_stakes(mover.terms, tables, worker.works[slot.place].stakes, block, slot)
         play_block(mover, tables, worker, block, slot, True)
         publish(mover, tables, worker, block, slot, side == len(tables.starts) - 1)
