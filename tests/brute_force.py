@@ -9,7 +9,7 @@ one with no sets has its number of dice.
 """
 
 from collections import Counter
-from functools import cache, partial, reduce
+from functools import cache, cached_property, partial, reduce
 from itertools import combinations, product
 from math import prod
 
@@ -46,6 +46,7 @@ class BruteForce:
         vars(self).update(DEFAULTS | rules)
         self.rules, self.cap = rules, cap
         self.pots = np.arange(cap + 1)
+        self._won = None
         self.split = cache(self._split)
         self.contains = cache(self._contains)
         self.gathers = cache(self._gathers)
@@ -63,6 +64,11 @@ class BruteForce:
 
     def changed(self, **changes):
         return BruteForce(self.rules | changes, self.cap)
+
+    @cached_property
+    def cut_short(self):
+        """These rules with pots held to a little past the target."""
+        return BruteForce(self.rules, len(self.scores) + 5)
 
     def seats(self):
         """Return the rules as each of two seats rolls by them, or only once if they roll alike."""
@@ -298,6 +304,11 @@ class BruteForce:
 
         The sides start at 0 and at 1. See `seats`.
         """
+        if self._won is None:
+            self._won = self._win(most_steps)
+        return self._won
+
+    def _win(self, most_steps):
         target, dice, scores = self.target, self.dice, self.scores
         player = self.counts, len(scores)
         seats = self.seats()

@@ -5,6 +5,7 @@ the brute force, the scores, the pot, a roll's legal moves, and whether this is 
 """
 
 from collections import Counter
+from functools import cache
 from itertools import product
 from typing import NamedTuple
 
@@ -85,6 +86,7 @@ def evaluate(brute, strategies, most_pot, by_seat=None, rounds=0):
             todo.append(node)
         return numbers[node]
 
+    @cache
     def pass_on(turn, scores, busts, score, count, passed=0, left=0):
         turn = turn + 1 if rounds else (turn + 1) % seats
         scores, busts = (*scores[1:], score), (*busts[1:], count)
@@ -97,13 +99,29 @@ def evaluate(brute, strategies, most_pot, by_seat=None, rounds=0):
         offer = (passed, left) if passed and seats > 1 and brute.takes(scores[0], passed) else ()
         return number("start", turn, scores, busts, offer)
 
+    @cache
+    def legal_moves(seat, score, pot, hand):
+        """Return each roll's chance, its ending, and its legal moves."""
+        return [
+            (
+                chance,
+                ending,
+                [
+                    Move(points, by_seat[seat].lefts[later], not must_roll, later, banks)
+                    for (points, later, must_roll), banks in product(keeps, (False, True))
+                    if brute.fits(score, pot + points)
+                    and (not banks or brute.may_bank(score, pot + points, later, must_roll))
+                ],
+            )
+            for (ending, keeps), chance in rolls[seat][hand].items()
+        ]
+
     def options(kind, *node):
         """Yield each chance with the positions to choose among, and whether to pick the best."""
         if kind == "over":
             return
         turn, scores, busts, rest = node
         seat = turn % seats
-        own = by_seat[seat]
         is_last = seats > 1 and (turn + 1 == rounds * seats or max(scores) >= brute.target)
         is_reply = strategies[seat] == REPLY
         strategy = Random() if is_reply else strategies[seat]
@@ -115,26 +133,21 @@ def evaluate(brute, strategies, most_pot, by_seat=None, rounds=0):
             yield 1, [number("roll", turn, scores, busts, start) for start in starts], is_reply
             return
         pot, hand = rest
-        for (ending, keeps), chance in rolls[seat][hand].items():
-            moves = [
-                Move(points, own.lefts[later], not must_roll, later, banks)
-                for (points, later, must_roll), banks in product(keeps, (False, True))
-                if brute.fits(scores[0], pot + points)
-                and (not banks or brute.may_bank(scores[0], pot + points, later, must_roll))
-            ]
+
+        def led_to(move):
+            more = min(pot + move.points, most_pot)
+            if move.banks:
+                return pass_on(turn, scores, busts, scores[0] + more, 0, more, move.left)
+            return number("roll", turn, scores, busts, (more, move.hand))
+
+        for chance, ending, moves in legal_moves(seat, scores[0], pot, hand):
             if ending == "win":
                 after = [number("over", (seat,), scores[0])]
             elif not moves:
                 count, score = brute.lost(scores[0], busts[0], ending == "score")
                 after = [pass_on(turn, scores, busts, score, count)]
             else:
-                after = [
-                    pass_on(turn, scores, busts, scores[0] + more, 0, more, move.left)
-                    if move.banks
-                    else number("roll", turn, scores, busts, (more, move.hand))
-                    for move in strategy.moves(brute, scores, pot, moves, is_last)
-                    for more in [min(pot + move.points, most_pot)]
-                ]
+                after = list(map(led_to, strategy.moves(brute, scores, pot, moves, is_last)))
             yield chance, after, is_reply and bool(moves)
 
     number("start", 0, (0,) * seats, (0,) * seats, ())

@@ -210,7 +210,7 @@ def has_brisk_turns(brute):
 def trimmed(brute):
     """Return the brute force with the lowest cap that serves for a race."""
     if not brute.final_round:  # then all pots that win are alike
-        return BruteForce(brute.rules, len(brute.scores) + 5)
+        return brute.cut_short
     chances = np.max([reach(seat.for_points(), CAP - 99) for seat in brute.seats()], axis=0)
     return BruteForce(brute.rules, 100 + int(np.sum(chances >= 1e-14)))
 
@@ -238,7 +238,7 @@ def quick(seed, tmp_path):
     while True:
         race, brute, chooser = playable(seed, tmp_path)
         with suppress(TimeoutError):
-            BruteForce(brute.rules, len(brute.scores) + 5).win(most_steps=500)
+            brute.cut_short.win(most_steps=500)
             return race, brute, chooser
         seed += 10_000
 

@@ -184,5 +184,5 @@ def records(draw):
 def test_game_records(folder, data):
     (folder / "game.json").write_bytes(data)
     with suppress(oddsmith.OddsmithError):
-        sitting = open_game(folder / "game.json", Solver(Options()))
-        assert sitting.stepper.describe(sitting.now)
+        game = open_game(folder / "game.json", Solver(Options()))
+        assert game.stepper.describe(game.now)

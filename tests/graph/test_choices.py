@@ -234,9 +234,9 @@ class Bets(Game):
 def test_a_game_with_names_is_played_and_opened_again(tmp_path):
     (path := tmp_path / "bets.py").write_text(BETS)
     assert solve(runpy.run_path(str(path))["Bets"]).value == pytest.approx(4)
-    record, judge = tmp_path / "game.json", Solver(Options())
-    sitting = start_game(
-        str(path), [], {"left": "all"}, dice="real", seed=1, path=record, judge=judge
+    record, adviser = tmp_path / "game.json", Solver(Options())
+    game = start_game(
+        str(path), [], {"left": "all"}, dice="real", seed=1, path=record, adviser=adviser
     )
     for step in (
         {"move": "bet 2 dark-blue"},
@@ -244,12 +244,12 @@ def test_a_game_with_names_is_played_and_opened_again(tmp_path):
         {"move": "bet 1, Colour.RED"},  # as older records have it
         {"roll": "red,red"},
     ):
-        sitting.step(step, sitting.record.revision)
-    assert sitting.record.steps[:2] == (
+        game.step(step, game.record.revision)
+    assert game.record.steps[:2] == (
         {"move": "bet stake=2, colour=dark blue"},
         {"roll": ["dark blue", "red"]},
     )
-    assert open_game(record, judge, str(path)).now.result == (4,)
+    assert open_game(record, adviser, str(path)).now.result == (4,)
 
 
 def test_a_die_with_named_faces():

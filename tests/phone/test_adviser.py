@@ -74,10 +74,10 @@ def test_rules_are_known_under_any_name_and_others_play_for_points(race, exporte
 def test_a_whole_game_is_valued(exported, tmp_path, target):
     adviser = ShippedAdviser([exported[0]], exported[1].__getitem__)
     rules = {"target": target, "piggyback": "anyone"}
-    sitting = start_game("pig", ["max-points"] * 2, rules, None, 1, tmp_path / "g.json", adviser)
-    sitting.play_on()
-    assert sitting.now.result
-    assert all(worth and len(worth) == 2 for worth in sitting.worths())
+    game = start_game("pig", ["max-points"] * 2, rules, None, 1, tmp_path / "g.json", adviser)
+    game.play_on()
+    assert game.now.result
+    assert all(worth and len(worth) == 2 for worth in game.worths())
 
 
 def test_a_game_with_secrets_is_refused():

@@ -34,7 +34,7 @@ def own_server(tmp_path):
 class AtOnce(Solver, Jobs):
     """Solves in this process, when it is asked."""
 
-    def awaited(self, sitting, again):
+    def awaited(self, game, again):
         return []
 
 

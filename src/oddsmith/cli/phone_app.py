@@ -25,7 +25,7 @@ def app(
     as_json: Json = False,
     no_cache: NoCache = False,
 ) -> None:
-    """Write the page as a static site, which installs on a phone and works offline.
+    """Write the page as a phone app that works offline.
 
     \b
     oddsmith app marbles farkle ours.toml -o site

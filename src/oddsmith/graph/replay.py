@@ -62,9 +62,11 @@ def check_random_games(schema: Schema) -> None:
         before, results = Snapshot(interpreter), dict[Play, Replayed]()
         _walk(interpreter, results, _SHORT_WALK)
         changed = [place for place in before.changed() if place.kind != CHANCE]
-        if not all(map(before.is_like_a_cache, changed)):
-            _walk(interpreter, results, _LONG_WALK)
-        _replay(schema, before, results)
+        is_suspect = not all(map(before.is_like_a_cache, changed))
+        _replay(schema, before, results)  # most faults show at once
+        if is_suspect:
+            _walk(Interpreter(schema), results, _LONG_WALK)
+            _replay(schema, before, results)
 
 
 def check_set_up(schema: Schema) -> None:
