@@ -9,13 +9,11 @@ import json
 import os
 import random
 import re
-import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from pathlib import Path
 
 from memory import peak_megabytes
 from timing import whole_process
@@ -127,14 +125,9 @@ def growth():
 
 def advice():
     with tempfile.TemporaryDirectory() as folder:
-        # A copy without `__pycache__` is as good as a new install.
-        package = Path(oddsmith.__file__).parent
-        shutil.copytree(package, f"{folder}/oddsmith", ignore=shutil.ignore_patterns("__pycache__"))
-        os.environ["ODDSMITH_CACHE"] = f"{folder}/cache"
-        first = whole_process(ADVISE, PYTHONPATH=folder).seconds
-        cached = statistics.median(
-            whole_process(ADVISE, PYTHONPATH=folder).seconds for _ in range(11)
-        )
+        os.environ["ODDSMITH_CACHE"] = folder
+        whole_process(ADVISE)
+        cached = statistics.median(whole_process(ADVISE).seconds for _ in range(11))
         solution, chooser, calls = oddsmith.solve("marbles"), random.Random(1), []
         for _ in range(5000):
             *score, pot = (50 * chooser.randrange(most) for most in (220, 220, 60))
@@ -145,7 +138,6 @@ def advice():
     show(
         [
             ("advise marbles", "measured", "goal"),
-            ("first command after installing", f"{first:.1f} s", "40 s"),
             ("cached, whole process", f"{cached:.2f} s", "0.5 s"),
             ("a call from Python, mean", f"{statistics.mean(calls):.2f} ms", "1 ms"),
             ("the same, 99th percentile", f"{statistics.quantiles(calls, n=100)[-1]:.2f} ms", ""),

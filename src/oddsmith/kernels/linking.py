@@ -36,11 +36,14 @@ class _Library(JITCodeLibrary):  # type: ignore[misc]
 
     attribute: str | None = None  # what LLVM is told of the function
 
+    def add_ir_module(self, module: Any) -> None:
+        for function in module.functions:
+            if self.attribute and not function.is_declaration and not function.linkage:
+                function.attributes.add(self.attribute)
+        super().add_ir_module(module)
+
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
-        for function in module.functions if self.attribute else ():
-            if not function.is_declaration and function.linkage == llvm.Linkage.external:
-                function.add_function_attribute(self.attribute)
 
     def linked(self) -> Any:
         """Return its module, with all that it calls linked into it."""
