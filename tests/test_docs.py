@@ -8,11 +8,17 @@ import sys
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 import oddsmith
+from oddsmith.cli import app
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PUZZLES = ROOT / "examples/puzzles"
+GALLERY = re.findall(
+    r"\| `(\w+ \w+\.py.*?)` \| `?(.*?)`? \|$", (ROOT / "docs/puzzles.md").read_text("utf-8"), re.M
+)
 
 
 def blocks(language):
@@ -52,10 +58,17 @@ def test_python(page):
     ).failed
 
 
-def test_the_gallery_shows_each_puzzle_as_it_is():
-    shown = re.findall(r"```python\n(.*?)```", (ROOT / "docs/puzzles.md").read_text("utf-8"), re.S)
-    files = (ROOT / "examples/puzzles").glob("*.py")
-    assert sorted(shown) == sorted(f.read_text("utf-8").split("\n", 1)[1].lstrip() for f in files)
+@pytest.mark.parametrize(("line", "answer"), GALLERY, ids=[line for line, _ in GALLERY])
+def test_puzzle(line, answer, monkeypatch):
+    monkeypatch.chdir(PUZZLES)
+    done = CliRunner().invoke(app, line.split(), catch_exceptions=False)
+    pattern = r"\d*".join(map(re.escape, answer.split("...")))
+    assert re.search(rf"\s{pattern}\s", done.stdout), done.stdout
+
+
+def test_the_gallery_has_every_puzzle():
+    shown = [line.split()[1] for line, _ in GALLERY]
+    assert sorted(shown) == sorted(file.name for file in PUZZLES.glob("*.py"))
 
 
 @pytest.mark.parametrize("block", blocks("toml"))

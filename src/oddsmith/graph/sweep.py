@@ -1,6 +1,6 @@
 """Solving a graph in floats, a component at a time, with a bound on each position's error.
 
-`docs/general-engine.md` says why the bound holds.
+`docs/proofs.md` says why the bound holds.
 """
 
 from math import inf, isinf

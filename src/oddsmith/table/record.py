@@ -1,4 +1,4 @@
-"""The game record: a JSON file of the rules, the players and every step. See `docs/table.md`."""
+"""The game record: the rules, the players and every step, as JSON. See `docs/reference.md`."""
 
 import json
 import os

@@ -1,6 +1,6 @@
 """Solving some positions by sweeps, and proving how far off their values can be.
 
-`docs/general-engine.md` says why the proof holds.
+`docs/proofs.md` says why the proof holds.
 """
 
 from collections.abc import Callable

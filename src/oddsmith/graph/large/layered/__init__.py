@@ -1,1 +1,1 @@
-"""The parts of the solver that works in layers. See `docs/large-games.md`."""
+"""The parts of the solver that works in layers. See `docs/architecture.md`."""

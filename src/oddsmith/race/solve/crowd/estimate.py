@@ -2,7 +2,7 @@
 
 With fresh dice, a player's odds of losing are the sum of their odds of losing to each other player
 alone. A piggyback starts a chain, in which each player in turn may add to the pot and pass it on.
-`docs/crowds.md` has the method and how good it is.
+`docs/performance.md` says how good it is.
 """
 
 from collections.abc import Sequence

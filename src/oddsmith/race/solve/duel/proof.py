@@ -1,7 +1,7 @@
 """The chance of winning a two-player race, with a proof of its error.
 
 Passes over all the scores find the values. A last pass finds bounds around them that reproduce
-themselves. `docs/solver.md` says why the true values lie between those.
+themselves. `docs/proofs.md` says why the true values lie between those.
 """
 
 from collections.abc import Sequence
