@@ -1,5 +1,6 @@
 """Compiling kernels once. Numba is imported only when one is asked for."""
 
+import functools
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, wait
@@ -8,7 +9,7 @@ from pathlib import Path
 from threading import Lock, Thread
 from typing import Any, TypeVar
 
-from oddsmith.model.machine import IN_BROWSER
+from oddsmith.model.machine import IN_BROWSER, without_collecting
 from oddsmith.model.progress import Progress
 from oddsmith.store import cache
 
@@ -42,9 +43,12 @@ def register_helpers() -> None:
     """Tell Numba of the helpers declared so far."""
     from numba.extending import register_jitable
 
+    from oddsmith.kernels.linking import HelperCompiler, InlinedCompiler
+
     while _helpers:
         function, is_inlined = _helpers.pop()
-        register_jitable(forceinline=is_inlined, **OPTIONS)(function)
+        compiler = InlinedCompiler if is_inlined else HelperCompiler
+        register_jitable(pipeline_class=compiler, **OPTIONS)(function)
 
 
 def emit_prefetch(builder: Any, pointer: Any) -> None:
@@ -64,6 +68,16 @@ def version_of(sources: Iterable[Path]) -> str:
     return cache.key_of(*(path.read_bytes() for path in sorted(sources)))
 
 
+def _with_compiler(version: str) -> str:
+    """Return a digest of a kernel's source together with this package's."""
+    return cache.key_of(version, _own_version())
+
+
+@functools.cache
+def _own_version() -> str:
+    return version_of(Path(__file__).parent.glob("*.py"))
+
+
 def is_loaded(function: Callable[..., Any]) -> bool:
     """Return whether this process already has `function` compiled."""
     return function in _ready
@@ -71,7 +85,7 @@ def is_loaded(function: Callable[..., Any]) -> bool:
 
 def seems_cached(version: str) -> bool:
     """Return whether a generated kernel was compiled before, without waiting to import Numba."""
-    return cache.has_kernel(cache.key_of(version, OPTIONS))
+    return cache.has_kernel(_with_compiler(version))
 
 
 def use_precompiled(find: Callable[[Callable[..., Any]], Any]) -> None:
@@ -142,9 +156,12 @@ def _load_or_compile(
 ) -> Any:
     import numba
 
-    version = cache.key_of(version, OPTIONS)
+    from oddsmith.kernels.linking import KernelCompiler
+    from oddsmith.kernels.packed import signature_of
+
+    version = _with_compiler(version)
     with _numba_lock, _jit_enabled():
-        dispatcher = numba.njit(nogil=True, **OPTIONS)(function)
+        dispatcher = numba.njit(nogil=True, pipeline_class=KernelCompiler, **OPTIONS)(function)
         with _optional("loaded"):
             from oddsmith.kernels.machine_code import load
 
@@ -154,7 +171,8 @@ def _load_or_compile(
         what = "solver" if Path(function.__code__.co_filename).is_file() else "rules"
         progress(f"Compiling the {what} (first run only)", None)
         register_helpers()
-        kernel = dispatcher.compile(tuple(map(numba.typeof, example)))
+        with without_collecting():
+            kernel = dispatcher.compile(signature_of(example))
         with _optional("saved"):
             from oddsmith.kernels.machine_code import save
 
