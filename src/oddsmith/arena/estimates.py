@@ -95,10 +95,10 @@ class Histogram(NamedTuple):
         """The 95% margin of that mean."""
         return Estimate.of_counts(self.counts).margin
 
-    def percentile_margin(self, percent: float) -> float:
-        """Return the 95% margin of a percentile, from that of its rank."""
+    def percentile_interval(self, percent: float) -> tuple[float, float]:
+        """Return the 95% interval of a percentile, from that of its rank."""
         reach = _Z * sqrt(percent * (100 - percent) / self.counts.total())
-        return (self.percentile(min(percent + reach, 100)) - self.percentile(percent - reach)) / 2
+        return self.percentile(percent - reach), self.percentile(min(percent + reach, 100))
 
     def percentile(self, percent: float) -> float:
         """Return the least amount that so many in a hundred do not pass."""

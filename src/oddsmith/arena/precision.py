@@ -1,6 +1,5 @@
 """Writing figures that are not exact: with their margins, or in only the digits that hold."""
 
-from collections.abc import Iterable
 from math import ceil, floor, isfinite, log10
 
 from oddsmith.model.text import figure, proven
@@ -36,20 +35,20 @@ def rounded(value: float, margin: float | None, is_chance: bool, decimals: int =
     return proven(value, (margin or 0) / 2, f".{decimals}%" if is_chance else f",.{decimals}f")
 
 
-def rounded_among(value: float, margin: float, amounts: Iterable[float]) -> str:
-    """Return one of some amounts, rounded to its margin, but never past those within the margin.
+def rounded_within(value: float, low: float, high: float) -> str:
+    """Return a value rounded as far as its interval calls for, but never to outside it.
 
-    >>> rounded_among(96, 20, [80, 96, 110]), rounded_among(96, 20, [80, 96])
+    >>> rounded_within(96, 70, 110), rounded_within(96, 56, 96)
     ('100', '96')
-    >>> rounded_among(0, 20, [0, 20, 21])
-    '0 to 20'
+    >>> rounded_within(0, 0, 21)
+    '0 to 21'
     """
-    near = [amount for amount in amounts if abs(amount - value) <= margin]
+    margin = (high - low) / 2
     if margin >= 2 * max(abs(value), 1):  # not even its first digit is known
-        return f"{min(near):z,.6g} to {max(near):z,.6g}" if len(near) > 1 else "unknown"
+        return f"{low:z,.6g} to {high:z,.6g}"
     first = -floor(log10(abs(value) or 1))  # the place of the first digit, in decimals
     fewest = max(floor(-log10(margin)), first) if margin else first
     most = _MOST_DIGITS + max(first - 1, 0)
     forms = (round(value, decimals) for decimals in range(fewest, most))
-    shown = next((form for form in forms if min(near) <= form <= max(near)), round(value, most))
+    shown = next((form for form in forms if low <= form <= high), round(value, most))
     return f"{shown:z,.15g}"

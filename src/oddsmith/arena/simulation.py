@@ -6,7 +6,7 @@ from typing import Any, TextIO
 
 from oddsmith.arena.estimates import PERCENTILES, Estimate, Histogram
 from oddsmith.arena.lineup import Lineup, Seating
-from oddsmith.arena.precision import rounded_among, with_margin
+from oddsmith.arena.precision import rounded_within, with_margin
 from oddsmith.arena.verdict import Check, all_agree, verdict
 from oddsmith.arena.wording import amount, cell, estimates, heading, paragraphs
 from oddsmith.arena.worker_pool import WorkerPool
@@ -115,8 +115,9 @@ class Simulation(Printed):
 
 
 def _percentile(distribution: Histogram, percent: float) -> str:
-    margin = distribution.percentile_margin(percent)
-    return rounded_among(distribution.percentile(percent), margin, distribution.counts)
+    return rounded_within(
+        distribution.percentile(percent), *distribution.percentile_interval(percent)
+    )
 
 
 class Interrupted(KeyboardInterrupt):
