@@ -31,15 +31,15 @@ from oddsmith.model.text import (
     wrapped_columns,
 )
 
-_ROUNDING = 2.0**-50  # as a share of a value: what forming its bounds can be off by
-_EQUAL = 1e-12  # as such a share: how close values that have no bounds are, to count as equal
-_NOISE = 1e-15  # the same for values near 0
+_ROUNDING = 2.0**-50  # the relative rounding error of forming a value's bounds
+_EQUAL = 1e-12  # the relative gap within which values that have no bounds count as equal
+_NOISE = 1e-15  # the absolute gap that is allowed as well, for values near 0
 
-# Each of these is a share of the larger of 1 and the value.
+# These two are relative to the size of the value, or to 1 if that is larger.
 _PRECISE = 1e-9  # a wider error makes an answer approximate
 MEANINGLESS = 1e-4  # a wider error makes it no answer
 
-_NEGLIGIBLE = 0.005  # a next player's smaller chance of going out is not shown
+_NEGLIGIBLE = 0.005  # the next player's chance of going out is not shown below this
 _NEXT_OUT = "next player can go out"
 
 
@@ -180,7 +180,7 @@ def rank(optimum: Optimum, position: Position) -> tuple[list[RankedMove], list[B
 
 
 def _mixed(mix: Mapping[Move, Number], ranked: RankedMove) -> MixedMove:
-    """A move that the best play makes is no mistake, whatever is guessed of the other's secrets."""
+    """Return a move with its chance in the mixed strategy. One that is ever played costs 0."""
     mixed = MixedMove(ranked.move, ranked.value, ranked.cost * (not mix[ranked.move]))
     mixed.chance = mix[ranked.move]
     return mixed

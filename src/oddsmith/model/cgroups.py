@@ -12,7 +12,7 @@ from pathlib import Path
 _MEMBERSHIP = Path("/proc/self/cgroup")
 _MOUNT = Path("/sys/fs/cgroup")
 
-# The lines of `memory.stat`, in versions 2 and 1, for memory that cannot be given back.
+# The entries of `memory.stat`, in versions 2 and 1, that count memory which cannot be reclaimed.
 _HELD = "anon", "total_rss"
 
 

@@ -20,7 +20,7 @@ class Choices(tuple[Any, ...]):
         self.places = {choice: place for place, choice in enumerate(self)}
 
     def place(self, name: str, value: Any) -> int:
-        """Return the place of a value that the field `name` is given."""
+        """Return the index of a value among the choices, or raise an error about field `name`."""
         try:
             return self.places[value]
         except (KeyError, TypeError):
@@ -72,7 +72,7 @@ class Choices(tuple[Any, ...]):
 
 
 def _loosely(text: str) -> str:
-    """Return a name without its case, its quotes, or what parts its words. A minus sign stays."""
+    """Return a name without its case, quotes or word separators. A leading minus sign stays."""
     return re.sub(r"(?<=\S)[-_\s]+(?=\S)", "", text.strip("'\"").casefold())
 
 
@@ -85,7 +85,7 @@ def _keeping_order(operation: Callable[..., Any]) -> Any:
 
 
 class OrderedSet(set[Any]):
-    """A field's set. It goes by the order of its choices, since Python's differs between runs."""
+    """A set that iterates in the order of its choices. A plain set's order varies by run."""
 
     def __init__(self, members: Iterable[Any] = (), choices: Choices = Choices()) -> None:  # noqa: B008
         super().__init__(members)

@@ -1,4 +1,4 @@
-"""The words that declare a game's rules, fields, moves and steps."""
+"""The functions and decorators that declare a game's rules, fields, moves and steps."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -12,7 +12,7 @@ from oddsmith.model.choices import Choices
 from oddsmith.model.dice import fraction
 from oddsmith.model.errors import BadInput, quoted
 
-_THOUSANDS = re.compile(r"\s*-?[1-9][0-9]{0,2}\.[0-9]00\s*")  # as no one writes a decimal
+_THOUSANDS = re.compile(r"\s*-?[1-9][0-9]{0,2}\.[0-9]00\s*")  # such as 1.500, perhaps for 1500
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 Entry = TypeVar("Entry")
@@ -36,7 +36,8 @@ class Rule:
     choices: Choices | None = None
 
     def __set_name__(self, owner: type, name: str) -> None:
-        self.name = self.name or name  # under a later name, it is where a field starts
+        # A rule keeps its first name. Assigned to a second, it is that field's starting value.
+        self.name = self.name or name
 
     def read(self, name: str, value: object) -> Any:
         """Return a user's value for this rule, as the kind of thing that its default is."""
@@ -59,7 +60,7 @@ class Rule:
 
 
 def read_fraction(name: str, value: object, most: int = typed.LARGEST) -> Fraction:
-    """Return a number as people type it. One that could be thousands, up to `most`, is refused."""
+    """Return a typed number as a fraction. Refuse `1.500` if it could mean 1500 within `most`."""
     number = _as_fraction(name, value)
     if isinstance(value, str) and _THOUSANDS.fullmatch(value) and 1000 * number <= most:
         raise BadInput(

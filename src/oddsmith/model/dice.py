@@ -33,12 +33,12 @@ class Die:
 def d(sides: int) -> Die:
     """Return a fair die that shows 1 to `sides`."""
     die = Die.__new__(Die)
-    die.sides, die.faces, die.weights = sides, [], []  # it lists nothing, so any size is cheap
+    die.sides, die.faces, die.weights = sides, [], []  # no faces are listed, so any size is cheap
     return die
 
 
 def ascending(faces: Iterable[Any]) -> list[Any]:
-    """Return faces sorted. Members of an enumeration that has no order go as they are written."""
+    """Return faces sorted. Members of an unordered enumeration go in order of definition."""
     try:
         return sorted(faces)
     except TypeError:

@@ -1,4 +1,4 @@
-"""The errors that a user can mend. Each message names the cause and the mend."""
+"""The errors that a user can fix. Each message gives the cause and the remedy."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -32,7 +32,7 @@ class TooLarge(OddsmithError):
     """Rules past a stated limit, or past this machine's memory."""
 
     def __init__(self, cause: str, mend: str = "") -> None:
-        """A `mend` that is given apart can be left out by a caller for whom it does not hold."""
+        """`mend` is the remedy. `cause` is kept apart, for callers to whom it does not apply."""
         super().__init__(f"{cause} {mend}".rstrip())
         self.cause = cause
 
@@ -66,7 +66,7 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> BadInput:
 
 @contextmanager
 def blaming(origin: str) -> Iterator[None]:
-    """Put a file's name before the message of any bad input."""
+    """Prefix `origin`, such as a file's name, to the message of any `BadInput` raised inside."""
     try:
         yield
     except BadInput as error:

@@ -20,7 +20,7 @@ from oddsmith.model.typed import decimal, mapping
 MOST_CHARACTERS = 100_000
 
 _PART = ".{}.part"
-_ABANDONED = 600  # seconds, after which nothing is still writing a part
+_ABANDONED = 600  # seconds after which a temporary file counts as abandoned
 
 
 class PythonFile(NamedTuple):
@@ -83,7 +83,7 @@ def parse_json(text: str | bytes) -> Mapping[str, Any]:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a file to write, which then takes the place of another in one step."""
+    """Yield a temporary path to write to, which then replaces `path` atomically."""
     part = path.resolve().with_name(_PART.format(uuid4().hex))
     _remove_abandoned_parts(part.parent)
     try:

@@ -1,8 +1,8 @@
-"""The base class of a game written in Python, and the verbs with which it is played.
+"""The base class of a game written in Python, and the methods that its moves call.
 
-An engine plays a move once for each way that its throws can fall. It reads the outcomes from a
-tape, which it turns like an odometer. The verbs are compiled along with the game, so they keep to
-the constructs that the compiler knows.
+An engine plays a move once for each way that its throws can fall. It reads the outcomes from a list
+called the tape, which it advances like an odometer. These methods are compiled along with the game,
+so they keep to the constructs that the compiler knows. The mover is the player whose turn it is.
 """
 
 from collections.abc import Callable, Sequence
@@ -29,7 +29,7 @@ class Game:
 
     # What an engine sets up.
     _each: Sequence[str]  # the names of the `Each` fields
-    _lists: Sequence[str]  # the names of all the list fields, with those first
+    _lists: Sequence[str]  # the names of all the list fields, the `Each` fields first
     _steps: dict[Any, int]  # the number of each step
     _seat: int
     _tape: list[int]  # the outcome of each throw of this move so far
@@ -89,7 +89,7 @@ class Game:
                 "ways. Throw them one at a time, in a @step that keeps only what matters, such "
                 "as their sum or the highest so far."
             )
-        weights = die.weights  # which a fair die lacks
+        weights = die.weights  # empty for a die made by `d`
         total, thrown, place, repeats = _total(weights or [die.sides]), [0] * count, 0, 0
         possible = [side for side in range(len(weights)) if weights[side]]
         for number in range(count):
@@ -132,13 +132,13 @@ class Game:
         """Note that something has happened, for `ask` to count. It is no part of the position."""
 
     def then(self, step: Callable[[], None]) -> None:
-        """Have a step happen when this move is over. Positions that then agree share its throws."""
+        """Run a step after this move. Moves that reach the same position then share its throws."""
         if self._next:
             raise BadInput("Only one step can come next. Have the first one call for the second.")
         self._next = self._number(step)
 
     def end_turn(self) -> None:
-        """Make the next player the mover. The `Each` fields turn, so that theirs comes first."""
+        """Make the next player the mover. The `Each` fields rotate, so theirs comes first."""
         if self._winners == PLAYING and self.players > 1:
             self._turns = (self._turns + 1) % self.players
             self._seat = (self._seat + 1) % self.players
@@ -225,7 +225,7 @@ class Game:
     # The compiler has its own forms of these two.
 
     def _rotate(self) -> None:
-        # After `self.saved = self.score`, one list would be turned for both.
+        # After `self.saved = self.score` two fields share a list. Copy it, or both would rotate.
         seen = set()
         for name in self._lists:
             entries = getattr(self, name)

@@ -17,7 +17,7 @@ class Goal:
     """Who plays, what may be banked, and how the game is won. Amounts are in points."""
 
     players: int = 2
-    target: int = 0  # which may be left out with `rounds`
+    target: int = 0  # 0 if it is left out, which `rounds` allows
     rounds: int = 0  # turns for each player; 0 to play to the target
     opening: int = 0
     min_bank: int = 0

@@ -1,4 +1,4 @@
-"""What this machine can take on."""
+"""The cores and memory of this machine, and running work within them."""
 
 import gc
 import os
@@ -17,7 +17,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 IN_BROWSER = sys.platform == "emscripten"
-_BROWSER_MEMORY = 300 * 10**6  # bytes that a phone can be asked for, since it does not tell
+_BROWSER_MEMORY = 300 * 10**6  # bytes assumed to be free, since a browser does not tell
 
 
 def threads() -> int:
@@ -51,7 +51,7 @@ def without_collecting() -> Iterator[None]:
 
 
 def require_memory(needed: float, mend: str) -> None:
-    """Refuse work that needs more bytes than are free, saying how many and how to need fewer."""
+    """Raise `TooLarge` if fewer than `needed` bytes are free. `mend` says how to need fewer."""
     free = free_memory()
     if needed > free:
         raise TooLarge(
@@ -71,7 +71,7 @@ def in_bytes(size: float) -> str:
 
 
 def in_order(submit: Callable[[Item], Any], items: Iterable[Item], ahead: int) -> Iterator[Any]:
-    """Yield the results of futures in order, with only so many under way, so as to save memory."""
+    """Yield the result of `submit(item)` for each item in order, with at most `ahead` pending."""
     pending = deque[Any]()
     try:
         for item in items:
@@ -88,7 +88,10 @@ def in_order(submit: Callable[[Item], Any], items: Iterable[Item], ahead: int) -
 def in_parallel(
     work: Callable[[Item], Result], items: Iterable[Item], most: int = 1024
 ) -> Iterator[Result]:
-    """Yield the results of work that frees the GIL, done on all the threads or at `most`."""
+    """Yield `work(item)` for each item in order, on at most `most` threads.
+
+    The work must release the GIL to gain from them.
+    """
     if IN_BROWSER:  # which has no threads
         yield from map(work, items)
         return

@@ -33,7 +33,7 @@ class Computed(NamedTuple):
 
 
 class Spread(NamedTuple):
-    """How one figure of a game turns out. One that is no number, such as a list, has no mean."""
+    """The distribution of one figure of a game. One that is not a number has no mean."""
 
     words: str  # what it is
     mean: Number | None
@@ -42,8 +42,8 @@ class Spread(NamedTuple):
     sd: float | None = None
     chances: Sequence[tuple[Any, float]] = ()  # of each value, in order
     rest: float = 1.0  # the chance of the values that are not listed
-    beyond: Callable[[float], float | None] | None = None  # about a quantile among those
-    other_means: tuple[float, float] | None = None  # the least and most, by other best moves
+    beyond: Callable[[float], float | None] | None = None  # estimates a quantile in `rest`
+    other_means: tuple[float, float] | None = None  # its range over equally good moves
     notes: Sequence[str] = ()
 
 
@@ -59,7 +59,7 @@ class Leak(NamedTuple):
 
 
 class SampledFigure(NamedTuple):
-    """How often each amount came up in a sample of some hand, and what their mean should be."""
+    """The counts of a figure in sampled rolls of one hand, and the mean computed for it."""
 
     hand: str
     name: str
@@ -74,7 +74,7 @@ class Tally:
 
     games: int = 0
     totals: dict[tuple[str, int], float] = field(default_factory=dict)
-    """By seat, the sum of each game's `value`, and the `spread`: its squares about their mean."""
+    """For each seat, the sum of the games' values ("value") and squared deviations ("spread")."""
     counts: dict[tuple[str, int | None], Counter[float]] = field(default_factory=dict)
     """How often each amount came up, by what was measured and for which seat, if any."""
 
@@ -143,7 +143,7 @@ class Match(Protocol):
         """Return the values and the length, however long that takes, or raise `TooLarge`."""
 
     def spread(self, what: str, in_full: bool) -> Spread:
-        """Return a figure of `ask`: its mean, and if `in_full` all the rest."""
+        """Return the mean of a figure that `ask` names, and if `in_full` its distribution."""
 
     def leaks(self) -> list[Leak]:
         """Return every kind of mistake that is made, against best play from then on."""

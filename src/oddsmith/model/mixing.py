@@ -1,4 +1,4 @@
-"""Best play that mixes its moves, and how a person would say it."""
+"""Mixed strategies, which choose among moves at random, and how to put them in words."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -21,7 +21,7 @@ class Mixing(ABC):
 
 
 class Mix(str):
-    """Some moves and their `chances`, which is its own words.
+    """A string that describes a mixed strategy, with each move's probability in `chances`.
 
     >>> Mix({"check": 2 / 3, "bet": 1 / 3, "fold": 0})
     'bet one time in three, and otherwise check'
@@ -45,6 +45,7 @@ class Mix(str):
 
 
 def _short(chance: Number) -> Fraction | None:
+    """Return a chance as a fraction with a denominator of at most 12, if it is one above 0."""
     near = Fraction(chance).limit_denominator(len(_COUNTS) - 1)
     return near if abs(near - chance) < _NEAR and near else None
 

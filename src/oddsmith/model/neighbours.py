@@ -30,7 +30,7 @@ from weakref import WeakValueDictionary
 from oddsmith.model import own_importlib
 
 _PREFIX = "oddsmith_file_"
-_KEPT = 16  # packages in `sys.modules`; an older one lasts only while its code is in use
+_KEPT = 16  # runs kept in `sys.modules`; an older one lasts only while its code is in use
 
 _runs = WeakValueDictionary[str, "FileRun"]()  # by the name of the package
 _recent = deque["FileRun"]()
@@ -130,7 +130,7 @@ class FileRun(Loader):
             module = builtins.__import__(name, globals, None, fromlist or (), level)
             return own_importlib if module is importlib else module
         builtins.__import__(own_name, fromlist=fromlist or ())
-        if self._path_before is not None and self.can_lend(name):
+        if self._path_before is not None and self.can_alias(name):
             self._displaced.setdefault(name, sys.modules.get(name))
             sys.modules[name] = sys.modules[own_name]
         return sys.modules[own_name if fromlist else f"{self.name}.{_top(name)}"]
@@ -175,8 +175,8 @@ class FileRun(Loader):
                 self._package.__path__.insert(0, folder)
                 self._neighbours.clear()
 
-    def can_lend(self, name: str) -> bool:
-        """Return whether a neighbour may go by its plain name, which no library may lose."""
+    def can_alias(self, name: str) -> bool:
+        """Return whether a neighbour may take its plain name, which must not hide a library."""
         top = _top(name)
         is_taken = top in sys.modules and is_library(getattr(sys.modules[top], "__spec__", None))
         return not is_taken and top not in sys.stdlib_module_names and self._is_neighbour(top)
@@ -191,7 +191,7 @@ class FileRun(Loader):
         self._path_before = before
         sys.path.append(str(self._file.parent))  # for any libraries that are installed there
         tops = {top for top in set(map(_top, list(sys.modules))) if self._is_neighbour(top)}
-        for name in [n for n in list(sys.modules) if _top(n) in tops and self.can_lend(n)]:
+        for name in [n for n in list(sys.modules) if _top(n) in tops and self.can_alias(n)]:
             self._displaced[name] = sys.modules.pop(name)
         finder = _PlainNames(self)
         sys.meta_path.insert(0, finder)
@@ -212,14 +212,14 @@ class FileRun(Loader):
 
 
 class _PlainNames(Loader):
-    """Gives a running file's neighbours to libraries that import them for it."""
+    """An import finder that resolves neighbours' plain names while their file is running."""
 
     def __init__(self, run: FileRun) -> None:
         self._run = run
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         """Return a spec if the name is a neighbour's."""
-        return ModuleSpec(name, self) if self._run.can_lend(name) else None
+        return ModuleSpec(name, self) if self._run.can_alias(name) else None
 
     def exec_module(self, module: ModuleType) -> None:
         """Put the neighbour in the place of the empty module that Python has made."""

@@ -20,7 +20,8 @@ class Options(NamedTuple):
     max_positions: int | None = None
     compile: bool | None = None
     full: bool | None = None
-    # Given a kind of race's tables, their key, and what finds them as usual, this returns them.
+    # A hook that supplies a race's tables. It is called with their kind, their cache key, and a
+    # function that finds them in the usual way.
     find_tables: Callable[[str, str, Callable[[], Any]], Any] | None = None
 
 
@@ -55,7 +56,7 @@ class Objective(NamedTuple):
     is_chance: bool = False
 
     def of_other(self, value: Number) -> Number:
-        """Return what is left for the other of two players."""
+        """Return the other player's value: 1 less a chance, or minus an amount."""
         return self.is_chance - value
 
 
@@ -143,7 +144,7 @@ class Rules(Protocol):
         """Return the optimum for an objective, by default the game's usual one."""
 
     def match_maker(self, options: Options) -> Callable[[Sequence[Any], Position], Any]:
-        """Return what makes a `Match` of players and a start. Its matches share their tables."""
+        """Return a function from players and a start to a `Match`. Its matches share tables."""
 
 
 class Strategy(Protocol):

@@ -42,7 +42,7 @@ def titled(name: str, position: str) -> str:
 
 
 def wrapped_columns(rows: Sequence[Sequence[str]], heads: int, align: str) -> str:
-    """Return `columns`, cut into strips that fit. Each starts with the first `heads` columns."""
+    """Return `columns`, split into tables that fit. Each repeats the first `heads` columns."""
     strips, first = [], heads
     while first < len(align):
         for end in range(len(align), first, -1):
@@ -118,7 +118,7 @@ def in_order(members: Iterable[Any]) -> list[Any]:
 
 
 def rank(member: object) -> tuple[int, str]:
-    """Return what to sort things by that have no order of their own."""
+    """Return a sort key for values that have no order of their own, such as enum members."""
     place = list(type(member).__members__.values()).index(member) if _is_named(member) else 0
     return place, spelt(member)
 

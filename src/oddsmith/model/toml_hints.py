@@ -1,4 +1,4 @@
-"""Saying how to mend a line that is not valid TOML."""
+"""Hints on how to fix a line that is not valid TOML, chosen by the line and `tomllib`'s message."""
 
 import re
 

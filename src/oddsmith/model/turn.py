@@ -15,10 +15,10 @@ UNSEEN = "A turn cannot read the pot, the scores or the players, so it has no {}
 
 
 class _SharedRule(Rule):
-    """A rule that is read as a rule file's is."""
+    """A rule that every race has, such as `target`, which is read just as in a rule file."""
 
     def read(self, name: str, value: object) -> Any:
-        if name == "target" and not value and not self.default:  # which will do with rounds
+        if name == "target" and not value and not self.default:  # a game of rounds needs no target
             return 0
         read = READERS[name](name, value)
         if type(read) is int:

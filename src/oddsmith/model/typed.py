@@ -20,7 +20,7 @@ _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False,
 
 
 class Dotted(float):
-    """A float that was written as much of Europe writes thousands. It is never a whole number."""
+    """A float written like `5.000`, which may mean 5000. It never counts as a whole number."""
 
     def __str__(self) -> str:
         return f"{self:.3f}"

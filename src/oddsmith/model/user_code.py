@@ -29,7 +29,7 @@ def run_python(path: Path, wanted: str) -> ModuleType:
 
 @contextmanager
 def among_neighbours(module: str) -> Iterator[None]:
-    """Let more of a module's code find its neighbours by every means that its top level could."""
+    """Within this block, let a user's module import the files beside it as its top level can."""
     if run := run_of(module):
         with _lock, run.as_script():
             yield

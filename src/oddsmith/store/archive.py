@@ -1,4 +1,4 @@
-"""One file of named arrays, memory-mapped, in which damage is found before it is believed.
+"""An archive: one memory-mapped file of named arrays, with checksums that detect damage.
 
 The file is a prefix (magic, and the header's length and checksum), a JSON header, then the arrays.
 The header has a checksum for each page of each array, so a look-up checks only what it reads.
@@ -31,7 +31,7 @@ class Damaged(Exception):
 
 
 class StoredArray:
-    """An array in an archive. Reading it raises `Damaged` sooner than give a wrong number."""
+    """An array in an archive. Reading it raises `Damaged` if a checksum does not match."""
 
     def __init__(self, file: mmap.mmap, start: int, entry: dict[str, Any]) -> None:
         self._file, self._sums = file, entry["sums"]
@@ -45,7 +45,7 @@ class StoredArray:
         return self._array.item(*index)
 
     def view(self) -> NDArray[Any]:
-        """Return the whole array where it lies, for kernels, which check nothing."""
+        """Check every page, and return the mapped array without copying it."""
         for page in range(len(self._sums)):
             self._check(page)
         return self._array
@@ -55,7 +55,8 @@ class StoredArray:
         return self.view().copy()
 
     def _check(self, page: int) -> None:
-        cut_short = self._file.size() < len(self._file)  # reading on would kill the process
+        # If the file was truncated, reading the mapping past its end would kill the process.
+        cut_short = self._file.size() < len(self._file)
         if cut_short or _page_sum(self._bytes, page) != self._sums[page]:
             raise Damaged
 
@@ -69,7 +70,7 @@ class Archive(NamedTuple):
 
 
 def write(path: Path, key: str, label: str, arrays: Arrays) -> None:
-    """Put an archive at `path` in one step. Checksums make `fsync` needless."""
+    """Write an archive atomically. There is no `fsync`, since checksums catch a torn write."""
     entries, size = {}, 0
     contents = [_bytes(array) for array in arrays.values()]
     for (name, array), data in zip(arrays.items(), contents, strict=True):
@@ -78,7 +79,7 @@ def write(path: Path, key: str, label: str, arrays: Arrays) -> None:
         size += _padded(len(data))
     header = json.dumps({"key": key, "label": label, "size": size, "arrays": entries}).encode()
     header = header.ljust(_padded(len(header)))
-    for leftover in path.parent.glob(f"{path.stem}.*{PART}"):  # of a writer that was killed
+    for leftover in path.parent.glob(f"{path.stem}.*{PART}"):  # left by a killed writer
         with suppress(OSError):
             leftover.unlink()
     part = path.with_suffix(f".{uuid4().hex}{PART}")
@@ -117,7 +118,7 @@ def read(path: Path) -> Archive:
 
 def checksum(data: bytes | memoryview) -> int:
     """Return a 64-bit hash."""
-    import xxhash  # which a phone does without
+    import xxhash  # imported here, since the phone app lacks it
 
     return xxhash.xxh3_64_intdigest(data)
 

@@ -42,7 +42,7 @@ class Entry(NamedTuple):
 
 def folder() -> Path:
     """Return the cache folder: `ODDSMITH_CACHE`, or the user's own."""
-    import platformdirs  # which a phone does without
+    import platformdirs  # imported here, since the phone app lacks it
 
     chosen = os.environ.get("ODDSMITH_CACHE")
     return Path(os.path.expanduser(chosen or platformdirs.user_cache_dir("oddsmith")))  # noqa: PTH111
@@ -93,11 +93,12 @@ class Cached:
         except OSError as error:
             _log.warning("The solution was not cached in %s: %s.", folder(), error.strerror)
             return arrays
-        return opened(self._key) or arrays  # mapped pages are shared, and can be let go
+        # Prefer the mapped file, whose pages processes share and the system can evict.
+        return opened(self._key) or arrays
 
 
 def recalled(key: str) -> Arrays | None:
-    """Return what is stored under a key, if it is there and whole."""
+    """Return a copy of what is stored under a key, or None if it is missing or damaged."""
     with suppress(Damaged):
         if tables := opened(key):
             return {name: table.copy() for name, table in tables.items()}
@@ -134,7 +135,7 @@ def clear() -> list[Entry]:
 
 
 def kernel_path(version: str, key: str) -> Path:
-    """Return the place for compiled code. Its name starts as its source's version does."""
+    """Return the file for some compiled code. Its name starts with `version`, for `has_kernel`."""
     return folder() / (version[:_VERSION_LENGTH] + key[_VERSION_LENGTH:] + KERNEL)
 
 
@@ -161,7 +162,7 @@ def _remove(path: Path) -> bool:
 
 
 def opened(key: str) -> Tables | None:
-    """Return what is stored under a key, where it lies. Reading it may raise `Damaged`."""
+    """Return the mapped tables under a key, or None. Reading them may raise `Damaged`."""
     try:
         found = archive.read(_path(key))
     except (OSError, Damaged):
@@ -191,7 +192,7 @@ def _remove_leftovers() -> None:
 
 
 def _make_room(room: int) -> list[Entry]:
-    """Remove all but the latest `room` bytes of solved games."""
+    """Evict the least recently used games until `room` bytes hold the rest, and return those."""
     removed = []
     for entry in entries():
         room -= entry.size
@@ -206,7 +207,7 @@ def _lock_path(key: str) -> Path:
 
 @contextmanager
 def _locked(key: str, progress: Progress) -> Iterator[None]:
-    """Hold the right to solve `key`, so that two solves at once do the work once."""
+    """Hold the file lock for `key`, so that two processes do not solve the same game."""
     from filelock import FileLock, Timeout
 
     with ExitStack() as held:
