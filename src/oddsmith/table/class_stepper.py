@@ -1,4 +1,8 @@
-"""The steps of a game that is a class: moves, and the throws that each of them asks for."""
+"""The steps of a game that is a class: moves, and the throws that each of them asks for.
+
+A move's own code throws dice as it runs. To take those throws from the players, the move is run
+until it needs a throw that has not been given, and is run again from its start once that has been.
+"""
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
@@ -22,8 +26,11 @@ from oddsmith.table.stepper import CHOICE, LUCK, Moment, find_move
 _MOST_STEPS = 10_000  # in a row, with no throw and no decision
 
 
-class Ask(BaseException):
-    """A move needs a throw that it has not been told. It passes through the game's own code."""
+class ThrowNeeded(BaseException):
+    """Raised when a move needs a throw that has not been given.
+
+    It is a `BaseException` so that a game's own `except Exception` does not catch it.
+    """
 
     def __init__(
         self, question: str, answers: Sequence[Any], weights: Sequence[int] = (), count: int = 1
@@ -45,8 +52,8 @@ def recorded(shown: Sequence[Any]) -> list[int | str]:
     return [int(face) if isinstance(face, int) else spelt(face) for face in shown]
 
 
-class Told(Game):
-    """The verbs of chance, each answered from a list."""
+class ScriptedChance(Game):
+    """Overrides a game's methods of chance, to take each result from the list `_told`."""
 
     _told: list[list[int]]
 
@@ -58,18 +65,20 @@ class Told(Game):
         is_listed = die.weights and (len(shown) < 12 or not all(isinstance(f, int) for f in shown))
         named = listed(recorded(shown), "or") if is_listed else f"{min(shown)} to {max(shown)}"
         return ascending(
-            self._answer(Ask(f"Throw {dice_count(count)}: {named}.", shown, die.weights, count))
+            self._answer(
+                ThrowNeeded(f"Throw {dice_count(count)}: {named}.", shown, die.weights, count)
+            )
         )
 
     def draw(self, weights: Sequence[int]) -> int:
         question = f"Draw from piles of {listed(weights)}. Which pile, from 1?"
-        return self._answer(Ask(question, range(1, len(weights) + 1), list(weights)))[0] - 1
+        return self._answer(ThrowNeeded(question, range(1, len(weights) + 1), list(weights)))[0] - 1
 
     def _happens(self, hits: int, total: int) -> bool:
         question = f"Does a chance of {Fraction(hits, total)} come off? 1 for yes, 0 for no."
-        return bool(self._answer(Ask(question, (0, 1), (total - hits, hits)))[0])
+        return bool(self._answer(ThrowNeeded(question, (0, 1), (total - hits, hits)))[0])
 
-    def _answer(self, ask: Ask) -> list[int]:
+    def _answer(self, ask: ThrowNeeded) -> list[int]:
         if ask.count and not self._told:
             raise ask
         return self._told.pop(0) if ask.count else []
@@ -81,19 +90,19 @@ class PendingMove(NamedTuple):
     position: Position
     move: GameMove | None = None
     throws: tuple[list[int], ...] = ()
-    ask: Ask | None = None
-    past: Any = None  # what led here, in a game with secrets
+    ask: ThrowNeeded | None = None
+    past: Any = None  # the history of decisions, in a game with secrets
 
 
-class Asker:
+class MoveRunner:
     """Plays a class's moves, and stops to ask for each throw."""
 
     def __init__(self, schema: Schema) -> None:
         self.interpreter = Interpreter(schema)
-        self.interpreter.play_as(Told, _told=[])
+        self.interpreter.play_as(ScriptedChance, _told=[])
 
     def told(self, standing: PendingMove, given: object) -> tuple[PendingMove, str]:
-        """Return a move with the throw that it asked for, and that throw in words."""
+        """Check the throw that a person gave, and return the move with it and its description."""
         ask = standing.ask
         assert ask
         words = {"y": 1, "yes": 1, "n": 0, "no": 0} if ask.answers == (0, 1) else {}
@@ -116,13 +125,16 @@ class Asker:
         return thrown, said
 
     def played(self, standing: PendingMove) -> tuple[PendingMove, Kind | None]:
-        """Play the move or step that is due. There is no outcome while it waits for a throw."""
+        """Run the move or step that is due, and return the new state and the outcome.
+
+        The outcome is None if the move has stopped for a throw.
+        """
         position, move, throws, *_ = standing
         move = move or self.interpreter.moves(position)[0]
         self.interpreter.game._told = list(throws)  # type: ignore[attr-defined]
         try:
             ((outcome, after),) = self.interpreter.outcomes(position, move)
-        except Ask as ask:
+        except ThrowNeeded as ask:
             return PendingMove(position, move, throws, ask), None
         return PendingMove(after or position), Kind(*outcome)
 
@@ -131,7 +143,7 @@ class ClassStepper:
     """A game written as a class, played by its own code."""
 
     def __init__(self, rules: GameRules) -> None:
-        self._rules, self._asker = rules, Asker(rules.schema)
+        self._rules, self._runner = rules, MoveRunner(rules.schema)
 
     def start(self, seats: tuple[Seat, ...], fields: Mapping[str, Any]) -> Moment:
         return self._begun(seats, self._rules.position(fields))
@@ -166,7 +178,7 @@ class ClassStepper:
                     step={"move": str(move)},
                 )
             )
-        thrown, said = self._asker.told(standing, step.get("roll", ""))
+        thrown, said = self._runner.told(standing, step.get("roll", ""))
         step = {"roll": recorded(thrown.throws[-1])}
         return self._played(moment._replace(position=thrown, cause=LUCK, said=said, step=step))
 
@@ -175,7 +187,7 @@ class ClassStepper:
         for _ in range(_MOST_STEPS):
             if not moment.position.move and moment.position.position[0] == DECISION:
                 return moment
-            standing, kind = self._asker.played(moment.position)
+            standing, kind = self._runner.played(moment.position)
             if kind is None:
                 return moment._replace(position=standing)
             order, turns = moment.order, kind.turns % len(moment.order)
@@ -193,7 +205,7 @@ class ClassStepper:
 
     def moves(self, moment: Moment) -> list[GameMove]:
         is_open = not (moment.result or moment.position.ask)
-        return self._asker.interpreter.moves(moment.position.position) if is_open else []
+        return self._runner.interpreter.moves(moment.position.position) if is_open else []
 
     def question(self, moment: Moment) -> str:
         return str(moment.position.ask.question)

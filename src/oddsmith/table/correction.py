@@ -1,6 +1,8 @@
-"""Corrections of a race's table: who sits where, and what follows for a final round or a bank.
+"""Corrections of a race's players and scores, and their effect on a final round or a bank.
 
-What follows is worked out once, when the correction is made. The record holds the outcome.
+A correction is a `table` step, which lists the players in turn order with the mover first. Its
+effects are worked out once, when it is made, and the record holds the outcome. A player is out once
+they have reached the target, and the offer is the last bank, which the mover may piggyback on.
 """
 
 from collections.abc import Mapping
@@ -57,7 +59,7 @@ def seated(
 
 
 def completed(race: Race, moment: Moment, step: Step) -> Step:
-    """Return a `table` step in the order in which play goes on, with the amount now passed on."""
+    """Return a `table` step to record: its players in turn order, and the amount passed on."""
     rows = read_rows(moment, step["table"])
     if race.final_round is True:
         rows = _in_final_round(race, moment, rows, is_sure=step.get("sure") is True)
@@ -99,9 +101,9 @@ def in_turn(race: Race, moment: Moment, step: Step) -> tuple[list[SeatRow], int,
 
 
 def _in_round(moment: Moment, rows: list[SeatRow]) -> tuple[list[SeatRow], int, bool]:
-    """Return a table on which nobody gains or loses a turn, where turns are counted by the round.
+    """Reorder the players so that nobody gains or loses a turn in this round.
 
-    With it come the mover's seat, and whether the round has ended because its last player left.
+    Return them, the mover's seat, and whether the round has ended because its last player left.
     """
     seating, seat = moment.seating, moment.position.seat
     mover = rows[0].player if rows else None
@@ -112,7 +114,7 @@ def _in_round(moment: Moment, rows: list[SeatRow]) -> tuple[list[SeatRow], int, 
 
 
 def _with_newcomers_to_play(race: Race, rows: list[SeatRow]) -> list[SeatRow]:
-    """Return a table on which all who join during a final round still have their turn."""
+    """Return the players reordered so that all who join in a final round still get a turn."""
     out = [referee.is_out(race.terms, row.score) for row in rows]
     done = out.index(True) if any(out[1:]) and not out[0] else len(rows)
     is_new = [row.player is None and not is_out for row, is_out in zip(rows, out, strict=True)]
@@ -126,7 +128,7 @@ def _seat_by_joining(rows: list[SeatRow]) -> int:
 
 
 def is_offered(moment: Moment, rows: list[SeatRow]) -> bool:
-    """Return whether a table's mover has the last bank already, or plays next after the banker."""
+    """Return whether the offer applies to the new mover, who had it or follows the banker."""
     if not moment.offer:
         return False
     if rows[0].player == moment.order[0] and (moment.position.passed or moment.position.pot):
@@ -135,7 +137,7 @@ def is_offered(moment: Moment, rows: list[SeatRow]) -> bool:
 
 
 def _corrected_bank(race: Race, moment: Moment, rows: list[SeatRow]) -> int | None:
-    """Return what the last bank now comes to, if the banker's score was changed."""
+    """Return the last bank adjusted by the change in the banker's score, or None to leave it."""
     offer, before = moment.offer, _scores(moment)
     if not offer:
         return None
@@ -152,7 +154,7 @@ def _corrected_bank(race: Race, moment: Moment, rows: list[SeatRow]) -> int | No
 def _in_final_round(
     race: Race, moment: Moment, rows: list[SeatRow], is_sure: bool
 ) -> list[SeatRow]:
-    """Return a table on which everybody has one last turn, and nobody has two.
+    """Return the players reordered so that each has exactly one turn in the final round.
 
     A final round ends at the first player who is out, so all who have finished sit from there on.
     """
@@ -162,7 +164,8 @@ def _in_final_round(
     still_out = [row for player in were_out for row in are_out if row.player == player]
     if not still_out:
         return rows  # any final round starts with this correction
-    # One who leaves did start the round. One whose score is put back under the target never did.
+    # A player who went out and then left still counts as having started the final round. One whose
+    # score is corrected to below the target does not.
     demoted = [row.player for row in rows if row not in are_out]
     starter = next(player for player in were_out if player not in demoted)
     finished = list(moment.order[moment.order.index(starter) :])
@@ -180,7 +183,7 @@ def _in_final_round(
     done = [row for player in finished for row in rows if row.player == player]
     done += [row for row in are_out if row.player not in finished]
     to_play = [row for row in rows if row not in done]
-    if moment.result and not is_chosen:  # to join a game that is over does not open it again
+    if moment.result and not is_chosen:  # joining a finished game does not reopen it
         done += [row for row in to_play if row.player is None]
         to_play = [row for row in to_play if row.player is not None]
     done.remove(still_out[0])

@@ -1,4 +1,4 @@
-"""Checking a turn that players tell only by its result."""
+"""Checking whether a bank that players report without its rolls could have happened."""
 
 from oddsmith.race.race import Race
 from oddsmith.race.rules import referee

@@ -1,4 +1,8 @@
-"""The steps of a race: rolls, moves, turns told by their result, and changes to the table."""
+"""The steps of a dice race: rolls, moves, turns reported by their result, and corrections.
+
+The methods without docstrings are described in `stepper.Stepper`. A player is out once they have
+reached the target. The offer is the last bank, which the mover may piggyback on.
+"""
 
 import re
 from collections.abc import Mapping
@@ -36,12 +40,13 @@ from oddsmith.turn.dice.face_names import move_in_numbers, written
 from oddsmith.turn.dice.hands import Numbers
 
 _CORRECT = "For a house rule that is not in these rules, correct the score instead."
-_KEPT = 32  # seatings
-_LARGEST_TURN = 5000  # in the game's unit; more is taken for a slip, without a search
+_KEPT = 32  # the most seatings whose rules are cached
+# A bank of more units than this is queried as a likely typo, without searching for its rolls.
+_LARGEST_TURN = 5000
 
 
 class RaceStepper:
-    """A race. Scores may be anything, so that a house rule which it lacks stops no game."""
+    """A dice race. It accepts any scores, so that players can apply house rules by hand."""
 
     def __init__(self, race: Race) -> None:
         self.race, self._terms, self._unit = race, race.terms, race.unit
@@ -58,7 +63,7 @@ class RaceStepper:
         turn = self.race.position(given | {"score": [0] * len(seats), "busts": [0] * len(seats)})
         seat = typed.number("seat", turn.seat + 1, 1, len(seats)) - 1
         position = position._replace(seat=seat, round=turn.round)
-        # Players are named from the mover on, and numbered from the first seat on.
+        # `seats` lists the mover first, but players are numbered from the first seat.
         order = tuple((seat + place) % len(seats) for place in range(len(seats)))
         by_seat = tuple(seats[order.index(player)] for player in range(len(seats)))
         return self._seated(Moment(by_seat, order, position), was_out=False)
@@ -232,7 +237,7 @@ class RaceStepper:
         return self._banked(moment, before, move)
 
     def _told_bank(self, moment: Moment, step: Step) -> Moment:
-        """End a turn with what was banked in all, and the dice left."""
+        """End a turn that is reported only by the amount banked and the dice left."""
         pot, score = self.amount("The amount banked", step["bank"], 1), moment.position.score[0]
         given = {key: step[key] for key in ("left", "hand") if step.get(key) not in (None, [])}
         if not given and self.asks_left(moment):
@@ -247,7 +252,7 @@ class RaceStepper:
         return self._banked(moment, banking, BANK)
 
     def require_bank(self, score: int, pot: int, must_roll: bool = False, left: int = 0) -> None:
-        """Refuse a bank that the referee does, with the reason."""
+        """Raise `BadInput`, with the reason, if the rules forbid this bank."""
         if not referee.may_bank(self._terms, score, pot, must_roll):
             why = why_not(self.race, score, pot, left)
             raise BadInput(f"{pot:,} cannot be banked here: {why}. {_CORRECT}")
@@ -260,7 +265,7 @@ class RaceStepper:
         return amount
 
     def _require_possible(self, moment: Moment, told: Step) -> None:
-        """Ask about a bank that no rolls from this position lead to."""
+        """Raise `Doubtful` if no rolls from this position lead to a reported bank."""
         race, position, pot = self.movers_race(moment), moment.position, told["bank"]
         if pot > _LARGEST_TURN * self._unit:
             raise Doubtful(f"{pot:,} is a great deal for one turn.")
@@ -282,6 +287,7 @@ class RaceStepper:
         return self._passed_on(moment, race.play(before, move))._replace(offer=offer, ending=BANKED)
 
     def _passed_on(self, moment: Moment, after: RacePosition) -> Moment:
+        """Return the moment at which the next player starts, from the position `after`."""
         order, position = (
             (*moment.order[1:], moment.order[0]),
             after._replace(rolling=not after.passed),
@@ -292,10 +298,11 @@ class RaceStepper:
         )
 
     def _settled(self, moment: Moment) -> Moment:
+        """Return the moment with its `result` set, if the game is over."""
         return moment._replace(result=result_of(self.race, moment.position, moment.gained))
 
     def _reseated(self, moment: Moment, step: Step) -> Moment:
-        """Seat these players, the mover first. One with no `player` number is new."""
+        """Apply a `table` step. It lists the mover first, and a new player has no number."""
         rows, seat, round_ = correction.in_turn(self.race, moment, step)
         seats, order = correction.seated(moment.seats, rows)
         position = self._fresh(
@@ -357,7 +364,7 @@ class RaceStepper:
         return position._replace(passed=amount, hand=offer.hand, rolling=False)
 
     def _carried_on(self, reseated: Moment, before: RacePosition) -> RacePosition:
-        """Return the turn under way at a new table, unless its scores rule that out."""
+        """Return the turn under way with the corrected scores, or a fresh one if they forbid it."""
         fresh: RacePosition = reseated.position
         score = fresh.score[0]
         position = before._replace(
@@ -370,7 +377,10 @@ class RaceStepper:
         return fresh if is_over or self.rules_at(reseated).moves(position) == [BUST] else position
 
     def _seated(self, moment: Moment, was_out: bool) -> Moment:
-        """Return a moment of given scores. A mover who is newly out has started the final round."""
+        """Return a moment whose scores were typed in, ready for play.
+
+        A mover who is newly out has started the final round, so the turn passes on.
+        """
         for seat in moment.seats:
             if seat.strategy == "pencil" and self.race.dice != 6:
                 raise BadInput(f"pencil is for six dice, and this game has {self.race.dice}.")

@@ -56,7 +56,8 @@ class Record:
     )
     title: str = ""  # what the players call this game
     revision: int = 0  # counts every change of the steps, an undo too
-    receipts: tuple[str, ...] = ()  # of the latest changes, so that one sent again is known
+    # Ids of the latest changes, so that a retry is not applied twice.
+    receipts: tuple[str, ...] = ()
     steps: tuple[Step, ...] = ()
 
     def text(self) -> str:
@@ -139,7 +140,10 @@ def parse(text: str) -> Record:
 
 
 def without_words(rules: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Respell keys such as `RUN`, which in version 1 are patterns like any other letters."""
+    """Return version 1 rules with keys such as `RUN` respelt as `ABC`.
+
+    Version 1 read any letters as a pattern, whereas keys that look like words are now refused.
+    """
     points = {}
     for key, worth in mapping("points", rules.get("points", {})).items():
         is_word = re.fullmatch("[A-Z]+", key) and spelling.is_word(key)
@@ -148,12 +152,12 @@ def without_words(rules: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 def write(path: Path, record: Record) -> None:
-    """Put a record on the disk in one step, so that a crash leaves the old one or the new."""
+    """Write a record atomically, so that a crash leaves the old one or the new."""
     write_text(path, record.text(), "The game")
 
 
 def write_text(path: Path, text: str, what: str) -> None:
-    """Do the same with any text. A folder within the data folder is made if need be."""
+    """Write any text atomically. A folder within the data folder is made if need be."""
     try:
         if path.parent.parent == folder().parent:
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -178,9 +182,9 @@ def delete(path: Path) -> None:
 
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
-    """Hold the right to change a record, which a terminal and a server might both want."""
+    """Hold the file lock of a record, which a terminal and a server might both change."""
     with ExitStack() as held:
-        if not IN_BROWSER:  # where the worker holds a lock of the browser's own
+        if not IN_BROWSER:  # in a browser, the web worker holds a lock of its own
             from filelock import FileLock
 
             with suppress(OSError, NotImplementedError):  # read-only, or a disk without locks

@@ -1,4 +1,9 @@
-"""A game being played, kept in step with its record on the disk."""
+"""A game being played, kept in sync with its record on the disk.
+
+A step is one entry of the record, and a moment is the state between two steps. A change names the
+revision of the record that it was meant for, and is refused if the game has moved on. A machine is
+a player whose moves Oddsmith chooses.
+"""
 
 import json
 from collections.abc import Callable, Sequence
@@ -22,7 +27,7 @@ from oddsmith.table.stepper import Adviser, Moment, Stepper
 
 Worth = dict[int, float]  # by player
 
-_REMEMBERED = 256  # positions
+_REMEMBERED = 256  # the most positions whose values are cached
 
 
 class Stale(OddsmithError):
@@ -34,7 +39,10 @@ class NotReady(OddsmithError):
 
 
 class RecordedGame:
-    """Steps change it only once they are saved. Simulated dice and machines play by themselves."""
+    """A game that changes only once the change is saved.
+
+    Machines move, and their simulated dice fall, without being asked.
+    """
 
     def __init__(self, path: Path, record: Record, stepper: Stepper, adviser: Adviser) -> None:
         self.path, self.stepper, self._adviser = path, stepper, adviser
@@ -52,6 +60,7 @@ class RecordedGame:
         self.record, self.moments, self._worths, self._stamp = record, moments, {}, self._on_disk()
 
     def _on_disk(self) -> tuple[int, int] | None:
+        """Return the file's modification time and inode, or None if there is no file."""
         status = self.path.stat() if self.path.exists() else None
         return status and (status.st_mtime_ns, status.st_ino)
 
@@ -61,7 +70,7 @@ class RecordedGame:
         return self.moments[-1]
 
     def refresh(self) -> None:
-        """Take in what another process has played."""
+        """Reload the record if another process has changed it."""
         if self._on_disk() not in (self._stamp, None):
             record = records.read(self.path)
             if len({json.dumps(each.rules, default=spelt) for each in (record, self.record)}) > 1:
@@ -76,15 +85,15 @@ class RecordedGame:
             self._save(list(self.record.steps), self.moments)
 
     def step(self, step: Step | None, revision: int) -> None:
-        """Make a step, or with none roll simulated dice, if the game is still at `revision`."""
+        """Make a step if the game is still at `revision`. None rolls the simulated dice."""
         self.steps(lambda now: [step], revision)
 
     def steps(
         self, wanted: Callable[[Moment], Sequence[Step | None]], revision: int, receipt: str = ""
     ) -> None:
-        """Make all the steps that are `wanted` where the game stands, or none of them.
+        """Make all the steps that `wanted` returns for the current moment, or none of them.
 
-        A change that comes again with the same `receipt` is neither made twice nor refused.
+        `receipt` identifies the request. A retry with the same one does nothing, and is no error.
         """
 
         def change(steps: list[Step], moments: list[Moment]) -> None:
@@ -115,7 +124,7 @@ class RecordedGame:
     ) -> None:
         """Take back a person's last step, with whatever followed from it.
 
-        Where they make several steps as one, `is_within_step` marks the moments between those.
+        If one action makes several steps, `is_within_step` is true of the moments between them.
         """
 
         def change(steps: list[Step], moments: list[Moment]) -> None:
@@ -205,7 +214,7 @@ class RecordedGame:
                 return
 
     def _chooser(self, steps: Sequence[Step]) -> Random:
-        """Return the dice for the next step. Corrections do not count, so they change no roll."""
+        """Return the random source for the next step, which corrections leave unchanged."""
         played = sum("table" not in step for step in steps)
         return Random(f"{self.record.seed} {played}")
 
@@ -224,7 +233,8 @@ class RecordedGame:
             move = advice.best_move(self._adviser.optimum(rules), position, self._chooser(steps))
         else:
             move = self._adviser.choose(rules, str(now.mover.strategy), position)
-        return move if move in moves else moves[0]  # it went by the nearest score that it knows
+        # The choice was made for rounded scores, so it may be illegal at the real ones.
+        return move if move in moves else moves[0]
 
     def outcome(self) -> str:
         """Return how a finished game ended, as a sentence."""
@@ -280,6 +290,7 @@ class RecordedGame:
         return dict(zip(moment.order, map(float, values), strict=True))
 
     def _find_to_come(self, rules: Rules, position: Position, move: Move) -> Sequence[Number]:
+        """Return each seat's value from a position on, after `move` or else the best move."""
         optimum = self._adviser.optimum(rules)
         move = move or advice.rank(optimum, position)[0][0].move
         if move not in optimum.moves(position):
@@ -298,11 +309,14 @@ class RecordedGame:
         return self._worths[step]
 
     def worths(self) -> list[Worth | None]:
-        """Return the same for every moment so far."""
+        """Return `worth_at` for every moment so far."""
         return list(map(self.worth_at, range(len(self.moments))))
 
     @property
     def comparable_from(self) -> int:
-        """The first moment since which values have measured one thing: a lone player's differ."""
+        """The index of the first moment whose value can be compared with the current one.
+
+        A lone player has another objective, so a change to or from one player breaks the series.
+        """
         kinds = [len(moment.order) == 1 for moment in self.moments]
         return max((n + 1 for n, kind in enumerate(kinds) if kind != kinds[-1]), default=0)

@@ -1,7 +1,8 @@
-"""A game looked back on: each mistake, and luck apart from skill.
+"""The review of a game: each mistake, and how much of the result was luck or skill.
 
-Every step moves a player's value. A throw's part is luck, and a choice's is an error. So the value
-at the start, plus luck, less one's own errors, plus what the others' gave, is the result.
+Every step changes a player's value. The change at a throw is luck, and the loss at a choice is an
+error. So the result is the value at the start, plus luck, less the player's own errors, plus what
+the others' errors gave away.
 """
 
 from contextlib import suppress

@@ -25,9 +25,9 @@ def box_of(move: GameMove | None) -> str | None:
 
 
 class ScoreCardStepper:
-    """Each plays the class alone, and they take turns, a box at a time. The highest total wins.
+    """Players take turns to fill a box, each in a solo game of their own. The top total wins.
 
-    A moment's position holds every player's own game, by their numbers.
+    A moment's position is a tuple with the moment of each player's own game, by player number.
     """
 
     def __init__(self, rules: GameRules) -> None:

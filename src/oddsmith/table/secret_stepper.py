@@ -1,4 +1,4 @@
-"""The steps of a game with secrets, told only as far as the players see them."""
+"""The steps of a game with hidden information, described only as far as the players see them."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -27,15 +27,15 @@ class _Past(NamedTuple):
 
 
 class SecretStepper(ClassStepper):
-    """Dice fall unseen. What they bring shows in the fields, to those who may see them."""
+    """Throws are not announced. Players learn of them only from the fields that they may see."""
 
     def start(self, seats: tuple[Seat, ...], fields: Mapping[str, Any]) -> Moment:
         if fields:
             raise BadInput("A game with secrets is played from its start. Give only rules.")
         first = self._rules.schema.first_position()
         moment = self._begun(seats, first)
-        move = None if first[0] == DECISION else self._asker.interpreter.moves(first)[0]
-        return self._noted(moment, _Past((), move, 0))
+        move = None if first[0] == DECISION else self._runner.interpreter.moves(first)[0]
+        return self._with_past(moment, _Past((), move, 0))
 
     def after(self, moment: Moment, step: Step) -> Moment:
         later, past = super().after(moment, step), moment.position.past
@@ -46,9 +46,10 @@ class SecretStepper(ClassStepper):
             said, actor = later.said if is_seen else "chose in secret", later.actor
         if later.result:
             said = ". ".join(filter(None, [said, self._secrets(moment)]))
-        return self._noted(later._replace(said=said, actor=actor), past)
+        return self._with_past(later._replace(said=said, actor=actor), past)
 
-    def _noted(self, moment: Moment, past: _Past) -> Moment:
+    def _with_past(self, moment: Moment, past: _Past) -> Moment:
+        """Return the moment with its history, adding the last move if a new decision is due."""
         standing: PendingMove = moment.position
         if past.move and self.moves(moment):
             step = past.move, standing.position, int(moment.order[0] != past.mover)
@@ -56,7 +57,7 @@ class SecretStepper(ClassStepper):
         return moment._replace(position=standing._replace(past=past))
 
     def _shows(self, position: Position, move: GameMove) -> bool:
-        """Return whether a move may be told to all."""
+        """Return whether a move is public, and so may be announced to all."""
         if self._rules.players == 1:
             return True
         node = self._decisions and self._decisions.graph.find(position)

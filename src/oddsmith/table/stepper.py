@@ -1,4 +1,8 @@
-"""What a kind of game must offer so that it can be played step by step."""
+"""What a kind of game must offer so that it can be played step by step.
+
+A step is one entry of the game's record, such as a roll or a move. A `Moment` is the state between
+two steps, and a `Stepper` leads from one to the next. The mover is the player whose turn it is.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from random import Random
@@ -13,11 +17,12 @@ from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.rules.settings import RaceRules
 from oddsmith.table.record import Seat, Step
 
-CHOICE, LUCK, TOLD = "choice", "luck", "told"  # what brought a moment about
+# The cause of a moment: a move, a throw, or something reported, such as a turn's result.
+CHOICE, LUCK, TOLD = "choice", "luck", "told"
 
 
 class Doubtful(BadInput):
-    """A step that the rules do not lead to. It is made only if it comes again with `sure`."""
+    """A step that looks like a mistake. It is accepted if it is sent again with `sure`."""
 
     def __init__(self, doubt: str) -> None:
         super().__init__(f"{doubt} Record it anyway?")
@@ -25,7 +30,7 @@ class Doubtful(BadInput):
 
 
 class Offer(NamedTuple):
-    """In a race, the bank that the mover may piggyback on, or has."""
+    """In a race, the last bank, which the mover may piggyback on or already has."""
 
     banker: int
     amount: int
@@ -54,7 +59,7 @@ class Moment(NamedTuple):
         return self.seats[self.order[0]]
 
     def with_gains(self, values: Sequence[Number]) -> tuple[Number, ...]:
-        """Return values still to come, the mover's first, with what has been gained and paid."""
+        """Return future values, the mover's first, plus what each player has gained so far."""
         return values[0] + self.gained, *(value - self.gained for value in values[1:])
 
     @property
@@ -93,7 +98,7 @@ class Stepper(Protocol):
         """Return the step of simulated dice."""
 
     def is_mid_move(self, moment: Moment) -> bool:
-        """Return whether simulated dice should fall at once, without the player's word."""
+        """Return whether simulated dice should fall at once, without waiting for the player."""
 
     def describe(self, moment: Moment) -> str:
         """Return the position in words."""
@@ -102,7 +107,7 @@ class Stepper(Protocol):
         """Return how a game ended that had no win to share, as a sentence."""
 
     def is_rounded(self, moment: Moment) -> bool:
-        """Return whether the position is valued by a near one, since the rules cannot make it."""
+        """Return whether the scores are impossible, and so are valued by the nearest possible."""
 
     def rules_at(self, moment: Moment) -> Rules:
         """Return the rules for those now playing."""
@@ -122,7 +127,7 @@ class Adviser(Protocol):
 
 
 def turns_taken(moment: Moment, race: RaceRules) -> int:
-    """Return `gained` once a turn of a race ends. Only a lone player's turns to a target count."""
+    """Return `Moment.gained` after a turn: the turns of a lone player to a target, or else 0."""
     return int(moment.gained) + 1 if len(moment.order) == 1 and not race.rounds else 0
 
 

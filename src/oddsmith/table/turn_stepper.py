@@ -14,7 +14,7 @@ from oddsmith.race.rules import referee
 from oddsmith.race.rules.moves import BANK, BUST, ROLL, WIN, RaceMove
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.rules.turn_rules import TurnMove
-from oddsmith.table.class_stepper import Asker, PendingMove, recorded
+from oddsmith.table.class_stepper import MoveRunner, PendingMove, recorded
 from oddsmith.table.race_stepper import RaceStepper
 from oddsmith.table.record import Seat, Step
 from oddsmith.table.stepper import (
@@ -42,7 +42,11 @@ class TurnStepper:
     """Each turn is played by the class's own code, and the race keeps the pot and the scores."""
 
     def __init__(self, race: TurnRace) -> None:
-        self._race, self._schema, self._asker = race, race.turn.schema, Asker(race.turn.schema)
+        self._race, self._schema, self._runner = (
+            race,
+            race.turn.schema,
+            MoveRunner(race.turn.schema),
+        )
         self._scores = RaceStepper(race)  # for all that does not involve the turn's own moves
 
     def start(self, seats: tuple[Seat, ...], fields: Mapping[str, Any]) -> Moment:
@@ -56,7 +60,7 @@ class TurnStepper:
         return self._arrived(Moment(seats, tuple(range(len(seats))), None), position)
 
     def completed(self, moment: Moment, step: Step) -> Step:
-        return self._scores.completed(_bare(moment), step) if "table" in step else step
+        return self._scores.completed(_as_dice_moment(moment), step) if "table" in step else step
 
     def after(self, moment: Moment, step: Step) -> Moment:
         if "table" in step:
@@ -68,7 +72,7 @@ class TurnStepper:
         if "bank" in step or "lose" in step:
             return self._told(moment, step)
         if progress.standing.ask:
-            standing, said = self._asker.told(progress.standing, step.get("roll", ""))
+            standing, said = self._runner.told(progress.standing, step.get("roll", ""))
             moment = moment._replace(
                 cause=LUCK, said=said, step={"roll": recorded(standing.throws[-1])}
             )
@@ -98,7 +102,7 @@ class TurnStepper:
 
     def _reseated(self, moment: Moment, step: Step) -> Moment:
         """Correct the table. The turn under way goes on, unless the mover has changed."""
-        reseated = self._scores.after(_bare(moment), step)
+        reseated = self._scores.after(_as_dice_moment(moment), step)
         position = reseated.position._replace(rolling=False)
         if reseated.result:
             return reseated._replace(position=Progress(position))
@@ -111,7 +115,7 @@ class TurnStepper:
         race, (position, move, standing, gained) = self._race, progress
         ending = PLAYING
         while ending == PLAYING and (standing.move or standing.position[0] != DECISION):
-            standing, kind = self._asker.played(standing)
+            standing, kind = self._runner.played(standing)
             if kind is None:
                 return moment._replace(position=Progress(position, move, standing, gained))
             gained += kind.gain // kind.gain_over
@@ -129,7 +133,7 @@ class TurnStepper:
         return self._passed_on(moment._replace(said=f"{moment.said}: {how}", ending=ending), after)
 
     def _arrived(self, moment: Moment, position: RacePosition) -> Moment:
-        """Return the moment of a decision, or of the throw with which a turn starts."""
+        """Return the moment at a position, playing on if it has no decision or no legal move."""
         if self._race.decision(position) is None:
             return self._played(
                 moment, Progress(position, ROLL, PendingMove(self._schema.first_position()))
@@ -168,15 +172,15 @@ class TurnStepper:
         return ended_alone(moment, self._race)
 
     def is_rounded(self, moment: Moment) -> bool:
-        return self._scores.is_rounded(_bare(moment))
+        return self._scores.is_rounded(_as_dice_moment(moment))
 
     def rules_at(self, moment: Moment) -> Race:
         return self._scores.rules_at(moment)
 
     def valued(self, moment: Moment) -> tuple[RacePosition, RaceMove | None]:
-        return self._scores.valued(_bare(moment))[0], moment.position.move
+        return self._scores.valued(_as_dice_moment(moment))[0], moment.position.move
 
 
-def _bare(moment: Moment) -> Moment:
+def _as_dice_moment(moment: Moment) -> Moment:
     """Return a moment as a race of dice would have it, without the move that is under way."""
     return moment._replace(position=moment.position.position)

@@ -1,4 +1,4 @@
-"""The positions that a table lists."""
+"""Listing the positions of a race that match some fields, for the `table` command."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, product
@@ -43,12 +43,12 @@ def positions_with(
 def _example_by_seat(
     rules: RaceRules, unit: int, given: Given, score: tuple[int, ...]
 ) -> list[RacePosition]:
-    """Return for each seat to list a position with the given fields, and by default this score."""
+    """Return a position with the given fields for each seat to list. `score` is the default."""
     if not _has_hand(given):
         if "sets" in given:
             raise BadInput("Say how many dice are in hand beside the sets, as in left=2.")
         given = {**given, "left": rules.dice}
-    if "passed" in given:  # which the last score must then hold
+    if "passed" in given:  # the last player's score must include what they just banked
         score = (*score[:-1], -(-typed.number("passed", given["passed"]) // unit) * unit)
     example = read_position(rules, unit, given, score)
     if "seat" in given or not rules.has_seats or is_finishing_round(rules, example.score):

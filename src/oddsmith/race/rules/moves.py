@@ -1,4 +1,9 @@
-"""Playing a race: the legal moves in a position, and where each one leads."""
+"""Playing a race: the legal moves in a position, and where each one leads.
+
+The mover is the player whose turn it is, and a keep is the dice that they set aside from a roll. To
+piggyback is to start a turn with the pot and the leftover dice of the player who has just banked. A
+stage is what a turn remembers besides the pot: see `turn.table`.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -31,11 +36,13 @@ from oddsmith.turn.until_bust import gathered
 
 MatchMaker = Callable[[Sequence[Player], RacePosition], Any]
 
-_FAR = 6  # times the mean gathered until a bust, which fresh dice seldom make up
+# `Terms.far_lead` is about this many times the mean points gathered before a bust, which is a lead
+# that fresh dice seldom make up.
+_FAR = 6
 
 
 class RaceMove(str):
-    """A move, which is its own words, such as `keep 1 5, bank`."""
+    """A move, as a string such as `keep 1 5, bank` that also has its parts as attributes."""
 
     action: str  # roll, bank, fresh or piggyback; or bust or win, where the roll leaves no choice
     keep: Dice
@@ -67,13 +74,13 @@ WIN = RaceMove("win")
 
 
 class PlayableRace(RaceRules, ABC):
-    """Rules, with what follows from them. `TurnRules` overrides all that involves dice."""
+    """A race's rules, with its positions and moves. `TurnRules` overrides what involves dice."""
 
     has_dice: ClassVar[bool] = True
 
     @abstractmethod
     def solve(self, objective: str | None, position: RacePosition, options: Options) -> Optimum:
-        """Return the optimum. `Race` gives this and `match_maker`, as it knows the solvers."""
+        """Return the optimum. `Race` implements this and `match_maker`, with the solvers."""
 
     @abstractmethod
     def match_maker(self, options: Options, pinned: dict[str, Any] | None = None) -> MatchMaker:
@@ -86,7 +93,7 @@ class PlayableRace(RaceRules, ABC):
 
     @cached_property
     def stages(self) -> Stages:
-        """What a turn can come to with these `weights`. See `seated`."""
+        """The stages of a turn with these `weights`. For one seat's dice, use `seated` first."""
         if self.weights not in self._stages_by_dice:
             stages = Stages(self, self.scorer)
             require_playable(self, stages.table, self.unit)
@@ -123,12 +130,12 @@ class PlayableRace(RaceRules, ABC):
 
     @property
     def stages_for_points(self) -> list[int]:
-        """By stage, its number in `for_points`."""
+        """For each stage, the number of the same stage in the race `for_points`."""
         return list(map(self.for_points.stages.number, self.stages.labels))
 
     @cached_property
     def for_points(self) -> Self:
-        """The same race for one who only counts points, and so cannot win or overshoot."""
+        """The same race without instant wins or an exact finish, for maximising points."""
         race = replace(self, instant_win=()) if self.instant_win else self
         return race.changed(finish="reach")
 
@@ -176,7 +183,7 @@ class PlayableRace(RaceRules, ABC):
         return self._sharing_with(replace(self, **rules))
 
     def _sharing_with(self, race: Self) -> Self:
-        """Give a race with the same scoring what is slow to make."""
+        """Return `race`, after giving it this one's cached scorer and stages, which are slow."""
         vars(race).update(scorer=self.scorer, _stages_by_dice=self._stages_by_dice)
         return race
 
@@ -192,14 +199,14 @@ class PlayableRace(RaceRules, ABC):
         fields = self._in_turn_of(like, fields)
         usual_score = like.score if like else (0,) * self.players
         position = read_position(self, self.unit, fields, usual_score)
-        self.stage_of(position)  # which refuses sets that cannot be down
+        self.stage_of(position)  # raises if no turn can have these sets
         if like:  # this is a question for a solved game, and not just a way to name a hand
             require_pot(self, fields, position)
         return position
 
     @staticmethod
     def _in_turn_of(like: RacePosition | None, fields: Mapping[str, object]) -> dict[str, object]:
-        """Return fields with the seat and the round of a position, unless they have scores."""
+        """Return the fields with the seat and round of `like` added, unless they give a score."""
         given = set(map(typed.plain, fields))
         if not like or "score" in given:
             return dict(fields)
@@ -355,7 +362,7 @@ class PlayableRace(RaceRules, ABC):
         """Return the next player's position, once the mover is left with a score and busts."""
         scores, counts = (*position.score[1:], score), (*position.busts[1:], busts)
         round_, seat = divmod(position.turn + 1, len(scores)) if self.has_seats else (0, 0)
-        if len(scores) == 1:  # who keeps their own dice
+        if len(scores) == 1:  # a lone player keeps their seat, and so their dice
             round_, seat = position.round + 1, position.seat
         round_ = round_ if self.rounds else 0
         return RacePosition(scores, counts, self.hands.all, seat=seat, round=round_)

@@ -16,7 +16,7 @@ class RacePosition(NamedTuple):
     """A moment in a race. Amounts are in points."""
 
     score: tuple[int, ...]  # banked, in turn order, the mover's first
-    busts: tuple[int, ...]  # in a row, likewise; all 0 unless there is a streak rule
+    busts: tuple[int, ...]  # in a row, in the same order; all 0 without a streak rule
     hand: Numbers  # which dice; hot dice are all the dice
     pot: int = 0  # from before `roll`, if there is one
     roll: Dice = ()  # just rolled and not yet kept from, in the order of `hand`
@@ -26,9 +26,9 @@ class RacePosition(NamedTuple):
     must_roll: bool = False  # the last keep is yet to be confirmed, by `roll_after`
     is_won: bool = False  # the last player has just won outright
     seat: int = 0  # the mover's place in the round, from 0, where the rules look at that
-    round: int = 0  # from 0, likewise
-    state: tuple[int, ...] = ()  # the position of a `Turn` class, or nothing as its turn starts
-    stage: int | None = None  # of such a class's move, while it is `rolling`
+    round: int = 0  # from 0, in a game of so many rounds
+    state: tuple[int, ...] = ()  # the position of a `Turn` class; empty as its turn starts
+    stage: int | None = None  # the stage of a `Turn` class's move, while it is `rolling`
 
     @property
     def left(self) -> int:

@@ -131,7 +131,7 @@ def _read_seat(rules: RaceRules, value: object, score: tuple[int, ...]) -> int:
             f'The seat counts only with final_round = "{EQUAL_TURNS}", rounds, or dice of '
             "one's own. Leave it out."
         )
-    # A lone score may be any seat's, for what its dice come to.
+    # With one score, any seat may be named, to ask about that seat's own dice.
     seats = MOST_PLAYERS if rules.player and len(score) == 1 else len(score)
     seat = None if value is None else typed.number("seat", value, 1, seats)
     if is_finishing_round(rules, score):
@@ -181,7 +181,7 @@ def read_sets(rules: RaceRules, value: object, left: int) -> Dice:
 
 
 def require_pot(rules: RaceRules, fields: Given, position: RacePosition) -> None:
-    """Refuse a position in which dice have been kept, if its fields do not say for how much."""
+    """Refuse a position in which dice have been kept, if its fields give no pot."""
     given = by_plain_name(fields)
     if "pot" in given or position.passed:
         return

@@ -82,7 +82,7 @@ def _is_every_face(rules: RaceRules) -> bool:
 
 
 def always_lost_to(rules: RaceRules, key: str) -> list[str]:
-    """Return the `[lose]` keys that match the rolls which hold a combination, if all are lost."""
+    """Return the `[lose]` keys that spoil a combination, or [] if some roll with it is safe."""
     losers: dict[str, None] = {}
     for roll in _rolls_holding(rules, key):
         matched = [lose for lose in rules.lose if keys.loses(lose, roll)]

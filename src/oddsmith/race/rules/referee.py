@@ -2,6 +2,10 @@
 
 These are plain integer functions, so that advice calls them as they are and kernels compile them.
 Amounts are all in points or all in the game's unit. Scores are in turn order, the mover's first.
+
+The mover is the player whose turn it is. A player is on the board once they have banked the
+`opening`, and out once they have reached the target. In a final round, the mark is the leader's
+score. To piggyback is to start a turn with the pot and leftover dice of the last bank.
 """
 
 from typing import Any, NamedTuple
@@ -29,14 +33,16 @@ class Terms(NamedTuple):
     piggyback_off_board: bool
     split_ties: bool
     exact_finish: bool
-    streak: int  # the busts in a row that cost `penalty`; 1, for nothing, if there is no such rule
+    streak: int  # the busts in a row that cost `penalty`; without that rule, 1 and a penalty of 0
     penalty: int
     floor: int
-    far_lead: int  # where a round that repeats has piggyback: see `last_turn`. Otherwise 0
+    # In a repeating final round with piggyback, the lead from which on all leads count alike: see
+    # `last_turn`. Otherwise it is 0.
+    far_lead: int
     zero: int = 0  # the score that players start on
 
     def alone(self) -> "Terms":
-        """Return the terms without what takes a second player."""
+        """Return the terms without the rules that need a second player."""
         return self._replace(
             has_seats=False,
             final_round=False,
@@ -78,7 +84,10 @@ def least_bank(terms: Terms, score: int) -> int:
 
 
 def most_bank(terms: Terms, score: int) -> int:
-    """Return the greatest such pot. For an exact finish, enough must be left to bank later."""
+    """Return the greatest pot that may be banked, short of landing exactly on the target.
+
+    With an exact finish, at least `min_bank` must be left to bank later.
+    """
     return most_pot(terms, score) - terms.min_bank
 
 
@@ -147,19 +156,21 @@ def pot_to_overtake(terms: Terms, score: int, mark: int) -> int:
 
 
 def can_tie(terms: Terms, score: int, mark: int) -> bool:
-    """Return whether one unit less than that may be banked, for a share of the win."""
+    """Return whether a player in their last turn may bank level with `mark`, to share the win."""
     return terms.split_ties and mark - score >= least_bank(terms, score)
 
 
 def last_table(terms: Terms, score: int, mark: int) -> int:
-    """Return which table of `LastTurn.overtakes` serves a player, counted from the end."""
+    """Return the index, which is negative, of a player's table in `LastTurn.overtakes`."""
     forced_lead = pot_to_overtake(terms, score, mark) - (mark + 1 - score)
     return can_tie(terms, score, mark) - 1 - terms.split_ties - terms.repeats * forced_lead
 
 
 def last_place(terms: Terms, score: int, mark: int, pot: int) -> tuple[int, int]:
     """Return the table of `LastTurn.overtakes` for rolling with a pot, and the row in it."""
-    if terms.far_lead:  # the tables go by the gap, for one on the board and then for one who is not
+    # There is a table for each gap to the mark: first for a player on the board, and then for one
+    # who is not.
+    if terms.far_lead:
         first = 0 if on_board(terms, score) else terms.far_lead + 1
         table = first + min(mark - score, terms.far_lead)
         return table, max(terms.far_lead - (score + pot - mark), 0)
@@ -190,7 +201,10 @@ def is_over(terms: Terms, scores: Scores, turn: int) -> bool:
 
 
 def sharers_with(terms: Terms, scores: Scores, seat: int) -> int:
-    """Return how many share a seat's win, or 0 if it lost. Of equals, the first got there first."""
+    """Return how many players share a seat's win, or 0 if it lost.
+
+    Unless ties are split, a tie goes to the earliest in `scores`, who reached that score first.
+    """
     sharers = 0
     for other in range(len(scores)):
         is_equal = scores[other] == scores[seat]

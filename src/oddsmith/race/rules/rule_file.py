@@ -1,4 +1,9 @@
-"""Reading rule files: `extends`, changes given as NAME=VALUE, and the checks on both."""
+"""Reading rule files: `extends`, changes given as NAME=VALUE, and the checks on both.
+
+Each file or set of changes is laid over those before it. An entry is inherited if a later one
+changed the dice. An inherited entry that the new dice make impossible is dropped, and any other
+impossible entry is an error.
+"""
 
 import os
 from collections.abc import Mapping
@@ -17,7 +22,8 @@ from oddsmith.race.rules.settings import RaceRules
 from oddsmith.turn.dice import face_names, keys
 from oddsmith.turn.dice.face_names import Names
 
-MOST_SELECTIONS = 5_000_000  # of dice from rolls; twelve alike dice fit, or six that all differ
+# The limit on `Hands.selections`. Twelve alike dice fit, or six that all differ.
+MOST_SELECTIONS = 5_000_000
 MOST_FILES = 20  # in a chain of `extends`
 TOO_MANY_ROLLS = "These dice can fall in too many ways. Use fewer dice, sides or kinds of die."
 
@@ -229,7 +235,10 @@ class _Draft:
                         raise BadInput(f"streak.{key} is missing. Give it, as in {key} = {example}")
 
     def _can_keep(self, rules: RaceRules, entry: _Entry) -> bool:
-        """Return whether a combination is ever not lost. Only a later change may make it so."""
+        """Return whether a combination can be rolled without also matching a `[lose]` entry.
+
+        If it cannot, that is an error, unless a later change of the dice or of `[lose]` caused it.
+        """
         losers = always_lost_to(rules, entry.key)
         is_overtaken = any(self._tables["lose"][key].step > entry.step for key in losers)
         if losers and not (entry.inherited or is_overtaken):
@@ -274,7 +283,10 @@ def _add_entries(
 
 
 def _in_force(rules: RaceRules, entry: _Entry) -> Any:
-    """Return what these dice leave of a rule. Only an inherited one may have no meaning."""
+    """Return a rule's value without the parts that these dice make meaningless.
+
+    Such a part is an error, unless the entry is inherited.
+    """
     is_list = isinstance(entry.value, tuple) and entry.key != "faces"
     kept = []
     for part in entry.value if is_list else [entry.value]:

@@ -28,7 +28,7 @@ CHOICES = {
 
 
 def _weights(key: str, value: object) -> Weights | tuple[Weights, ...]:
-    """Return one list for all the dice, or one for each. In a word, slashes part the lists."""
+    """Return one list for all the dice, or one for each. In text, slashes separate the lists."""
     dice = re.split(r"/|\]\s*,\s*\[", value) if isinstance(value, str) else typed.items(value)
     has_lists = any(isinstance(die, list | tuple) for die in dice)
     if not (len(dice) > 1 if isinstance(value, str) else has_lists):
@@ -175,7 +175,7 @@ def combination(where: str, spelt: str, names: Names) -> str:
     """Return a combination as a key of `[points]`. It may be spelt in the names of faces."""
     digits = face_names.in_digits(names, spelt)
     if re.fullmatch("[A-Z]+", spelt) and not spelling.is_word(spelt):
-        return spelt  # if this pattern is a name too, it is refused once the rules are whole
+        return spelt  # if it is also a face's name, `rule_file` refuses it later
     if digits == spelt and spelt.isalpha() and spelling.is_word(spelt):
         for name in get_close_matches(spelt.lower(), names, n=1):
             raise BadInput(f"{where} {quoted(spelt)} names no face. Did you mean {quoted(name)}?")

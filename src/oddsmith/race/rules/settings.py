@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 from oddsmith.model.goal import EQUAL_TURNS, MOST_PLAYERS, Goal
 from oddsmith.turn.dice.rules import DiceRules
 
-# The order in which keys are shown, before those that follow in the order of their classes.
+# These keys are shown first. The rest follow in the order of the dataclass's fields.
 _FIRST_KEYS = (
     *("name", "players", "dice", "weights", "faces", "target", "rounds", "opening", "min_bank"),
     *("final_round", "tie", "piggyback", "keep", "hot_dice", "finish"),
@@ -58,7 +58,7 @@ class RaceRules(DiceRules, Goal):
         return Streak(**self.streak)
 
     def seated(self, seat: int) -> Self:
-        """Return the rules as a seat rolls by them: its own dice are their `weights`."""
+        """Return the rules for one seat, with `weights` set to that seat's own dice."""
         if not self.player:
             return self
         usual = {"weights": self.weights}
@@ -67,7 +67,7 @@ class RaceRules(DiceRules, Goal):
 
     @property
     def every_seat(self) -> list[Self]:
-        """The rules as each seat rolls by them, once for each set of dice."""
+        """The `seated` rules, once for each different set of dice."""
         seated = map(self.seated, range(MOST_PLAYERS))
         return list({rules.weights: rules for rules in seated}.values())
 

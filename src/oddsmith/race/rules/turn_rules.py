@@ -1,4 +1,8 @@
-"""The positions and moves of a race whose turn is a class."""
+"""The positions and moves of a race whose turn is a class.
+
+A decision is a position of the class at which the player picks a move. A stage is a move with the
+steps that follow it: see `turn.classes.stages`.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -21,7 +25,7 @@ RACE_FIELDS = ("score", "pot", "seat", "round")
 
 
 class TurnMove(RaceMove):
-    """A move of the class, in its words. Its `action` is to bank, or else to roll its stage."""
+    """A move of the class, as a string. Its `action` is to bank, or else to roll its stage."""
 
     made: GameMove
     option: MoveEffect
@@ -53,15 +57,15 @@ class TurnRules(PlayableRace):
     def position(
         self, fields: Mapping[str, object], like: RacePosition | None = None
     ) -> RacePosition:
-        """Return the position that a user's fields give. The class's others are as at the start."""
+        """Return the position that a user's fields give. Other fields of the class start afresh."""
         if like and not fields:
             return like
-        of_race, of_class = self._parted(self._in_turn_of(like, fields))
+        of_race, of_class = self._split_fields(self._in_turn_of(like, fields))
         score = like.score if like else (0,) * self.players
         position = read_position(self, self.unit, of_race, score)
         if of_class or (position.pot and self.turn.first is None):
             position = position._replace(state=self._state(of_class))
-            self.decision(position)  # which refuses one that no turn comes to
+            self.decision(position)  # raises if no turn comes to this position
         return position
 
     def sentences(self) -> list[str]:
@@ -113,7 +117,9 @@ class TurnRules(PlayableRace):
             raise BadInput(f"A turn starts with a throw, so give {', '.join(game.fields)} too.")
         return game.position(fields) if fields else game.schema.position({})
 
-    def _parted(self, fields: Mapping[str, object]) -> tuple[dict[str, object], dict[str, object]]:
+    def _split_fields(
+        self, fields: Mapping[str, object]
+    ) -> tuple[dict[str, object], dict[str, object]]:
         """Return the fields that every race has, and those of the class."""
         given = by_plain_name(fields)
         own = list(map(typed.plain, self.turn.game.fields))
@@ -125,7 +131,7 @@ class TurnRules(PlayableRace):
     def positions_with(
         self, fields: Mapping[str, object], scores: Iterable[tuple[int, ...]]
     ) -> Iterator[RacePosition]:
-        of_race, of_class = self._parted(fields)
+        of_race, of_class = self._split_fields(fields)
         wanted = self.turn.game.read_fields(of_class).items()
         states = [
             state

@@ -110,17 +110,19 @@ def aim(rules: RaceRules) -> str:
 
 def _loaded_dice(rules: RaceRules) -> Iterator[str]:
     if not rules.player:
-        yield from (f"The faces of {which} are weighted {how}." for which, how in _loads(rules))
+        yield from (
+            f"The faces of {which} are weighted {how}." for which, how in _weightings(rules)
+        )
         return
     owners = {f"Player {seat}": rules.seated(int(seat) - 1) for seat in rules.player}
     if any(str(seat + 1) not in rules.player for seat in range(rules.players)):
         owners["Any other player"] = rules
     for owner, seated in owners.items():
-        loads = "; ".join(f"{which} weighted {how}" for which, how in _loads(seated))
-        yield f"{owner} rolls {f'with the faces of {loads}' if loads else 'fair dice'}."
+        weightings = "; ".join(f"{which} weighted {how}" for which, how in _weightings(seated))
+        yield f"{owner} rolls {f'with the faces of {weightings}' if weightings else 'fair dice'}."
 
 
-def _loads(rules: RaceRules) -> Iterator[tuple[str, str]]:
+def _weightings(rules: RaceRules) -> Iterator[tuple[str, str]]:
     """Yield in words each kind of die that is not fair, and its weights."""
     kinds: dict[Weights, list[int]] = {}
     for die, weights in enumerate(rules.weights_by_die, 1):
@@ -230,6 +232,7 @@ def _plural(face: int, names: Names) -> str:
 
 
 def _face(face: int, count: int, names: Names) -> str:
+    """Return a face in words, in the plural if `count` is over 1."""
     return _plural(face, names) if count > 1 else written(names, [face])
 
 
