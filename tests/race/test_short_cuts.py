@@ -20,9 +20,9 @@ def _sweep(buffers):
     sweep_to(buffers, POTS - 1, single())
 
 
-def rolls(table, banks, likes_points):
-    buffers = buffers_for(*plans_for(table, POTS, False, likes_points=likes_points), POTS)
-    assert bool(len(buffers.plan.tests)) == likes_points
+def rolls(table, banks, prunes_keeps):
+    buffers = buffers_for(*plans_for(table, POTS, False, prunes_keeps=prunes_keeps), POTS)
+    assert bool(len(buffers.plan.tests)) == prunes_keeps
     buffers.bank[:], buffers.stakes[BUST] = banks, np.linspace(0, 0.4, LANES)
     compiled(_sweep, (buffers,), version(), silent)(buffers)
     return buffers.roll

@@ -1,4 +1,8 @@
-"""One turn at a time, driven from Python, with a lower and an upper bound as its two lanes."""
+"""Solving one turn at a time from Python, with a proven lower and upper bound on every value.
+
+The two bounds, called sides, take two vector lanes of the kernel in `sweep`. A stake is what a
+bust, a flood or a win is worth: one number, or one for each side.
+"""
 
 import numpy as np
 
@@ -9,9 +13,9 @@ from oddsmith.model.progress import Progress
 from oddsmith.turn import version
 from oddsmith.turn.plan import Floats
 from oddsmith.turn.sweep import (
+    BIAS,
     BUST,
     FLOOD,
-    LEAN,
     WIN,
     Buffers,
     buffers_for,
@@ -27,7 +31,11 @@ Stake = Floats | float
 
 
 class BoundedTurn:
-    """Fill `bank`, solve, and read `roll` and `worth`. Each is by pot, stage and side."""
+    """The arrays of one turn, each indexed by pot, stage and side.
+
+    Fill `bank` with what banking is worth, and call a `solve` method. Then `roll` holds what
+    rolling is worth, and `worth` the better of the two.
+    """
 
     def __init__(
         self,
@@ -43,7 +51,7 @@ class BoundedTurn:
         self._buffers = buffers = buffers_for(
             *plans_for(table, reach, may_overshoot, (2,)), pots, (2,)
         )
-        buffers.stakes[LEAN] = -1, 1
+        buffers.stakes[BIAS] = -1, 1
         self.bank, self.roll = buffers.bank, buffers.roll
         self.worth = buffers.worth[buffers.plan.spare_rows :]
         self.must_roll = ~buffers.plan.may_bank
@@ -51,7 +59,7 @@ class BoundedTurn:
         self._solve = compiled(_solve, (buffers, pots, True), version(), progress)
 
     def solve_to(self, last_pot: int, bust: Stake = 0, flood: Stake = 0, win: Stake = 0) -> None:
-        """Solve as far as a pot that stands for every larger one, or is past an exact finish."""
+        """Solve up to `last_pot`, which stands for all larger pots or is past an exact finish."""
         stakes = self._buffers.stakes
         stakes[BUST], stakes[FLOOD], stakes[WIN] = bust, flood, win
         self._solve(self._buffers, last_pot, True)

@@ -1,8 +1,8 @@
-"""Leaving out the keeps that are all but never best, with the tests that show when that is safe.
+"""Pruning the keeps that are almost never best, with the tests that show when that is safe.
 
-Nobody keeps a single 1 from four 1s. No rule says so, and with piggyback it can be right. So a
-sweep tests each row as it goes, and takes the short list of keeps only while the tests hold. The
-result is then just what the whole list would give.
+Keeping a single 1 from four 1s is nearly always worse than keeping more, but with piggyback it can
+be right. So each pruned keep rests on a `Dominance` claim. The sweep tests the claims at each pot,
+and uses the pruned table only while they hold. Its values are then exactly those of the full table.
 """
 
 from collections import defaultdict
@@ -14,12 +14,12 @@ import numpy as np
 
 from oddsmith.turn.table import Choice, Floats, TurnTable
 
-_MOST_NEEDED = 100  # points, in working out what makes up for worse dice
-_LEAST_SAVED = 5  # choices for each test, which costs as much as two
+_MOST_NEEDED = 100  # the most points for which the chance of gathering them is compared
+_LEAST_SAVED = 5  # choices that a test must prune, since it costs as much as two of them
 
 
 class Dominance(NamedTuple):
-    """The claim that a stage is never worth more than another with so many more points."""
+    """The claim that stage `worse` is never worth more than `better` with `points` more."""
 
     worse: int
     better: int
@@ -38,7 +38,7 @@ def dominated_left_out(table: TurnTable, most_points: int) -> tuple[TurnTable, l
             if other.points - choice.points >= margin(choice.stage, other.stage):
                 yield other
 
-    # Take the pairs of stages that account for the most choices, while each is worth its test.
+    # Greedily take the pairs of stages that prune the most choices, while each repays its test.
     beaten = defaultdict[tuple[int, int], set[int]](set)
     for number, (choice, choices) in enumerate((each, some) for some in offers for each in some):
         for other in beating(choice, choices):
@@ -48,7 +48,9 @@ def dominated_left_out(table: TurnTable, most_points: int) -> tuple[TurnTable, l
         pair = max(beaten, key=lambda each: len(beaten[each]))
         if len(beaten[pair]) < _LEAST_SAVED:
             break
-        same = pair[1], pair[1]  # which lets any larger margin stand for the least
+        # Also claim that more points never hurt at the better stage, so that testing the least
+        # margin covers every larger one.
+        same = pair[1], pair[1]
         pairs |= {pair, same}
         saved = beaten[pair] | beaten[same]
         for some in beaten.values():
@@ -70,7 +72,7 @@ def dominated_left_out(table: TurnTable, most_points: int) -> tuple[TurnTable, l
 
 
 def _chances_of_gathering(table: TurnTable) -> Floats:
-    """Return by need and stage roughly the best chance of gathering so many points."""
+    """Return roughly the best chance of gathering some points, indexed by points and stage."""
     chances, rolled_from, offered_by, points, later = table.edges
     firsts = np.searchsorted(offered_by, np.arange(len(chances)))
     gathering = np.ones((_MOST_NEEDED, len(table.stages)))
@@ -81,7 +83,10 @@ def _chances_of_gathering(table: TurnTable) -> Floats:
 
 
 def _margin(gathering: Floats, worse: int, better: int) -> float:
-    """Return the points that make up for a stage to one who cannot bank, and so minds dice most."""
+    """Return the fewest extra points with which `better` gathers as surely as `worse`, or inf.
+
+    This judges by a player who cannot bank, since the stage matters most to such a player.
+    """
     for margin in range(1, _MOST_NEEDED // 2):
         if np.all(gathering[1 + margin :, worse] <= gathering[1:-margin, better]):
             return margin

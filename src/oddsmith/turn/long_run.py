@@ -1,4 +1,4 @@
-"""The greatest average gain of a turn, over turns without end that a streak penalty links.
+"""The greatest long-run average gain of a turn, when several busts in a row bring a penalty.
 
 A bust that brings no penalty still costs something, since it brings the penalty nearer. If the
 average is `g` and a turn in which a bust costs `c` is worth `V(c)`, then with `k` busts in a row
@@ -20,7 +20,7 @@ _MOST_STEPS = 50  # it takes a handful, and the bounds hold after any number
 def long_run_points(
     table: TurnTable, least_bank: int, streak: int, penalty: int, progress: Progress
 ) -> Bounds:
-    """Return bounds on the average, for a turn that has no flood."""
+    """Return bounds on the average, where `streak` busts cost `penalty` and no roll floods."""
 
     def worth(cost: float) -> Bounds:
         rolls = solve_points(table, least_bank, (cost, cost), progress)["rolls"]
@@ -37,7 +37,7 @@ def long_run_points(
     last_turn = worth(penalty)
     guess = last_turn.value
     found = result(guess)
-    slope = 1.0  # of the guess less its result, which is never smaller
+    slope = 1.0  # the slope of the guess less its result, which is at least 1
     for _ in range(_MOST_STEPS):
         miss = found.value - guess
         if abs(miss) <= found.error:

@@ -3,6 +3,9 @@
 A roll is worth the sum, over its outcomes, of the chance times the best choice. Most outcomes offer
 another's choices and one or two more, so the plan visits each after the largest one inside it, and
 takes the maximum with only what is new. In Marbles that is 360 maxima, not 800.
+
+Each stage has a list of steps. Its sure steps are the outcomes that leave no choice. The others are
+grouped in runs, each of which keeps one growing maximum. A stay is a roll that changes nothing.
 """
 
 from collections import Counter, defaultdict
@@ -18,17 +21,23 @@ from oddsmith.turn.table import Flags as Flags
 from oddsmith.turn.table import Floats as Floats
 from oddsmith.turn.table import Integers as Integers
 
-INCOMPLETE = 1  # in `saves`, since testing a float would take a turn on the vector unit
+# In `Plan.saves`, this marks a step that completes no outcome. Testing the chance for 0 instead
+# would occupy the vector unit.
+INCOMPLETE = 1
 _ROUNDING = 2.0**-53  # the most that one operation on floats is off by, as a share of its result
-SETTLED = 4 * _ROUNDING  # the change, as such a share, at which a loop is left
-_MOST_SHORTENED = 600  # points of one keep; the rows past a sweep must all be tested
+SETTLED = 4 * _ROUNDING  # a loop has converged once its relative change is no more than this
+# Keeps are not pruned if one can score more than this, since the tests must cover that many pots
+# beyond the last one swept.
+_MOST_PRUNED = 600
 
 
 class Plan(NamedTuple):
-    """The steps for every stage. Places count floats from the row of the pot being solved.
+    """The steps for every stage, as arrays for the kernel in `sweep`.
 
-    Choices lie in that row or those of higher pots. Shared maxima go in lower rows, still free.
-    Each stage has a list of steps and, if there are `tests`, a short list after all of those.
+    A place is an offset into the sweep's `worth` array, in floats, from the row of the pot being
+    solved. Choices are read from that row or those of higher pots. Shared maxima are saved in lower
+    rows, which are not yet in use. If there are `tests`, each stage also has a short list of steps,
+    with some keeps pruned (see `dominance`), and these follow all the full lists.
     """
 
     sure_steps: Integers  # by list: the first and the end of the steps that leave no choice
@@ -38,7 +47,7 @@ class Plan(NamedTuple):
     chances: Floats  # by step: the chance of the outcome that is then complete
     saves: Integers  # by step: the place to keep the maximum for later, 0, or `INCOMPLETE`
     tests: Integers  # pairs of places: the short lists serve if the first is never worth more
-    busts: Floats  # by stage, as are all down to `banks`
+    busts: Floats  # this and the fields down to `banks` have an entry for each stage
     floods: Floats
     wins: Floats
     stays: Floats  # the chance of a roll that changes nothing
@@ -49,13 +58,13 @@ class Plan(NamedTuple):
     passes: Integers
     banks: Integers  # the column of `bank` that it reads
     bank_columns: int
-    is_sparing: bool  # see `sparing`
-    reached: Flags  # by pot and stage, for as many pots as have stages to pass over
+    is_start_only: bool  # see `for_start_only`
+    reached: Flags  # by pot and stage, for the first few pots: whether a turn comes there
     points: Integers  # every amount that a keep can add, ascending
     spare_rows: int  # how many rows below the pot's the shared maxima take
     may_overshoot: bool  # whether some pots are past an exact finish
     has_loops: bool  # whether a choice of no points leads to a stage that is not yet solved
-    is_plain: bool  # whether there is neither of those, no win, no stay and no forced bank
+    is_plain: bool  # whether there is no overshoot, loop, win, stay or forced bank
 
 
 class _Step(NamedTuple):
@@ -65,9 +74,9 @@ class _Step(NamedTuple):
 
 
 class _Steps(NamedTuple):
-    """The steps of some lists, for a width of 1 and with no limit on points."""
+    """The steps of some lists as parallel arrays, for values of one float and uncapped points."""
 
-    lists: Integers  # by step
+    lists: Integers  # the list that each step belongs to
     starts_run: Flags
     is_sure: Flags
     points: Integers
@@ -82,17 +91,18 @@ def plan_of(
     width: int,
     may_overshoot: bool = False,
     lists_stays: bool = False,
-    likes_points: bool = False,
+    prunes_keeps: bool = False,
 ) -> Plan:
     """Return the plan for values of `width` floats. No keep counts for more than `most_points`.
 
-    If it `lists_stays`, a roll that changes nothing is a step like any other. If the player
-    `likes_points`, so that more are nearly always better, the plan may have short lists.
+    With `lists_stays`, a roll that changes nothing is a step like any other, and is not summed in
+    closed form. With `prunes_keeps`, the plan may have short lists, which pay only where more
+    points are nearly always better.
     """
     stages, (steps, stays) = table.stages, _steps_of(table, lists_stays, most_points > 0)
     row, lists, claims = len(stages) * width, len(stages), list[Dominance]()
     reach = min(most_points, table.most_points)
-    if likes_points and table.has_keeps and not may_overshoot and reach <= _MOST_SHORTENED:
+    if prunes_keeps and table.has_keeps and not may_overshoot and reach <= _MOST_PRUNED:
         short_table, claims = dominated_left_out(table, reach)
         short, short_stays = _steps_of(short_table, lists_stays, most_points > 0)
         if claims and np.array_equal(stays, short_stays):
@@ -130,7 +140,7 @@ def plan_of(
         passes=np.array(table.passes),
         banks=np.arange(len(stages)),
         bank_columns=len(stages),
-        is_sparing=False,
+        is_start_only=False,
         reached=np.zeros((0, len(stages)), bool),
         points=np.flatnonzero(np.bincount(reads[reads >= 0] // row)),
         spare_rows=-(int(steps.saves.min(initial=0)) // len(stages)),
@@ -145,20 +155,21 @@ def with_one_bank(plan: Plan) -> Plan:
     return plan._replace(banks=1 - plan.may_bank, bank_columns=1 + (not plan.may_bank.all()))
 
 
-def sparing(plan: Plan, table: TurnTable) -> Plan:
-    """Return a plan `with_one_bank` that solves only as much as the start of a turn depends on.
+def for_start_only(plan: Plan, table: TurnTable) -> Plan:
+    """Return a plan that solves only what the start of a turn depends on.
 
-    It passes over the stages that cannot come with a pot, and the rolls that risk more than
-    winning would gain. A win must be worth 1, and nothing else more. Only pot 0 has a `roll`.
+    It skips the stages that cannot occur with a given pot, and the rolls that risk more than
+    winning would gain. The plan must come from `with_one_bank`. A win must be worth 1, and nothing
+    else more. The sweep then fills `roll` only for pot 0.
     """
-    if len(plan.tests):  # which look at every stage
-        return plan._replace(is_sparing=True)
-    return plan._replace(is_sparing=True, reached=table.reached)
+    if len(plan.tests):  # the tests read every stage, so none may be skipped as unreached
+        return plan._replace(is_start_only=True)
+    return plan._replace(is_start_only=True, reached=table.reached)
 
 
 @lru_cache(maxsize=8)
 def _steps_of(table: TurnTable, lists_stays: bool, counts_points: bool) -> tuple[_Steps, Floats]:
-    """Return a table's steps, and by stage the chance and the mean number of rolls that stay."""
+    """Return a table's steps, and each stage's chance of a stay and mean number of stays."""
     chances, rolled_from, offered_by, points, later = table.edges
     is_lone = np.bincount(offered_by)[offered_by] == 1
     is_stay = (

@@ -1,4 +1,8 @@
-"""The greatest expected change in score over one turn."""
+"""The greatest expected change in score over one turn.
+
+A line gives the worth of a large pot as `pot * (1 - risk) + gain`, where the risk is the chance of
+losing the pot.
+"""
 
 from math import ceil
 
@@ -10,16 +14,16 @@ from oddsmith.turn.bounded import HIGH, BoundedTurn
 from oddsmith.turn.sweep import ILLEGAL
 from oddsmith.turn.table import TurnTable
 
-Line = tuple[float, float]  # of a large pot: the chance of losing it, and the points gained besides
+Line = tuple[float, float]  # the risk and the gain
 
-_SAME_RISK = 13  # decimals
+_SAME_RISK = 13  # risks that agree to this many decimals count as equal
 _MOST_PASSES = 100_000
 
 
 def solve_points(
     table: TurnTable, least_bank: int, costs: tuple[float, float], progress: Progress
 ) -> Arrays:
-    """Return bounds on the worth of rolling, by pot and stage, and the least pots to bank.
+    """Return bounds on rolling by pot and stage, and each stage's risk and least pot to bank.
 
     From some pot on, the least risk is always best, and every worth is a straight line in the pot.
     The last row is such a pot. `costs` are what a bust and a flood take off the score.

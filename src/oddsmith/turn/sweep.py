@@ -1,8 +1,12 @@
 """The sweep that solves one turn, given what banking, busting, flooding and winning are worth.
 
-Every objective is this sweep with other stakes. Arrays are indexed by pot and stage, and hold a
-value for several turns at once, a lane each. With two players the other's chance is the rest of
-the mover's, so a value is one column. With more, two further columns follow the mover's choices.
+The sweep is backward induction from the highest pot down. Its stakes are the values of a bust, a
+flood and a win, and every objective is this sweep with different stakes. Arrays are indexed by pot
+and stage, and a row is all the stages of one pot. Each entry holds several independent turns, one
+in each vector lane.
+
+With two players a value is one column of lanes, since the other's chance is 1 less the mover's.
+With more, two further columns hold other seats' chances under the mover's choices.
 """
 
 from math import prod
@@ -29,13 +33,13 @@ from oddsmith.kernels.lanes import LANES, NARROW, largest, maximum, spread, spre
 from oddsmith.turn.plan import INCOMPLETE, SETTLED, Floats, Plan, plan_of
 from oddsmith.turn.table import IF_STUCK, NEVER, TurnTable
 
-BUST, FLOOD, WIN, LEAN, IDLE, STAKES = range(6)  # the rows of `stakes`
+BUST, FLOOD, WIN, BIAS, IDLE, STAKES = range(6)  # the rows of `stakes`: see `sweep`
 ILLEGAL = -1e100  # in `bank`: this pot may not be banked
 OVERSHOT = -1e300  # in `bank` and `worth`: no keep may make this pot
-COLUMNS = 3  # of a value that carries other seats' chances
+COLUMNS = 3  # in a value that also holds other seats' chances
 SINGLE, CARRYING = (LANES,), (COLUMNS, NARROW)  # the shapes of a value
 
-_CLEARLY = 1e-12  # far more than rounding
+_SAFETY_MARGIN = 1e-12  # far more than rounding
 _MOST_PASSES = 100_000  # over a row whose stages lead back to each other
 
 
@@ -43,12 +47,12 @@ class Buffers(NamedTuple):
     """The plans of a turn, and the arrays that a sweep works on."""
 
     plan: Plan
-    steady_plan: Plan  # the same rolls with their points left out
+    steady_plan: Plan  # the same rolls with no points, for a pot that stands for all larger ones
     stakes: Floats
     bank: Floats
     roll: Floats
-    worth: Floats  # after the plan's spare rows
-    steady: Floats  # a `worth` of one row
+    worth: Floats  # pot 0 comes after the plan's `spare_rows`
+    steady: Floats  # the `worth` of the steady plan, which has one pot
 
 
 def plans_for(
@@ -56,11 +60,11 @@ def plans_for(
     most_points: int,
     may_overshoot: bool,
     shape: tuple[int, ...] = SINGLE,
-    likes_points: bool = False,
+    prunes_keeps: bool = False,
 ) -> tuple[Plan, Plan]:
-    """Return the two plans of a turn, in which no keep counts for more than `most_points`."""
-    plan = plan_of(table, most_points, prod(shape), may_overshoot, likes_points=likes_points)
-    # Keeps that differ only in points can be merged, and that takes long in a large table.
+    """Return a turn's plan and steady plan. No keep counts for more than `most_points`."""
+    plan = plan_of(table, most_points, prod(shape), may_overshoot, prunes_keeps=prunes_keeps)
+    # Only a table with choices has keeps to merge, and merging is slow in a large table.
     return plan, plan_of(table.without_points if table.has_keeps else table, 0, prod(shape))
 
 
@@ -125,10 +129,12 @@ def sweep(
                             + sum of chance * max(worth[pot + points, next stage] for each choice)
         worth[pot, stage] = max(roll[pot, stage], bank[pot, stage])
 
-    `worth` starts with the plan's spare rows, and the caller fills it for the higher pots.
-    A single lane that leans by -1 or 1 is pushed down or up by more than rounding could move it,
-    provided that the values all have one sign. A lane that is `IDLE` may hold anything, and does
-    not keep the others from the plan's short lists. `zero` gives the type of a value.
+    `worth` starts with the plan's spare rows, and the caller fills it for the higher pots. `zero`
+    only gives the type of a value.
+
+    A lane whose `BIAS` stake is -1 or 1 is pushed down or up by more than rounding could move it,
+    which makes it a bound. That needs values of one column that all have one sign. A lane whose
+    `IDLE` stake is set may hold anything, and is ignored by the tests for the plan's short lists.
     """
     is_ordered = is_ordered_from(plan, pots, stakes, worth, zero)
     sweep_below(plan, pots, stakes, bank, roll, worth, zero, is_ordered)
@@ -136,14 +142,14 @@ def sweep(
 
 @helper
 def is_ordered_from(plan: Plan, pots: int, stakes: Floats, worth: Floats, zero: Value) -> bool:
-    """Return whether the plan has short lists, and its tests hold in the rows past a sweep."""
+    """Return whether the plan has short lists, and their tests hold from `pots` upwards."""
     row, zero = len(plan.busts) * size(zero), nothing(zero)
     end = (plan.spare_rows + pots + plan.points[-1]) * row
     gap = leading(zero)
     for test in range(len(plan.tests)):
         for at in range((plan.spare_rows + pots) * row, end - plan.tests[test, 1], row):
-            gap = maximum(gap, _lead(plan, test, worth, at, zero))
-    return len(plan.tests) > 0 and _most(gap, stakes, zero) <= 0
+            gap = maximum(gap, _violation(plan, test, worth, at, zero))
+    return len(plan.tests) > 0 and _largest_active(gap, stakes, zero) <= 0
 
 
 @inlined
@@ -151,12 +157,13 @@ def _is_ordered(plan: Plan, pot: int, stakes: Floats, worth: Floats, zero: Value
     """Return whether the plan's tests hold at a pot that has been solved."""
     at, gap = (plan.spare_rows + pot) * len(plan.busts) * size(zero), leading(zero)
     for test in range(np.uintp(len(plan.tests))):
-        gap = maximum(gap, _lead(plan, test, worth, at, zero))
-    return _most(gap, stakes, zero) <= 0
+        gap = maximum(gap, _violation(plan, test, worth, at, zero))
+    return _largest_active(gap, stakes, zero) <= 0
 
 
 @inlined
-def _lead(plan: Plan, test: int, worth: Floats, row: int, zero: Value) -> Value:
+def _violation(plan: Plan, test: int, worth: Floats, row: int, zero: Value) -> Value:
+    """Return by how much a test's worse stage beats its better one. Above 0, the test fails."""
     worse, better = (
         get(worth, row + plan.tests[test, 0], zero),
         get(worth, row + plan.tests[test, 1], zero),
@@ -165,7 +172,7 @@ def _lead(plan: Plan, test: int, worth: Floats, row: int, zero: Value) -> Value:
 
 
 @inlined
-def _most(lanes: Value, stakes: Floats, zero: Value) -> float:
+def _largest_active(lanes: Value, stakes: Floats, zero: Value) -> float:
     """Return the largest of the lanes, where those that are idle count as 0."""
     is_idle = leading(get(stakes, IDLE * size(zero), zero))
     return float(largest(where(is_idle, leading(zero), lanes)))
@@ -185,11 +192,11 @@ def sweep_below(
     """Do the work of `sweep`, for a caller who already has the answer of `is_ordered_from`."""
     zero = nothing(zero)  # as a constant, which takes no registers
     stages, width = len(plan.busts), size(zero)
-    lean = leading(get(stakes, LEAN * width, zero))
-    leans = is_single(zero) and largest(lean * lean) > 0
-    arrays = stakes, bank, roll, worth, leans, _per_stake(stakes, zero)
-    # A second copy of the loops, so that most rules pay nothing for the rest. Two lanes do little
-    # work, and are spared the time that it takes to compile.
+    bias = leading(get(stakes, BIAS * width, zero))
+    is_biased = is_single(zero) and largest(bias * bias) > 0
+    arrays = stakes, bank, roll, worth, is_biased, _per_stake(stakes, zero)
+    # This second copy of the loops is compiled without the rare rules, so that most games do not
+    # pay for them. Values of two lanes do too little work to repay its compile time.
     if plan.is_plain and width > 2:
         for pot in range(pots - 1, -1, -1):
             _solve_row(plan, pot, stages * is_ordered, arrays, zero, True)
@@ -211,18 +218,18 @@ def _solve_row(
     plan: Plan, pot: int, first_list: int, arrays: tuple[Any, ...], zero: Value, is_plain: bool
 ) -> bool:
     """Solve each stage at one pot. Return whether that must be done again, because of a loop."""
-    (stakes, bank, roll, worth, leans, per_stake), stages, width = (
+    (stakes, bank, roll, worth, is_biased, per_stake), stages, width = (
         arrays,
         len(plan.busts),
         size(zero),
     )
     row, spare = pot * stages * width, plan.spare_rows * stages * width
-    is_moving, is_sparing = False, is_single(zero) and plan.is_sparing
-    most_risk = _most_risk(plan, pot, stakes, bank, per_stake) if is_sparing else 1.0
+    is_moving, is_start_only = False, is_single(zero) and plan.is_start_only
+    most_risk = _most_risk(plan, pot, stakes, bank, per_stake) if is_start_only else 1.0
     for stage in range(np.uintp(stages)):
         place = row + np.intp(stage) * width
         at_bank = (pot * plan.bank_columns + plan.banks[stage]) * width
-        if is_sparing:
+        if is_start_only:
             if pot < len(plan.reached) and not plan.reached[pot, stage]:
                 continue
             if plan.may_bank[stage] and plan.busts[stage] + plan.floods[stage] > most_risk:
@@ -244,12 +251,12 @@ def _solve_row(
         banked = get(bank, at_bank, zero)
         if not is_plain:
             total = plus(total, plan.wins[stage], get(stakes, WIN * width, zero))
-            if plan.stays[stage]:  # the player then banks, or rolls until something else happens
+            if plan.stays[stage]:  # after a stay, bank or roll until something changes
                 again = plus(zero, plan.repeats[stage], total)
                 total = better(plus(total, plan.stays[stage], banked), again)
-        if leans:
-            total = pushed(total, plan.rounding[stage], get(stakes, LEAN * width, zero))
-        if not (is_sparing and pot):
+        if is_biased:
+            total = pushed(total, plan.rounding[stage], get(stakes, BIAS * width, zero))
+        if not (is_start_only and pot):
             put(roll, place, total)
         best = better(banked, total)
         if not is_plain:
@@ -266,11 +273,11 @@ def _solve_row(
 
 @inlined
 def _per_stake(stakes: Floats, zero: Value) -> Value:
-    """Return a win over what a roll puts at stake, or 0 in idle lanes. Rows need not divide."""
+    """Return win / (win - loss), or 0 in idle lanes, so that `_most_risk` need not divide."""
     width = size(zero)
     win, is_idle = leading(get(stakes, WIN * width, zero)), leading(get(stakes, IDLE * width, zero))
     loss = leading(better(get(stakes, BUST * width, zero), get(stakes, FLOOD * width, zero)))
-    at_stake = maximum(win - loss, plus(leading(zero), _CLEARLY, win))
+    at_stake = maximum(win - loss, plus(leading(zero), _SAFETY_MARGIN, win))
     return where(is_idle, leading(zero), win / at_stake)
 
 
@@ -279,7 +286,9 @@ def _most_risk(plan: Plan, pot: int, stakes: Floats, bank: Floats, per_stake: Va
     """Return the risk above which banking beats rolling in every lane, even if all else wins."""
     width = size(per_stake)
     banked = get(bank, pot * plan.bank_columns * width, per_stake)
-    return float(largest((get(stakes, WIN * width, per_stake) - banked) * per_stake)) + _CLEARLY
+    return (
+        float(largest((get(stakes, WIN * width, per_stake) - banked) * per_stake)) + _SAFETY_MARGIN
+    )
 
 
 @inlined

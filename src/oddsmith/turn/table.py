@@ -1,6 +1,8 @@
 """The table of a turn: for each stage, every outcome of rolling with its chance and its choices.
 
-A stage is whatever a turn remembers besides the pot, such as the dice in hand.
+A stage is whatever a turn remembers besides the pot, such as the dice in hand. A roll either ends
+the turn or offers choices, each of which keeps some points and leads to a stage. It ends the turn
+by a bust, which loses the pot; a flood, which loses the score too; or an outright win.
 """
 
 from collections.abc import Callable, Iterable
@@ -20,12 +22,12 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
-# When a stage may be rolled. The last two are stages for banking, whose roll is a sure bust.
-# `IF_STUCK` is rolled only if its bank is not legal. `NEVER` is then no choice at all, and so it
-# is never an outcome's only one.
+# The values of `Stage.rolls`. The last two mark stages that exist only to bank, whose roll is a
+# sure bust. An `IF_STUCK` stage is rolled only if its bank is illegal. A `NEVER` stage cannot be
+# chosen at all in that case, so it is never an outcome's only choice.
 FREELY, IF_STUCK, NEVER = range(3)
 
-_FIRST_POTS = 28  # at larger ones, nearly any stage can come up
+_FIRST_POTS = 28  # the pots that `reached` covers; at larger ones, nearly any stage can come up
 
 
 class Choice(NamedTuple):
@@ -69,9 +71,9 @@ class TurnEdges(NamedTuple):
 
     chances: Floats  # by outcome
     rolled_from: Integers  # by outcome: its stage
-    offered_by: Integers  # by choice, as are the rest: its outcome
-    points: Integers
-    later: Integers
+    offered_by: Integers  # by choice: its outcome
+    points: Integers  # by choice
+    later: Integers  # by choice: the stage that it leads to
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -91,13 +93,13 @@ class TurnTable:
         return isinstance(other, TurnTable) and self._digest == other._digest
 
     def __repr__(self) -> str:
-        return f"<TurnTable {self._digest}>"  # which the keys of the cache are made from
+        return f"<TurnTable {self._digest}>"  # cache keys are made from this text
 
     @cached_property
     def _digest(self) -> str:
         ends = [[chance.as_integer_ratio() for chance in stage[:3]] for stage in self.stages]
         rules = [stage[4:] for stage in self.stages]
-        # As floats, they are the same bytes where NumPy's integers have 32 bits.
+        # Concatenating makes them all floats, whose bytes do not depend on NumPy's integer size.
         return key_of(ends, rules, sha256(np.concatenate(self.edges).tobytes()).digest())
 
     @property
@@ -171,12 +173,13 @@ class TurnTable:
 
     @property
     def passes(self) -> list[int]:
-        """By stage, the one that a bank from there passes on."""
+        """For each stage, the stage at which the next player would piggyback on a bank there."""
         return [stage.passes for stage in self.stages]
 
     def can_bank(self, least: int = 1) -> bool:
-        """Return whether a turn can come to a stage at which it may bank, with so many points."""
-        least = min(least, len(self.stages) * self.most_points + 1)  # more comes only of a loop
+        """Return whether a turn can reach a stage that may bank with a pot of at least `least`."""
+        # A larger pot than this needs a loop that scores, which can then reach any pot.
+        least = min(least, len(self.stages) * self.most_points + 1)
         most, waiting = {self.start: 0}, [self.start]
         for number in waiting:
             if most[number] >= least and self.stages[number].may_bank:
@@ -201,9 +204,12 @@ class TurnTable:
         return bool(safe)
 
     def stages_with_pot(self, starts: Iterable[tuple[int, int]], pot: int) -> list[int]:
-        """Return the stages that can come with a pot, one roll or more after a pot and stage."""
+        """Return the stages that one or more rolls can reach with exactly `pot`.
+
+        Each of `starts` is a (pot, stage) from which the rolls may begin.
+        """
         choices = [stage.choices for stage in self.stages]
-        # By stage, each of these has a bit set for every pot so far.
+        # These hold a bit mask for each stage, with bit n set if it can occur with a pot of n.
         given, rolled = [0] * len(choices), [0] * len(choices)
         for start, stage in starts:
             if start <= pot:
@@ -221,7 +227,7 @@ class TurnTable:
 
     @cached_property
     def reached(self) -> Flags:
-        """By stage, for each of the first pots, whether a turn that starts afresh comes there."""
+        """Whether a fresh turn can come to each pot and stage, for the first few pots."""
         pots, (_, rolled_from, offered_by, points, later) = _FIRST_POTS, self.edges
         reached, earlier = np.zeros((pots, len(self.stages)), bool), rolled_from[offered_by]
         reached[0, self.start] = True

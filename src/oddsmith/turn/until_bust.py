@@ -7,8 +7,8 @@ import numpy as np
 from oddsmith.turn.table import Floats, Integers, TurnTable
 
 _MOST_STEPS = 100  # policy iteration ends in a handful
-_MOST_DENSE = 1000  # stages
-_NUDGE = 1 + 4e-16  # keeps the equations solvable where a bust is too rare for a float
+_MOST_DENSE = 1000  # the most stages for which a dense matrix is used
+_DIAGONAL = 1 + 4e-16  # a little over 1, or a very rare bust would make the matrix singular
 
 
 @lru_cache(maxsize=8)
@@ -33,14 +33,14 @@ def gathered(table: TurnTable, flood_cost: int = 0, greedy: bool = False) -> tup
 
 
 def _solved(stages: Integers, later: Integers, chances: Floats, gains: Floats) -> Floats:
-    """Return by stage the total of the gains, where stages lead to later ones by these chances."""
+    """Return the solution of x = gains + P x, where P[stages, later] sums the `chances`."""
     count = len(gains)
     if count <= _MOST_DENSE:
-        matrix = np.eye(count) * _NUDGE
+        matrix = np.eye(count) * _DIAGONAL
         np.subtract.at(matrix, (stages, later), chances)
         return np.asarray(np.linalg.solve(matrix, gains))
     from scipy import sparse  # slow to import
     from scipy.sparse.linalg import lgmres
 
     leading = sparse.csr_array((chances, (stages, later)), shape=(count, count))
-    return np.asarray(lgmres(sparse.eye_array(count) * _NUDGE - leading, gains, rtol=1e-13)[0])
+    return np.asarray(lgmres(sparse.eye_array(count) * _DIAGONAL - leading, gains, rtol=1e-13)[0])

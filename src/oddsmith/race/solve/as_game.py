@@ -12,7 +12,7 @@ from oddsmith.race.rules.referee import Terms
 from oddsmith.race.solve import TurnTables
 from oddsmith.turn.table import FREELY, NEVER, Choice, Stage, TurnTable
 
-_FLOOD, _WIN = 1, 2  # after the bust, and before the outcomes that leave a choice
+_FLOOD, _WIN = 1, 2  # indices in `_weights`, where 0 is the bust
 
 
 def _weights(stage: Stage) -> list[int]:
@@ -32,9 +32,10 @@ class RaceGame(Game):
     rolled: int  # the outcome of the roll to keep from, or 0
 
     def __init__(self, terms: Terms, tables: TurnTables, cut: int = 0, hopeless: int = 0) -> None:
-        """From a pot of `cut` on, a stage that can bust is banked. Nobody overtakes `hopeless`.
+        """`tables` has each seat's turn. Stages of different tables are numbered consecutively.
 
-        `tables` are by seat. The stages of those that differ are numbered one after another.
+        Two limits keep the game finite. From a pot of `cut` on, a stage that can bust must be
+        banked where it may be. `hopeless` is a pot that nobody is taken to overtake.
         """
         super().__init__()
         self.terms, self.cut, self.hopeless = terms, cut, hopeless
@@ -45,7 +46,8 @@ class RaceGame(Game):
             stages += table.stages
             for stage in table.stages:
                 keeps = [[Choice(p, offset + to) for p, to in c] for _, c in stage.outcomes]
-                # The compiler tells the type by a choice. One with no weight is never drawn.
+                # The compiler infers the list's type from a choice, so a stage with none gets a
+                # dummy, which has no weight and is never drawn.
                 self.keeps.append([[], [], [], *(keeps or [[Choice(0, 0)]])])
                 self.passes.append(offset + stage.passes)
                 self.banks_large_pots.append(table.banks_large_pots)
@@ -82,7 +84,7 @@ class RaceGame(Game):
         return referee.may_bank(self.terms, self.score[0], self.pot + choice.points, False)
 
     def is_open(self) -> bool:
-        """Whether nothing has to be kept or banked."""
+        """Whether the player is free to roll: no keep is due, and no bank is forced."""
         return not self.rolled and (self.rolls[self.stage] == FREELY or not self.may_bank())
 
     @move(choice=lambda g: g.choices())
@@ -151,7 +153,7 @@ class Alone(RaceGame):
 
 
 class Contest(RaceGame):
-    """The `win` objective, in which a turn may start with an offer."""
+    """The `win` objective, in which a turn may start with an offer to piggyback."""
 
     is_offered: bool  # the pot and the stage are the last banker's
 
@@ -254,7 +256,7 @@ class Many(Contest):
         self.then(self.throw_dice)
 
     def may_bank(self) -> bool:
-        """Banking short of the mark in a last turn is sure to lose, so it is left out."""
+        """Whether to offer a bank. One short of the leader in a last turn would surely lose."""
         mark = max(self.score) + (not self.terms.split_ties)
         is_short = referee.is_out(self.terms, max(self.score)) and self.score[0] + self.pot < mark
         return not is_short and super().may_bank()
@@ -266,7 +268,8 @@ class Many(Contest):
             super().add(points)
 
     def finish_turn(self, score: int) -> None:
-        # Of the scores of those who have played their last, only the mark still matters.
+        # Among players who have had their last turn, only the highest score still matters. The
+        # others are normalised, to make fewer positions.
         is_last = referee.is_out(self.terms, max(self.score))
         for seat in range(self.players):
             if referee.is_out(self.terms, self.score[seat]) and self.score[seat] < score:
@@ -284,7 +287,7 @@ class Many(Contest):
 
 
 class Uncut(Many):
-    """A race with every pot as it is, for a turn that can gather only so much."""
+    """A race with no limit on the pot, for a turn that can gather only so much."""
 
     def may_bank(self) -> bool:
         must_roll = self.is_offered or self.is_forced[self.stage]
@@ -303,7 +306,7 @@ class Uncut(Many):
 
 
 class UncutAlone(RaceGame):
-    """The `score` objective, for such a turn."""
+    """The `score` objective with no limit on the pot, for a turn that gathers only so much."""
 
     def add(self, points: int) -> None:
         self.pot += points

@@ -1,8 +1,8 @@
-"""Improving guesses at the values after a setback.
+"""Fixed-point iteration for the values after a flood or a penalty.
 
-A flood or a penalty leads back to scores that a round solves later. So a round takes a guess at
-their values and gives back a better one. Given guessed bounds that hold their own results, it
-proves them.
+Those setbacks lead to lower scores, which a solver reaches later. So each round of solving starts
+from a guess at their values, and gives a result for them. The miss is the result less the guess.
+Guessed bounds hold, and so are proven, if their results lie within them.
 """
 
 from collections.abc import Callable
@@ -11,16 +11,17 @@ import numpy as np
 
 from oddsmith.turn.plan import Floats
 
-_MOST_REMEMBERED = 6_000_000  # numbers; short vectors get a long memory
+_MOST_REMEMBERED = 6_000_000  # floats of history, so short vectors remember more rounds
 _LEAST_MEMORY, _MOST_MEMORY = 15, 100  # rounds that the next guess is mixed from
 _MOST_ROUNDS = 400
-_WILDEST = 1e9  # times its results; a larger guess comes of misses that cannot cancel
+_DIVERGED = 1e9  # a guess this many times larger than its result is discarded
 
 
 class Guesser:
-    """Anderson's method: the next guess is the mix of past results whose misses cancel best.
+    """Anderson acceleration: the next guess is the mix of past results whose misses cancel best.
 
-    If a guess's `rows` all go through one linear map, each is mixed from the past of them all.
+    A guess may have several `rows` that go through the same linear map. Each row is then mixed from
+    the history of them all.
     """
 
     def __init__(self, guess: Floats, rows: int = 1) -> None:
@@ -39,7 +40,7 @@ class Guesser:
         return self._stalled >= max(12, self._memory // 2) or self.rounds >= _MOST_ROUNDS
 
     def learn(self, result: Floats) -> None:
-        """Take in what the guess came to, and make the next."""
+        """Record the result of the current guess, and make the next guess."""
         self._results = [*self._results[1 - self._memory :], result.reshape(self._rows, -1)]
         self._misses = [
             *self._misses[1 - self._memory :],
@@ -57,14 +58,14 @@ class Guesser:
         except np.linalg.LinAlgError:  # as when the rounds of an endless game are all alike
             self._mix = np.zeros((self._rows, len(changes)))
         self.guess = self.mixed(self._results).reshape(result.shape)
-        if not np.abs(self.guess).max() <= _WILDEST * max(np.abs(result).max(), 1):
+        if not np.abs(self.guess).max() <= _DIVERGED * max(np.abs(result).max(), 1):
             self.guess = result
         self.rounds, self._stalled = self.rounds + 1, self._stalled + 1
         if self.miss < 0.9 * self._least_miss:
             self._least_miss, self._stalled = self.miss, 0
 
     def mixed(self, by_round: list[Floats]) -> Floats:
-        """Return what the next guess's mix makes of something that each round gave."""
+        """Return a mix of arrays, one from each round, with the weights of the current guess."""
         return np.asarray(by_round[-1] - self._mix @ self._changes(by_round))
 
     def _changes(self, by_round: list[Floats]) -> Floats:
@@ -83,12 +84,12 @@ class Guesser:
 
 
 def widened(guess: Floats, width: float) -> Floats:
-    """Return a lower and an upper bound that far from a guess, or from each of two."""
+    """Return bounds `width` below and above a guess, or that much outside a pair of bounds."""
     return np.asarray(guess + np.array([[-width], [width]]))
 
 
 def hold(bounds: Floats, results: Floats, margin: float = 0.0) -> bool:
-    """Return whether bounds hold what they came to, with a margin to spare."""
+    """Return whether some results lie within the bounds, with a margin to spare."""
     low, high = widened(results, margin)
     return bool(np.all(bounds[0] <= low) and np.all(high <= bounds[1]))
 
@@ -96,9 +97,10 @@ def hold(bounds: Floats, results: Floats, margin: float = 0.0) -> bool:
 def enclose(
     play: Callable[[Floats], Floats], guess: Floats, width: float, margin: float
 ) -> Floats | None:
-    """Return bounds near a good guess that hold their results, if some can be found.
+    """Return bounds around a good guess that contain their own results, or None.
 
-    It seeks those that come back narrower by `width`, and stops at the first that hold.
+    It iterates towards bounds whose results are `width` inside them, and stops at the first that
+    hold.
     """
     guesser = Guesser(widened(guess, width))
     while not guesser.is_stuck:

@@ -1,4 +1,9 @@
-"""The tables of the end game, which depend on how many points are needed and not on the scores."""
+"""The tables of the end game, which depend on how many points are needed and not on the scores.
+
+In a final round, each other player has a last turn in which to overtake the leader. If the round
+repeats, whoever overtakes becomes the leader, and is chased in turn. A player's need is the points
+that they still have to gather.
+"""
 
 from collections.abc import Iterator, Sequence
 from math import ceil, log
@@ -16,21 +21,21 @@ from oddsmith.turn.sweep import ILLEGAL, OVERSHOT
 from oddsmith.turn.table import TurnTable
 from oddsmith.turn.until_bust import gathered
 
-_MEANS = 40  # about how many times the mean gathered until a bust is out of all reach
+_MEANS = 40  # no turn gathers this many times the mean before a bust, to within rounding
 _MOST_LEADS = 100_000  # changes of lead that are followed
 
 
 class LastTurn(NamedTuple):
     """Tables by points needed and stage. The last row of each stands for every greater need.
 
-    `holds` and `holds_rolling` are for a player past the target whose opponent needs that much
-    with fresh dice, and to whom a bust means losing. From some need on, nobody would make a roll
-    that can bust, whatever a bust is worth, so these are the values of all the largest pots. They
-    serve only where the turn `banks_large_pots`.
+    `holds` and `holds_rolling` are for a player who is past the target and loses by a bust. They
+    are indexed by what the opponent would need with fresh dice. From some need on, nobody would
+    make a roll that can bust, whatever a bust is worth, so they give the values of all the largest
+    pots. They are used only where the turn `banks_large_pots`.
 
-    If the round repeats, the first table of `overtakes` goes by the lead instead: it is the chance
-    of one who could bank that far ahead, and rolls on. With piggyback as well, only the last goes
-    by the need.
+    If the round repeats, the first table of `overtakes` is indexed by the lead instead: it is the
+    chance of a player who could bank that far ahead, and rolls on. With piggyback as well, only the
+    last table is indexed by the need.
     """
 
     overtakes: Floats  # the chance in a last turn, by `last_table` first; 0 without a final round
@@ -75,7 +80,7 @@ def horizon(terms: Terms, table: TurnTable, chance: float, progress: Progress) -
 
 
 def going_out(terms: Terms, table: TurnTable, progress: Progress) -> Floats:
-    """Return the chances of gathering, as far as a player could need to in order to go out."""
+    """Return by need and stage the best chance of banking, for any need up to the target."""
     return middle(gathering(terms, table, referee.pot_to_go_out(terms, 0), progress))[0].clip(0, 1)
 
 
@@ -103,7 +108,7 @@ def named(ends: list[LastTurn]) -> Arrays:
 
 
 def unnamed(tables: Tables, seats: int) -> list[LastTurn]:
-    """Return what `named` was given."""
+    """Return the `LastTurn` of each seat, from the tables that `named` made."""
     ends = (
         LastTurn._make(tables[f"{name} {n}"].copy() for name in LastTurn._fields)
         for n in range(seats)
@@ -151,7 +156,10 @@ def _chasing(
     hopeless: list[tuple[float, float]],
     progress: Progress,
 ) -> list[Floats]:
-    """Return bounds on the tables of a final round that repeats, with no piggyback."""
+    """Return bounds on the `overtakes` of a final round that repeats, with no piggyback.
+
+    `hopeless` has each seat's bounds on winning from `most` or more points behind.
+    """
     turns = [BoundedTurn(table, 2 * most + 1, 2 * most + 1, progress) for table in tables]
     on_board, leads, seats = terms.zero + 1, range(most + 1), range(len(tables))
     needs = [min(referee.pot_to_overtake(terms, on_board, on_board + n), most) for n in leads]
@@ -184,12 +192,13 @@ def _chasing(
 def _chasing_with_piggyback(
     terms: Terms, table: TurnTable, most: int, hopeless: tuple[float, float], progress: Progress
 ) -> Floats:
-    """Return the same with piggyback, as the tables that `referee.last_place` points to.
+    """Return bounds on the `overtakes` of a final round that repeats, with piggyback.
 
-    One who takes the pot is as far ahead as they were before the banker's turn. So a turn goes by
-    the gap that it starts with, which a bank hands back to the opponent, as well as by the lead so
-    far. From `Terms.far_lead` on, the opponent takes the pot whatever the lead, and neither matters
-    more. Nobody makes up `most` points but by a `hopeless` chance.
+    A player who piggybacks has the lead that they had before the banker's turn. So a turn depends
+    on the gap that it starts with, which a bank hands back to the opponent, as well as on the lead
+    so far. From `Terms.far_lead` on, the opponent piggybacks whatever the lead, so larger gaps and
+    leads are alike. `hopeless` bounds the chance of winning from `most` points behind.
+    `referee.last_place` gives the indices into the result.
     """
     far = terms.far_lead
     most = max(most, far + 1)
@@ -231,7 +240,7 @@ def _while_narrowing(bounds: Floats) -> Iterator[None]:
 
 
 def _winning_outright(table: TurnTable, progress: Progress) -> Floats:
-    """Return by stage a lower bound on the chance of one who can win in no other way."""
+    """Return for each stage a lower bound on the chance of an instant win, never banking."""
     if not table.wins:
         return np.zeros(len(table.stages))
     turn = BoundedTurn(table, 1, 1, progress)

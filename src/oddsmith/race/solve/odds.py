@@ -46,7 +46,7 @@ class HandOdds(NamedTuple):
 
     dice: int
     hand: Numbers  # which dice they are, or the first such
-    bust: Fraction  # floods apart
+    bust: Fraction  # not counting floods
     flood: Fraction
     mean: Fraction  # of the most points in one roll, a bust or flood as 0
     until_bust_greedy: float  # gathered until a bust that forfeits nothing; a flood costs the score
@@ -66,8 +66,8 @@ class Odds(Printed):
     score: int
     hands: list[HandOdds]
     with_patterns: bool
-    sets: Dice  # that are down
-    pot: int | None  # to reach
+    sets: Dice  # kept earlier this turn, and open to additions
+    pot: int | None  # the pot whose chance of being reached was asked for
     seat: int  # whose dice these are, from 0
 
     @property

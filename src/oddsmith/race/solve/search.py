@@ -1,8 +1,9 @@
 """The search for a value that depends on itself, as the start of a turn does through a bust.
 
 Playing the turn maps a guess to a result, with a slope from 0 to 1. The search takes secant steps
-towards a guess that reproduces itself, inside a bracket that catches flat stretches. A search that
-leans up ends on a guess no less than its result, which makes it an upper bound; and likewise down.
+towards a fixed point, inside a bracket that catches flat stretches. With a bias of 1 it ends on a
+guess no less than its result, which is then an upper bound. A bias of -1 gives a lower bound, and 0
+an estimate.
 """
 
 from dataclasses import dataclass, fields
@@ -20,7 +21,7 @@ class RootSearch:
     """A search between 0 and `most`. In a kernel it is a record with the same fields."""
 
     guess: float = 0.0
-    root: float = 0.0  # the guess that would have been better still
+    root: float = 0.0  # the best estimate of the fixed point, one step beyond `guess`
     fall: float = 1.0  # how fast `result - guess` falls as the guess rises
     most: float = 1.0
     low: float = 0.0
@@ -41,11 +42,11 @@ def begin(search: RootSearch, guess: float, fall: float, most: float) -> None:
 
 
 @helper
-def settled(search: RootSearch, result: float, lean: float, tolerance: float) -> bool:
+def settled(search: RootSearch, result: float, bias: float, tolerance: float) -> bool:
     """Return whether the guess gave a `result` close enough to end on. If not, move the guess."""
     guess = search.guess
-    # A leaning search aims at the middle of the band that it can end in.
-    miss = min(max(result + lean * tolerance, 0.0), search.most) - guess
+    # A biased search aims at the middle of the range in which it may end.
+    miss = min(max(result + bias * tolerance, 0.0), search.most) - guess
     if search.tries and abs(guess - search.last_guess) > 1e-13 * max(guess, 1.0):
         search.fall = min(max((search.last_miss - miss) / (guess - search.last_guess), 1e-18), 1.0)
     if miss > 0:
@@ -56,9 +57,9 @@ def settled(search: RootSearch, result: float, lean: float, tolerance: float) ->
     is_bracketed = search.low <= step <= search.high
     search.root = step if is_bracketed else guess
 
-    safest = search.most if lean > 0 else 0.0
+    safest = search.most if bias > 0 else 0.0
     exhausted = search.tries >= _MOST_TRIES
-    if (lean * (guess - result) >= 0 or guess == safest) and (abs(miss) <= tolerance or exhausted):
+    if (bias * (guess - result) >= 0 or guess == safest) and (abs(miss) <= tolerance or exhausted):
         return True
     search.last_guess, search.last_miss = guess, miss
     search.tries += 1

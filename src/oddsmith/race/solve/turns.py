@@ -1,8 +1,9 @@
 """The fewest expected turns in which one player can reach the target.
 
-A turn is worth minus the turns that are still needed after it. Scores are solved from the top. A
-bust leads back to the same score and a flood to none, and a search settles each of the two loops.
-With a streak, what follows a penalty or a flood is guessed instead, as it is for two players.
+The sweep maximises, so a turn is worth minus the turns that are still needed after it. Scores are
+solved from the top. A bust leads back to the same score and a flood back to zero, and a root search
+solves each of the two loops. With a streak rule, by which busts in a row cost a penalty, the values
+after a penalty or a flood are guessed and iterated instead: see `guesses`.
 """
 
 from collections.abc import Callable, Iterator
@@ -25,9 +26,9 @@ from oddsmith.turn.sweep import ILLEGAL, OVERSHOT
 from oddsmith.turn.table import TurnTable
 
 _MOST_TURNS = 1e12
-_ENDLESS = 1e80  # turns, where a streak leaves no sure way to the target
-_TOLERANCE = 2e-14  # of one search, as a share of its value
-_STREAK_WIDTH = 1e-12  # of a guess, likewise
+_ENDLESS = 1e80  # stands for infinitely many turns, where the target may never be reached
+_TOLERANCE = 2e-14  # the relative tolerance of one search
+_STREAK_WIDTH = 1e-12  # the relative width of the bounds around a guess
 
 
 def solve_turns(terms: Terms, table: TurnTable, progress: Progress) -> Arrays:
@@ -85,13 +86,13 @@ class _TurnsSolver:
         """Return bounds on the turns needed, from those after a flood and after a bust."""
         if referee.after_flood(self.terms, score) == score:
             flooded = busted
-        # Few turns are worth much, so the low bound of one goes with the high bound of the other.
+        # Negating turns into worth swaps the lower and the upper bound.
         bust, flood = -busted[::-1], -flooded[::-1]
         self._turn.solve_to(self._goals[score] + self.terms.exact_finish, bust, flood)
         return 1 - self._turn.roll[0, self.table.start, ::-1]
 
     def keep(self, score: int, busts: int, needed: Floats) -> None:
-        """Keep the turn that was played last."""
+        """Store the values of the turn that `play` solved last."""
         rows = slice(*self.places[score : score + 2])
         solved = 1 - self._turn.roll[: self._goals[score] + 1, :, ::-1]
         is_endless = solved[..., LOW] > _ENDLESS**0.5
@@ -101,6 +102,7 @@ class _TurnsSolver:
 
 
 def _solve(solver: _TurnsSolver) -> None:
+    """Fill in the solver's tables for a race with no streak rule."""
     searches, needed = (RootSearch(), RootSearch()), solver.needed[0]
 
     def sweep(flooded: Floats) -> Floats:
@@ -159,10 +161,11 @@ def _middle_of(play: Callable[[Floats], Floats], guess: Floats) -> Floats:
 
 
 def _doomed(solver: _TurnsSolver) -> NDArray[np.bool_]:
-    """Return by busts and score where no play is sure to land on the target in the end.
+    """Return, by busts and score, where no strategy is sure to land on the target in the end.
 
-    A turn is safe if it can lead to a safe one, and need not risk a doomed one. Here `needed` is 0
-    for those that are safe and 1 for those in doubt. Any that stay in doubt are doomed.
+    Such a state is doomed. A state is safe if its turn can lead to a safe one, and need not risk a
+    doomed one. Here `needed` is 0 for safe states and 1 for those in doubt, and any that stay in
+    doubt are doomed.
     """
     terms, needed = solver.terms, solver.needed
     is_doomed = np.zeros(needed.shape[:2], bool)
@@ -194,8 +197,8 @@ def _settle(
     while True:
         results = play(np.array([search.guess for search in searches]))
         ends = [
-            settled(search, result, lean, _TOLERANCE * result * slack(result))
-            for search, result, lean in zip(searches, results.tolist(), (-1, 1), strict=True)
+            settled(search, result, bias, _TOLERANCE * result * slack(result))
+            for search, result, bias in zip(searches, results.tolist(), (-1, 1), strict=True)
         ]
         if all(ends):
             return results

@@ -21,7 +21,7 @@ _FILE_ONLY = ("piggyback", "finish", "streak")
 
 
 def lone_game(turn: Turn) -> GameRules:
-    """Return a turn as a game for one, whose total is the pot."""
+    """Return a turn as a one-player game whose total is the pot, after checking its class."""
     if not (turn.target or turn.rounds):
         raise BadInput("target is missing. Add a line to the class such as: target = 100")
     alone = copy.copy(turn)
@@ -58,8 +58,8 @@ def _check_declarations(schema: Schema) -> None:
 
 
 def graph_of(schema: Schema) -> Graph:
-    """Return every position of a turn, once each of its outcomes is known to be sound."""
-    # Only a built-in turn is known beforehand to be large, and to compile.
+    """Return the graph of a turn's positions, or raise if it is too large or breaks a rule."""
+    # Built-in turns are known to be large and to compile. For others, the search decides.
     compile = type(schema.game).__module__.startswith("oddsmith.") or None
     try:
         search = Search(Interpreter(schema), schema.first_position(), MOST_POSITIONS, silent)

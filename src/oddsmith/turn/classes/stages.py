@@ -1,7 +1,10 @@
 """Compiling a `Turn` class into the table of its turn.
 
-A stage is a move with all the steps that follow it, so it ends at a decision. That decision's moves
-are the choices. Moves that can turn out in just the same ways are one stage.
+A decision is a position at which the player picks a move, and a step is a method that runs with no
+choice. A stage here is a move with all the steps that follow it, so it ends at the next decision,
+whose moves are the stage's choices. Moves that can turn out in just the same ways share a stage.
+
+A stop is a position at which a stage ends: a decision, or a step in a loop or a long chain.
 """
 
 from collections.abc import Iterator
@@ -33,15 +36,16 @@ from oddsmith.turn.table import (
 )
 
 MOST_STAGES = 20_000
-MOST_OUTCOMES = 1_000_000  # of all the stages
-_MOST_UNMERGED = 10 * MOST_OUTCOMES  # before those that are alike are merged
+MOST_OUTCOMES = 1_000_000  # summed over all the stages
+_MOST_UNMERGED = 10 * MOST_OUTCOMES  # the limit before equal outcomes are merged
 
-Result = tuple[int, int]  # the points gained, and then a position's number or minus an ending
+# The points gained, and then the number of the next position or the negated code of an ending.
+Result = tuple[int, int]
 Row = TypeVar("Row", bound=tuple[Any, ...])
 
 
 class MoveEffect(NamedTuple):
-    """What a move comes to: the points that it is sure of, its stage, and whether it banks."""
+    """The points that a move gains for certain, the stage that it leads to, and if it banks."""
 
     points: int
     stage: int
@@ -49,14 +53,14 @@ class MoveEffect(NamedTuple):
 
 
 class _Moves(NamedTuple):
-    """The moves at the positions where stages end, and then the start of a turn, by move."""
+    """Arrays with an entry for each move at a stop, and a last one for the start of a turn."""
 
-    ways: Ways  # of its stage
-    points: Integers  # that it is sure of
+    ways: Ways  # how the move can turn out, less its `points`
+    points: Integers  # what the move gains for certain
     banks: Flags
-    may_bank: Flags  # at its stage
-    rolls: Integers  # likewise
-    shares: Integers  # the move whose stage it has, which is mostly itself
+    may_bank: Flags  # the `Stage.may_bank` of its stage
+    rolls: Integers  # the `Stage.rolls` of its stage
+    shares: Integers  # the move whose stage it uses, which is usually itself
 
 
 class TurnStages:
@@ -124,10 +128,11 @@ class TurnStages:
             raise too_large(self.schema, f"over {MOST_OUTCOMES:,} outcomes")
 
     def _moves(self, ways: Ways) -> _Moves:
-        """Return what the moves come to, given how they turn out.
+        """Return the certain points and the banking rules of each move, given how it turns out.
 
-        A lone bank that gains nothing shares the stage of the first other move, as with dice.
-        Any other bank is a stage of its own, whose roll is a sure bust.
+        If a decision has just one banking move, and that gains nothing, it shares the stage of the
+        first other move, as banking and rolling do with dice. Any other banking move gets a stage
+        of its own, whose roll is a sure bust.
         """
         count, starts = len(ways.starts) - 1, ways.starts[:-1]
         is_decision = np.append(self._graph.positions[self._stops, 0] == DECISION, False)
@@ -168,7 +173,7 @@ class TurnStages:
         )
 
     def _stages(self, moves: _Moves) -> tuple[Integers, Integers]:
-        """Return by move the number of its stage, and by stage a move that has it."""
+        """Return the stage number of each move, and one move that represents each stage."""
         ways, alike = moves.ways, dict[tuple[bytes, bool, int], int]()
         results = numbered(ways.points, ways.after, ways.weights)[0]
         starts = (ways.starts * results.itemsize).tolist()
@@ -184,20 +189,21 @@ class TurnStages:
         return np.argsort(order)[stages], kept[order]
 
     def _start(self, moves: _Moves, same: Integers) -> int:
-        """Return a move whose stage a turn starts at, and note any `first` decision."""
+        """Return a move that has the turn's first stage. Set `first` if that is a decision's."""
         _, points, after, _ = moves.ways.of(np.array([len(same) - 1]))
         first = after.item(0)
         if len(after) == 1 and first >= 0 and not points[0] and self.position(first)[0] == DECISION:
             self.first, stop = first, np.searchsorted(self._stops, first)
             offered = slice(*self._firsts[stop : stop + 2])
-            # An empty pot is never banked, so a lone other move is no choice.
+            # An empty pot cannot be banked, so with one other move the turn can start at that
+            # move's stage.
             move, *others = set(same[offered].tolist())
             if not others and not moves.points[offered].any() and moves.rolls[move] == FREELY:
                 return int(move)
         return int(same[-1])
 
     def _ordered(self, moves: _Moves, kept: Integers, stages: Integers) -> Integers:
-        """Return the stages so that, if possible, a choice of no points leads to an earlier one."""
+        """Return the stages sorted so that choices of no points lead back, except in loops."""
         ways = moves.ways.of(kept)
         is_free = (ways.points == 0) & (ways.after >= 0)
         starts, offered = spans(self._firsts, np.searchsorted(self._stops, ways.after[is_free]))
@@ -217,7 +223,8 @@ class TurnStages:
 
     def _table(self, may_bank: Flags, rolls: Integers) -> TurnTable:
         """Return the table, in which results that offer the same choices are one outcome."""
-        menus: dict[tuple[tuple[int, int], ...], int] = {}  # choices, counted from the least points
+        # A menu is the choices at a stop, with points counted from the least among them.
+        menus: dict[tuple[tuple[int, int], ...], int] = {}
         menu_at = np.append(np.zeros(len(self._graph.positions), np.int64), range(-BANKED, 0))
         least_at = np.zeros_like(menu_at)
         for stop, options in self.options.items():
@@ -273,10 +280,11 @@ class TurnStages:
 
 
 def _rows(kind: type[Row], *columns: Any) -> list[Row]:
-    """Return the named tuples of some arrays. Calling their class would take twice as long."""
+    """Return a named tuple for each row of the columns. Calling the class is twice as slow."""
     rows = zip(*(column.tolist() for column in columns), strict=True)
     return list(map(tuple.__new__, repeat(kind), rows))
 
 
 def _by_run(rows: list[Row], starts: Integers) -> Iterator[list[Row]]:
+    """Yield the slices of `rows` between consecutive `starts`."""
     return (rows[start:end] for start, end in pairwise(starts.tolist()))

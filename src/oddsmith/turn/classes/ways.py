@@ -1,7 +1,8 @@
 """How each move of a turn can turn out, once the steps that follow it have been played.
 
-A turn can have hundreds of thousands of such ways, so they are held in arrays. Their weights are
-whole numbers, and become Python's own where 64 bits are too few.
+A way is one result of a move: the points gained, the position or ending reached, and a whole-number
+weight in proportion to its chance. A turn can have hundreds of thousands of ways, so they are held
+in arrays. Weights become Python integers where 64 bits are too few.
 """
 
 from collections.abc import Callable
@@ -22,16 +23,16 @@ Weights = NDArray[Any]
 
 
 class Ways(NamedTuple):
-    """The ways of some moves, which lie one move after another."""
+    """The ways of several moves in flat arrays, like the rows of a sparse (CSR) matrix."""
 
-    starts: Integers  # by move, and one more
-    points: Integers  # by way, as are the rest
-    after: Integers  # the number of a position, or minus an ending
+    starts: Integers  # where each move's ways start, and where the last move's end
+    points: Integers  # this and the arrays below have an entry for each way
+    after: Integers  # the number of the next position, or the negated code of an ending
     weights: Weights
 
     @property
     def moves(self) -> Integers:
-        """By way, its move."""
+        """The move that each way belongs to."""
         return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
 
     @property
@@ -45,12 +46,12 @@ class Ways(NamedTuple):
         return Ways(starts, self.points[ways], self.after[ways], self.weights[ways])
 
     def beside(self, other: "Ways") -> "Ways":
-        """Return these moves and then some others."""
+        """Return the concatenation of these moves and some others."""
         other = other._replace(starts=other.starts[1:] + self.starts[-1])
         return Ways._make(map(np.concatenate, zip(self, other, strict=True)))
 
     def merged(self) -> "Ways":
-        """Return the same moves, each with its ways in order, once each, and in lowest terms."""
+        """Return the same moves with ways sorted, equal ways merged, and weights reduced."""
         moves = self.moves
         kinds, firsts = numbered(moves, self.points, self.after)
         weights = np.zeros(len(firsts), self.weights.dtype)
@@ -66,14 +67,17 @@ def sure(after: Integers) -> Ways:
 
 
 def spans(starts: NDArray[Any], chosen: Integers) -> tuple[Integers, Integers]:
-    """Return where some of the runs in an array start once they are joined, and their entries."""
+    """Select some runs of an array, given where all of its runs start.
+
+    Return where the chosen runs start once they are joined, and the old index of each entry.
+    """
     sizes = starts[chosen + 1] - starts[chosen]
     joined = np.append(0, np.cumsum(sizes))
     return joined, np.arange(joined[-1]) + np.repeat(starts[chosen] - joined[:-1], sizes)
 
 
 def numbered(*columns: NDArray[Any]) -> tuple[Integers, Integers]:
-    """Return by row its number among the different rows in order, and a row for each number."""
+    """Return each row's rank among the distinct rows, and the first row that has each rank."""
     keys = np.zeros(len(columns[0]), np.int64)
     for column in columns:
         if column.dtype == object or np.ptp(column) >= len(column):
@@ -99,14 +103,15 @@ class StepPlayer:
         self._gains = np.array([kind.gain // kind.gain_over for kind in kinds])
         endings = np.array([kind.winners for kind in kinds])[graph.kind_numbers]
         self._after = np.where(graph.targets == END, -endings, graph.targets)
-        # How it turns out to come to each position or ending. Endings are at negative indices.
+        # `_known` holds the ways that follow from reaching each position or ending, and `_rows`
+        # says which of its moves stands for each. Endings are at negative indices of `_rows`.
         nodes = len(graph.positions)
         self._known = sure(np.append(np.arange(nodes), np.arange(-BANKED, 0)))
         self._rows = np.arange(nodes + BANKED)
         self.stops = self._play_steps()
 
     def _play_steps(self) -> Integers:
-        """Play each step whose later steps have been played, and return the positions left."""
+        """Resolve each step once those after it are resolved, and return the stops that remain."""
         graph = self._graph
         is_decision: Flags = graph.positions[:, 0] == DECISION
         is_waiting = np.append(~is_decision, [False] * BANKED)
@@ -122,7 +127,7 @@ class StepPlayer:
         return np.flatnonzero(is_decision | is_waiting[:-BANKED])
 
     def opening(self) -> Ways:
-        """Return how the start of a turn turns out, as one move."""
+        """Return the ways in which the start of a turn can turn out, as if it were one move."""
         return self._known.of(self._rows[:1])
 
     def played(self, moves: Integers) -> Ways:

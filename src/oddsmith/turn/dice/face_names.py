@@ -16,7 +16,7 @@ _NOT_A_FACE = r"keep|take|and|then|again|roll|bank|hold|fresh|piggyback|win|\(?d
 
 
 def checked(entries: Iterable[object]) -> Names:
-    """Return names that can be told from numbers and from each other."""
+    """Return the names of the faces, or raise if one could be taken for a number or another."""
     names = tuple(map(_checked_name, entries))
     for place, name in enumerate(names):
         others = names[:place] + names[place + 1 :]
@@ -43,7 +43,7 @@ def _checked_name(entry: object) -> str:
 
 
 def _folded(text: str) -> str:
-    """Return text without what differs between two people's typing of it."""
+    """Return text with its case, Unicode form and emoji variation selectors normalised."""
     return unicodedata.normalize("NFC", text.casefold()).replace("\ufe0f", "")
 
 
@@ -110,10 +110,11 @@ def move_in_numbers(names: Names, move: str) -> str:
     """Return the words of a move with a number for each face: `keep 1 1 roll`."""
     words = split(names, move)
     for place, word in enumerate(words):
-        # A face may be called "bank", but the ends of a move are still its own words.
+        # A face may be called "bank", so a move's first and last words are read as keywords where
+        # they can be.
         is_name = 0 < place < len(words) - 1 and face_called(names, word)
         if names and (is_name or not re.fullmatch(_NOT_A_FACE, word.lower())):
-            with suppress(BadInput):  # the move is refused as a whole, with the legal ones
+            with suppress(BadInput):  # the caller refuses the move and lists the legal ones
                 words[place] = faces(_faces_in(names, "the move", word))
     return " ".join(words)
 

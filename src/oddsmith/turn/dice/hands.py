@@ -1,7 +1,7 @@
-"""The hands of a race: which dice are left, where dice that are alike count as the same.
+"""Hands: the sets of dice that a player can have left to roll.
 
-Each die has a value, the same for dice that are alike, and chosen so that a hand's sum tells how
-many of each kind it has. A hand's number is that sum less 1. So keeping dice always lowers it, and
+Dice with the same weights are of one kind, and are interchangeable. A hand is numbered by its count
+of each kind, read as a mixed-radix number, less 1. So keeping dice always lowers the number, and
 where all the dice are alike it is their count less 1.
 """
 
@@ -36,7 +36,7 @@ class Hands:
         return sum(map(self._values.__getitem__, dice)) - 1
 
     def dice(self, hand: int) -> Numbers:
-        """Return the first dice that make up a hand."""
+        """Return the lowest-numbered dice that make up a hand."""
         counts = (
             kind[: (hand + 1) // self._values[kind[0]] % (len(kind) + 1)] for kind in self._kinds
         )
@@ -63,7 +63,7 @@ class Hands:
         )
 
     def rolls(self, hand: int) -> Iterator[tuple[Numbers, Dice, int, int]]:
-        """Yield each roll of a hand: its dice, their faces, its orders and its weight in all."""
+        """Yield each roll of a hand as (dice, faces, number of orderings, total weight)."""
         held = set(self.dice(hand))
         kinds = [[die for die in kind if die in held] for kind in self._kinds if kind[0] in held]
         dice = tuple(chain.from_iterable(kinds))
@@ -78,8 +78,8 @@ class Hands:
             yield roll, orders, orders * prod(weights[face - 1] for face in roll)
 
     def takings(self, dice: Numbers, roll: Dice, keep: Dice) -> list[Numbers]:
-        """Return the ways of taking the faces `keep` from a roll that leave different hands."""
-        if self.are_alike:  # any will do, and the last leave the first
+        """Return which dice could be taken for the faces `keep`, once for each hand left."""
+        if self.are_alike:  # taking the last dice leaves the lowest-numbered ones
             return [dice[len(dice) - len(keep) :]]
         found: dict[int, Numbers] = {-1: ()}
         for face in set(keep):
@@ -93,5 +93,5 @@ class Hands:
         return sorted(tuple(sorted(taken)) for taken in found.values())
 
     def left(self, dice: Numbers, taken: Numbers) -> Numbers:
-        """Return the dice in hand after a keep. If it used them up, they are hot."""
+        """Return the dice in hand after a keep. Using them up gives all back ("hot dice")."""
         return tuple(die for die in dice if die not in taken) or self.all

@@ -1,4 +1,8 @@
-"""The keys of `[points]` and `[lose]`: how they are spelt, and which dice each one names."""
+"""The keys of `[points]` and `[lose]`: how they are spelt, and which dice each one names.
+
+A `[points]` key is digits, which are faces (`111`), or letters, which stand for any different faces
+(`AABBCC`). A `[lose]` key is one face repeated, with a `+` for that many or more.
+"""
 
 import re
 from collections import Counter
@@ -60,7 +64,7 @@ def shape(dice: Sequence[object]) -> str:
 
 
 def identity(key: str) -> str:
-    """Return what all spellings of a key have in common."""
+    """Return a canonical form of a key, which is the same for `AAB` and `BCC`."""
     return shape(key) if key.isalpha() else key
 
 
@@ -70,7 +74,7 @@ def size(key: str) -> int:
 
 
 def named_dice(key: str, faces: Sequence[int], wild: Wild = "off") -> Iterator[tuple[int, Dice]]:
-    """Yield each set of `faces` that a `[points]` key names, after the face of its first die."""
+    """Yield (face of the key's first character, dice) for each roll that a key names."""
     if key.isdigit():
         dice = tuple(map(int, key))
         if set(dice) <= set(faces):

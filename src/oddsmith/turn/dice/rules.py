@@ -24,7 +24,7 @@ class DiceRules:
     wild: int | str = "off"  # or a face
     neutral: tuple[int, ...] = ()  # faces
     roll_after: tuple[str, ...] = ()  # keys, as in `points`
-    instant_win: tuple[str, ...] = ()  # likewise
+    instant_win: tuple[str, ...] = ()  # keys, as in `points`
     hot_dice_bonus: int = 0
     points: Mapping[str, Points] = field(default_factory=dict, hash=False)
     lose: Mapping[str, str] = field(default_factory=dict, hash=False)
@@ -36,7 +36,7 @@ class DiceRules:
 
     @cached_property
     def hands(self) -> Hands:
-        """Which of those dice are alike."""
+        """The sets of dice that a player can have left to roll."""
         return Hands(self.weights_by_die)
 
     @property

@@ -1,4 +1,9 @@
-"""What a roll is worth: the keeps that it allows, and the points of each."""
+"""What a roll is worth: the keeps that it allows, and the points of each.
+
+A combination is dice that score together, and a keep is the dice that a player sets aside from a
+roll. With the rule `add_on`, three or more alike that were kept together are a set, which is "down"
+for later dice of that face to join.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -11,14 +16,14 @@ from oddsmith.turn.dice.keys import Dice
 from oddsmith.turn.dice.rules import DiceRules
 
 BUSTS, FLOODS, WINS = "bust", "flood", "win"  # how a roll with no keep ends the turn
-SET = 3  # dice alike
+SET = 3  # how many dice of one face make a set
 
 
 class Scorer:
-    """Scores rolls by one race's rules. Dice are faces, ascending, and so are the sets down."""
+    """Scores rolls by one race's rules. Rolls, keeps and sets are ascending tuples of faces."""
 
     def __init__(self, rules: DiceRules, other_amounts: Iterable[int] = ()) -> None:
-        """`other_amounts` are what else scores are made of, such as a penalty."""
+        """`other_amounts`, such as a penalty, also change scores, so `unit` must divide them."""
         self._rules = rules
         self.combinations: dict[Dice, int] = {}
         """The points of every set of dice that scores as one combination."""
@@ -88,7 +93,7 @@ class Scorer:
         return tuple(sorted((*sets, *joining)))
 
     def remembered(self, sets: Dice) -> Dice:
-        """Return as much of some sets as matters. For a fixed amount, their size does not."""
+        """Return the sets as a stage records them: cut to three dice, if size does not matter."""
         return sets if self._rules.add_on == "set" else tuple(sorted([*set(sets)] * SET))
 
     def points(self, dice: Dice) -> int:
@@ -109,7 +114,7 @@ class Scorer:
                     yield first + self.points(rest)
 
     def _points_beside(self, sets: Dice, dice: Dice) -> int:
-        """Return the points of a keep, whose dice of a set's face may be read as additions."""
+        """Return the most points for a keep, where dice may be added to the sets that are down."""
         best = self.points(dice)
         for face, size in Counter(sets).items():
             if (added := dice.count(face)) and (gain := self._added(face, size, added)) > 0:
@@ -121,12 +126,13 @@ class Scorer:
         return best
 
     def _added(self, face: int, size: int, added: int) -> int:
+        """Return the points for adding dice to a set that has `size` dice of this face."""
         if isinstance(self._rules.add_on, int):
             return added * self._rules.add_on
         return self.points((face,) * (size + added)) - self.points((face,) * size)
 
     def keeps(self, roll: Dice, sets: Dice = ()) -> dict[Dice, int]:
-        """Return every legal keep of a roll, with its points. A neutral roll's is of no dice."""
+        """Return every legal keep of a roll, with its points. A neutral roll keeps no dice."""
         if (roll, sets) not in self._keeps:
             ends_turn = self.wins(roll) or self.is_lost(roll)
             self._keeps[roll, sets] = {} if ends_turn else self._find_keeps(roll, sets)
@@ -152,6 +158,7 @@ class Scorer:
 
 
 def _holds(dice: Dice, combinations: set[Dice]) -> bool:
+    """Return whether some of the dice form one of the combinations."""
     return bool(combinations) and not combinations.isdisjoint(subsets(dice))
 
 

@@ -1,4 +1,8 @@
-"""Compiling a race's dice and scoring into the table of its turn."""
+"""Compiling a race's dice and scoring into the table of its turn.
+
+A stage is what a turn remembers besides the pot: the hand (which dice are left), whether the player
+must roll, and any sets that later dice may be added to.
+"""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -26,7 +30,7 @@ class Label(NamedTuple):
 
 
 class Keep(NamedTuple):
-    """One way to keep from a roll. After a neutral roll, it is of no dice."""
+    """One way to keep from a roll, and the stage that follows. A neutral roll keeps no dice."""
 
     faces: Dice
     dice: Numbers  # which dice show them
@@ -34,7 +38,8 @@ class Keep(NamedTuple):
     after: Label
 
 
-Rolled = Counter[str | frozenset[tuple[int, Label]]]  # the ways to each ending, or set of keeps
+# The total weight of the rolls that give each ending, or each set of (points, next stage).
+Rolled = Counter[str | frozenset[tuple[int, Label]]]
 
 
 class Stages:
@@ -63,7 +68,7 @@ class Stages:
         raise BadInput(f"No turn has {down} down and {dice_count(len(hand))} in hand.")
 
     def dice(self, stage: int) -> Numbers:
-        """Return the first dice that make up a stage's hand."""
+        """Return the lowest-numbered dice that make up a stage's hand."""
         return self._hands.dice(self.labels[stage].hand)
 
     def keeps(self, dice: Numbers, roll: Dice, sets: Dice) -> Iterator[Keep]:
@@ -81,6 +86,7 @@ class Stages:
                 yield Keep(kept, taken, points, after)
 
     def _plain(self, hand: int, sets: Dice = ()) -> Label:
+        """Return the label of a hand when no keep is waiting to be confirmed by a roll."""
         is_forced = hand == self._hands.count - 1 and self._rules.hot_dice != "optional"
         return Label(hand, is_forced, sets)
 

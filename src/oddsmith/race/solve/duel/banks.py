@@ -1,4 +1,9 @@
-"""What a bank short of the target is worth: the opponent's start, or their piggyback if better."""
+"""What a bank short of the target is worth, given the opponent's best reply.
+
+The opponent either starts with fresh dice or piggybacks, by rolling the leftover dice with the
+banked amount as their pot. An offer is their chance of winning if they piggyback. A diagonal is all
+the pairs of scores with one sum, and a block is those that are solved together: see `blocks`.
+"""
 
 from typing import NamedTuple
 
@@ -15,14 +20,14 @@ from oddsmith.race.solve.duel.blocks import (
 )
 from oddsmith.turn.plan import Floats, Integers
 
-_AHEAD = 4  # pots by which offers are prefetched: each lies far from the last
+_AHEAD = 4  # how many pots ahead to prefetch offers, which lie far apart in memory
 
 
 class Offers(NamedTuple):
     """The chance of winning by piggyback, by the amount, stage and earlier score of the banker.
 
-    What is written on one diagonal is read `passed` diagonals lower, so each amount has a ring of
-    that many diagonals, and `window` more for the threads that run ahead.
+    An offer of `passed` points is read `passed` diagonals below the one that wrote it. So each
+    amount has a ring buffer of that many diagonals, and `window` more for threads that run ahead.
     """
 
     chances: Floats
@@ -38,7 +43,7 @@ def ring_width(terms: Terms, passed: int) -> int:
 
 @inlined
 def _offer_place(mover: Mover, offers: Offers, diagonal: int, score: int, passed: int) -> int:
-    """Return where the offers start that a bank from this diagonal and score makes."""
+    """Return the index of the first offer made by banking `passed` at this diagonal and score."""
     row = diagonal % (passed + offers.window) * len(mover.passes)
     return int(offers.rings[passed] + row * ring_width(mover.terms, passed) + score + LANES)
 
@@ -78,7 +83,8 @@ def make_offers(
     for lane in range(LANES):
         spare[lane] = referee.most_passed(terms, block.first_score + lane)
     most = load(spare, 0)
-    banker = block.diagonal - block.first_score - (LANES - 1)  # the last lane's
+    # The opponent's score in the last lane.
+    banker = block.diagonal - block.first_score - (LANES - 1)
     for passed in range(1, min(banker + LANES, terms.target)):
         offer = _offer_place(mover, offers, block.diagonal - passed, banker - passed, passed)
         takes, later = maximum(most - spread(passed - 1), spread(0.0)), passed + _AHEAD

@@ -1,7 +1,11 @@
-"""A block: one turn for as many pairs of scores as there are lanes, all with the same sum.
+"""A block: the turns of several pairs of scores with the same sum, one in each vector lane.
 
 This is where the referee's rules become what each bank is worth. Lane `n` of a block is the mover's
 score `first_score + n` against `diagonal - first_score - n`.
+
+The sum is called the diagonal. A block sweeps only so many pots. A lane is steady if all larger
+pots are worth the same, so that one extra row, solved with keeps that score nothing, stands for
+them all.
 """
 
 from typing import NamedTuple
@@ -13,7 +17,7 @@ from oddsmith.kernels.lanes import LANES, Lanes, load, maximum, minimum, spread,
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
 from oddsmith.race.solve.last_turn import LastTurn
-from oddsmith.turn.plan import Floats, Integers, Plan, sparing, with_one_bank
+from oddsmith.turn.plan import Floats, Integers, Plan, for_start_only, with_one_bank
 from oddsmith.turn.sweep import (
     BUST,
     FLOOD,
@@ -39,12 +43,12 @@ class Mover(NamedTuple):
 
     terms: Terms
     plan: Plan
-    steady_plan: Plan  # the same rolls with their points left out
-    passes: Integers  # by column of the banks: the stage that is passed on, or -1 if none may bank
+    steady_plan: Plan  # the same rolls with no points, for the steady row
+    passes: Integers  # by column of `bank`: the stage passed on, or -1 if it may not bank
     least_risk: float  # the least chance of losing the pot, among stages that can
     banks_large_pots: bool
     holds: Floats  # see `LastTurn`
-    overtakes: Floats  # the opponent's
+    overtakes: Floats  # the opponent's table: see `LastTurn`
 
 
 class Block(NamedTuple):
@@ -54,16 +58,16 @@ class Block(NamedTuple):
     first_score: int
     first_lane: int
     end_lane: int
-    seat: int  # the movers'
+    seat: int  # the seat of the player who is to move
 
 
 class BlockWorkspace(NamedTuple):
-    """The working arrays of one block: see `sweep`. They are flat, since seats differ in stages."""
+    """The arrays that `turn.sweep` needs for one block, flat since seats can differ in stages."""
 
     stakes: Floats
     bank: Floats
     worth: Floats
-    steady: Floats  # a `worth` of one row
+    steady: Floats  # the `worth` of the steady row
     limits: Floats  # by lane: the least pot to bank, the least to go out, and 1 if it is steady
     state: Integers  # the pots for which `fill_ends` was run, and what `is_ordered_from` said
 
@@ -76,7 +80,7 @@ def place_of(mover: Mover, pot: int, stage: int) -> int:
 
 @inlined
 def start_of(mover: Mover) -> int:
-    """Return where those of the start of a turn do."""
+    """Return where the lanes of pot 0 and the first stage of a turn start, among the rolls."""
     return place_of(mover, 1, -1)
 
 
@@ -92,7 +96,8 @@ def pots_needed(mover: Mover, block: Block, stakes: Floats, safety: float) -> in
 
     Against an opponent who may piggyback, that is where they always will, so the pot stops
     mattering. Otherwise it is where banking risks less than the safest roll does or, if large pots
-    are not simply banked, where the opponent's chance stops falling.
+    are not simply banked, where the opponent's chance stops falling. A `safety` below 1 leaves room
+    for the stakes to change.
     """
     terms, overtakes, pots = mover.terms, mover.overtakes[-1], 1
     last = len(overtakes) - 1
@@ -225,22 +230,22 @@ def most_pots(terms: Terms, ends: list[LastTurn]) -> int:
 
 
 def mover_of(terms: Terms, table: TurnTable, ends: list[LastTurn], spares: bool) -> Mover:
-    """Return a seat's race, given its last turns and then the opponent's.
+    """Return the `Mover` of a seat. `ends` has its own `LastTurn` first and the opponent's last.
 
-    If it `spares`, only the starts of turns are wanted.
+    With `spares`, only the values at the starts of turns need be right.
     """
     takes = referee.has_piggyback(terms)
     if table.has_keeps and not (terms.final_round or terms.exact_finish or takes):
-        table = table.without_smaller_keeps()  # with more points one can play on as with fewer
+        table = table.without_smaller_keeps()  # extra points cannot hurt under these rules
     plan, steady = plans_for(
-        table, most_pots(terms, ends), terms.exact_finish, likes_points=not takes
+        table, most_pots(terms, ends), terms.exact_finish, prunes_keeps=not takes
     )
     passes = np.where(plan.may_bank, plan.passes, -1)
     if not takes:
         plan, steady = with_one_bank(plan), with_one_bank(steady)
         passes = -np.arange(plan.bank_columns)
         if spares and not plan.has_loops:
-            plan = sparing(plan, table)
+            plan = for_start_only(plan, table)
     risk, holds, overtakes = table.least_risk, ends[0].holds, ends[-1].overtakes
     return Mover(terms, plan, steady, passes, risk, table.banks_large_pots, holds, overtakes)
 

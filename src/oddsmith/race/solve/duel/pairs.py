@@ -1,7 +1,8 @@
 """The kernel of a two-player race with no streak rule.
 
-A bust hands the turn to the opponent at the same two scores, so a block whose movers are behind
-and the block with the seats swapped need each other. A search settles the two together.
+A bust hands the turn to the opponent at the same two scores. So the block of turns in which the
+trailer moves and the block in which the leader moves depend on each other, and a root search solves
+the two together. A start is the mover's chance with fresh dice. See `shared` for bands and sides.
 """
 
 from oddsmith.kernels.compiling import helper
@@ -25,8 +26,10 @@ from oddsmith.race.solve.search import RootSearch, begin, settled
 from oddsmith.turn.plan import Floats
 from oddsmith.turn.sweep import BUST, FLOOD
 
-TOLERANCE = 1e-11  # of each search in a proof; the busts of a game add these up
-_FINER = 1e-3  # at the score that floods lead to, where any slack would mislead the next guess
+TOLERANCE = 1e-11  # of each search in a proof; it adds up over the busts of a game
+# The tolerance is scaled by this at the score that floods lead to, where any slack would mislead
+# the next guess.
+_FINER = 1e-3
 
 
 def sweep_pairs(
@@ -34,9 +37,9 @@ def sweep_pairs(
 ) -> None:
     """Solve a band on the diagonals from `top` down to `bottom`.
 
-    Each side of the block that is behind goes with the other side of the one that is ahead. The
-    search is for the leader's start. It gives the trailer's bust, whose start gives the leader's
-    bust, which gives the leader's start again.
+    The trailer's lower bound is solved with the leader's upper bound, and the reverse. The search
+    guesses the leader's start. That gives what the trailer's bust is worth, and so the trailer's
+    start, which gives the leader's bust, and so the leader's start again.
     """
     terms, last_side = movers[0].terms, len(tables.starts) - 1
     for diagonal in range(top, bottom - 1, -1):
@@ -66,7 +69,10 @@ def sweep_pairs(
 def _set_stakes(
     terms: Terms, tables: Pass, worker: Worker, block: Block, slot: Slot, trailers: Floats
 ) -> None:
-    """Set what a block's losses are worth. Only the leaders go by the starts of the `trailers`."""
+    """Set what a bust and a flood are worth to the movers of a block.
+
+    A trailer's bust comes from the search's guess, and a leader's from the `trailers`' starts.
+    """
     stakes, theirs = worker.works[slot.place].stakes, len(tables.starts) - 1 - slot.side
     floods = tables.floods[theirs, slot.state, slot.their_state]
     for lane in range(block.first_lane, block.end_lane):
@@ -81,14 +87,14 @@ def _set_stakes(
 def _settled(
     terms: Terms, tables: Pass, worker: Worker, behind: Block, slot: Slot, leaders: Floats
 ) -> bool:
-    """Move each search on by the start that its leader came to, and return whether all are done."""
-    is_settled, lean = True, float(2 * slot.side + 1 - len(tables.starts))
+    """Advance each search with its leader's new start, and return whether all have converged."""
+    is_settled, bias = True, float(2 * slot.side + 1 - len(tables.starts))
     for lane in range(behind.first_lane, behind.end_lane):
         search, score = worker.searches[lane], behind.first_score + lane
         tolerance = tables.tolerance
         if score == terms.zero:
             tolerance = max(tolerance * _FINER, min(tolerance, TOLERANCE))
-        is_settled &= settled(search, leaders[LANES - 1 - lane], lean, tolerance)
+        is_settled &= settled(search, leaders[LANES - 1 - lane], bias, tolerance)
         tables.roots[slot.side, behind.seat, behind.diagonal, score + LANES] = search.root
         tables.falls[behind.seat, behind.diagonal, score + LANES] = search.fall
     return is_settled
@@ -98,20 +104,20 @@ def _settled(
 def _begin(
     target: int, tables: Pass, search: RootSearch, behind: Block, lane: int, side: int
 ) -> None:
-    """Start a search from the pass before, moved as its higher neighbours have moved since."""
+    """Start a search at the last pass's root, shifted as the roots at higher scores have been."""
     diagonal, trailer = behind.diagonal, behind.first_score + lane
     at = trailer + LANES
     room = trailer + 1 < target, diagonal - trailer + 1 < target  # for a higher score, by seat
     earlier, falls = tables.earlier[behind.seat], tables.falls[behind.seat]
-    guess = _foreseen(tables.roots[side, behind.seat], diagonal, at, room)
-    guess += earlier[diagonal, at] - _foreseen(earlier, diagonal, at, room)
-    fall = falls[diagonal, at] or _foreseen(falls, diagonal, at, room)
+    guess = _extrapolated(tables.roots[side, behind.seat], diagonal, at, room)
+    guess += earlier[diagonal, at] - _extrapolated(earlier, diagonal, at, room)
+    fall = falls[diagonal, at] or _extrapolated(falls, diagonal, at, room)
     begin(search, guess, fall if 0 < fall < 1 else 1.0, 1.0)
 
 
 @helper
-def _foreseen(table: Floats, diagonal: int, at: int, room: tuple[bool, bool]) -> float:
-    """Return an entry as it follows from those with a unit more for either player or both."""
+def _extrapolated(table: Floats, diagonal: int, at: int, room: tuple[bool, bool]) -> float:
+    """Return a linear estimate of an entry from those with one unit more for either or both."""
     entry = 0.0
     if room[AHEAD]:
         entry += table[diagonal + 1, at]

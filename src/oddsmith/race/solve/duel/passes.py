@@ -1,4 +1,9 @@
-"""The passes of a two-player solve: the tables that they need, and the threads that fill them."""
+"""The passes of a two-player solve: the tables that they need, and the threads that fill them.
+
+A pass solves every pair of scores once, from the highest sum down. A start is the mover's chance
+with fresh dice. An anchor is a start at slightly higher scores, and a guess at the chance after a
+penalty can be given as a difference from it. See `shared` for bands and sides.
+"""
 
 from collections.abc import Sequence
 from contextlib import closing
@@ -36,12 +41,18 @@ from oddsmith.turn.table import TurnTable
 from oddsmith.turn.until_bust import gathered
 
 _MEND = "Lower the target, raise any floor, or use rounder amounts: that makes fewer scores."
-_MOST_POSITIONS = 2e10  # a streak's are not all stored, so memory alone would allow days of work
-_STEPS_A_TASK = 1_000_000  # a few milliseconds a pass: long beside a call, short beside Ctrl-C
+# With a streak not all positions are stored, so the memory check alone would allow days of work.
+_MOST_POSITIONS = 2e10
+# A task then takes a few milliseconds, which dwarfs the cost of a call and keeps Ctrl-C prompt.
+_STEPS_A_TASK = 1_000_000
 _MOST_STORED = 400e6  # bytes of turns that could be solved again instead
-_MOST_ROLLS = 1000  # the steady row takes dozens of passes for each
-_LEAST_REHEARSED = 120  # scores; with fewer, turns near the target are not much shorter
-_MEANS_TO_NOTHING = 40  # of the points until a bust: where overtaking is lost in rounding
+# The most rolls that a turn may average with piggyback. The row for large pots is iterated dozens
+# of times for each.
+_MOST_ROLLS = 1000
+# The least target for `presolve_endgame`. Below it, turns near the target are not much shorter.
+_LEAST_PRESOLVED = 120
+# Gathering this many times the mean points before a bust has a chance that is lost in rounding.
+_UNREACHABLE_MEANS = 40
 _WINDOW = 16  # diagonals under way at once; the rings of offers grow with it
 
 
@@ -50,7 +61,7 @@ def _positions(terms: Terms, tables: Sequence[TurnTable]) -> float:
 
     def pots(table: TurnTable) -> float:
         # A final round adds pots until overtaking is as rare as a bust, or piggybacking is sure.
-        means = max(1, -log(table.least_risk)) if table.banks_large_pots else _MEANS_TO_NOTHING
+        means = max(1, -log(table.least_risk)) if table.banks_large_pots else _UNREACHABLE_MEANS
         means = 1 if terms.piggyback_off_board else means
         more = means * gathered(table)[table.start] if terms.final_round else 0
         return max(terms.target / 2, terms.min_bank) + more
@@ -65,9 +76,9 @@ def table_bytes(terms: Terms, tables: Sequence[TurnTable]) -> float:
 
 
 def stores_rolls(terms: Terms, tables: Sequence[TurnTable]) -> bool:
-    """Return whether to store the turns, and not only their starts.
+    """Return whether to store every position of each turn, and not only its start.
 
-    Those that a piggyback can start are needed. Others only spare advice the loading of Numba.
+    With piggyback they are needed. Otherwise they only save advice from having to load Numba.
     """
     if referee.has_piggyback(terms) or referee.has_streak(terms):
         return referee.has_piggyback(terms)
@@ -99,10 +110,10 @@ def require_room(terms: Terms, tables: Sequence[TurnTable]) -> None:
 
 
 class Passes:
-    """Sweeps every pair of scores, as often as asked, each time starting from the time before.
+    """Runs passes over every pair of scores, each starting from the results of the one before.
 
     A flood or a penalty leads to scores that a pass solves later. So a pass takes a vector of
-    guesses at those chances (see `Pass`), and gives back what they come to.
+    guesses at those chances (see `Pass`), and returns the values that it then finds for them.
     """
 
     def __init__(
@@ -113,9 +124,10 @@ class Passes:
         progress: Progress,
         guesses_busts: bool = False,
     ) -> None:
-        """`tables` and `ends` go by seat, if the seats differ.
+        """`tables` and `ends` have an entry for each seat, if the seats differ.
 
-        If it `guesses_busts`, each bust is read like a penalty, and no turn is searched or stored.
+        With `guesses_busts`, the chance after every bust is guessed as it is after a penalty, so
+        there is no root search and `rolls` are not stored.
         """
         self._terms, self._progress, target = terms, progress, terms.target
         stores = stores_rolls(terms, tables) and not guesses_busts
@@ -169,13 +181,16 @@ class Passes:
         return Worker(works, rolls, np.zeros(LANES, SEARCH), aligned(LANES), np.zeros(1))
 
     def first_guess(self, is_anchored: bool = False) -> Floats:
-        """Return guesses to start from. Anchored, they say that a penalty costs nothing."""
+        """Set or clear the anchors, and return the guesses to start from.
+
+        Anchored guesses start at 0, which says that a penalty costs nothing.
+        """
         anchors, target = self._pass.anchors, self._terms.target
         mover, loser = np.indices(anchors.shape[:2])
         # A little more for each player puts the anchor on a diagonal that is already solved.
         mover, loser = np.minimum(mover + 2, target - 1), np.minimum(loser + 1, target - 1)
         anchors[:] = is_anchored * np.stack([mover + loser, loser + LANES], axis=-1)
-        anchors[-1, -1:] = 0  # the top pair has none, and this place holds 0
+        anchors[-1, -1:] = 0  # the top pair has no anchor, so it points at an entry that is 0
         floods = np.ones_like(self._pass.floods[0]) * np.linspace(0.5, 1, target)
         penalties = np.full_like(self._pass.penalties[0], 0 if is_anchored else 0.5)
         return np.concatenate([floods.ravel() * self._pass.has_floods, penalties.ravel()])
@@ -189,15 +204,18 @@ class Passes:
         return self._results(self._pass.starts[0])
 
     def estimate(self, guesses: Floats, tolerance: float, stage: str) -> Floats:
-        """Solve for some guesses, and return what they come to."""
+        """Make a pass with some guesses, and return the values that it finds for them."""
         self._pass.blocks[..., POTS][:] = 0
         (results,) = self._sweep(guesses[None], tolerance, stage)
         return np.asarray(results)
 
-    def rehearse(self, guesses: Floats, shares: tuple[float, float]) -> Floats:
-        """Return the guesses, renewed where the trailer and the leader need only these shares."""
+    def presolve_endgame(self, guesses: Floats, shares: tuple[float, float]) -> Floats:
+        """Solve only the scores near the target, and return the guesses with those updated.
+
+        `shares` are the most that the trailer and the leader still need, as shares of the target.
+        """
         terms = self._terms
-        if terms.target < _LEAST_REHEARSED:
+        if terms.target < _LEAST_PRESOLVED:
             return guesses
         trailer, leader = (int(terms.target * (1 - share)) for share in shares)
         (results,) = self._sweep(guesses[None], 0, None, trailer // LANES, leader)
@@ -209,7 +227,11 @@ class Passes:
         return np.where(np.pad(is_renewed.ravel(), (self._pass.floods.size, 0)), results, guesses)
 
     def bound(self, guesses: Floats, tolerance: float, both_sides: bool = False) -> Floats:
-        """Find bounds from guessed bounds, and return the bounds that those come to."""
+        """Make a pass with guessed lower and upper bounds, and return the bounds that it finds.
+
+        The pass is repeated if a block turns out to need more room in `rolls`. With `both_sides`,
+        `rolls` keeps both bounds in place of their midpoint.
+        """
         while True:
             self._lay_out(both_sides)
             pots = self._pass.blocks[..., POTS].copy()
@@ -232,7 +254,7 @@ class Passes:
         return max(at_starts, *(float(worker.widest[0]) for worker in self._workers))
 
     def _lay_out(self, both_sides: bool) -> None:
-        """Give each block its place in the large table."""
+        """Give each block its offset in `rolls`, and resize that table to fit."""
         tables = self._pass
         pots, kept, written_at = (tables.blocks[..., column] for column in (POTS, KEPT, WRITTEN_AT))
         for seat, stages in enumerate(self._stages):
@@ -259,7 +281,7 @@ class Passes:
         floods, penalties = np.hsplit(guesses, [last.floods[0].size])
         self._pass = tables = last._replace(
             tolerance=tolerance,
-            starts=last.starts[np.zeros(sides, int)],  # for the spare lanes of a rehearsal
+            starts=last.starts[np.zeros(sides, int)],  # a copy, since a partial pass reads some
             roots=np.zeros((sides, *last.earlier.shape)),
             earlier=last.roots.mean(axis=0),
             floods=floods.copy().reshape(sides, *last.floods.shape[1:]),
@@ -285,7 +307,7 @@ class Passes:
         return np.array([self._results(starts) for starts in tables.starts])
 
     def _results(self, starts: Floats) -> Floats:
-        """Return what one side's guesses came to."""
+        """Return the new values of the guesses, read from one side's `starts`."""
         terms, anchors = self._terms, self._pass.anchors
         floods = []
         states = np.arange(referee.states(terms))

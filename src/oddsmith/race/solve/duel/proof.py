@@ -1,7 +1,8 @@
 """The chance of winning a two-player race, with a proof of its error.
 
-Passes over all the scores find the values. A last pass finds bounds around them that reproduce
-themselves. `docs/proofs.md` says why the true values lie between those.
+A pass solves every pair of scores, given guesses at the chances after a flood or a penalty. Passes
+are repeated until the guesses converge. A last pass starts from lower and upper bounds on them, and
+the bounds hold if its results lie within them. `docs/proofs.md` says why that is a proof.
 """
 
 from collections.abc import Sequence
@@ -24,17 +25,18 @@ from oddsmith.turn.table import TurnTable
 
 _WIDEST_GAP = 1.7e-9  # half of it, plus the rounding of the stored table, is under 1e-9
 _FINEST_TOLERANCE = 4e-15
-# How nearly to guess, how far to widen the guess, and the tolerance. Only long games need a second.
+# Each attempt is the residual to aim at, how far to widen the guess into bounds, and the tolerance
+# of the searches. Only long games need more than the first.
 _FLOOD_ATTEMPTS = (
     (3e-10, 7e-10, TOLERANCE),
     (1e-12, 8e-10, _FINEST_TOLERANCE),
     *((4e-15, width, _FINEST_TOLERANCE) for width in (8e-10, 1e-8, 1e-7, 1e-6, 1e-5, 9e-5)),
 )
-_STREAK_WIDTH = 6e-10  # the first to try; the penalties of a game add these up
+_STREAK_WIDTH = 6e-10  # the first widening to try; it adds up over the penalties of a game
 # Guesses settle slowest near the target, so those scores are swept again before a round, and before
 # the proof. Each pair is the most that the trailer and the leader need, as shares of the target.
-_FIRST_REHEARSALS = (0.12, 0.12), (0.12, 0.12), (0.3, 0.3)
-_REHEARSAL = 0.6, 0.33
+_FIRST_ENDGAMES = (0.12, 0.12), (0.12, 0.12), (0.3, 0.3)
+_ENDGAME = 0.6, 0.33
 _FINEST_WIDTH = 2e-14
 _ROUNDING = 1e-15  # in adding a guess to its anchor
 _MOST_CLOSING_ROUNDS = 60
@@ -55,9 +57,9 @@ def solve_duel(terms: Terms, tables: Sequence[TurnTable], progress: Progress) ->
         proof = _prove_with_streak(passes, guess)
     else:
         proof = _prove_with_floods(passes) if any(t.floods for t in tables) else _prove(passes)
-    guesses, tolerance = proof or _close_in(passes)
+    guesses, tolerance = proof or _narrow_from_extremes(passes)
     error = passes.gap / 2
-    if passes.gap > _WIDEST_GAP:  # one figure will not do, since some positions may be precise
+    if passes.gap > _WIDEST_GAP:  # store both bounds, since some positions may still be precise
         passes.bound(guesses, tolerance, both_sides=True)
         error = 0.0
     chances = {table: going_out(terms, table, progress) for table in dict.fromkeys(tables)}
@@ -72,7 +74,10 @@ def solve_duel(terms: Terms, tables: Sequence[TurnTable], progress: Progress) ->
 def every_turn(
     terms: Terms, tables: Sequence[TurnTable], solved: Arrays, progress: Progress
 ) -> tuple[NDArray[np.uint32], Integers]:
-    """Return what rolling and banking are worth all through a solved race, a turn at a time."""
+    """Return what rolling and banking are worth all through a solved race, and an index to it.
+
+    These are `Pass.worths` and `Pass.turns`.
+    """
     tables, states = tables[: 1 + terms.has_seats], referee.states(terms)
     ends, last_pots = unnamed(solved, len(tables)), solved["pots"].astype(np.int64)
     sizes = np.zeros((states, states, *last_pots.shape[1:]), np.int64)
@@ -108,9 +113,10 @@ def _prove(passes: Passes) -> Proof:
 
 
 def _prove_with_floods(passes: Passes) -> Proof | None:
-    """Do the same where floods are possible, by widening the guess until it holds its result.
+    """Leave true bounds in `passes` for a game with floods, or return None if none hold.
 
-    A widening comes back narrower, because the game may end without another flood.
+    The converged guess is widened into bounds. A pass returns them narrower, because the game may
+    end without another flood.
     """
     guesser = Guesser(passes.first_guess())
     for goal, width, tolerance in _FLOOD_ATTEMPTS:
@@ -122,12 +128,15 @@ def _prove_with_floods(passes: Passes) -> Proof | None:
 
 
 def _prove_with_streak(passes: Passes, anchored: Floats) -> Proof | None:
-    """Do the same with a streak. Anchors speed up any game in which scores tend to rise."""
+    """Leave true bounds in `passes` for a game with a streak, or return None if none hold.
+
+    Anchored guesses are tried first, since they converge sooner wherever scores tend to rise.
+    """
     for is_anchored in (True, False):
         guess, width = anchored if is_anchored else passes.first_guess(), _STREAK_WIDTH
-        guesser = Guesser(reduce(passes.rehearse, _FIRST_REHEARSALS, guess))
-        while guesser.refine(partial(_rehearse_and_estimate, passes, guesser), width / 2):
-            guess = passes.rehearse(guesser.guess, _REHEARSAL)
+        guesser = Guesser(reduce(passes.presolve_endgame, _FIRST_ENDGAMES, guess))
+        while guesser.refine(partial(_presolve_and_estimate, passes, guesser), width / 2):
+            guess = passes.presolve_endgame(guesser.guess, _ENDGAME)
             bounds = enclose(partial(passes.bound, tolerance=0), guess, width, _ROUNDING)
             if bounds is None:
                 break
@@ -137,8 +146,8 @@ def _prove_with_streak(passes: Passes, anchored: Floats) -> Proof | None:
     return None
 
 
-def _rehearse_and_estimate(passes: Passes, guesser: Guesser, guess: Floats) -> Floats:
-    guess = passes.rehearse(guess, _REHEARSAL) if guesser.rounds else guess
+def _presolve_and_estimate(passes: Passes, guesser: Guesser, guess: Floats) -> Floats:
+    guess = passes.presolve_endgame(guess, _ENDGAME) if guesser.rounds else guess
     return _estimate(passes, guesser, 0, guess)
 
 
@@ -150,8 +159,11 @@ def _estimate(passes: Passes, guesser: Guesser, goal: float, guess: Floats) -> F
     return passes.estimate(guess, tolerance, f"Solving, round {guesser.rounds + 1}")
 
 
-def _close_in(passes: Passes) -> Proof:
-    """Play may go on for ever. Close in from 0 and 1: true bounds lead to true bounds."""
+def _narrow_from_extremes(passes: Passes) -> Proof:
+    """Narrow bounds that start at 0 and 1, for a game in which play may go on for ever.
+
+    A pass turns true bounds into true bounds, so they hold wherever this stops.
+    """
     results = widened(np.full_like(passes.first_guess(), 0.5), 0.5)
     for _ in range(_MOST_CLOSING_ROUNDS):
         bounds, results = results, passes.bound(results, TOLERANCE).clip(0, 1)

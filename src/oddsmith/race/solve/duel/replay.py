@@ -1,4 +1,4 @@
-"""Solving one turn again from what its ends are worth, where a solution has not stored it."""
+"""Solving one turn again from the values of its banks and losses, if it was not stored."""
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from oddsmith.race.solve.duel.blocks import (
 )
 from oddsmith.turn.bounded import HIGH, LOW
 from oddsmith.turn.plan import Floats
-from oddsmith.turn.sweep import BUST, FLOOD, LEAN, aligned
+from oddsmith.turn.sweep import BIAS, BUST, FLOOD, aligned
 
 
 def replay(
@@ -30,8 +30,8 @@ def replay(
     """
     work, roll = work_for((mover,), pots + 1), aligned(place_of(mover, pots + 1, 0))
     sides = []
-    for side, lean in ((LOW, -1), (HIGH, 1)):
-        work.stakes[[BUST, FLOOD, LEAN], 0] = *losses[:, side], lean
+    for side, bias in ((LOW, -1), (HIGH, 1)):
+        work.stakes[[BUST, FLOOD, BIAS], 0] = *losses[:, side], bias
         arguments = mover, block, pots, banks[..., side].copy(), work, roll
         compiled(_replay, arguments, version(), progress)(*arguments)
         sides.append(roll[::LANES].reshape(pots + 1, -1).copy())

@@ -1,5 +1,8 @@
 """What the two-player kernels share: the tables of a pass, and playing a block against them.
 
+A pass solves every pair of scores once. A diagonal is the pairs with one sum, and a block is those
+of them that are solved together, one in each vector lane. A mover's place is `BEHIND` or `AHEAD`.
+
 A band is all the pairs of scores whose lower one lies in one run of `LANES` scores. It needs only
 itself and higher bands, on higher diagonals, which lets threads follow each other down the bands.
 
@@ -31,7 +34,7 @@ from oddsmith.race.solve.duel.blocks import (
 )
 from oddsmith.turn.bounded import HIGH, LOW
 from oddsmith.turn.plan import Floats, Integers
-from oddsmith.turn.sweep import LEAN
+from oddsmith.turn.sweep import BIAS
 
 BEHIND, AHEAD = range(2)  # the places of a mover
 POTS, KEPT, WRITTEN_AT = range(3)  # the columns of `Pass.blocks`
@@ -43,18 +46,19 @@ class Pass(NamedTuple):
     """The tables of one pass over all the scores, which the threads share.
 
     `starts[side, mover's state, opponent's state, sum of the scores, opponent's score + LANES]` is
-    the mover's chance with fresh dice: see `referee.states`.
+    the mover's chance with fresh dice. For the states, see `referee.states`.
 
-    `floods` and `penalties` are guesses at the chance of who moves next after those setbacks. A
-    penalty's is counted from an anchor: a start nearby that this pass has already solved.
+    `floods` and `penalties` are guesses at the next mover's chance after those setbacks. A
+    penalty's guess is a difference from its anchor: a nearby start that this pass has already
+    solved.
     """
 
     tolerance: float
     has_floods: bool
     starts: Floats
-    roots: Floats  # by side and the trailer's seat: where each search was heading, like `starts`
+    roots: Floats  # each search's `root`, by side and the trailer's seat, then as in `starts`
     earlier: Floats  # one side of `roots`, from the pass before
-    falls: Floats  # what each search learnt of its slope, placed likewise
+    falls: Floats  # each search's `fall`, indexed like `earlier`
     floods: Floats  # by side, the loser's state before it, and the next mover's state and score
     penalties: Floats  # by side, the next mover's state and score, and the loser's score before it
     anchors: Integers  # by those two scores: the last two indices of `starts`
@@ -64,8 +68,9 @@ class Pass(NamedTuple):
     # By seat, band, diagonal and place: how many pots the block sweeps, which is raised wherever
     # it is too few, how many it writes to `rolls`, and where.
     blocks: Integers
-    rolls: NDArray[np.uint32]  # the midpoints of the bounds, or with two rows the bounds; by busts
-    worths: NDArray[np.uint32]  # if it is not empty, every turn is written here for playing by
+    # What rolling is worth, by side, busts and offset. With one side it holds the midpoints.
+    rolls: NDArray[np.uint32]
+    worths: NDArray[np.uint32]  # unless it is empty, every turn is written here for strategies
     turns: Integers  # by states and scores, the mover's first: its place in `worths`, and last pot
 
 
@@ -91,7 +96,7 @@ class Slot(NamedTuple):
 
 @helper
 def blocks_of(terms: Terms, band: int, diagonal: int, seat: int) -> tuple[Block, Block]:
-    """Return a band's blocks on a diagonal, by place, with who is behind in this seat."""
+    """Return a band's two blocks on a diagonal: the trailer's, who has `seat`, and the leader's."""
     lowest, highest = band * LANES, terms.target - 1
     first = max(0, diagonal - lowest - highest)
     end = min(LANES - 1, highest - lowest, diagonal - 2 * lowest) + 1
@@ -102,7 +107,7 @@ def blocks_of(terms: Terms, band: int, diagonal: int, seat: int) -> tuple[Block,
 
 @inlined
 def begin_blocks(worker: Worker) -> None:
-    """Note that the working arrays hold nothing of the blocks that come next."""
+    """Mark the worker's arrays as stale, so that they are filled again for the next blocks."""
     worker.works[BEHIND].state[FILLED] = worker.works[AHEAD].state[FILLED] = 0
 
 
@@ -110,14 +115,14 @@ def begin_blocks(worker: Worker) -> None:
 def play_block(
     mover: Mover, tables: Pass, worker: Worker, block: Block, slot: Slot, is_new: bool
 ) -> int:
-    """Solve a block's turn for the bust and flood that are set, and return `start_of` its rolls.
+    """Solve a block for the stakes that are set, and return the index of its starts in `rolls`.
 
-    Its banks are filled in again if it `is_new`.
+    With `is_new`, its banks are filled in again first.
     """
     work = worker.works[slot.place]
     sizes = tables.blocks[block.seat, slot.band, block.diagonal, slot.place]
     theirs = len(tables.starts) - 1 - slot.side
-    store(work.stakes, LEAN * LANES, spread(slot.side - theirs))
+    store(work.stakes, BIAS * LANES, spread(slot.side - theirs))
     if pots_needed(mover, block, work.stakes, 1.0) > sizes[POTS]:
         sizes[POTS] = pots_needed(mover, block, work.stakes, 0.9)  # so that the next guess fits too
     if work.state[FILLED] != sizes[POTS]:
@@ -135,7 +140,10 @@ def play_block(
 def publish(
     mover: Mover, tables: Pass, worker: Worker, block: Block, slot: Slot, is_last: bool
 ) -> None:
-    """Write what other turns need of a solved block and, if its side `is_last`, its bounds."""
+    """Copy a solved block's starts and offers to the shared tables.
+
+    If this side `is_last` of two, the block's bounds are also written to any stored `rolls`.
+    """
     roll = worker.rolls[slot.side, slot.place]
     starts = tables.starts[slot.side, slot.state, slot.their_state, block.diagonal]
     for lane in range(block.first_lane, block.end_lane):
@@ -168,7 +176,7 @@ def _record(
     block: Block,
     place: int,
 ) -> None:
-    """Write a block's bounds to the large table, and note the widest gap between them."""
+    """Write a block's bounds to `Pass.rolls`, and note the widest gap between them."""
     lows, highs, widest = worker.rolls[LOW, place], worker.rolls[HIGH, place], spread(0.0)
     for at in range(0, size, LANES):
         low, high = load(lows, at), load(highs, at)

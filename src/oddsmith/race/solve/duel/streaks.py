@@ -1,9 +1,10 @@
-"""The kernel of a two-player race with a streak rule.
+"""The kernel of a two-player race with a streak rule, by which busts in a row cost a penalty.
 
-A bust adds to a count or brings the penalty, which is guessed. So the turns at one pair of scores
-form no loop: they are solved from the most busts down, with one pass each.
+A bust either adds to a count or brings the penalty, after which the chances are guessed. So the
+turns at one pair of scores form no loop: they are solved once each, from the most busts down.
 
-With every bust known in advance, the same pass writes out the turns of any solved race.
+Given the true chance after every bust, the same kernel writes out the turns of any solved race. See
+`shared` for diagonals, bands and blocks.
 """
 
 import numpy as np
@@ -51,6 +52,7 @@ def sweep_streaks(
 
 @helper
 def _solve_block(mover: Mover, tables: Pass, worker: Worker, block: Block, both: Slot) -> None:
+    """Solve and publish every side of a block. The side of the slot `both` is ignored."""
     sizes = tables.blocks[block.seat, both.band, block.diagonal, both.place]
     for lane in range(block.first_lane, block.end_lane if len(tables.worths) else 0):
         score = block.first_score + lane
@@ -67,6 +69,7 @@ def _solve_block(mover: Mover, tables: Pass, worker: Worker, block: Block, both:
 
 @inlined
 def _set_stakes(terms: Terms, tables: Pass, stakes: Floats, block: Block, slot: Slot) -> None:
+    """Set what a bust and a flood are worth to the movers of a block."""
     theirs = len(tables.starts) - 1 - slot.side
     starts, no_busts = tables.starts[theirs, slot.their_state], block.seat * terms.streak
     for lane in range(block.first_lane, block.end_lane):

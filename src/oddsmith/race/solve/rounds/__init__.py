@@ -1,7 +1,8 @@
-"""The best play of a race of so many rounds, for one player or two.
+"""The best play of a race with a fixed number of rounds, for one player or two.
 
-No position comes round again, so the turns are solved from the last to the first. Every value is a
-pair of bounds, and whatever is left out of a table widens them.
+No position can recur, so the turns are solved from the last to the first. Every value is a lower
+and an upper bound, called its sides, and whatever is left out of a table widens them. A standing is
+the players' scores and busts in a row as a turn starts.
 """
 
 from collections.abc import Hashable
@@ -14,7 +15,7 @@ class TurnBounds(NamedTuple):
     """Bounds on what rolling and banking are worth, by standing, pot, stage and side."""
 
     roll: Floats
-    bank: Floats  # `ILLEGAL` where that is
+    bank: Floats  # `ILLEGAL` where the pot may not be banked
 
 
 class SolvedRounds(Hashable, Protocol):
@@ -27,4 +28,7 @@ class SolvedRounds(Hashable, Protocol):
     def turns(
         self, turn: int, scores: Integers, busts: Integers, pots: int, first_pot: Integers | int = 0
     ) -> TurnBounds:
-        """Return so many pots of each turn. To piggyback is to roll with the pot passed on."""
+        """Return bounds for `pots` pots from `first_pot` on, for each standing.
+
+        Piggybacking is worth the same as rolling with the pot that was passed on.
+        """

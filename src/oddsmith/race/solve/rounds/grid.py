@@ -1,4 +1,8 @@
-"""Choosing how finely two players' rounds are solved, so that it takes at most a minute or so."""
+"""Choosing how finely two players' rounds are solved, so that it takes at most a minute or so.
+
+A level is the lower of the two scores. A layer is the table of chances for one turn, by level and
+lead. A rough grid solves only some of the levels, and the others are interpolated.
+"""
 
 from math import ceil, log
 from typing import NamedTuple
@@ -15,7 +19,7 @@ from oddsmith.turn.until_bust import gathered
 
 _MOST_WORK = 2.2e10  # steps of a sweep, each of which takes about two nanoseconds
 _MOST_LAYER_BYTES = 3e8
-_BEST_KEEP_RARITY = 12  # about minus the logarithm of its chance
+_BEST_KEEP_RARITY = 12  # roughly -log of the chance of the best keep
 _LOOK_UP_STEPS = 30  # what filling in the banks of one pot costs
 
 
@@ -49,9 +53,9 @@ def fixed_penalty(terms: Terms) -> int:
 
 
 def safe_score(terms: Terms, turns: int, busts: int) -> int:
-    """Return the least score that so many turns' fixed penalties leave clear of the low scores.
+    """Return the least score at which the floor and the opening cannot matter for some turns.
 
-    Those are where the floor or the opening applies.
+    That allows for a fixed penalty as often as those turns could bring one.
     """
     clear = max(terms.floor if terms.penalty else 0, terms.zero + 1 if terms.opening else 0)
     return clear + fixed_penalty(terms) * ((busts + turns) // terms.streak)
@@ -68,7 +72,8 @@ def grid_for(
     """Return the finest grid that is affordable, and about how many bytes a layer then takes.
 
     `passed` is the largest pot to be piggybacked on with full precision, or 0 for no piggyback.
-    A solution that `is_full` has the finest grid, however long it takes.
+    With `is_rough`, only grids that interpolate are tried. Otherwise `is_full` takes the finest
+    grid, however long that takes.
     """
     turns, mean = 2 * terms.rounds, mean_gain(tables)
     steps = max(sum(len(stage.outcomes) + 1 for stage in table.stages) for table in tables)

@@ -1,8 +1,9 @@
-"""A layer holds the chances in one turn of two players, and its kernels solve the turn before.
+"""Layers, each with two players' chances in one turn, and the kernels that solve the turn before.
 
-A standing is the mover's lead and the lower of the two scores, which is called its level. A chance
-never falls as the lead grows. So a layer has only the leads up to a horizon on each side, and at
-each end the outer bound is that of a lead without limit. Its top level stands for all higher ones.
+Chances are indexed by the mover's lead and by the level, which is the lower of the two scores. Each
+has a lower and an upper bound, called its sides. A chance never falls as the lead grows. So a layer
+holds leads only up to a horizon in each direction, and at each end the outer bound is that of an
+unlimited lead. Its top level stands for all higher ones.
 """
 
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
 from oddsmith.turn.bounded import HIGH, LOW
 from oddsmith.turn.plan import Floats, Integers
-from oddsmith.turn.sweep import BUST, FLOOD, IDLE, ILLEGAL, LEAN, WIN, Buffers, single, sweep_to
+from oddsmith.turn.sweep import BIAS, BUST, FLOOD, IDLE, ILLEGAL, WIN, Buffers, single, sweep_to
 
 FAR = 1 << 44  # a lead or a score that nothing in a game can make up for
 _LARGEST_POT = 1 << 60
@@ -32,7 +33,7 @@ class RoundLayer(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """Standings in one turn that have the same busts, and the side of their bounds to solve."""
+    """Standings (pairs of scores) with the same turn and busts, and the side to solve for them."""
 
     side: int
     busts: int
@@ -56,8 +57,8 @@ class Results(NamedTuple):
 
     stages: Integers
     roll: Floats
-    bank: Floats  # which may have fewer pots
-    sure_pots: int  # so many are to be as precise as a start
+    bank: Floats  # this may have fewer pots than `roll`
+    sure_pots: int  # how many pots must be as precise as the start of the turn
 
 
 def look_up(layer: RoundLayer, batch: Batch, found: Floats) -> None:
@@ -72,7 +73,7 @@ def solve_batch(
 ) -> None:
     """Solve the standings from `start` up to `end`, given the layer of the next turn."""
     buffers = sweeper.buffers
-    buffers.stakes[LEAN] = -1.0 if batch.side == LOW else 1.0
+    buffers.stakes[BIAS] = -1.0 if batch.side == LOW else 1.0
     buffers.stakes[WIN] = 1.0
     for first in range(start, end, LANES):
         lanes = min(LANES, end - first)
@@ -137,8 +138,8 @@ def _fill_banks(
 ) -> int:
     """Fill in the banks, as far as a pot that can stand for every larger one, and return that pot.
 
-    There, the chance of coming so far times all that more points could add is small enough. The
-    high side then has the worth of the largest pot of all.
+    That is where the chance of gathering the pot, times all that more points could add, is within
+    the tolerance. For the upper bound, its bank is given the worth of an unlimited pot.
     """
     bank, reach = sweeper.buffers.bank, sweeper.reach
     replies = later.chances[1 - batch.side, batch.their_busts, 0]
@@ -182,7 +183,10 @@ def _copy_to_stages(sweeper: Sweeper, pot: int) -> None:
 def _fill_piggybacked(
     sweeper: Sweeper, later: RoundLayer, batch: Batch, first: int, lanes: int, last_pot: int
 ) -> None:
-    """Fill in banks that the opponent may piggyback on. Of the largest, nothing is known."""
+    """Fill in banks that the opponent may piggyback on.
+
+    Where the layer has no value for piggybacking, it counts as 0 or 1, whichever keeps the bound.
+    """
     terms, bank = sweeper.terms, sweeper.buffers.bank
     replies = later.chances[1 - batch.side, batch.their_busts, 0]
     may_bank, unknown = sweeper.buffers.plan.may_bank, 1.0 if batch.side == LOW else 0.0

@@ -1,4 +1,7 @@
-"""The objectives of a race of so many rounds. Numba is imported once there is a sound question."""
+"""The objectives of a race with a fixed number of rounds: the chance to win, and the score.
+
+The solvers, which load Numba, are imported only once a valid question has been asked.
+"""
 
 from abc import abstractmethod
 from functools import lru_cache
@@ -24,8 +27,8 @@ if TYPE_CHECKING:
     from oddsmith.race.solve.rounds.one_player import OnePlayer
     from oddsmith.race.solve.rounds.two_players import TwoPlayers
 
-_POTS = 64  # that are solved together for advice
-_USUAL_POT = 4  # times the mean gain: what piggybacking is first solved for
+_POTS = 64  # how many pots are solved together for advice
+_USUAL_POT = 4  # piggybacking is first solved for pots up to this many mean gains
 _BAND = 500  # units of score that are solved together for one player
 
 
@@ -74,7 +77,7 @@ class WinInRounds(_Replayed, Win):
         return self._solution(is_clear, passed)
 
     def _solve(self, is_clear: bool, passed: int) -> "TwoPlayers":
-        """Return a solution. If no penalty can lead to a low score, only the lead matters."""
+        """Return a solution. With `is_clear`, scores stay above the floor, so only leads count."""
         from oddsmith.race.solve.rounds.layer import FAR
         from oddsmith.race.solve.rounds.two_players import TwoPlayers
 
@@ -84,7 +87,7 @@ class WinInRounds(_Replayed, Win):
     def _rolling(self, position: RacePosition) -> Bounds:
         low, high = super()._rolling(position)
         bounds, grid = Bounds(max(low, 0.0), min(high, 1.0)), self.solved_from(position).grid
-        if grid.spacing > 1 and bounds.error <= grid.error:  # the caveat allows for so much
+        if grid.spacing > 1 and bounds.error <= grid.error:  # `caveats` reports this much error
             return Bounds.around(bounds.value)
         return bounds
 

@@ -1,7 +1,9 @@
 """The greatest expected final score of one player.
 
-From some score on, a higher one adds just so much to the result, and the tables stop there. That is
-not so where the whole score can be lost. Then they hold the scores that play is likely to come to.
+The tables hold bounds on the gain still to come, for each score. From some score on that gain is
+the same, so the tables stop there. If the whole score can be lost it is never the same, and the
+tables hold the scores that play is likely to reach. The two sides of a value are its lower and
+upper bound.
 """
 
 from itertools import product
@@ -23,7 +25,7 @@ from oddsmith.store.archive import Arrays
 from oddsmith.turn import sweep
 from oddsmith.turn.bounded import HIGH, LOW
 from oddsmith.turn.plan import Floats, Integers
-from oddsmith.turn.sweep import BUST, FLOOD, ILLEGAL, LEAN, Buffers
+from oddsmith.turn.sweep import BIAS, BUST, FLOOD, ILLEGAL, Buffers
 from oddsmith.turn.table import TurnTable
 
 _RARE = 1e-8  # pots are followed to twice the amount that has this chance
@@ -31,7 +33,7 @@ _BLOCK = LANES // 2  # scores that are swept together, each with its two sides
 
 
 class OnePlayer:
-    """The expected final scores, with `scores` among those covered. It is a `SolvedRounds`."""
+    """Expected final scores, solved for at least `scores`. It implements `SolvedRounds`."""
 
     def __init__(
         self, name: str, terms: Terms, table: TurnTable, scores: list[range], options: Options
@@ -135,7 +137,7 @@ class OnePlayer:
         size = 4 * pots * len(self._table.stages) * LANES * 8
         require_memory(size, "Use smaller or rounder amounts.")
         buffers = sweep.buffers_for(*sweep.plans_for(self._table, pots, False), pots)
-        buffers.stakes[LEAN] = [-1, 1] * _BLOCK
+        buffers.stakes[BIAS] = [-1, 1] * _BLOCK
         return buffers
 
 

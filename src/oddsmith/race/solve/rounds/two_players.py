@@ -1,4 +1,9 @@
-"""Two players' rounds, solved a layer at a time from the last turn."""
+"""Two players' rounds, solved a layer at a time from the last turn.
+
+A layer holds bounds on the mover's chance in one turn, by the lead and by the level, which is the
+lower score: see `layer`. A standing is both players' scores and busts, and a side is a lower or an
+upper bound.
+"""
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache, partial
@@ -39,7 +44,7 @@ from oddsmith.turn.sweep import buffers_for, plans_for
 
 _MOST_STORED = 4e8  # bytes; any other layers are solved again when they are needed
 _MOST_HELD = 2e7 if IN_BROWSER else 8e8  # bytes of layers in memory
-_TASK = 64 * LANES  # standings
+_TASK = 64 * LANES  # standings in one task of a thread
 _PROBES = 2 * LANES  # leads that are tried as the horizon
 
 _NO_BANKS = np.empty((0, 0, 0))
@@ -187,7 +192,7 @@ class _RoundsSolver:
         chances = np.empty((len(leads), streak, streak, len(levels), pots, len(stages), columns))
         tasks = [
             (
-                _line(side, busts, level, level == levels[-1], leads[side]),
+                _level_batch(side, busts, level, level == levels[-1], leads[side]),
                 Results(stages, of_side[*busts, row], _NO_BANKS, self._passed),
             )
             for side, of_side in zip(leads, chances, strict=True)
@@ -198,9 +203,9 @@ class _RoundsSolver:
         return chances
 
     def _top_level(self, turn: int, later: RoundLayer) -> int:
-        """Return a level from which on it makes no difference, or next to none."""
+        """Return a level above which the chances are the same at every level, or nearly so."""
         terms = self.terms
-        if terms.floor < 0:  # it has been taken away
+        if terms.floor < 0:  # the caller has removed the floor, so only the lead matters
             return 0
         if not can_be_wiped_out(terms, self.tables):
             return safe_score(terms, terms.rounds - turn // 2, terms.streak - 1)
@@ -209,7 +214,10 @@ class _RoundsSolver:
         return max(lost, len(later.rows) - 1 + fixed_penalty(terms))
 
     def _horizon(self, turn: int, later: RoundLayer, levels: Integers, side: int) -> int:
-        """Return how far behind the low bound reaches its limit, or how far ahead the high one."""
+        """Return the distance from which a bound is within tolerance of an unlimited lead's.
+
+        That is how far behind for the lower bound, and how far ahead for the upper.
+        """
         reach = self._reaches[turn % 2]
         most = max(-later.least_lead, later.least_lead + later.chances.shape[-1])
         most += len(reach) + self._passed + fixed_penalty(self.terms)
@@ -223,7 +231,7 @@ class _RoundsSolver:
 
     def run(self, turn: int, later: RoundLayer, tasks: Iterable[Task]) -> None:
         """Solve some batches of a turn."""
-        _ = self._reaches  # before the threads ask for it
+        _ = self._reaches  # compute this once, before the threads ask for it
         parts = [(*task, start) for task in tasks for start in range(0, len(task[0].scores), _TASK)]
         work = partial(self._run_part, turn % 2, later)
         for _ in map(work, parts) if len(parts) == 1 else in_parallel(work, parts):
@@ -243,7 +251,7 @@ class _RoundsSolver:
         if seat not in own or len(own[seat].buffers.bank) < pots:
             size = threads() * 4 * pots * len(table.stages) * LANES * 8
             require_memory(size, "Use smaller or rounder amounts.")
-            buffers = buffers_for(*plans_for(table, pots, False, likes_points=True), pots)
+            buffers = buffers_for(*plans_for(table, pots, False, prunes_keeps=True), pots)
             offers = np.unique(table.passes, return_inverse=True)[1]
             own[seat] = Sweeper(self.terms, reach, offers, buffers)
         return own[seat]
@@ -258,16 +266,19 @@ class _RoundsSolver:
         """Return the most by which two layers differ, at the standings of the first."""
         leads, most = layer.least_lead + np.arange(layer.chances.shape[-1]), 0.0
         for busts, level in product(self._busts, np.flatnonzero(layer.rows % 1 == 0).tolist()):
-            batches = [_line(side, busts, level, False, leads) for side in (LOW, HIGH)]
+            batches = [_level_batch(side, busts, level, False, leads) for side in (LOW, HIGH)]
             gaps = sum(self.look_up(layer, b) - self.look_up(other, b) for b in batches)
             most = max(most, float(np.abs(gaps).max()) / 2)
         return most
 
 
-def _line(side: int, busts: tuple[int, ...], level: int, is_top: bool, leads: Integers) -> Batch:
-    """Return the standings that have one level.
+def _level_batch(
+    side: int, busts: tuple[int, ...], level: int, is_top: bool, leads: Integers
+) -> Batch:
+    """Return the standings with one level and each of some leads.
 
-    The top one stands for all that are higher, where the mover has more to lose by a flood.
+    The top level stands for all higher ones, where a flood loses more. So its lower bound is solved
+    at an unlimited level.
     """
     if is_top and side == LOW:
         level = FAR
