@@ -208,6 +208,45 @@ def test_undo_takes_back_the_machines_reply_too():
     assert recorded.record.steps == record.read(recorded.path).steps == before
 
 
+def test_a_step_that_is_saved_while_the_game_is_being_opened_is_not_lost(monkeypatch):
+    one, read = sit("pig", "A", "B"), record.read
+
+    def read_and_then_bank(path):
+        found = read(path)
+        monkeypatch.setattr(record, "read", read)
+        make(one, {"bank": 20})
+        return found
+
+    monkeypatch.setattr(record, "read", read_and_then_bank)
+    other = open_game(one.path, ADVISER)
+    with pytest.raises(Stale):
+        make(other, {"roll": [4]})
+    assert read(one.path).steps == ({"bank": 20},)
+
+
+FLOODING = """
+from oddsmith import Turn, d, move
+
+class Flooding(Turn):
+    target = 9
+
+    @move
+    def roll(self):
+        self.gain(1) if self.throw(d(3)) > 1 else self.flood()
+
+    @move
+    def stop(self):
+        self.bank()
+"""
+
+
+def test_a_turn_class_takes_a_flood_that_is_only_reported(tmp_path):
+    (tmp_path / "flooding.py").write_text(FLOODING)
+    game = sit(str(tmp_path / "flooding.py"), "A", "B")
+    now = make(game, {"bank": 2}, {"bank": 3}, {"lose": "score"})
+    assert now.position.position.score == (3, 0)
+
+
 def test_two_processes_cannot_both_make_a_step():
     one = sit("pig", "A", "B")
     other = open_game(one.path, ADVISER)

@@ -92,17 +92,20 @@ class RaceStepper:
         if "bank" in step:
             return self._told_bank(moment, step)
         if "lose" in step:
-            is_flood = typed.keyword("lose", step["lose"], ("turn", "score")) == "score"
-            if is_flood and not self.movers_race(moment).table.floods:
-                raise BadInput(f"No roll loses the score in this game. {_CORRECT}")
-            told = moment._replace(
-                cause=TOLD,
-                said="flooded" if is_flood else "busted",
-                step={"lose": "score" if is_flood else "turn"},
-                ending=FLOODED if is_flood else BUSTED,
+            told = self.told_loss(moment, step, self.movers_race(moment).table.floods)
+            return self._passed_on(
+                told, self.race.after_loss(moment.position, told.ending == FLOODED)
             )
-            return self._passed_on(told, self.race.after_loss(moment.position, is_flood))
         raise BadInput(f"A step has roll, move, bank, lose or table, not {quoted(list(step))}.")
+
+    @staticmethod
+    def told_loss(moment: Moment, step: Step, has_floods: bool) -> Moment:
+        """Return a moment marked with a bust or a flood that the players have reported."""
+        lost = typed.keyword("lose", step["lose"], ("turn", "score"))
+        if lost == "score" and not has_floods:
+            raise BadInput(f"No roll loses the score in this game. {_CORRECT}")
+        said, ending = ("flooded", FLOODED) if lost == "score" else ("busted", BUSTED)
+        return moment._replace(cause=TOLD, said=said, step={"lose": lost}, ending=ending)
 
     def moves(self, moment: Moment) -> list[RaceMove]:
         if moment.result or moment.position.rolling:

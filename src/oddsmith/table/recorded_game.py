@@ -49,6 +49,8 @@ class RecordedGame:
         self._worths: dict[int, Worth | None] = {}
         # A score card stays as it is while the others play.
         self._to_come = lru_cache(_REMEMBERED)(self._find_to_come)
+        # The file may have changed since the caller read it, so the first refresh reads it again.
+        self._stamp: tuple[int, int] | None = None
         self._load(record)
 
     def _load(self, record: Record) -> None:
@@ -57,7 +59,7 @@ class RecordedGame:
         for number, step in enumerate(record.steps, 1):
             with blaming(f"{self.path}, step {number}"):
                 moments.append(self.stepper.after(moments[-1], step))
-        self.record, self.moments, self._worths, self._stamp = record, moments, {}, self._on_disk()
+        self.record, self.moments, self._worths = record, moments, {}
 
     def _on_disk(self) -> tuple[int, int] | None:
         """Return the file's modification time and inode, or None if there is no file."""
@@ -71,11 +73,15 @@ class RecordedGame:
 
     def refresh(self) -> None:
         """Reload the record if another process has changed it."""
-        if self._on_disk() not in (self._stamp, None):
-            record = records.read(self.path)
-            if len({json.dumps(each.rules, default=spelt) for each in (record, self.record)}) > 1:
-                raise Stale("The rules in this game's record were changed. Open it again.")
+        stamp = self._on_disk()  # before the read, so that a change during it is seen next time
+        if stamp in (self._stamp, None):
+            return
+        record = records.read(self.path)
+        if len({json.dumps(each.rules, default=spelt) for each in (record, self.record)}) > 1:
+            raise Stale("The rules in this game's record were changed. Open it again.")
+        if record != self.record:
             self._load(record)
+        self._stamp = stamp
 
     def create(self) -> None:
         """Save a new game, never over another file."""

@@ -5,7 +5,6 @@ from random import Random
 from typing import Any, NamedTuple
 
 from oddsmith.graph.schema import DECISION
-from oddsmith.model import typed
 from oddsmith.model.errors import BadInput
 from oddsmith.model.game import PLAYING
 from oddsmith.model.turn import BANKED, BUSTED, FLOODED, WON
@@ -29,7 +28,7 @@ from oddsmith.table.stepper import (
 )
 
 
-class Progress(NamedTuple):
+class TurnProgress(NamedTuple):
     """The last decision, and how far any move that was made there has come."""
 
     position: RacePosition
@@ -67,7 +66,7 @@ class TurnStepper:
             return self._reseated(moment, step)
         if moment.result:
             raise BadInput("The game is over.")
-        progress: Progress = moment.position
+        progress: TurnProgress = moment.position
         moment = moment._replace(actor=moment.order[0], move=None, ending=0)
         if "bank" in step or "lose" in step:
             return self._told(moment, step)
@@ -84,7 +83,7 @@ class TurnStepper:
         decision = self._race.decision(progress.position)
         assert decision is not None
         standing = PendingMove(self._race.turn.position(decision), move.made)
-        return self._played(moment, Progress(progress.position, move, standing))
+        return self._played(moment, TurnProgress(progress.position, move, standing))
 
     def _told(self, moment: Moment, step: Step) -> Moment:
         """End a turn that is told only by its result."""
@@ -95,9 +94,8 @@ class TurnStepper:
             told = moment._replace(said=f"banked {pot:,}", step={"bank": pot}, ending=BANKED)
             after = self._race.play(position._replace(pot=pot), BANK)
         else:
-            lose = typed.keyword("lose", step["lose"], ["turn"])
-            told = moment._replace(said="busted", step={"lose": lose}, ending=BUSTED)
-            after = self._race.after_loss(position, is_flood=False)
+            told = self._scores.told_loss(moment, step, self._race.table.floods)
+            after = self._race.after_loss(position, told.ending == FLOODED)
         return self._passed_on(told._replace(cause=TOLD), after)
 
     def _reseated(self, moment: Moment, step: Step) -> Moment:
@@ -105,19 +103,19 @@ class TurnStepper:
         reseated = self._scores.after(_as_dice_moment(moment), step)
         position = reseated.position._replace(rolling=False)
         if reseated.result:
-            return reseated._replace(position=Progress(position))
+            return reseated._replace(position=TurnProgress(position))
         if reseated.order[0] != moment.order[0] or moment.result:
             return self._arrived(reseated, position)
         return reseated._replace(position=moment.position._replace(position=position))
 
-    def _played(self, moment: Moment, progress: Progress) -> Moment:
+    def _played(self, moment: Moment, progress: TurnProgress) -> Moment:
         """Play a move and its steps on, until a throw is needed or they are over."""
         race, (position, move, standing, gained) = self._race, progress
         ending = PLAYING
         while ending == PLAYING and (standing.move or standing.position[0] != DECISION):
             standing, kind = self._runner.played(standing)
             if kind is None:
-                return moment._replace(position=Progress(position, move, standing, gained))
+                return moment._replace(position=TurnProgress(position, move, standing, gained))
             gained += kind.gain // kind.gain_over
             ending = kind.winners
         position = position._replace(pot=position.pot + gained)
@@ -136,20 +134,20 @@ class TurnStepper:
         """Return the moment at a position, playing on if it has no decision or no legal move."""
         if self._race.decision(position) is None:
             return self._played(
-                moment, Progress(position, ROLL, PendingMove(self._schema.first_position()))
+                moment, TurnProgress(position, ROLL, PendingMove(self._schema.first_position()))
             )
         if self._race.moves(position) == [BUST]:
             after = self._race.play(position, BUST)
             said = f"{moment.said}: no move is legal, so a bust"
             return self._passed_on(moment._replace(said=said, ending=BUSTED), after)
-        return moment._replace(position=Progress(position))
+        return moment._replace(position=TurnProgress(position))
 
     def _passed_on(self, moment: Moment, after: RacePosition) -> Moment:
         order = (*moment.order[1:], moment.order[0])
         turns = turns_taken(moment, self._race)
         moment = moment._replace(order=order, gained=turns)
         if result := result_of(self._race, after, turns):
-            return moment._replace(position=Progress(after), result=result)
+            return moment._replace(position=TurnProgress(after), result=result)
         return self._arrived(moment, after)
 
     def moves(self, moment: Moment) -> list[RaceMove]:

@@ -120,8 +120,10 @@ class _Draft:
         with blaming(origin):
             settings = read_toml(path, "a built-in game or a rule file")
             chain = (*extended_by, path.resolve())
-            if path.resolve() in extended_by or len(chain) > MOST_FILES:
+            if path.resolve() in extended_by:
                 raise BadInput("extends goes round in a loop. End the chain at a whole game.")
+            if len(chain) > MOST_FILES:
+                raise BadInput(f"extends may go through at most {MOST_FILES} files. Merge some.")
             bases = [settings.pop(key) for key in list(settings) if typed.plain(key) == "extends"]
             bases = [locate(typed.line("extends", base), path.parent) for base in bases]
         for base in bases:

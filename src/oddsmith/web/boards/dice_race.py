@@ -54,7 +54,6 @@ class DiceBoard(RaceBoard):
             left[-1] = "All"
         return replace(
             super().corrections(moment),
-            flood=bool(race.table.floods),
             offer=f"{offer.amount:,} that {moment.seats[offer.banker].name} banked"
             if offer
             else "",

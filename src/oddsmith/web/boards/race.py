@@ -51,6 +51,7 @@ class RaceBoard(Board):
         return Corrections(
             scores=True,
             results=True,
+            flood=bool(race.seated(self.position(moment).seat).table.floods),
             busts=race.terms.streak > 1,
             round=min(self.position(moment).round + 1, race.rounds) or None,
         )

@@ -18,7 +18,7 @@ from oddsmith.race.rules.moves import BANK
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.table.record import Step
 from oddsmith.table.stepper import LUCK, Moment
-from oddsmith.table.turn_stepper import Progress, TurnStepper
+from oddsmith.table.turn_stepper import TurnProgress, TurnStepper
 from oddsmith.web.boards.board import Event, Json, Moments, Option, TurnView
 from oddsmith.web.boards.race import RaceBoard
 from oddsmith.web.figures import percent
@@ -46,7 +46,7 @@ def _each_die(counts: Sequence[int]) -> list[int]:
     return [colour for colour, count in enumerate(counts) for _ in range(count)]
 
 
-def _is_throwing(progress: Progress) -> bool:
+def _is_throwing(progress: TurnProgress) -> bool:
     """Return whether the dice have been drawn, and a colour is to be thrown."""
     return bool(progress.standing.ask) and progress.standing.position[0] != DECISION
 
@@ -120,7 +120,7 @@ class ZombieBoard(RaceBoard):
         return steps
 
     def is_within_step(self, moment: Moment) -> bool:
-        progress: Progress = moment.position
+        progress: TurnProgress = moment.position
         if not progress.move:
             return False
         if moment.cause == LUCK:  # some of a roll's dice have been told, and not all
