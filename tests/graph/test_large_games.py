@@ -29,7 +29,7 @@ from oddsmith import (
     subsets,
 )
 from oddsmith.graph import solutions, sweep
-from oddsmith.graph.climbing import require_a_top
+from oddsmith.graph.climbing import require_bounded_fields
 from oddsmith.graph.interpreter import Interpreter
 from oddsmith.graph.large import loop, routes
 from oddsmith.graph.large.layered import order
@@ -394,7 +394,7 @@ class DeadDice(Game):
 
 def test_a_throw_that_could_be_shared_is_named(monkeypatch, caplog):
     monkeypatch.setattr("oddsmith.graph.watch._LONG", -1)
-    monkeypatch.setattr("oddsmith.graph.watch.require_a_top", lambda *_: None)
+    monkeypatch.setattr("oddsmith.graph.watch.require_bounded_fields", lambda *_: None)
     solve(DeadDice, cache=False)
     (line,) = re.findall(r"line (\d+): This throw .* Leave one and other at 0.*@step", caplog.text)
     assert "self.throw" in Path(__file__).read_text().splitlines()[int(line) - 1]
@@ -434,7 +434,7 @@ def test_a_long_count_with_an_end_is_not_refused(monkeypatch):
                 self.end()
 
     monkeypatch.setattr("oddsmith.graph.climbing._SECONDS", 0.2)
-    assert require_a_top(Schema(Counts()), [(0, 0)], 10**6) is None
+    assert require_bounded_fields(Schema(Counts()), [(0, 0)], 10**6) is None
 
 
 def test_a_game_with_hopelessly_many_moves_is_refused():

@@ -35,7 +35,7 @@ def solve_alone(loop: Loop, work: EliminationSpace, size: int, can_end: bool) ->
             return outcome
 
     for move in range(loop.move_starts[size]):
-        loop.leaks[move] = min(loop.leaks[move], 0.0)  # leaving is no way to get there
+        loop.exits[move] = min(loop.exits[move], 0.0)  # leaving is no way to get there
     _head_for_ends(loop, work, size)
     return UNBOUNDED
 
@@ -49,7 +49,7 @@ def _head_for_rest(loop: Loop, work: EliminationSpace, size: int) -> int:
         for node in range(size):
             can_rest = False
             for move in range(loop.move_starts[node], loop.move_starts[node + 1]):
-                is_free = loop.leaks[move] == 0 and loop.rewards[move] == 0
+                is_free = loop.exits[move] == 0 and loop.rewards[move] == 0
                 can_rest |= is_free and not leads_on(loop, ends, move, 0, 1)
             if not (ends[node] or can_rest):
                 ends[node], changed = 2, True
@@ -71,7 +71,7 @@ def _head_for_ends(loop: Loop, work: EliminationSpace, size: int) -> None:
         changed = False
         for node in range(size):
             for move in range(loop.move_starts[node], loop.move_starts[node + 1]):
-                if not ends[node] and loop.leaks[move] >= 0 and leads_on(loop, ends, move, 0, 1):
+                if not ends[node] and loop.exits[move] >= 0 and leads_on(loop, ends, move, 0, 1):
                     ends[node], loop.policy[node], changed = 1, move, True
 
 
@@ -81,8 +81,8 @@ def _drop_doomed_moves(loop: Loop, work: EliminationSpace, size: int) -> bool:
     dropped = False
     for move in range(loop.move_starts[size]):
         for edge in range(loop.edge_starts[move], loop.edge_starts[move + 1]):
-            if loop.leaks[move] >= 0 and work.doomed[loop.targets[edge]]:
-                loop.leaks[move], dropped = -1.0, True
+            if loop.exits[move] >= 0 and work.doomed[loop.targets[edge]]:
+                loop.exits[move], dropped = -1.0, True
     return dropped
 
 
@@ -91,6 +91,6 @@ def resting_move(loop: Loop, node: int) -> int:
     """Return the best move where the policy stops, or `STOP` if each risks losing for ever."""
     best, gain = STOP, -inf
     for move in range(loop.move_starts[node], loop.move_starts[node + 1]):
-        if loop.leaks[move] >= 0 and advantage(loop, node, move, 0, 1) > gain:
+        if loop.exits[move] >= 0 and advantage(loop, node, move, 0, 1) > gain:
             best, gain = move, advantage(loop, node, move, 0, 1)
     return best

@@ -23,7 +23,7 @@ _HOPELESS = 2e8  # positions
 _LEAST_FACTOR = _LEAST_VALUES = 20
 
 
-def require_a_top(schema: Schema, found: Any, count: int) -> None:
+def require_bounded_fields(schema: Schema, found: Any, count: int) -> None:
     """Raise `TooLarge` if play from some positions `found` keeps raising a field.
 
     It must go so far that as many positions again for each such stretch would be hopeless.
@@ -50,7 +50,7 @@ def require_a_top(schema: Schema, found: Any, count: int) -> None:
     if top and factor(top) > _LEAST_FACTOR and count * factor(top) > _HOPELESS:
         why = f"This game has over {count:,} positions, and seems to have no end of them."
         error = too_many(schema, np.array([start, start, top], object), why)
-        error.is_for_room = False
+        error.ran_out_of_room = False
         raise error
 
 

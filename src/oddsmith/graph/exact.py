@@ -13,7 +13,7 @@ from oddsmith.graph.components import Links
 from oddsmith.graph.finishing import Flags
 from oddsmith.graph.graph import END, Graph, Indices
 from oddsmith.graph.interpreter import Kind
-from oddsmith.graph.linear import IS_TANGLED, STOP, EliminationSpace, Loop
+from oddsmith.graph.linear import NEEDS_SPARSE, STOP, EliminationSpace, Loop
 from oddsmith.graph.policy import SETTLED, UNBOUNDED, iterate
 from oddsmith.graph.scoring import Scoring
 from oddsmith.graph.solve import components_of
@@ -69,8 +69,8 @@ class Exact:
         later[targets == END] = 0
         with np.errstate(invalid="ignore"):
             # The share of each term is far more than these sums can be rounded by.
-            doubts = answer.errors[targets] * (targets != END) + 1e-9 * (abs(payoffs) + abs(later))
-            terms = np.where(later == -np.inf, later, chances * (payoffs + later + doubts))
+            errors = answer.errors[targets] * (targets != END) + 1e-9 * (abs(payoffs) + abs(later))
+            terms = np.where(later == -np.inf, later, chances * (payoffs + later + errors))
             highest = np.add.reduceat(np.append(terms, 0), graph.edge_starts[:-1])
             lowest = np.repeat(answer.values[::seats] - answer.errors, np.diff(graph.move_starts))
             is_offered = (np.diff(graph.edge_starts) > 0) & ~self._barred
@@ -140,7 +140,7 @@ class Exact:
         """Refuse once the positions that are left cannot fit. Fractions seldom get shorter."""
         size = sum(v.p.bit_length() + v.q.bit_length() for v in self._values(latest)) // 8
         if size * left > 10**8:
-            require_memory(size * left, exact_linear.MEND)
+            require_memory(size * left, exact_linear.REMEDY)
 
     def _solve_position(self, node: int, options: dict[int, Outcomes]) -> None:
         best: list[fmpq] = []
@@ -187,7 +187,7 @@ class Exact:
                 [len(moves) + list(options).index(chosen) if chosen in options else STOP] * seats
             )
             for move, outcomes in options.items():
-                leak, rewards = _ZERO, [_ZERO] * seats
+                exit_chance, rewards = _ZERO, [_ZERO] * seats
                 for target, kind, times in outcomes:
                     chance, turns = self._chances[kind] * times, self._turns[kind]
                     if target in places:
@@ -195,19 +195,19 @@ class Exact:
                         loop.chances.append(chance)
                         loop.turns.append(turns)
                     else:
-                        leak += chance
+                        exit_chance += chance
                     for seat, payoff in enumerate(self._payoffs[kind]):
                         later = whole[target][seat - turns] if target in whole else 0
                         rewards[seat] += chance * (payoff * scale + later)
                 moves.append(move)
-                loop.leaks.append(leak)
+                loop.exits.append(exit_chance)
                 loop.rewards.extend(rewards)
                 loop.edge_starts.append(len(loop.targets))
             loop.move_starts.append(len(moves))
 
         work = EliminationSpace._make(defaultdict(int) for _ in EliminationSpace._fields)
         work = work._replace(solve_sparse=partial(exact_linear.evaluate, loop, work))
-        work.state[IS_TANGLED] = 1  # so that each policy is evaluated by that
+        work.state[NEEDS_SPARSE] = 1  # so that each policy is evaluated by that
         outcome = iterate(loop, work, len(places), seats, True, 0, 0)
         if outcome == UNBOUNDED:
             raise NoAnswer("The value is infinite: a loop gains for ever, though very slowly.")

@@ -19,7 +19,7 @@ from oddsmith.model.errors import TooLarge
 Row = dict[int, Any]  # an unknown's value, as a coefficient for each other unknown
 CONSTANT = -1  # in place of an unknown: the row's constant term
 
-MEND = "Leave --exact out, for a decimal with a proven error, or make the game smaller."
+REMEDY = "Leave --exact out, for a decimal with a proven error, or make the game smaller."
 
 _MOST_FILL = 1500  # products that eliminating one unknown may take
 _MOST_PRODUCTS = 3_000_000  # and that all of them may, besides a few each
@@ -33,7 +33,9 @@ def evaluate(loop: Loop, work: EliminationSpace, size: int, seats: int) -> None:
     bits = sum(_denominator(row).bit_length() - 1 for row in rows.values())
     eliminated = _eliminate(rows, _MOST_FILL, _MOST_PRODUCTS + 20 * len(rows))
     if len(rows) > _MOST_DENSE or len(rows) ** 2 * bits > _MOST_LIFTING:
-        raise TooLarge(f"A loop of {size:,} positions is too tangled to solve in fractions. {MEND}")
+        raise TooLarge(
+            f"A loop of {size:,} positions is too tangled to solve in fractions. {REMEDY}"
+        )
     values = _solve_dense(rows)
 
     # Over one denominator, the long numerators are only ever multiplied by short fractions.

@@ -14,7 +14,7 @@ import numpy as np
 
 from oddsmith.graph.compiler.kinds import Uncompilable
 from oddsmith.graph.compiler.program import Program
-from oddsmith.graph.compiler.unit import persisting
+from oddsmith.graph.compiler.unit import with_retries
 from oddsmith.graph.graph import (
     END,
     MOST_POSITIONS,
@@ -29,7 +29,7 @@ from oddsmith.graph.interpreter import GameMove, Interpreter, Outcome
 from oddsmith.graph.outside import Snapshot
 from oddsmith.graph.replay import LOCK, check_positions
 from oddsmith.graph.schema import LARGEST, Position
-from oddsmith.graph.watch import Watch
+from oddsmith.graph.watch import SearchMonitor
 from oddsmith.kernels.compiling import seems_cached
 from oddsmith.model import machine
 from oddsmith.model.errors import OddsmithError, TooLarge
@@ -60,9 +60,9 @@ class Search:
         self._targets, self._kind_numbers = array("i"), array("i")
         self._reported, self._watch = (
             time.monotonic(),
-            Watch(interpreter.schema, most == MOST_POSITIONS),
+            SearchMonitor(interpreter.schema, most == MOST_POSITIONS),
         )
-        self._before, self._foreseen = Snapshot(interpreter), 0.0
+        self._before, self._estimated_outcomes = Snapshot(interpreter), 0.0
         self._exceeded = 0  # outcomes, than which there are known to be more
 
     def is_tiny(self) -> bool:
@@ -84,7 +84,7 @@ class Search:
         if compile is not False and (compile or not self.is_tiny()):
             try:
                 with self._checking_state():
-                    graph = persisting(partial(self._compiled, compile, budget))
+                    graph = with_retries(partial(self._compiled, compile, budget))
                 if graph:
                     check_positions(self.interpreter, self._before, self.positions[:_MOST_CHECKED])
                     return graph
@@ -146,7 +146,7 @@ class Search:
             most -= len(played[-1])
             if most < 0:
                 if len(played[-1]) >= _SMALL_ONCE_CACHED:
-                    self._foresee(position, move, played[-1])
+                    self._estimate_size(position, move, played[-1])
                 return False
         for outcomes in played:
             for kind, after in outcomes:
@@ -157,19 +157,19 @@ class Search:
         self._move_starts.append(len(self._edge_starts) - 1)
         return True
 
-    def _foresee(self, position: Position, move: GameMove, outcomes: list[Outcome]) -> None:
+    def _estimate_size(self, position: Position, move: GameMove, outcomes: list[Outcome]) -> None:
         """Note how many moves follow one that has very many outcomes, given the first of those."""
         ways, afters = self.interpreter.estimated_ways(position, move)
         distinct = len({after for _, after in outcomes}) / len(outcomes)
         if distinct > 0.9 and afters:
             moves = median(len(self.interpreter.moves(after)) for after in afters[:3])
-            self._foreseen = ways * moves
+            self._estimated_outcomes = ways * moves
             self._require_fewer_than(_HOPELESS)
 
     def _require_fewer_than(self, outcomes: float) -> None:
-        if self._foreseen > outcomes:
+        if self._estimated_outcomes > outcomes:
             raise TooLarge(
-                f"This game's moves have about {rough(self._foreseen)} outcomes, which would take "
+                f"This game's moves have about {rough(self._estimated_outcomes)} outcomes, which would take "
                 "hours or more to go through. Throw fewer dice, or offer fewer moves."
             )
 

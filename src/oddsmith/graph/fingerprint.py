@@ -34,7 +34,7 @@ _IMPURE = {
 }
 _BY_ANY_NAME = {"getattr", "hasattr", "dir", "vars", "__dict__", "__getattribute__"}
 _BY_ANY_NAME |= {"attrgetter", "methodcaller"}
-_BEHIND_THE_SCENES = {"__globals__", "__builtins__", "__subclasses__", "f_globals", "f_back"}
+_INTROSPECTION = {"__globals__", "__builtins__", "__subclasses__", "f_globals", "f_back"}
 _IMMUTABLE = 1 << 8  # the flag of a type
 _ATOMS = {int, bool, float, complex, str, bytes, range, slice, type(None), type(...)}
 # Python keeps these in a class for its own use.
@@ -141,7 +141,7 @@ class _Digest:
 
     def _of_code(self, code: CodeType) -> list[Any]:
         self._names.update(code.co_names)
-        if _BEHIND_THE_SCENES.intersection(code.co_names):
+        if _INTROSPECTION.intersection(code.co_names):
             raise _Unknowable
         counts = code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount, code.co_flags
         names = code.co_name, code.co_names, code.co_varnames, code.co_freevars, code.co_cellvars

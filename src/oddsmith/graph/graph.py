@@ -123,7 +123,7 @@ class Graph:
 class TooManyPositions(TooLarge):
     """A search that had to stop."""
 
-    is_for_room = True  # and not because the game seems to have no end
+    ran_out_of_room = True  # and not because the game seems to have no end
 
 
 class SearchLimit(NamedTuple):

@@ -22,8 +22,8 @@ from oddsmith.graph.schema import (
     LARGEST,
     NUMBER,
     ArgumentFunction,
-    Blamed,
     Column,
+    LocatedError,
     Position,
     Schema,
 )
@@ -311,24 +311,24 @@ class Interpreter:
             else:
                 yield
         except Exception as error:
-            if isinstance(error, MemoryError | Blamed):
+            if isinstance(error, MemoryError | LocatedError):
                 raise
             frames = traceback.extract_tb(error.__traceback__)
             lines = [(f.filename, f.lineno or 0) for f in frames if is_users(f.filename)]
             what = str(error) if isinstance(error, OddsmithError) else _named(error)
             if not lines and move:
-                lines, what = self._spoiling_line(position, move, what)
+                lines, what = self._corrupting_line(position, move, what)
             self._reset()
             file, line = lines[-1] if lines else line_of(self.schema.first_method)
             playing = f"{move} at " if move and position[0] == DECISION else ""
             where = f"{playing}{self.schema.describe(position)}"
-            raise Blamed(f"{file}, line {line}: {what} (Playing: {where}.)") from error
+            raise LocatedError(f"{file}, line {line}: {what} (Playing: {where}.)") from error
 
     def _refuse_line(self, frame: FrameType) -> None:
         if reason := self.schema.scan.refused_lines.get((frame.f_code.co_filename, frame.f_lineno)):
             raise BadInput(reason)
 
-    def _spoiling_line(
+    def _corrupting_line(
         self, position: Position, move: GameMove, what: str
     ) -> tuple[list[Line], str]:
         """Play the same outcome again, to find the last line before which the fields were sound."""

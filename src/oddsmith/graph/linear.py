@@ -20,7 +20,7 @@ class Loop(NamedTuple):
     targets: Array
     chances: Array
     turns: Array
-    leaks: Array  # by move: its chance of leaving the component; negative if it is not offered
+    exits: Array  # by move: its chance of leaving the component; negative if it is not offered
     rewards: Array  # by move and seat: what it gains, plus what leaving is worth, on average
     values: Array  # by unknown
     policy: Array  # by unknown: the move chosen
@@ -46,7 +46,7 @@ class EliminationSpace(NamedTuple):
     try_sweeps: Array  # called likewise for a large loop, and sets `IS_SWEPT` if that solves it
 
 
-ROOM, IS_TANGLED, IS_PROVING, IS_STOPPED, IS_SWEPT, PLACE = range(6)  # the entries of `state`
+ROOM, NEEDS_SPARSE, IS_PROVING, IS_STOPPED, IS_SWEPT, PLACE = range(6)  # the entries of `state`
 
 
 @inlined
@@ -59,7 +59,7 @@ def unknown_of(loop: Loop, edge: int, seat: int, seats: int) -> int:
 @inlined
 def leads_on(loop: Loop, ends: Array, move: int, seat: int, seats: int) -> bool:
     """Return whether a move can leave the component, or reach an unknown from which play can."""
-    if move == STOP or loop.leaks[move] > 0:
+    if move == STOP or loop.exits[move] > 0:
         return True
     for edge in range(loop.edge_starts[move], loop.edge_starts[move + 1]):
         if ends[unknown_of(loop, edge, seat, seats)]:
@@ -90,8 +90,8 @@ def count_endless(loop: Loop, work: EliminationSpace, size: int, seats: int) -> 
 @helper
 def evaluate(loop: Loop, work: EliminationSpace, size: int, seats: int) -> None:
     """Set the values to the policy's. `ends` must be filled; endless play is worth 0."""
-    if work.state[IS_TANGLED] or not _eliminate(loop, work, size, seats):
-        work.state[IS_TANGLED] = work.state[IS_TANGLED] or 1
+    if work.state[NEEDS_SPARSE] or not _eliminate(loop, work, size, seats):
+        work.state[NEEDS_SPARSE] = work.state[NEEDS_SPARSE] or 1
         work.solve_sparse(size, seats)
         return
     for row in range(size * seats - 1, -1, -1):
@@ -117,7 +117,7 @@ def _eliminate(loop: Loop, work: EliminationSpace, size: int, seats: int) -> boo
         if move == STOP or not work.ends[row]:
             work.constants[row], work.exits[row], work.lowest[row] = 0, 1, size * seats
             continue
-        constant, leaves, pending = loop.rewards[move * seats + seat], loop.leaks[move], 0
+        constant, leaves, pending = loop.rewards[move * seats + seat], loop.exits[move], 0
         edge, last_edge = loop.edge_starts[move], loop.edge_starts[move + 1]
         while edge < last_edge or pending:
             if edge < last_edge:

@@ -33,7 +33,7 @@ def advantage(loop: Loop, node: int, move: int, seat: int, seats: int) -> Number
     value = loop.values[node * seats + seat]
     if move == STOP:
         return -value
-    total = loop.rewards[move * seats + seat] - loop.leaks[move] * value
+    total = loop.rewards[move * seats + seat] - loop.exits[move] * value
     for edge in range(loop.edge_starts[move], loop.edge_starts[move + 1]):
         total += loop.chances[edge] * (loop.values[unknown_of(loop, edge, seat, seats)] - value)
     return total
@@ -52,7 +52,7 @@ def choose_ways_out(loop: Loop, work: EliminationSpace, size: int, seats: int) -
             if work.ends[node * seats]:
                 continue
             for move in range(loop.move_starts[node], loop.move_starts[node + 1]):
-                if loop.leaks[move] >= 0 and (best == STOP or loop.leaks[move] > loop.leaks[best]):
+                if loop.exits[move] >= 0 and (best == STOP or loop.exits[move] > loop.exits[best]):
                     best = move if leads_on(loop, work.ends, move, 0, seats) else best
             if best != STOP:
                 stuck -= 1
@@ -67,7 +67,7 @@ def keep_playing(loop: Loop, size: int, seats: int) -> None:
     for unknown in range(size * seats):
         node = unknown // seats
         for move in range(loop.move_starts[node], loop.move_starts[node + 1]):
-            if loop.policy[unknown] == STOP and loop.leaks[move] >= 0:
+            if loop.policy[unknown] == STOP and loop.exits[move] >= 0:
                 loop.policy[unknown] = move
 
 
@@ -93,8 +93,8 @@ def iterate(
         evaluate(loop, work, size, seats)
         for unknown in range(size * seats):
             work.earlier_policy[unknown] = loop.policy[unknown]
-        luck = round_ if is_game and round_ > _PLAIN_ROUNDS else 0
-        improved = _improve(loop, size, seats, together, tolerance, floor, luck)
+        shuffle_seed = round_ if is_game and round_ > _PLAIN_ROUNDS else 0
+        improved = _improve(loop, size, seats, together, tolerance, floor, shuffle_seed)
         if not (improved or (is_game and seats == 2 and _stall(loop, work, size, floor))):
             return SETTLED
         if work.state[IS_STOPPED]:
@@ -114,7 +114,13 @@ def iterate(
 
 @helper
 def _improve(
-    loop: Loop, size: int, seats: int, together: bool, tolerance: Number, floor: Number, luck: int
+    loop: Loop,
+    size: int,
+    seats: int,
+    together: bool,
+    tolerance: Number,
+    floor: Number,
+    shuffle_seed: int,
 ) -> bool:
     """Switch to better moves, passing on each gain at once. Return whether any is better."""
     improved = False
@@ -126,18 +132,20 @@ def _improve(
         gain = advantage(loop, node, chosen, 0, seats)
         value = loop.values[node * seats]
         for move in range(first, last):
-            if move != chosen and loop.leaks[move] >= 0:
+            if move != chosen and loop.exits[move] >= 0:
                 other = advantage(loop, node, move, 0, seats)
                 if other > gain and other > gain + floor + tolerance * (
                     abs(value) + abs(loop.rewards[move * seats])
                 ):
                     best, gain = move, other
         improved |= best != chosen
-        if not improved or (luck and (node * 40503 + luck * 65599) * (luck + node) >> 4 & 1):
+        if not improved or (
+            shuffle_seed and (node * 40503 + shuffle_seed * 65599) * (shuffle_seed + node) >> 4 & 1
+        ):
             continue
         for seat in range(seats if together else 1):
             loop.policy[node * seats + seat] = best
-            if not luck:
+            if not shuffle_seed:
                 loop.values[node * seats + seat] += (
                     advantage(loop, node, best, seat, seats) if seat else gain
                 )
@@ -172,7 +180,7 @@ def _stalling_move(loop: Loop, work: EliminationSpace, node: int) -> int:
     """Return a move that never leads on: any for a mover who is behind, else the one chosen."""
     for move in range(loop.move_starts[node], loop.move_starts[node + 1]):
         is_open = move == loop.policy[2 * node] or (
-            loop.values[2 * node] < 0 and loop.leaks[move] >= 0
+            loop.values[2 * node] < 0 and loop.exits[move] >= 0
         )
         if is_open and not leads_on(loop, work.ends, move, 0, 2):
             return move

@@ -16,7 +16,7 @@ import numpy as np
 from oddsmith.graph.interpreter import Interpreter, tracing
 from oddsmith.graph.outside import Snapshot
 from oddsmith.graph.places import CHANCE, Place
-from oddsmith.graph.schema import LARGEST, Blamed, Position, Schema
+from oddsmith.graph.schema import LARGEST, LocatedError, Position, Schema
 from oddsmith.graph.source import Line, line_of
 from oddsmith.model.game import rules_of
 
@@ -89,7 +89,9 @@ def check_set_up(schema: Schema) -> None:
     except Exception:  # its `__init__` takes more than the rules
         return
     (file, line), reason = drawing[0], schema.scan.refused_lines[drawing[0]]
-    raise Blamed(f"{file}, line {line}: {reason} To set a game up by chance, do so in start().")
+    raise LocatedError(
+        f"{file}, line {line}: {reason} To set a game up by chance, do so in start()."
+    )
 
 
 def check_positions(
@@ -115,7 +117,7 @@ def check_positions(
         if is_as_found and is_compared:
             fresh = Interpreter(schema)
             for node in reversed(range(len(found))):
-                with suppress(Blamed):
+                with suppress(LocatedError):
                     if is_as_found(fresh, node):
                         continue
                 before.restore()
@@ -136,7 +138,7 @@ def _result(interpreter: Interpreter, play: Play) -> Replayed:
         else:
             chooser = Random(seed)
             outcomes = [interpreter.sample(position, chooser.choice(moves), chooser)]
-    except Blamed as error:  # whoever needs this position will report it
+    except LocatedError as error:  # whoever needs this position will report it
         return Replayed((), (), str(error))
     # An argument's words may hold its address, which differs each time.
     return Replayed([move.method.__name__ for move in moves], outcomes)
@@ -177,24 +179,24 @@ def _refuse_chance(schema: Schema, plays: list[Play]) -> None:
     # Another thread may have drawn, but it will not do so twice during the same line.
     first, second = (set(_changing_lines(schema, plays, True).values()) for _ in range(2))
     for file, line in first & second:
-        raise Blamed(
+        raise LocatedError(
             f"{file}, line {line}: This draws from a random generator, which the engine cannot "
             "see inside. Use self.throw or self.chance."
         )
 
 
-def _refusal(schema: Schema, plays: list[Play], differing: Play) -> Blamed:
+def _refusal(schema: Schema, plays: list[Play], differing: Play) -> LocatedError:
     where = schema.describe(differing.position)
     changes = [(*line, place.name) for place, line in _changing_lines(schema, plays, False).items()]
     if not changes:
         file, line = _diverging_line(schema, differing)
-        return Blamed(
+        return LocatedError(
             f"{file}, line {line}: This does not do the same each time that it is played at "
             f"{where}. Take all chance from self.throw or self.chance, and keep all else in fields."
         )
     (file, line, name), *others = dict.fromkeys(changes)
     also = "".join(f" Line {line} changes {name}." for _, line, name in others[: _MOST_NAMED - 1])
-    return Blamed(
+    return LocatedError(
         f"{file}, line {line}: This changes {name}, which is not a field.{also} So play at {where} "
         "depends on what was played before. Keep all that changes in fields, and cache only what "
         "depends on its arguments alone."

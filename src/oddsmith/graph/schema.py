@@ -33,7 +33,7 @@ _SETTABLE = {"players", "minimize"}
 _RESERVED = set(dir(Game)) - _SETTABLE - {"tally"}  # a game with its own `tally` has no tallies
 
 
-class Blamed(BadInput):
+class LocatedError(BadInput):
     """A mistake in a game, whose message already says where it is."""
 
 
@@ -65,7 +65,7 @@ class Schema:
         if game.minimize and self.players > 1:
             raise self.fault("minimize is for one player. With more, each plays to win.")
         self.scan = Scan(game)
-        self.doubts: dict[Hashable, str] = {}
+        self.uncompilable: dict[Hashable, str] = {}
         """What compiled play has shown that the compiler must not try, each with the reason."""
         self.is_advised = False
         """Whether the author has been told how to make the game quicker to solve."""
@@ -94,8 +94,8 @@ class Schema:
                 kind = type(self.game)
                 file, line = inspect.getsourcefile(kind) or "", inspect.getsourcelines(kind)[1]
             except (OSError, TypeError):
-                return Blamed(f"{type(self.game).__name__}: {message}")
-        return Blamed(f"{file}, line {line}: {message}")
+                return LocatedError(f"{type(self.game).__name__}: {message}")
+        return LocatedError(f"{file}, line {line}: {message}")
 
     def position(self, values: Mapping[str, Any], due: int = DECISION) -> Position:
         """Return the position with these fields, and the defaults of the others."""

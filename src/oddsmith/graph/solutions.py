@@ -7,7 +7,7 @@ from functools import cached_property
 from oddsmith.graph.explore import Search
 from oddsmith.graph.graph import MOST_POSITIONS, Graph
 from oddsmith.graph.interpreter import GameMove, Interpreter
-from oddsmith.graph.large.keeping import Keeper, values_of
+from oddsmith.graph.large.keeping import ValueCache, values_of
 from oddsmith.graph.large.lookahead import Lookahead, NotStored, Values, Worth
 from oddsmith.graph.large.routes import Routes
 from oddsmith.graph.schema import Position
@@ -45,12 +45,14 @@ class Solutions:
         self.stored += other.stored
 
     @cached_property
-    def _keeper(self) -> Keeper:
-        keeper = Keeper(self._schema, self._options.cache and self._options.compile is None)
+    def _value_cache(self) -> ValueCache:
+        value_cache = ValueCache(
+            self._schema, self._options.cache and self._options.compile is None
+        )
         with suppress(Damaged):
-            if values := keeper.recalled():
+            if values := value_cache.load():
                 self.stored.append(Lookahead(self._interpreter, values))
-        return keeper
+        return value_cache
 
     def _holder(self, position: Position) -> tuple[Solved, int] | None:
         """Return a solved graph that has a position, and its number there."""
@@ -71,7 +73,7 @@ class Solutions:
         return found and found[1]
 
     def _stored_near(self, position: Position) -> tuple[Lookahead, dict[GameMove, Worth]] | None:
-        keeper = self._keeper
+        value_cache = self._value_cache
         for lookahead in self.stored[::-1]:
             try:
                 return lookahead, lookahead.moves(position)
@@ -79,7 +81,7 @@ class Solutions:
                 continue
             except Damaged:
                 self.stored.remove(lookahead)
-                keeper.forget()
+                value_cache.forget()
         return None
 
     def _solve(self, root: Position) -> Lookahead | None:
@@ -90,12 +92,12 @@ class Solutions:
             return self._take(found, may_keep)
         self.graphs.append(solved := Solved(self._schema, found, self._options))
         if may_keep and time.monotonic() - began > WORTH_KEEPING and (values := values_of(solved)):
-            self._keeper.keep(values)
+            self._value_cache.keep(values)
         return None
 
     def _routes(self) -> tuple[Routes, bool]:
         """Return the ways to solve the rules as they are now, and whether to cache the result."""
-        fingerprint = self._keeper.current_fingerprint()
+        fingerprint = self._value_cache.current_fingerprint()
         if fingerprint not in self._routes_for:
             routes = Routes(self._interpreter, fingerprint, self._options.progress)
             self._routes_for[fingerprint] = routes
@@ -103,7 +105,7 @@ class Solutions:
 
     def _take(self, values: Values, may_keep: bool) -> Lookahead:
         if may_keep:
-            self._keeper.keep(values)
+            self._value_cache.keep(values)
         self.stored.append(Lookahead(self._interpreter, values))
         return self.stored[-1]
 
@@ -121,7 +123,7 @@ class Solutions:
         except NotStored:
             pass
         except Damaged:
-            self._keeper.forget()
+            self._value_cache.forget()
         if may_solve:
             lookahead = self._solve(start)
         else:  # but a score card takes less time to solve than its graph would to refuse

@@ -78,7 +78,7 @@ def solve_problem(problem: Problem, progress: Progress) -> SweepResult:
         targets=_integers(edges),
         chances=np.zeros(edges),
         turns=np.zeros(edges, np.int8),
-        leaks=np.zeros(moves),
+        exits=np.zeros(moves),
         rewards=np.zeros(moves * seats),
         values=np.zeros(size * seats),
         policy=_integers(size * seats),

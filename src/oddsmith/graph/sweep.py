@@ -12,7 +12,7 @@ from oddsmith.graph.linear import (
     IS_PROVING,
     IS_STOPPED,
     IS_SWEPT,
-    IS_TANGLED,
+    NEEDS_SPARSE,
     PLACE,
     ROOM,
     STOP,
@@ -95,10 +95,10 @@ def _worth(problem: Problem, answer: SweepResult, edge: int, seat: int) -> tuple
 def _solve_position(problem: Problem, answer: SweepResult, node: int) -> bool:
     """Solve a position whose successors are solved, or return false if it is one of them."""
     links, seats = problem.links, problem.seats
-    best, best_value, best_doubt, best_can_end, highest = STOP, 0.0, 0.0, False, -inf
+    best, best_value, best_error, best_can_end, highest = STOP, 0.0, 0.0, False, -inf
     for move in range(links.move_starts[node], links.move_starts[node + 1]):
         first, last = links.edge_starts[move], links.edge_starts[move + 1]
-        value = size = doubt = 0.0
+        value = size = error = 0.0
         can_end = False
         for edge in range(first, last):
             target, chance = links.targets[edge], problem.chances[problem.kind_numbers[edge]]
@@ -110,17 +110,17 @@ def _solve_position(problem: Problem, answer: SweepResult, node: int) -> bool:
                 value + chance * (payoff + later),
                 size + chance * (abs(payoff) + abs(later)),
             )
-            doubt += chance * answer.errors[target] if target >= 0 else 0.0
+            error += chance * answer.errors[target] if target >= 0 else 0.0
         if first < last:
-            doubt = doubt + size * (last - first + 4) * _ROUNDING if size < inf else 0.0
+            error = error + size * (last - first + 4) * _ROUNDING if size < inf else 0.0
             value = value if value == value else -inf  # endless gain is not worth endless loss
-            highest = max(highest, value + doubt)
+            highest = max(highest, value + error)
             answer.can_end[node] |= can_end
             is_better = value > best_value + (_EQUAL if seats > 2 else 0.0)
             if best == STOP or is_better or (value == best_value and can_end > best_can_end):
-                best, best_value, best_doubt, best_can_end = move, value, doubt, can_end
+                best, best_value, best_error, best_can_end = move, value, error, can_end
     answer.choices[node], answer.values[node * seats] = best, best_value
-    answer.errors[node] = 0.0 if isinf(best_value) else max(best_doubt, highest - best_value)
+    answer.errors[node] = 0.0 if isinf(best_value) else max(best_error, highest - best_value)
     for seat in range(1, seats if best != STOP else 1):
         value = 0.0
         for edge in range(links.edge_starts[best], links.edge_starts[best + 1] if seats > 2 else 0):
@@ -143,7 +143,7 @@ def _solve_loop(
 ) -> None:
     seats = problem.seats
     can_end = _gather(problem, found, answer, loop, proof, first, size)
-    work.state[IS_TANGLED] = work.state[IS_PROVING] = 0
+    work.state[NEEDS_SPARSE] = work.state[IS_PROVING] = 0
     work.state[ROOM] = min(
         8 * len(work.columns), 50_000 + 150 * (size + loop.edge_starts[loop.move_starts[size]])
     )
@@ -213,7 +213,7 @@ def _gather(
         for move in range(links.move_starts[node], links.move_starts[node + 1]):
             start, end = links.edge_starts[move], links.edge_starts[move + 1]
             loop.edge_starts[moves] = edges
-            leak = doubt = 0.0
+            exit_chance = error = 0.0
             for seat in range(seats):
                 loop.rewards[moves * seats + seat] = 0.0
             for edge in range(start, end):
@@ -225,18 +225,18 @@ def _gather(
                     loop.chances[edges], loop.turns[edges] = chance, problem.turns[kind]
                     edges += 1
                 else:
-                    leak += chance
+                    exit_chance += chance
                     can_end |= target < 0 or answer.can_end[target] > 0
-                    doubt += chance * answer.errors[target] if target >= 0 else 0.0
+                    error += chance * answer.errors[target] if target >= 0 else 0.0
                 for seat in range(seats):
                     payoff, later = _worth(problem, answer, edge, seat)
                     later = 0.0 if stays else later
                     loop.rewards[moves * seats + seat] += chance * (payoff + later)
                     if seat == 0:
-                        doubt += chance * (abs(payoff) + abs(later)) * (end - start + 4) * _ROUNDING
+                        error += chance * (abs(payoff) + abs(later)) * (end - start + 4) * _ROUNDING
             reward = loop.rewards[moves * seats]
-            loop.leaks[moves] = leak if start < end and reward > -inf else -1.0
-            proof.rewards[2 * moves] = doubt
+            loop.exits[moves] = exit_chance if start < end and reward > -inf else -1.0
+            proof.rewards[2 * moves] = error
             moves += 1
     loop.move_starts[size], loop.edge_starts[moves] = moves, edges
     return can_end
@@ -256,15 +256,15 @@ def _prove(loop: Loop, proof: Loop, work: EliminationSpace, size: int, seats: in
         proof.policy[2 * node] = proof.policy[2 * node + 1] = loop.policy[node * seats]
         for move in range(loop.move_starts[node], loop.move_starts[node + 1]):
             first, last = loop.edge_starts[move], loop.edge_starts[move + 1]
-            terms = abs(loop.leaks[move] * value)
+            terms = abs(loop.exits[move] * value)
             for edge in range(first, last):
                 terms += loop.chances[edge] * abs(
                     loop.values[unknown_of(loop, edge, 0, seats)] - value
                 )
-            doubt = proof.rewards[2 * move] + terms * (last - first + 4) * _ROUNDING
+            error = proof.rewards[2 * move] + terms * (last - first + 4) * _ROUNDING
             gain = advantage(loop, node, move, 0, seats)
-            proof.rewards[2 * move], proof.rewards[2 * move + 1] = doubt + gain, doubt - gain
-            if doubt == inf and loop.leaks[move] >= 0:
+            proof.rewards[2 * move], proof.rewards[2 * move + 1] = error + gain, error - gain
+            if error == inf and loop.exits[move] >= 0:
                 return False
     work.state[IS_PROVING] = 1
     return iterate(proof, work, size, 2, False, 1e-13, largest * 1e-27) == SETTLED

@@ -7,11 +7,11 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, bicgstab, splu
 
-from oddsmith.graph.linear import IS_TANGLED, STOP, EliminationSpace, Loop
+from oddsmith.graph.linear import NEEDS_SPARSE, STOP, EliminationSpace, Loop
 from oddsmith.kernels.compiling import compiled, version_of
 from oddsmith.model.progress import silent
 
-_FACTOR = 2  # in `IS_TANGLED`: iterating has failed on this component
+_FACTOR = 2  # in `NEEDS_SPARSE`: iterating has failed on this component
 _FEWEST_TO_ITERATE = 50_000  # unknowns
 _MOST_ITERATIONS = 150
 
@@ -33,9 +33,9 @@ def evaluate(loop: Loop, work: EliminationSpace, size: int, seats: int) -> None:
     rewards[rows] = loop.rewards[moves * seats + row_seats]
 
     values = loop.values[:count]
-    may_iterate = count >= _FEWEST_TO_ITERATE and work.state[IS_TANGLED] != _FACTOR
+    may_iterate = count >= _FEWEST_TO_ITERATE and work.state[NEEDS_SPARSE] != _FACTOR
     if not (may_iterate and _iterate(matrix.tocsr(), rewards, values)):
-        work.state[IS_TANGLED] = _FACTOR
+        work.state[NEEDS_SPARSE] = _FACTOR
         factors = splu(matrix.tocsc(), diag_pivot_thresh=0)
         values[:] = factors.solve(rewards)
         values += factors.solve(rewards - matrix @ values)

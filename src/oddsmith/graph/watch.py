@@ -4,7 +4,7 @@ import logging
 import time
 from typing import Any
 
-from oddsmith.graph.climbing import require_a_top
+from oddsmith.graph.climbing import require_bounded_fields
 from oddsmith.graph.growth import GrowthCheck
 from oddsmith.graph.schema import Schema
 from oddsmith.graph.sharing import unshared_throw
@@ -13,7 +13,7 @@ _LONG = 2  # seconds
 _log = logging.getLogger("oddsmith")
 
 
-class Watch:
+class SearchMonitor:
     """Refuses a game that has no end of positions, and says what would make a slow one quick."""
 
     def __init__(self, schema: Schema, may_guess: bool = True) -> None:
@@ -28,7 +28,7 @@ class Watch:
             return
         self._due = None
         if self._may_guess:
-            require_a_top(self._schema, found, count)
+            require_bounded_fields(self._schema, found, count)
         if not self._schema.is_advised and (advice := unshared_throw(self._schema, found)):
             self._schema.is_advised = True
             _log.warning("%s", advice)

@@ -123,11 +123,11 @@ def defined(source: str, names: dict[str, Any]) -> dict[str, Any]:
     found: dict[str, Any] = names | {"__name__": __name__}
     exec(compile(source, "<rules>", "exec"), found)
     for name in found.keys() - names.keys() - {"__name__", "__builtins__"}:
-        named_apart(found[name], source)
+        with_unique_symbol(found[name], source)
     return found
 
 
-def named_apart(function: Function, source: str) -> Function:
+def with_unique_symbol(function: Function, source: str) -> Function:
     """Give a generated function a symbol of its own.
 
     Numba tells functions of one name apart by counting them in each process. So a cached kernel

@@ -165,18 +165,6 @@ def multiply_add(_: Any, first: Any, second: Any, third: Any) -> Any:
 
 
 @operation
-def fused(_: Any, first: Any, second: Any, third: Any) -> Any:
-    """Do the same for single numbers."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        kind = ir.FunctionType(ir.DoubleType(), [ir.DoubleType()] * 3)
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.fmuladd.f64")
-        return builder.call(function, args)
-
-    return types.float64(*[types.float64] * 3), emit
-
-
-@operation
 def where(_: Any, condition: Any, first: Any, second: Any) -> Any:
     """Return `first` in the lanes where `condition` is not 0, and `second` in the others."""
 

@@ -33,7 +33,7 @@ class Site(NamedTuple):
     fields: tuple[tuple[Column, Type], ...]  # that the game shows, if it is among the inputs
     returns: Type
     words: Callable[[], str]  # what it is, for a message
-    doubt: Hashable  # what not to try again, if there is no answer here
+    culprit: Hashable  # what not to try again, if there is no answer here
     may_return_input: bool
     unsure: Sequence[int]  # the inputs that it may make text of, whose 1 could stand for `True`
 

@@ -179,7 +179,7 @@ def is_past(emit: _Emitter, number: Any, stop: Any, step: Any) -> Any:
 
 
 @_operation
-def burn(emit: _Emitter, memory: Any) -> Any:
+def use_fuel(emit: _Emitter, memory: Any) -> Any:
     """Count a pass of a loop. Ctrl-C cannot stop a kernel, so the interpreter gets endless ones."""
     fuel = emit.ir.sub(emit.ir.load(emit.at(memory, FUEL)), _WORD(1))
     emit.fail_if(fuel, "<", 0)

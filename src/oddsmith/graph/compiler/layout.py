@@ -33,7 +33,7 @@ class Objects:
         """Return what stands for a value of the type `any`."""
         if isinstance(value, int) and abs(value) < -UNSET and value >> 33 != NAME_TAG >> 1:
             return int(value)
-        if (key := _likeness(value)) not in self._words:
+        if (key := _identity_key(value)) not in self._words:
             is_name = type(value) is str or value is None
             is_name |= isinstance(value, Enum) and type(value).__eq__ is object.__eq__
             self._words[key] = ((NAME_TAG if is_name else OBJECT_TAG) << 32) + len(self._held)
@@ -45,11 +45,11 @@ class Objects:
         return self._held[word & 0xFFFFFFFF] if word >> 33 == NAME_TAG >> 1 else word
 
 
-def _likeness(value: Any) -> Any:
+def _identity_key(value: Any) -> Any:
     """Return a key that two values share only if no code could tell them apart."""
     kind = type(value)
     if kind in (tuple, list):
-        return kind, *map(_likeness, value)
+        return kind, *map(_identity_key, value)
     if kind is float:
         return kind, value.hex()
     return (kind, value) if kind in (str, int, bool, Fraction) else id(value)

@@ -32,7 +32,7 @@ class Loops(Calls):
     ) -> None:
         """Write a `for` loop, whose body is the syntax `within`."""
         take, place = self._iterator(iterable, *within), self.temporary("-1")
-        with self.block("while burn(m)"):
+        with self.block("while use_fuel(m)"):
             self.write(f"{place.code} += 1")
             self.assign(target, take(place))
             body()

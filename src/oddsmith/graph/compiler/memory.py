@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from oddsmith.graph.compiler.checked import ask, peek, poke, push
 from oddsmith.graph.compiler.kinds import Uncompilable
 from oddsmith.graph.compiler.layout import WordLayout
-from oddsmith.graph.compiler.unit import ANSWER, ASK, END, SLOTS, TOP, TryAgain, Unit
+from oddsmith.graph.compiler.unit import ANSWER, ASK, END, SLOTS, TOP, Retranslate, Unit
 from oddsmith.graph.replay import LOCK
 from oddsmith.graph.schema import Position
 from oddsmith.kernels.compiling import awaited, helper, in_background
@@ -97,9 +97,12 @@ class KernelMemory:
         """Return why a call-back had no answer, if that is what stopped the last kernel."""
         if self._unanswered < 0:
             return None
-        site, doubts = self._unit.answers.sites[self._unanswered], self._unit.schema.doubts
-        kind = Uncompilable if site.doubt in doubts else TryAgain
-        return kind(doubts.setdefault(site.doubt, f"{site.words()} cannot be compiled"))
+        site, uncompilable = (
+            self._unit.answers.sites[self._unanswered],
+            self._unit.schema.uncompilable,
+        )
+        kind = Uncompilable if site.culprit in uncompilable else Retranslate
+        return kind(uncompilable.setdefault(site.culprit, f"{site.words()} cannot be compiled"))
 
     def _answer(self, start: int, mixed: int) -> bool:
         key, answers = tuple(self.words[start : self.words[TOP]].tolist()), self._unit.answers
@@ -127,14 +130,14 @@ class KernelMemory:
         return True
 
 
-class Memories:
+class MemoryPool:
     """Lends memories to threads. They are used again, since they hold answers."""
 
     def __init__(self, unit: Unit) -> None:
         self._unit, self._idle = unit, list[KernelMemory]()
 
     @contextmanager
-    def one(self) -> Iterator[KernelMemory]:
+    def borrow(self) -> Iterator[KernelMemory]:
         """Lend a memory. After Ctrl-C it is not taken back, since a kernel may still be in it."""
         try:
             memory = self._idle.pop()

@@ -213,7 +213,7 @@ class Program(Translation):
             code.write(f"m[{FILLED}], counts[BATCH_NODE] = 0, counts[NODE]")
             with code.block("while open_position(m, counts)"):
                 self._expand()
-            with code.block(f"if not absorb(store, m[{FILLED}])"):
+            with code.block(f"if not add_batch(store, m[{FILLED}])"):
                 code.write("return False")
         code.write("return True")
         return code.source("search", ["m", "store", "until"])

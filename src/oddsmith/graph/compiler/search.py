@@ -20,7 +20,7 @@ from oddsmith.graph.graph import (
     too_many,
 )
 from oddsmith.graph.schema import LARGEST, POOL, Position, Schema
-from oddsmith.graph.watch import Watch
+from oddsmith.graph.watch import SearchMonitor
 from oddsmith.kernels.compiling import compiled
 from oddsmith.model import machine
 from oddsmith.model.game import MOST_OUTCOMES
@@ -41,7 +41,7 @@ def search_compiled(
     schema, memory = program.interpreter.schema, KernelMemory(program.unit)
     tables = _Tables(schema, root, memory.scratch, progress)
     search = kernel_of(program, itemgetter("search"), (memory.words, tables.store, 0), progress)
-    counts, watch = tables.store.counts, Watch(schema, most == MOST_POSITIONS)
+    counts, watch = tables.store.counts, SearchMonitor(schema, most == MOST_POSITIONS)
 
     while counts[NODE] < counts[POSITIONS]:
         done, outcomes = counts[[NODE, EDGES]].tolist()

@@ -79,7 +79,9 @@ class Statements(Loops):
         if not to_fields and not self.names_used_by(self.function) & VERBS:
             return set()
         names = {getattr(each, "id", "") for each in (*changed_in_place(node), *to_fields)}
-        return {name for name in names if (self.function, name) not in self.unit.schema.doubts}
+        return {
+            name for name in names if (self.function, name) not in self.unit.schema.uncompilable
+        }
 
     def _is_list_field(self, target: ast.expr) -> bool:
         return self.unit.variables.get(getattr(target, "attr", ""), (0, INT))[1].is_sequence
@@ -187,7 +189,7 @@ class Statements(Loops):
         return matches
 
     def _while_statement(self, node: ast.While) -> None:
-        with self._with_else(node), self.block("while burn(m)"):
+        with self._with_else(node), self.block("while use_fuel(m)"):
             with self.block(f"if {self.truth(node.test).code} == 0"):
                 self.write("break")
             self.run(node.body)
@@ -247,7 +249,7 @@ class Statements(Loops):
         name = getattr(target, "id", None)
         if found.type == ANY and name in self._lists and isinstance(node, ast.Call):
             del self.lines[first_line:]
-            return self.value_as(node, ANYS, then=_a_list, doubt=(self.function, name))
+            return self.value_as(node, ANYS, then=_a_list, culprit=(self.function, name))
         return found
 
     def _reads_more(self, node: ast.expr) -> bool:

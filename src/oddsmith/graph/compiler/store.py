@@ -94,7 +94,7 @@ def needs(counts: Words, outcomes: int) -> tuple[int, int, int]:
 
 
 @helper
-def absorb(store: Store, filled: int) -> bool:
+def add_batch(store: Store, filled: int) -> bool:
     """Add a batch to the graph, or return false if there may not be room."""
     counts, batch, slots, width = (
         store.counts,

@@ -25,16 +25,16 @@ _KIND_ATTRIBUTES = ("_chance", "_chance_over", "_gain", "_gain_over", "_turns", 
 _TAPE_ATTRIBUTES = ("_thrown", "_taped", "_seat")
 
 
-class TryAgain(Uncompilable):
+class Retranslate(Uncompilable):
     """Compiled play showed that a part must be left to Python. The next translation does so."""
 
 
-def persisting(attempt: Callable[[], Result]) -> Result:
+def with_retries(attempt: Callable[[], Result]) -> Result:
     """Return the result of something that translates the rules, trying again if that can help."""
     while True:
         try:
             return attempt()
-        except TryAgain:
+        except Retranslate:
             continue
 
 
@@ -119,8 +119,8 @@ class Unit:
         """Return a call of a function, translating it for these types if that is not yet done."""
         require(isinstance(function, FunctionType))
         require(not function.__code__.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS))
-        if function in self.schema.doubts:
-            raise Uncompilable(self.schema.doubts[function])
+        if function in self.schema.uncompilable:
+            raise Uncompilable(self.schema.uncompilable[function])
         try:
             bound = inspect.signature(function, follow_wrapped=False).bind(*arguments, **keywords)
         except TypeError:

@@ -195,7 +195,7 @@ class Writer:
         function: Callable[..., Any],
         inputs: Sequence[Value],
         returns: Type = ANY,
-        doubt: Hashable = None,
+        culprit: Hashable = None,
         may_return_input: bool = False,
         plain: Collection[Value] = (),
     ) -> Value:
@@ -211,10 +211,10 @@ class Writer:
         read = [c for c in unit.schema.columns if GAME in takes and c.name in names]
         places = [unit.variables[column.attribute] for column in read]
         fields = tuple((column, kind) for column, (_, kind) in zip(read, places, strict=True))
-        doubt = doubt or self.function
+        culprit = culprit or self.function
         unsure = [at for at, value in enumerate(inputs) if TEXT in names and value not in plain]
         unit.sites.append(
-            Site(function, takes, fields, returns, self.words, doubt, may_return_input, unsure)
+            Site(function, takes, fields, returns, self.words, culprit, may_return_input, unsure)
         )
 
         start = self.temporary(f"peek(m, {TOP})")

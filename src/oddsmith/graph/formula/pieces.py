@@ -22,7 +22,7 @@ _MOST_POLICIES = 400
 _MOST_DEGREE = 500
 
 
-class Stretch(NamedTuple):
+class ExactPiece(NamedTuple):
     """The value of a game between two values of a rule."""
 
     low: Root
@@ -43,9 +43,9 @@ class Pieces:
         ]
         self._weights = [c * (-1) ** k.turns for c, k in zip(family.chances, kinds, strict=True)]
 
-    def between(self, low: fmpq, high: fmpq) -> list[Stretch]:
+    def between(self, low: fmpq, high: fmpq) -> list[ExactPiece]:
         """Return the pieces in order, as far as no chance is negative."""
-        family, found = self._family, list[Stretch]()
+        family, found = self._family, list[ExactPiece]()
         gaps = [self._around(family.points[0], Root(low), Root(high), set(family.chances))]
         whole = float(gaps[0][1].at - gaps[0][0].at)
         while gaps:
@@ -86,7 +86,7 @@ class Pieces:
                     high = root
         return low, high
 
-    def _piece(self, start: Root, end: Root) -> Stretch:
+    def _piece(self, start: Root, end: Root) -> ExactPiece:
         attempt, graph = 0, self._family.graph
         while True:
             at = _inside(start.at, end.at, attempt)
@@ -101,7 +101,9 @@ class Pieces:
             low, high = self._around(at, start, end, advantages)
             if low.at < high.at:  # or else the best play changes at that very point
                 shift = Ratio(fmpq(self._scoring.shares_a_win, 2))
-                return Stretch(low, high, values[0] * (-1 if self._scoring.minimize else 1) + shift)
+                return ExactPiece(
+                    low, high, values[0] * (-1 if self._scoring.minimize else 1) + shift
+                )
             attempt += 1
 
     def _best_moves(self, at: fmpq) -> dict[int, int]:

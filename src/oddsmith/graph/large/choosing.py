@@ -9,7 +9,7 @@ from oddsmith.graph.interpreter import Interpreter
 from oddsmith.graph.large.edges import ONE
 from oddsmith.graph.large.layered.expander import Expander
 from oddsmith.graph.large.lookahead import Values
-from oddsmith.graph.large.running import Kernels
+from oddsmith.graph.large.running import KernelRunner
 from oddsmith.graph.large.stored import Words
 from oddsmith.graph.large.survey import Survey
 from oddsmith.graph.large.turn import kernels, solver
@@ -43,7 +43,7 @@ def _by_turn(interpreter: Interpreter, values: Values, progress: Progress) -> Ch
     # A stored formula may list moves in another order, if the rules take that from a set.
     survey = Survey(interpreter, interpreter.schema.first_position()).play()
     turn = TurnRoute(survey, None, progress).turn
-    stored, run, own = values.stored.whole(), Kernels(progress), local()
+    stored, run, own = values.stored.whole(), KernelRunner(progress), local()
     table = solver.table_of(stored.keys, stored.values, stored.packing, run)
     arrays, shared = turn.arrays, solver.sweep_of(turn, stored.packing, [])
     decisions = kernels.MoveArrays(

@@ -19,7 +19,7 @@ from oddsmith.store import cache
 _log = logging.getLogger("oddsmith")
 
 
-class Keeper:
+class ValueCache:
     """The place in the cache for one game's rules, as they are when this is made."""
 
     def __init__(self, schema: Schema, is_wanted: bool) -> None:
@@ -31,7 +31,7 @@ class Keeper:
         """Return the rules' fingerprint, unless they have changed since, as a constant can."""
         return self._fingerprint if self._fingerprint == fingerprint(self._schema) else None
 
-    def recalled(self) -> Values | None:
+    def load(self) -> Values | None:
         """Return the values that the cache holds. Reading them may raise `Damaged`."""
         tables = self._is_wanted and self._fingerprint and cache.opened(self._key)
         if not tables:

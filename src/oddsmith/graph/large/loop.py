@@ -3,7 +3,7 @@
 import numpy as np
 
 from oddsmith.graph.large.edges import MOVE, POSITION, Edges
-from oddsmith.graph.large.running import Kernels, blocks, each
+from oddsmith.graph.large.running import KernelRunner, blocks, each
 from oddsmith.graph.large.settle import Layer, pieces_of
 from oddsmith.graph.large.stored import Unsuited
 from oddsmith.graph.linear import Loop
@@ -17,18 +17,18 @@ _EDGES_A_PIECE = 1 << 17
 def settle_loop(loop: Loop, proof: Loop, size: int, seats: int, progress: Progress) -> bool:
     """Fill in the values, the policy and the errors, or return false if sweeps prove nothing."""
     moves = loop.move_starts[size]
-    leaks, doubts = loop.leaks[:moves], proof.rewards[: 2 * moves : 2]
+    exits, errors = loop.exits[:moves], proof.rewards[: 2 * moves : 2]
     rewards, edge_starts = loop.rewards[: moves * seats : seats], loop.edge_starts[: moves + 1]
     if not (
-        np.isfinite(rewards[leaks >= 0]).all() and np.isfinite(doubts).all() and leaks.max() > 0
+        np.isfinite(rewards[exits >= 0]).all() and np.isfinite(errors).all() and exits.max() > 0
     ):
         return False
-    run, values = Kernels(progress), np.append(1.0, np.zeros(size))
+    run, values = KernelRunner(progress), np.append(1.0, np.zeros(size))
     parts = blocks(0, size, size * _EDGES_A_PIECE // int(edge_starts[-1] + moves) + 1)
-    longest, largest = np.diff(edge_starts).max(), abs(rewards[leaks >= 0]).max()
+    longest, largest = np.diff(edge_starts).max(), abs(rewards[exits >= 0]).max()
     # A move that stays has only rounding in its doubt. One that leaves has the exits' errors too.
-    staying = doubts[leaks <= 0].max(initial=0)
-    leaving = (doubts[leaks > 0] / leaks[leaks > 0]).max()
+    staying = errors[exits <= 0].max(initial=0)
+    leaving = (errors[exits > 0] / exits[exits > 0]).max()
 
     def pieces(nodes: slice) -> list:  # type: ignore[type-arg]
         edges = _edges(loop, nodes, seats)
@@ -64,7 +64,7 @@ def _edges(loop: Loop, nodes: slice, seats: int) -> Edges:
     own, lasts = slice(starts[0], starts[-1]), starts[1:] - starts[0]
     chances = np.where(loop.turns[own], -loop.chances[own], loop.chances[own])
     # Each move ends with its reward, which for one that is not offered rules it out.
-    rewards = np.where(loop.leaks[moves] >= 0, loop.rewards[::seats][moves], -1e300)
+    rewards = np.where(loop.exits[moves] >= 0, loop.rewards[::seats][moves], -1e300)
     move_ends = np.full(len(lasts), MOVE, np.uint8)
     move_ends[move_starts[1:] - move_starts[0] - 1] = POSITION
     return Edges(

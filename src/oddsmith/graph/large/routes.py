@@ -9,7 +9,7 @@ import numpy as np
 
 from oddsmith.graph.columns import LARGEST, Position
 from oddsmith.graph.compiler.kinds import Uncompilable
-from oddsmith.graph.compiler.unit import persisting
+from oddsmith.graph.compiler.unit import with_retries
 from oddsmith.graph.explore import Search
 from oddsmith.graph.graph import MOST_POSITIONS, Graph, OverBudget, SearchLimit, TooManyPositions
 from oddsmith.graph.interpreter import Interpreter
@@ -72,7 +72,7 @@ class Routes:
         except OverBudget:
             return self._in_layers(survey) or search.graph(compile)
         except TooManyPositions as error:
-            if not error.is_for_room or not (values := self._in_layers(survey)):
+            if not error.ran_out_of_room or not (values := self._in_layers(survey)):
                 raise
             return values
 
@@ -118,7 +118,7 @@ class Routes:
             found = solve_in_layers(self._interpreter, between, rows, seen, self._progress)
             return Values(roots[0], *found, between)
 
-        values = self._checked(survey.root, lambda: persisting(solve))
+        values = self._checked(survey.root, lambda: with_retries(solve))
         if values and values.edges < MOST_POSITIONS:
             # Errors add up over layers, so where there are very many, a graph is more precise.
             value, error = Lookahead(self._interpreter, values).worth(survey.root)

@@ -14,7 +14,7 @@ Result = TypeVar("Result")
 _BLOCK = 1 << 16  # positions whose rows fit in the processor's cache
 
 
-class Kernels:
+class KernelRunner:
     """Calls kernels, each of which is compiled or loaded when it is first needed."""
 
     def __init__(self, progress: Progress) -> None:

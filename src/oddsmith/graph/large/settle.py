@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddsmith.graph.large.edges import Edges
-from oddsmith.graph.large.running import Kernels, each, fill
+from oddsmith.graph.large.running import KernelRunner, each, fill
 from oddsmith.graph.large.stored import Floats, Numbers, Unsuited
 from oddsmith.graph.large.sweeps import (
     MOST_WEIGHTS,
@@ -33,7 +33,7 @@ _SLACK = 100  # a proof is tried once the tolerance is so many times the last ch
 _FITTED = 4000  # positions
 
 
-def pieces_of(run: Kernels, first: int, targets: Numbers, edges: Edges) -> list[EdgeChunk]:
+def pieces_of(run: KernelRunner, first: int, targets: Numbers, edges: Edges) -> list[EdgeChunk]:
     """Return the edges of the positions from `first` on, given the numbers of their targets."""
     pieces, start, listed = [], 0, np.empty(MOST_WEIGHTS)
     while start < len(targets):
@@ -58,7 +58,7 @@ class Layer:
 
     def __init__(
         self,
-        run: Kernels,
+        run: KernelRunner,
         pieces: list[EdgeChunk],
         values: Floats,
         span: slice,

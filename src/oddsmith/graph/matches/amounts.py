@@ -25,7 +25,7 @@ from oddsmith.model.text import spelt
 TOTAL, MOVES, TURNS, MOVE, FIELD, TALLY = "total", "moves", "turns", "move", "field", "tally"
 
 
-class Tied(NamedTuple):
+class StrategyChain(NamedTuple):
     """How some strategies play. Where a position has several moves, they are equally good."""
 
     chain: Chain
@@ -94,7 +94,7 @@ def _tallying_code(schema: Schema) -> list[Any]:
     return [code for code in codes if TALLY in code.co_names]
 
 
-def amounts_of(schema: Schema, figure: Quantity, tied: Tied, options: Options) -> Amounts:
+def amounts_of(schema: Schema, figure: Quantity, tied: StrategyChain, options: Options) -> Amounts:
     """Return what each outcome of a chain adds. A field's `values` may be no numbers."""
     chain = tied.chain
     if figure.kind == TOTAL:
@@ -122,7 +122,7 @@ def _totals(schema: Schema, chain: Chain) -> Amounts:
     return Amounts([total(Kind(*graph.kinds[kind]), seat) for kind, seat in pairs], numbers)
 
 
-def _times_played(words: str, tied: Tied) -> Amounts:
+def _times_played(words: str, tied: StrategyChain) -> Amounts:
     chain, (lists, which), name = tied.chain, tied.legal(), plain_words(words)
     flags = [
         plain_words(move.method.__name__) == name or move.is_called(words)
@@ -137,7 +137,7 @@ def _times_played(words: str, tied: Tied) -> Amounts:
     return Amounts((0, 1), np.array([*flags, 0], np.int32)[np.where(is_decision, places, -1)])
 
 
-def _final_values(schema: Schema, column: Column, tied: Tied) -> Amounts:
+def _final_values(schema: Schema, column: Column, tied: StrategyChain) -> Amounts:
     """A graph does not keep how a game ends, so the moves that can end it are played again."""
     chain, full, interpreter = tied.chain, tied.full, Interpreter(schema)
     endings = np.flatnonzero(chain.graph.targets < 0)
@@ -194,7 +194,7 @@ def _counted(schema: Schema, figure: Quantity, full: Graph, options: Options) ->
     """Search the game again, with verbs that count. Its graph has the same shape."""
     verbs = _CountingTurns if figure.kind == TURNS else _CountingTallies
     kind, counting = type(schema.game), copy.copy(schema)
-    counting.game, counting.doubts = copy.copy(schema.game), {}
+    counting.game, counting.uncompilable = copy.copy(schema.game), {}
     # The game's own verbs, if it has any, come first and call these.
     counting.game.__class__ = type(kind.__name__, (kind, verbs), {})
     vars(counting.game)["_counted"] = figure.name

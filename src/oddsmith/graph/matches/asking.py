@@ -6,7 +6,7 @@ import numpy as np
 
 from oddsmith.graph.graph import Graph, Numbers
 from oddsmith.graph.matches import chain
-from oddsmith.graph.matches.amounts import Quantity, Tied, amounts_of
+from oddsmith.graph.matches.amounts import Quantity, StrategyChain, amounts_of
 from oddsmith.graph.matches.chain import Amounts, Chain
 from oddsmith.graph.matches.distribution import distribution
 from oddsmith.graph.schema import Schema
@@ -20,10 +20,10 @@ from oddsmith.model.rules import Options
 _SAME = 1e-9  # as a share of the larger of 1 and the mean
 
 
-class Asking:
+class FigureSolver:
     """Of equally good moves, the first is played with which the game can finish."""
 
-    def __init__(self, schema: Schema, tied: Tied, options: Options) -> None:
+    def __init__(self, schema: Schema, tied: StrategyChain, options: Options) -> None:
         self._schema, self._tied, self._options = schema, tied, options
 
     def spread(self, figure: Quantity, in_full: bool, may_differ: bool) -> Spread:
@@ -49,8 +49,8 @@ class Asking:
             chances=[(names[int(v)], c) for v, c in found.chances] if names else found.chances,
             rest=found.rest,
             beyond=found.beyond,
-            approximate=spread.approximate or bool(found.doubt),
-            notes=[*spread.notes, *filter(None, [found.doubt])],
+            approximate=spread.approximate or bool(found.caveat),
+            notes=[*spread.notes, *filter(None, [found.caveat])],
         )
         if names:
             return spread

@@ -7,14 +7,14 @@ import numpy as np
 from oddsmith.graph.compiler import store
 from oddsmith.graph.compiler.checked import Failed
 from oddsmith.graph.compiler.kernel import kernel_of
-from oddsmith.graph.compiler.memory import Memories
+from oddsmith.graph.compiler.memory import MemoryPool
 from oddsmith.graph.compiler.program import Translation
 from oddsmith.graph.compiler.unit import RANDOM, TOP, Value
 from oddsmith.graph.interpreter import Interpreter
 from oddsmith.graph.matches import live
 from oddsmith.graph.matches.live import BY_GRAPH, POSITION, SeatRules, Words
 from oddsmith.graph.schema import DECISION
-from oddsmith.kernels.compiling import inlined, named_apart
+from oddsmith.kernels.compiling import inlined, with_unique_symbol
 from oddsmith.kernels.memo import Memo, recall
 from oddsmith.kernels.randomness import below
 from oddsmith.model.progress import Progress
@@ -69,7 +69,7 @@ class LiveProgram(Translation):
         code.write("return answer - 1 - skip")
         self.unit.functions["advance"] = code.source("advance", ["m", "batch", "answer"])
         self._finish("")
-        self._memories = Memories(self.unit)
+        self._memories = MemoryPool(self.unit)
 
     def _shape(self, number: int) -> Value:
         return self.unit.constant(number)  # so that short lists are copied with no loops
@@ -84,7 +84,7 @@ class LiveProgram(Translation):
         """Call `play_games` with the arguments from `table` on. Return the record too."""
         record = np.zeros(POSITION + len(start), np.int64)
         arguments = record, np.array(start), *arguments
-        with self._memories.one() as memory:
+        with self._memories.borrow() as memory:
             memory.words[TOP] = memory.scratch
             example = memory.words, *arguments
             kernel = kernel_of(
@@ -97,4 +97,4 @@ class LiveProgram(Translation):
 
     def _loop(self, names: dict[str, Any]) -> Any:
         loop = live.with_names({"decide": decide, "advance": names["advance"]})
-        return named_apart(loop, self.source)
+        return with_unique_symbol(loop, self.source)

@@ -13,10 +13,10 @@ from oddsmith.graph.graph import Graph, Numbers, spans
 from oddsmith.graph.interpreter import GameMove, Interpreter
 from oddsmith.graph.large.lookahead import Lookahead
 from oddsmith.graph.matches import chain
-from oddsmith.graph.matches.amounts import Tied
+from oddsmith.graph.matches.amounts import StrategyChain
 from oddsmith.graph.matches.chain import Chain
 from oddsmith.graph.matches.live import RULE
-from oddsmith.graph.matches.strategies import Onlooker, Picker
+from oddsmith.graph.matches.strategies import Picker, StrategyView
 from oddsmith.graph.optimum import GameOptimum
 from oddsmith.graph.schema import DECISION, NUMBER, Position
 from oddsmith.graph.scoring import Scoring
@@ -59,7 +59,7 @@ class GameContext:
         return other.settings() == self.rules.settings()
 
 
-class Computing:
+class MatchEvaluator:
     """The computed side of one match. `memory` answers for the seats that are functions."""
 
     def __init__(
@@ -165,7 +165,7 @@ class Computing:
             raise self._memory.failure(seat, graph.position(node), self._players[seat])
         return restricted
 
-    def with_ties(self) -> Tied:
+    def with_ties(self) -> StrategyChain:
         """Return how the strategies play, with every move that is as good for an optimal one."""
         hows, graph = [player.how for player in self._players], self.graph
         choices, barred = self._chosen[0].copy(), None
@@ -181,7 +181,7 @@ class Computing:
             barred[self._best] = False
             choices[[how == OPTIMAL for how in hows]] = chain.BEST
         lists = cache(lambda: self._at_once[1:])
-        return Tied(
+        return StrategyChain(
             self._restricted(choices, barred), graph, self._best, lists, self._full.is_limited
         )
 
@@ -229,10 +229,10 @@ class Computing:
     @cached_property
     def _at_once(self) -> tuple[SimpleNamespace, list[list[GameMove]], Numbers]:
         """What `Picker.at_once` takes. The first list of moves is empty, for the steps."""
-        onlooker, lists = Onlooker(self._schema), {tuple[GameMove, ...](): 0}
+        view, lists = StrategyView(self._schema), {tuple[GameMove, ...](): 0}
 
         def number(_: int, reading: TrackedPosition) -> int:
-            return 1 + lists.setdefault(tuple(onlooker.legal(reading)), len(lists))
+            return 1 + lists.setdefault(tuple(view.legal(reading)), len(lists))
 
         which, columns = (
             self._ask_all(MemoStore(1, self._schema.width, number), 0) - 1,
@@ -316,9 +316,9 @@ class Computing:
         with np.errstate(invalid="ignore"):
             costs = values[nodes, 0] - full.move_worths(moves)
         costs[full.barred[moves]] = np.inf
-        return np.where(costs > self._doubts(nodes), costs, 0.0)
+        return np.where(costs > self._cost_errors(nodes), costs, 0.0)
 
-    def _doubts(self, nodes: Numbers) -> Numbers:
+    def _cost_errors(self, nodes: Numbers) -> Numbers:
         """Return how far the cost of a move from each of some positions may be off."""
         answer, seats = self._full.answer, len(self._players)
         sizes = abs(answer.values[nodes * seats]) + (seats > 1)
@@ -338,7 +338,7 @@ class Computing:
         )
         times, nodes = np.bincount(which, times), restricted.nodes[owners[firsts]]
         moves, seats = np.divmod(made, len(self._players))
-        costs, doubts = self._costs(nodes, moves), self._doubts(nodes)
+        costs, errors = self._costs(nodes, moves), self._cost_errors(nodes)
         dearest = defaultdict[tuple[int, str], float](float)
         is_judged = np.array([player.how not in (OPTIMAL, BEST_REPLY) for player in self._players])
         wrong = np.flatnonzero((costs > 0) & is_judged[seats])
@@ -351,7 +351,7 @@ class Computing:
                 else "makes other, smaller mistakes"
             )
             leak = leaks[int(seats[at]), what]
-            leak += times[at], times[at] * costs[at], 0, times[at] * doubts[at]
+            leak += times[at], times[at] * costs[at], 0, times[at] * errors[at]
             dearest[int(seats[at]), what] = max(costs[at], dearest[int(seats[at]), what])
         for named, leak in leaks.items():
             leak += 0, 0, off, off * dearest[named]

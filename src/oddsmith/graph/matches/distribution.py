@@ -27,7 +27,7 @@ class Distribution(NamedTuple):
     chances: list[tuple[Any, float]]
     rest: float
     beyond: Callable[[float], float | None] | None  # see `Spread`
-    doubt: str  # why it is approximate, if it is
+    caveat: str  # why it is approximate, if it is
 
 
 def distribution(graph: Graph, amounts: Amounts, progress: Progress) -> Distribution:
@@ -42,25 +42,25 @@ def distribution(graph: Graph, amounts: Amounts, progress: Progress) -> Distribu
     goes_on = graph.targets >= 0
     has_loops = np.any(graph.targets[goes_on] <= graph.owners[goes_on])
     is_one_round = len(graph.positions) > _SMALL and not steps[goes_on].any()
-    rest, beyond, doubt = 0.0, None, ""
+    rest, beyond, caveat = 0.0, None, ""
     if has_loops or is_one_round:
         rounds = _Rounds(graph, steps)
         totals, chances = rounds.run(progress)
         rest, tail = rounds.rest, rounds.tail
         beyond = tail and (lambda share: tail(share) * float(unit))
         if rest > NEGLIGIBLE and not rounds.is_final:
-            doubt = "Approximate: the values that are not listed may add to the listed chances."
+            caveat = "Approximate: the values that are not listed may add to the listed chances."
     else:
         totals, chances, grain = _move_by_move(graph, steps, progress)
         if grain > 1:
-            doubt = "Approximate: there are so many totals that they are rounded as they grow."
+            caveat = "Approximate: there are so many totals that they are rounded as they grow."
     by_total: dict[Any, float] = {}
     for total, chance in zip(totals.tolist(), chances.tolist(), strict=True):
         exact = total * unit.numerator
         shown = exact / unit.denominator if exact % unit.denominator else exact // unit.denominator
         shown = float(f"{shown:.8g}") if is_rounded else shown
         by_total[shown] = by_total.get(shown, 0) + chance
-    return Distribution(list(by_total.items()), rest, beyond, doubt)
+    return Distribution(list(by_total.items()), rest, beyond, caveat)
 
 
 def _merged(keys: Numbers, chances: Numbers) -> tuple[Numbers, Numbers]:

@@ -11,15 +11,15 @@ import numpy as np
 from oddsmith.graph import replay
 from oddsmith.graph.class_rules import ClassRules
 from oddsmith.graph.compiler.kinds import Uncompilable
-from oddsmith.graph.compiler.unit import persisting
+from oddsmith.graph.compiler.unit import with_retries
 from oddsmith.graph.interpreter import Interpreter
 from oddsmith.graph.matches import live
 from oddsmith.graph.matches.amounts import TOTAL, figure_named
-from oddsmith.graph.matches.asking import Asking
-from oddsmith.graph.matches.computing import Computing, GameContext
+from oddsmith.graph.matches.asking import FigureSolver
+from oddsmith.graph.matches.computing import GameContext, MatchEvaluator
 from oddsmith.graph.matches.live import POSITION, LiveInterpreter, SeatRules
 from oddsmith.graph.matches.score_cards import with_chances
-from oddsmith.graph.matches.strategies import Onlooker, ThresholdPicker
+from oddsmith.graph.matches.strategies import StrategyView, ThresholdPicker
 from oddsmith.graph.matches.tally import counted, totalled
 from oddsmith.graph.schema import DECISION, Position, Schema
 from oddsmith.graph.scoring import Scoring
@@ -62,10 +62,10 @@ class GameMatch:
         self._seated = [player._replace(how=self._read(player)) for player in players]
         if [player.how for player in self._seated].count(BEST_REPLY) > 1:
             raise BadInput("best-reply can take one seat at most. Against itself, it is optimal.")
-        self._onlooker = Onlooker(self._schema)
+        self._strategy_view = StrategyView(self._schema)
         self._program: Any = None
         self._memory = MemoStore(len(players), self._schema.width, self._answer)
-        self.computing = Computing(context, self._seated, start, self._memory)
+        self.computing = MatchEvaluator(context, self._seated, start, self._memory)
 
     def _read(self, player: Player) -> Any:
         how = player.how
@@ -79,7 +79,7 @@ class GameMatch:
         player = self._seated[seat]
         if player.how in (OPTIMAL, BEST_REPLY):
             return 1 + self.computing.place(seat, reading.read_all())
-        place, move = self._onlooker.choose(player, seat, reading)
+        place, move = self._strategy_view.choose(player, seat, reading)
         rules = [rule.method for rule in self._schema.moves]
         return 1 + place + (0 if move.arguments else live.RULE * (1 + rules.index(move.method)))
 
@@ -112,7 +112,7 @@ class GameMatch:
                     spread, self._schema, large.values, self.start, self._context.options.progress
                 )
             return spread
-        asking = Asking(self._schema, self.computing.with_ties(), self._context.options)
+        asking = FigureSolver(self._schema, self.computing.with_ties(), self._context.options)
         return asking.spread(figure, in_full, may_differ=not is_value)
 
     def leaks(self) -> list[Leak]:
@@ -164,7 +164,7 @@ class GameMatch:
                 raise Uncompilable("Compiled play differed")
 
         try:
-            persisting(compile_and_compare)
+            with_retries(compile_and_compare)
         except Uncompilable as reason:
             self._program = None
             _log.warning("%s, so these games are played uncompiled, which is far slower.", reason)

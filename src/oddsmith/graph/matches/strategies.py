@@ -17,7 +17,7 @@ from oddsmith.model.match import Player
 from oddsmith.model.text import spelt
 
 
-class _Wish(NamedTuple):
+class _Threshold(NamedTuple):
     """A move to make wherever it is legal and some fields pass their tests."""
 
     move: str
@@ -44,12 +44,12 @@ class ThresholdPicker(Picker):
 
     def __init__(self, schema: Schema, settings: Mapping[str, Any]) -> None:
         self._schema = schema
-        self._wishes = [
-            self._wish(move, fields)
+        self._thresholds = [
+            self._threshold(move, fields)
             for move, given in settings.items()
             for fields in (given if isinstance(given, list) else [given])
         ]
-        if not self._wishes:
+        if not self._thresholds:
             raise BadInput(f"It names no move. Add a table such as [{schema.moves[0].name}].")
 
     @classmethod
@@ -58,7 +58,7 @@ class ThresholdPicker(Picker):
         move, *field, least = words.split(":")
         return cls(schema, {move: {":".join(field) or "pot": least}})
 
-    def _wish(self, move: str, fields: object) -> _Wish:
+    def _threshold(self, move: str, fields: object) -> _Threshold:
         names = [rule.name for rule in self._schema.moves]
         if not any(f"{plain_words(move)} ".startswith(f"{plain_words(name)} ") for name in names):
             raise unknown("move", move, names)
@@ -67,18 +67,21 @@ class ThresholdPicker(Picker):
         columns = {typed.plain(c.name): c for c in self._schema.columns if c.kind in (NUMBER, EACH)}
         given = typed.keyed(fields, list(columns))
         tests = [(columns[name], _test(columns[name], given[name])) for name in given]
-        return _Wish(plain_words(move), tests)
+        return _Threshold(plain_words(move), tests)
 
     def __call__(self, game: Any, moves: Sequence[GameMove]) -> GameMove:
-        for wish in self._wishes:
-            move = next((move for move in moves if _is_wished(move, wish)), None)
-            if move and all(test(_mine(game, column)) for column, test in wish.tests):
+        for threshold in self._thresholds:
+            move = next((move for move in moves if _applies_to(move, threshold)), None)
+            if move and all(test(_mine(game, column)) for column, test in threshold.tests):
                 return move
-        return min(moves, key=lambda move: any(_is_wished(move, wish) for wish in self._wishes))
+        return min(
+            moves,
+            key=lambda move: any(_applies_to(move, threshold) for threshold in self._thresholds),
+        )
 
 
-def _is_wished(move: GameMove, wish: _Wish) -> bool:
-    return plain_words(move.method.__name__) == wish.move or move.is_called(wish.move)
+def _applies_to(move: GameMove, threshold: _Threshold) -> bool:
+    return plain_words(move.method.__name__) == threshold.move or move.is_called(threshold.move)
 
 
 def _mine(game: Any, column: Column) -> Any:
@@ -104,7 +107,7 @@ def _range(name: str, given: object) -> range:
     return range(least, most + 1)
 
 
-class Onlooker(Interpreter):
+class StrategyView(Interpreter):
     """Shows a strategy a game whose fields note when they are read, and cannot be changed."""
 
     def __init__(self, schema: Schema) -> None:

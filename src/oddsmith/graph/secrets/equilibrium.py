@@ -5,7 +5,7 @@ import numpy as np
 from oddsmith.graph.graph import Numbers
 from oddsmith.graph.secrets.decisions import Arrival, Decisions, MixedChoice, as_fraction
 from oddsmith.graph.secrets.loops import solve_loop, solve_loop_exactly
-from oddsmith.graph.secrets.programme import ANY, PUNISHING, Programme
+from oddsmith.graph.secrets.programme import ANY, EXPLOITING, Programme
 from oddsmith.graph.secrets.replies import Replies
 from oddsmith.graph.secrets.stretches import Stretches
 from oddsmith.graph.secrets.tree import Group, Tree
@@ -23,7 +23,7 @@ class Equilibrium:
         self.decisions, self._options = decisions, options
         self.tree = tree = tree or Tree(decisions, options)
         self._stretches = stretches = Stretches(decisions, tree, options)
-        self._replies, self._doubt = stretches.replies, _ROUNDING * stretches.replies.size
+        self._replies, self._error = stretches.replies, _ROUNDING * stretches.replies.size
         in_floats = None
         if options.exact and any(group.is_loop for group in tree.groups):
             in_floats = Equilibrium(decisions, options._replace(exact=False), tree)._stretches
@@ -35,7 +35,7 @@ class Equilibrium:
             elif in_floats:
                 solve_loop_exactly(stretches, group, in_floats)
             else:
-                self._doubt += solve_loop(stretches, group)
+                self._error += solve_loop(stretches, group)
             self._unrefined.append((group, programme))
             if len(tree.nodes) > _LARGE:
                 options.progress("Solving", 1 - group.nodes.start / len(tree.nodes))
@@ -54,7 +54,7 @@ class Equilibrium:
         """Choose among the best strategies. That changes no value, so it waits to be asked."""
         for done, (group, programme) in enumerate(self._unrefined):
             if programme:
-                self._stretches.follow(group, programme.plans(PUNISHING))
+                self._stretches.follow(group, programme.plans(EXPLOITING))
             else:
                 self._replies.reply(group)
             if len(self.tree.nodes) > _LARGE:
@@ -88,7 +88,7 @@ class Equilibrium:
             self._refine()
         replies, situation = self._replies, self.situation(state)
         own = slice(*self.tree.sequence_starts[situation : situation + 2])
-        error = 0.0 if self._options.exact else max(self._gain, 0) + self._doubt
+        error = 0.0 if self._options.exact else max(self._gain, 0) + self._error
         chances = list(map(as_fraction, replies.policy[own]))
         return MixedChoice(
             chances,

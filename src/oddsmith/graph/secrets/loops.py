@@ -10,7 +10,7 @@ from math import inf
 import numpy as np
 
 from oddsmith.graph.graph import Numbers
-from oddsmith.graph.secrets.programme import ANY, PUNISHING, WIDEST, nearest
+from oddsmith.graph.secrets.programme import ANY, EXPLOITING, WIDEST, nearest
 from oddsmith.graph.secrets.replies import EQUAL, UNDISCOUNTED
 from oddsmith.graph.secrets.stretches import Stretches
 from oddsmith.graph.secrets.tree import Group
@@ -28,10 +28,10 @@ def solve_loop(stretches: Stretches, group: Group) -> float:
     replies, sequences = stretches.replies, stretches.tree.parts(group.nodes)[3]
     least, best = inf, replies.policy[sequences].copy()
     for _ in _policies(stretches, group):
-        if (gap := _gap(stretches, group) + _doubt(stretches, group)) < least:
+        if (gap := _gap(stretches, group) + _unseen_gain(stretches, group)) < least:
             least, best = gap, replies.policy[sequences].copy()
         if gap < _GOOD * replies.size:
-            return _doubt(stretches, group)
+            return _unseen_gain(stretches, group)
     replies.policy[sequences] = best
     replies.reply(group)
     low, high = replies.bounds(group.layers[0])
@@ -46,7 +46,7 @@ def solve_loop(stretches: Stretches, group: Group) -> float:
             f"Mixed play can come back to {where}, and no best way was found: a player may do "
             "ever better by waiting ever longer. End the game after n rounds, and use n=inf."
         )
-    return _doubt(stretches, group)
+    return _unseen_gain(stretches, group)
 
 
 def _policies(stretches: Stretches, group: Group) -> Iterator[None]:
@@ -61,7 +61,7 @@ def _policies(stretches: Stretches, group: Group) -> Iterator[None]:
             replies.evaluate(group, policy)
             programme = stretches.programme(group)
             # Of the policies that keep these values, some may never end the game.
-            for manner in (PUNISHING, WIDEST):
+            for manner in (EXPLOITING, WIDEST):
                 stretches.follow(group, programme.plans(manner))
                 yield
             replies.policy[:] = policy
@@ -71,7 +71,7 @@ def _policies(stretches: Stretches, group: Group) -> Iterator[None]:
         replies.values[group.nodes] = 0
         for _ in range(_ROUNDS):
             programme = stretches.programme(group)
-            for manner in (PUNISHING, WIDEST):
+            for manner in (EXPLOITING, WIDEST):
                 stretches.follow(group, programme.plans(manner))
                 yield
             replies.values[group.nodes] = replies.values[group.nodes, side, None] * signs
@@ -96,7 +96,7 @@ def _gap(stretches: Stretches, group: Group) -> float:
     return float((before - np.subtract(*replies.bounds(group.layers[0]))).max())
 
 
-def _doubt(stretches: Stretches, group: Group) -> float:
+def _unseen_gain(stretches: Stretches, group: Group) -> float:
     """A gain too small to see may be repeated for as long as the rarest outcome takes to come."""
     tree, replies = stretches.tree, stretches.replies
     moves, edges, _, _ = tree.parts(group.nodes)
@@ -115,7 +115,7 @@ def solve_loop_exactly(stretches: Stretches, group: Group, in_floats: Stretches)
     guessed = np.array(list(map(nearest, in_floats.replies.bounds(roots)[1])), object)
     replies.values[roots] = guessed[:, None] * [1, -1]
     programme = stretches.programme(group)
-    for manner in (PUNISHING, WIDEST):
+    for manner in (EXPLOITING, WIDEST):
         stretches.follow(group, programme.plans(manner))
         if not all(np.array_equal(guessed, found) for found in replies.bounds(roots)):
             raise NoAnswer(

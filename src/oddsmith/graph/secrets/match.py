@@ -11,14 +11,14 @@ import numpy as np
 from oddsmith.graph.class_rules import ClassRules
 from oddsmith.graph.graph import Numbers
 from oddsmith.graph.matches import chain
-from oddsmith.graph.matches.amounts import MOVES, TOTAL, Tied, amounts_of, figure_named
-from oddsmith.graph.matches.asking import Asking
+from oddsmith.graph.matches.amounts import MOVES, TOTAL, StrategyChain, amounts_of, figure_named
+from oddsmith.graph.matches.asking import FigureSolver
 from oddsmith.graph.matches.computing import mistake_words
 from oddsmith.graph.matches.match import log_row, strategy_of, tally_of
 from oddsmith.graph.secrets.optimum import SecretOptimum
 from oddsmith.graph.secrets.played import PlayedGame
 from oddsmith.graph.secrets.sight import START, Sight
-from oddsmith.graph.secrets.strategies import Blinkered
+from oddsmith.graph.secrets.strategies import SecretStrategyView
 from oddsmith.graph.secrets.views import MOVER
 from oddsmith.model.errors import BadInput, TooLarge
 from oddsmith.model.match import (
@@ -67,7 +67,7 @@ class SecretMatch:
         self._hows = [self._read(player) for player in players]
         if self._hows.count(BEST_REPLY) > 1:
             raise BadInput("best-reply can take one seat at most. Against itself, it is optimal.")
-        self._onlooker = Blinkered(rules.schema)
+        self._strategy_view = SecretStrategyView(rules.schema)
         self._by_view = dict[tuple[int, ...], list[Fraction]]()
         self._played = cache(self._followed)
         self._needs_best = OPTIMAL in self._hows or BEST_REPLY in self._hows
@@ -96,7 +96,9 @@ class SecretMatch:
         key = seat, decisions.views[MOVER, node], decisions.offer_numbers[node]
         if key not in self._by_view:
             player, position = self.players[seat]._replace(how=how), decisions.graph.position(node)
-            self._by_view[key] = self._onlooker.mix(player, seat, position, decisions.moves(node))
+            self._by_view[key] = self._strategy_view.mix(
+                player, seat, position, decisions.moves(node)
+            )
         return self._by_view[key]
 
     @cached_property
@@ -116,16 +118,20 @@ class SecretMatch:
         )
 
     @cached_property
-    def _tied(self) -> Tied:
+    def _tied(self) -> StrategyChain:
         decisions = self._optimum.decisions
         played = self._played(self._needs_best)
         legal = (decisions.legal_lists, decisions.legal_numbers)
-        return Tied(played.chain, decisions.graph, None, lambda: legal, self._optimum.is_limited)
+        return StrategyChain(
+            played.chain, decisions.graph, None, lambda: legal, self._optimum.is_limited
+        )
 
     def spread(self, what: str, in_full: bool) -> Spread:
         """Return a figure of `ask`."""
         figure = figure_named(self._schema, what)
-        spread = Asking(self._schema, self._tied, self._options).spread(figure, in_full, False)
+        spread = FigureSolver(self._schema, self._tied, self._options).spread(
+            figure, in_full, False
+        )
         if in_full and figure.kind != TOTAL and self._has_ties():
             note = "Other ways of playing are as good as this one, and may change the mean."
             spread = spread._replace(notes=[*spread.notes, note])
@@ -134,13 +140,20 @@ class SecretMatch:
     def _has_ties(self) -> bool:
         return any(
             self._hows[seat] == OPTIMAL and self._costs(state).count(0) > 1
-            for seat, state, _ in self._played(self._needs_best).spots.values()
+            for seat, state, _ in self._played(self._needs_best).decision_points.values()
         )
 
     def choices_of(self, seat: int) -> list[tuple[int, int]]:
         """Return the states and positions in which a seat comes to choose among several moves."""
-        spots, short = self._played(True).spots.values(), self._optimum.decisions.short
-        return [(s.state, s.node) for s in spots if s.seat == seat and len(short.moves(s.node)) > 1]
+        decision_points, short = (
+            self._played(True).decision_points.values(),
+            self._optimum.decisions.short,
+        )
+        return [
+            (s.state, s.node)
+            for s in decision_points
+            if s.seat == seat and len(short.moves(s.node)) > 1
+        ]
 
     def _costs(self, state: int) -> list[float]:
         _, values, error, _ = self._optimum.best.choice(state)
@@ -177,13 +190,13 @@ class SecretMatch:
         visits = chain.visits(played.chain, played.chain.graph.move_starts[:-1])
         times = np.bincount(visits.owners, visits.times)
         leaks = defaultdict[tuple[int, str], Numbers](lambda: np.zeros(2))
-        for number, spot in played.spots.items():
-            if spot.seat in judged:
-                moves, costs = self._optimum.decisions.moves(spot.node), self._costs(spot.state)
-                for move, chance, cost in zip(moves, self._mix(*spot), costs, strict=True):
+        for number, point in played.decision_points.items():
+            if point.seat in judged:
+                moves, costs = self._optimum.decisions.moves(point.node), self._costs(point.state)
+                for move, chance, cost in zip(moves, self._mix(*point), costs, strict=True):
                     if chance and cost:
                         words = mistake_words(move, moves[costs.index(0)])
-                        leaks[spot.seat, words] += (
+                        leaks[point.seat, words] += (
                             times[number] * float(chance) * np.array([1, cost])
                         )
         return [Leak(*named, *figures.tolist()) for named, figures in leaks.items()]
@@ -223,5 +236,5 @@ class SecretMatch:
         for _, (here,), (edge,) in played.games(seed, range(game, game + 1)):
             node = played.chain.nodes[here]
             position, place = full.position(node), played.chain.moves[edge] - full.move_starts[node]
-            move = self._onlooker.plain.moves(position)[place]
+            move = self._strategy_view.plain.moves(position)[place]
             yield log_row(self._schema, int(played.chain.seats[here]), position, move)

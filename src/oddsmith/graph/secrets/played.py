@@ -16,7 +16,7 @@ from oddsmith.model.rules import Number
 Mixes = Callable[[int, int, int], Sequence[Number]]  # by a seat, a state and a position
 
 
-class Spot(NamedTuple):
+class DecisionPoint(NamedTuple):
     """A decision, with all that is known there. The state is 0 if no strategy needs it."""
 
     seat: int
@@ -28,7 +28,7 @@ class _Between(NamedTuple):
     """A step, and if states are kept, the last decision and the place of its move."""
 
     seat: int
-    last: tuple[Spot, int] | None
+    last: tuple[DecisionPoint, int] | None
     node: int
 
 
@@ -37,9 +37,9 @@ class PlayedGame:
 
     def __init__(self, decisions: Decisions, best: BestPlay | None, mixes: Mixes) -> None:
         self._decisions, self._following = decisions, best and cache(best.following)
-        full, first = decisions.graph, Spot(0, 0, 0)
-        self._found: list[Spot | _Between] = [first]
-        self._numbers: dict[Spot | _Between, int] = {first: 0}
+        full, first = decisions.graph, DecisionPoint(0, 0, 0)
+        self._found: list[DecisionPoint | _Between] = [first]
+        self._numbers: dict[DecisionPoint | _Between, int] = {first: 0}
         kinds, sizes, rows = dict[tuple[int, ...], int](), list[int](), list[tuple[int, ...]]()
         for here in self._found:
             before = len(rows)
@@ -60,7 +60,9 @@ class PlayedGame:
         graph, order, _, _, kept = restrict(graph, 0, each_one[None, :-1])
         self.chain = Chain(graph, nodes[order], seats[order], moves[kept], edges[kept])
         ordered = enumerate(map(self._found.__getitem__, order))
-        self.spots = {number: each for number, each in ordered if isinstance(each, Spot)}
+        self.decision_points = {
+            number: each for number, each in ordered if isinstance(each, DecisionPoint)
+        }
         """By position of the chain, leaving out the steps."""
 
         so_far = np.cumsum(graph.chances)
@@ -69,7 +71,9 @@ class PlayedGame:
         self._marks = graph.owners + so_far - earlier[graph.owners]
         self._marks[graph.edge_starts[1:] - 1] = each_one[1:]
 
-    def _moves(self, here: Spot | _Between, mixes: Mixes) -> Iterator[tuple[int, Number, Any]]:
+    def _moves(
+        self, here: DecisionPoint | _Between, mixes: Mixes
+    ) -> Iterator[tuple[int, Number, Any]]:
         """Yield the moves that are made, each with its chance and what is to be remembered."""
         if isinstance(here, _Between):
             yield self._decisions.graph.moves(here.node)[0], 1, here.last
@@ -79,17 +83,17 @@ class PlayedGame:
             if chance:
                 yield move, chance, (here, place) if self._following else None
 
-    def _number(self, node: int, seat: int, last: tuple[Spot, int] | None) -> int:
+    def _number(self, node: int, seat: int, last: tuple[DecisionPoint, int] | None) -> int:
         if node == END:
             return END
         seat %= self._decisions.schema.players
-        later: Spot | _Between = Spot(seat, 0, node)
+        later: DecisionPoint | _Between = DecisionPoint(seat, 0, node)
         if not self._decisions.is_decision[node]:
             later = _Between(seat, last, node)
         elif last and self._following:
-            spot, place = last
-            states = self._following(spot.state, spot.node, place)
-            later = Spot(seat, states[node, seat ^ spot.seat], node)
+            point, place = last
+            states = self._following(point.state, point.node, place)
+            later = DecisionPoint(seat, states[node, seat ^ point.seat], node)
         if self._numbers.setdefault(later, len(self._found)) == len(self._found):
             self._found.append(later)
         return self._numbers[later]

@@ -20,7 +20,7 @@ from oddsmith.model.progress import Progress
 
 # How to choose among optimal plans: any, those that win the most from a player who chooses at
 # random, or those that play every sequence that any of them does.
-ANY, PUNISHING, WIDEST = range(3)
+ANY, EXPLOITING, WIDEST = range(3)
 
 _TOLERANCES = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
 _ZERO = 1e-11
@@ -39,7 +39,7 @@ class SequenceForm(NamedTuple):
     own: Numbers
     other: Numbers
     payoffs: Numbers
-    liked: Numbers  # in place of those, to choose among optimal plans
+    tie_breaks: Numbers  # in place of those, to choose among optimal plans
 
 
 class Programme:
@@ -60,7 +60,7 @@ class Programme:
 
     def plans(self, manner: int) -> Numbers:
         """Return optimal plans, chosen in some manner."""
-        unknowns = self._optimal if manner == ANY else self._punishing
+        unknowns = self._optimal if manner == ANY else self._exploiting
         unknowns = self._widest(unknowns) if manner == WIDEST else unknowns
         if self._form.payoffs.dtype == object:
             return self._in_fractions(unknowns)
@@ -82,8 +82,8 @@ class Programme:
         return unknowns
 
     @cached_property
-    def _punishing(self) -> Numbers:
-        return self._optimal_for(self._matrix(self._form.liked) @ self._form.at_random)
+    def _exploiting(self) -> Numbers:
+        return self._optimal_for(self._matrix(self._form.tie_breaks) @ self._form.at_random)
 
     def _widest(self, unknowns: Numbers) -> Numbers:
         found = [unknowns]

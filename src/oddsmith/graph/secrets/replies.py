@@ -13,7 +13,7 @@ from oddsmith.graph.secrets.tree import Group, Tree
 
 EQUAL = 1e-13  # as a share of the largest gain
 UNDISCOUNTED = 1 - 1e-15  # which is enough to make endless play worth 0
-_PATIENT = 1 - 1e-8  # a discount that floats can tell from none
+_SLIGHT_DISCOUNT = 1 - 1e-8  # a discount that floats can tell from none
 
 
 class Replies:
@@ -28,7 +28,7 @@ class Replies:
         self.rewards = decisions.rewards.astype(kind)[tree.moves]
         """By move."""
         self.size = float(abs(decisions.rewards).max()) or 1.0
-        self._doubt = 0 if is_exact else EQUAL * self.size
+        self._tolerance = 0 if is_exact else EQUAL * self.size
         self.reach = np.full(len(tree.nodes), zero, kind)
         """By history: the chance of the luck that leads to it, from the start of its stretch."""
         self.reach[tree.depths == 0] = tree.dealt
@@ -59,15 +59,15 @@ class Replies:
     def reply(self, group: Group) -> None:
         """Find a group's best replies, given those of the later groups."""
         self.sweep(group)
-        if not group.is_loop or not self._doubt:
+        if not group.is_loop or not self._tolerance:
             return
         # This is policy iteration. A slight discount first shows where stalling for ever pays.
-        for discount in (_PATIENT, UNDISCOUNTED):
+        for discount in (_SLIGHT_DISCOUNT, UNDISCOUNTED):
             kept = None
             while True:
                 self.evaluate(group, self._as_policy(group), discount)
                 total = (self.reach[group.layers[0]] @ self.values[group.layers[0]]).sum()
-                if kept and total <= kept[0] + self._doubt:
+                if kept and total <= kept[0] + self._tolerance:
                     break
                 kept = total, self.values[group.nodes].copy(), self.best.copy()
                 self.sweep(group)
@@ -101,7 +101,7 @@ class Replies:
 
         starts = tree.sequence_starts[situations] - sequences.start
         least = np.repeat(
-            np.maximum.reduceat(means, starts) - self._doubt, np.diff(starts, append=len(means))
+            np.maximum.reduceat(means, starts) - self._tolerance, np.diff(starts, append=len(means))
         )
         best = np.minimum.reduceat(
             np.where(means >= least, np.arange(len(means)), len(means)), starts

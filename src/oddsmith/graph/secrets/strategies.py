@@ -8,7 +8,7 @@ from typing import Any
 from oddsmith.graph.columns import EACH, Column
 from oddsmith.graph.interpreter import GameMove
 from oddsmith.graph.matches.consulting import Entries, consult
-from oddsmith.graph.matches.strategies import Onlooker
+from oddsmith.graph.matches.strategies import StrategyView
 from oddsmith.graph.schema import Position, Schema
 from oddsmith.graph.secrets.views import MOVER, columns_seen, words_of
 from oddsmith.kernels.memo import TrackedPosition
@@ -19,7 +19,7 @@ from oddsmith.model.match import Player
 _REPEATED = 200  # calls that are made again, to see whether the answer is the same
 
 
-class Blinkered(Onlooker):
+class SecretStrategyView(StrategyView):
     """Asks a strategy for its move, or for a dictionary of moves and their weights."""
 
     def __init__(self, schema: Schema) -> None:

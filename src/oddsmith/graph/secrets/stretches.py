@@ -10,7 +10,9 @@ from oddsmith.graph.secrets.replies import Replies
 from oddsmith.graph.secrets.tree import Group, Tree
 from oddsmith.model.rules import Options
 
-_HASTE = 0.1  # the share of its value by which going round a loop is liked less, among equals
+_LOOP_PENALTY = (
+    0.1  # the share of its value by which going round a loop is liked less, among equals
+)
 
 
 class Stretches:
@@ -44,7 +46,8 @@ class Stretches:
             own=tree.sequences[moves] - sequences.start + 2,
             other=local(tree.lasts[movers, others], others),
             payoffs=payoffs * scales,
-            liked=(payoffs.astype(float) - _HASTE * in_loop.astype(float)) * scales.astype(float),
+            tie_breaks=(payoffs.astype(float) - _LOOP_PENALTY * in_loop.astype(float))
+            * scales.astype(float),
         )
         return Programme(form, self.options.progress)
 

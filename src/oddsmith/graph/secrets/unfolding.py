@@ -38,9 +38,9 @@ class Unfolding:
 
     def __init__(self, decisions: Decisions, options: Options) -> None:
         self._decisions, self._options, self._short = decisions, options, decisions.short
-        self._marks = np.random.default_rng(0).integers(2**63, size=len(self._short.targets))
+        self._edge_hashes = np.random.default_rng(0).integers(2**63, size=len(self._short.targets))
         self._deals, self._deal_numbers = list[Deal](), dict[Deal, int]()
-        self._by_mark = dict[int, int]()
+        self._by_hash = dict[int, int]()
         self._roots = dict[int, dict[int, int]]()  # by deal and position: the history
         self.chances = dict[int, fmpq]()
         """By history that starts a stretch."""
@@ -138,13 +138,15 @@ class Unfolding:
         deals = self._short.targets[edges[starts]].astype(np.int64)
         several = np.flatnonzero(ends - starts > 1)
         # Sums of random marks tell the same outcomes of a move again, to save working them out.
-        marks, examples, which = np.unique(
-            np.add.reduceat(self._marks[edges], starts)[several], True, True
+        hashes, examples, which = np.unique(
+            np.add.reduceat(self._edge_hashes[edges], starts)[several], True, True
         )
-        for mark, example in zip(marks.tolist(), several[examples].tolist(), strict=True):
-            if mark not in self._by_mark:
-                self._by_mark[mark] = self._deal(edges[starts[example] : ends[example]])
-        deals[several] = np.array([self._by_mark[mark] for mark in marks.tolist()], np.int64)[which]
+        for hashed, example in zip(hashes.tolist(), several[examples].tolist(), strict=True):
+            if hashed not in self._by_hash:
+                self._by_hash[hashed] = self._deal(edges[starts[example] : ends[example]])
+        deals[several] = np.array([self._by_hash[hashed] for hashed in hashes.tolist()], np.int64)[
+            which
+        ]
         owners, agreed = together[order[starts]], np.zeros(count, np.int64)
         agreed[owners] = deals
         agreed[owners[agreed[owners] != deals]] = -1

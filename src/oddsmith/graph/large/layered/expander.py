@@ -24,7 +24,7 @@ _EDGES_A_CALL = 1 << 18
 _FIRST_RECORDS = 1 << 12
 
 
-class Misfit(Exception):
+class PackingOverflow(Exception):
     """A position that the packing has no room for."""
 
     def __init__(self, row: Words) -> None:
@@ -38,7 +38,7 @@ class Expander:
         self.schema, self._between = interpreter.schema, between
         self._program, self._works = EdgesProgram(interpreter), list[LayerWorkspace]()
         self._record = 1 + KIND_WIDTH + self.schema.width
-        self._idle = [(memory, work)] = [self._equipped()]
+        self._idle = [(memory, work)] = [self._new_thread_state()]
         self._kernel = kernel_of(
             self._program, itemgetter("expand"), (memory.words, work), progress, vars(writing)
         )
@@ -66,7 +66,7 @@ class Expander:
         try:
             memory, work = self._idle.pop()
         except IndexError:
-            memory, work = self._equipped()
+            memory, work = self._new_thread_state()
         is_kept = ~np.isin(range(len(packing.least)), self._between.thrown)
         layout = np.stack([packing.least, packing.shifts, packing.masks, -1 * is_kept], axis=1)
         work, counts = work._replace(rows=rows.ravel(), layout=layout.ravel()), work.counts
@@ -93,15 +93,15 @@ class Expander:
             batch = np.zeros(4 * len(work.batch), np.int64)
             return work._replace(batch=batch, shares=batch.view(np.float64))
         if work.counts[writing.STOP] == writing.UNPACKABLE:
-            row = work.batch[work.counts[writing.MISFIT] :][:width].copy()
+            row = work.batch[work.counts[writing.OVERFLOW_ROW] :][:width].copy()
             self._idle.append((memory, work))
-            raise Misfit(row)
+            raise PackingOverflow(row)
         if work.counts[writing.STOP] == writing.FULL:
             larger = (np.resize(array, 2 * len(array)) for array in work[-3:])
             return LayerWorkspace._make((*work[:-3], *larger))
         return work
 
-    def _equipped(self) -> tuple[KernelMemory, LayerWorkspace]:
+    def _new_thread_state(self) -> tuple[KernelMemory, LayerWorkspace]:
         """Return the memory of the rules and a workspace, for one more thread."""
         memory, counts = KernelMemory(self._program.unit), np.zeros(writing.COUNTS, np.int64)
         counts[: writing.DONE] = memory.scratch, self._between.column, self._between.entry

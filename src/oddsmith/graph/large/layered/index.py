@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddsmith.graph.compiler.checked import peek, prefetch
-from oddsmith.graph.large.running import Kernels, blocks
+from oddsmith.graph.large.running import KernelRunner, blocks
 from oddsmith.graph.large.stored import Numbers, Words
 
 MISSING = -1
@@ -61,7 +61,7 @@ def _locate(
 class Index:
     """Any number of threads may find keys while one adds them."""
 
-    def __init__(self, run: Kernels, keys: Words, room: int = 0) -> None:
+    def __init__(self, run: KernelRunner, keys: Words, room: int = 0) -> None:
         """Number some different keys. With no `room` for more, their array is not copied."""
         self._run, self.count = run, 0
         self._bits = (max(len(keys), room) * 8 // 5).bit_length()

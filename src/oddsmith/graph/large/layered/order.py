@@ -33,7 +33,7 @@ class Order:
             if _layers(rows, [*self._measures, constant]) > _layers(rows, self._measures):
                 self._measures.append(constant)
         level = level[:: len(level) // _FITTED + 1]
-        self._headway = _fitted((afters - befores)[level].astype(float), chances[level])
+        self._progress_measure = _fitted((afters - befores)[level].astype(float), chances[level])
 
     def arrange(self, keys: Words) -> list[int]:
         """Rearrange keys in place, and return where each layer ends."""
@@ -45,8 +45,10 @@ class Order:
                 break
             room //= stages
         stages = 1
-        if self._headway:
-            stages = self._extend(ranks, keys, self._headway, min(room, _MOST_STAGES), True)
+        if self._progress_measure:
+            stages = self._extend(
+                ranks, keys, self._progress_measure, min(room, _MOST_STAGES), True
+            )
         fill(ranks, lambda b: ranks[b] << place_bits | np.arange(b.start, b.stop))
         sort(ranks)
         ends, width = [0], stages << place_bits

@@ -4,11 +4,11 @@ import numpy as np
 
 from oddsmith.graph.graph import out_of_memory, too_many
 from oddsmith.graph.large.edges import ONE
-from oddsmith.graph.large.layered.expander import Expander, Misfit
+from oddsmith.graph.large.layered.expander import Expander, PackingOverflow
 from oddsmith.graph.large.layered.index import MISSING, MOST_KEYS, Index
-from oddsmith.graph.large.running import Kernels, blocks, each, fill
+from oddsmith.graph.large.running import KernelRunner, blocks, each, fill
 from oddsmith.graph.large.stored import KEY_BITS, Packing, Unsuited, Words
-from oddsmith.graph.watch import Watch
+from oddsmith.graph.watch import SearchMonitor
 from oddsmith.model import machine
 
 _BYTES_A_POSITION = 44  # at the most, apart from what a layer needs
@@ -21,18 +21,18 @@ _SAMPLED = 1000
 class Reach:
     """All that can follow a root. The first key is `ONE`."""
 
-    def __init__(self, expander: Expander, root: Words, seen: Words, run: Kernels) -> None:
+    def __init__(self, expander: Expander, root: Words, seen: Words, run: KernelRunner) -> None:
         self._expander, self._run, self._schema = expander, run, expander.schema
         self._extremes = _extremes(root, seen)
         self.packing = _roomy(self._extremes)
         self._index = Index(run, np.append(ONE, self.packing.pack(root)), _FIRST_ROOM)
         self._done, self._checked = 1, 0
-        watch, rounds = Watch(self._schema), 0
+        watch, rounds = SearchMonitor(self._schema), 0
         while self._done < self._index.count:
             try:
                 self._play_round()
-            except Misfit as misfit:
-                self._widen(misfit.row)
+            except PackingOverflow as overflow:
+                self._widen(overflow.row)
             watch(self.packing.unpack(self._index.keys[1:][-100:]), self._index.count)
             rounds += 1
             if rounds > _DEEP and self._done < _NARROW * rounds:

@@ -11,11 +11,11 @@ from oddsmith.graph.interpreter import Interpreter
 from oddsmith.graph.large import settle, sweeps
 from oddsmith.graph.large.edges import ONE
 from oddsmith.graph.large.layered.between import Between
-from oddsmith.graph.large.layered.expander import Expander, Misfit
+from oddsmith.graph.large.layered.expander import Expander, PackingOverflow
 from oddsmith.graph.large.layered.index import Index
 from oddsmith.graph.large.layered.order import Order
 from oddsmith.graph.large.layered.reach import Reach
-from oddsmith.graph.large.running import Kernels, each, fill, sort
+from oddsmith.graph.large.running import KernelRunner, each, fill, sort
 from oddsmith.graph.large.stored import Stored, Words
 from oddsmith.graph.large.sweeps import EdgeChunk
 from oddsmith.model import machine
@@ -31,7 +31,7 @@ def solve_in_layers(
     interpreter: Interpreter, between: Between, root: Words, seen: Words, progress: Progress
 ) -> tuple[Stored, float]:
     """Return the values from a root on, and how many edges there were. Keys fit `seen` at first."""
-    run, expander = Kernels(progress), Expander(interpreter, between, progress)
+    run, expander = KernelRunner(progress), Expander(interpreter, between, progress)
     reach = Reach(expander, root, seen, run)
     solver = _LayeredSolver(expander, reach, run)
     del reach
@@ -41,7 +41,7 @@ def solve_in_layers(
 class _LayeredSolver:
     """Positions are numbered in the order in which they are solved. Number 0 is `ONE`."""
 
-    def __init__(self, expander: Expander, reach: Reach, run: Kernels) -> None:
+    def __init__(self, expander: Expander, reach: Reach, run: KernelRunner) -> None:
         self._expander, self._run, self._packing = expander, run, reach.packing
         self.keys = keys = reach.take_keys()
         count = int(_SAMPLED / expander.edges_each) + 1
@@ -101,7 +101,7 @@ class _LayeredSolver:
         try:
             edges = self._expander.expand(self._packing.unpack(self.keys[share]), self._packing)
             targets = self._index.find(edges.targets)
-        except Misfit:
+        except PackingOverflow:
             targets = None
         if targets is None or targets.min() < 0:
             raise Uncompilable("The rules went another way when they were played again")

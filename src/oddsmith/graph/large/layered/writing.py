@@ -14,7 +14,7 @@ from oddsmith.model.game import PLAYING
 
 # The entries of `counts`. `DONE` positions have `WRITTEN` edges, and the one in play has the rest.
 SCRATCH, COLUMN, ENTRY, DONE, WRITTEN, EDGES, OWN_END, RESUME, MOVE_START = range(9)
-LONGEST, STOP, MISFIT, COUNTS = range(9, 13)
+LONGEST, STOP, OVERFLOW_ROW, COUNTS = range(9, 13)
 FULL, UNPACKABLE = 1, 2  # why a kernel can stop early
 GAIN, SCALE, LARGEST_PAYOFF, ENDINGS = range(4)  # the entries of `scales`
 
@@ -98,7 +98,7 @@ def write_edges(m: Words, work: LayerWorkspace, width: int) -> bool:
             key = _packed(work, record + _FIELDS, width)
             if key < 0:
                 poke(counts, STOP, UNPACKABLE)
-                poke(counts, MISFIT, record + _FIELDS)
+                poke(counts, OVERFLOW_ROW, record + _FIELDS)
                 return False
             edge = _write(work, edge, key, -scale * chance if turns else scale * chance)
         if peek(batch, record):

@@ -51,7 +51,7 @@ class FormulaArrays(NamedTuple):
     weights: Floats
     numbers: Words  # the nodes that are numbers to be worked out
     values: Words  # the nodes that are values
-    doubtful: Words  # the `IF`s and what only they lead to, from the last node back
+    conditional: Words  # the `IF`s and what only they lead to, from the last node back
     is_sure: Words  # by node: `EVERY_LANE` if every turn needs it, or else 0
     # These three are by column, and say how it lies in a key.
     least: Words
@@ -93,10 +93,10 @@ def find_later(sweep: FormulaArrays, work: Workspace, keys: Words, found: Words)
     """
     count, shift = 0, 64 - int(np.log2(len(work.recent)))
     for first in range(0, len(keys), LANES):
-        if count + LANES * len(sweep.doubtful) > len(found):
+        if count + LANES * len(sweep.conditional) > len(found):
             return first, count
         _start(sweep, work, keys, first)
-        for node in sweep.doubtful:
+        for node in sweep.conditional:
             needed = work.needed[node]
             if not needed or sweep.kinds[node] not in (LATER, FAULT):
                 continue
@@ -222,7 +222,7 @@ def _start(sweep: FormulaArrays, work: Workspace, keys: Words, first: int) -> No
         )
     for node in range(len(sweep.is_sure)):
         needed[node], needed[np.uintp(len(sweep.is_sure) + node)] = sweep.is_sure[node], 0
-    for node in sweep.doubtful:
+    for node in sweep.conditional:
         if not needed[np.uintp(node)] or sweep.kinds[np.uintp(node)] == LATER:
             continue
         mine, start = needed[np.uintp(node)], sweep.ends[np.uintp(node)]

@@ -33,11 +33,11 @@ class TurnRoute:
         self._seen = np.insert(survey.afters[:, places_of(split.lasting)], 0, 0, axis=1)
         if survey.has_loops or bits_of(self._seen) < LEAST_BITS:
             raise Unsuited("Turns can come round again, or there are few of them.")
-        self.turn = self._recalled_or_traced(fingerprint) if fingerprint else self._traced(split)
+        self.turn = self._cached_or_traced(fingerprint) if fingerprint else self._traced(split)
         if len(self.turn.arrays.operands) < LEAST_EDGES:
             raise Unsuited("A graph is as quick.")
 
-    def _recalled_or_traced(self, fingerprint: str) -> TurnEvaluator:
+    def _cached_or_traced(self, fingerprint: str) -> TurnEvaluator:
         """The formula is the compiled form of the rules, and is kept as other compiled code is."""
         key = cache.key_of("turn", fingerprint, places_of(self._split.lasting), self._keeps_gains)
         path = cache.kernel_path(key, key)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.graph.large.running import Kernels, each
+from oddsmith.graph.large.running import KernelRunner, each
 from oddsmith.graph.large.stored import Floats, Packing, Stored, Unsuited, Words
 from oddsmith.graph.large.turn import kernels
 from oddsmith.graph.large.turn.formula import (
@@ -65,7 +65,7 @@ def sweep_of(turn: TurnEvaluator, packing: Packing, roots: list[int]) -> Formula
         if is_sure[number] and turn.nodes[number].kind in (SUM, BEST):
             is_sure[list(turn.nodes[number].operands)] = EVERY_LANE
     kinds = arrays.kinds
-    is_doubtful = (kinds >= FAULT) & ((is_sure == 0) | (kinds <= IF))
+    is_conditional = (kinds >= FAULT) & ((is_sure == 0) | (kinds <= IF))
     return FormulaArrays(
         kinds=kinds,
         ends=arrays.ends,
@@ -73,7 +73,7 @@ def sweep_of(turn: TurnEvaluator, packing: Packing, roots: list[int]) -> Formula
         weights=arrays.weights,
         numbers=np.flatnonzero((kinds > COLUMN) & (kinds < FAULT)),
         values=np.flatnonzero(kinds > FAULT),
-        doubtful=np.flatnonzero(is_doubtful)[::-1].copy(),
+        conditional=np.flatnonzero(is_conditional)[::-1].copy(),
         is_sure=is_sure,
         least=np.array(packing.least),
         shifts=packing.shifts,
@@ -91,7 +91,7 @@ def workspace_for(sweep: FormulaArrays) -> Workspace:
     return Workspace(lanes, np.zeros(3 * LANES), np.zeros(2 * count, np.int64), np.zeros(_RECENT))
 
 
-def table_of(keys: Words, values: Floats, packing: Packing, run: Kernels) -> ValueTable:
+def table_of(keys: Words, values: Floats, packing: Packing, run: KernelRunner) -> ValueTable:
     """Return a table with a slot for each key. If every key can have its own, none is hashed."""
     bits, key_bits = (2 * len(keys)).bit_length(), max(int(packing.bits.sum()), 1)
     bits, mix = (key_bits, 1 << 64 - key_bits) if 1 < key_bits <= bits else (bits, _MIX)
@@ -103,7 +103,7 @@ def table_of(keys: Words, values: Floats, packing: Packing, run: Kernels) -> Val
 class _Solver:
     def __init__(self, turn: TurnEvaluator, packing: Packing, progress: Progress) -> None:
         self._turn, self._root, self._progress = turn, int(turn.arrays.root[0]), progress
-        self._run, self._own = Kernels(progress), local()
+        self._run, self._own = KernelRunner(progress), local()
         self._use(packing)
 
     def _use(self, packing: Packing) -> None:
@@ -167,7 +167,7 @@ class _Solver:
         work, found, sweep, packing = self._workspace(), list[Words](), self._sweep, self._packing
         work.recent[:] = EMPTY
         while len(keys):
-            room = np.empty(16 * _BATCH + 2 * LANES * len(self._sweep.doubtful), np.int64)
+            room = np.empty(16 * _BATCH + 2 * LANES * len(self._sweep.conditional), np.int64)
             done, count = self._run(kernels.find_later, sweep, work, keys, room)
             if count < 0:
                 row = tuple(packing.unpack(keys[done]).tolist())

@@ -58,7 +58,7 @@ class _Listed(list[Any]):
         return hash(tuple(self))
 
 
-class StandIn:
+class SymbolicGame:
     """A copy of a game. Column 0 of its formula is kept for the way in which a turn starts."""
 
     def __init__(self, interpreter: Interpreter, split: Split) -> None:

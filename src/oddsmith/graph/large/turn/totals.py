@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddsmith.graph.large.running import Kernels, blocks, each
+from oddsmith.graph.large.running import KernelRunner, blocks, each
 from oddsmith.graph.large.stored import Floats, Stored, Unsuited, Words
 from oddsmith.graph.large.turn import solver
 from oddsmith.graph.large.turn.formula import BEST, IF, LATER, SUM
@@ -55,7 +55,7 @@ def totals_of(
     turn: TurnEvaluator, stored: Stored, node: int, row: Row, progress: Progress
 ) -> tuple[Words, Floats]:
     """Return the totals from a node of one turn, and their chances. `turn` must keep its gains."""
-    run, own, packing = Kernels(progress), local(), stored.packing
+    run, own, packing = KernelRunner(progress), local(), stored.packing
     table = solver.table_of(stored.keys, stored.values, packing, run)
     is_gain = np.array([n.kind == SUM and not n.weights[0] for n in turn.nodes])
     keys = packing.pack([row])
@@ -99,7 +99,9 @@ def totals_of(
     return tuple(map(np.concatenate, zip(*finals, strict=True)))  # type: ignore[return-value]
 
 
-def _handed_on(totals: Totals, endings: Endings, size: int, run: Kernels) -> tuple[Words, Totals]:
+def _handed_on(
+    totals: Totals, endings: Endings, size: int, run: KernelRunner
+) -> tuple[Words, Totals]:
     """Return the slots that some turns lead to, in order, and the totals so far in each."""
     is_used = np.bincount(endings.slots + 1, minlength=size + 1) > 0
     slots, places = np.flatnonzero(is_used) - 1, (np.cumsum(is_used) - 1)[endings.slots + 1]

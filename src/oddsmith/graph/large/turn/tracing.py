@@ -13,7 +13,7 @@ from oddsmith.graph.large.stored import Unsuited, Words
 from oddsmith.graph.large.turn.formula import EQUAL, LATER, Term
 from oddsmith.graph.large.turn.paths import Failure, Path, folded
 from oddsmith.graph.large.turn.split import Split, places_of
-from oddsmith.graph.large.turn.stand_in import Call, Changes, Ending, Inner, StandIn
+from oddsmith.graph.large.turn.stand_in import Call, Changes, Ending, Inner, SymbolicGame
 from oddsmith.graph.large.turn.turn import TurnArrays, in_order
 from oddsmith.graph.large.turn.unknowns import Entry, Unknown
 from oddsmith.graph.schema import DECISION, ArgumentFunction, MoveRule
@@ -44,7 +44,7 @@ class Tracer:
         self, interpreter: Interpreter, split: Split, keeps_gains: bool, progress: Progress
     ) -> None:
         self._schema, self._keeps_gains, self._progress = interpreter.schema, keeps_gains, progress
-        self._game = StandIn(interpreter, split)
+        self._game = SymbolicGame(interpreter, split)
         self.formula, self._paths = self._game.formula, self._game.paths
         self._scoring = Scoring.of(self._schema)
         self._short_lived = places_of(split.short_lived)
