@@ -10,7 +10,7 @@ from oddsmith.kernels.lanes import operation
 
 @operation
 def pick(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
-    """The first float if the condition holds, or else the second."""
+    """Return the first float if the condition holds, or else the second."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         chosen = builder.select(*args)
@@ -22,7 +22,7 @@ def pick(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
 
 @operation
 def larger(_: Any, first: Any, second: Any) -> Any:
-    """The larger of two floats."""
+    """Return the larger of two floats."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kind = ir.FunctionType(args[0].type, [args[0].type] * 2)

@@ -1,7 +1,8 @@
-"""Operations on a value that is lanes of one column, or a tuple of lanes for several columns.
+"""Operations on a value that is either one SIMD vector or a tuple of them.
 
-One kernel can then serve both. The first column is the one by which choices are made. In an array,
-the columns of a value lie one after another. `like` is any value of the wanted type.
+Each vector is called a column, and its floats are lanes. With these operations, one kernel serves
+for any number of columns. The first column is the one by which choices are made. In an array, the
+columns of a value lie one after another. An argument called `like` is any value of the wanted type.
 """
 
 from collections.abc import Callable
@@ -105,7 +106,7 @@ def plus(_: Any, total: Any, times: Any, value: Any) -> Any:
 
 @operation
 def pushed(_: Any, value: Any, share: Any, signs: Any) -> Any:
-    """Return a value moved in the directions of `signs`, by a share of 1 more than its size."""
+    """Return `value + share * signs * (1 + abs(value))`, which moves a bound past any rounding."""
 
     def make(builder: Any, values: Any, share: Any, signs: Any) -> list[Any]:
         factor, made = splat(builder, share, _lanes(value)), []
@@ -128,7 +129,7 @@ def _selected(builder: Any, one: Any, other: Any, firsts: Any, seconds: Any) -> 
 
 @operation
 def better(_: Any, preferred: Any, other: Any) -> Any:
-    """Return in each lane the value whose first column is the larger."""
+    """Return in each lane the value whose first column is larger, or `preferred` in a tie."""
 
     def make(builder: Any, preferred: Any, other: Any) -> list[Any]:
         if len(preferred) == 1:
@@ -140,7 +141,7 @@ def better(_: Any, preferred: Any, other: Any) -> Any:
 
 @operation
 def if_above(_: Any, tested: Any, least: Any, first: Any, second: Any) -> Any:
-    """Return `first` in the lanes where the first column of `tested` is over a number."""
+    """Return `first` in the lanes where `tested`'s first column is over `least`, else `second`."""
 
     def make(builder: Any, tests: Any, least: Any, firsts: Any, seconds: Any) -> list[Any]:
         return _selected(builder, tests[0], splat(builder, least, _lanes(tested)), firsts, seconds)
@@ -150,7 +151,7 @@ def if_above(_: Any, tested: Any, least: Any, first: Any, second: Any) -> Any:
 
 @operation
 def excess(_: Any, first: Any, second: Any, share: Any) -> Any:
-    """Return the most by which two values differ beyond a share of 1 more than their size."""
+    """Return the most that `abs(first - second) - share * (1 + abs(first))` is in any lane."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         factor, most = splat(builder, args[2], _lanes(first)), None

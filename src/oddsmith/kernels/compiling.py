@@ -1,4 +1,9 @@
-"""Compiling kernels once. Numba is imported only when one is asked for."""
+"""Compiling kernels, which are the Numba functions that Python calls, and caching them.
+
+A kernel is compiled once, for the types of an example of its arguments, and every later call must
+pass those same types. Its `version` is a digest of the source that it depends on, under which it is
+cached on disk. Numba is imported only when a kernel is asked for.
+"""
 
 import functools
 import logging
@@ -19,7 +24,8 @@ Result = TypeVar("Result")
 # Kernels allocate nothing, so they need no reference counts, which threads would fight over.
 OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
-_helpers: list[tuple[Callable[..., Any], bool]] = []  # those that Numba has not yet been told of
+# Not yet registered with Numba, each with whether it is inlined.
+_helpers: list[tuple[Callable[..., Any], bool]] = []
 _ready: dict[Callable[..., Any], Future[Any]] = {}
 _find_precompiled: Callable[[Callable[..., Any]], Any] | None = None
 _lock = Lock()
@@ -34,7 +40,7 @@ def helper(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """Make a helper that is always inlined. Passing many arrays costs more than short work."""
+    """Declare a helper that is always inlined, for short work that costs less than a call would."""
     _helpers.append((function, True))
     return function
 
@@ -79,7 +85,7 @@ def _own_version() -> str:
 
 
 def is_loaded(function: Callable[..., Any]) -> bool:
-    """Return whether this process already has `function` compiled."""
+    """Return whether this process has compiled `function`, or has begun to."""
     return function in _ready
 
 
@@ -97,7 +103,7 @@ def use_precompiled(find: Callable[[Callable[..., Any]], Any]) -> None:
 def compiled(
     function: Function, example: tuple[Any, ...], version: str, progress: Progress
 ) -> Function:
-    """Return `function` compiled for arguments of the types in `example`. It frees the GIL."""
+    """Return `function` as a kernel for the types in `example`. The kernel releases the GIL."""
     if _find_precompiled:
         return _find_precompiled(function)  # type: ignore[no-any-return]
     with _lock:
@@ -119,7 +125,7 @@ def awaited(future: Future[Result], tick: Callable[[], object] = lambda: None) -
 
 
 def defined(source: str, names: dict[str, Any]) -> dict[str, Any]:
-    """Return some names, with the functions that generated source defines."""
+    """Run generated source with `names` as its globals, and return those with what it defines."""
     found: dict[str, Any] = names | {"__name__": __name__}
     exec(compile(source, "<rules>", "exec"), found)
     for name in found.keys() - names.keys() - {"__name__", "__builtins__"}:
@@ -138,7 +144,7 @@ def with_unique_symbol(function: Function, source: str) -> Function:
 
 
 def in_background(work: Callable[[], Result]) -> Future[Result]:
-    """Start work that cannot be interrupted, such as LLVM's, where Ctrl-C can leave it behind."""
+    """Run `work` on a daemon thread, so that Ctrl-C need not wait for native code to finish."""
     future = Future[Result]()
 
     def run() -> None:
@@ -182,7 +188,7 @@ def _load_or_compile(
 
 @contextmanager
 def _jit_enabled() -> Iterator[None]:
-    """Set `NUMBA_DISABLE_JIT` aside for our kernels, which have no form in plain Python."""
+    """Ignore `NUMBA_DISABLE_JIT` meanwhile, since our kernels cannot run as plain Python."""
     from numba import config
 
     config.reload_config()  # or the compiler would read a changed environment midway
@@ -196,7 +202,7 @@ def _jit_enabled() -> Iterator[None]:
 
 @contextmanager
 def _optional(done: str) -> Iterator[None]:
-    """Carry on if Numba's private calls are missing or fail, since they only save time."""
+    """Log and ignore any failure of the disk cache, which relies on Numba's private calls."""
     try:
         yield
     except Exception:

@@ -1,8 +1,8 @@
-"""Lanes: a Numba value of several floats that are worked on together, in vector registers.
+"""A Numba type for SIMD vectors of floats, and its operations. Each float is called a lane.
 
-Numba's own vectoriser keeps the running maximum and sum of a roll in memory. Naming the vector
-keeps them in registers. LLVM splits it to suit the processor, so nothing here is tied to one.
-Addresses count floats from the start of a contiguous array, and are not checked.
+Numba's own vectoriser keeps running maxima and sums in memory, whereas an explicit vector stays in
+registers. LLVM splits it to suit the processor, so nothing here is tied to one. An index counts
+entries from the start of a contiguous array, and is not checked.
 """
 
 import operator
@@ -70,12 +70,12 @@ def call_llvm(builder: Any, name: str, args: Any, returns: Any = None) -> Any:
 
 
 def operation(typer: Callable[..., Any]) -> Callable[..., Any]:
-    """Make an operation for kernels, from a function that types it and emits it."""
+    """Declare a Numba intrinsic: a function that returns its signature and its code generator."""
     return intrinsic(typer)  # type: ignore[no-any-return]
 
 
 def _makers(kind: _LanesType) -> tuple[Callable[..., Any], Callable[..., Any]]:
-    """Return the two ways to come by lanes of a width. All else takes lanes of any width."""
+    """Return `load` and `spread` for one width. The other operations accept any width."""
 
     @operation
     def load(_: Any, array: Any, index: Any) -> Any:
@@ -137,13 +137,13 @@ def mirror(_: Any, lanes: Any) -> Any:
 
 @operation
 def maximum(_: Any, first: Any, second: Any) -> Any:
-    """Return the larger of each two lanes."""
+    """Return the lane-by-lane maximum of two vectors."""
     return first(first, second), lambda _, builder, __, args: call_llvm(builder, "maxnum", args)
 
 
 @operation
 def minimum(_: Any, first: Any, second: Any) -> Any:
-    """Return the smaller of each two lanes."""
+    """Return the lane-by-lane minimum of two vectors."""
     return first(first, second), lambda _, builder, __, args: call_llvm(builder, "minnum", args)
 
 

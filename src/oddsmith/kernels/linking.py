@@ -1,8 +1,9 @@
-"""Compiling a kernel and its helpers as one program.
+"""Compiling a kernel and the helpers that it calls as one LLVM module.
 
 Left to itself, Numba optimises each helper and turns it into machine code, and does both again for
-every function that calls it, directly or not. Here a helper is only translated to LLVM's form.
-The kernel then links each helper once, and the whole is optimised once.
+every function that calls it, directly or not. Here a helper is only translated to LLVM IR. The
+kernel then links each helper once, and the whole is optimised once. A library is Numba's container
+for the IR of one function.
 """
 
 from typing import Any
@@ -34,7 +35,7 @@ _PASSES = (
 class _Library(JITCodeLibrary):  # type: ignore[misc]
     """The code of one function, unoptimised, with the libraries of those that it calls."""
 
-    attribute: str | None = None  # what LLVM is told of the function
+    attribute: str | None = None  # an LLVM attribute to put on the function
 
     def add_ir_module(self, module: Any) -> None:
         for function in module.functions:
@@ -46,7 +47,7 @@ class _Library(JITCodeLibrary):  # type: ignore[misc]
         module.data_layout = self._codegen._data_layout
 
     def linked(self) -> Any:
-        """Return its module, with all that it calls linked into it."""
+        """Return the function's LLVM module, with all that it calls linked into it."""
         # Linking drops what is not yet called, so each library comes after all of its callers.
         for library in reversed(_called_by(self, {})):
             self._final_module.link_in(library._get_module_for_linking(), preserve=True)
@@ -54,7 +55,7 @@ class _Library(JITCodeLibrary):  # type: ignore[misc]
 
 
 def _called_by(library: Any, found: dict[Any, None]) -> dict[Any, None]:
-    """Add to `found` all that a library needs, each after those that it needs in turn."""
+    """Add to `found` the libraries that one calls, each after those that it calls in turn."""
     for callee in library._linking_libraries if isinstance(library, _Library) else ():
         if callee not in found:
             _called_by(callee, found)[callee] = None
@@ -62,7 +63,11 @@ def _called_by(library: Any, found: dict[Any, None]) -> dict[Any, None]:
 
 
 class _Unlinked(_Library):
-    """Has no machine code. Numba asks for an address and sets an environment, to no effect."""
+    """A helper's library, which never becomes machine code.
+
+    Numba still asks it for the function's address and sets an environment, so those calls do
+    nothing here.
+    """
 
     def finalize(self) -> None:
         self._finalized = True
@@ -79,17 +84,23 @@ class _Unlinked(_Library):
 
 
 class _Inlined(_Unlinked):
+    """The library of a helper that is always inlined."""
+
     attribute = "alwaysinline"
 
 
 class _Program(_Library):
-    # Its caller writes the words of `packed`, which it takes never to change.
+    """A kernel's library, which links in its helpers, optimises them, and makes machine code."""
+
+    # The kernel's loads from packed tuples are marked as invariant. If it were inlined into the
+    # wrapper that fills those tuples, LLVM could move the loads ahead of the stores.
     attribute = "noinline"
 
     def finalize(self) -> None:
         module = self.linked()
         optimise(module, self._codegen._tm)
-        # Or a kernel from the cache could be given another's helper that had the same name.
+        # Make the helpers private, or a kernel from the cache could be linked to another kernel's
+        # helper of the same name.
         for function in module.functions:
             if function.linkage == llvm.Linkage.linkonce_odr:
                 function.linkage = llvm.Linkage.internal

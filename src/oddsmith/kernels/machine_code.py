@@ -1,8 +1,8 @@
-"""Keeping compiled kernels on disk. Every private call that this takes of Numba is here.
+"""Caching compiled kernels on disk, by Numba's private calls for serialising them.
 
-Numba's own disk cache misses changes to helpers in other files, trusts damaged files, and raises
-on a full disk. This one keeps the same compiled form in a checked archive, under a key that the
-caller derives from all the source involved.
+Numba's own disk cache misses changes to helpers in other files, trusts damaged files, and raises on
+a full disk. This one keeps the same compiled form in a checked archive, under a key that the caller
+derives from all the source involved.
 """
 
 import pickle
@@ -47,6 +47,7 @@ def save(dispatcher: Any, version: str) -> None:
 
 
 def _key_and_places(dispatcher: Any, version: str) -> tuple[str, list[Path]]:
+    """Return the key that a saved kernel must have, and the files in which to look for it."""
     machine = cache.key_of(sys.version, dispatcher.targetctx.codegen().magic_tuple())
     key = cache.key_of(version, machine, numba.__version__, np.__version__)
     source = Path(dispatcher.py_func.__code__.co_filename)

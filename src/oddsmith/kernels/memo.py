@@ -1,4 +1,4 @@
-"""Letting kernels play by any Python function, at nearly their own speed.
+"""Memoising a Python strategy, so that kernels can play by it at nearly their own speed.
 
 A strategy's function reads a few numbers of a position, and answers with a move. Whenever it reads
 the same numbers it must give the same answer, so its answers are remembered in a decision tree.
@@ -31,12 +31,12 @@ _SPREAD = 1_237  # between the first slots of two nodes; it is small, so a small
 _LARGEST = 1 << 38  # a larger number would overlap the node's part of a key, and is not remembered
 _COLUMN_BITS = 20
 _COLUMNS = 1 << _COLUMN_BITS
-_CHECKED_CALLS = 200  # so many first calls are repeated, to catch a strategy that is random
+_CHECKED_CALLS = 200  # a strategy's first calls are repeated, to catch one that is random
 _Ask = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)
 
 
 class TrackedPosition(Sequence[int]):
-    """The numbers of a position, which note the order in which they are first read."""
+    """A position's numbers, with a record of which have been read and in what order."""
 
     def __init__(self, numbers: Sequence[int]) -> None:
         self.numbers, self.read = numbers, dict[int, int]()
@@ -164,7 +164,7 @@ class MemoStore:
         with self._lock:
             try:
                 answer = self._read(seat, reading)
-            except Exception:  # which could not pass through the kernel that is asking
+            except Exception:  # an exception cannot pass through the calling kernel
                 answer = FAULT
             self.columns_read[seat].update(reading.read)
             return answer if self._remember(seat, reading.read, answer) else FAULT

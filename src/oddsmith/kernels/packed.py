@@ -2,10 +2,13 @@
 
 Numba passes a tuple by value, as a separate argument for each number in it, and an array is seven
 numbers or more. A solver's tables come to hundreds, at every call of every helper, and compiling
-that takes longer than compiling the work. So each named tuple that Python gives a kernel is copied
-once into a block of 8-byte words, and a field is loaded from there when it is used.
+that takes longer than compiling the work. So on each call from Python, a named tuple is packed: it
+is copied into a block of 8-byte words on the stack, and a field is loaded from there when it is
+used. A row, which is a plain tuple of named tuples of one type, is packed too.
 
-A kernel may read such a tuple's fields, unpack it, and index a row of them, but not loop over one.
+A kernel may read a packed tuple's fields, unpack it, and index a row, but not loop over one.
+Packing checks only the lengths of tuples and the item sizes of arrays. The caller must see that
+each array has the dtype, dimensions and layout that the kernel was compiled for.
 """
 
 import operator
@@ -36,7 +39,7 @@ _NITEMS, _ITEMSIZE, _DATA, _SHAPE = range(2, 6)  # the words of an array, as Num
 
 
 class Packed(types.Type):  # type: ignore[misc]
-    """The address of a tuple's words."""
+    """The Numba type of a pointer to a packed tuple. `contents` is the type of the tuple."""
 
     def __init__(self, contents: Any) -> None:
         self.contents = contents
@@ -91,7 +94,7 @@ def _items(builder: Any, kind: Any, address: Any) -> Iterator[tuple[Any, Any]]:
 
 
 def _load(context: Any, builder: Any, kind: Any, address: Any) -> Any:
-    """Emit the value that is at an address, as a kernel sees it."""
+    """Emit the loading of the value at an address. A nested named tuple stays a pointer."""
 
     def word(offset: int, of_type: Any = _WORD) -> Any:
         at = builder.gep(address, [_WORD(offset)], inbounds=True)
@@ -152,7 +155,7 @@ def _item(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def _unpacked(_: Any, value: Any) -> Any:
-    """Return a plain tuple of the items of one that is packed, and any other value as it is."""
+    """Return a packed tuple as a plain tuple of its items, and any other value as it is."""
     if not isinstance(value, Packed):
         return value(value), lambda context, builder, signature, args: args[0]
     kind = types.Tuple([_as_passed(item) for item in value.contents])
@@ -206,7 +209,7 @@ def _pack(packed: Packed, given: Any, boxing: Any) -> Any:
 
 
 def _store(boxing: Any, kind: Any, given: Any, address: Any, mismatch: Any) -> None:
-    """Emit the copying of one Python value, and a jump to `mismatch` if it has another type."""
+    """Emit the copying of one Python value, and a jump to `mismatch` if it does not fit `kind`."""
     builder, python = boxing.builder, boxing.pyapi
 
     def expect(number: Any, wanted: int) -> None:

@@ -1,6 +1,7 @@
 """Random numbers that depend only on the seed, the game's number, and how many were drawn before.
 
-This is SplitMix64. In plain Python, call it with NumPy's overflow warnings turned off.
+This is SplitMix64, used as a counter-based generator: a draw is a hash of its `count`, which the
+caller raises by 1 each time. In plain Python, call it with NumPy's overflow warnings turned off.
 """
 
 import numpy as np
@@ -31,7 +32,7 @@ def first_count(seed: int, game: int) -> int:
 
 @inlined
 def share(count: int) -> float:
-    """Return the draw at this count, from 0 up to 1."""
+    """Return the draw at this count, as a float that is at least 0 and under 1."""
     return _scrambled(count) * 2.0**-53
 
 
