@@ -1,4 +1,7 @@
-"""The best play of a lone player who has an `Aim`, from the graph of the game's own."""
+"""The best play of a lone player who has an `Aim` other than the game's own objective.
+
+It is worked out from the graph that was found for the game's own objective.
+"""
 
 from functools import cached_property
 from typing import Any
@@ -13,7 +16,7 @@ from oddsmith.model.rules import Objective, Options
 
 
 class AimedOptimum(GameOptimum):
-    """A goal counts from the position that is asked about, as every total does."""
+    """The optimum for an `Aim`. A goal counts only what is gained from the given position on."""
 
     def __init__(self, schema: Schema, options: Options, read: Reader, aim: Aim) -> None:
         super().__init__(schema, options._replace(exact=False), read)
@@ -26,10 +29,10 @@ class AimedOptimum(GameOptimum):
         return self._aim.objective
 
     def _worths(self, position: Position) -> None:
-        """No values are stored for an aim."""
+        """Return None, since no values are stored for an aim."""
 
     def _without_graph(self, start: Position) -> None:
-        """An aim needs the graph."""
+        """Return None, since an aim always needs the graph."""
 
     def _locate(self, position: Position) -> Located:
         schema, options, aim = self._schema, self._options, self._aim

@@ -1,4 +1,8 @@
-"""What else a lone player may be after: the best guarantee, or the best chance of some total."""
+"""A lone player's other objectives, or aims.
+
+One is the best guarantee: the total that is sure however the luck falls. The other is the best
+chance of reaching a goal, which is a total of at least or at most some amount.
+"""
 
 import re
 from collections.abc import Callable
@@ -30,7 +34,10 @@ _LARGEST_KEY = 2**62
 
 
 class Aim(NamedTuple):
-    """The most of `sign` times the total that is sure, or the best chance of reaching a `goal`."""
+    """The best chance of reaching `goal`, or with no goal, the best guarantee.
+
+    `sign` is 1 if a higher total is better, and -1 if a lower one is.
+    """
 
     sign: int
     goal: Fraction | None = None
@@ -68,7 +75,7 @@ class Aim(NamedTuple):
         return Objective(f"at-{side}:{self.goal}", words, is_chance=True)
 
     def gains(self, graph: Graph) -> list[Fraction]:
-        """Return by kind of outcome what it brings, such that more is better."""
+        """Return the payoff of each kind of outcome, signed so that more is better."""
         payoffs = (Scoring(1).payoffs(Kind(*kind))[0] for kind in graph.kinds)
         return [self.sign * Fraction(*payoff) for payoff in payoffs]
 
@@ -83,7 +90,7 @@ def require_endings(solved: Solved) -> None:
 
 
 class Guaranteed(Solved):
-    """A graph, solved for the total that is sure."""
+    """A graph, solved for the best total that is sure however the luck falls."""
 
     def __init__(self, schema: Schema, graph: Graph, options: Options, aim: Aim) -> None:
         self.graph = graph
@@ -119,7 +126,7 @@ class WithGoal(NamedTuple):
 
     graph: Graph
     nodes: Numbers  # by position: the one in the game's own graph
-    needed: Callable[[int], Fraction]  # from that number to the amount
+    needed: Callable[[int], Fraction]  # turns a position's last number into the amount needed
 
 
 def with_goal(graph: Graph, root: int, aim: Aim, options: Options) -> WithGoal:
@@ -131,7 +138,8 @@ def with_goal(graph: Graph, root: int, aim: Aim, options: Options) -> WithGoal:
     if abs(goal) > bound or max(map(abs, gains)) * scale * count > bound:
         raise TooLarge("These totals are too finely divided to count. Gain in whole numbers.")
     steps = np.array([int(gain * scale) for gain in gains])[graph.kind_numbers]
-    # Needs that are sure to be met are all alike, and so are those that cannot be.
+    # The amount still needed is clipped to these limits, past which it is sure to be met or cannot
+    # be. That merges positions.
     least, most = (
         (sign * _highest(graph, [sign * gain * scale for gain in gains], options)).clip(
             -bound, bound

@@ -1,4 +1,9 @@
-"""One player in a loop, who should finish if they can, and may gain or lose for ever."""
+"""Solving a loop (a strongly connected component) of a game for one player.
+
+The player should finish the game if they can. To rest is to go round the loop for ever by moves
+that gain nothing. A position is doomed if the player can neither finish nor rest from it, and a
+value is infinite where play gains or loses for ever.
+"""
 
 from math import inf
 
@@ -9,10 +14,10 @@ from oddsmith.kernels.compiling import helper
 
 @helper
 def solve_alone(loop: Loop, work: EliminationSpace, size: int, can_end: bool) -> int:
-    """Find one player's best way of finishing.
+    """Find one player's best way of finishing, and return how policy iteration ended.
 
-    Where the game cannot be finished, play may settle into moves that gain nothing. Where even
-    that is impossible it gains for ever or loses for ever, and moves that risk that are dropped.
+    Where the game cannot be finished, play may settle into moves that gain nothing. Where even that
+    is impossible it gains for ever or loses for ever, and moves that risk that are dropped.
     """
     is_infinite = False
     for node in range(size):
@@ -35,14 +40,15 @@ def solve_alone(loop: Loop, work: EliminationSpace, size: int, can_end: bool) ->
             return outcome
 
     for move in range(loop.move_starts[size]):
-        loop.exits[move] = min(loop.exits[move], 0.0)  # leaving is no way to get there
+        # Leaving the loop does not lead to the endless gain.
+        loop.exits[move] = min(loop.exits[move], 0.0)
     _head_for_ends(loop, work, size)
     return UNBOUNDED
 
 
 @helper
 def _head_for_rest(loop: Loop, work: EliminationSpace, size: int) -> int:
-    """Steer stuck positions to those that can gain nothing for ever. Return how many cannot."""
+    """Steer positions that cannot finish to where they can rest. Return how many are doomed."""
     ends, changed = work.ends, True
     while changed:  # mark as 2 the positions that cannot rest
         changed = False
@@ -88,7 +94,7 @@ def _drop_doomed_moves(loop: Loop, work: EliminationSpace, size: int) -> bool:
 
 @helper
 def resting_move(loop: Loop, node: int) -> int:
-    """Return the best move where the policy stops, or `STOP` if each risks losing for ever."""
+    """Return the best move for a position whose policy is `STOP`, or `STOP` if none is left."""
     best, gain = STOP, -inf
     for move in range(loop.move_starts[node], loop.move_starts[node + 1]):
         if loop.exits[move] >= 0 and advantage(loop, node, move, 0, 1) > gain:

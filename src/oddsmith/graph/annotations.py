@@ -28,7 +28,7 @@ class Annotation(NamedTuple):
 
 
 def annotations_of(kind: type) -> dict[str, Annotation]:
-    """Return the annotations that one class makes, apart from those of class variables."""
+    """Return the annotations that a class makes itself, without those of its bases."""
     names = _USUAL_NAMES | getattr(sys.modules.get(kind.__module__), "__dict__", {})
     for member in vars(kind).values():  # a file that was run, and not imported, has no module
         if inspect.isfunction(member):
@@ -56,7 +56,7 @@ def _read(given: Any, names: dict[str, Any]) -> Annotation:
 
 
 def _evaluated(spellings: list[str], names: dict[str, Any]) -> Any:
-    """Return the first type that can be looked up. One that is local to a function cannot be."""
+    """Return the first spelling that evaluates, or None. A type local to a function does not."""
     for text in spellings:
         with suppress(Exception):
             return eval(text, names)

@@ -1,4 +1,4 @@
-"""Giving each outcome of a move its arguments as they were, though play may change them."""
+"""Restoring a move's mutable arguments, so that each outcome is played with them as they were."""
 
 from collections.abc import Callable, Mapping
 from enum import Enum
@@ -7,7 +7,7 @@ from typing import Any
 
 from oddsmith.graph import places
 
-_MOST_SAVED = 200  # objects. Any more are a constant table, which is watched as outside state
+_MOST_SAVED = 200  # objects; any more are taken for a constant table, which `outside` watches
 _FIXED = int, str, float, type(None), Enum, type, FunctionType, ModuleType
 
 
@@ -17,7 +17,7 @@ def is_mutable(value: Any) -> bool:
 
 
 class SavedArguments:
-    """What some arguments hold. They are put back in place and not copied, so `is` still works."""
+    """A snapshot of some arguments. They are restored in place, so `is` still works on them."""
 
     def __init__(self, arguments: tuple[Any, ...], is_own: Callable[[str], bool]) -> None:
         self._contents = []
@@ -47,12 +47,16 @@ class FieldList(list[int]):
 
 
 def marked(value: Any, lists: Mapping[int, str]) -> Any:
-    """Return an argument's value as a move keeps it. `lists` names the fields' lists by id."""
+    """Return an argument's value in the form that a move stores.
+
+    A field's own list becomes a `FieldList`, and an iterator becomes a tuple. `lists` gives the
+    name of each field's list by its id.
+    """
     if id(value) in lists:
         return FieldList(lists[id(value)], value)
     return tuple(value) if hasattr(type(value), "__next__") else value
 
 
 def bound(arguments: tuple[Any, ...], game: Any) -> list[Any]:
-    """Return a move's arguments as it is to be called with them."""
+    """Return a move's arguments, with each `FieldList` replaced by that field of `game`."""
     return [getattr(game, a.name) if type(a) is FieldList else a for a in arguments]

@@ -1,4 +1,8 @@
-"""Refusing a game in which real play takes a field far past anything that a search could reach."""
+"""Refusing a game in which a field seems to grow far past what any search could reach.
+
+The test is hill climbing: random play that keeps the position with the largest field so far. It is
+a guess, for the games in which `growth` finds no proof.
+"""
 
 import time
 from collections.abc import Callable
@@ -16,17 +20,18 @@ from oddsmith.graph.replay import LOCK
 from oddsmith.graph.schema import LARGEST, Position, Schema
 from oddsmith.model.errors import BadInput
 
-_SECONDS = 1.5  # of climbing, after which a field is taken to have no top
-_PATIENCE = 500  # moves with no new height, after which it has one
+_SECONDS = 1.5  # of climbing, after which a field is taken to be unbounded
+_PATIENCE = 500  # moves with no new maximum, after which the fields are taken to be bounded
 _LONGEST_DETOUR = 12  # moves
 _HOPELESS = 2e8  # positions
 _LEAST_FACTOR = _LEAST_VALUES = 20
 
 
 def require_bounded_fields(schema: Schema, found: Any, count: int) -> None:
-    """Raise `TooLarge` if play from some positions `found` keeps raising a field.
+    """Raise `TooLarge` if play from the last of the positions `found` keeps raising a field.
 
-    It must go so far that as many positions again for each such stretch would be hopeless.
+    The search has `count` positions so far. The game is refused only if that count, times the
+    factor by which the field has grown, is hopeless.
     """
     rows = np.array(found[:: len(found) // 10_000 + 1])
     # A field that has taken few values so far does not tell how many positions go with each.
@@ -60,7 +65,7 @@ def _climbed(
     """Return the highest position that random play finds, unless that stops rising."""
     chooser, deadline = Random(0), time.monotonic() + _SECONDS
     position, since = best, 0
-    with suppress(BadInput):  # the search will come to it
+    with suppress(BadInput):  # the search will report the fault
         while since < _PATIENCE:
             if time.monotonic() > deadline or max(map(abs, best)) > LARGEST:
                 return best

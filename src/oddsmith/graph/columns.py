@@ -1,4 +1,9 @@
-"""How a field is declared, and how it lies in a position as whole numbers."""
+"""How a field of a `Game` is declared, and how it is laid out in a position as whole numbers.
+
+A `Column` describes one field. Its kind is `NUMBER` for a single value, `LIST` for a list of fixed
+length, `EACH` for one value a player, or `POOL` for a list whose length varies. A field with
+`choices` holds one of a fixed list of values, such as strings.
+"""
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
@@ -24,8 +29,8 @@ LARGEST = 2**63 - 1
 class Column(NamedTuple):
     """A field's place in a position.
 
-    A choice stands there as its place among the choices, and a set as one `NUMBER` with a bit for
-    each choice. A `POOL` is any list whose length varies, and its first entry there is that length.
+    A choice is stored as its index among the choices, and a set as one `NUMBER` with a bit for each
+    choice. A `POOL` is stored as its length, and then its entries padded with zeros.
     """
 
     name: str
@@ -34,7 +39,8 @@ class Column(NamedTuple):
     length: int
     limit: int
     default: Any
-    named_by: type[int] | None = None  # `bool`, or an enumeration, as which the game sees it
+    # `bool` or an enumeration, if the game sees its numbers as that.
+    named_by: type[int] | None = None
     choices: Choices | None = None
     is_set: bool = False
     keeps_order: bool = False  # whether it is a `POOL` that is not sorted
@@ -42,7 +48,7 @@ class Column(NamedTuple):
 
     @property
     def attribute(self) -> str:
-        """Where the game keeps it."""
+        """The name of the game's attribute that holds it."""
         return "_seat" if self.name == "seat" else self.name
 
     def read(self, position: Position) -> Any:
@@ -85,7 +91,7 @@ class Column(NamedTuple):
         return any(abs(entry) > self.limit for entry in position[start : start + self.length])
 
     def entries(self, value: Any) -> list[int]:
-        """Return a value of this field as it stands in a position, or say why it cannot."""
+        """Return a value of this field as the numbers of a position, or raise `BadInput`."""
         if self.choices and self.is_set:
             return [self.choices.mask(self.name, value)]
         try:
@@ -258,7 +264,7 @@ def _first(default: Any) -> Any:
 
 
 def _named_by(annotation: Annotation, default: Any) -> type[int] | None:
-    """Return the type that names a field's values, if one does."""
+    """Return `bool` or the integer enumeration that a field's values are, if they are either."""
     first = _first(default)
     if annotation.entry is bool or isinstance(first, bool):
         return bool

@@ -1,6 +1,6 @@
 """Splitting a graph into strongly connected components, in the order in which to solve them.
 
-This and the solver's other kernels also run as plain Python, on small games.
+The kernels here also run as plain Python, which is quicker for small games.
 """
 
 from typing import Any, NamedTuple
@@ -11,7 +11,10 @@ Array = Any  # a NumPy array in a kernel; in Python, whatever is quickest to ind
 
 
 class Links(NamedTuple):
-    """The shape of a graph: see `Graph`."""
+    """The shape of a graph: where each position's moves and each move's outcomes start.
+
+    `targets` has the position that each outcome leads to, and is negative where the game ends.
+    """
 
     move_starts: Array
     edge_starts: Array
@@ -27,7 +30,9 @@ class Components(NamedTuple):
     order: Array
     places: Array  # by position: its place in `order`
     is_last: Array  # by place: whether it ends a component
-    largest: Array  # the most positions, moves and outcomes in one component; and the total
+    # The most positions, moves and outcomes in one component, and then how many positions were
+    # reached.
+    largest: Array
 
 
 def find_components(links: Links, found: Components, path: Array, cursors: Array) -> None:

@@ -1,4 +1,7 @@
-"""Exact values. The float bounds rule out most moves, and the rest are solved in fractions."""
+"""Solving a graph in fractions, after it has been solved in floats.
+
+The floats' error bounds rule out most moves. The rest, called contenders, are solved exactly.
+"""
 
 from collections import Counter, defaultdict
 from fractions import Fraction
@@ -22,7 +25,7 @@ from oddsmith.model.errors import NoAnswer
 from oddsmith.model.machine import require_memory
 from oddsmith.model.progress import Progress
 
-Outcomes = list[tuple[int, int, int]]  # a target, a kind, and how many outcomes are both
+Outcomes = list[tuple[int, int, int]]  # a target, a kind, and how many outcomes have those
 
 _ZERO = fmpq(0)
 
@@ -39,13 +42,14 @@ class Exact:
         self._chances = [fmpq(kind.chance, kind.chance_over) for kind in kinds]
         self._payoffs = [[fmpq(*payoff) for payoff in scoring.payoffs(kind)] for kind in kinds]
         self._turns = [kind.turns for kind in kinds]
-        # Values times a scale, and the scale. Dividing a long fraction is slow, so it waits.
+        # By position: its values times a scale, and the scale. Dividing a long fraction is slow, so
+        # that is put off until the values are needed.
         self._scaled: dict[int, tuple[list[fmpq], fmpz | int]] = {END: ([_ZERO] * self._seats, 1)}
         self.choices: dict[int, int] = {}
         """The best move of each position that has been solved."""
 
     def values(self, node: int) -> list[Fraction]:
-        """Return each seat's value, on the solver's scale."""
+        """Return each seat's value, on the scale of `Scoring.payoffs`."""
         node = self._same_as.item(node)
         if node not in self._scaled:
             self._solve(node)
@@ -68,7 +72,7 @@ class Exact:
         later = answer.values[targets * seats + -np.array(self._turns, np.int32)[kinds] % seats]
         later[targets == END] = 0
         with np.errstate(invalid="ignore"):
-            # The share of each term is far more than these sums can be rounded by.
+            # A margin of 1e-9 of each term is far more than the rounding of these sums.
             errors = answer.errors[targets] * (targets != END) + 1e-9 * (abs(payoffs) + abs(later))
             terms = np.where(later == -np.inf, later, chances * (payoffs + later + errors))
             highest = np.add.reduceat(np.append(terms, 0), graph.edge_starts[:-1])
@@ -78,7 +82,10 @@ class Exact:
 
     @cached_property
     def _same_as(self) -> Indices:
-        """By position: one with the same values, since its only contender leads surely there."""
+        """By position: a later one with the same values, or itself.
+
+        The values are the same where the only contender leads there surely, with no payoff.
+        """
         graph, choices = self._graph, self._answer.choices
         same = np.append(np.arange(len(choices), dtype=np.int32), np.int32(END))
         is_plain = [
@@ -137,7 +144,7 @@ class Exact:
                 self._require_room(next(reversed(self._scaled)), len(nodes) - place)
 
     def _require_room(self, latest: int, left: int) -> None:
-        """Refuse once the positions that are left cannot fit. Fractions seldom get shorter."""
+        """Raise `TooLarge` if `left` more fractions as long as the latest would not fit."""
         size = sum(v.p.bit_length() + v.q.bit_length() for v in self._values(latest)) // 8
         if size * left > 10**8:
             require_memory(size * left, exact_linear.REMEDY)
@@ -207,7 +214,7 @@ class Exact:
 
         work = EliminationSpace._make(defaultdict(int) for _ in EliminationSpace._fields)
         work = work._replace(solve_sparse=partial(exact_linear.evaluate, loop, work))
-        work.state[NEEDS_SPARSE] = 1  # so that each policy is evaluated by that
+        work.state[NEEDS_SPARSE] = 1  # so `iterate` evaluates each policy by `solve_sparse`
         outcome = iterate(loop, work, len(places), seats, True, 0, 0)
         if outcome == UNBOUNDED:
             raise NoAnswer("The value is infinite: a loop gains for ever, though very slowly.")

@@ -1,4 +1,4 @@
-"""The value of a fixed choice of moves in one component, in fractions.
+"""The value of a policy (a fixed choice of moves) in one component of a graph, in fractions.
 
 Unknowns that few equations share are eliminated one at a time. FLINT solves for the rest at once,
 by p-adic lifting, which never forms the huge fractions of intermediate steps.
@@ -22,9 +22,9 @@ CONSTANT = -1  # in place of an unknown: the row's constant term
 REMEDY = "Leave --exact out, for a decimal with a proven error, or make the game smaller."
 
 _MOST_FILL = 1500  # products that eliminating one unknown may take
-_MOST_PRODUCTS = 3_000_000  # and that all of them may, besides a few each
+_MOST_PRODUCTS = 3_000_000  # products that eliminating all may take, besides 20 for each
 _MOST_DENSE = 2500  # unknowns
-_MOST_LIFTING = 5e11  # the square of those, times the most bits that a value can have
+_MOST_LIFTING = 5e11  # the limit on dense unknowns squared, times the bits of a value
 
 
 def evaluate(loop: Loop, work: EliminationSpace, size: int, seats: int) -> None:
@@ -71,7 +71,7 @@ def _denominator(row: Row) -> fmpz:
 
 
 def solved_rows(rows: dict[int, Row]) -> Iterator[tuple[int, Row]]:
-    """Yield each row in terms of the unknowns that have none. Entries may be any exact numbers."""
+    """Yield each unknown in terms of those that have no row. Entries may be any exact numbers."""
     solved: dict[int, Row] = {}
     for unknown, row in reversed(_eliminate(rows, inf, inf).items()):
         solved[unknown] = whole = Row()
@@ -82,7 +82,11 @@ def solved_rows(rows: dict[int, Row]) -> Iterator[tuple[int, Row]]:
 
 
 def _eliminate(rows: dict[int, Row], most_fill: float, products: float) -> dict[int, Row]:
-    """Take out the unknowns that fill in least, by Markowitz's rule. Return their rows in order."""
+    """Eliminate unknowns from `rows`, least fill-in first (Markowitz's rule).
+
+    Return their rows in that order. It stops before one would take over `most_fill` products, or
+    all together over `products`.
+    """
     users = defaultdict[int, set[int]](set)
     for unknown, row in rows.items():
         for other in row:

@@ -38,9 +38,9 @@ from oddsmith.model.text import rough
 
 SMALL = 60_000  # outcomes; up to here, Python is done before Numba would have compiled
 _SMALL_ONCE_CACHED = 10_000
-_SMALL_ONCE_LOADED = 2000  # even then, the rules must be translated to know their kernel
+_SMALL_ONCE_LOADED = 2000  # even a loaded kernel is found only by translating the rules
 _HOPELESS, _HOPELESS_UNCOMPILED = 1e10, 3e8  # outcomes
-_SLOWDOWN = "40 to 130"  # see `docs/performance.md`
+_SLOWDOWN = "40 to 130"  # how many times slower uncompiled rules are; see `docs/performance.md`
 _CHECKED_OUTCOMES = 1000
 _MOST_CHECKED = 10_000  # positions of a search that failed
 
@@ -48,7 +48,7 @@ _log = logging.getLogger("oddsmith")
 
 
 class Search:
-    """A breadth-first search, which the interpreter carries on in stages."""
+    """A breadth-first search. It starts in Python, and restarts compiled if it proves large."""
 
     def __init__(
         self, interpreter: Interpreter, root: Position, most: int, progress: Progress
@@ -63,18 +63,18 @@ class Search:
             SearchMonitor(interpreter.schema, most == MOST_POSITIONS),
         )
         self._before, self._estimated_outcomes = Snapshot(interpreter), 0.0
-        self._exceeded = 0  # outcomes, than which there are known to be more
+        self._exceeded = 0  # the game is known to have more outcomes than this
 
     def is_tiny(self) -> bool:
-        """Return whether the search is over sooner than a kernel could be called."""
+        """Search on in Python, and return whether that ends before a kernel could be called."""
         return self._run(_SMALL_ONCE_LOADED)
 
     def is_small(self) -> bool:
-        """Return whether it is over sooner than a kernel could be compiled."""
+        """Search on in Python, and return whether that ends before a kernel could compile."""
         return self._run(SMALL)
 
     def is_quicker_than(self, program: Program) -> bool:
-        """Return whether it is over sooner than a program could be ready."""
+        """Search on in Python, and return whether that ends before `program` could be ready."""
         if program.is_loaded:
             return self.is_tiny()
         return self._run(_SMALL_ONCE_CACHED) if seems_cached(program.digest) else self.is_small()
@@ -158,7 +158,7 @@ class Search:
         return True
 
     def _estimate_size(self, position: Position, move: GameMove, outcomes: list[Outcome]) -> None:
-        """Note how many moves follow one that has very many outcomes, given the first of those."""
+        """Estimate the game's size from a move with very many outcomes, given the first ones."""
         ways, afters = self.interpreter.estimated_ways(position, move)
         distinct = len({after for _, after in outcomes}) / len(outcomes)
         if distinct > 0.9 and afters:
@@ -169,8 +169,8 @@ class Search:
     def _require_fewer_than(self, outcomes: float) -> None:
         if self._estimated_outcomes > outcomes:
             raise TooLarge(
-                f"This game's moves have about {rough(self._estimated_outcomes)} outcomes, which would take "
-                "hours or more to go through. Throw fewer dice, or offer fewer moves."
+                f"This game's moves have about {rough(self._estimated_outcomes)} outcomes, which "
+                "would take hours or more to go through. Throw fewer dice, or offer fewer moves."
             )
 
     def _add(self, position: Position) -> int:
@@ -206,7 +206,7 @@ class Search:
 
 
 def _is_as_found(graph: Graph, interpreter: Interpreter, node: int, most: int = LARGEST) -> bool:
-    """Return whether playing a position gives the graph's outcomes, or the first of each move's."""
+    """Return whether replaying a position gives the graph's outcomes, up to `most` a move."""
 
     def target(after: Position | None) -> int | None:
         if after is None:
@@ -225,7 +225,7 @@ def _is_as_found(graph: Graph, interpreter: Interpreter, node: int, most: int = 
 
 
 def _compare(interpreter: Interpreter, graph: Graph) -> None:
-    """Replay some positions in Python, and distrust the compiled rules if anything differs."""
+    """Replay some positions in Python, and raise `Uncompilable` if the compiled graph differs."""
     count, most = len(graph.positions), max(_CHECKED_OUTCOMES, len(graph.targets) // 5000)
     checked = 0
     widest = int(np.diff(graph.edge_starts[graph.move_starts]).argmax())

@@ -35,7 +35,7 @@ _IMPURE = {
 _BY_ANY_NAME = {"getattr", "hasattr", "dir", "vars", "__dict__", "__getattribute__"}
 _BY_ANY_NAME |= {"attrgetter", "methodcaller"}
 _INTROSPECTION = {"__globals__", "__builtins__", "__subclasses__", "f_globals", "f_back"}
-_IMMUTABLE = 1 << 8  # the flag of a type
+_IMMUTABLE = 1 << 8  # CPython's flag for a type that cannot be changed
 _ATOMS = {int, bool, float, complex, str, bytes, range, slice, type(None), type(...)}
 # Python keeps these in a class for its own use.
 _BOOKKEEPING = {
@@ -86,9 +86,9 @@ class _Digest:
             self._write("again", self._seen[id(thing)][0])
         else:
             if kind is not tuple:
-                self._seen[id(thing)] = len(self._seen), thing  # held, so that its id stays its own
+                self._seen[id(thing)] = len(self._seen), thing  # held, so that its id is not reused
             self._write(kind.__name__)
-            self._names.add(kind.__name__)  # which shows up an `attrgetter`
+            self._names.add(kind.__name__)  # so that an `attrgetter` is noticed
             for part in self._parts(thing):
                 self.add(part)
             self._write()
@@ -228,6 +228,7 @@ def _of_object(thing: Any) -> list[Any]:
 
 
 def _of_library(module: str, name: str) -> list[str]:
+    """Return the name of something from a library, or raise if it may not be pure."""
     parts = module.split(".")
     is_ours = parts[:2] in (["oddsmith"], ["oddsmith", "model"], ["oddsmith", "graph"])
     if not (is_ours or parts[0].lstrip("_") in _PURE) or _IMPURE.intersection([*parts, name]):

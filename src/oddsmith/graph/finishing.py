@@ -1,4 +1,8 @@
-"""Keeping a lone player out of dead ends: positions from which the game can never end."""
+"""Keeping a lone player out of dead ends: positions from which the game can never end.
+
+A position is sure if some play from it ends the game with a chance of 1. A move strays if it gives
+up a sure finish, or any chance of finishing, that its position had.
+"""
 
 from typing import NamedTuple
 
@@ -22,7 +26,7 @@ class Finishing(NamedTuple):
 
 
 class _Search(NamedTuple):
-    """A graph backwards. The end of the game counts as one more position, the last."""
+    """A graph with its edges reversed. The game's end counts as one more position, the last."""
 
     starts: Array  # by position: where the moves that can lead to it are listed
     moves: Array

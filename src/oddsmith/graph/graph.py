@@ -1,4 +1,9 @@
-"""The graph of a game: its positions, their moves, and each move's outcomes."""
+"""The graph of a game: its positions, their moves, and each move's outcomes.
+
+An outcome is also called an edge. It has a target, which is the position that it leads to, and a
+kind, which holds its chance, its gain and any winners. The arrays are in compressed sparse row
+form: `move_starts` indexes the moves, and `edge_starts` the outcomes.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -16,12 +21,12 @@ from oddsmith.model.machine import in_bytes
 Indices = NDArray[np.int32]
 Numbers = NDArray[Any]
 
-END, PAST_LIMIT = -1, -2  # in place of a target
+END, PAST_LIMIT = -1, -2  # targets for the end of the game, and for passing a field's limit
 MOST_POSITIONS = 30_000_000
 
 
 def spans(starts: Numbers, counts: Numbers) -> Numbers:
-    """Return the numbers of some ranges, one after another."""
+    """Return the ranges with these starts and lengths, concatenated."""
     shifts = np.repeat(starts - np.cumsum(counts) + counts, counts)
     return np.asarray(shifts + np.arange(counts.sum()))
 
@@ -45,7 +50,7 @@ class Graph:
     kind_numbers: Indices  # by outcome
     kinds: list[tuple[int, ...]]  # see `Kind`
     find: Callable[[Position], int | None]
-    slots: NDArray[np.int64] | None = None  # what a kernel can find positions by
+    slots: NDArray[np.int64] | None = None  # a hash table of the positions, if a kernel found them
 
     @property
     def links(self) -> Links:
@@ -104,7 +109,10 @@ class Graph:
         return {move: number for move, number in numbered if self.is_offered(number)}
 
     def withdraw_moves_past_limits(self) -> bool:
-        """Empty every move that could pass a limit, now or by force later. Return whether any."""
+        """Remove the outcomes of each move that could pass a limit. Return whether any could.
+
+        That includes a move that could lead to a position in which every move is withdrawn.
+        """
         if self.targets.min() != PAST_LIMIT:
             return False
         passes = np.zeros(len(self.positions) + 2, bool)  # the last two serve the negative targets
@@ -123,7 +131,7 @@ class Graph:
 class TooManyPositions(TooLarge):
     """A search that had to stop."""
 
-    ran_out_of_room = True  # and not because the game seems to have no end
+    ran_out_of_room = True  # false if it stopped because the game seems to have no end
 
 
 class SearchLimit(NamedTuple):

@@ -109,7 +109,7 @@ def _terms(number: Any) -> tuple[int, int]:
 
 
 class _Possibilities(Game):
-    """Verbs that ask only what can happen, and so take chances and gains that depend on `t`."""
+    """Overrides of `Game` that keep only what can happen, so chances and gains may use `t`."""
 
     def draw(self, weights: Sequence[int]) -> int:
         return super().draw([int(weight > 0) for weight in weights])
@@ -186,7 +186,7 @@ class GrowthCheck:
 
     def _walk(self, position: Position, plain: Interpreter) -> Iterator[_WalkStep]:
         """Yield random moves that keep the game going."""
-        with suppress(BadInput):  # the search will come to it
+        with suppress(BadInput):  # the search will report the fault
             for _ in range(_LONGEST_WALK):
                 moves = plain.moves(position)
                 for _ in range(_TRIES_A_MOVE):

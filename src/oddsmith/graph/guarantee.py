@@ -1,6 +1,7 @@
-"""The most that a lone player can be sure of, whatever the luck.
+"""A lone player's guarantee: the most that they can be sure of, whatever the luck.
 
-Luck may be as bad as can happen. It cannot keep a game going for ever, which has no chance.
+Luck is treated as an opponent, except that it cannot keep a game going for ever, since that has a
+chance of 0.
 """
 
 from fractions import Fraction
@@ -21,15 +22,17 @@ _EFFORT_IN_PYTHON, _MOST_EFFORT = 2 * 10**6, 2 * 10**9  # outcomes that are look
 
 
 class _Sure(NamedTuple):
+    """The working arrays of `_find_guarantees`."""
+
     gains: Array  # by outcome
     values: Array  # by position, and a last 0 for the end of the game
-    uppers: Array  # by position: a bound on that
+    uppers: Array  # by position: an upper bound on its value
     choices: Array  # by position
-    effort: Array  # what is left of it
+    effort: Array  # one entry: how many more outcomes may be looked at in loops
 
 
 class Guarantees(NamedTuple):
-    """What is sure from each position, and a move that keeps it so."""
+    """Each position's guarantee times `scale`, and a move that achieves it."""
 
     scaled: Any
     scale: int
@@ -76,7 +79,7 @@ def _find_guarantees(links: Links, found: Components, sure: _Sure) -> None:
 
 @helper
 def _solve_component(links: Links, found: Components, sure: _Sure, first: int, end: int) -> None:
-    """Lower the bounds until they can be met by moves that also lead out of the component."""
+    """Lower the upper bounds until moves that also lead out of the component can meet them."""
     zero = sure.values[-1]
     rise, fall, lowest, highest, is_loop, has_exit = zero, zero, zero, zero, False, False
     edges = 0

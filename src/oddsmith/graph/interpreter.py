@@ -1,4 +1,8 @@
-"""Playing a game's moves in plain Python, which defines what they mean and explains faults."""
+"""Playing a game's moves in plain Python, which defines what they mean and explains faults.
+
+A move is played once for each way that its throws can fall. The game's tape lists how each throw
+falls in the current run, and is advanced between runs like an odometer.
+"""
 
 import copy
 import sys
@@ -46,16 +50,15 @@ class Kind(NamedTuple):
     gain: int
     gain_over: int
     turns: int  # how many seats the move has passed on
-    winners: int
+    winners: int  # a bit for each winning seat, or `PLAYING` if the game goes on
 
 
-Outcome = tuple[
-    tuple[int, ...], Position | None
-]  # a `Kind`, and where it leads unless the game ends
+# A `Kind`, and the position that follows, or None if the game ends.
+Outcome = tuple[tuple[int, ...], Position | None]
 
 
 class _OneDrawAPool(Game):
-    """Makes each way that a pool can fall as likely, which steadies an estimate of their number."""
+    """Draws a whole pool at once and uniformly, which steadies the estimate of outcomes."""
 
     def pool(self, count: int, die: Die) -> list[int]:
         faces = [f for f, w in zip(die.faces, die.weights, strict=True) if w] or range(
@@ -74,7 +77,8 @@ class Interpreter:
         self.game = game = copy.copy(schema.game)
         self._numbers = [c.attribute for c in schema.columns if c.kind == NUMBER]
         self._lists = [c for c in schema.columns if c.kind != NUMBER]
-        # NumPy takes a boolean index for a mask, so its users get numbers unless they ask `is`.
+        # NumPy treats a boolean index as a mask. So a game with arrays sees its boolean fields as
+        # numbers, unless it compares them with `is`.
         keeps_numbers = schema.scan.has_arrays and not schema.scan.compares_booleans
         self._named = [
             c
@@ -131,7 +135,7 @@ class Interpreter:
         return outcomes
 
     def finals(self, position: Position, move: GameMove, column: Column) -> list[tuple[int, Any]]:
-        """Return by outcome the turns passed on and a field, even where the game has ended."""
+        """Return for each outcome the turns passed and a field's value, even if the game ends."""
         game, found, saved = self.game, list[tuple[int, Any]](), self._saved(move)
         game._taped = 0
         with self._blaming(position, move):
@@ -204,7 +208,7 @@ class Interpreter:
         )
 
     def play_as(self, verbs: type[Game], **attributes: object) -> None:
-        """Give the game other verbs, and the attributes that they need."""
+        """Override the game's methods with those of `verbs`, and set the attributes they need."""
         kind = type(self.game)
         if not issubclass(kind, verbs):
             self.game.__class__ = type(kind.__name__, (verbs, kind), {})
@@ -216,6 +220,7 @@ class Interpreter:
         return any(column.is_past_limit(position) for column in self._limited)
 
     def _show(self, position: Position) -> None:
+        """Set the game's fields to a position, ready for a move."""
         attributes = self.game.__dict__
         attributes.update(zip(self._numbers, position[1:], strict=False))
         for column in self._lists:
@@ -227,6 +232,7 @@ class Interpreter:
         self.game._begin()
 
     def _position(self) -> Position:
+        """Return the position that the game's fields now hold."""
         attributes = self.game.__dict__
         if self.schema.scan.compares_identity:
             self._check_fields()
@@ -331,7 +337,7 @@ class Interpreter:
     def _corrupting_line(
         self, position: Position, move: GameMove, what: str
     ) -> tuple[list[Line], str]:
-        """Play the same outcome again, to find the last line before which the fields were sound."""
+        """Replay an outcome, and return the line that made a field invalid, with the message."""
         sound, complaint = [line_of(move.method)], [what]
 
         def watch(frame: FrameType) -> None:
@@ -359,7 +365,8 @@ class Interpreter:
 def tracing(watch: Callable[[FrameType], None]) -> Iterator[None]:
     """Call `watch` before each line of the user's code, and as each of its functions returns."""
     before = sys.gettrace()
-    watchers = [*getattr(before, "watchers", ()), watch]  # an enclosing `tracing` goes on
+    # An enclosing `tracing` keeps its watchers.
+    watchers = [*getattr(before, "watchers", ()), watch]
 
     def trace(frame: FrameType, event: str, _: Any) -> Any:
         if event in ("line", "return"):

@@ -1,7 +1,7 @@
-"""The value of a fixed choice of moves in one component: a sparse linear system.
+"""The value of a policy (a fixed choice of moves) in one strongly connected component.
 
-There is an unknown for each position and seat, numbered `position * seats + seat`. The elimination
-here is for floats, and `exact_linear` has the one for fractions.
+That is a sparse linear system, with an unknown for each position and seat, numbered `position *
+seats + seat`. The elimination here is for floats, and `exact_linear` has the one for fractions.
 """
 
 from typing import NamedTuple
@@ -27,10 +27,10 @@ class Loop(NamedTuple):
 
 
 class EliminationSpace(NamedTuple):
-    """Room for elimination. A finished row gives its unknown in terms of later ones."""
+    """Working arrays for elimination. A finished row gives its unknown in terms of later ones."""
 
     ends: Array  # by unknown: whether the policy can leave the component from there
-    doomed: Array  # by position: whether a lone player can neither finish nor rest
+    doomed: Array  # by position: whether a lone player can neither finish nor loop at no cost
     row_starts: Array
     columns: Array
     entries: Array
@@ -40,18 +40,21 @@ class EliminationSpace(NamedTuple):
     weights: Array  # by column: the row being built
     in_row: Array  # by column: the last row to have had it, plus 1
     earlier: Array  # the columns of the row being built that are still to be eliminated
-    earlier_policy: Array
+    earlier_policy: Array  # the policy before its latest improvement
     state: Array  # see below
     solve_sparse: Array  # called with the size and the seats, for systems that fill in too much
     try_sweeps: Array  # called likewise for a large loop, and sets `IS_SWEPT` if that solves it
 
 
-ROOM, NEEDS_SPARSE, IS_PROVING, IS_STOPPED, IS_SWEPT, PLACE = range(6)  # the entries of `state`
+# The entries of `state`: the work that elimination may do; whether it has given up on this
+# component; whether the error is being bounded; whether to stop; whether `try_sweeps` succeeded;
+# and how many positions are solved.
+ROOM, NEEDS_SPARSE, IS_PROVING, IS_STOPPED, IS_SWEPT, PLACE = range(6)
 
 
 @inlined
 def unknown_of(loop: Loop, edge: int, seat: int, seats: int) -> int:
-    """Return the unknown that an outcome leads to, for one seat. Turns move each seat up."""
+    """Return the unknown that an outcome leads to for one seat, which shifts as turns pass."""
     seat -= loop.turns[edge]
     return int(loop.targets[edge] * seats + (seat + seats if seat < 0 else seat))
 

@@ -1,4 +1,7 @@
-"""The best play of a `Game`, read from its solved graph or from its stored values."""
+"""The best play of a `Game`, read from its solved graph or from its stored values.
+
+Values are stored without a graph where they come from the cache, or the game is too large.
+"""
 
 from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
@@ -22,7 +25,7 @@ Reader = Callable[[Mapping[str, object]], dict[str, Any]]  # of fields as people
 
 
 class GameOptimum:
-    """It meets the `Optimum` protocol."""
+    """The best play of a `Game` for its own objective. It meets the `Optimum` protocol."""
 
     def __init__(self, schema: Schema, options: Options, read: Reader) -> None:
         self._schema, self._options, self._read = schema, options, read
@@ -80,17 +83,17 @@ class GameOptimum:
         return value, *(others if self._options.exact else map(float, others))
 
     def next_out(self, position: Position, move: GameMove) -> None:
-        """Going out is a matter for races."""
+        """Return None, since only a race has players who go out."""
 
     def gain(self, position: Position, move: GameMove) -> None:
-        """Only a race has a pot."""
+        """Return None, since only a race has a pot."""
 
     def not_offered(self, position: Position) -> list[str]:
-        """A class gives no reasons for its moves."""
+        """Return no lines, since a class gives no reasons why a move is not legal."""
         return []
 
     def long_run(self) -> None:
-        """A class is played once."""
+        """Return None, since only a race has long-run figures."""
 
     def caveats(self, position: Position, value: Number) -> Caveats:
         """Return what the players see, and whatever makes the answer less than exact."""
@@ -123,6 +126,7 @@ class GameOptimum:
         return GameOptimum(schema, options, self._read)
 
     def _shift(self, position: Position, value: Number) -> float:
+        """Return how far a position's value moves if the fields' limits are doubled."""
         solved, node, _ = self._doubled._locate(position)
         doubled = float(solved.value(node))
         return 0.0 if isclose(doubled, value, rel_tol=1e-13) else doubled - float(value)

@@ -1,4 +1,7 @@
-"""Watching the places outside a game's fields in which its code could keep state."""
+"""Snapshots of the state that a game's code could keep outside its fields.
+
+A place is anything that can hold such state: a variable, container, cache or random generator.
+"""
 
 import random
 import sys
@@ -62,7 +65,10 @@ def _places(interpreter: Interpreter) -> Iterator[Place]:
 
 
 def _numpy_state(was_imported: bool) -> object:
-    """It is slow to import, and Numba's importing it is no change: only a draw after that is."""
+    """Return the state of NumPy's global generator, without the slow import of `numpy.random`.
+
+    If something else has imported it since the snapshot, that is no change until it is drawn from.
+    """
     state: Any = np.random.get_state() if "numpy.random" in sys.modules else None
     is_unused = state is None or (state[0] == "MT19937" and state[2] >= len(state[1]) - 1)
     return None if is_unused and not was_imported else state

@@ -16,7 +16,8 @@ from oddsmith.graph.source import slots_of
 
 Contents = tuple[Any, ...] | bytes  # objects, which are compared by identity, or plain data
 
-STATE, TABLE, CACHE, CHANCE = range(4)  # the kinds of place
+# Kinds of place: plain state, a dictionary, a function's cache, and a random generator.
+STATE, TABLE, CACHE, CHANCE = range(4)
 
 
 class Place(NamedTuple):

@@ -1,7 +1,7 @@
-"""The best moves in one component, by policy iteration. The code takes floats or fractions alike.
+"""The best moves in one strongly connected component, by policy iteration.
 
-With more than one player, values are shares of the win less an equal share. So for any number of
-players, endless play is worth 0.
+The code takes floats or fractions alike. With more than one player, a value is a share of the win
+less an equal share. So for any number of players, endless play is worth 0.
 """
 
 from typing import Any
@@ -20,16 +20,16 @@ from oddsmith.kernels.compiling import helper, inlined
 
 Number = Any  # a float or a fraction
 
-SETTLED, UNBOUNDED, UNSETTLED = range(3)
-TOLERANCE = 1e-14  # in floats, the share of its scale by which a move must be better
-_PLAIN_ROUNDS = 30  # after these, players take turns at random to switch, which breaks cycles
+SETTLED, UNBOUNDED, UNSETTLED = range(3)  # how policy iteration can end
+TOLERANCE = 1e-14  # in floats, the relative margin by which a move must be better
+_PLAIN_ROUNDS = 30  # after these, only a random half of the positions switch, to break cycles
 _MOST_ROUNDS = 5000
 _MOST_ROUNDS_OF_MANY = 300  # three players may have no equilibrium of this kind at all
 
 
 @inlined
 def advantage(loop: Loop, node: int, move: int, seat: int, seats: int) -> Number:
-    """Return how much a move is worth beyond the value now. A loop of equal values gives 0."""
+    """Return how much more a move is worth to a seat than the position's current value."""
     value = loop.values[node * seats + seat]
     if move == STOP:
         return -value
@@ -63,7 +63,7 @@ def choose_ways_out(loop: Loop, work: EliminationSpace, size: int, seats: int) -
 
 @helper
 def keep_playing(loop: Loop, size: int, seats: int) -> None:
-    """Give a move to players who have none: unlike a lone one, they cannot just stop."""
+    """Replace each `STOP` in the policy with a move, since only a lone player may stop."""
     for unknown in range(size * seats):
         node = unknown // seats
         for move in range(loop.move_starts[node], loop.move_starts[node + 1]):
@@ -122,7 +122,11 @@ def _improve(
     floor: Number,
     shuffle_seed: int,
 ) -> bool:
-    """Switch to better moves, passing on each gain at once. Return whether any is better."""
+    """Switch to better moves, updating values on the way, and return whether any is better.
+
+    If `shuffle_seed` is not 0, it picks about half of the positions to switch, and no value is
+    updated.
+    """
     improved = False
     for node in range(size):
         first, last = loop.move_starts[node], loop.move_starts[node + 1]
@@ -154,7 +158,7 @@ def _improve(
 
 @helper
 def _stall(loop: Loop, work: EliminationSpace, size: int, floor: Number) -> bool:
-    """Have whoever is behind play for ever where they cannot be stopped. Return whether they can.
+    """Make the player who is behind play for ever where they can, and return whether they can.
 
     No single move shows that gain, since stalling once only puts off the same value.
     """
@@ -177,7 +181,10 @@ def _stall(loop: Loop, work: EliminationSpace, size: int, floor: Number) -> bool
 
 @helper
 def _stalling_move(loop: Loop, work: EliminationSpace, node: int) -> int:
-    """Return a move that never leads on: any for a mover who is behind, else the one chosen."""
+    """Return a move that keeps play endless, or `STOP` if there is none.
+
+    A mover who is behind may take any move. For the other, only the policy's move counts.
+    """
     for move in range(loop.move_starts[node], loop.move_starts[node + 1]):
         is_open = move == loop.policy[2 * node] or (
             loop.values[2 * node] < 0 and loop.exits[move] >= 0

@@ -1,4 +1,8 @@
-"""What a piece of a game's code may read or change, as far as its names tell."""
+"""Finding what a piece of a game's code may read or change, from the names that it uses.
+
+`VERBS` are the methods of `Game` that throw or change the state of play, and `MUTATORS` are the
+methods that change a container in place.
+"""
 
 import ast
 import inspect

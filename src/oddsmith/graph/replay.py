@@ -23,7 +23,7 @@ from oddsmith.model.game import rules_of
 LOCK = RLock()
 """Held while a game's code runs at length, since a check puts its caches back as they were."""
 
-# Each of these counts the moves that are listed and the outcomes that are played.
+# The lengths of random walks, counted in moves listed plus outcomes played.
 _SHORT_WALK = 600
 _LONG_WALK = 30_000
 
@@ -36,7 +36,7 @@ _MOST_RUNS = 200  # of one play, to see it differ
 
 
 class Play(NamedTuple):
-    """One outcome of one move in a position, as a seed picks them, or with no seed, all of them."""
+    """One random outcome of one random move, picked by `seed`. With no seed, every outcome."""
 
     position: Position
     seed: int | None = None
@@ -51,7 +51,7 @@ class Replayed(NamedTuple):
 
     @property
     def size(self) -> int:
-        """How much work it was."""
+        """The work that the play took, in moves and outcomes."""
         return 1 + len(self.moves) + len(self.outcomes)
 
 
@@ -157,7 +157,10 @@ def _walk(interpreter: Interpreter, results: dict[Play, Replayed], work: int) ->
 
 
 def _replay(schema: Schema, before: Snapshot, results: dict[Play, Replayed]) -> None:
-    """Make some plays again, backwards and then in any order. Leave everything as it was before."""
+    """Repeat some plays backwards and then shuffled, and raise if a result differs.
+
+    The state outside the fields is left as it was `before`.
+    """
     plays = list(results)
     has_drawn = any(place.kind == CHANCE for place in before.changed())
     before.restore()
@@ -165,7 +168,7 @@ def _replay(schema: Schema, before: Snapshot, results: dict[Play, Replayed]) -> 
         if has_drawn:
             _refuse_chance(schema, plays)
         interpreter = Interpreter(schema)
-        # Backwards, each two plays come in the other order, with nothing left by earlier ones.
+        # Going backwards swaps every pair of plays, so none sees state that it saw before.
         order = plays[::-1] + Random(0).sample(plays, len(plays))
         differing = next((p for p in order if _result(interpreter, p) != results[p]), None)
         if differing:
@@ -186,6 +189,7 @@ def _refuse_chance(schema: Schema, plays: list[Play]) -> None:
 
 
 def _refusal(schema: Schema, plays: list[Play], differing: Play) -> LocatedError:
+    """Return the error for a play that differed, naming the lines that change outside state."""
     where = schema.describe(differing.position)
     changes = [(*line, place.name) for place, line in _changing_lines(schema, plays, False).items()]
     if not changes:

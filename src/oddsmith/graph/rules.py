@@ -1,4 +1,4 @@
-"""A `Game`, as the rest of Oddsmith sees it."""
+"""The `Rules` of a `Game` class, by which the rest of Oddsmith reads positions and solves it."""
 
 import copy
 import inspect
@@ -41,11 +41,11 @@ class GameRules:
         return {"name": self.name, "players": self.players} | rules
 
     def sentences(self) -> list[str]:
-        """Return what the class says of itself, then its rules, fields and moves."""
+        """Return the class's docstring, and then sentences on its rules, fields and moves."""
         return self.sentences_for(self.settings(), self.fields)
 
     def sentences_for(self, settings: Mapping[str, Any], fields: list[str]) -> list[str]:
-        """Return the same with these rules and fields."""
+        """Return the lines of `sentences`, for the given rules and fields."""
         about = (inspect.cleandoc(type(self.game).__doc__ or "")).split("\n\n")
         rules = [f"{name}={spelt(value)}" for name, value in settings.items() if name != "name"]
         lines = [" ".join(paragraph.split()) for paragraph in about if paragraph]
@@ -105,7 +105,7 @@ class GameRules:
         return after if is_certain and after and after[0] == DECISION else start
 
     def read_fields(self, fields: Mapping[str, object]) -> dict[str, Any]:
-        """Return fields as people type them, as the game holds them."""
+        """Convert fields from how people type them to how the game holds them."""
         columns = {typed.plain(column.name): column for column in self.schema.columns}
         read: dict[str, Any] = {}
         for name, value in fields.items():

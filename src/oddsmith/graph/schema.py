@@ -1,4 +1,8 @@
-"""The shape of a game: its fields as the columns of a position, and its moves and steps."""
+"""The shape of a game: its fields as the columns of a position, and its moves and steps.
+
+A position's first number is that of the step that is due, or `DECISION` if a player is to move. A
+step is a method that runs with no choice. The game's rules are its settings, such as a target.
+"""
 
 import inspect
 from collections.abc import Callable, Hashable, Iterable, Mapping
@@ -54,7 +58,7 @@ class MoveRule(NamedTuple):
 
 
 class Schema:
-    """A game's declarations, checked, and with its rules filled in."""
+    """A game's declarations, checked, with its rules filled in and its limits times `stretch`."""
 
     def __init__(self, game: Game, stretch: int = 1) -> None:
         self.game, self._stretch = game, stretch
@@ -66,7 +70,7 @@ class Schema:
             raise self.fault("minimize is for one player. With more, each plays to win.")
         self.scan = Scan(game)
         self.uncompilable: dict[Hashable, str] = {}
-        """What compiled play has shown that the compiler must not try, each with the reason."""
+        """The functions and variables that compiled play failed on, each with the reason."""
         self.is_advised = False
         """Whether the author has been told how to make the game quicker to solve."""
         self.pay: bool | None = None
@@ -215,5 +219,5 @@ class Schema:
 
 
 def _is_function(setting: Any) -> bool:
-    """An enumeration can be called too, but stands for its members."""
+    """Return whether a setting is a function. An enumeration is callable, but is not one."""
     return callable(setting) and not isinstance(setting, EnumType)

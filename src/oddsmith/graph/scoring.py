@@ -14,7 +14,7 @@ _TRIED_MOVES = 3000
 
 
 class Scoring(NamedTuple):
-    """How outcomes are scored. Two players who `pay` each other are after totals, and not wins."""
+    """How outcomes are scored. If `pay`, two players are after a total that one pays the other."""
 
     seats: int
     minimize: bool = False
@@ -33,7 +33,11 @@ class Scoring(NamedTuple):
         return self.seats > 1 and not self.pay
 
     def payoffs(self, kind: Kind) -> list[tuple[int, int]]:
-        """Return what an outcome pays each seat, as fractions. See `policy` for their scale."""
+        """Return what an outcome pays each seat, as a numerator and a denominator.
+
+        More is always better, so a total to be minimised is negated. A share of the win is given
+        less an equal share, so that a draw is worth 0.
+        """
         seats, winners = self.seats, kind.winners
         if seats == 1:
             gain = kind.gain + kind.gain_over * (winners == 1)
@@ -62,7 +66,10 @@ def objective_of(schema: Schema) -> Objective:
 
 
 def _calls_gain(schema: Schema) -> bool:
-    """Return whether two players gain. Code may name `gain` for a lone player, or as its own."""
+    """Return whether a game whose code names `gain` really calls it with two players.
+
+    The name may be another object's, or be used only with one player. Random play then decides.
+    """
     scan = schema.scan
     has_own = any(
         hasattr(thing, "gain")
@@ -74,7 +81,7 @@ def _calls_gain(schema: Schema) -> bool:
     interpreter, chooser, calls = Interpreter(schema), Random(0), list[object]()
     interpreter.play_as(Game, gain=lambda *given, **named: calls.append(given))
     position = first = schema.first_position()
-    with suppress(BadInput):  # a search says best what is wrong
+    with suppress(BadInput):  # the search will report the fault
         for _ in range(_TRIED_MOVES):
             move = chooser.choice(interpreter.moves(position))
             after = interpreter.sample(position, move, chooser)[1]

@@ -1,4 +1,8 @@
-"""Finding a throw that many positions could share, if it were made in a step."""
+"""Advising the author of a slow game to move a throw into a step.
+
+A throw within a move is listed again for every position that has the move. If the move instead
+clears the thrown fields and calls for a step, many positions lead to one, which lists it once.
+"""
 
 from contextlib import suppress
 from random import Random
@@ -18,9 +22,9 @@ _MOST_LISTED = 5000
 
 
 def unshared_throw(schema: Schema, found: Any) -> str | None:
-    """Return advice if a move, in some of the positions `found`, throws afresh what fields held."""
+    """Return that advice if it applies to a move in a sample of the positions `found`."""
     chooser = Random(0)
-    with LOCK, suppress(BadInput):  # the search will come to it
+    with LOCK, suppress(BadInput):  # the search will report the fault
         interpreter = Interpreter(schema)
         for _ in range(_TRIED):
             position = tuple(map(int, found[chooser.randrange(len(found))]))
@@ -40,7 +44,7 @@ def unshared_throw(schema: Schema, found: Any) -> str | None:
 def _thrown_afresh(
     interpreter: Interpreter, position: Position, move: GameMove, chooser: Random
 ) -> list[str]:
-    """Return the fields that a move sets in many ways, which are the same whatever they held."""
+    """Return the fields that a move throws in many ways, regardless of what they held before."""
 
     def afters(start: Position, made: GameMove) -> list[Position]:
         return [after for _, after in interpreter.outcomes(start, made, _MOST_LISTED) if after]

@@ -18,11 +18,12 @@ from oddsmith.model.text import rough
 from oddsmith.store.archive import Damaged
 
 WORTH_KEEPING = 0.3  # seconds; a graph that is solved sooner is not cached
-# Past so many edges, a game that was solved with no graph gets one only if need be, or never.
+# A game that was solved without a graph gets one past `MANY_EDGES` only if a question needs it, and
+# past `MOST_EDGES` never.
 MANY_EDGES = 10_000_000
 MOST_EDGES = 500_000_000
 
-Located = tuple[Solved, int, dict[GameMove, int]]
+Located = tuple[Solved, int, dict[GameMove, int]]  # a graph, a node, and its moves' numbers
 
 
 class Solutions:
@@ -85,7 +86,7 @@ class Solutions:
         return None
 
     def _solve(self, root: Position) -> Lookahead | None:
-        """Solve from a position. Return its values, unless it has a graph."""
+        """Solve from a position. Return the stored values, or None if it was solved as a graph."""
         began, routes, may_keep = time.monotonic(), *self._routes()
         found = routes.best(root, self._options.compile)
         if not isinstance(found, Graph):
@@ -126,13 +127,13 @@ class Solutions:
             self._value_cache.forget()
         if may_solve:
             lookahead = self._solve(start)
-        else:  # but a score card takes less time to solve than its graph would to refuse
+        else:  # solving by the turn is still quicker than finding that a graph is too large
             routes, may_keep = self._routes()
             lookahead = (values := routes.by_turn(start)) and self._take(values, may_keep)
         return lookahead if lookahead and lookahead.values.edges > MANY_EDGES else None
 
     def whole_graph(self, start: Position) -> Solved:
-        """Return the solved graph that holds a position, or refuse a game known to have none."""
+        """Return the solved graph that holds a position, or raise if it would be too large."""
         lookahead = self.without_graph(start, may_solve=False)
         if lookahead and lookahead.values.edges > MOST_EDGES:
             raise TooLarge(

@@ -57,7 +57,7 @@ def solve_graph(
 
 
 def solve_problem(problem: Problem, progress: Progress) -> SweepResult:
-    """Return the same for a graph whose outcomes are already floats."""
+    """Return each position's value, error and best move, for a graph given in floats."""
     links, seats, count = problem.links, problem.seats, len(problem.links.move_starts) - 1
     found = components_of(links, progress)
     size, moves, edges, total = found.largest.tolist()
@@ -103,7 +103,7 @@ def solve_problem(problem: Problem, progress: Progress) -> SweepResult:
     def guarded(call: Callable[[int, int], None], size: int, of_seats: int) -> None:
         try:
             call(size, of_seats)
-        except BaseException as error:  # it cannot pass through the kernel
+        except BaseException as error:  # an exception cannot pass through the kernel
             failures.append(error)
             work.state[IS_STOPPED] = 1
 

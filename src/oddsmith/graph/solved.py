@@ -1,4 +1,8 @@
-"""A solved graph: the values of its positions and moves, in floats or in fractions."""
+"""A solved graph: the values of its positions and moves, in floats or in fractions.
+
+A dead end is a position from which the game can never end. Values are worked out on the scale of
+`Scoring.payoffs`, and shown on the user's: as a chance of winning, or as a total.
+"""
 
 from fractions import Fraction
 from functools import cached_property
@@ -28,7 +32,7 @@ _MOST_FOR_FRACTIONS = 200_000  # outcomes up to which a loose bound is redone ex
 
 
 class Solved:
-    """A graph, solved."""
+    """A graph with the value of each position, its error, and a best move."""
 
     def __init__(
         self, schema: Schema, graph: Graph, options: Options, scoring: Scoring | None = None
@@ -48,7 +52,7 @@ class Solved:
         self.dead_end = int(dead_ends[0]) if len(dead_ends) else None
         """A position from which the game can never end, if there is one."""
         self.barred = np.zeros(len(graph.edge_starts) - 1, bool)
-        """By move: whether it would dodge costs by never finishing, and so costs without end."""
+        """By move: whether it needlessly risks a dead end, and so has an infinite cost."""
         self._is_unanswered = np.zeros(len(graph.positions), bool)
         has_gains = not scoring and any(Kind(*kind).gain for kind in graph.kinds)
         if self.dead_end and has_gains and self.scoring.seats == 1:
@@ -61,7 +65,10 @@ class Solved:
             self.is_exact = self._needs_fractions() and self._has_fractions()
 
     def _prefer_finishing(self) -> None:
-        """See that no total is best only because a dead end stops the game without ending it."""
+        """Solve again without the moves that needlessly risk a dead end.
+
+        Positions whose value depends on what a dead end means are marked as having no answer.
+        """
         unchecked = self.answer
         is_sure, is_straying = finishing_of(self.graph, unchecked, self._progress)
         finishing = unchecked
@@ -79,7 +86,7 @@ class Solved:
             self.answer = unchecked._replace(choices=choices)
 
     def _require_endless_play_free(self) -> None:
-        """The solver takes endless play to be worth 0, which it is not if it has payments."""
+        """Refuse endless play that has payments, since the solver takes it to be worth 0."""
         nodes = np.flatnonzero(self.reached)
         values = self.answer.values[2 * nodes]
         gaps = abs(self.move_worths(self.answer.choices[nodes]) - values)
@@ -211,7 +218,7 @@ class Solved:
         return choices
 
     def choice(self, node: int) -> int | None:
-        """Return the place among a position's moves of a best one with which the game finishes."""
+        """Return the index among a position's moves of a best one that lets the game finish."""
         move = self.answer.choices.item(node)
         if self.is_exact and not isinf(self._values(node)[0]):
             move = self._exact.choices.get(node, move)

@@ -1,4 +1,4 @@
-"""What can be told from a game's code without running it."""
+"""Static analysis of a game: what its bytecode, and the objects that it names, show."""
 
 import dis
 import inspect
@@ -27,7 +27,8 @@ from oddsmith.model.game import Game, members
 
 Line = tuple[str, int]  # a file and a line in it
 
-# Code may use `is` on more than None, perhaps even on a truth value, or make text of a value.
+# Marks for code that could tell equal values apart: it uses `is` on something other than None, may
+# use it on a boolean, or formats a value as text.
 IS, IS_BOOLEAN, TEXT = "<is>", "<is boolean>", "<text>"
 
 _PACKAGE = Path(__file__).parent.parent
@@ -107,7 +108,7 @@ class Scan:
         self.attributes = set[str]()
         """The names of the attributes that the code uses."""
         self.things: dict[int, tuple[str, Any]] = {}
-        """Each object that was reached, by its id, after the name that led to it."""
+        """By id: the name that led to each object that was reached, and the object."""
         self.functions = list[FunctionType]()
         """The game's own functions, as against those of libraries."""
         self.refused_lines: dict[Line, str] = {}
@@ -154,12 +155,12 @@ class Scan:
 
     @cached_property
     def asks_types(self) -> bool:
-        """Whether the code could tell a number from a stand-in, by `type` or by catching errors."""
+        """Whether the code could tell an `int` from a proxy, by `type` or by catching errors."""
         codes = (part for function in self.functions for part in codes_within(function.__code__))
         return any("type" in code.co_names or _catches(code) for code in codes)
 
     def stale_methods(self, fields: list[str]) -> dict[str, FunctionType]:
-        """Return without their caches the cached methods that read fields, even through others."""
+        """Return the cached methods that read fields, directly or not, without their caches."""
         stale = {}
         for name, member in self._members.items():
             if hasattr(type(member), "cache_info"):
@@ -259,7 +260,10 @@ class Scan:
 
 @lru_cache(maxsize=1024)
 def _mentions(code: CodeType, file: str) -> list[_Mention]:
-    """Return what some code names, and where it uses `is`. Code from two files can be equal."""
+    """Return what some code names, and where it uses `is`.
+
+    `file` is part of the cache's key, since code from two files can compare equal.
+    """
     found = []
     for part in codes_within(code):
         operands, previous = deque[Any](maxlen=3), ""
@@ -277,7 +281,7 @@ def _mentions(code: CodeType, file: str) -> list[_Mention]:
 
 
 def marks_of(code: CodeType) -> set[str]:
-    """Return the ways in which some code could tell equal things apart."""
+    """Return which of `IS`, `IS_BOOLEAN` and `TEXT` apply to some code."""
     uses = [
         name for operation, name, _ in _mentions(code, code.co_filename) if operation == "IS_OP"
     ]

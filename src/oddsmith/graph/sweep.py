@@ -1,6 +1,8 @@
-"""Solving a graph in floats, a component at a time, with a bound on each position's error.
+"""Solving a graph in floats, with a bound on each position's error.
 
-`docs/proofs.md` says why the bound holds.
+Its strongly connected components are solved one at a time, each after all that it leads to. A
+component in which play can come back to a position is called a loop. `docs/proofs.md` says why the
+bound holds.
 """
 
 from math import inf, isinf
@@ -32,11 +34,11 @@ from oddsmith.graph.policy import (
 )
 from oddsmith.kernels.compiling import helper, inlined
 
-LARGE_LOOP = 10_000  # positions, from which sweeps are tried first
+LARGE_LOOP = 10_000  # positions, from which value iteration is tried before policy iteration
 
 _ROUNDING = 2.0**-52  # twice the most that one operation is off by, as a share of its result
 _MARGIN = 1 + 1e-8  # for the rounding of the proof itself
-_EQUAL = 1e-12  # with three players it matters who gets a tie: the first move listed
+_EQUAL = 1e-12  # with three players or more, moves this close are tied, and the first is taken
 
 
 class Problem(NamedTuple):
@@ -68,7 +70,7 @@ def sweep(
     proof: Loop,
     work: EliminationSpace,
 ) -> None:
-    """Fill `answer`. `proof` shares the shape of `loop`, and has two seats."""
+    """Fill `answer`. `loop` is room for one component, and `proof` for bounding its error."""
     first = 0
     for place in range(found.largest[3]):
         if not found.is_last[place]:
@@ -93,7 +95,7 @@ def _worth(problem: Problem, answer: SweepResult, edge: int, seat: int) -> tuple
 
 @inlined
 def _solve_position(problem: Problem, answer: SweepResult, node: int) -> bool:
-    """Solve a position whose successors are solved, or return false if it is one of them."""
+    """Solve a position whose successors are solved, or return false if it leads to itself."""
     links, seats = problem.links, problem.seats
     best, best_value, best_error, best_can_end, highest = STOP, 0.0, 0.0, False, -inf
     for move in range(links.move_starts[node], links.move_starts[node + 1]):
@@ -113,7 +115,8 @@ def _solve_position(problem: Problem, answer: SweepResult, node: int) -> bool:
             error += chance * answer.errors[target] if target >= 0 else 0.0
         if first < last:
             error = error + size * (last - first + 4) * _ROUNDING if size < inf else 0.0
-            value = value if value == value else -inf  # endless gain is not worth endless loss
+            # A mix of infinite gain and loss counts as loss.
+            value = value if value == value else -inf
             highest = max(highest, value + error)
             answer.can_end[node] |= can_end
             is_better = value > best_value + (_EQUAL if seats > 2 else 0.0)

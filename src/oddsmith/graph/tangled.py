@@ -1,4 +1,8 @@
-"""Evaluating a policy with SciPy, in components where plain elimination fills in too much."""
+"""Evaluating a policy with SciPy, in components where plain elimination fills in too much.
+
+A large system is tried first by BiCGSTAB, with a Gauss-Seidel preconditioner. Any other is factored
+by SuperLU.
+"""
 
 from pathlib import Path
 from typing import Any
@@ -48,7 +52,7 @@ def _iterate(matrix: Any, rewards: Any, values: Any) -> bool:
         misses = rewards - matrix @ values
         if np.all(abs(misses) <= 2e-15 * (sizes @ abs(values) + abs(rewards))):
             return True
-        scale = abs(misses).max()  # its tests for breaking down are absolute
+        scale = abs(misses).max()  # BiCGSTAB's tests for breakdown are absolute
         change, failed = bicgstab(
             matrix, misses / scale, rtol=1e-8, maxiter=_MOST_ITERATIONS, M=sweeps
         )

@@ -17,12 +17,15 @@ class SearchMonitor:
     """Refuses a game that has no end of positions, and says what would make a slow one quick."""
 
     def __init__(self, schema: Schema, may_guess: bool = True) -> None:
-        """Unless it `may_guess`, a game is refused only on a proof."""
+        """With `may_guess` false, a game is refused only if it is proved to have no end."""
         self._schema, self._may_guess, self._check_growth = schema, may_guess, GrowthCheck(schema)
         self._due: float | None = time.monotonic() + _LONG
 
     def __call__(self, found: Any, count: int, is_long: bool = False) -> None:
-        """Look at the latest positions `found`, of so many. It may be known that it `is_long`."""
+        """Check a search that has `count` positions, of which `found` are the latest.
+
+        The slower checks run once: after two seconds, or sooner if the caller knows it `is_long`.
+        """
         self._check_growth(found)
         if self._due is None or not (is_long or time.monotonic() > self._due):
             return

@@ -1,4 +1,4 @@
-"""Python's side of a call-back: working out what compiled rules cannot, and no more than that.
+"""Python's side of a call-back, by which compiled rules have Python evaluate an expression.
 
 An answer is remembered under its inputs, so it must depend on them alone and change nothing. Where
 that does not hold there is no answer, and the rules are translated again or left uncompiled.
@@ -29,13 +29,14 @@ class Site(NamedTuple):
     """A place in compiled rules that calls Python."""
 
     function: Callable[..., Any]
-    takes: tuple[Type, ...]
-    fields: tuple[tuple[Column, Type], ...]  # that the game shows, if it is among the inputs
+    takes: tuple[Type, ...]  # the types of its inputs
+    fields: tuple[tuple[Column, Type], ...]  # those that it may read, if the game is an input
     returns: Type
-    words: Callable[[], str]  # what it is, for a message
-    culprit: Hashable  # what not to try again, if there is no answer here
+    words: Callable[[], str]  # describes the site, for a message
+    culprit: Hashable  # what to mark as uncompilable, if there is no answer here
     may_return_input: bool
-    unsure: Sequence[int]  # the inputs that it may make text of, whose 1 could stand for `True`
+    # The inputs that it may format as text, in which 1 could stand for `True`.
+    unsure: Sequence[int]
 
 
 class CallbackResult(NamedTuple):
@@ -47,7 +48,7 @@ class CallbackResult(NamedTuple):
 
 
 class _Forbidden(BaseException):
-    """Code that was called back did more than read its inputs. The game must not catch this."""
+    """Called-back code did more than read its inputs. `except Exception` will not catch this."""
 
 
 def _forbid(*_: object, **__: object) -> None:
@@ -72,13 +73,13 @@ class Answers:
         return property(lambda _: self._fields[name] if name in self._fields else _forbid())
 
     def answer(self, key: tuple[int, ...]) -> CallbackResult | None:
-        """Return the answer for a site's number and its inputs, if there is one. Hold `lock`."""
+        """Return the answer for a site's number and inputs, or None. The caller holds `lock`."""
         if key not in self._known:
             if len(self._known) > _MOST_SHARED:
                 self._known.clear()
             try:
                 self._known[key] = self._work_out(self.sites[key[0]], iter(key[1:]))
-            except (Exception, _Forbidden, SystemExit):  # the interpreter will say what it was
+            except (Exception, _Forbidden, SystemExit):  # the interpreter will report it
                 self._known[key] = None
         return self._known[key]
 
@@ -127,7 +128,7 @@ def _holders(things: list[Any]) -> list[int]:
 
 
 def _contents(thing: Any) -> Any:
-    """Return what differs afterwards if anything within a thing is changed."""
+    """Return a deep snapshot of a thing, which compares unequal if anything in it changes."""
     if not is_mutable(thing):
         return thing
     if isinstance(thing, list | tuple | set | frozenset | deque):

@@ -1,4 +1,4 @@
-"""Translating calls: of the game's own functions, of its verbs, and of Python's built-ins."""
+"""Translating calls: of the game's own functions, of `Game`'s methods, and of built-ins."""
 
 import ast
 import math
@@ -45,7 +45,8 @@ _SEQUENCE_METHODS = {"count": prelude.count, "index": prelude.index}
 _LIST_METHODS = {
     name: getattr(prelude, name) for name in ("copy", "sort", "pop", "remove", "reverse", "clear")
 }
-_VERBS_TAKE = {"throw": (0, ANY_DIE), "pool": (1, ANY_DIE), "draw": (0, INTS)}  # and at which place
+# By method of `Game`: which argument must be converted, and to what type.
+_VERBS_TAKE = {"throw": (0, ANY_DIE), "pool": (1, ANY_DIE), "draw": (0, INTS)}
 
 
 class Calls(Expressions):
@@ -53,11 +54,11 @@ class Calls(Expressions):
 
     @abstractmethod
     def listed(self, node: ast.expr, *meanwhile: ast.AST) -> Value:
-        """Return a sequence of what a loop over an expression takes, while other syntax runs."""
+        """Return an iterable's items as a sequence. `meanwhile` is what runs between items."""
 
     @abstractmethod
     def widen(self, holder: ast.expr, kind: Type, entries: Type) -> None:
-        """Start again if a variable's list could then take entries of another type."""
+        """Restart the translation if a variable's list needs a wider type to take `entries`."""
 
     def _call(self, node: ast.Call) -> Value:
         require(not any(isinstance(argument, ast.Starred) for argument in node.args))
@@ -87,7 +88,7 @@ class Calls(Expressions):
         return {str(keyword.arg): self.value(keyword.value) for keyword in node.keywords}
 
     def _argument(self, function: Any, call: ast.Call, node: ast.expr) -> Value:
-        # A list serves for an iterator that is used up at once, or that has no effects.
+        # An iterator can be replaced by a list if it is used up at once, or has no side effects.
         uses_up = function in (sum, min, max, sorted, list, tuple)
         if uses_up and self.is_loop_header(node):
             each = ast.copy_location(ast.Name("_each", ast.Load()), node)
@@ -95,7 +96,8 @@ class Calls(Expressions):
                 ast.GeneratorExp(each, [ast.comprehension(each, node, [], 0)]), node
             )
         if not isinstance(node, ast.GeneratorExp):
-            # What Python makes for a built-in may be an iterator, so Python does the call too.
+            # A called-back argument of a built-in may be an iterator, so the whole call is left to
+            # Python, unless the built-in takes numbers.
             takes_numbers = function in (range, abs, divmod) or len(call.args) > 1
             found = self.value(node) if isinstance(function, FunctionType) else self.compiled(node)
             require(found is not None or takes_numbers)
@@ -260,6 +262,7 @@ class Calls(Expressions):
         return self.call(method, game, *arguments, **keywords)
 
     def _rotate(self) -> Value:
+        """Write the rotating of each `Each` field as the turn passes. Aliased lists are copied."""
         addresses = [self.unit.attribute(name)[0] for name in self.unit.game._lists]
         for earlier, address in combinations(addresses, 2):
             with self.block(f"if peek(m, {earlier}) == peek(m, {address})"):

@@ -1,6 +1,8 @@
-"""The operations of compiled rules. Each gives Python's result or raises `Failed`.
+"""The primitive operations of compiled rules. Each gives Python's result or raises `Failed`.
 
-They are LLVM instructions, since Numba takes a tenth of a second to compile each function.
+They are emitted as LLVM instructions, since Numba takes a tenth of a second to compile each
+function. Generated source calls them by name. `memory` is the rules' array of 64-bit words, and
+`layout` says how lists and objects are held in it.
 """
 
 from collections.abc import Callable
@@ -104,6 +106,7 @@ def as_number(emit: _Emitter, number: Any) -> Any:
 
 @_operation
 def assigned(emit: _Emitter, local: Any) -> Any:
+    """Return a local variable's value, or fail if it has not been assigned."""
     emit.fail_if(local, "==", UNSET)
     return local
 
@@ -116,7 +119,10 @@ def is_whole(emit: _Emitter, word: Any) -> Any:
 
 @_operation
 def is_plain(emit: _Emitter, word: Any) -> Any:
-    """Whether it is a whole number or a name, which are equal only if their words are."""
+    """Whether a value is a whole number, string, None or plain enumeration member.
+
+    Two of those are equal only if their words are.
+    """
     return emit.ir.icmp_signed("!=", emit.ir.ashr(word, _WORD(32)), _WORD(OBJECT_TAG))
 
 
@@ -127,7 +133,7 @@ def count_bits(emit: _Emitter, word: Any) -> Any:
 
 @_operation
 def ask(emit: _Emitter, memory: Any, first: Any, second: Any) -> None:
-    """Call Python, which returns whether it has an answer."""
+    """Call the Python function whose address is at `ASK`, and fail unless it has an answer."""
     kind = ir.FunctionType(_WORD, [_WORD, _WORD]).as_pointer()
     function = emit.ir.inttoptr(emit.ir.load(emit.at(memory, ASK)), kind)
     emit.fail_if(emit.ir.call(function, [first, second]), "!=", 1)
@@ -180,7 +186,7 @@ def is_past(emit: _Emitter, number: Any, stop: Any, step: Any) -> Any:
 
 @_operation
 def use_fuel(emit: _Emitter, memory: Any) -> Any:
-    """Count a pass of a loop. Ctrl-C cannot stop a kernel, so the interpreter gets endless ones."""
+    """Count a pass of a loop, and fail after too many, since Ctrl-C cannot stop a kernel."""
     fuel = emit.ir.sub(emit.ir.load(emit.at(memory, FUEL)), _WORD(1))
     emit.fail_if(fuel, "<", 0)
     emit.ir.store(fuel, emit.at(memory, FUEL))
@@ -214,7 +220,7 @@ def locate(emit: _Emitter, memory: Any, sequence: Any, place: Any) -> Any:
 
 @_operation
 def writable(emit: _Emitter, memory: Any, sequence: Any) -> Any:
-    """The same list, unless it is a constant."""
+    """Return the same list, or fail if it is read-only."""
     emit.fail_if(emit.ir.load(emit.at(memory, sequence, 2)), "==", READ_ONLY)
     return sequence
 

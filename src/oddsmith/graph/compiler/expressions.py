@@ -1,6 +1,8 @@
 """Translating expressions into one checked operation a line, in Python's order of evaluation.
 
-An expression that has no translation is called back, with its parts that have one as its inputs.
+An expression that has no translation is called back, which means that Python evaluates it. Those of
+its parts that do have a translation become the inputs. The method for a kind of syntax node is
+found by the node's name, as `_binop` is for `ast.BinOp`.
 """
 
 import ast
@@ -77,7 +79,7 @@ class Expressions(Operators, ABC):
     def called_back(
         self, node: ast.expr, returns: Type = ANY, then: Any = None, **options: Any
     ) -> Value:
-        """Return what Python makes of an expression, and `then` of that."""
+        """Return an expression as Python evaluates it, passed through `then` if that is given."""
         calls = [part for part in ast.walk(node) if self._may_change_lists(part)]
 
         plain = list[Value]()
@@ -91,7 +93,8 @@ class Expressions(Operators, ABC):
             if getattr(part, "attr", None) in self.unit.named_fields:
                 return None  # Python reads it from the game, which knows its true type
             end = part.end_lineno or 0, part.end_col_offset or 0
-            # Python's share is worked out last, which a later call could tell.
+            # The call-back runs after all its inputs. So a part that comes before a call which may
+            # change lists gets a call-back of its own, to keep Python's order.
             if any((call.lineno, call.col_offset) >= end for call in calls):  # type: ignore[attr-defined]
                 with suppress(Uncompilable):
                     return self.value(part)
@@ -107,7 +110,7 @@ class Expressions(Operators, ABC):
             raise self._failures.get(node, error) from None
 
     def _is_plain(self, node: ast.expr) -> bool:
-        """Return whether an expression is sure to have no truth value in it."""
+        """Return whether an expression's value is sure to hold no booleans."""
         if isinstance(node, ast.Call) and self.outer(node.func) in (sorted, tuple, list, min, max):
             return all(map(self._is_plain, node.args))
         if isinstance(node, ast.Subscript):
@@ -123,7 +126,7 @@ class Expressions(Operators, ABC):
         return function is None or isinstance(function, FunctionType)
 
     def value_as(self, node: ast.expr, kind: Type, **options: Any) -> Value:
-        """Return an expression as some type. A new list that Python makes can be changed."""
+        """Return an expression converted to a type. A new list from Python stays writable."""
         if not kind.is_sequence:
             return self.converted(self.value(node), kind)
         first_line, found = len(self.lines), self.compiled(node)
@@ -151,7 +154,7 @@ class Expressions(Operators, ABC):
 
     @contextmanager
     def blaming(self, node: ast.expr | ast.stmt) -> Iterator[None]:
-        """Name the innermost construct that cannot be compiled."""
+        """Name this node in an `Uncompilable` from within, unless a part of it is named."""
         around, self.words = self.words, lambda: located(self.file, node)
         try:
             yield

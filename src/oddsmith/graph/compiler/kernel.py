@@ -1,4 +1,4 @@
-"""Compiling a translation, or loading it from the cache."""
+"""Compiling a game's generated source into a kernel, or loading that from the cache."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -17,7 +17,11 @@ def kernel_of(
     more: Mapping[str, Any] = {},
     mark: Callable[[Any], Any] = helper,
 ) -> Callable[..., Any]:
-    """Return the `outermost` of a translation's functions, compiled. They may use `more` names."""
+    """Return the kernel of a translation.
+
+    `outermost` picks the function that Python calls from the names that the source defines. The
+    source may use the names in `more`, and `mark` declares each of its functions as a helper.
+    """
     if not translation.is_loaded:
         given = checked.OPERATIONS | vars(store) | vars(memory) | dict(more)
         names = defined(translation.source, given)

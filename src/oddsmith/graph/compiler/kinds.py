@@ -1,4 +1,4 @@
-"""The kinds of value that compiled rules know. `layout` says how each lies in their memory."""
+"""The types of value that compiled rules know, and the error for what cannot be compiled."""
 
 import ast
 from fractions import Fraction

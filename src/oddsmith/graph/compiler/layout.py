@@ -1,9 +1,9 @@
 """How values lie in the memory of compiled rules, and how Python reads them back.
 
-Every value is one 64-bit word. For a sequence it is the address of its length, which is followed by
-the address of its entries and their room, or `READ_ONLY`. For a record it is the address of its
-parts, and for a set that of a word with a bit for each choice. An object that Python holds is its
-number, under a tag.
+Every value is one 64-bit word. For a sequence it is the address of three words: its length, the
+address of its entries, and its room (capacity) or `READ_ONLY`. For a record it is the address of
+its parts, and for a set that of a word with a bit for each choice. An object that Python holds is
+its index in `Objects`, with a tag in the upper 32 bits.
 """
 
 from collections.abc import Iterator, Mapping
@@ -17,13 +17,14 @@ from oddsmith.model.choices import Choices
 from oddsmith.model.dice import Die, fraction
 
 READ_ONLY = -1  # the room of a list that others may hold too, such as a constant
-# Tags are the upper halves of words. A name, such as a string, is equal to nothing but itself.
+# `NAME_TAG` marks strings, None and plain enumeration members, which can be compared by their words
+# alone. `OBJECT_TAG` marks all other objects.
 NAME_TAG, OBJECT_TAG = -0x7531F22C, -0x7531F22B
 NONE_WORD = NAME_TAG << 32
 
 
 class Objects:
-    """The objects that compiled rules hold by number. Plain ones that are alike have one number."""
+    """The Python objects that compiled rules refer to by index. Equal plain values share one."""
 
     def __init__(self) -> None:
         self._held, self._words = list[Any](), dict[Any, int]()
@@ -56,7 +57,7 @@ def _identity_key(value: Any) -> Any:
 
 
 class WordLayout:
-    """Words that are to stand from some address on."""
+    """Lays Python values out as `words`, which are to be copied to the address `start`."""
 
     def __init__(self, objects: Objects, start: int = 0) -> None:
         self.words, self._objects, self._start = list[int](), objects, start
@@ -93,7 +94,7 @@ def _parts(value: Any, kind: Type) -> list[Any]:
 
 
 class Reader:
-    """Makes values again from the words that `CallingBack` wrote for them."""
+    """Rebuilds Python values from the words that `Writer.call_back` puts in a call-back's key."""
 
     def __init__(
         self, objects: Objects, constants: Mapping[int, Any], choices: Mapping[str, Choices]

@@ -1,4 +1,4 @@
-"""Translating loops, and what they go through."""
+"""Translating `for` loops, and the iterables that they go through."""
 
 import ast
 import itertools
@@ -38,7 +38,7 @@ class Loops(Calls):
             body()
 
     def listed(self, node: ast.expr, *meanwhile: ast.AST) -> Value:
-        """Return a sequence of what a loop over an expression takes, while other syntax runs."""
+        """Return an iterable's items as a sequence. `meanwhile` is what runs between items."""
         if isinstance(node, ast.GeneratorExp) and not self._could_change(node, meanwhile):
             return self._listcomp(node)
         found = self.compiled(node)
@@ -77,7 +77,7 @@ class Loops(Calls):
         return sum(getattr(p, "id", None) in game_names for p in ast.walk(node)) > len(fields)
 
     def _iterator(self, node: ast.expr, *body: ast.AST) -> Callable[[Value], Taken]:
-        """Return what writes the taking of a loop's next entry, or its `break` if none is left."""
+        """Return a function that writes the code to take a loop's next item, or to `break`."""
         function = self.outer(node.func) if isinstance(node, ast.Call) else None
         arguments = getattr(node, "args", [])
         keywords = [ast.unparse(keyword) for keyword in getattr(node, "keywords", [])]

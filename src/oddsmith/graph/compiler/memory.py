@@ -1,6 +1,8 @@
-"""The memory of compiled rules: their constants, the answers of call-backs, and room for lists.
+"""The memory of compiled rules: their constants, the answers of call-backs, and a heap for lists.
 
-Each thread has its own. A remembered answer is its key's hash, its word, and then its key.
+Each thread has its own. A call-back asks Python to evaluate something. Its key is the number of its
+site and then its inputs, and its answer is memoised in a hash table. An entry there is the key's
+hash, the answer's word, and then the key.
 """
 
 import ctypes
@@ -40,7 +42,7 @@ def push_entries(m: Words, sequence: int) -> int:
 
 @helper
 def recall(m: Words, start: int) -> int:
-    """Return the answer for the key that lies from `start` to the top, and take the key away."""
+    """Pop the key that lies from `start` to the top of the heap, and return its answer."""
     length, mixed = peek(m, TOP) - start, 0
     for place in range(length):
         mixed = (mixed ^ mixed >> 29 ^ peek(m, start + place)) * -0x61C8864680B583EB
@@ -73,7 +75,7 @@ class KernelMemory:
         self.words[ASK] = ctypes.cast(self._ask, ctypes.c_void_p).value or 0
 
     def run(self, kernel: Callable[..., Any], *arguments: Any) -> Any:
-        """Call a kernel with these words, and then the other arguments."""
+        """Call a kernel with this memory as its first argument."""
         self._unanswered = -1
         # The last call may have stopped in the middle of a move's throws, for want of room.
         self.words[self._unit.attribute("_taped")[0]] = 0
@@ -105,6 +107,7 @@ class KernelMemory:
         return kind(uncompilable.setdefault(site.culprit, f"{site.words()} cannot be compiled"))
 
     def _answer(self, start: int, mixed: int) -> bool:
+        """Answer a call-back that missed the table, and store it. Return false if it has none."""
         key, answers = tuple(self.words[start : self.words[TOP]].tolist()), self._unit.answers
         with answers.lock:
             self._unanswered = key[0]
@@ -131,7 +134,7 @@ class KernelMemory:
 
 
 class MemoryPool:
-    """Lends memories to threads. They are used again, since they hold answers."""
+    """Lends a `KernelMemory` to each thread. They are reused, since they hold memoised answers."""
 
     def __init__(self, unit: Unit) -> None:
         self._unit, self._idle = unit, list[KernelMemory]()

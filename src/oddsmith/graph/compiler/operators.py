@@ -1,4 +1,4 @@
-"""Python's operators, for values of each type."""
+"""Translating Python's operators, for compiled values of each type."""
 
 import ast
 import operator
@@ -12,7 +12,7 @@ from oddsmith.graph.compiler.kinds import ANY, INT, NONE, common_type, require
 from oddsmith.graph.compiler.unit import Value
 from oddsmith.graph.compiler.writer import ONE, ZERO, Writer
 
-# Each has any code for whole numbers, and its function for Python.
+# By operator: its code for whole numbers, if it has any, and the function to call back otherwise.
 _ARITHMETIC: dict[type, tuple[str, Any]] = {
     ast.Add: ("add({}, {})", operator.add),
     ast.Sub: ("subtract({}, {})", operator.sub),
@@ -41,7 +41,7 @@ _OPPOSITES = {ast.NotEq: ast.Eq(), ast.NotIn: ast.In(), ast.IsNot: ast.Is()}
 
 
 class Operators(Writer):
-    """The part of a function's translation that works on values that it already has."""
+    """The part of a function's translation that applies operators to translated values."""
 
     def operate(self, how: ast.operator, left: Value, right: Value) -> Value:
         """Return the result of a binary operator."""
@@ -146,6 +146,9 @@ class Operators(Writer):
 
 
 def _is_same_member(first: Any, second: Any) -> bool:
-    """Other things that are equal may or may not be the same in Python."""
+    """Return `first is second`, if one is None or an enumeration member.
+
+    Compiled rules do not keep the identity of other objects.
+    """
     require(any(isinstance(each, Enum | None) for each in (first, second)))
     return id(first) == id(second)

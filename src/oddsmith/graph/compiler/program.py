@@ -1,4 +1,9 @@
-"""A whole game as source for Numba: its functions, and the loop that plays every move."""
+"""Translating a whole game into source for Numba, with the loop that plays every move.
+
+The generated `show` copies a position into the game's fields. After a move, `record` appends the
+outcome to a batch, as a record: a word that says whether it is the last of its move or position,
+then its `Kind`, and then the position that follows.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
@@ -53,7 +58,7 @@ class Translation(ABC):
 
     @property
     def is_loaded(self) -> bool:
-        """Whether using it costs nothing more."""
+        """Whether this process already has its kernel."""
         return self.source in loaded
 
     @property
@@ -62,12 +67,12 @@ class Translation(ABC):
         return key_of(version(), self.source)
 
     def _finish(self, last: str) -> None:
-        """Take the source of the function that calls the others."""
+        """Complete `source`, given that of the function that calls the others."""
         self.unit.finish()
         self.source = "\n\n".join([*self.unit.functions.values(), last])
 
     def _shape(self, number: int) -> Value:
-        """Return a number that depends on the lengths of the lists."""
+        """Return a size or offset that may vary with the rules, and so is read from memory."""
         return self.unit.setting(number)
 
     def _write_show_and_record(self) -> None:
@@ -164,7 +169,10 @@ class Translation(ABC):
     def _ask(
         self, option: ArgumentFunction | tuple[Any, ...], call: list[Value], then: Any, kind: Type
     ) -> Value:
-        """Return an option's answer. If it is left to Python, `then` makes it of a known `kind`."""
+        """Return the values of a move's argument, or the result of its `when`.
+
+        If the function is left to Python, `then` converts its result to the type `kind`.
+        """
         code = self._code
         if not isinstance(option, ArgumentFunction):
             return code.temporary(*self.unit.constant(option))

@@ -28,7 +28,7 @@ from oddsmith.model.progress import Progress
 
 _OUTCOMES_A_CALL = 1 << 20
 _MOST_EDGES = 2**31 - 1  # they are numbered in 32 bits
-_SOLVING_BYTES = 60  # that each position will need later
+_SOLVING_BYTES = 60  # the memory that solving will need for each position
 
 
 def search_compiled(
@@ -75,7 +75,7 @@ def search_compiled(
 
 
 class _Tables:
-    """A store that grows. Its arrays start large, since pages cost nothing until they are used."""
+    """A `Store` that grows. Its arrays start large, since unused pages cost nothing."""
 
     def __init__(self, schema: Schema, root: Position, scratch: int, progress: Progress) -> None:
         self._width, self._record = len(root), 1 + KIND_WIDTH + len(root)

@@ -1,4 +1,9 @@
-"""Translating a function's statements. One with no method here leaves the function to Python."""
+"""Translating a function's statements.
+
+The method for a kind of statement is found by its name, as `_if_statement` is for `ast.If`. A
+statement with no method makes the whole function uncompilable. Each variable has one type, and if a
+later value does not fit it, the translation restarts with a wider one.
+"""
 
 import ast
 from collections.abc import Iterator, Mapping, Sequence
@@ -73,7 +78,11 @@ class Statements(Loops):
         return self.source(name, ["m", *(f"a_{own}" for own in types)]), returns
 
     def _changed_lists(self, node: ast.AST) -> set[str]:
-        """Return the variables that seem to hold lists that change, unless Python can do it all."""
+        """Return the variables that seem to hold lists which the function changes or stores.
+
+        There are none if it neither sets a list field nor calls `Game`'s methods, since Python can
+        then run the whole function.
+        """
         stores = [part for part in ast.walk(node) if isinstance(part, ast.Assign)]
         to_fields = [s.value for s in stores if any(self._is_list_field(t) for t in s.targets)]
         if not to_fields and not self.names_used_by(self.function) & VERBS:
@@ -125,13 +134,13 @@ class Statements(Loops):
         self.write(f"return as_number({self.converted(result, kind).code})")
 
     def _make_room(self, name: str, kind: Type, other: Type) -> None:
-        """Start again, if a variable's type cannot hold another."""
+        """Restart the translation with a wider type for a variable, if it cannot hold `other`."""
         if (both := common_type(kind, other)) != kind:
             self._wider[name] = both
             raise _Widened
 
     def widen(self, holder: ast.expr, kind: Type, entries: Type) -> None:
-        """Start again if a variable's list could then take entries of another type."""
+        """Restart the translation if a variable's list needs a wider type to take `entries`."""
         if isinstance(holder, ast.Name) and holder.id not in self._arguments:
             self._make_room(holder.id, kind, kind.of(entries))
 
@@ -233,7 +242,7 @@ class Statements(Loops):
         if isinstance(target, ast.Tuple | ast.List):
             return self.compiled(node) or self.listed(node)
         if isinstance(target, ast.Attribute) and self._is_list_field(target):
-            # Its old list is let go, so no harm is done if Python hands that back.
+            # The field's old list is being replaced, so a call-back may return that same list.
             read = {
                 name
                 for name in names_in(node)
@@ -244,7 +253,8 @@ class Statements(Loops):
                 node, self.unit.variables[target.attr][1], may_return_input=is_alone
             )
         maker = self.outer(node.func) if isinstance(node, ast.Call) else None
-        require(not (isinstance(maker, type) and issubclass(maker, Iterator)))  # use changes one
+        # Iterators have state.
+        require(not (isinstance(maker, type) and issubclass(maker, Iterator)))
         first_line, found = len(self.lines), self.value(node)
         name = getattr(target, "id", None)
         if found.type == ANY and name in self._lists and isinstance(node, ast.Call):

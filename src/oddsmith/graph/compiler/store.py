@@ -1,7 +1,8 @@
-"""The graph as compiled rules build it.
+"""The tables in which compiled rules build a game's graph.
 
-Rules play a batch of positions, and write a record for each outcome: what it ends, its kind, and
-the position that follows. Numbering a whole batch at once lets its look-ups overlap.
+The rules play a batch of positions, and write a record for each outcome: whether it is the last of
+its move or position, its kind, and the position that follows. Positions and kinds are then numbered
+by two hash tables. Doing that for a whole batch lets the cache misses overlap.
 """
 
 from typing import NamedTuple
@@ -21,12 +22,15 @@ Words = NDArray[np.int64]
 POSITIONS, KINDS, NODE, MOVES, EDGES, BATCH_NODE, WIDTH, SCRATCH, IS_LIMITED, COUNTS = range(10)
 
 _BATCH = 4096  # words, unless one position needs more
-_AHEAD = 16  # records by which a slot is sent for before it is needed
+_AHEAD = 16  # how many records ahead a hash slot is prefetched
 _FUEL = 300_000_000  # passes of loops for one position
 
 
 class Store(NamedTuple):
-    """Rows of positions and kinds are flat. A slot holds a row's hash above its number plus 1."""
+    """The graph so far. `positions` and `kinds` hold their rows end to end.
+
+    A hash slot has a row's hash in its upper 32 bits, and the row's number plus 1 in the lower.
+    """
 
     counts: Words
     batch: Words
@@ -56,7 +60,7 @@ def open_position(m: Words, counts: Words) -> bool:
 
 @inlined
 def show_list(m: Words, positions: Words, home: int, start: int, room: int, is_pool: int) -> int:
-    """Fill a list from the position, and return it."""
+    """Copy a list field from the current position to the address `home`, and return that."""
     start += peek(m, ROW) + is_pool
     length = peek(positions, start - 1) if is_pool else room
     poke(m, home, length)
@@ -71,7 +75,7 @@ def show_list(m: Words, positions: Words, home: int, start: int, room: int, is_p
 def record_list(
     m: Words, batch: Words, handle: int, start: int, room: int, is_pool: int, is_sorted: int
 ) -> None:
-    """Write a list into a record. A pool goes after its length, and padded."""
+    """Write a list into a record. A pool is written as its length and then its padded entries."""
     length, entries = peek(m, handle), peek(m, handle + 1)
     if length > room or (length < room and not is_pool):
         fail()
@@ -139,7 +143,7 @@ def add_batch(store: Store, filled: int) -> bool:
         store.targets[np.uintp(edge)], store.kind_numbers[np.uintp(edge)] = target, kind
         edge += 1
         move, node = move + (ends > 0), node + (ends == ENDS_POSITION)
-        # Written early, these are written again until they are right, which saves a branch.
+        # To save a branch, these are written for every outcome. The last write is the right one.
         store.edge_starts[np.uintp(move + (ends == 0))] = edge
         store.move_starts[np.uintp(node + (ends != ENDS_POSITION))] = move
     counts[NODE], counts[MOVES], counts[EDGES] = node, move, edge
@@ -200,7 +204,7 @@ def _number(
 
 
 def find(store: Store, position: Words, add: bool) -> int:
-    """Return the number of a position. One that is new is added, or else gives -1."""
+    """Return the number of a position. A new one is added if `add`, and otherwise gives -1."""
     rows, slots, width = store.positions, store.position_slots, len(position)
     if add:
         tag = _tag(position, 0, width)
@@ -216,7 +220,7 @@ def number_in(rows: Words, slots: Words, position: Words) -> int:
 
 
 def move_slots(slots: Words, larger: Words) -> None:
-    """Fill a larger table of slots. Both are in order of hash, so this runs straight through."""
+    """Rehash into a larger table. Both are in order of hash, so memory is read in order."""
     for held in slots:
         if held:
             slot = (held >> 32) * len(larger) >> 31

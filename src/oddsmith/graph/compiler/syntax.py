@@ -34,7 +34,7 @@ def definition(function: FunctionType) -> Definition:
 
 
 def given_truths(functions: Iterable[FunctionType]) -> set[str]:
-    """Return the attributes that some functions set to a comparison, or to the like."""
+    """Return the attributes to which some functions may assign a boolean."""
     found = set[str]()
     for function in functions:
         with suppress(Uncompilable):

@@ -1,4 +1,4 @@
-"""Cutting an expression into the parts that compile, and a function of those for Python."""
+"""Splitting an expression into the parts that compile, and a Python function of those."""
 
 import ast
 import copy
@@ -15,7 +15,7 @@ _NO_VALUES = ast.Starred, ast.Slice, ast.FormattedValue, ast.JoinedStr, ast.Cons
 
 
 class Template:
-    """An expression with a hole for each part that `compiled` gives a value for."""
+    """An expression with a parameter, or hole, for each part that `compiled` can translate."""
 
     def __init__(
         self,
@@ -30,13 +30,13 @@ class Template:
             require(getattr(part, "id", None) != "super")
         method = getattr(node, "func", None)
         if isinstance(method, ast.Attribute) and method.attr in MUTATORS:
-            require(isinstance(method.value, ast.Call))  # what that makes is no one else's
+            require(isinstance(method.value, ast.Call))  # only a call's result is safe to change
         self._variables, self._compiled = variables, compiled
         self.holes: dict[str, Value] = {}
         self._body = self._with_holes(node)
 
     def function(self, file: str, outer: Mapping[str, Any], then: Any) -> Callable[..., Any]:
-        """Return the function that takes the holes in order, and hands its result to any `then`."""
+        """Return the expression as a function of its holes, passed through `then` if given."""
         tree: Any = ast.parse(f"lambda {', '.join(self.holes)}: 0", mode="eval")
         tree.body.body = (
             ast.Call(ast.Name("_then", ast.Load()), [self._body], []) if then else self._body

@@ -1,4 +1,4 @@
-"""What the translations of a game's functions share: their memory, and each other."""
+"""The compilation unit: the memory layout and translated functions that a game's code shares."""
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
@@ -15,7 +15,16 @@ from oddsmith.graph.interpreter import Interpreter, Kind
 
 Result = TypeVar("Result")
 
-# The start of memory. `KIND` is followed by the rest of a `Kind`, and `DUE` by the number fields.
+# The first words of memory:
+#   TOP, END     the heap's next free word, and its end
+#   FUEL         how many more passes of loops are allowed
+#   ROW          where the current position starts in the array of positions
+#   FILLED       how many words of the batch of outcomes are written
+#   RANDOM       the random generator's count, in a simulation
+#   SLOTS        the address of the hash table of call-backs' answers
+#   ASK, ANSWER  the address of the Python function that answers, and its latest answer
+#   KIND         the `Kind` of the outcome being played
+# Then come the step that is `DUE`, and the fields.
 TOP, END, FUEL, ROW, FILLED, RANDOM, SLOTS, ASK, ANSWER, KIND = range(10)
 KIND_WIDTH = len(Kind._fields)
 DUE = KIND + KIND_WIDTH
@@ -30,7 +39,7 @@ class Retranslate(Uncompilable):
 
 
 def with_retries(attempt: Callable[[], Result]) -> Result:
-    """Return the result of something that translates the rules, trying again if that can help."""
+    """Return the result of `attempt`, calling it again each time that it raises `Retranslate`."""
     while True:
         try:
             return attempt()
@@ -49,7 +58,10 @@ Translate = Callable[["Unit", FunctionType, str, Mapping[str, Type]], tuple[str,
 
 
 class Unit:
-    """Rules and constants go in memory and not in the code, so that the code serves them all."""
+    """The translated functions of one game, and its constants.
+
+    The values of rules go in memory and not in the code, so one compiled kernel serves them all.
+    """
 
     def __init__(self, interpreter: Interpreter, translate: Translate) -> None:
         self.interpreter, self._translate = interpreter, translate
@@ -137,7 +149,7 @@ class Unit:
         """Return the name of a function's translation, and the type of its result."""
         if (key := (function, *types.values())) not in self._translated:
             name = f"f{len(self._translated)}_{function.__code__.co_name.strip('<>')}"
-            self._translated[key] = Uncompilable()  # should it call itself
+            self._translated[key] = Uncompilable()  # so that recursion is refused
             try:
                 self.functions[name], returns = self._translate(self, function, name, types)
                 self._translated[key] = Value(name, returns)

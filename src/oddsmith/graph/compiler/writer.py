@@ -1,4 +1,8 @@
-"""Writing the lines of one compiled function: its blocks, its lists, and its calls to Python."""
+"""Writing the lines of one compiled function: its blocks, its lists, and its calls to Python.
+
+A `Value` is the source code for one 64-bit word, with the type that the word stands for. A method
+that returns a `Value` also writes any lines that are needed to compute it.
+"""
 
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager
@@ -157,7 +161,11 @@ class Writer:
     # Sets of choices
 
     def bits(self, members: Value, kind: Type, must_fit: bool) -> Value:
-        """Return a collection as the bits of a set. What is no choice is left out, if it may be."""
+        """Return a collection as the bit mask of a set field.
+
+        A member that is not among the field's choices fails if `must_fit`, and is otherwise left
+        out.
+        """
         if members.type == kind:
             return self.temporary(f"peek(m, {members.code})")
         choices = self.unit.choices[kind.labels[0]]
@@ -224,7 +232,8 @@ class Writer:
         answer = self.temporary(f"recall(m, {start.code})", returns)
         if not returns.is_sequence:
             return answer
-        made = self.call(prelude.copy, answer._replace(type=INTS))  # the answer may be forgotten
+        # The table of answers may be cleared.
+        made = self.call(prelude.copy, answer._replace(type=INTS))
         with self.block(f"if peek(m, {answer.code} + 2) == {READ_ONLY}"):
             self.write(f"poke(m, {made.code} + 2, {READ_ONLY})")
         return Value(made.code, returns)
@@ -270,7 +279,7 @@ class Writer:
         plain: Callable[..., Any],
         returns: Type = ANY,
     ) -> Value:
-        """Return an operation, which is left to Python unless its operands prove to be numbers."""
+        """Return `compiled` of the operands if they are whole at run time, or call back `plain`."""
         tests, numbers = [], []
         for operand in operands:
             if operand.type == ANY:

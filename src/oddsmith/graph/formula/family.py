@@ -42,6 +42,7 @@ class Family:
                 raise self._unfit("its chances and gains are not ratios of short polynomials")
 
     def _fit(self, graphs: list[Graph]) -> bool:
+        """Fit a ratio to each chance and gain of some graphs, and return whether all fit."""
         numbers = np.zeros(len(graphs[0].targets), np.int32)
         for graph in graphs:
             self._require_alike(graphs[0], graph)
@@ -58,7 +59,7 @@ class Family:
             self.gains.append(gain)
             kinds.append((1, 1, 0, 1, *seen[0][4:]))
         self.graph = replace(graphs[0], kind_numbers=numbers, kinds=kinds)
-        """Its kinds of outcome have only their turns and winners."""
+        """The shape that the graphs share. Only the turns and winners of its kinds are real."""
         return True
 
     def at(self, value: fmpq) -> Graph:
@@ -103,7 +104,7 @@ def as_fraction(number: fmpq) -> Fraction:
 
 
 def _spread(low: fmpq, high: fmpq) -> Iterator[fmpq]:
-    """Yield numbers all over a range, from near its ends on. Of a wide one, most are small."""
+    """Yield sample points within a range, starting near its ends. In a wide one, they are small."""
     for number in count():
         share = fmpq((1, _GRID - 1)[number] if number < 2 else number * 81 % (_GRID - 1) + 1, _GRID)
         share += fmpq(number // (_GRID - 2), _GRID**2)

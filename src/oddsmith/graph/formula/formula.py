@@ -1,4 +1,4 @@
-"""The value of a game as a formula in one rule, piece by piece."""
+"""The value of a game as a piecewise formula in one rule, which is a numeric setting of it."""
 
 from collections.abc import Callable
 from fractions import Fraction
@@ -29,7 +29,7 @@ class Piece(NamedTuple):
 
 
 class Formula(Printed):
-    """A game's value for every value of one rule. Call it with one for the exact value there."""
+    """A game's value as a function of one rule. Call it with a number for the exact value there."""
 
     def __init__(
         self,

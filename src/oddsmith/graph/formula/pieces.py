@@ -23,7 +23,7 @@ _MOST_DEGREE = 500
 
 
 class ExactPiece(NamedTuple):
-    """The value of a game between two values of a rule."""
+    """A game's value as a ratio of polynomials, and the range of the rule in which that holds."""
 
     low: Root
     high: Root
@@ -75,7 +75,7 @@ class Pieces:
         return f"Give a narrower range, as in {self._name}=0.2..0.5, or make the game smaller."
 
     def _around(self, at: fmpq, low: Root, high: Root, signed: set[Ratio]) -> tuple[Root, Root]:
-        """Return how far from a point some ratios keep their signs."""
+        """Return the range around `at`, within `low` and `high`, in which no ratio changes sign."""
         for ratio in sorted(signed, key=lambda ratio: ratio.top.degree()):
             for root in (
                 r for part in (ratio.top, ratio.bottom) for r in sign_changes(part, low.at, high.at)

@@ -14,7 +14,7 @@ _X = fmpq_poly([0, 1])
 
 
 class Ratio:
-    """It is kept in lowest terms, with 1 as the bottom's first coefficient."""
+    """A ratio of polynomials, in lowest terms and with 1 as the bottom's leading coefficient."""
 
     __slots__ = ("bottom", "top")
 
@@ -109,7 +109,10 @@ def _sum(polynomial: fmpz_poly, name: str) -> str:
 
 
 def fitted(points: Sequence[fmpq], values: Sequence[fmpq]) -> Ratio | None:
-    """Return a ratio through some points that fewer of them would settle (Cauchy's method)."""
+    """Return a ratio through some points, by Cauchy interpolation.
+
+    There is none unless it has so few coefficients that `_SPARE` of the points serve as a check.
+    """
     through, product = fmpq_poly(), fmpq_poly(1)
     for at, value in zip(points, values, strict=True):
         through += product * ((value - through(at)) / product(at))
@@ -125,7 +128,7 @@ def fitted(points: Sequence[fmpq], values: Sequence[fmpq]) -> Ratio | None:
 
 
 class Root(NamedTuple):
-    """A number, which unless it is a fraction is near the root of a polynomial."""
+    """A fraction `at`. If `of` has a polynomial's coefficients, `at` approximates a root of it."""
 
     at: fmpq
     of: tuple[int, ...] = ()

@@ -16,11 +16,12 @@ from oddsmith.graph.large.turn import kernels, solver
 from oddsmith.graph.large.turn.route import TurnRoute
 from oddsmith.model.progress import Progress
 
-Chooser = Callable[[Words], Words]  # from positions to places among their legal moves
+# Gives each position's best move, as an index among its legal moves.
+Chooser = Callable[[Words], Words]
 
 
 def chooser_for(interpreter: Interpreter, values: Values, progress: Progress) -> Chooser:
-    """Return what chooses in the positions that can follow the root. Threads may share it."""
+    """Return a `Chooser` for the positions that can follow the root. Threads may share it."""
     return (_by_turn if values.turn else _by_edges)(interpreter, values, progress)
 
 

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from oddsmith.graph.large.stored import Floats, Words
 
 ONE = -1  # the key of a target that is worth 1
-OPTION, TERM, MOVE, POSITION = range(1, 5)  # what an edge can end, along with those before it
+# What an edge is the last of; each implies the lower ones.
+OPTION, TERM, MOVE, POSITION = range(1, 5)
 
 
 class Edges(NamedTuple):

@@ -1,4 +1,7 @@
-"""Keeping a class's values in the cache, which has room for one root of each game."""
+"""Keeping a class's solved values in the disk cache.
+
+The cache has one entry for each game: the values from whichever root reached the most positions.
+"""
 
 import logging
 from collections.abc import Mapping
@@ -45,7 +48,7 @@ class ValueCache:
         self._count = 0
 
     def keep(self, values: Values) -> None:
-        """Store some values, unless the cache has more."""
+        """Store some values, unless the cache already holds more positions."""
         if self._is_wanted and values.stored.count >= self._count:
             try:
                 cache.keep(self._key, repr(self._schema.game), as_tables(values))
@@ -57,7 +60,7 @@ class ValueCache:
 
 
 def values_of(solved: Solved) -> Values | None:
-    """Return a solved graph's values, if they alone tell all that there is to say of it."""
+    """Return a solved graph's values, or None if answers would need more than those."""
     answer, graph = solved.answer, solved.graph
     has_remarks = solved.is_limited or solved.dead_end is not None or answer.endless.item() >= 0
     is_finite = np.isfinite(answer.errors.sum() + answer.values.sum())

@@ -29,9 +29,8 @@ class Values(NamedTuple):
     stored: Stored
     edges: float  # about how many a graph of it would have
     between: Between | None = None  # if it was solved in layers
-    turn: TurnEvaluator | None = (
-        None  # if it was solved by a turn's formula, whose rows are what is stored
-    )
+    # If it was solved by a turn's formula, which maps positions to stored rows.
+    turn: TurnEvaluator | None = None
     choices: Any = None  # if it was solved as a graph: by position, a best move that finishes
 
 
@@ -47,7 +46,7 @@ class NotStored(Exception):
 
 
 class Lookahead:
-    """Reads values."""
+    """Values positions and moves by playing on until it comes to stored positions."""
 
     def __init__(self, interpreter: Interpreter, values: Values) -> None:
         self.values, self._interpreter, self._schema = values, interpreter, interpreter.schema
@@ -118,7 +117,7 @@ class Lookahead:
         return turn.reader(row, later)
 
     def serves_as_root(self, position: Position) -> bool:
-        """Return whether the values are as good as any from a position that they reach."""
+        """Return whether these values can stand in for a solve that starts from a position."""
         if position == self.values.root:
             return True
         # Values from another root are of the whole game, if they take in its beginning.
@@ -171,5 +170,6 @@ class Lookahead:
 
 
 def _best(worths: Any) -> Worth:
+    """Return the largest of some worths, with an error that allows for any other being larger."""
     best = max(worths)
     return Worth(best.value, max(best.error, *(sum(worth) - best.value for worth in worths)))

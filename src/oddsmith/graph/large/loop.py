@@ -1,4 +1,7 @@
-"""Solving one large loop of a graph by sweeps, which is far quicker than by policy iteration."""
+"""Solving one large strongly connected component of a graph by sweeps of value iteration.
+
+That is far quicker than policy iteration, where it converges.
+"""
 
 import numpy as np
 
@@ -26,7 +29,7 @@ def settle_loop(loop: Loop, proof: Loop, size: int, seats: int, progress: Progre
     run, values = KernelRunner(progress), np.append(1.0, np.zeros(size))
     parts = blocks(0, size, size * _EDGES_A_PIECE // int(edge_starts[-1] + moves) + 1)
     longest, largest = np.diff(edge_starts).max(), abs(rewards[exits >= 0]).max()
-    # A move that stays has only rounding in its doubt. One that leaves has the exits' errors too.
+    # The error of a move that stays is only rounding. One that leaves has its targets' errors too.
     staying = errors[exits <= 0].max(initial=0)
     leaving = (errors[exits > 0] / exits[exits > 0]).max()
 

@@ -1,4 +1,8 @@
-"""Choosing how to solve a game that may be large: by its turn, as a graph, or in layers."""
+"""Choosing how to solve a game that may be large.
+
+It can be solved as a graph, by a formula for one turn (`turn`), or a layer of positions at a time
+(`layered`). The choice is guessed from a `Survey`, which is a few random games.
+"""
 
 import logging
 from collections.abc import Callable
@@ -87,7 +91,7 @@ class Routes:
         schema = self._schema
         if schema.players > 2 or any(column.limit < LARGEST for column in schema.columns):
             return None
-        with suppress(Unsuited, BadInput):  # a search says best what is wrong
+        with suppress(Unsuited, BadInput):  # the search will report the fault
             survey = Survey(self._interpreter, root).play(_FIRST_LOOK)
             return survey.play() if bits_of(survey.afters) >= SMALL_BITS else survey
         return None

@@ -1,4 +1,4 @@
-"""Running the kernels: compiled once, and on every core where there is enough to do."""
+"""Running the large solvers' kernels, on every core where there is enough to do."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar

@@ -1,6 +1,7 @@
-"""Solving some positions by sweeps, and proving how far off their values can be.
+"""Solving some positions by value iteration, and proving how far off their values can be.
 
-`docs/proofs.md` says why the proof holds.
+A sweep updates each position once, in place. A piece is the edges of a run of positions, which one
+thread sweeps. `docs/proofs.md` says why the proof holds.
 """
 
 from collections.abc import Callable
@@ -53,7 +54,7 @@ def pieces_of(run: KernelRunner, first: int, targets: Numbers, edges: Edges) -> 
 class Layer:
     """The positions of a `span` of the values, which lead only to each other and to earlier ones.
 
-    `rounding` gives the most that it adds in one update, if no value here is larger than so much.
+    `rounding` takes a bound on the values' size, and returns the most rounding error of one update.
     """
 
     def __init__(
@@ -76,14 +77,15 @@ class Layer:
         return max(float(self._own.max()), -float(self._own.min()))
 
     def on_one_thread(self) -> "Layer":
-        """Have the sweeps give the very same values each time."""
+        """Sweep on one thread, so that the values are the same on every run. Return the layer."""
         self._each = map
         return self
 
     def settle(self, precision: float, patience: int) -> float:
-        """Return the error, once that is under a share of the largest value, or of 1.
+        """Sweep until the error is proven small, and return it.
 
-        It is `Unsuited` if so many sweeps as `patience` fail to halve the changes.
+        The aim is `precision` times the larger of 1 and the largest value. It raises `Unsuited` if
+        `patience` sweeps in a row fail to halve the changes.
         """
         changes = np.empty((_CYCLE, len(self._own)), np.float32)
         if all(piece.targets.max() < self._first for piece in self._pieces):
@@ -145,7 +147,11 @@ class Layer:
             fill(self._own, lambda block: self._own[block] - mix @ changes[1:, block])
 
     def _proven(self, width: float, passes: int) -> float | None:
-        """Return an error, if sweeps take bounds that start `width` away all strictly nearer."""
+        """Return a proven bound on the error, or None.
+
+        Lower and upper bounds start `width` from the values. The proof holds if at most `passes`
+        sweeps bring every one of them strictly nearer.
+        """
         bounds, rounding = (
             (self._own[:, None] + [-width, width]).ravel(),
             self._rounding(self.size + width),

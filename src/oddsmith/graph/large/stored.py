@@ -1,4 +1,7 @@
-"""What a solver of large games returns: the values of some positions, under packed keys."""
+"""What a solver of large games returns: the values of some positions, under packed keys.
+
+A row is a position's numbers, and its key is those numbers packed into the bits of one integer.
+"""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -62,7 +65,7 @@ class Packing(NamedTuple):
 
 
 class Stored(NamedTuple):
-    """Solved positions. The last three may be arrays of the cache, which are checked as read."""
+    """Solved positions. The arrays may be the cache's, which verify their data as it is read."""
 
     packing: Packing
     keys: Any  # ascending
@@ -71,7 +74,7 @@ class Stored(NamedTuple):
 
     @classmethod
     def of(cls, packing: Packing, keys: Words, values: Floats, errors: ArrayLike) -> "Stored":
-        """Return them with the errors in less room, rounded up."""
+        """Return solved positions, with the errors rounded up to 32-bit floats."""
         return cls(
             packing, keys, values, np.nextafter(np.asarray(errors, np.float32), np.float32(np.inf))
         )
@@ -101,5 +104,5 @@ class Stored(NamedTuple):
         return self.values.item(index), self.errors.item(index % self.errors.shape[0])
 
     def whole(self) -> "Stored":
-        """Return the same with plain arrays, which means checking all that lies in the cache."""
+        """Return the same with plain arrays, which verifies all of any cached data."""
         return Stored(self.packing, *(array.view() for array in self[1:]))

@@ -1,4 +1,9 @@
-"""Edges in six bytes each, and the kernels that sweep them. `edges` says what they add up to."""
+"""A compact form of edges, in six bytes each, and the kernels for value iteration over them.
+
+An edge is a weight times the value of a target. Edges add up to an option, a term is its best
+option, terms add up to a move, and a position is worth its best move. Each edge is marked with the
+highest of those that it ends.
+"""
 
 from math import inf
 from typing import NamedTuple
@@ -19,7 +24,7 @@ BYTES_AN_EDGE = 6
 MOST_WEIGHTS = 1 << 13
 RECENT = 1 << 10
 
-_AHEAD = 48  # edges between sending for a value and using it
+_AHEAD = 48  # how many edges ahead a value is prefetched
 
 
 class EdgeChunk(NamedTuple):
@@ -34,9 +39,10 @@ class EdgeChunk(NamedTuple):
 def encode(
     weights: Floats, ends: NDArray[np.uint8], codes: Codes, listed: Floats
 ) -> tuple[int, int, int]:
-    """Fill `codes` for as many positions as `listed` has room for. Count those, edges and weights.
+    """Fill `codes` for as many positions as `listed` has room for the weights of.
 
-    A weight is listed again if it was not found at the first try, which only wastes room.
+    Return the numbers of positions, edges and weights. The last `RECENT` entries of `codes` serve
+    as a hash table of weights. A weight that misses it is listed again, which only wastes room.
     """
     positions = edges = count = 0
     recent, bits = codes[len(ends) :], weights.view(np.int64)
@@ -132,7 +138,7 @@ def follow(piece: EdgeChunk, values: Floats, changes: NDArray[np.float32], layer
 
 
 def enclose(piece: EdgeChunk, values: Floats, bounds: Floats, layer: int, rounding: float) -> float:
-    """Do the same for a lower and an upper bound, and return how far any is from its value.
+    """Sweep a lower and an upper bound, and return the furthest that any is from its value.
 
     `bounds` has the two side by side, from the position `layer` on. Earlier values count as exact.
     """

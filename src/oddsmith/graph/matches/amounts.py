@@ -1,4 +1,9 @@
-"""The figures that can be asked of a `Game`, and what each outcome adds to one."""
+"""The figures that can be asked of a `Game`, and what each outcome adds to one.
+
+A figure is a number that each game has, such as its total or its length. It is the sum of the
+amounts of the outcomes that are played. A chain is the game's graph cut down to the moves that
+given strategies make.
+"""
 
 import copy
 from collections.abc import Callable
@@ -26,12 +31,13 @@ TOTAL, MOVES, TURNS, MOVE, FIELD, TALLY = "total", "moves", "turns", "move", "fi
 
 
 class StrategyChain(NamedTuple):
-    """How some strategies play. Where a position has several moves, they are equally good."""
+    """The chain of some strategies. Where a position has several moves, they are equally good."""
 
     chain: Chain
     full: Graph
     best: Numbers | None  # by position of the full graph: a move with which the game finishes
-    legal: Callable[[], tuple[list[list[GameMove]], Numbers]]  # lists, and by position which one
+    # The distinct lists of legal moves, and which one each position has.
+    legal: Callable[[], tuple[list[list[GameMove]], Numbers]]
     is_limited: bool
 
 
@@ -95,7 +101,7 @@ def _tallying_code(schema: Schema) -> list[Any]:
 
 
 def amounts_of(schema: Schema, figure: Quantity, tied: StrategyChain, options: Options) -> Amounts:
-    """Return what each outcome of a chain adds. A field's `values` may be no numbers."""
+    """Return what each outcome of a chain adds to a figure. A field's values may be strings."""
     chain = tied.chain
     if figure.kind == TOTAL:
         return _totals(schema, chain)
@@ -138,7 +144,7 @@ def _times_played(words: str, tied: StrategyChain) -> Amounts:
 
 
 def _final_values(schema: Schema, column: Column, tied: StrategyChain) -> Amounts:
-    """A graph does not keep how a game ends, so the moves that can end it are played again."""
+    """Return a field's value at each ending. A graph lacks those, so the moves are replayed."""
     chain, full, interpreter = tied.chain, tied.full, Interpreter(schema)
     endings = np.flatnonzero(chain.graph.targets < 0)
     nodes = chain.nodes[chain.graph.owners[endings]]
@@ -162,7 +168,7 @@ def _final_values(schema: Schema, column: Column, tied: StrategyChain) -> Amount
 
 
 class _Counting(Game):
-    """Verbs with which a game gains a count in place of its total."""
+    """Overrides of `Game` that drop its own gains, so that a subclass can count in their place."""
 
     def gain(self, amount: float | Fraction, over: int = 1) -> None:
         pass
@@ -177,7 +183,7 @@ class _CountingTallies(_Counting):
 
 
 class _CountingTurns(_Counting):
-    """Each turn counts as it ends. The end of the game ends the last, unless a move has just."""
+    """Counts each turn as it ends. The game's end counts too, unless its move ended a turn."""
 
     def end_turn(self) -> None:
         if self._winners == PLAYING:
@@ -191,7 +197,7 @@ class _CountingTurns(_Counting):
 
 
 def _counted(schema: Schema, figure: Quantity, full: Graph, options: Options) -> Amounts:
-    """Search the game again, with verbs that count. Its graph has the same shape."""
+    """Return the turns or tallies of each outcome, by searching the game again to count them."""
     verbs = _CountingTurns if figure.kind == TURNS else _CountingTallies
     kind, counting = type(schema.game), copy.copy(schema)
     counting.game, counting.uncompilable = copy.copy(schema.game), {}

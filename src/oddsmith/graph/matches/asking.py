@@ -1,4 +1,7 @@
-"""One figure of a `Game` as given strategies play it: its mean, its spread and its chances."""
+"""One figure of a `Game` as given strategies play it: its mean, its spread and its chances.
+
+A figure is a number that each game has, such as its total or its length.
+"""
 
 from math import sqrt
 
@@ -21,13 +24,16 @@ _SAME = 1e-9  # as a share of the larger of 1 and the mean
 
 
 class FigureSolver:
-    """Of equally good moves, the first is played with which the game can finish."""
+    """Computes figures. Of equally good moves, it plays the first that lets the game finish."""
 
     def __init__(self, schema: Schema, tied: StrategyChain, options: Options) -> None:
         self._schema, self._tied, self._options = schema, tied, options
 
     def spread(self, figure: Quantity, in_full: bool, may_differ: bool) -> Spread:
-        """Return a figure. If it `may_differ` among best moves, say how far."""
+        """Return a figure's mean, and if `in_full`, its distribution.
+
+        If it `may_differ` among equally good moves, the range of its mean is given too.
+        """
         values, numbers = amounts_of(self._schema, figure, self._tied, self._options)
         names = values if any(isinstance(value, str) for value in values) else None
         amounts = Amounts(range(len(values)) if names else values, numbers)
@@ -82,7 +88,7 @@ class FigureSolver:
                 raise never_finishes(f"they can come to {where}, and from there none ever ends")
 
     def _sd(self, graph: Graph, amounts: Amounts, means: Numbers) -> float:
-        """The variance is the total of the squares by which each outcome moves the mean."""
+        """Return the standard deviation, from the squares by which outcomes move the mean."""
         later = np.append(means, 0)[graph.targets]
         steps = np.array(amounts.values, float)[amounts.numbers] + later - means[graph.owners]
         steps[abs(steps) < 1e-13 * abs(later)] = 0  # or what is certain would seem to vary

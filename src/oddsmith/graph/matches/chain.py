@@ -1,4 +1,7 @@
-"""The graph of a game as given strategies play it, and what follows from it."""
+"""Chains: a game's graph cut down to the moves that given strategies make.
+
+Since the strategies differ by seat, a position of a chain also says which seat is to move.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,11 +17,12 @@ from oddsmith.graph.schema import DECISION
 from oddsmith.graph.solve import components_of
 from oddsmith.model.progress import silent
 
-# In place of a move: each with equal chances, or all of them left to choose from.
+# In place of a chosen move: `ANY` plays each with equal chances, and `BEST` keeps them all for a
+# solver to choose from.
 ANY, BEST = -1, -2
 _ROUNDING = 2e-15
 _SMALLEST = 1e-200
-_LEFT_OVER = 1e-13  # of the chance that a game is still going on
+_LEFT_OVER = 1e-13  # visits are summed until a game goes on with no more than this chance
 _MOST_STEPS = 20_000
 
 
@@ -101,7 +105,7 @@ def _reached(sizes: Numbers, targets: Numbers, root: int) -> Numbers:
 
 
 def paired(firsts: Numbers, seconds: Numbers) -> tuple[list[tuple[int, int]], Numbers]:
-    """Return the different pairs of some small numbers, and which of those each pair is."""
+    """Return the distinct pairs from two arrays of small numbers, and each entry's pair's index."""
     width = int(seconds.max()) + 1
     keys = firsts.astype(np.int64) * width + seconds
     if keys.max() < 4 * len(keys):  # then counting is far quicker than sorting
@@ -150,7 +154,7 @@ class Visits(NamedTuple):
     edges: Numbers
     owners: Numbers
     times: Numbers
-    misses: Numbers  # by position: the most by which its visits differ from its arrivals
+    misses: Numbers  # by position: a bound on the residual of its equation for visits
 
 
 def visits(chain: Chain, choices: Numbers) -> Visits:

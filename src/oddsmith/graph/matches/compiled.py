@@ -1,4 +1,8 @@
-"""The compiled form of live play, and of asking a function about every position of a graph."""
+"""Compiled simulation of a `Game`, and a kernel that asks a strategy about every position.
+
+The loop that plays games is in `live`, which also defines records and answers. This module gives it
+compiled forms of `decide` and `advance`.
+"""
 
 from typing import Any
 
@@ -64,7 +68,7 @@ class LiveProgram(Translation):
         with self._naming_arguments():
             for rule in schema.moves:
                 self._offer(rule, [])
-        # Or else no move is legal.
+        # Only a request to count the moves gets this far, and it fails if none is legal.
         code.fail_unless(f"answer == {live.COUNT_MOVES} and skip != answer - 1")
         code.write("return answer - 1 - skip")
         self.unit.functions["advance"] = code.source("advance", ["m", "batch", "answer"])

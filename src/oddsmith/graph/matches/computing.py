@@ -1,4 +1,7 @@
-"""The value of given strategies in a `Game`, by the general solver on what they can reach."""
+"""The value of given strategies in a `Game`, by the general solver on what they can reach.
+
+The full graph has every move. The chain has only the moves that the strategies make.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -29,9 +32,9 @@ from oddsmith.model.match import BEST_REPLY, OPTIMAL, RANDOM, Computed, Leak, Pl
 from oddsmith.model.rules import Options
 from oddsmith.model.solution import Solution
 
-_QUICK = 100_000  # positions that are searched unasked
+_QUICK = 100_000  # the most positions that `known` will search
 _ASKED_IN_PYTHON = 30_000  # positions; more take longer than loading a kernel
-_RARELY = 1e-7  # times a game
+_RARELY = 1e-7  # how often a game may have a move replaced for passing a limit
 _NAMED = 3000  # of the costliest mistakes; the rest are summed as one
 
 
@@ -43,7 +46,7 @@ class GameContext:
         self.optimum: GameOptimum = rules.solve(None, (), options)
 
     def adopt(self, solution: Solution) -> bool:
-        """Return whether a solution is of this game. If so, its graph is not found again."""
+        """Return whether a solution is of this game, and if so reuse what it has solved."""
         other = solution.rules
         if not (isinstance(other, ClassRules) and type(other.game) is type(self.rules.game)):
             return False
@@ -60,7 +63,7 @@ class GameContext:
 
 
 class MatchEvaluator:
-    """The computed side of one match. `memory` answers for the seats that are functions."""
+    """Computes the values of one match. `memory` answers for the seats that are functions."""
 
     def __init__(
         self, context: GameContext, players: Sequence[Player], start: Position, memory: MemoStore
@@ -275,7 +278,7 @@ class MatchEvaluator:
         return places.astype(np.int32)
 
     def look_up_tables(self) -> tuple[Numbers, Numbers, Numbers] | None:
-        """Return what a kernel needs to look moves up, if the graph was found by a kernel."""
+        """Return the positions, their hash table and the moves, if a kernel found the graph."""
         graph, places = self._full.graph, self._places
         return None if graph.slots is None else (graph.positions.ravel(), graph.slots, places)
 
@@ -330,7 +333,7 @@ class MatchEvaluator:
             return []
         _ = self._computed  # which refuses endless games
         restricted, (edges, owners, times, misses) = self._chain, self._visits
-        # A position's miss spreads to all the moves that follow it.
+        # An error in a position's visits carries over to all the moves that follow it.
         lengths = self._lengths.answer.values
         off = float(misses[lengths > 0] @ lengths[lengths > 0].clip(max=1e100))
         made, firsts, which = np.unique(

@@ -13,10 +13,10 @@ from oddsmith.graph.matches.chain import Amounts
 from oddsmith.model.progress import Progress
 
 NEGLIGIBLE = 1e-12  # the chance of all the totals that are left out of an endless list
-_FINEST = 2**40  # steps in the largest total of a game with no loop
+_FINEST = 2**40  # the most units in a total; finer amounts are rounded
 _MOST_STATES = 2_000_000  # pairs of a position and a total so far
 _MOST_ROUNDS = 20_000  # totals so far, in a game with loops
-_MOST_WORK = 5e9  # outcomes, over all of those
+_MOST_WORK = 5e9  # outcomes that are followed, over all rounds
 _WINDOW = 120  # totals; a multiple of every short period
 _SMALL = 20_000  # positions
 
@@ -74,7 +74,7 @@ def _merged(keys: Numbers, chances: Numbers) -> tuple[Numbers, Numbers]:
 
 
 def _move_by_move(graph: Graph, steps: Numbers, progress: Progress) -> tuple[Numbers, Numbers, int]:
-    """Carry each position's totals so far forward. Return also the step to which they are kept."""
+    """Return the totals of a game with no loop, their chances, and the unit they are rounded to."""
     nodes, totals, chances, grain = np.zeros(1, int), np.zeros(1, int), np.ones(1), 1
     weights, ended = graph.chances, list[tuple[Numbers, Numbers]]()
     widest = np.diff(graph.edge_starts)
@@ -105,7 +105,10 @@ def _move_by_move(graph: Graph, steps: Numbers, progress: Progress) -> tuple[Num
 
 
 class _Rounds:
-    """In each round, follows all the games that have one total so far until that changes."""
+    """Finds the distribution in a game with loops.
+
+    Each round takes the games that have one total so far, and follows them until that changes.
+    """
 
     def __init__(self, graph: Graph, steps: Numbers) -> None:
         from scipy import sparse

@@ -1,4 +1,4 @@
-"""The total of a game that has no graph, and is solved by its turn."""
+"""The distribution of the total in a game such as Yahtzee, which is solved without a graph."""
 
 from math import sqrt
 

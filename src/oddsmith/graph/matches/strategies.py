@@ -90,7 +90,11 @@ def _mine(game: Any, column: Column) -> Any:
 
 
 def _test(column: Column, given: object) -> Callable[[Any], bool]:
-    """A set must have all the choices that are given, and another field must be one of them."""
+    """Return the test of a field against a threshold.
+
+    A set must hold all the given choices, another field with choices must be one of them, and a
+    number must be in the given range.
+    """
     if column.choices:
         chosen = set(column.choices.read_all(column.name, given))
         return chosen.issubset if column.is_set else chosen.__contains__
@@ -108,7 +112,7 @@ def _range(name: str, given: object) -> range:
 
 
 class StrategyView(Interpreter):
-    """Shows a strategy a game whose fields note when they are read, and cannot be changed."""
+    """Shows a strategy a read-only game, and records which of its fields are read."""
 
     def __init__(self, schema: Schema) -> None:
         super().__init__(schema)
@@ -144,7 +148,7 @@ class StrategyView(Interpreter):
             return self.plain.moves(reading.read_all())
 
     def choose(self, player: Player, seat: int, reading: TrackedPosition) -> tuple[int, GameMove]:
-        """Return a strategy's move, after its place among the legal ones."""
+        """Return the index of a strategy's move among the legal ones, and the move."""
         position, moves = tuple(reading.numbers), self.legal(reading)
         vars(self.game)["_seat"] = seat  # unless the game keeps it in a field
         if len(moves) == 1:

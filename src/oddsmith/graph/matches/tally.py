@@ -1,4 +1,4 @@
-"""Boiling the results of many games down to a `Tally`."""
+"""Summarising the results of many games as a `Tally`."""
 
 from collections import Counter
 from typing import Any
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from oddsmith.model.match import Tally
 
-_DIGITS = 4  # significant ones; longer amounts share a count, which bounds how many there are
+_DIGITS = 4  # significant digits to which amounts are rounded, which bounds how many differ
 
 
 def totalled(values: NDArray[Any]) -> Tally:

@@ -1,4 +1,7 @@
-"""A lone player's game with secrets, as one without: its positions are what the player believes."""
+"""Solving a lone player's game with secrets, as a game whose positions are the player's beliefs.
+
+A belief is the positions that the game may be in, given all that the player has seen.
+"""
 
 from collections import defaultdict
 from fractions import Fraction
@@ -29,7 +32,7 @@ _MOST_BITS = 500  # of a weight, in a game with loops
 
 
 class Beliefs:
-    """It meets the `BestPlay` protocol. A state is a belief."""
+    """The solved graph of beliefs. It meets the `BestPlay` protocol, with a belief as a state."""
 
     def __init__(self, decisions: Decisions, options: Options, aim: Aim | None) -> None:
         self.decisions, self._options, self._views = decisions, options, decisions.views[0].tolist()
@@ -95,7 +98,7 @@ class Beliefs:
 
     @cached_property
     def _may_be_endless(self) -> bool:
-        """With no luck after the start, weights are only ever sums of the first ones."""
+        """Whether beliefs may never run out. That takes a loop, and later luck or a guarantee."""
         short = self.decisions.short
         has_luck = np.any(np.diff(short.edge_starts[short.move_starts[1] :]) > 1)
         return bool(has_luck or self._aim) and self.decisions.has_loops
@@ -161,7 +164,7 @@ class Beliefs:
         return self._aim.gains(self.decisions.graph)
 
     def _at_worst(self, moves: list[tuple[int, Number]]) -> list[Result]:
-        """Return the same, where all that matters is what can happen."""
+        """Return the results of a move for a guarantee, where only the least totals matter."""
         assert self._aim
         by_view, results = defaultdict[int, dict[int, Number]](dict), list[Result]()
         for move, ahead in moves:
@@ -191,7 +194,7 @@ class Beliefs:
         return {each: by_view[self._views[each[0]]] for each in arrivals if each[0] >= 0}
 
     def situation(self, state: int) -> int:
-        """A lone player knows all that anybody does."""
+        """Return the state itself, since a lone player's belief is their situation."""
         return state
 
     def examples(self) -> tuple[Numbers, Numbers]:
@@ -199,7 +202,7 @@ class Beliefs:
         return np.arange(len(self._nodes)), self._nodes
 
     def fresh(self) -> list[tuple[int, int]]:
-        """Beliefs merge by themselves, so no history is cut short."""
+        """Return no states, since equal beliefs merge without any cutting of histories."""
         return []
 
     def choice(self, state: int) -> MixedChoice:

@@ -1,4 +1,8 @@
-"""A game's graph from one decision to the next, since nothing is seen in between."""
+"""A game's graph from one decision to the next, with its steps folded into the moves.
+
+A step runs with no choice, and nobody sees anything until the next decision. A situation, or
+information set, is all the histories that the mover cannot tell apart.
+"""
 
 from fractions import Fraction
 from functools import cached_property
@@ -54,9 +58,10 @@ class BestPlay(Protocol):
 
 
 class Decisions:
-    """`short` has the same positions as `graph`, but only decisions and the first have moves.
+    """A game's full `graph`, and a `short` one whose moves lead straight to the next decision.
 
-    Its outcomes are their own kinds.
+    Both have the same positions, but in `short` only decisions and position 0 have moves. Its kind
+    numbers are just the outcomes' own numbers, which index `chances` and `turned`.
     """
 
     def __init__(self, schema: Schema, graph: Graph, scoring: Scoring) -> None:
@@ -103,7 +108,7 @@ class Decisions:
         return list(self.graph.offered(node, self.legal_lists[self.legal_numbers[node]]))
 
     def _pass_over_steps(self) -> None:
-        """Work out where each move leads. A key is twice a position, and 1 more after a turn."""
+        """Build `short`. Here a key is twice a position's number, plus 1 if the turn has passed."""
         graph, count = self.graph, len(self.graph.positions)
         kinds = list(map(Kind._make, graph.kinds))
         chances = np.array([fmpq(kind.chance, kind.chance_over) for kind in kinds], object)
@@ -146,6 +151,7 @@ class Decisions:
     def _step_rows(
         self, keys: Numbers, chances: Numbers, payoffs: Numbers
     ) -> dict[int, dict[int, fmpq]]:
+        """Return by step the chance of each decision that it leads to, and its mean gain."""
         graph, rows, end = self.graph, {}, 2 * len(self.graph.positions)
         for node in np.flatnonzero(~self.is_decision).tolist():
             edges = graph.edges(graph.moves(node)[0])

@@ -1,4 +1,8 @@
-"""The best play of a game with secrets for two, solved a group of stretches at a time."""
+"""The best play of a game with secrets for two, solved a group of stretches at a time.
+
+A stretch is a subgame: the histories between two points at which the past stops mattering. A group
+is the stretches that are solved as one linear programme.
+"""
 
 import numpy as np
 
@@ -17,7 +21,7 @@ _ROUNDING = 2e-13  # as a share of the largest gain
 
 
 class Equilibrium:
-    """It meets the `BestPlay` protocol. A state is a history of the tree."""
+    """A solved game for two. It meets the `BestPlay` protocol, with a history as a state."""
 
     def __init__(self, decisions: Decisions, options: Options, tree: Tree | None = None) -> None:
         self.decisions, self._options = decisions, options
@@ -43,7 +47,8 @@ class Equilibrium:
 
     def _check(self) -> None:
         replies = self._replies
-        self._gain = float(replies.values[0].sum())  # of the two best replies between them
+        # What best replies gain in all; 0 at an equilibrium.
+        self._gain = float(replies.values[0].sum())
         if self._options.exact and (replies.values[0].sum() or replies.policy.min() < 0):
             raise NoAnswer(
                 "Some moves are too nearly equal for the best play to be found in fractions. Leave "
@@ -51,7 +56,7 @@ class Equilibrium:
             )
 
     def _refine(self) -> None:
-        """Choose among the best strategies. That changes no value, so it waits to be asked."""
+        """Choose the optimal strategies that win most from random play. No value changes."""
         for done, (group, programme) in enumerate(self._unrefined):
             if programme:
                 self._stretches.follow(group, programme.plans(EXPLOITING))

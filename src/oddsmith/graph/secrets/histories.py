@@ -19,7 +19,7 @@ _ENTRY = re.compile(r"(.*?)\s*(?:\(([^()]*=[^()]*)\))?")
 
 
 class Case(NamedTuple):
-    """One way that things may stand, and whether the player in question is the mover."""
+    """A state and a position that play may be in, and whether a player is `MOVER` or `OTHER`."""
 
     state: int
     node: int

@@ -1,7 +1,8 @@
-"""Stretches that lead round to each other, as when a tie is played again.
+"""Solving stretches (subgames) that lead round to each other, as when a tie is played again.
 
-Each round solves their programmes, and then gives the stretches the values of that policy
-(Newton's method). It can go astray where a player may stall, and a discount then shows the way.
+Each round solves their linear programmes, and then gives the stretches the values of that policy
+(Newton's method). That can fail where a player may stall, so it is then tried with discounts that
+rise towards 1.
 """
 
 from collections.abc import Iterator
@@ -97,7 +98,10 @@ def _gap(stretches: Stretches, group: Group) -> float:
 
 
 def _unseen_gain(stretches: Stretches, group: Group) -> float:
-    """A gain too small to see may be repeated for as long as the rarest outcome takes to come."""
+    """Return how much a best reply might gain beyond what floats show.
+
+    A gain too small to see may be repeated for as long as the rarest outcome takes to come.
+    """
     tree, replies = stretches.tree, stretches.replies
     moves, edges, _, _ = tree.parts(group.nodes)
     sizes = np.diff(tree.graph.edge_starts[moves.start : moves.stop + 1])

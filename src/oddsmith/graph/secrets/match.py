@@ -222,7 +222,7 @@ class SecretMatch:
         for count, (going, here, edges) in enumerate(played.games(seed, games)):
             totals[going] += self._gains[edges]
             moves[going] += is_decision[here]
-            # Computing refuses endless games, and tells those that are too long to wait for.
+            # `_computed` refuses endless games, and gives the mean length of the others.
             if count == MOST_MOVES or (
                 count == _LONG and (self._computed.length or 0) > MOST_MOVES
             ):

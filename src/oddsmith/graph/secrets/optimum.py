@@ -27,7 +27,7 @@ _MOST_POSITIONS = 2_000_000  # with nothing hidden
 
 
 class SecretOptimum(Mixing):
-    """It meets the `Optimum` protocol. The whole game is solved, whatever is asked about."""
+    """Meets the `Optimum` protocol. The whole game is solved, whichever position is asked about."""
 
     def __init__(self, schema: Schema, options: Options, aim: Aim | None) -> None:
         self._schema, self._options, self._aim = schema, options, aim
@@ -102,17 +102,17 @@ class SecretOptimum(Mixing):
         return (value, self.objective.of_other(value))[: self._schema.players]
 
     def next_out(self, position: Sight, move: GameMove) -> None:
-        """Going out is a matter for races."""
+        """Return None, since only a race has players who go out."""
 
     def gain(self, position: Sight, move: GameMove) -> None:
-        """Only a race has a pot."""
+        """Return None, since only a race has a pot."""
 
     def not_offered(self, position: Sight) -> list[str]:
-        """A class gives no reasons for its moves."""
+        """Return no lines, since a class gives no reasons why a move is not legal."""
         return []
 
     def long_run(self) -> None:
-        """A class is played once."""
+        """Return None, since only a race has long-run figures."""
 
     def caveats(self, position: Sight, value: Number) -> Caveats:
         """Return the best play in words, what the players see, and what makes it inexact."""

@@ -1,4 +1,7 @@
-"""A game with secrets as given strategies play it: as a chain, and with real draws."""
+"""A game with secrets as given strategies play it: as a Markov chain, and in simulation.
+
+A state is a solved game's number for all that the players know. A mix is the chance of each move.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
@@ -33,7 +36,7 @@ class _Between(NamedTuple):
 
 
 class PlayedGame:
-    """Each position of `chain` has one move, whose outcomes are those of all that are mixed."""
+    """The chain of some strategies. Each position has one move, which merges those of its mix."""
 
     def __init__(self, decisions: Decisions, best: BestPlay | None, mixes: Mixes) -> None:
         self._decisions, self._following = decisions, best and cache(best.following)

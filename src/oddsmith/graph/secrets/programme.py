@@ -1,7 +1,9 @@
 """The best mixed strategies of two players, as a linear programme in sequence form.
 
-A plan gives each sequence the product of its player's own chances along it. The payoff is linear
-in each player's plan (Koller, Megiddo and von Stengel, 1994).
+A situation is an information set, and a sequence is one of its moves, with the player's own moves
+that lead to it. A side is a player. A plan gives each sequence the product of its player's own
+chances along it. The payoff is linear in each player's plan (Koller, Megiddo and von Stengel,
+1994).
 """
 
 from fractions import Fraction
@@ -39,11 +41,11 @@ class SequenceForm(NamedTuple):
     own: Numbers
     other: Numbers
     payoffs: Numbers
-    tie_breaks: Numbers  # in place of those, to choose among optimal plans
+    tie_breaks: Numbers  # payoffs that are used only to choose among optimal plans
 
 
 class Programme:
-    """Its unknowns are the plans, and for each situation what its mover is held to losing."""
+    """The linear programme. Its unknowns are the plans, and a bound on each situation's value."""
 
     def __init__(self, form: SequenceForm, progress: Progress) -> None:
         self._form, self._progress = form, progress
@@ -169,7 +171,7 @@ _ONE = -1  # in place of an unknown, for an equation's constant term
 
 
 def _solved(equations: list[dict[int, Any]], near: Numbers) -> dict[int, fmpq]:
-    """Solve sums that are each 0. An unknown that they leave free stays near its float."""
+    """Solve linear equations whose terms each add up to 0. A free unknown stays near its float."""
     pivots, ranks = dict[int, dict[int, fmpq]](), dict[int, int]()
     for equation in sorted(equations, key=len):
         row = {unknown: fmpq(entry) for unknown, entry in equation.items() if entry}

@@ -1,4 +1,9 @@
-"""The best reply to a way of playing, in the tree of a game for two."""
+"""The best reply to a policy, in the tree of histories of a game with secrets for two.
+
+A situation is the histories that the mover cannot tell apart, and a sequence is one of its moves. A
+policy gives each sequence's chance, and a plan the product of a player's own chances up to it.
+Stretches (subgames) are solved in groups, as `tree` lays them out.
+"""
 
 from typing import Any
 
@@ -149,7 +154,7 @@ class Replies:
         self.values[group.layers[0]] *= discount  # as the outcomes that lead there find them
 
     def bounds(self, roots: slice) -> tuple[Numbers, Numbers]:
-        """Return by history that starts a stretch the least and most that its stretch is worth."""
+        """Return, for each history that starts a stretch, bounds on that stretch's value."""
         stretches = np.unique(self._tree.stretches[roots], return_inverse=True)[1]
         most, least = (
             self._sums(stretches, self.reach[roots] * self.values[roots, n]) for n in (0, 1)

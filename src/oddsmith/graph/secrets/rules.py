@@ -1,4 +1,4 @@
-"""A `Game` with secrets, as the rest of Oddsmith sees it."""
+"""The `Rules` of a `Game` class that has secret fields."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -15,7 +15,7 @@ from oddsmith.model.rules import Options
 
 
 class SecretRules(GameRules):
-    """It meets the `Rules` protocol. Its positions are `Sight`s."""
+    """Meets the `Rules` protocol. A position is a `Sight`: what the mover sees and remembers."""
 
     def __init__(self, game: Game, schema: Schema | None = None) -> None:
         super().__init__(game, schema)

@@ -17,8 +17,9 @@ class Sight(NamedTuple):
     """Some of what the mover sees and remembers. A game in progress has its `path` instead."""
 
     words: str
-    entries: tuple[tuple[int, int], ...] = ()  # numbers, after their places in a position
-    after: str | None = None  # see `Histories`
+    # Each is an index into a position, and the number there.
+    entries: tuple[tuple[int, int], ...] = ()
+    after: str | None = None  # the history in words, such as `check; bet`
     path: tuple[Step, ...] | None = None
 
 

@@ -1,4 +1,7 @@
-"""Finding the situation that a user means, among all that a mover can be in."""
+"""Finding the situation that a user means, among all that a mover can be in.
+
+A situation, or information set, is all the histories that the mover cannot tell apart.
+"""
 
 from collections import Counter
 from functools import cache, cached_property
@@ -20,7 +23,7 @@ _SHOWN = 4  # histories, in an error
 
 
 class InformationSet(NamedTuple):
-    """One in which the mover has a choice, with how to reach it."""
+    """A situation's number, with a state and a position that the game may then be in."""
 
     number: int
     state: int
@@ -46,7 +49,7 @@ class InformationSets:
             )
         if sight.after is None:
             numbers = self._as_at_the_start(numbers)
-        elif len(numbers) > 1:  # the words may fit several, and be just how one of them is told
+        elif len(numbers) > 1:  # prefer a situation whose own history is exactly these words
             told = [n for n in numbers if self._all_histories[n].split() == sight.after.split()]
             numbers = np.array(told) if told else numbers
         for column in self._columns:

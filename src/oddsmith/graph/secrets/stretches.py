@@ -1,4 +1,7 @@
-"""A group of stretches as a linear programme, and its solution as a way of playing."""
+"""Turning a group of stretches into a linear programme, and its solution into a policy.
+
+A stretch is a subgame: the histories between two points at which the past stops mattering.
+"""
 
 import numpy as np
 from flint import fmpq
@@ -10,9 +13,7 @@ from oddsmith.graph.secrets.replies import Replies
 from oddsmith.graph.secrets.tree import Group, Tree
 from oddsmith.model.rules import Options
 
-_LOOP_PENALTY = (
-    0.1  # the share of its value by which going round a loop is liked less, among equals
-)
+_LOOP_PENALTY = 0.1  # in breaking ties, the share of its value that going round a loop loses
 
 
 class Stretches:
@@ -62,7 +63,7 @@ class Stretches:
         return (replies.rewards[moves] + np.add.reduceat(later, starts)) * reach, in_loop * reach
 
     def _scales(self, movers: Numbers, payoffs: Numbers) -> Numbers:
-        """The solver's tolerances are fixed, so each stretch is scaled to payoffs of about 1."""
+        """Return by move a factor that brings its stretch's payoffs near 1, to suit the solver."""
         stretches = np.unique(self.tree.stretches[movers], return_inverse=True)[1]
         least = 1e-3 * self.replies.size * float(self.replies.reach[movers].min())
         largest = np.full(stretches.max() + 1, least)

@@ -1,4 +1,9 @@
-"""The histories of a game for two, laid out in the order in which they are solved."""
+"""The histories of a game for two, laid out in the order in which they are solved.
+
+A stretch is a subgame: the histories between two points at which the past stops mattering. A layer
+is the histories of one depth in a group of stretches. Side 0 is the player who moves first in a
+stretch.
+"""
 
 from itertools import pairwise
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Finding every history of a game for two, in stretches that can each be solved alone.
+"""Finding every history of a game for two, in stretches (subgames) that can each be solved alone.
 
 A stretch starts wherever the past has stopped mattering: however the players came there, the
 position is the same, or is drawn afresh with the same chances, as when new hands are dealt.
@@ -137,7 +137,7 @@ class Unfolding:
         ends = np.append(starts[1:], len(edges))
         deals = self._short.targets[edges[starts]].astype(np.int64)
         several = np.flatnonzero(ends - starts > 1)
-        # Sums of random marks tell the same outcomes of a move again, to save working them out.
+        # A set of outcomes is known by the sum of their random hashes, so its deal is found once.
         hashes, examples, which = np.unique(
             np.add.reduceat(self._edge_hashes[edges], starts)[several], True, True
         )

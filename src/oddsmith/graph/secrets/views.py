@@ -47,7 +47,7 @@ def entries_given(schema: Schema, who: int, fields: Mapping[str, object]) -> dic
 
 
 def _typed(schema: Schema, column: Column, given: object) -> Any:
-    """Of a secret given for every player, as in `card=jack,?`, only the first entry counts."""
+    """Return a field as typed. Of a secret given for all, as in `card=jack,?`, take the first."""
     is_list = isinstance(given, list | tuple) or (isinstance(given, str) and "," in given)
     if column.is_secret and is_list and len(entries := typed.items(given)) == schema.players:
         typed.refuse_split_thousands(entries[-1])
@@ -56,7 +56,7 @@ def _typed(schema: Schema, column: Column, given: object) -> Any:
 
 
 def who_sees_what(schema: Schema) -> str:
-    """Return that in words."""
+    """Return a sentence or two on which fields the players see."""
     seen = sorted(columns_seen(schema, MOVER), key=lambda column: column.is_secret)
     whose = "their own " * (schema.players > 1)
     names = [whose * column.is_secret + column.name for column in seen]

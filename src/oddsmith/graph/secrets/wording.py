@@ -17,7 +17,7 @@ class _Line(NamedTuple):
     """What to play at a position, which stands for all that look like it."""
 
     node: int
-    fields: str  # that everybody sees, as far as they are needed
+    fields: str  # the public fields in words, as far as they are needed
     when: str
     mix: Mix
 
@@ -40,7 +40,7 @@ class Wording:
     def card(self, met: Iterable[tuple[int, int]]) -> list[str] | None:
         """Return the fewest sentences for the states and positions that the best play can meet.
 
-        They go by the history, or by the fields if those tell enough. With neither, there are none.
+        They go by the history, or by the fields if those tell enough. If neither works, it is None.
         """
         found = [self._merged(lines) for lines in (self._by_history(), self._by_view(met)) if lines]
         return min(found, key=len, default=None)

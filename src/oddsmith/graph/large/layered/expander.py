@@ -1,4 +1,4 @@
-"""Playing stored positions with the compiled rules, on any number of threads."""
+"""Playing positions with the compiled rules to get their edges, on any number of threads."""
 
 from operator import itemgetter
 
@@ -50,7 +50,7 @@ class Expander:
         return self._edges / self._positions
 
     def rounding(self, largest: float) -> float:
-        """Return the most that rounding adds to a position's value, if no other is `largest`."""
+        """Return the most rounding error in a position's value, if none exceeds `largest`."""
         outcomes = max(work.counts.item(writing.LONGEST) for work in self._works)
         payoff = max(work.scales.item(writing.LARGEST_PAYOFF) for work in self._works)
         depth = 1 + bool(self._between.thrown)
@@ -122,6 +122,7 @@ class Expander:
         return memory, work
 
     def _scales(self) -> Floats:
+        """Return `LayerWorkspace.scales`: what a gain of 1 pays, and what each ending does."""
         scoring = Scoring.of(self.schema)
         endings = [Kind(1, 1, 0, 1, turns, w) for w in range(PLAYING, 4) for turns in (0, 1)]
         kinds = [Kind(1, 1, int(not scoring.shares_a_win), 1, 0, PLAYING), *endings]

@@ -10,7 +10,7 @@ from oddsmith.graph.large.stored import Numbers, Words
 MISSING = -1
 MOST_KEYS = 2**31 * 5 // 8
 
-_AHEAD = 16  # keys between sending for a word of memory and using it
+_AHEAD = 16  # how many keys ahead memory is prefetched
 _A_CALL = 1 << 20
 _MIXER = -0x61C8864680B583EB
 
@@ -59,7 +59,7 @@ def _locate(
 
 
 class Index:
-    """Any number of threads may find keys while one adds them."""
+    """Keys and their numbers. Any number of threads may find keys while one adds them."""
 
     def __init__(self, run: KernelRunner, keys: Words, room: int = 0) -> None:
         """Number some different keys. With no `room` for more, their array is not copied."""

@@ -1,4 +1,8 @@
-"""Finding measures of a position that a sample of play never takes back, such as pieces home."""
+"""Finding measures of a position that only ever rise in a sample of play, such as pieces home.
+
+A measure is a whole number computed from a position's fields. Positions with equal measures make up
+a layer.
+"""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -18,7 +22,7 @@ _MOST_EXPONENT = 24
 
 
 def measures_of(schema: Schema, befores: Words, afters: Words) -> tuple[list[Measure], Words]:
-    """Return measures that rise in dictionary order, and the edges on which they all stay level."""
+    """Return measures that never fall in lexicographic order, and the edges that change none."""
     candidates, chosen = list(_candidates(schema, afters)), list[Measure]()
     level = np.arange(len(befores))
     while len(level):
@@ -85,7 +89,10 @@ def _combined(join: Any, first: Measure, second: Measure) -> Measure:
 
 
 def _summaries(schema: Schema, rows: Words) -> Iterator[tuple[tuple[Any, ...], Measure]]:
-    """Yield what varies among the rows. Names that differ only in the first part are of twins."""
+    """Yield named measures of single fields, where they vary among the rows.
+
+    Names that differ only in their first part may be the same measure for the two players.
+    """
     for column in schema.columns:
         first = column.start + (column.kind == POOL)
         span = slice(first, first + column.length)

@@ -1,7 +1,8 @@
 """Putting positions in the order in which to solve them.
 
-Later layers come first. Within a layer, a sweep carries values furthest if most chances lead to
-positions that it has passed, so those come first that seem to be further on.
+A layer is the positions that share the measures of progress that play never takes back. Those that
+come later in the game are solved first. Within a layer, value iteration converges fastest if most
+outcomes lead to positions that it has just updated, so those that seem further on come first.
 """
 
 import numpy as np
@@ -77,7 +78,10 @@ class Order:
     def _extend(
         self, ranks: Words, keys: Words, measure: Measure, room: int, may_round: bool
     ) -> int:
-        """Rank by one more measure, highest first. Count its stages, or give 0 if too many."""
+        """Refine `ranks` by one more measure, highest first, and return its number of levels.
+
+        If there are more than `room`, they are merged if `may_round`. Otherwise it returns 0.
+        """
         measured = fill(np.empty_like(keys), lambda b: measure(self._packing.unpack(keys[b])))
         highest = int(measured.max())
         span = highest - int(measured.min())

@@ -5,7 +5,7 @@ from oddsmith.graph.compiler.unit import Value
 
 
 class EdgesProgram(Program):
-    """Its kernel is `expand`, which calls on `writing`."""
+    """A translated game whose kernel, `expand`, writes edges by the functions in `writing`."""
 
     def _shape(self, number: int) -> Value:
         return self.unit.constant(number)  # so that short lists are copied with no loops

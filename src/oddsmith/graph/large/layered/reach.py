@@ -14,12 +14,12 @@ from oddsmith.model import machine
 _BYTES_A_POSITION = 44  # at the most, apart from what a layer needs
 _FIRST_ROOM = 1 << 14
 _CHECKED_EVERY = 1 << 22  # positions
-_DEEP, _NARROW = 3000, 30  # rounds, and positions a round, at which Python's share is too great
+_DEEP, _NARROW = 3000, 30  # so many rounds with so few positions each spend their time in Python
 _SAMPLED = 1000
 
 
 class Reach:
-    """All that can follow a root. The first key is `ONE`."""
+    """The keys of the positions that can follow a root, after a first key that is `ONE`."""
 
     def __init__(self, expander: Expander, root: Words, seen: Words, run: KernelRunner) -> None:
         self._expander, self._run, self._schema = expander, run, expander.schema
@@ -39,7 +39,7 @@ class Reach:
                 raise Unsuited("Play is too long and narrow.")
 
     def take_keys(self) -> Words:
-        """Return the keys, and let the rest go."""
+        """Return the keys, and free the hash table."""
         keys = self._index.keys
         del self._index
         return keys
@@ -76,6 +76,7 @@ class Reach:
             )
 
     def _widen(self, row: Words) -> None:
+        """Pack all the keys again, in a packing that also fits `row`."""
         self._extremes, keys, old = _extremes(self._extremes, row), self._index.keys, self.packing
         for block in blocks(1, len(keys)):
             self._extremes = _extremes(self._extremes, old.unpack(keys[block]))

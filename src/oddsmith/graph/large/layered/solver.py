@@ -24,13 +24,16 @@ from oddsmith.model.progress import Progress
 _PRECISION = 4e-10  # for all the layers together
 _PATIENCE = 1000  # sweeps
 _SAMPLED = 20_000  # edges
-_LINKING = 0.25  # of the time that a layer with loops takes
+_LINKING = 0.25  # the share of a layer's time that finding its edges takes, for progress
 
 
 def solve_in_layers(
     interpreter: Interpreter, between: Between, root: Words, seen: Words, progress: Progress
 ) -> tuple[Stored, float]:
-    """Return the values from a root on, and how many edges there were. Keys fit `seen` at first."""
+    """Return the values from some root positions on, and about how many edges there were.
+
+    `seen` is a sample of positions, from which the first packing of keys is chosen.
+    """
     run, expander = KernelRunner(progress), Expander(interpreter, between, progress)
     reach = Reach(expander, root, seen, run)
     solver = _LayeredSolver(expander, reach, run)
@@ -78,7 +81,7 @@ class _LayeredSolver:
         self._run.progress("Solving", done / len(self.keys))
 
     def _linked(self, first: int) -> tuple[list[EdgeChunk], int]:
-        """Return the edges of the next layer, and its end. It takes in any that it leads on to."""
+        """Return the next layer's edges and its end. Unsolved layers that it leads to join it."""
         pieces, done, furthest = list[EdgeChunk](), first, first
         while done <= furthest:
             end = self._ends[bisect_right(self._ends, furthest)]

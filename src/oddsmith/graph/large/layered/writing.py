@@ -1,4 +1,9 @@
-"""The part of a kernel that writes edges as the rules play."""
+"""The part of a kernel that turns the outcomes of compiled rules into edges.
+
+The rules write each outcome as a record in a batch: whether it ends its move, its `Kind`, and the
+position that follows. An inner position is one that a throw leads to within a turn. It is not
+stored, but played at once, and its moves become the options of one term (see `large.edges`).
+"""
 
 from typing import NamedTuple
 
@@ -32,9 +37,8 @@ class LayerWorkspace(NamedTuple):
     layout: Words  # by column: its least value, shift and mask, and 0 if it is thrown or else -1
     rows: Words
     batch: Words
-    shares: (
-        Floats  # the batch as floats, for merged chances and, in a move's last record, its payoff
-    )
+    # The batch viewed as floats. It holds merged chances, and a payoff in each move's last record.
+    shares: Floats
     recent: Words  # by hash: the latest record that had it
     targets: Words
     weights: Floats
@@ -66,7 +70,7 @@ def _offer(m: Words, counts: Words, record: int) -> None:
 
 @inlined
 def write_edges(m: Words, work: LayerWorkspace, width: int) -> bool:
-    """Write edges for what was played. Return true to have an unstored position played first."""
+    """Write edges for what was played. Return true if an inner position must be played first."""
     counts, batch, shares, ends = work.counts, work.batch, work.shares, work.ends
     size, filled, edge = _FIELDS + width, peek(m, FILLED), peek(counts, EDGES)
     if 2 * filled > (len(ends) - edge) * size:

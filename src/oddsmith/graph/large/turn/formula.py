@@ -1,7 +1,7 @@
 """The value of a turn as one formula in the lasting fields, and in the values of later turns.
 
-A formula is a graph with no loops. Equal parts are made once, so the rolls that score the same in
-a box share one node.
+The lasting fields are those that carry over between turns. A formula is an expression graph with no
+cycles. Equal parts are made once, so the rolls that score the same in a box share one node.
 """
 
 import operator
@@ -10,9 +10,8 @@ from fractions import Fraction
 from typing import NamedTuple
 
 # Nodes of these kinds are whole numbers, and a test is true unless it is 0.
-CONSTANT, COLUMN, ADD, SUBTRACT, MULTIPLY, DIVIDE, LEAST, MOST, AND, OR, XOR, LESS, EQUAL = range(
-    13
-)
+CONSTANT, COLUMN, ADD, SUBTRACT, MULTIPLY, DIVIDE, LEAST, MOST = range(8)
+AND, OR, XOR, LESS, EQUAL = range(8, 13)
 # Nodes of these are values of play.
 FAULT, LATER, IF, SUM, BEST = range(13, 18)
 

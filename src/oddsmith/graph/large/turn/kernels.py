@@ -1,4 +1,8 @@
-"""Working a turn's formula out for many positions at once, with one in each lane."""
+"""Evaluating a turn's formula for many positions at once, with one in each lane of a SIMD vector.
+
+A position between turns is packed into a key. The formula's nodes are either whole numbers or
+values of play (see `formula`). A value is worked out only if some lane's `IF`s lead to it.
+"""
 
 from typing import NamedTuple
 
@@ -80,16 +84,18 @@ class Workspace(NamedTuple):
     """The working arrays of one thread."""
 
     lanes: Floats  # by node and lane
-    keys: Floats  # by lane; then room for two more sets of lanes
-    needed: Words  # by node: a bit for each lane that needs it; then for each in which it holds
+    keys: Floats  # by lane: the turn's key; then the two results of `make_keys`
+    # By node, a bit for each lane that needs it; then by node, a bit for each lane in which it is
+    # true.
+    needed: Words
     recent: Floats  # keys that were found lately, by their hash
 
 
 def find_later(sweep: FormulaArrays, work: Workspace, keys: Words, found: Words) -> tuple[int, int]:
-    """List the keys that some lead to, mostly once each, while there is room.
+    """List in `found` the keys that `keys` lead to, with few repeats, while there is room.
 
-    Return how many of `keys` were done, and how many were found. That is -1 at a key which leads
-    to a fault, or to a position that has no key.
+    Return how many of `keys` were done, and how many were found. The latter is -1 if the next key
+    leads to a fault, or to a position that does not fit a key.
     """
     count, shift = 0, 64 - int(np.log2(len(work.recent)))
     for first in range(0, len(keys), LANES):
@@ -133,7 +139,10 @@ def choose(
     numbers: Words,
     places: Words,
 ) -> None:
-    """Find the place of the first move that may be best, given decisions' keys and numbers."""
+    """Fill `places` with the index of each decision's first legal move that may be best.
+
+    A decision is given by its turn's key, and its number among the positions within a turn.
+    """
     for first in range(0, len(keys), LANES):
         count = min(LANES, len(keys) - first)
         for lane in range(count):
@@ -282,7 +291,10 @@ def _arithmetic(kind: int, a: Lanes, b: Lanes) -> Lanes:
 
 @inlined
 def make_keys(sweep: FormulaArrays, work: Workspace, node: int) -> None:
-    """Put after `work.keys` those of a `LATER`, and then by how much they fail to fit."""
+    """Work out the keys that a `LATER` node leads to, as the second vector of `work.keys`.
+
+    The third vector is over 0 in the lanes whose position does not fit a key.
+    """
     keys, excess = load(work.keys, 0), spread(0.0)
     for at in range(np.uintp(sweep.ends[node]), np.uintp(sweep.ends[node + 1])):
         column, entries = np.uintp(sweep.weights[at]), load(work.lanes, sweep.operands[at])

@@ -1,4 +1,9 @@
-"""Running a game's code once for each way that its throws, and its tests of unknowns, can go."""
+"""Symbolic execution: running a game's code once for each path that it can take.
+
+A path forks at each throw, and at each test of an unknown, which is a number that depends on the
+lasting fields. Tests and conditions are nodes of the formula, and facts are the tests whose results
+are known on a path.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -50,7 +55,10 @@ class _Run:
 
 
 class Paths:
-    """Decides throws and tests for the code that it runs. `state` shows what that changed."""
+    """Decides the throws and tests of the code that it runs.
+
+    `state` returns a snapshot of the game, by which side effects are noticed.
+    """
 
     def __init__(self, formula: ExpressionGraph, state: Callable[[], object]) -> None:
         self.formula, self._state = formula, state
@@ -71,9 +79,9 @@ class Paths:
         return self._all(attempt, facts)
 
     def within(self, expression: Callable[[], object], is_sure: bool) -> list[Path]:
-        """Return the paths through an expression, which the run that is going on does not take.
+        """Return the paths through an expression, without forking the current run on its tests.
 
-        Unless it `is_sure` to be worked out in real play, it must change nothing.
+        `is_sure` says that real play always evaluates it. Otherwise it must have no side effects.
         """
         self._before.append(None if is_sure else (len(self._runs[0].forks), self._state()))
         try:
@@ -166,7 +174,7 @@ class Paths:
         return reduce(self.both, conditions, self.formula.one)
 
     def condition(self, found: Sequence[Path], of: Callable[[Any], int]) -> int:
-        """Return one condition from paths with no throws, given that `of` each path's result."""
+        """Join paths with no throws into one condition. `of` gives that of each path's result."""
 
         def join(test: int, if_true: int, if_false: int) -> int:
             if if_true == if_false:

@@ -1,4 +1,4 @@
-"""Copies of a game's functions that go through a score card without a fork at each box.
+"""Rewriting a game's functions so that symbolic execution does not fork at each box of a card.
 
 `[box for box in BOXES if box in self.open]` has 8,192 paths for 13 boxes. In the copies, the paths
 of each entry of a comprehension join again at once, and `len`, `all` and the like take unknowns.
@@ -43,7 +43,7 @@ class _Comprehension:
     def __init__(self, paths: Paths, things: Any, wanted: Any, element: Any) -> None:
         self._paths, self._things, self._wanted, self._element = paths, things, wanted, element
         self.may_be_over = False
-        """Whether whoever asks might have stopped by now."""
+        """Whether the consumer, such as `any`, might have stopped by now in real play."""
 
     def entries(self) -> Iterator[Entry]:
         paths, one, zero = self._paths, self._paths.formula.one, self._paths.formula.zero
@@ -164,7 +164,7 @@ class Copier:
 
 
 def _either(original: FunctionType, copied: FunctionType) -> Any:
-    """Return a function that spares plain arguments the copy, which is several times slower."""
+    """Return a function that calls `original` for plain arguments, since `copied` is slower."""
 
     def either(*arguments: Any, **named: Any) -> Any:
         for each in arguments:

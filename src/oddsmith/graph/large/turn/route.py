@@ -38,7 +38,7 @@ class TurnRoute:
             raise Unsuited("A graph is as quick.")
 
     def _cached_or_traced(self, fingerprint: str) -> TurnEvaluator:
-        """The formula is the compiled form of the rules, and is kept as other compiled code is."""
+        """Return the turn's formula from the cache of compiled code, or trace and store it."""
         key = cache.key_of("turn", fingerprint, places_of(self._split.lasting), self._keeps_gains)
         path = cache.kernel_path(key, key)
         with suppress(OSError, archive.Damaged):

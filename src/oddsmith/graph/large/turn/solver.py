@@ -1,4 +1,8 @@
-"""Finding every position between turns, a turn at a time, and then solving them from the last."""
+"""Finding every position between turns, a turn at a time, and then solving them from the last.
+
+A row is such a position's numbers, and a key is a row packed into one integer. A layer is the keys
+that can come up after the same number of turns.
+"""
 
 from collections.abc import Callable
 from itertools import product
@@ -42,12 +46,12 @@ _BATCH = 1 << 14  # positions for one call of a kernel, at most
 _RECENT = 1 << 17
 _MIX = 0x2545F4914F6CDD1D
 _BYTES = 90  # for each position, at most: two to four slots, its key twice, and its value
-_MOST_REPEATS = 8  # numbers of turns after which one position comes up, on average
+_MOST_REPEATS = 8  # layers that a position may be in, on average
 _ROUNDING = 2.0**-52
 
 
 class _Outgrown(Exception):
-    """Some rows, its one argument, do not fit the keys."""
+    """Some rows do not fit the packing of the keys. They are the exception's argument."""
 
 
 def solve_turns(

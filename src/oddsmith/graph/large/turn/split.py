@@ -15,7 +15,7 @@ _MOST_KINDS = 8  # of move, by the fields that they change
 
 
 class Split(NamedTuple):
-    """A game's fields, by how long they matter."""
+    """A game's fields: those that matter only within a turn, and those that outlast it."""
 
     short_lived: list[Column]
     lasting: list[Column]

@@ -1,4 +1,9 @@
-"""Playing a game's moves with the short-lived fields known, and the lasting ones unknown."""
+"""Playing a game's moves symbolically, for the formula of a turn.
+
+The short-lived fields, which matter only within a turn, have real values. The lasting ones are
+`Unknown`s, whose arithmetic builds the formula. A `digest` is a function that summarises the paths
+through some code, and its result is cached.
+"""
 
 import copy
 from collections.abc import Callable, Iterable

@@ -1,7 +1,8 @@
 """The chance of each total in a lone player's game that is solved by its turn.
 
 The best play is followed forward through the turn's formula, which gives the ways that each turn
-can end. Each position between turns then hands on the chances of its totals so far.
+can end. Each position between turns then passes the distribution of its total so far to those that
+follow it.
 """
 
 from threading import local
@@ -28,7 +29,7 @@ from oddsmith.kernels.lanes import LANES, largest, load, maximum, multiply_add, 
 from oddsmith.model import machine
 from oddsmith.model.progress import Progress
 
-OVER = -1  # in place of a slot
+OVER = -1  # in place of a slot, where the game ends
 _NEGLIGIBLE = 1e-17  # the chance of a position and a total so far
 _BATCH = 2048  # positions
 
@@ -54,7 +55,10 @@ class Totals(NamedTuple):
 def totals_of(
     turn: TurnEvaluator, stored: Stored, node: int, row: Row, progress: Progress
 ) -> tuple[Words, Floats]:
-    """Return the totals from a node of one turn, and their chances. `turn` must keep its gains."""
+    """Return the totals from a node of one turn on, and their chances.
+
+    `turn` must have been traced with `keeps_gains`.
+    """
     run, own, packing = KernelRunner(progress), local(), stored.packing
     table = solver.table_of(stored.keys, stored.values, packing, run)
     is_gain = np.array([n.kind == SUM and not n.weights[0] for n in turn.nodes])

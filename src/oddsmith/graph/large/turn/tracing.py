@@ -1,4 +1,8 @@
-"""Building the formula of a turn, by going through every position within one."""
+"""Building the formula of a turn, by going through every position within one.
+
+An inner position is one within a turn, with the lasting fields left unknown. Its value is a node of
+the formula, as is each condition, such as that a move is legal.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -27,18 +31,17 @@ _LONGEST = 40  # moves and steps in a turn
 
 
 class _Play(NamedTuple):
-    """The paths through a move, and their value for each way that other fields can stand."""
+    """The paths through a move, and its value's node for each setting of the `untouched` fields."""
 
     paths: list[Path]
     untouched: list[int]  # the places of short-lived fields that some path leaves as they were
     values: dict[tuple[int, ...], int]
-    stays: list[
-        tuple[int, Changes]
-    ]  # the paths that stay in the turn: their conditions and changes
+    # The condition and changes of each path that stays in the turn.
+    stays: list[tuple[int, Changes]]
 
 
 class Tracer:
-    """A turn's formula. Other turns start with the short-lived fields in one of `starts`."""
+    """Builds a turn's formula. `starts` lists the inner positions at which later turns begin."""
 
     def __init__(
         self, interpreter: Interpreter, split: Split, keeps_gains: bool, progress: Progress
@@ -53,7 +56,7 @@ class Tracer:
         self.moves: dict[Inner, list[tuple[int, int]]] = {}
         """By decision: its moves in order, each as the condition that it is legal and its value."""
         self.links = defaultdict[Inner, list[tuple[int, Inner]]](list)
-        """By position: those that can come next in the turn, each after the condition for that."""
+        """By position: those that can come next in the turn, each with the condition for that."""
         self._depth = 0
 
     def trace(self, root: Position) -> None:
@@ -135,7 +138,10 @@ class Tracer:
         return self._where(found, int, self.formula.zero), self._fails(found)
 
     def _one_list(self, found: Sequence[Path]) -> tuple[list[Entry], int]:
-        """Return one list that has each path's in its order, and the condition that they fail."""
+        """Merge the paths' lists into one that keeps the order of each.
+
+        Return its entries with their conditions, and the condition that the listing fails.
+        """
         zero, order = self.formula.zero, list[Any]()
         lists = [path.result for path in found if path.result is not Failure]
         by_list: dict[int, dict[int, int]] = {}  # the conditions, by place in the order

@@ -1,4 +1,7 @@
-"""A turn's formula as arrays, which can be stored and given to kernels, and its plain reading."""
+"""A turn's formula as arrays, for the cache and for kernels, and its evaluation in Python.
+
+The lasting fields are those that carry over between turns, and are the formula's variables.
+"""
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
@@ -30,7 +33,7 @@ class TurnArrays(NamedTuple):
     """A node comes after its operands. The columns are first, and then the other numbers."""
 
     kinds: Words
-    ends: Words  # by node, after a 0: of its operands and weights
+    ends: Words  # by node, and one more: where its operands and weights start
     operands: NDArray[np.int32]
     weights: NDArray[np.float64]
     root: Words  # one node: the value of the turn, however it starts
@@ -38,9 +41,9 @@ class TurnArrays(NamedTuple):
     inner: Words  # the positions within a turn, with the lasting fields at 0
     values: Words  # by such a position: its node
     starts: Words  # which of them a turn can start with
-    move_ends: Words  # by such a position, after a 0: of its moves
+    move_ends: Words  # by such a position, and one more: where its moves start
     moves: Words  # the nodes of each move's condition and value, in the order of the rules
-    link_ends: Words  # by such a position, after a 0: of its links
+    link_ends: Words  # by such a position, and one more: where its links start
     links: Words  # each is the node of a condition, and the position that can then come next
 
 
@@ -79,7 +82,7 @@ class TurnEvaluator:
         return numbers, np.insert(positions[:, self._lasting], 0, 0, axis=1)
 
     def row(self, position: Position) -> Row:
-        """Return the row of a position between turns. That of any other is one that no key fits."""
+        """Return the row of a position between turns. For any other, the row starts with -1."""
         number, row = self.place(position) or (-1, (0,) * (1 + len(self._lasting)))
         starts = self.arrays.starts.tolist()
         return starts.index(number) if number in starts else -1, *row[1:]
@@ -91,7 +94,7 @@ class TurnEvaluator:
         return np.asarray(positions)
 
     def reader(self, row: Row, later: Callable[[Row], float]) -> Callable[[int], Any]:
-        """Return what gives the nodes of one turn. It works out only what play can come to."""
+        """Return a function that lazily evaluates a node for one row. `later` values next rows."""
         nodes, known = self.nodes, dict[int, Any](enumerate(row))
 
         def value(node: int) -> Any:

@@ -1,6 +1,7 @@
-"""Stand-ins for the lasting fields, with which a game's own code builds a formula.
+"""Symbolic values for the fields that outlast a turn, with which a game's code builds a formula.
 
-Arithmetic makes nodes. Whatever needs a real answer, such as an `if`, forks the path.
+Arithmetic on them makes nodes of the formula. Whatever needs a real answer, such as an `if`, forks
+the path: the code is run again for each answer.
 """
 
 import operator
@@ -56,7 +57,10 @@ def _once_known(plain: Callable[..., Any], is_reflected: bool = False) -> Any:
 
 
 class Unknown:
-    """A whole number. It passes for an `int`, but is not one, so that nothing reads it unseen."""
+    """A symbolic whole number. `isinstance` takes it for an `int`.
+
+    It is no subclass of `int`, since built-ins could then read a value from it without a fork.
+    """
 
     __slots__ = ("most", "node", "paths")
     __class__ = int  # type: ignore[assignment]
