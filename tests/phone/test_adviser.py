@@ -64,10 +64,17 @@ def test_rules_are_known_under_any_name_and_others_play_for_points(race, exporte
     assert adviser.machines(renamed) == ["optimal", "max-points", "random"]
     assert adviser.optimum(changed).objective.name == "points"
     assert adviser.machines(changed) == ["max-points", "random"]
-    with pytest.raises(oddsmith.NoAnswer, match="no machine plays Pig by card"):
-        adviser.choose(changed, "card", changed.position({"roll": [5]}))
+    rolled = changed.position({"roll": [5]})
+    assert adviser.choose(changed, "card", rolled) == adviser.choose(changed, "max-points", rolled)
     with pytest.raises(oddsmith.NoAnswer, match="no advice"):
         adviser.optimum(rules_for(oddsmith.load("threes")))
+
+
+def test_games_with_the_same_rules_keep_their_own_cards(race, exported):
+    manifests = [exported[0] | {"name": name} for name in ("Ours", "Theirs")]
+    adviser = ShippedAdviser(manifests, exported[1].__getitem__)
+    for manifest in manifests:
+        assert adviser.manifest_of(race.changed(name=manifest["name"])) is manifest
 
 
 @pytest.mark.parametrize("target", [40, 41])

@@ -106,6 +106,13 @@ def test_whole_games_with_the_server_stopped(phone, tmp_path):
     practice = {"rules": "app:Our Pig", "dice": "simulated", "players": [*machines, {"name": "A"}]}
     assert ask("games", {"id": "practice-game", **practice})["events"]
 
+    # Another target has no best play and no card, so their machines are not offered.
+    page.evaluate("location.hash = '#/'")
+    tap(page, "Add a machine")
+    page.get_by_label("Play to").fill("20")
+    expect(page.get_by_text("has not solved these rules")).to_be_visible()
+    expect(page.get_by_label("Machine of player 2")).to_have_value("max-points")
+
     # A record from the command line, under rules that were not exported.
     record = json.loads((tmp_path / "game.json").read_text())
     record |= {"rules": oddsmith.load("greed").settings(), "steps": [{"roll": [1, 1, 5, 2, 3]}]}

@@ -15,7 +15,7 @@ from oddsmith.model.match import OPTIMAL, RANDOM
 from oddsmith.model.rules import Move, Number, Optimum, Options, Position, Rules
 from oddsmith.phone import kernels
 from oddsmith.phone.duel import ShippedWin
-from oddsmith.phone.manifest import CLASS, Manifest, rules_key
+from oddsmith.phone.manifest import CARDS, CLASS, Manifest, rules_key
 from oddsmith.phone.parts import Parts, ShippedTables
 from oddsmith.race.race import Race, TurnRace
 from oddsmith.race.rules.moves import RaceMove
@@ -29,10 +29,10 @@ _QUICK_TO_SOLVE = POINTS.name, SCORE.name  # the kinds of tables that a phone ca
 
 
 class ShippedAdviser:
-    """It meets the `Adviser` protocol. `fetch` returns a part by its name, or raises any error."""
+    """An `Adviser` for exported games. `fetch` returns a part by its name, or raises any error."""
 
     def __init__(self, manifests: Sequence[Manifest], fetch: Callable[[str], bytes]) -> None:
-        self._manifests = {manifest["rules"]: manifest for manifest in manifests}
+        self._manifests = manifests
         self._parts = Parts(fetch)
         self._optimum = lru_cache(_KEPT_OPTIMA)(self._solve)
         self._machine = lru_cache(_KEPT_OPTIMA)(self._seat)
@@ -41,17 +41,19 @@ class ShippedAdviser:
             parts = {name: part for each in manifests for name, part in each["kernels"].items()}
             kernels.use_shipped(lambda name: fetch(parts[name]))
 
-    def is_exported(self, rules: Rules) -> bool:
-        """Return whether the best play of some rules is known."""
-        return rules_key(rules) in self._manifests
+    def manifest_of(self, rules: Rules) -> Manifest | None:
+        """Return the exported game with these rules. Of several, the name chooses the cards."""
+        key = rules_key(rules)
+        alike = [manifest for manifest in self._manifests if manifest["rules"] == key]
+        return min(alike, key=lambda manifest: manifest["name"] != rules.name, default=None)
 
     def optimum(self, rules: Rules) -> Optimum:
         """Return the optimum. For dice that were not exported, it is of the most points a turn."""
         return self._optimum(rules)
 
     def machines(self, rules: Rules) -> list[str]:
-        """Return the strategies that machines can play by. `hold:N` goes with `max-points`."""
-        manifest = self._manifests.get(rules_key(rules))
+        """Return the strategies that machines can play by. With `max-points`, so can `hold:N`."""
+        manifest = self.manifest_of(rules)
         known = [OPTIMAL, *manifest["cards"]] if manifest else []
         if _has_dice(rules):
             has_six = rules.settings()["dice"] == 6
@@ -59,11 +61,11 @@ class ShippedAdviser:
         return [*known, RANDOM]
 
     def choose(self, rules: Rules, strategy: str, position: Position) -> Move:
-        """Return the move of a simple strategy in a race."""
+        """Return a simple strategy's move. Without its card, a machine plays for points."""
         return self._machine(rules, strategy)(position)
 
     def _solve(self, rules: Rules) -> Optimum:
-        manifest = self._manifests.get(rules_key(rules))
+        manifest = self.manifest_of(rules)
         if manifest and isinstance(rules, GameRules):
             return _ShippedGame(rules, ShippedTables(manifest["tables"][CLASS], self._parts))
         if not _has_dice(rules):
@@ -79,15 +81,17 @@ class ShippedAdviser:
     def _seat(self, rules: Rules, strategy: str) -> Callable[[Position], Move]:
         from oddsmith.phone.machines import Machine  # most games do without its imports
 
+        manifest = self.manifest_of(rules)
+        card = manifest["cards"].get(strategy) if manifest else None
+        if strategy in CARDS and not card:  # a record from elsewhere, or from before an update
+            strategy = "max-points"
         if ("max-points" if strategy.startswith("hold:") else strategy) not in self.machines(rules):
             raise NoAnswer(f"In this app, no machine plays {rules.name} by {strategy}.")
         assert isinstance(rules, Race)
-        manifest = self._manifests.get(rules_key(rules))
-        card = manifest["cards"].get(strategy) if manifest else None
         return Machine(rules, strategy, card, self._options).choose
 
     def _find_tables(self, kind: str, key: str, as_usual: Callable[[], Any]) -> Any:
-        for manifest in self._manifests.values():
+        for manifest in self._manifests:
             if key in manifest["tables"]:
                 return ShippedTables(manifest["tables"][key], self._parts)
         if kind in _QUICK_TO_SOLVE:

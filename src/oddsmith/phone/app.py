@@ -9,7 +9,7 @@ from oddsmith.model.files import parse_json
 from oddsmith.model.rules import Rules
 from oddsmith.model.text import json_text
 from oddsmith.phone.adviser import ShippedAdviser
-from oddsmith.phone.manifest import Manifest, rules_key
+from oddsmith.phone.manifest import Manifest
 from oddsmith.table.recorded_game import NotReady, RecordedGame
 from oddsmith.web import catalogue
 from oddsmith.web.boards.board import Json
@@ -28,7 +28,7 @@ class Exported(TypedDict):
 
 
 class PhoneWork(ShippedAdviser):
-    """It meets the `Work` protocol. All long work was done by the export, so there is no job."""
+    """The `Work` of a phone. The export has done all that takes long, so there are no jobs."""
 
     def __init__(self, games: Sequence[Exported], fetch: Callable[[str], bytes | None]) -> None:
         def part(name: str) -> bytes:
@@ -44,25 +44,24 @@ class PhoneWork(ShippedAdviser):
         return [game["entry"] for game in self._games]
 
     def rules(self, name: str) -> Rules:
-        """Return the rules of one of those."""
+        """Return the rules of an exported game."""
         record = next(game["record"] for game in self._games if game["entry"]["rules"] == name)
         return catalogue.of_record(**record)
 
     def can_solve(self, rules: Rules) -> bool:
         """Return whether the rules were exported."""
-        return self.is_exported(rules)
+        return self.manifest_of(rules) is not None
 
     def _addresses(self, rules: Rules) -> dict[str, str]:
-        key = rules_key(rules)
-        found = (game for game in self._games if game["manifest"]["rules"] == key)
-        return next((game["pages"] for game in found), {})
+        manifest = self.manifest_of(rules)
+        return next((game["pages"] for game in self._games if game["manifest"] is manifest), {})
 
     def pages(self, rules: Rules) -> list[str]:
         """Return the cards that were exported for some rules."""
         return list(self._addresses(rules))
 
     def page(self, kind: str, rules: Rules, again: bool) -> Json:
-        """Return one of those, as a job that is done."""
+        """Return an exported card, as a job that is done."""
         if not (address := self._addresses(rules).get(kind)):
             raise Missing("This app does not have that page for these rules.")
         return {"id": None, "kind": kind, "state": DONE, "stage": "", "address": address}
@@ -76,7 +75,7 @@ class PhoneWork(ShippedAdviser):
 
 
 def answerer(games: str, fetch: Callable[[str], Any]) -> Callable[[str, str], str]:
-    """Return what the worker calls with a request's path and body, and that gives the reply.
+    """Return the worker's entry point: a function from a request's path and body to its reply.
 
     All that crosses to JavaScript is JSON, but for the buffers that `fetch` returns.
     """

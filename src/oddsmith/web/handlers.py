@@ -2,6 +2,7 @@
 
 from base64 import b64decode
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from itertools import islice
 from pathlib import PurePath
 from typing import Any
@@ -112,8 +113,11 @@ class Handlers:
         }
 
     def about(self, asked: Asked) -> Json:
-        """Return how a game is played, and what there is to choose before it starts."""
+        """Return how a game is played, to any other `target`, and what there is to choose."""
         rules = self._rules(asked.get("rules"))
+        if isinstance(rules, Race) and asked.get("target"):
+            with suppress(OddsmithError):  # it may be half typed, and starting the game checks it
+                rules = catalogue.with_target(rules, asked["target"])
         race = rules if isinstance(rules, Race) else None
         stepper, start = catalogue.first_moment(rules)
         machines = [

@@ -8,8 +8,8 @@ import { h } from "./ui/dom.js";
 /** @type {Record<string, string>} */
 export const PAPERS = { card: "Strategy card", "card:pocket": "Pocket card", report: "Report" };
 
-/** @param {string} rules @param {AbortSignal} [left] @returns {Promise<About>} */
-export const askAbout = (rules, left) => ask("about", { rules }, left);
+/** @param {string} rules @param {AbortSignal} left @returns {Promise<About>} */
+export const askAbout = (rules, left, target = "") => ask("about", { rules, target }, left);
 
 /** @param {About} about @param {string} rules @param {Child} [more] */
 export function howToPlay(about, rules, more) {

@@ -30,6 +30,7 @@ class Setup {
   #draft = loadDraft();
   /** @type {About | null} */
   #about = null;
+  #described = Promise.resolve(); // once `#about` is for the target that was typed
   #id = newId(); // the same for each try, so that asking twice starts one game
   #problem = "";
   #isStarting = false;
@@ -49,9 +50,15 @@ class Setup {
     const target = rules === this.#draft.rules ? this.#draft.target : "";
     this.#about = null;
     this.#change(this.#draft, { rules, target });
+    await this.#describe();
+  }
+
+  /** The phone app has fewer machines and rougher advice for a target that it has not solved. */
+  async #describe() {
+    const { rules, target } = this.#draft;
     try {
-      const about = await askAbout(rules, this.#left);
-      if (rules === this.#draft.rules) this.#about = about;
+      const about = await askAbout(rules, this.#left, target.trim());
+      if (rules === this.#draft.rules && target === this.#draft.target) this.#about = about;
     } catch (error) {
       this.#problem = messageOf(error);
     }
@@ -84,10 +91,11 @@ class Setup {
 
   async #start() {
     if (this.#isStarting || !this.#about) return;
-    const { rules, target, dice, seats } = this.#draft;
-    const players = playersOf(this.#playable, this.#about.machines);
     this.#isStarting = true;
     this.#draw();
+    await this.#described;
+    const { rules, target, dice, seats } = this.#draft;
+    const players = playersOf(this.#playable, this.#about?.machines ?? []);
     try {
       await ask("games", { id: this.#id, rules, target: target.trim(), players, dice }, this.#left);
       keepDraft({ ...this.#draft, seats: seats.map((seat) => ({ ...seat, score: "" })) });
@@ -114,7 +122,11 @@ class Setup {
         ),
       );
     const games = [group("Our house rules", this.#home.house), group("Games", this.#home.built_in)];
-    const targetBox = textBox(target, (text) => this.#change(this.#draft, { target: text }), {
+    const retarget = (/** @type {string} */ text) => {
+      this.#change(this.#draft, { target: text });
+      this.#described = this.#describe();
+    };
+    const targetBox = textBox(target, retarget, {
       inputmode: "numeric",
       placeholder: about?.target ? points(about.target) : "",
       disabled: !about?.target,
