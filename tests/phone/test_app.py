@@ -45,7 +45,8 @@ def phone(browser, tmp_path):
     yield host, open_tab
     context.close()
     host.stop()
-    assert not errors
+    # Pyodide leaves a failed download of its own uncaught.
+    assert not [error for error in errors if error.message != "Failed to fetch"]
     assert all(url.startswith((f"{host.url}family/dice/", "blob:")) for url in asked)
 
 
@@ -56,9 +57,16 @@ def wait_for_status(page, words):
 
 def test_whole_games_with_the_server_stopped(phone, tmp_path):
     host, open_tab = phone
+    # Some hosts add to every page, and any download can fail.
+    for html in tmp_path.rglob("*.html"):
+        html.write_bytes(html.read_bytes() + b"<!-- from the host -->")
+    (wasm,) = tmp_path.rglob("*.wasm")
+    absent = wasm.rename(tmp_path / "absent")
     page = open_tab()
     page.get_by_label("Name of player 1").fill("North")
     tap(page, "Start")
+    expect(page.locator(".connection")).to_contain_text("could not start")
+    absent.rename(wasm)
     roll(page, "6")
     page.wait_for_selector(".tip")
     act(page, "Bank 6")
@@ -144,13 +152,15 @@ def test_a_second_tab_a_full_disk_and_an_update_lose_nothing(phone, tmp_path):
     expect(page).to_have_title("Our Pig · Oddsmith")
     other.close()
 
-    # The database asks about its quota only now and then, so its refusal is staged.
+    # The database asks about its quota only now and then, so its refusals are staged. It takes two,
+    # since the first makes the app give up its snapshot of Python's memory and try again.
     (worker,) = page.workers
     worker.evaluate(
         """() => {
             const { put } = IDBObjectStore.prototype;
+            let refusals = 2;
             IDBObjectStore.prototype.put = function () {
-                IDBObjectStore.prototype.put = put;
+                if (!--refusals) IDBObjectStore.prototype.put = put;
                 throw new DOMException("full", "QuotaExceededError");
             };
         }"""

@@ -33,7 +33,7 @@ from oddsmith.web.handlers import Handlers
 from oddsmith.web.work import CARDS
 
 _PAGE = Path(web.__file__).with_name("static")
-_ADDITIONS = Path(__file__).with_name("static")  # one of which takes the place of the page's own
+_ADDITIONS = Path(__file__).with_name("static")  # its transport.js replaces the page's own
 _SERVICE_WORKER = "workers/service.js"
 _VALUES = f"{FILES}/values"
 _IMPORT = re.compile(r'from "(\.[^"]+)";$', re.MULTILINE)
@@ -82,18 +82,21 @@ def site_files(games: Sequence[Rules], name: str, python: Files, options: Option
     template = page.pop("index.html").decode()
     folder = _add(files, "page", page)
 
-    # The service worker serves this copy, which no later export can replace under it.
-    index = _index(template, folder, name, page).encode()
-    start = f"{_add(files, 'start', {'index.html': index})}/index.html"
-    digests = {
-        path: b64encode(hashlib.sha256(data).digest()).decode() for path, data in files.items()
-    }
-    listing = json.dumps({"start": start, "page": folder, "digests": digests})
+    # The service worker has its own copy of the index, since a later export replaces the file.
+    index = _index(template, folder, name, page)
+    integrity = {path: _integrity(path, data) for path, data in files.items()}
+    listing = json.dumps({"index": index, "page": folder, "integrity": integrity})
     return files | {
         "app.webmanifest": _web_manifest(name, folder),
         "service.js": f"const SITE = {listing};\n\n".encode() + service_worker,
-        "index.html": index,
+        "index.html": index.encode(),
     }
+
+
+def _integrity(path: str, data: bytes) -> str:
+    """Return what a browser checks a download against. HTML has none, as some hosts add to it."""
+    digest = b64encode(hashlib.sha256(data).digest()).decode()
+    return "" if path.endswith(".html") else f"sha256-{digest}"
 
 
 def _bundle(zipped: bytes) -> bytes:

@@ -2,7 +2,10 @@
 
 import { showStatus } from "./ui/notices.js";
 
-const CLAIM = 1000; // ms; after a forced reload the service worker never takes the page
+// How long to wait, in ms, for the service worker to start and then to take control of the page.
+// Neither need happen: its installation can fail, and a forced reload goes round it.
+const INSTALL = 5000;
+const CLAIM = 1000;
 const RETRY = 20000;
 const PAGE = new URL(".", import.meta.url).href;
 
@@ -13,7 +16,7 @@ async function register() {
   const registered = workers.register("service.js");
   if (workers.controller) return registered.catch(() => null); // it only looks for an update
   await registered;
-  await workers.ready;
+  await Promise.race([workers.ready, new Promise((done) => setTimeout(done, INSTALL))]);
   if (workers.controller) return;
   await new Promise((done) => {
     workers.addEventListener("controllerchange", done);

@@ -7,6 +7,8 @@ import { showConnection } from "./ui/notices.js";
 const QUIET_WAIT = 1500; // ms, after which a player is told what they are waiting for
 const IDLE = 15000; // ms, after which the rest is downloaded though no advice was asked for
 const STARTING = "Getting ready. The first time, this needs a network and a little while.";
+export const NO_REPLY =
+  "The app could not start, and is trying again. Check the network. Your games are safe.";
 
 /** One run of the worker. If it fails, the next request starts another. */
 class Python {

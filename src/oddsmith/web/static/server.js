@@ -1,6 +1,6 @@
 // Asking the server. Any request can be repeated safely, so each is, until it gets an answer.
 
-import { send } from "./transport.js";
+import { NO_REPLY, send } from "./transport.js";
 import { showConnection } from "./ui/notices.js";
 
 const FIRST_PATIENCE = 5000; // ms; it doubles with each try
@@ -8,7 +8,6 @@ const MOST_PATIENCE = 60000;
 const PAUSE = 700; // ms between tries
 const FORBIDDEN = 403;
 const STALE = 409;
-const OFFLINE = "Reconnecting. Nothing is lost.";
 
 /** The server's reason for not doing as it was asked. */
 export class Refusal extends Error {
@@ -54,7 +53,7 @@ export async function ask(path, body = null, left = undefined) {
       return JSON.parse(reply.text);
     }
     // A server that was started again has a new secret, and the same games.
-    showConnection(reply ? parsed(reply.text).problem : OFFLINE);
+    showConnection(reply ? parsed(reply.text).problem : NO_REPLY);
     await pause(PAUSE);
   }
 }

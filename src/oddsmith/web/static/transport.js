@@ -1,5 +1,7 @@
 // How requests reach the handlers: by HTTP. The phone app has a file of its own in this one's place.
 
+export const NO_REPLY = "Reconnecting. Nothing is lost.";
+
 /**
  * Return a reply, or null if none came. The address is relative, since it may start with a secret.
  * @param {string} path @param {object | null} body @param {number} patience in ms

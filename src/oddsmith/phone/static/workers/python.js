@@ -1,7 +1,7 @@
 // The worker in which Python runs the page's handlers.
 
 import site from "../site.js";
-import { boot } from "./boot.js";
+import { boot, dropSnapshot } from "./boot.js";
 import { bundleAt } from "./bundle.js";
 import { DATA, Store } from "./store.js";
 
@@ -50,11 +50,13 @@ async function start() {
 }
 
 /** @param {unknown} error */
+const isFull = (error) => error instanceof DOMException && error.name === "QuotaExceededError";
+
+/** @param {unknown} error */
 function refusal(error) {
   console.error(error);
-  const isFull = error instanceof DOMException && error.name === "QuotaExceededError";
   let problem = "Something went wrong, and nothing was changed. Try again.";
-  if (isFull)
+  if (isFull(error))
     problem = "This phone has no room to save that, so nothing was changed. Free some space.";
   return { status: 500, text: JSON.stringify({ problem }) };
 }
@@ -70,8 +72,13 @@ started.then(
 
 addEventListener("message", async ({ data: { id, path, body } }) => {
   const { answer, store } = await started;
+  const attempt = () => store.change(() => answer(path, body));
   try {
-    postMessage({ id, reply: JSON.parse(await store.change(() => answer(path, body))) });
+    const reply = await attempt().catch(async (error) => {
+      if (isFull(error) && (await dropSnapshot())) return attempt();
+      throw error;
+    });
+    postMessage({ id, reply: JSON.parse(reply) });
   } catch (error) {
     // After a fatal error, such as running out of memory, Pyodide can only be started anew.
     const isFatal = error instanceof Error && "pyodide_fatal_error" in error;

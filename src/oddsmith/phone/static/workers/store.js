@@ -30,7 +30,7 @@ export class Store {
   #database = null;
   /** @type {number | null} the database's count when the files last matched it */
   #changes = null;
-  /** @type {Map<string, number>} the numbers of the files then, by path */
+  /** @type {Map<string, number>} each file's inode at that time, by path */
   #stamps = new Map();
   #fs;
 
@@ -49,7 +49,7 @@ export class Store {
         await this.#save();
         return result;
       } catch (error) {
-        // The files go back to what was stored. Some browsers also drop a connection that is idle.
+        // The next request reloads the files, and reconnects: some browsers drop an idle connection.
         this.#changes = null;
         this.#database?.close();
         this.#database = null;
@@ -64,7 +64,7 @@ export class Store {
     return this.#database.transaction([FILES, COUNTS], mode, { durability: "strict" });
   }
 
-  /** Python saves a file by replacing it, which gives it a new number. */
+  /** Python saves a file by replacing it, so a new inode shows that it has changed. */
   #stampsNow() {
     const paths = FOLDERS.flatMap((folder) =>
       this.#fs

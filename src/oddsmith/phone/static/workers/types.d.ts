@@ -1,6 +1,6 @@
 // What the export tells the service worker, and the little of Pyodide that is used.
 
-declare const SITE: { start: string; page: string; digests: Record<string, string> };
+declare const SITE: { index: string; page: string; integrity: Record<string, string> };
 
 interface FileSystem {
   mkdirTree(path: string): void;

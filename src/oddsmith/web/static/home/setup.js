@@ -50,15 +50,18 @@ class Setup {
     const target = rules === this.#draft.rules ? this.#draft.target : "";
     this.#about = null;
     this.#change(this.#draft, { rules, target });
-    await this.#describe();
+    const usual = this.#describe(""); // which the phone app answers before its Python has started
+    this.#described = target ? this.#describe(target) : usual;
+    await usual;
   }
 
-  /** The phone app has fewer machines and rougher advice for a target that it has not solved. */
-  async #describe() {
-    const { rules, target } = this.#draft;
+  /** The phone app has fewer machines for a target that it has not solved. @param {string} target */
+  async #describe(target) {
+    const { rules } = this.#draft;
     try {
       const about = await askAbout(rules, this.#left, target.trim());
-      if (rules === this.#draft.rules && target === this.#draft.target) this.#about = about;
+      const isWanted = target === this.#draft.target || !this.#about;
+      if (rules === this.#draft.rules && isWanted) this.#about = about;
     } catch (error) {
       this.#problem = messageOf(error);
     }
@@ -124,7 +127,7 @@ class Setup {
     const games = [group("Our house rules", this.#home.house), group("Games", this.#home.built_in)];
     const retarget = (/** @type {string} */ text) => {
       this.#change(this.#draft, { target: text });
-      this.#described = this.#describe();
+      this.#described = this.#describe(text);
     };
     const targetBox = textBox(target, retarget, {
       inputmode: "numeric",
