@@ -1,7 +1,7 @@
-"""Two players' chances, from the starts of turns and what piggybacking gains on them.
+"""Two players' chances, from those at the start of a turn and what piggybacking adds to them.
 
-A gain is counted in steps of the angle whose sine is the root of a chance. Those steps are finest
-near 0 and 1, so moves are still told apart in a game that is all but decided.
+That gain is stored in whole steps of arcsin(sqrt(chance)). Those steps are finest near 0 and 1,
+so moves are still told apart in a game that is all but decided.
 """
 
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ from oddsmith.race.solve.win import DuelTurn, Win
 from oddsmith.store.archive import Arrays, Tables
 from oddsmith.turn.table import Floats
 
-# A chance is off by half of this at most, and so a cost, which is a difference, by no more than it.
+# A chance is off by at most half a step, so the difference of two is off by at most one.
 _STEP = 9e-5
 _BAND = 16  # of each player's scores, in one array of gains
 

@@ -42,7 +42,7 @@ def write(folder: Path, files: Files) -> None:
         with ExitStack() as switching:
             for name in reversed(fixed):
                 switching.enter_context(replacing(folder / name)).write_bytes(files[name])
-            earlier = set(_files_in(folder / FILES))  # from here on, either set may be in use
+            earlier = set(_files_in(folder / FILES))  # a failure now must keep old and new
     except BaseException as error:
         _keep_only(folder, earlier)
         if isinstance(error, OSError):

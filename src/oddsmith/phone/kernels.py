@@ -48,7 +48,7 @@ def leaves(arguments: tuple[Any, ...]) -> Iterator[Any]:
 
 
 def do_without_numba() -> None:
-    """Let kernels' source be imported. The vector operations that it names are only compiled."""
+    """Stub the modules that need Numba, so that kernels' source can be imported but not run."""
     for name in ("oddsmith.kernels.lanes", "oddsmith.kernels.columns"):
         sys.modules[name] = stand_in = ModuleType(name)
         vars(stand_in)["__getattr__"] = lambda wanted: getattr(kernels, wanted, None)
@@ -82,7 +82,8 @@ class Kernel:
             if not dimensions:
                 words.append(float(given) if kind.kind == "f" else int(given))
                 continue
-            # NumPy's usual integers have 32 bits here. What a kernel fills in has a stated type.
+            # NumPy's default integers have 32 bits here, so inputs may be copied to the right type.
+            # Outputs must have it already, or the kernel would write to the copy.
             array = np.ascontiguousarray(given, kind)
             arrays.append(array)
             words += 0, 0, array.size, array.itemsize, _address(array), *array.shape, *array.strides

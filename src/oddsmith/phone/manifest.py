@@ -1,4 +1,4 @@
-"""What says which parts an exported game has, and which rules they are for."""
+"""The manifest of an exported game: its parts, or files of values or code, and its rules."""
 
 import json
 from typing import Any, TypedDict
@@ -9,7 +9,7 @@ from oddsmith.model.rules import Rules
 from oddsmith.race.race import Race, TurnRace
 from oddsmith.store.cache import key_of
 
-CLASS = "class"  # the key of a class's tables
+CLASS = "class"  # the key of the tables of a game that is a Python class, such as Yahtzee
 CARDS = "card", "card:pocket"
 
 

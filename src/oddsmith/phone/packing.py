@@ -1,7 +1,7 @@
 """Named arrays as few bytes.
 
 Solved values change smoothly with the scores. So they are rounded to whole steps, and differenced
-along whichever axes make them smaller. The bytes of like rank are then put together, and deflated.
+along whichever axes make them smaller. Their bytes are then grouped by significance, and deflated.
 """
 
 import json
@@ -22,7 +22,7 @@ _SAMPLED = 13  # one in so many numbers shows how well an array will pack
 
 
 def roughly(array: NDArray[Any]) -> NDArray[Any]:
-    """Return values to about a millionth, which pack smaller. Whole chances have 32 bits."""
+    """Return values to about a millionth, to pack smaller. A `uint32` is a chance times 2**32."""
     if array.dtype == np.uint32:
         return np.asarray(array & np.uint32(0xFFFFF000))
     return np.asarray(np.rint(array / _ROUGH_STEP) * _ROUGH_STEP)

@@ -27,7 +27,7 @@ from oddsmith.store.archive import Tables
 from oddsmith.store.cache import Cached
 from oddsmith.table.correction import race_of
 
-# The large tables that no bound is read from, by their kind.
+# Large tables that may be rounded more, since no error bound is read from them, by solution.
 _ROUGH = {FULL: ("starts", "offers", "chase", "fresh", "taken", "lasts"), CLASS: ("values",)}
 _MOST_UNPACKED = 100e6  # bytes of one part
 _MOST_PACKED = 10e6
@@ -117,7 +117,7 @@ class _Export:
 
     def _add_pair(self, race: Race) -> None:
         if race.rounds:
-            # Scores that no penalty can bring low have a solution of their own.
+            # Scores too high for any penalty to bring near zero have a separate solution.
             for score in (0, 10**9 * race.unit):
                 position = RacePosition((score, score), (0, 0), race.hands.all)
                 if not WinInRounds(race, self._recording).solved_from(position).stores_all:
@@ -148,7 +148,7 @@ class _Export:
             self.manifest["full"].append(repr(race.tables))
 
     def _record(self, kind: str, key: str, as_usual: Callable[[], Cached]) -> Cached:
-        """Add the tables that a solver asks for. Of a duel, a crowd reads only the starts."""
+        """Add the tables that a solver asks for. Of a duel, a crowd needs only `starts`."""
         solved = as_usual()
 
         def add(tables: Tables) -> None:
@@ -160,7 +160,7 @@ class _Export:
 
     def _add_tables(self, kind: str, key: str, tables: Tables) -> None:
         def turn_of(name: str) -> str:
-            """The tables of so many rounds end in the number of their turn, and each is a part."""
+            """With rounds, a table's name ends in its turn, and each turn is one part."""
             return name.partition(" ")[2] if kind == "rounds" else ""
 
         for _, names in groupby(sorted(sorted(tables), key=turn_of), turn_of):

@@ -44,14 +44,14 @@ def built_in_names() -> list[str]:
 
 @lru_cache
 def entry(name: str) -> dict[str, object]:
-    """Return how one of those is listed, without the work of building it."""
+    """Return how a built-in game is listed, without the work of building it."""
     is_class = name in CLASSES
     title = name.replace("-", " ").title() if is_class else rule_file.read(name, {}).name
     return {"rules": name, "name": title, "has_form": not is_class}
 
 
 def built_in(name: str) -> Rules:
-    """Return the rules of one of those."""
+    """Return the rules of a built-in game."""
     if name in CLASSES:
         return of_record({"kind": BUILT_IN, "name": name}, settings_of(load(name)))
     return race_of(rule_file.read(name, {}))

@@ -95,7 +95,7 @@ class Jobs:
         return list(map(catalogue.entry, catalogue.built_in_names()))
 
     def rules(self, name: str) -> Rules:
-        """Return the rules of one of those."""
+        """Return the rules of a built-in game."""
         return catalogue.built_in(name)
 
     def can_solve(self, rules: Rules) -> bool:

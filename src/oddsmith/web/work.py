@@ -20,7 +20,7 @@ class Work(Adviser, Protocol):
         """Return the games that come with the page, each as `catalogue.entry` gives it."""
 
     def rules(self, name: str) -> Rules:
-        """Return the rules of one of those."""
+        """Return the rules of an offered game."""
 
     def can_solve(self, rules: Rules) -> bool:
         """Return whether advice is for the game's own aim, and not just for points."""
@@ -35,7 +35,7 @@ class Work(Adviser, Protocol):
         """Return the jobs that a game waits for. Each starts if it is new, or if told `again`."""
 
     def page(self, kind: str, rules: Rules, again: bool) -> Json:
-        """Return the job that writes a page, likewise. Once done, it has the page's `address`."""
+        """Return the job that writes a page, starting it if need be. It ends with an `address`."""
 
     def cancel(self, job: str) -> None:
         """End a job."""

@@ -8,7 +8,7 @@ import { DATA, Store } from "./store.js";
 const ROOT = new URL("../../../", import.meta.url).href;
 const PACKAGES = "/packages";
 
-// Collecting garbage while importing finds none, and takes time.
+// The garbage collector is off during imports, where it would only take time.
 const START = `
 import gc, os, sys
 gc.disable()
