@@ -1,6 +1,11 @@
 """How each kind of strategy chooses. Simulation and evaluation both call these kernels.
 
-A move is twice its keep's number in `RollTable.keeps`, plus 1 if it banks.
+Kernels cannot call a strategy's methods, so every strategy is turned into arrays (`Seats`), and
+`choose` branches on its kind. Amounts are in the game's unit, and three things are numbers:
+
+- A stage is the dice in hand, with whatever else the turn must remember.
+- A keep is a row of `RollTable.keeps`. A move is twice its keep, plus 1 if it banks.
+- A view is a position, as an array with the columns named below.
 """
 
 from typing import NamedTuple
@@ -19,37 +24,51 @@ from oddsmith.race.solve import RESOLUTION
 from oddsmith.turn.plan import Floats, Integers
 from oddsmith.turn.table import FREELY, IF_STUCK
 
-# Those up to `PLANNED` rank every keep, and those up to `MAX_POINTS` have a place for a table.
-# Among three or more, a `PLANNED` turn is solved as it comes, as is an `OPTIMAL` one to judge by.
+# The kinds of strategy, whose order matters. Those up to `PLANNED` choose wholly by a `PolicyTable`
+# of what each move is worth. `MAX_POINTS` has such a table too, but banks once it can go out.
+# `PLANNED` is the best play among three or more, whose table is made for each turn as it comes.
 OPTIMAL, BEST_REPLY, PLANNED, MAX_POINTS, CARD, THRESHOLDS, FUNCTION, RANDOM = range(8)
-BUST, FAILED, ANY = -1, -2, -3  # in place of a move; `ANY` is every legal one with equal chances
-UNASKED = -1  # in place of a card's grid, row or keep, where it has none
-# The keeps that a card looks up, banks and rolls on with, and the column that it looks in.
+
+# What `choose` returns in place of a move: the roll has no legal keep, the user's function raised
+# an error or gave an illegal move, or the caller should pick any legal move at random.
+BUST, FAILED, ANY = -1, -2, -3
+UNASKED = -1  # in place of a grid, a row or a keep that a card does not have
+
+# The last axis of `Cards.picks`: the keep whose points are compared with the card's amount, the
+# keep to bank, the keep to roll on with, and the column of the card that holds the amount.
 LOOKED, BANKED, ROLLED, COLUMN, PICKS = range(5)
 
-# A view is a position as numbers. A function's question is about the keep of the most points.
+# The columns of a view. The first six are filled in only to ask a user's function, for which `POT`
+# and `LEFT` (a stage) are as if the most points had been kept. `PLAN` is the turn's number in a
+# table that was made for only some turns. Scores and busts are in turn order, the mover's first.
 POT, LEFT, PASSED, MAY_BANK, ROLL, POT_BEFORE, SEAT, ROUND, PLAN, IS_WON, SCORES = range(11)
 BUSTS = SCORES + MOST_PLAYERS
-VIEW = BUSTS + MOST_PLAYERS
-SAYS_NO, SAYS_YES, SAYS_MOVE = 1, 2, 3  # a function's answers; to the last, a move is added
+VIEW = BUSTS + MOST_PLAYERS  # how many columns there are
 
+# A function's answer to whether to bank or piggyback, or else `SAYS_MOVE` plus a whole move.
+SAYS_NO, SAYS_YES, SAYS_MOVE = 1, 2, 3
+
+# An answer for which a function read only these columns is copied to `Seats.shortcuts`.
 _OWN_TURN = sum(1 << column for column in (POT, LEFT, PASSED, MAY_BANK, SEAT, SCORES))
-_NO_SHORTCUT = -1
+_NO_SHORTCUT = -1  # the function read more, so the answer must be looked up in the memo
 
-Worths = NDArray[np.uint32]
+Worths = NDArray[np.uint32]  # chances, as whole numbers of 1 / `RESOLUTION`
 
 
 class Cards(NamedTuple):
     """The cards at a table. Each field goes first by seat."""
 
-    situations: Integers  # by grid, row and measure: a range
-    amounts: Integers  # by grid, row and column
-    picks: Integers  # by `early` or `later`, and a roll's best legal keep: see `LOOKED`
-    small_pots: Integers
+    situations: Integers  # by grid, row and measure: the range in which that row applies
+    amounts: Integers  # by grid, row and column: the least amount to bank or piggyback on
+    picks: Integers  # by whether the pot is past small, and by a roll's best keep: see `LOOKED`
+    small_pots: Integers  # under this pot, dice are kept by `Keeping.early`
 
 
 class LookUp(NamedTuple):
-    """What a card compares after a roll. If its grid is `UNASKED`, the move is `otherwise`."""
+    """An amount to compare with a cell of a card, and the move for each result.
+
+    If the grid is `UNASKED`, there is nothing to compare, and the move is `otherwise`.
+    """
 
     grid: int
     column: int
@@ -59,7 +78,7 @@ class LookUp(NamedTuple):
 
 
 class Seats(NamedTuple):
-    """The strategies at a table. See `Table` for the fields that go by kind of strategy."""
+    """The strategies at a table. Each kind of strategy reads only its own fields."""
 
     kinds: Integers  # by seat
     bank_at: Integers  # by seat and stage left: the least pot to bank
@@ -67,15 +86,16 @@ class Seats(NamedTuple):
     usual: Integers  # by seat and roll: the keep with which to roll on
     cards: Cards
     functions: Integers  # by seat: its function's number in the memo
-    memo: Memo
-    shortcuts: NDArray[np.int8]  # by seat, score, stage left and pot: answers that went by no more
+    memo: Memo  # what the functions have answered so far
+    shortcuts: NDArray[np.int8]  # by seat, score, stage left and pot: an answer, or 0 if not asked
+    # These four are the fields of a `PolicyTable`, by kind of strategy.
     worths: tuple[Worths, ...]
     turns: tuple[Integers, ...]
     strides: Integers
     bank_steps: Integers
-    # These two are for a final round, by `OPTIMAL` and `BEST_REPLY`.
-    overtakes: tuple[Floats, ...]  # see `LastTurn`
-    last_banks: tuple[Floats, ...]  # by one more than the lead: the chance after banking it
+    # These two take their place in a final round, for `OPTIMAL` and then for `BEST_REPLY`.
+    overtakes: tuple[Floats, ...]  # the chance of winning by rolling: see `LastTurn`
+    last_banks: tuple[Floats, ...]  # the chance of winning by banking, by the lead plus 1
 
 
 class TurnContext(NamedTuple):
@@ -86,13 +106,13 @@ class TurnContext(NamedTuple):
     score: int
     busts: int
     mark: int  # the highest score of the others
-    is_last: bool
+    is_last: bool  # whether the mover must overtake now, or lose
     wins_at_once: bool  # on banking to the target
     rounds_left: int  # counting this one; 0 in a race to a target
-    worths: Worths  # the turn's own rows of its table
-    last_pot: int
-    bank_step: int
-    rows: tuple[int, int, int]  # by grid of a card
+    worths: Worths  # the strategy's table from this turn's first row on, or empty if it has none
+    last_pot: int  # the last row, which also serves for larger pots
+    bank_step: int  # see `PolicyTable`
+    rows: tuple[int, int, int]  # for each grid of a card, the row that applies
 
 
 @inlined
@@ -124,7 +144,7 @@ def turn_of(terms: Terms, seats: Seats, seat: int, kind: int, view: Integers) ->
 
 @inlined
 def _row_of(situations: Integers, measures: tuple[int, ...]) -> int:
-    """Return the first row of a grid whose situation holds some measures."""
+    """Return the first row of a grid for which every measure is in range."""
     for row in range(len(situations)):
         holds = True
         for n in range(len(measures)):
@@ -144,12 +164,13 @@ def worth(
     stage: int,
     banks: int,
 ) -> float:
-    """Return what a table says of rolling or of banking, from 0 to 1."""
+    """Return the worth, from 0 to 1, of rolling with a pot and a stage, or of banking them."""
     if len(turn.worths):
         stages = len(rolls.counts)
         row = min(pot, turn.last_pot) * (stages + (stages if turn.bank_step else 1))
         place = row + (stages + stage * turn.bank_step if banks else stage)
         return float(turn.worths[np.uintp(place)]) * (1 / RESOLUTION)
+    # A last turn has no rows in the table, since only the gap between the scores matters.
     overtakes, lead = seats.overtakes[int(turn.kind == BEST_REPLY)], turn.score + pot - turn.mark
     if not banks:
         return _overtaking(terms, overtakes, turn.score, turn.mark, pot, stage)
@@ -199,7 +220,7 @@ def may_roll(terms: Terms, rolls: RollTable, turn: TurnContext, pot: int, keep: 
 
 @inlined
 def rolling_on(rolls: RollTable, roll: int, keep: int, may_bank: bool) -> int:
-    """Return the move that rolls on with the first keep from this one that can, or else banks."""
+    """Return the move that rolls on with this keep, or the next that allows it, or else banks."""
     if not rolls.has_forced_banks:
         return 2 * keep
     for later in range(keep, rolls.spans[roll, END_KEEP]):
@@ -212,7 +233,7 @@ def rolling_on(rolls: RollTable, roll: int, keep: int, may_bank: bool) -> int:
 def legal_moves(
     terms: Terms, rolls: RollTable, turn: TurnContext, pot: int, roll: int, moves: Integers
 ) -> int:
-    """List the legal moves, and return how many there are."""
+    """Write the legal moves into `moves`, and return how many there are."""
     count = 0
     for keep in range(first_keep(terms, rolls, turn, pot, roll), rolls.spans[roll, END_KEEP]):
         moves[count] = 2 * keep
@@ -226,7 +247,7 @@ def legal_moves(
 def worth_of_move(
     terms: Terms, rolls: RollTable, seats: Seats, turn: TurnContext, pot: int, move: int
 ) -> float:
-    """Return what a table says of a move."""
+    """Return the worth of a move, by the strategy's table."""
     keep = np.uintp(move >> 1)
     points, stage = rolls.keeps[keep, POINTS], rolls.keeps[keep, STAGE]
     return worth(terms, rolls, seats, turn, pot + points, stage, move & 1)
@@ -236,7 +257,7 @@ def worth_of_move(
 def gain_of_taking(
     terms: Terms, rolls: RollTable, seats: Seats, turn: TurnContext, passed: int, stage: int
 ) -> float:
-    """Return how much more a table makes of piggybacking than of fresh dice."""
+    """Return how much more piggybacking is worth than fresh dice, by the strategy's table."""
     fresh = worth(terms, rolls, seats, turn, 0, len(rolls.counts) - 1, 0)
     return worth(terms, rolls, seats, turn, passed, stage, 0) - fresh
 
@@ -265,6 +286,7 @@ def look_up(
     """Return what a card compares after a roll that has a legal keep."""
     most = first_keep(terms, rolls, turn, pot, roll)
     is_final = turn.is_last and not terms.repeats
+    # Whatever the card says, a keep that wins the game is banked.
     for keep in range(most, rolls.spans[roll, END_KEEP]):
         score = turn.score + pot + rolls.keeps[keep, POINTS]
         if not (score > turn.mark if is_final else turn.wins_at_once and score >= terms.target):
@@ -323,7 +345,7 @@ def choose(
     if turn.kind == CARD:
         asked = look_up(terms, rolls, seats.cards, turn, pot, roll)
         return asked.if_reached if is_reached(seats.cards, turn, asked) else asked.otherwise
-    if turn.kind > PLANNED and turn.is_last:
+    if turn.kind > PLANNED and turn.is_last:  # simple strategies roll until they are ahead
         if is_legal and turn.score + gathered > turn.mark:
             return 2 * most + 1
         return rolling_on(rolls, roll, most, is_legal)
@@ -334,7 +356,7 @@ def choose(
         if known > 0:
             return 2 * most + int(known == SAYS_YES)
         if not is_legal and most + 1 == rolls.spans[np.uintp(roll), END_KEEP]:
-            return 2 * most
+            return 2 * most  # the only legal move
         view[POT], view[LEFT], view[PASSED], view[MAY_BANK] = gathered, left, 0, is_legal
         view[ROLL], view[POT_BEFORE] = roll, pot
         answer = recall(seats.memo, seats.functions[seat], view)
@@ -363,7 +385,7 @@ def takes(
     passed: int,
     stage: int,
 ) -> int:
-    """Return in halves the chance that a strategy piggybacks, or `FAILED`."""
+    """Return 2 if a strategy piggybacks, 0 if not, 1 if it tosses a coin, or `FAILED`."""
     if not 0 < passed <= referee.most_passed(terms, turn.score):
         return 0
     if turn.kind == CARD:

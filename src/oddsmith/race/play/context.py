@@ -58,7 +58,7 @@ class MatchContext:
         """What the best play goes by, if it `plans_turns`."""
         self._best_turns, self._gains = dict[RacePosition, tables.BestTurns](), list[Floats]()
         self.opponent_keys = list[tuple[Player, str]]()
-        """Those that `match.opponent_key` has had to play games for."""
+        """The results of `match.opponent_key`, each of which took some games to find."""
         self.functions = list[Player]()
         self.memory = MemoStore(MOST_STRATEGIES, choices.VIEW, self._answer)
         """What those functions have answered so far, in any seat of any match."""
@@ -144,7 +144,7 @@ class MatchContext:
         return np.minimum.accumulate(np.max([np.pad(c, (0, most - len(c))) for c in chances], 0))
 
     def out_of_reach(self, chance: float | None = None) -> int:
-        """Return more points than any play gathers in a turn, but with some chance."""
+        """Return a pot that no play gathers in a turn, except with so small a chance."""
         chance = chance or self.neglected
         if chance < NEGLECTED:  # one would have to go that far twice, with a keep between
             further = self.out_of_reach(chance / NEGLECTED) + self.slots.most_points

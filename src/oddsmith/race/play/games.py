@@ -24,13 +24,13 @@ LOG_WIDTH = VIEW + 5  # a view, then the seat, the pot, the stage, the roll and 
 class GameResults(NamedTuple):
     """What a run of games comes to. Arrays that are not wanted are empty."""
 
-    seen: Integers  # after a failure, where it happened
+    seen: Integers  # the view of the game being played, which after a failure says where
     moves: Integers  # room to list the legal ones
-    state: Integers  # the seat that moved last, the rows logged, and the amounts in `large`
+    state: Integers  # the seat that moved last, and the rows needed in `log` and in `large`
     wins: Floats  # by game and seat: its share of the win
     scores: Integers  # by game and seat
     lengths: Integers  # by game: its turns
-    gains: Integers  # by seat and the change in score over a turn, with no change in the middle
+    gains: Integers  # how many turns changed the score by each amount, by seat; 0 is mid-row
     large: Integers  # the seat and the change, for those that are past the end of `gains`
     mistakes: Floats  # by seat, whether in the end game, mistake and dice: its count and its cost
     log: Integers
@@ -62,7 +62,7 @@ def play_games(terms: Terms, rolls: RollTable, seats: Seats, run: Run, notes: Ga
         while not is_over and turns < most_turns:
             notes.state[0] = seat
             kind, at = seats.kinds[np.uintp(seat)], (seat, passed, stage, count)
-            # A copy of the turn for a fixed kind of strategy sheds the others' branches.
+            # With a constant kind, the inlined turn is compiled without the other kinds' code.
             if kind == choices.THRESHOLDS and not is_watched:
                 played = play_turn(terms, rolls, seats, notes, choices.THRESHOLDS, False, at)
             elif kind == choices.FUNCTION and not is_watched:
@@ -108,7 +108,10 @@ def play_turn(
     is_watched: bool,
     at: tuple[int, int, int, int],
 ) -> tuple[int, int, int]:
-    """Play a turn from what was passed on. Return what it passes on, and the count of draws."""
+    """Play a turn, given `at`: the seat, the pot and stage passed on, and the count of draws.
+
+    Return the last three for the next turn. If it `is_watched`, moves are logged or judged.
+    """
     seat, pot, stage, count = at
     view, full = notes.seen, len(rolls.counts) - 1
     turn = choices.turn_of(terms, seats, seat, kind, view)
@@ -126,7 +129,7 @@ def play_turn(
     while True:
         if full:
             roll, count = throw(rolls, stage, count), count + rolls.counts[np.uintp(stage)]
-        else:  # with one die, a throw need not wait to hear what the last keep left
+        else:  # with one stage, the processor can throw before it knows the last keep
             roll, count = throw(rolls, 0, count), count + 1
         move = choices.choose(terms, rolls, seats, turn, view, pot, roll)
         if move == FAILED:

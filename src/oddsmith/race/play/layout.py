@@ -34,7 +34,7 @@ TURN = np.dtype([(name, np.int32) for name in _FIELDS])
 
 
 class Standings:
-    """Some standings at one turn of the game. Those have all the busts, and then all the scores."""
+    """One layer of turns. A standing is a row of each player's busts, and then of their scores."""
 
     def __init__(self, turn: int, standings: Integers, counts: int, level: int | None) -> None:
         """Take standings in any order. Only the lead matters if no score is under the `level`."""

@@ -20,7 +20,7 @@ from oddsmith.race.solve import RESOLUTION
 from oddsmith.race.solve.crowd.planner import Planner, SolvedTurns
 from oddsmith.turn.plan import Integers
 
-# A game is a view, and then these.
+# A game under way is a row of numbers: its view, and then these columns.
 NUMBER, PASSED, STAGE, DRAWS, IS_OVER = range(VIEW, VIEW + 5)
 _MOST_TOGETHER = 8192  # games
 _MOST_TURNS = 20_000  # in a game

@@ -43,9 +43,9 @@ from oddsmith.turn.plan import Integers
 
 LEAK_GAMES = 100_000
 _LEAK_BATCHES = 50  # their spread gives the margins
-_SOLVED_WORK = 1e7  # games, times their planned seats, seats and scores
+_SOLVED_WORK = 1e7  # in about ten seconds: games x seats that solve their turns x seats x scores
 _SCORES_A_ROUND = 10  # about, in units
-_TELLING_GAMES, _TELLING_TURNS = 500, 400
+_TELLING_GAMES, _TELLING_TURNS = 500, 400  # the most that a `fingerprint` plays
 _GAINS = 2048  # changes in score that are counted in place
 
 

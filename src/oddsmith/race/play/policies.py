@@ -34,7 +34,9 @@ CHANGE = np.dtype([("where", np.uint32), ("weight", np.float64)])
 """At the pots below some pot, a slot has this weight. `where` is `pot * slots + slot`."""
 MOST_PLACES = 2**32  # pots times slots
 
-# What is asked about a turn, and then what is found. `TOP` is the largest pot that it comes to.
+# The columns of a job, which is one turn to write down. The first two are given: see `layout.TURN`.
+# The others are results: where its changes end, the largest pot that play comes to, and whether the
+# strategy ever piggybacks.
 LAST_POT, MOST_PASSED, END, TOP, EVER_TAKES, JOB = range(6)
 _IS_ROLLED, _BANKS, _HALVES = range(3)  # the columns of `PolicyWorkspace.marks`
 _SLOT, _FIRST, _LAST = range(3)  # the columns of `PolicyWorkspace.options`
@@ -112,7 +114,7 @@ def write_policies(
 def _mark(
     game: SeatedRace, writer: PolicyWorkspace, turn: TurnContext, view: Integers, job: Integers
 ) -> bool:
-    """Mark where a turn is known to roll, with the highest such pot as its top for now."""
+    """Mark the pots and stages that a turn is known to roll, and set `TOP` to the highest pot."""
     terms, rolls, seats, _ = game
     stages, marks = len(rolls.counts), writer.marks
     for mark in marks[: (job[LAST_POT] + 1) * stages]:
@@ -319,7 +321,7 @@ def _choose_again(
 
 @inlined
 def _card_move(game: SeatedRace, turn: TurnContext, pot: int, roll: int) -> tuple[int, int]:
-    """Return the slot of a card's move, or -1 if none is legal, and the pot that it holds to."""
+    """Return the slot of a card's move, or -1 if none is legal, and the pot where it may change."""
     terms, rolls, seats, slots = game
     first, end = rolls.spans[roll, FIRST_KEEP], rolls.spans[roll, END_KEEP]
     if choices.first_keep(terms, rolls, turn, pot, roll) == end:
@@ -351,9 +353,9 @@ def _sooner(one: int, other: int, pot: int) -> int:
 def _best_keep(
     writer: PolicyWorkspace, options: Integers, pot: int, last_pot: int
 ) -> tuple[int, int]:
-    """Return which of some keeps is best, or -1 if none is legal, and the pot that it holds to.
+    """Return which of some keeps is best, or -1 if none is legal, and the pot at which that ends.
 
-    That is sought with a pot in each lane.
+    Larger pots are compared several at a time, one in each vector lane.
     """
     winner, best, ranks = -1, 0.0, writer.ranks
     for option in range(len(options)):

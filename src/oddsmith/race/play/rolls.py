@@ -30,11 +30,12 @@ class RollTable(NamedTuple):
     may_bank: Flags  # by stage
     rolling: Integers  # by stage: see `Stage.rolls`
     has_forced_banks: bool
-    passes: Integers  # by stage
+    passes: Integers  # by stage: the one that a bank from there passes on
     limits: Floats  # by kind and face: the chance of that face or a lower one
     is_fair: bool
+    # A throw is the number of the dice that have fallen so far, in any order and at any stage.
     joined: Integers  # by throw, kind and face: the throw with that die added
-    shifts: Integers  # by stage: what its rolls' numbers are beyond those of their throws
+    shifts: Integers  # by stage: what to add to a finished throw to get its roll
     first_rolls: Integers  # by stage, and one more
     chances: Floats  # by roll, for evaluation only
     spans: Integers  # by roll: where its keeps are, and how it ends if it has none

@@ -83,9 +83,9 @@ def slots_of(rolls: RollTable, table: TurnTable) -> Slots:
 
 
 def told_apart(slots: Slots, rolls: RollTable, marks: Integers) -> Slots:
-    """Return the slots with their outcomes parted by some marks of each roll, a column each.
+    """Return the slots with each outcome split, so that its rolls have equal rows of `marks`.
 
-    `choices` do not go by the new outcomes, which are for a strategy that is asked about examples.
+    `choices` is left as it was, so the result is only for asking a strategy about `examples`.
     """
     (kept,) = np.nonzero(slots.outcomes >= 0)
     keys = np.column_stack([slots.outcomes, marks])[kept]

@@ -24,7 +24,11 @@ _SOLVED_TOGETHER = 64
 
 
 class PolicyTable(NamedTuple):
-    """Each turn is a run of rows by pot. A row has rolling by stage, and then banking."""
+    """What every move is worth to a strategy, which makes the move that is worth most.
+
+    Each turn has a row for each pot: the worth of rolling each stage, and then of banking. A turn's
+    key is its view times `strides`.
+    """
 
     worths: Worths
     turns: Integers  # by key: where its rows start, and the last pot, which stands for larger ones
