@@ -67,6 +67,20 @@ def test_any_changed_byte_that_matters_is_solved_again(empty_cache, place):
     assert solver.solves == 2
 
 
+def test_damage_is_found_in_reading_many_numbers_at_once(empty_cache):
+    solver = Solver()
+    solver.open()
+    (path,) = empty_cache.glob("*.solved")
+    data = bytearray(path.read_bytes())
+    data[-8 * 300_001] ^= 1
+    path.write_bytes(data)
+    opened = solver.open()
+    for places, solves in (([0, 599_999], 1), ([0, 300_000], 2)):
+        index = (np.array(places),)
+        assert opened.look_up(lambda tables, at=index: tables["large"][at]).tolist() == places
+        assert solver.solves == solves
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="a mapped file cannot be cut short there")
 @pytest.mark.parametrize("size", [0, 10, 5000, 4_000_000])
 def test_a_file_cut_short_is_solved_again_even_while_it_is_open(empty_cache, size):

@@ -84,6 +84,16 @@ class Row(NamedTuple):
     value: Number
 
 
+class RowBatch(NamedTuple):
+    """Rows that start with the same fields, as columns. Their values are floats."""
+
+    shared: Mapping[str, Any]
+    fields: Sequence[Mapping[str, Any]]  # the rest. Batches should share one list where they can
+    moves: list[Move]
+    values: list[float]
+    errors: list[float]
+
+
 class Optimum(Protocol):
     """The worth of every move of a solved game, to the player who makes it."""
 
@@ -115,7 +125,9 @@ class Optimum(Protocol):
     def caveats(self, position: Position, value: Number) -> Caveats:
         """Return what to say beside a position's value."""
 
-    def rows(self, start: Position, fields: Mapping[str, object]) -> Iterator[tuple[Row, float]]:
+    def rows(
+        self, start: Position, fields: Mapping[str, object]
+    ) -> Iterator[tuple[Row, float] | RowBatch]:
         """Yield the positions from `start` that have these fields, each with its value's error."""
 
 

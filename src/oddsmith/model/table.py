@@ -1,17 +1,16 @@
 """The value and the best move of many positions."""
 
-import csv
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import islice
 from typing import Any, TextIO
 
 from oddsmith.model.advice import rank
 from oddsmith.model.mixing import Mix
-from oddsmith.model.rules import Caveats, Optimum, Position, Row, Rules
+from oddsmith.model.rules import Caveats, Optimum, Position, Row, RowBatch, Rules
+from oddsmith.model.table_csv import csv_text
 from oddsmith.model.text import Printed, columns, proven, ratio, spelt
 
-_OWN_COLUMNS = ("move", "value", "exact")
 SHOWN = 2500  # rows, as text
 
 
@@ -25,7 +24,16 @@ class Table(Printed):
     fields: Mapping[str, object]
 
     def __iter__(self) -> Iterator[Row]:
-        return (row for row, _ in self.optimum.rows(self.start, self.fields))
+        return (row for row, _ in self._rows())
+
+    def _rows(self) -> Iterator[tuple[Row, float]]:
+        """Yield each row with its value's error."""
+        for part in self.optimum.rows(self.start, self.fields):
+            if isinstance(part, RowBatch):
+                for own, move, value, error in zip(*part[1:], strict=True):
+                    yield Row({**part.shared, **own}, move, value), error
+            else:
+                yield part
 
     def about(self) -> dict[str, Any]:
         """Return what `--json` prints besides the rows."""
@@ -36,7 +44,7 @@ class Table(Printed):
     def json_rows(self) -> Iterator[dict[str, Any]]:
         """Yield the rows as `--json` prints them."""
         is_bounded = self._caveats().is_bounded
-        for (fields, move, value), error in self.optimum.rows(self.start, self.fields):
+        for (fields, move, value), error in self._rows():
             yield {
                 "position": fields,
                 "move": str(move),
@@ -47,20 +55,14 @@ class Table(Printed):
 
     def write_csv(self, file: TextIO) -> None:
         """Write every row. Spaces part the entries of a list, so that none reads as a number."""
-        rows, writer = iter(self), csv.writer(file, lineterminator="\n")
-        if first := next(rows, None):
-            names = [f"{name} (field)" if name in _OWN_COLUMNS else name for name in first.fields]
-            writer.writerow([*names, "move", "value", *["exact"] * bool(ratio(first.value))])
-            for fields, move, value in chain([first], rows):
-                cells = [spelt(entry, " ") for entry in fields.values()]
-                writer.writerow([*cells, move, float(value), *filter(None, [ratio(value)])])
+        file.writelines(csv_text(self.optimum.rows(self.start, self.fields)))
 
     def _caveats(self) -> Caveats:
         (best, *_), _ = rank(self.optimum, self.start)
         return self.optimum.caveats(self.start, best.value)
 
     def __str__(self) -> str:
-        rows = list(islice(self.optimum.rows(self.start, self.fields), SHOWN + 1))
+        rows = list(islice(self._rows(), SHOWN + 1))
         if not rows:
             return "No position that can come up has those fields."
         names = list(rows[0][0].fields)

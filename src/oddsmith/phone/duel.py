@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from oddsmith.model.rules import Bounds, Caveats, Number
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.position import RacePosition
-from oddsmith.race.solve import RESOLUTION
-from oddsmith.race.solve.win import DuelTurn, Win
+from oddsmith.race.solve.duel_tables import DuelTurn
+from oddsmith.race.solve.win import Win
 from oddsmith.store.archive import Arrays, Tables
 from oddsmith.turn.table import Floats
 
@@ -84,16 +84,7 @@ class ExportedWin(Win):
         """Return the gains by the pot from 1 on, and by stage."""
         terms, reply = self._terms, turn.after(self._terms, turn.score, 0)
         fresh = _fresh(tables["starts"], reply, terms).mean(axis=-1, keepdims=True)
-        if referee.may_piggyback(terms, turn.score + 1):
-            # These are the entries that `Win` reads, all at once.
-            pots, table = np.arange(1, len(fresh) + 1), self._tables[reply.seat]
-            at = reply.seat, reply.score, turn.score + pots
-            rows = np.minimum(pots, tables["pots"][at])[:, None] * len(table.stages) + table.passes
-            places = tables["places"][at][:, None] + rows * tables["stride"]
-            best = tables["rolls"][:, reply.busts, places].mean(axis=0) / RESOLUTION
-            best[pots > referee.most_passed(terms, reply.score)] = 0
-        else:
-            best = self._replies(tables, turn).mean(axis=-1)
+        best = self._replies(tables, turn).mean(axis=-1)
         return np.asarray(np.rint((_angle(best) - _angle(fresh)) / _STEP).clip(0))
 
 

@@ -9,6 +9,7 @@ import mmap
 import struct
 from collections.abc import Mapping
 from contextlib import suppress
+from operator import mul
 from pathlib import Path
 from typing import Any, NamedTuple
 from uuid import uuid4
@@ -38,11 +39,22 @@ class StoredArray:
         self._array: NDArray[Any] = np.ndarray(entry["shape"], entry["dtype"], file, start)
         self._bytes = _bytes(self._array)
         self.shape, self.nbytes = self._array.shape, self._array.nbytes
+        self._is_checked = np.zeros(len(self._sums), bool)
 
     def item(self, *index: int) -> Any:
         """Return one number, like `numpy.ndarray.item`."""
-        self._check(sum(map(int.__mul__, index, self._array.strides)) // _PAGE)
+        self._check(sum(map(mul, index, self._array.strides)) // _PAGE)
         return self._array.item(*index)
+
+    def __getitem__(self, index: tuple[Any, ...]) -> Any:
+        """Return the numbers at arrays of indices, one for each axis. A page is checked once."""
+        is_due = np.zeros_like(self._is_checked)
+        is_due[sum(map(mul, index, self._array.strides)) // _PAGE] = True
+        self._require_whole_file()
+        for page in np.flatnonzero(is_due & ~self._is_checked).tolist():
+            self._check(page)
+        self._is_checked |= is_due
+        return self._array[index]
 
     def view(self) -> NDArray[Any]:
         """Check every page, and return the mapped array without copying it."""
@@ -55,9 +67,13 @@ class StoredArray:
         return self.view().copy()
 
     def _check(self, page: int) -> None:
+        self._require_whole_file()
+        if _page_sum(self._bytes, page) != self._sums[page]:
+            raise Damaged
+
+    def _require_whole_file(self) -> None:
         # If the file was truncated, reading the mapping past its end would kill the process.
-        cut_short = self._file.size() < len(self._file)
-        if cut_short or _page_sum(self._bytes, page) != self._sums[page]:
+        if self._file.size() < len(self._file):
             raise Damaged
 
 

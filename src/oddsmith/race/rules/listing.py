@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, product
+from typing import NamedTuple
 
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput
@@ -15,10 +16,17 @@ from oddsmith.race.rules.position_fields import (
 from oddsmith.race.rules.settings import RaceRules
 
 
-def positions_with(
+class ListedTurn(NamedTuple):
+    """The positions that have the same scores, busts, seat and round."""
+
+    standing: RacePosition  # which has those
+    positions: Iterator[RacePosition]
+
+
+def turns_with(
     rules: RaceRules, unit: int, fields: Given, scores: Iterable[tuple[int, ...]], top: int
-) -> Iterator[RacePosition]:
-    """Yield the positions that have some fields. Pots go as far as the score `top`."""
+) -> Iterator[ListedTurn]:
+    """Yield by turn the positions that have some fields. Pots go as far as the score `top`."""
     given, scores = by_plain_name(fields), iter(scores)
     first = next(scores)
     examples = _example_by_seat(rules, unit, given, first)
@@ -26,18 +34,21 @@ def positions_with(
     rounds = [example.round] if "round" in given else range(rules.rounds or 1)
     counts = list(product(range(streak.busts or 1), repeat=len(example.score)))
     has_pot = "pot" in given or "passed" in given
+
+    def positions(standing: RacePosition) -> Iterator[RacePosition]:
+        hands = rules.seated(standing.seat).hands
+        held = [standing.hand] if _has_hand(given) else list(map(hands.dice, range(hands.count)))
+        for pot in [example.pot] if has_pot else _pots(rules, unit, standing.score[0], top):
+            for hand in held:
+                if pot or standing.passed or len(hand) == rules.dice:
+                    yield standing._replace(pot=pot, hand=hand)
+
+    every_busts = [example.busts] if "busts" in given else counts
     for score in [example.score] if "score" in given else chain([first], scores):
-        every_busts = [example.busts] if "busts" in given else counts
-        pots = [example.pot] if has_pot else _pots(rules, unit, score[0], top)
-        for round_, seated in product(rounds, examples):
-            hands = rules.seated(seated.seat).hands
-            held = [seated.hand] if _has_hand(given) else map(hands.dice, range(hands.count))
-            for busts, pot, hand in product(every_busts, pots, held):
-                position = seated._replace(
-                    score=score, round=round_, busts=busts, pot=pot, hand=hand
-                )
-                if _can_arise(rules, position):
-                    yield position
+        for round_, seated, busts in product(rounds, examples, every_busts):
+            standing = seated._replace(score=score, round=round_, busts=busts)
+            if not standing.passed or _can_be_passed(rules, standing):
+                yield ListedTurn(standing, positions(standing))
 
 
 def _example_by_seat(
@@ -67,8 +78,6 @@ def _pots(rules: RaceRules, unit: int, score: int, top: int) -> range:
     return range(0, most + unit, unit)
 
 
-def _can_arise(rules: RaceRules, position: RacePosition) -> bool:
-    if position.passed:
-        banked = position.score[-1] - rules.streak_in_force.lowest_score
-        return position.passed <= banked and not position.busts[-1]
-    return position.pot > 0 or position.left == rules.dice
+def _can_be_passed(rules: RaceRules, position: RacePosition) -> bool:
+    banked = position.score[-1] - rules.streak_in_force.lowest_score
+    return position.passed <= banked and not position.busts[-1]

@@ -19,7 +19,7 @@ from oddsmith.model.match import Player
 from oddsmith.model.rules import Gain, Optimum, Options
 from oddsmith.model.text import dice_count, which_dice
 from oddsmith.race.rules import referee
-from oddsmith.race.rules.listing import positions_with
+from oddsmith.race.rules.listing import ListedTurn, turns_with
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.rules.position_fields import read_position, read_roll, require_pot
 from oddsmith.race.rules.possible import require_playable
@@ -298,18 +298,23 @@ class PlayableRace(RaceRules, ABC):
         mean = max(gathered(table)[table.start] for table in self.tables)
         return ceil(mean * max(self.rounds, 4)) * self.unit
 
-    def positions_with(
+    def turns_with(
         self, fields: Mapping[str, object], scores: Iterable[tuple[int, ...]]
-    ) -> Iterator[RacePosition]:
-        """Yield the positions that have some fields, for a table."""
-        return positions_with(self, self.unit, fields, scores, self.top_listed)
+    ) -> Iterator[ListedTurn]:
+        """Yield by turn the positions that have some fields, for a table."""
+        return turns_with(self, self.unit, fields, scores, self.top_listed)
 
-    def fields_of(self, position: RacePosition) -> dict[str, object]:
-        """Return the fields that give a position."""
+    def standing_fields(self, position: RacePosition) -> dict[str, object]:
+        """Return the fields of a position that stay the same through a turn."""
         named: dict[str, object] = {"score": position.score}
         named |= {"round": position.round + 1} if self.rounds else {}
         named |= {"seat": position.seat + 1} if self.has_seats else {}
         named |= {"busts": position.busts} if self.streak_in_force.busts else {}
+        return named
+
+    def fields_in_turn(self, position: RacePosition) -> dict[str, object]:
+        """Return the other fields of a position."""
+        named: dict[str, object] = {}
         named |= {"passed": position.passed} if position.passed else {"pot": position.pot}
         if not self.seated(position.seat).hands.are_alike:
             named["hand"] = position.hand

@@ -15,6 +15,7 @@ from oddsmith.model.errors import BadInput, unknown
 from oddsmith.model.rules import Gain
 from oddsmith.model.turn import SHARED_RULES
 from oddsmith.race.rules import referee
+from oddsmith.race.rules.listing import ListedTurn
 from oddsmith.race.rules.moves import BANK, BUST, ROLL, PlayableRace, RaceMove
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.rules.position_fields import by_plain_name, read_position
@@ -128,9 +129,9 @@ class TurnRules(PlayableRace):
         of_class = {name: given.pop(name) for name in own if name in given}
         return given, of_class
 
-    def positions_with(
+    def turns_with(
         self, fields: Mapping[str, object], scores: Iterable[tuple[int, ...]]
-    ) -> Iterator[RacePosition]:
+    ) -> Iterator[ListedTurn]:
         of_race, of_class = self._split_fields(fields)
         wanted = self.turn.game.read_fields(of_class).items()
         states = [
@@ -138,14 +139,11 @@ class TurnRules(PlayableRace):
             for state in sorted(map(self.turn.position, self.turn.options))
             if state[0] == DECISION and wanted <= self.turn.schema.fields(state).items()
         ]
-        for position in super().positions_with(of_race, scores):
-            for state in states:
-                yield position._replace(state=state)
+        for standing, positions in super().turns_with(of_race, scores):
+            yield ListedTurn(standing, (p._replace(state=s) for p in positions for s in states))
 
-    def fields_of(self, position: RacePosition) -> dict[str, object]:
-        of_race = super().fields_of(position).items()
-        of_class = self.turn.schema.fields(position.state)
-        return {name: value for name, value in of_race if name in RACE_FIELDS} | of_class
+    def fields_in_turn(self, position: RacePosition) -> dict[str, object]:
+        return {"pot": position.pot} | self.turn.schema.fields(position.state)
 
     def decision(self, position: RacePosition) -> int | None:
         """Return the number of a position's decision, unless the turn's first throw is due."""

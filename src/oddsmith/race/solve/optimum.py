@@ -16,7 +16,17 @@ from oddsmith.graph.rules import GameRules
 from oddsmith.model.advice import rank
 from oddsmith.model.errors import BadInput, TooLarge
 from oddsmith.model.goal import REPEAT
-from oddsmith.model.rules import Bounds, Caveats, Gain, Number, Objective, Options, Position, Row
+from oddsmith.model.rules import (
+    Bounds,
+    Caveats,
+    Gain,
+    Number,
+    Objective,
+    Options,
+    Position,
+    Row,
+    RowBatch,
+)
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.banking import banks_left_out
 from oddsmith.race.rules.moves import PlayableRace, RaceMove
@@ -90,12 +100,18 @@ class RaceOptimum(ABC):
 
     def rows(
         self, start: RacePosition, fields: Mapping[str, object]
-    ) -> Iterator[tuple[Row, float]]:
+    ) -> Iterator[tuple[Row, float] | RowBatch]:
         """Yield the positions with these fields. Unless a roll is given, they have none."""
-        for position in self._race.positions_with(fields, self._scores(start)):
-            (best, *_), appraised = rank(self, position)
-            named = self._race.fields_of(position)
-            yield Row(named, best.move, best.value), max(bounds.error for bounds in appraised)
+        for standing, positions in self._race.turns_with(fields, self._scores(start)):
+            shared = self._race.standing_fields(standing)
+            for position in positions:
+                move, value, error = self.best(position)
+                yield Row(shared | self._race.fields_in_turn(position), move, value), error
+
+    def best(self, position: RacePosition) -> tuple[RaceMove, Number, float]:
+        """Return the best move, its value, and the widest error of any move."""
+        (best, *_), appraised = rank(self, position)
+        return best.move, best.value, max(bounds.error for bounds in appraised)
 
     def _scores(self, start: RacePosition) -> Iterable[tuple[int, ...]]:
         """Return the scores that a table covers."""

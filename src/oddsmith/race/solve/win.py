@@ -1,49 +1,30 @@
 """The chance of winning a race between two, read from its solved tables."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from oddsmith.model.advice import best_bounds
 from oddsmith.model.errors import BadInput
-from oddsmith.model.rules import Bounds, Number, Options
+from oddsmith.model.rules import Bounds, Number, Options, Row, RowBatch
 from oddsmith.race.rules import referee
 from oddsmith.race.rules.moves import BANK, PlayableRace, RaceMove
 from oddsmith.race.rules.position import RacePosition
-from oddsmith.race.rules.referee import Terms
-from oddsmith.race.solve import RESOLUTION, TurnTables
+from oddsmith.race.solve import TurnTables
 from oddsmith.race.solve.as_game import Duel, RaceGame
+from oddsmith.race.solve.batches import RowBatcher
+from oddsmith.race.solve.duel_tables import DuelReader, DuelTurn, against
+from oddsmith.race.solve.elementwise import Reader
 from oddsmith.race.solve.optimum import WINNING, Tabled
 from oddsmith.store.archive import Arrays, Tables
 from oddsmith.store.cache import Cached
+from oddsmith.turn.plan import Floats, Integers
 
 if TYPE_CHECKING:
     from oddsmith.race.solve.duel.blocks import Mover
-
-
-class DuelTurn(NamedTuple):
-    """Whose turn it is against whom, as the tables count."""
-
-    score: int
-    opponent: int
-    busts: int
-    their_busts: int
-    seat: int
-
-    def after(self, terms: Terms, score: int, busts: int) -> "DuelTurn":
-        """Return the opponent's turn, once the mover is left with these."""
-        return DuelTurn(self.opponent, score, self.their_busts, busts, terms.has_seats - self.seat)
-
-    def states(self, terms: Terms) -> tuple[int, int]:
-        """Return each player's busts and seat as one number. See `referee.states`."""
-        their_seat = terms.has_seats - self.seat
-        return self.busts + terms.streak * self.seat, self.their_busts + terms.streak * their_seat
-
-
-def _against(theirs: Bounds) -> Bounds:
-    return Bounds(1 - theirs.high, 1 - theirs.low)
 
 
 class Win(Tabled):
@@ -54,7 +35,10 @@ class Win(Tabled):
     def __init__(self, race: PlayableRace, options: Options) -> None:
         super().__init__(race, options)
         self._tables = tuple(race.seated(seat).table for seat in range(1 + self._terms.has_seats))
-        self._replayed = lru_cache(maxsize=256)(self._replay)
+
+    @cached_property
+    def _reader(self) -> DuelReader:
+        return DuelReader(self._terms, self._tables, lru_cache(maxsize=256)(self._replay))
 
     @cached_property
     def _solved(self) -> Cached:
@@ -120,7 +104,7 @@ class Win(Tabled):
         if shares := self._race.shares(after):
             return Bounds.around(self._number(shares[1]))
         replies = [self.bounds(after, move) for move in self._race.first_moves(after)]
-        return _against(best_bounds(self.objective, replies))
+        return against(best_bounds(self.objective, replies))
 
     def _turn_of(self, position: RacePosition) -> DuelTurn:
         (score, opponent), (busts, their_busts) = self._steps(position), position.busts
@@ -129,52 +113,39 @@ class Win(Tabled):
     def _rolling(self, position: RacePosition) -> Bounds:
         turn = self._turn_of(position)
         at = position.pot // self._unit, self._race.stage_of(position)
-        low, high = self._solved.look_up(lambda tables: self._read(tables, turn, *at))
-        return Bounds(max(low, 0.0), min(high, 1.0))
+        low, high = self._solved.look_up(lambda tables: self._reader.rolling(tables, turn, *at))
+        return Bounds(max(float(low), 0.0), min(float(high), 1.0))
 
-    def _read(self, tables: Tables, turn: DuelTurn, pot: int, stage: int) -> Bounds:
-        score, opponent, busts, their_busts, seat = turn
-        terms, table, overtakes = self._terms, self._tables[seat], tables[f"overtakes {seat}"]
-        error = max(tables[f"error {each}"].item() for each in range(len(self._tables)))
-        last_need = overtakes.shape[1] - 1
-        if referee.is_out(terms, opponent):
-            which, row = referee.last_place(terms, score, opponent, pot)
-            which %= overtakes.shape[0]
-            return Bounds.around(overtakes.item(which, min(row, last_need), stage), error)
-        if pot == 0 and stage == table.start:
-            at = *turn.states(terms), score, opponent
-            low, high = (tables["starts"].item(side, *at) for side in (0, 1))
-            return Bounds(low - error, high + error)
+    def rows(
+        self, start: RacePosition, fields: Mapping[str, object]
+    ) -> Iterator[tuple[Row, float] | RowBatch]:
+        if self._is_general or self._terms.rounds:  # which have no tables to read as arrays
+            return super().rows(start, fields)
+        batcher = RowBatcher(self, self._race, self._many_rolls, self._many_banks)
+        return batcher.batches(self._race.turns_with(fields, self._scores(start)))
 
-        pots = tables["pots"].item(seat, score, opponent)
-        if pot < pots or referee.may_piggyback(terms, opponent) or not table.banks_large_pots:
-            pot, rolls = min(pot, pots), tables["rolls"]  # one more row stands for the rest
-            if their_busts or not rolls.shape[1]:
-                low, high = self._replayed(turn)[pot, stage].tolist()
-                return Bounds(low - error, high + error)
-            row = pot * len(table.stages) + stage
-            place = tables["places"].item(seat, score, opponent) + row * tables["stride"].item()
-            sides = [rolls.item(s, busts, place) / RESOLUTION for s in range(rolls.shape[0])]
-            error += tables["error"].item() + 0.51 / RESOLUTION
-            return Bounds(sides[0] - error, sides[-1] + error)
+    def _many_rolls(
+        self, turns: Sequence[RacePosition], pots: Integers, stages: Integers
+    ) -> Floats:
+        return self._read_many(self._reader.rolling, turns, pots, stages)
 
-        # So large a pot is banked after this roll, which is all that can lose it.
-        need = min(referee.pot_to_overtake(terms, opponent, score + pot), last_need)
-        low, high = Bounds.around(tables[f"holds_rolling {seat}"].item(need, stage), error)
-        if referee.wins_at_once(terms, seat, 2):
-            low, high = Bounds.around(float(1 - table.stages[stage].risk), error)
-        chances = float(table.stages[stage].bust), float(table.stages[stage].flood)
-        for chance, worth in zip(chances, self._losses(tables, turn), strict=True):
-            low, high = low + chance * worth.low, high + chance * worth.high
-        return Bounds(low, high)
+    def _many_banks(
+        self, turns: Sequence[RacePosition], pots: Integers, stages: Integers
+    ) -> Floats:
+        if referee.is_out(self._race.terms, turns[0].score[1]):  # a bank may then end the game
+            return np.array(np.nan)
+        return 1 - self._read_many(self._reader.reply, turns, pots, stages)[::-1]
 
-    def _start(self, tables: Tables, turn: DuelTurn) -> Bounds:
-        return self._read(tables, turn, 0, self._tables[turn.seat].start)
-
-    def _losses(self, tables: Tables, turn: DuelTurn) -> list[Bounds]:
-        """Return what a bust and a flood are worth."""
-        left = (referee.after_bust(self._terms, turn.score, turn.busts, f) for f in (False, True))
-        return [_against(self._start(tables, turn.after(self._terms, *each))) for each in left]
+    def _read_many(
+        self, read: Reader, turns: Sequence[RacePosition], pots: Integers, stages: Integers
+    ) -> Floats:
+        """Return bounds by side, turn and pot, for turns that differ only in the other's score."""
+        opponents = np.repeat([self._steps(turn)[1] for turn in turns], len(pots))
+        turn = self._turn_of(turns[0])._replace(opponent=opponents)
+        at = np.tile(pots, len(turns)), np.tile(stages, len(turns))
+        bounds = np.empty((2, len(opponents)))
+        bounds[0], bounds[1] = self._solved.look_up(lambda tables: read(tables, turn, *at))
+        return bounds.clip(0, 1).reshape(2, len(turns), -1)
 
     def _replay(self, turn: DuelTurn) -> NDArray[np.float64]:
         """Return bounds by pot and stage for a turn that is not stored."""
@@ -188,8 +159,8 @@ class Win(Tabled):
             replies = np.zeros((terms.target - turn.score, len(mover.passes), 2))
             replies[1:] = self._replies(tables, turn)
             pots = tables["pots"].item(turn.seat, turn.score, turn.opponent)
-            losses, banks = np.array(self._losses(tables, turn), float), 1.0 - replies[..., ::-1]
-            return replay(mover, block, pots, losses, banks, self._progress)
+            losses = np.array(self._reader.losses(tables, turn), float)
+            return replay(mover, block, pots, losses, 1.0 - replies[..., ::-1], self._progress)
 
         return self._solved.look_up(solve)
 
@@ -200,14 +171,11 @@ class Win(Tabled):
         """
         terms = self._terms
         passes = self._tables[turn.seat].passes if referee.has_piggyback(terms) else [0]
-        replies = np.zeros((terms.target - turn.score, len(passes), 2))
-        for pot in range(1, len(replies)):
-            reply = turn.after(terms, turn.score + pot, 0)
-            replies[pot] = self._start(tables, reply)
-            if pot <= referee.most_passed(terms, turn.opponent):
-                taken = [self._read(tables, reply, pot, stage) for stage in passes]
-                replies[pot] = np.maximum(replies[pot], taken)
-        return replies[1:]
+        pots = np.arange(1, terms.target - turn.score)
+        at = np.repeat(pots, len(passes)), np.tile(passes, len(pots))
+        replies = np.empty((len(pots) * len(passes), 2))
+        replies[:, 0], replies[:, 1] = self._reader.reply(tables, turn, *at)
+        return replies.reshape(len(pots), len(passes), 2)
 
     @cached_property
     def _movers(self) -> list["Mover"]:

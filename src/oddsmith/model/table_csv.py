@@ -1,0 +1,79 @@
+"""A table as CSV. The `csv` module is too slow for millions of rows that are mostly alike."""
+
+import re
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import chain
+from typing import Any
+
+from oddsmith.model.rules import Row, RowBatch
+from oddsmith.model.text import ratio, spelt
+
+Fields = Mapping[str, Any]
+
+_OWN_COLUMNS = ("move", "value", "exact")
+_SPECIAL = re.compile(r'[",\r\n]')
+_REMEMBERED = 2  # lists of fields; each seat of a race has its own
+
+
+def csv_text(parts: Iterator[tuple[Row, float] | RowBatch]) -> Iterator[str]:
+    """Yield the heading and the lines of some rows, or nothing if there are none."""
+    first = next(parts, None)
+    if first is None:
+        return
+    yield _heading(first)
+    recent = deque[tuple[Sequence[Fields], list[str]]](maxlen=_REMEMBERED)
+    for part in chain([first], parts):
+        if not isinstance(part, RowBatch):
+            yield _line(part[0])
+            continue
+        cells = next((cells for fields, cells in recent if fields is part.fields), None)
+        if cells is None:
+            cells = list(map(_cells, part.fields))
+            recent.append((part.fields, cells))
+        yield _lines(part, cells)
+
+
+def _heading(first: tuple[Row, float] | RowBatch) -> str:
+    if isinstance(first, RowBatch):
+        fields, is_exact = [*first.shared, *first.fields[0]], False
+    else:
+        fields, is_exact = list(first[0].fields), bool(ratio(first[0].value))
+    names = [f"{name} (field)" if name in _OWN_COLUMNS else name for name in fields]
+    return ",".join([*names, "move", "value", *["exact"] * is_exact]) + "\n"
+
+
+def _line(row: Row) -> str:
+    exact = ratio(row.value)
+    ending = f",{exact}\n" if exact else "\n"
+    return f"{_cells(row.fields)}{_cell(str(row.move))}{float(row.value)}{ending}"
+
+
+def _lines(batch: RowBatch, cells: list[str]) -> str:
+    pieces = [_cells(batch.shared), "", "", "", "\n"] * len(cells)
+    pieces[1::5] = cells
+    pieces[2::5] = map(_cell, batch.moves)
+    pieces[3::5] = _decimals(batch.values)
+    return "".join(pieces)
+
+
+def _decimals(values: list[float]) -> list[str]:
+    """Return the `repr` of each value. That would take longer than all the rest of its row."""
+    import orjson  # which a phone does without
+
+    text = orjson.dumps(values).decode()
+    # JSON has no infinity, and Python writes exponents in its own way.
+    if any(unusual in text for unusual in ("null", "e", "0.0000")):
+        return list(map(repr, values))
+    return text[1:-1].split(",")
+
+
+def _cells(fields: Fields) -> str:
+    return "".join([_cell(spelt(entry, " ")) for entry in fields.values()])
+
+
+@lru_cache(maxsize=4096)
+def _cell(text: str) -> str:
+    """Return some text with the comma that follows it, and in quotes if it needs them."""
+    return '"{}",'.format(text.replace('"', '""')) if _SPECIAL.search(text) else f"{text},"
