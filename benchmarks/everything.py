@@ -2,6 +2,7 @@
 
 The games are those in `untuned/`. A cold run has an empty cache, and a warm one what that left.
 The solvers' kernels are compiled beforehand. It all takes about 15 minutes, the page included.
+In place of a verb, `goals` times the long commands that have a goal.
 """
 
 import json
@@ -134,6 +135,30 @@ def measure(job, folder):
     )
 
 
+def goals(folder):
+    """Time a report from an empty cache, and a table and a simulation of solved games."""
+    print("\n| job | measured | goal | peak MB |\n" + "| --- " * 4 + "|")
+
+    def show(job, measured, goal, cost):
+        print(f"| `{job}` | {measured} | {goal} | {cost.megabytes:,.0f} |", flush=True)
+
+    job, file = "table five.toml --csv", Path(folder, "table.csv")
+    whole_process("solve five.toml")
+    with file.open("w") as output:
+        cost = whole_process(job, output)
+    with file.open() as lines:
+        rows = sum(1 for _ in lines) - 1
+    show(job, f"{rows / cost.seconds:,.0f} rows a second", "1,000,000", cost)
+
+    cost = whole_process(f"report marbles -o {folder}/report.html")
+    show("report marbles", f"{cost.seconds:.1f} s", "30 s", cost)
+
+    job = "simulate long.toml optimal pencil --games 1000000"
+    whole_process("solve long.toml")
+    cost = whole_process(job)
+    show(job, f"{cost.seconds:.1f} s", "5 s", cost)
+
+
 def main(verbs):
     os.chdir(Path(__file__).with_name("untuned"))
     print("| job | command, cold | warm | call, cold | warm | peak MB |\n" + "| --- " * 6 + "|")
@@ -144,6 +169,10 @@ def main(verbs):
                 whole_process(job.format(folder))
             else:
                 measure(job, folder)
+    if "goals" in verbs or not verbs:
+        with tempfile.TemporaryDirectory() as folder:
+            os.environ["ODDSMITH_CACHE"] = os.environ["ODDSMITH_DATA"] = folder
+            goals(folder)
     if "serve" in verbs or not verbs:
         web.measure()
 

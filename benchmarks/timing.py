@@ -25,11 +25,10 @@ class Cost(NamedTuple):
         return f"{self.seconds:.3g} s, {self.megabytes:,.0f} MB"
 
 
-def whole_process(line, **environment):
+def whole_process(line, output=subprocess.DEVNULL, **environment):
     """Run `oddsmith` with these words, and return its time and its peak memory."""
     command = [sys.executable, "-c", _RUN, str(Path(__file__).parent), *line.split()]
+    streams = {"input": "", "stdout": output, "stderr": subprocess.PIPE}
     started = time.perf_counter()
-    ended = subprocess.run(
-        command, check=True, capture_output=True, text=True, input="", env=os.environ | environment
-    )
+    ended = subprocess.run(command, check=True, text=True, env=os.environ | environment, **streams)
     return Cost(time.perf_counter() - started, float(ended.stderr.split()[-1]))
