@@ -269,13 +269,13 @@ def best_move(
     """Return the best move by a table. Among equals it banks, then keeps the most points."""
     roller, banker, rolled, banked = BUST, BUST, -1.0, -1.0
     for keep in range(first_keep(terms, rolls, turn, pot, roll), rolls.spans[roll, END_KEEP]):
+        # No processor could predict these comparisons, so they select values and do not branch.
         value = worth_of_move(terms, rolls, seats, turn, pot, 2 * keep)
-        if value > rolled and may_roll(terms, rolls, turn, pot, keep):
-            roller, rolled = 2 * keep, value
-        if may_bank(terms, rolls, turn, pot, keep):
-            value = worth_of_move(terms, rolls, seats, turn, pot, 2 * keep + 1)
-            if value > banked:
-                banker, banked = 2 * keep + 1, value
+        value = value if may_roll(terms, rolls, turn, pot, keep) else -1.0
+        roller, rolled = 2 * keep if value > rolled else roller, max(value, rolled)
+        value = worth_of_move(terms, rolls, seats, turn, pot, 2 * keep + 1)
+        value = value if may_bank(terms, rolls, turn, pot, keep) else -1.0
+        banker, banked = 2 * keep + 1 if value > banked else banker, max(value, banked)
     return banker if banked >= rolled else roller
 
 

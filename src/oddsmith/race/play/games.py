@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oddsmith.kernels.compiling import helper, inlined
+from oddsmith.kernels.lanes import prefetch
 from oddsmith.kernels.randomness import below, first_count
 from oddsmith.model.match import MOST_MOVES
 from oddsmith.race.play import choices
@@ -20,11 +21,18 @@ BANKS, ROLLS_ON, KEEPS_MORE, KEEPS_FEWER, KEEPS_OTHERS, TAKES, DECLINES = range(
 MISTAKES = 7
 LOG_WIDTH = VIEW + 5  # a view, then the seat, the pot, the stage, the roll and the move
 
+# A game under way is a row of numbers: its view, and then these columns. They are its place in the
+# results, the pot and the stage that were passed on, and the counts of its draws and its turns.
+NUMBER, PASSED, PASSED_STAGE, DRAWS, TURNS, IS_OVER, GAME_WIDTH = range(VIEW, VIEW + 7)
+
+_PREFETCHED = 0, 32  # places in a turn's table, for its first few pots. More than that was slower
+
 
 class GameResults(NamedTuple):
     """What a run of games comes to. Arrays that are not wanted are empty."""
 
-    seen: Integers  # the view of the game being played, which after a failure says where
+    seen: Integers  # after a failure, the view at which it happened
+    live: Integers  # room for the games that `play_games` has under way
     moves: Integers  # room to list the legal ones
     state: Integers  # the seat that moved last, and the rows needed in `log` and in `large`
     wins: Floats  # by game and seat: its share of the win
@@ -46,36 +54,78 @@ class Run(NamedTuple):
 
 
 def play_games(terms: Terms, rolls: RollTable, seats: Seats, run: Run, notes: GameResults) -> int:
-    """Play a game for each row of `notes.wins`, and return how that went."""
-    start, seed, first, most_turns = run
-    view, players = notes.seen, len(seats.kinds)
+    """Play a game for each row of `notes.wins`, and return how that went.
+
+    A strategy's table is far larger than the processor's cache. So a few games are under way at
+    once, and the others are played while one waits for its turn's part of a table.
+    """
+    live, started, playing = notes.live, 0, 1
+    for place in range(len(live)):
+        live[place, IS_OVER] = 1
+    while playing:
+        playing = 0
+        for place in range(len(live)):
+            game = live[place]
+            if game[IS_OVER] and started < len(notes.wins):
+                _begin(run, game, started)
+                started += 1
+            if not game[IS_OVER]:
+                playing += 1
+                ended = _play_on(terms, rolls, seats, run, notes, game)
+                if ended != FINISHED:
+                    for column in range(VIEW):
+                        notes.seen[column] = game[column]
+                    return ended
+    return FINISHED
+
+
+@inlined
+def _begin(run: Run, game: Integers, number: int) -> None:
+    for column in range(VIEW):
+        game[column] = run.start[column]
+    game[NUMBER], game[DRAWS] = number, first_count(run.seed, run.first + number)
+    game[PASSED] = game[PASSED_STAGE] = game[TURNS] = game[IS_OVER] = 0
+
+
+@inlined
+def _play_on(
+    terms: Terms, rolls: RollTable, seats: Seats, run: Run, notes: GameResults, game: Integers
+) -> int:
+    """Play a game until it is over, or comes to a turn that needs a table. Return how that went."""
+    view, players = game[:VIEW], len(seats.kinds)
     is_watched = len(notes.mistakes) + len(notes.log) > 0
-    for game in range(len(notes.wins)):
-        for player in range(players):
-            view[SCORES + player] = start[SCORES + player]
-            view[BUSTS + player] = start[BUSTS + player]
-        view[IS_WON] = view[SEAT] = 0
-        view[ROUND] = start[ROUND]
-        count = first_count(seed, first + game)
-        last_count = count + MOST_MOVES * rolls.kinds.shape[1]
-        seat, turns, passed, stage, has_reached, is_over = 0, 0, 0, 0, terms.rounds > 0, False
-        while not is_over and turns < most_turns:
+    last_count = first_count(run.seed, run.first + game[NUMBER]) + MOST_MOVES * rolls.kinds.shape[1]
+    passed, stage, count, turns = game[PASSED], game[PASSED_STAGE], game[DRAWS], game[TURNS]
+    seat, has_reached = view[SEAT], terms.rounds > 0
+    for player in range(players):
+        has_reached |= referee.is_out(terms, view[np.uintp(SCORES + player)])
+    while True:
+        kind, at = seats.kinds[np.uintp(seat)], (seat, passed, stage, count)
+        # With a constant kind, the inlined turn is compiled without the other kinds' code.
+        if kind == choices.THRESHOLDS and not is_watched:
+            played = play_turn(terms, rolls, seats, notes, view, choices.THRESHOLDS, False, at)
+        elif kind == choices.FUNCTION and not is_watched:
+            played = play_turn(terms, rolls, seats, notes, view, choices.FUNCTION, False, at)
+        elif kind == choices.OPTIMAL and not is_watched:
+            played = play_turn(terms, rolls, seats, notes, view, choices.OPTIMAL, False, at)
+        else:
+            played = play_turn(terms, rolls, seats, notes, view, kind, is_watched, at)
+        passed, stage, count = played
+        if passed == FAILED or count > last_count:
             notes.state[0] = seat
-            kind, at = seats.kinds[np.uintp(seat)], (seat, passed, stage, count)
-            # With a constant kind, the inlined turn is compiled without the other kinds' code.
-            if kind == choices.THRESHOLDS and not is_watched:
-                played = play_turn(terms, rolls, seats, notes, choices.THRESHOLDS, False, at)
-            elif kind == choices.FUNCTION and not is_watched:
-                played = play_turn(terms, rolls, seats, notes, choices.FUNCTION, False, at)
-            else:
-                played = play_turn(terms, rolls, seats, notes, kind, is_watched, at)
-            passed, stage, count = played
-            if passed == FAILED or count > last_count:
-                return FAULTY if passed == FAILED else ENDLESS
-            seat, turns = (seat + 1) * (seat + 1 < players), turns + 1
-            has_reached |= referee.is_out(terms, view[np.uintp(SCORES + players - 1)])
-            is_over = view[IS_WON] > 0 or (has_reached and has_ended(terms, view, players))
-        note_end(terms, notes, game, players, turns)
+            return FAULTY if passed == FAILED else ENDLESS
+        seat, turns = (seat + 1) * (seat + 1 < players), turns + 1
+        has_reached |= referee.is_out(terms, view[np.uintp(SCORES + players - 1)])
+        has_to_stop = view[IS_WON] > 0 or turns == run.most_turns
+        if has_to_stop or (has_reached and has_ended(terms, view, players)):
+            note_end(terms, notes, game, players, turns)
+            return FINISHED
+        if seats.kinds[np.uintp(seat)] <= choices.MAX_POINTS:
+            break
+    game[PASSED], game[PASSED_STAGE], game[DRAWS], game[TURNS] = passed, stage, count, turns
+    worths = choices.turn_of(terms, seats, seat, seats.kinds[np.uintp(seat)], view).worths
+    for place in _PREFETCHED:
+        prefetch(worths, place)
     return FINISHED
 
 
@@ -87,14 +137,14 @@ def has_ended(terms: Terms, view: Integers, players: int) -> bool:
 
 
 @inlined
-def note_end(terms: Terms, notes: GameResults, game: int, players: int, turns: int) -> None:
-    """Note how a game ended."""
-    scores, seat = notes.seen[SCORES : SCORES + players], turns % players
-    notes.lengths[game] = turns
+def note_end(terms: Terms, notes: GameResults, game: Integers, players: int, turns: int) -> None:
+    """Note that a game is over, and how it ended."""
+    scores, seat, number = game[SCORES : SCORES + players], turns % players, game[NUMBER]
+    game[IS_OVER], notes.lengths[number] = 1, turns
     for player in range(players):
-        notes.scores[game, seat] = scores[player]
+        notes.scores[number, seat] = scores[player]
         share = referee.share_of_win(terms, scores, player)
-        notes.wins[game, seat] = 1.0 * (player == players - 1) if notes.seen[IS_WON] else share
+        notes.wins[number, seat] = 1.0 * (player == players - 1) if game[IS_WON] else share
         seat = (seat + 1) * (seat + 1 < players)
 
 
@@ -104,6 +154,7 @@ def play_turn(
     rolls: RollTable,
     seats: Seats,
     notes: GameResults,
+    view: Integers,
     kind: int,
     is_watched: bool,
     at: tuple[int, int, int, int],
@@ -113,7 +164,7 @@ def play_turn(
     Return the last three for the next turn. If it `is_watched`, moves are logged or judged.
     """
     seat, pot, stage, count = at
-    view, full = notes.seen, len(rolls.counts) - 1
+    full = len(rolls.counts) - 1
     turn = choices.turn_of(terms, seats, seat, kind, view)
     is_offered, is_taken = 0 < pot <= referee.most_passed(terms, turn.score), False
     if is_offered:
@@ -122,7 +173,7 @@ def play_turn(
             return FAILED, 0, 0
         is_taken, count = below(count, 2) < halves, count + 1
         if is_watched:
-            _watch(terms, rolls, seats, notes, (seat, pot, stage, 0, int(is_taken)))
+            _watch(terms, rolls, seats, notes, view, (seat, pot, stage, 0, int(is_taken)))
     if not is_taken:
         pot, stage = 0, full
 
@@ -139,7 +190,7 @@ def play_turn(
             move = notes.moves[below(count, legal)]
             count += 1
         if is_watched:
-            _watch(terms, rolls, seats, notes, (seat, pot, stage, roll, move))
+            _watch(terms, rolls, seats, notes, view, (seat, pot, stage, roll, move))
         if move == BUST:
             ending = rolls.spans[np.uintp(roll), ENDING]
             score, busts = referee.after_bust(terms, turn.score, view[BUSTS], ending == FLOOD)
@@ -175,6 +226,7 @@ def _watch(
     rolls: RollTable,
     seats: Seats,
     notes: GameResults,
+    view: Integers,
     made: tuple[int, int, int, int, int],
 ) -> None:
     """Log a move, or judge it against the optimum. With no roll, it is whether to piggyback."""
@@ -182,14 +234,14 @@ def _watch(
     if len(notes.log):
         row = notes.log[min(notes.state[1], len(notes.log) - 1)]
         for column in range(VIEW):
-            row[column] = notes.seen[column]
+            row[column] = view[column]
         for column in range(len(made)):
             row[VIEW + column] = made[column]
         notes.state[1] += 1
         return
     if move == BUST or seats.kinds[seat] <= choices.PLANNED:
         return
-    turn = choices.turn_of(terms, seats, seat, choices.OPTIMAL, notes.seen)
+    turn = choices.turn_of(terms, seats, seat, choices.OPTIMAL, view)
     dice = rolls.counts[stage]
     if roll:
         best = choices.best_move(terms, rolls, seats, turn, pot, roll)

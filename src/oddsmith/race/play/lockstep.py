@@ -11,7 +11,7 @@ import numpy as np
 from oddsmith.kernels.randomness import first_count
 from oddsmith.race.play import choices, games
 from oddsmith.race.play.choices import BUSTS, FAILED, ROUND, SCORES, SEAT, VIEW, Seats
-from oddsmith.race.play.games import GameResults, Run
+from oddsmith.race.play.games import DRAWS, GAME_WIDTH, IS_OVER, GameResults, Run
 from oddsmith.race.play.rolls import RollTable
 from oddsmith.race.play.seating import Seating
 from oddsmith.race.play.tables import PolicyTable, strides_of, with_table
@@ -20,8 +20,7 @@ from oddsmith.race.solve import RESOLUTION
 from oddsmith.race.solve.crowd.planner import Planner, SolvedTurns
 from oddsmith.turn.plan import Integers
 
-# A game under way is a row of numbers: its view, and then these columns.
-NUMBER, PASSED, STAGE, DRAWS, IS_OVER = range(VIEW, VIEW + 5)
+NUMBER, PASSED, STAGE = games.NUMBER, games.PASSED, games.PASSED_STAGE  # of `TurnBatch.games`
 _MOST_TOGETHER = 8192  # games
 _MOST_TURNS = 20_000  # in a game
 
@@ -54,7 +53,7 @@ def play_in_step(
     if planner := next(iter(planners.values()), judge):
         together = planner.together
     for begin in range(0, len(notes.wins), together):
-        live = np.zeros((min(together, len(notes.wins) - begin), IS_OVER + 1), np.int64)
+        live = np.zeros((min(together, len(notes.wins) - begin), GAME_WIDTH), np.int64)
         live[:, NUMBER] = begin + np.arange(len(live))
         live[:, :VIEW] = run.start if run.start.ndim == 1 else run.start[live[:, NUMBER]]
         for turn in range(run.most_turns):
@@ -99,19 +98,18 @@ def _play(
     live, seed, first, most_turns = run
     view, players = notes.seen, len(seats.kinds)
     seat, is_watched = turn % players, len(notes.mistakes) + len(notes.log) > 0
-    notes.state[0] = seat
+    notes.state[0], kind = seat, seats.kinds[seat]
     for game in live:
         for column in range(VIEW):
             view[column] = game[column]
         count = game[DRAWS] if turn else first_count(seed, first + game[NUMBER])
         at = seat, game[PASSED], game[STAGE], count
-        played = games.play_turn(terms, rolls, seats, notes, seats.kinds[seat], is_watched, at)
+        played = games.play_turn(terms, rolls, seats, notes, view, kind, is_watched, at)
         game[PASSED], game[STAGE], game[DRAWS] = played
         if game[PASSED] == FAILED or (turn == _MOST_TURNS and not terms.rounds):
             return games.FAULTY if game[PASSED] == FAILED else games.ENDLESS
         for column in range(VIEW):
             game[column] = view[column]
         if view[choices.IS_WON] or games.has_ended(terms, view, players) or turn + 1 == most_turns:
-            game[IS_OVER] = 1
-            games.note_end(terms, notes, game[NUMBER], players, turn + 1)
+            games.note_end(terms, notes, game, players, turn + 1)
     return games.FINISHED

@@ -46,6 +46,7 @@ _LEAK_BATCHES = 50  # their spread gives the margins
 _SOLVED_WORK = 1e7  # in about ten seconds: games x seats that solve their turns x seats x scores
 _SCORES_A_ROUND = 10  # about, in units
 _TELLING_GAMES, _TELLING_TURNS = 500, 400  # the most that a `fingerprint` plays
+_TOGETHER = 4  # games under way on a thread; more are no quicker, and slower to be found endless
 _GAINS = 2048  # changes in score that are counted in place
 
 
@@ -244,9 +245,11 @@ class RaceMatch:
     def notes(self, count: int, **wanted: Any) -> GameResults:
         """Return room for the notes of so many games."""
         players = len(self.players)
+        together = 1 if "log" in wanted else _TOGETHER  # a log has one game after another
         spans = np.concatenate([self._context.seated(seat).rolls.spans for seat in range(players)])
         return GameResults(
             seen=self._view.copy(),
+            live=np.zeros((together, games.GAME_WIDTH), np.int64),
             moves=np.zeros(2 * int(np.diff(spans[:, :2]).max()) + 2, np.int64),
             state=np.zeros(3, np.int64),
             wins=np.zeros((count, players)),
