@@ -115,7 +115,7 @@ def test_earlier_rounds_are_estimated(small, rules):
     race = small(rounds=2, **rules)
     best = oddsmith.solve(race, score=(1, 0, 2))
     expected = by_recursion(race, (1, 0, 2), (0,) * 3, 0, 6, 4)
-    assert best.values == pytest.approx(expected, abs=0.04)
+    assert best.values == pytest.approx(expected, abs=0.02)
     assert best.approximate
 
 

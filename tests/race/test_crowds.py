@@ -163,13 +163,19 @@ def test_an_estimate_says_that_it_is_one():
     assert "optimal is approximate" in str(played)
 
 
-def test_the_estimate_is_near_the_full_solution():
-    full, rough = (oddsmith.solve("pig", players=3, target=50, full=f) for f in (True, False))
-    assert rough.approximate
-    for score in [(0, 0, 0), (10, 30, 20), (40, 5, 25)]:
-        assert rough.advise(score=score)[0].value == pytest.approx(
-            full.advise(score=score)[0].value, abs=0.02
-        )
+@pytest.mark.parametrize("target", [20, 50])
+def test_the_estimate_is_near_the_full_solution(target):
+    for fifths in [(0, 0, 0), (1, 3, 2), (4, 0, 2), (0, 4, 4)]:
+        question = {"target": target, "score": [target * each // 5 for each in fifths]}
+        full, rough = (oddsmith.solve("pig", full=f, **question) for f in (True, False))
+        assert rough.approximate
+        assert rough.values == pytest.approx(full.values, abs=0.005)
+
+
+def test_simulation_bears_out_a_short_game_of_eight():
+    rules = {"players": 8, "target": 20}
+    played = oddsmith.simulate("pig", ["approximate"] * 8, games=5000, seed=1, **rules)
+    assert oddsmith.solve("pig", **rules).values == pytest.approx(played.values, abs=0.015)
 
 
 def test_the_estimate_beats_a_table_of_pencils():

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from oddsmith.race.race import Race
-from oddsmith.race.solve.crowd.estimate import Model, Scratch
+from oddsmith.race.solve.crowd.estimate import Model, scratch_for
 from oddsmith.race.solve.crowd.final_round import Banked
 from oddsmith.race.solve.crowd.planner import Positions
+from oddsmith.race.solve.crowd.solo import Solo
 from oddsmith.race.solve.crowd.trio import Trio
 from oddsmith.race.solve.duel.blocks import Block, Mover, work_for
 from oddsmith.race.solve.rounds.layer import Batch, Results, RoundLayer, Sweeper
@@ -32,8 +33,8 @@ def example_arguments() -> dict[str, tuple[Any, ...]]:
     positions = Positions(integers[2], integers[2], integers[1], 0)
     turns = integers[1], integers[1], integers[1], floats[3], floats[3]
     taking = floats[2], floats[2], floats[1]
-    model = Model(terms, floats[7], integers[2], floats[1], floats[3], *taking, 0, 0)
-    scratch = Scratch(integers[1], integers[1], floats[3], floats[2], floats[2])
+    solo = Solo(floats[3], integers[2], floats[4], integers[1], 0.0, 0.0)
+    model = Model(terms, floats[7], integers[2], floats[1], solo, floats[3], *taking, 0, 0, 0)
     trio = Trio(floats[5], wholes[6], floats[5], floats[5], wholes[4], integers[4], floats[3])
 
     layer = RoundLayer(floats[7], floats[1], 0)
@@ -45,7 +46,7 @@ def example_arguments() -> dict[str, tuple[Any, ...]]:
         "duel_turn": (mover, block, 0, floats[2], work, floats[1]),
         "crowd_turns": (terms, carrying, turns, floats[3]),
         "crowd_endings": (terms, integers[2], integers[2], integers[1], positions),
-        "crowd_estimate": (model, scratch, positions, floats[3]),
+        "crowd_estimate": (model, scratch_for(1), positions, floats[3]),
         "crowd_last_turns": (terms, carrying, floats[4], Banked(floats[2], floats[4]), (0,) * 4),
         "trio_chances": (terms, trio, positions, floats[3]),
         "rounds_alone": (single, 0),

@@ -19,7 +19,6 @@ from oddsmith.phone.manifest import CARDS, CLASS, Manifest, rules_key
 from oddsmith.phone.packing import packed, roughly
 from oddsmith.race.race import Race, TurnRace
 from oddsmith.race.rules.position import RacePosition
-from oddsmith.race.solve.crowd.duels import duels_of
 from oddsmith.race.solve.crowd.sources import FULL, Sources
 from oddsmith.race.solve.rounds.objectives import Score, WinInRounds
 from oddsmith.race.solve.solitaire import Turns
@@ -98,7 +97,7 @@ class _Export:
                 self._add_alone(race_of(race, (player,)).seated(0))
         with suppress(NoAnswer):
             for crowd in (everybody, everybody[::-1]):
-                duels_of(race_of(race, crowd), self._recording)
+                _ = Sources(race_of(race, crowd), self._recording).estimate
             self._add_full(race_of(race, everybody[:3]))
 
     def add_cards(self, race: Race) -> None:

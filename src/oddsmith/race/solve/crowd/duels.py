@@ -26,7 +26,8 @@ class Duels(NamedTuple):
     """Bounds on the mover's chance with fresh dice.
 
     They are by side, pair, the turn in a game of two, both busts and both scores. With rounds, a
-    level of the lower score and the mover's lead take the place of the scores.
+    level of the lower score and the mover's lead take the place of the scores, and the results come
+    after the last turn.
     """
 
     bounds: Floats
@@ -101,4 +102,5 @@ def _by_rounds(race: PlayableRace, levels: Integers, leads: Integers, options: O
         for turn, *busts in product(range(2 * terms.rounds), counts, counts)
     ]
     shape = 2 * terms.rounds, terms.streak, terms.streak, len(levels), len(leads), 2
-    return np.moveaxis(np.reshape(bounds, shape), -1, 0)
+    results = np.broadcast_to((np.sign(leads[:, None]) + 1) / 2, (1, *shape[1:]))
+    return np.moveaxis(np.concatenate([np.reshape(bounds, shape), results]), -1, 0)

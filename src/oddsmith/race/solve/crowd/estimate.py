@@ -1,8 +1,8 @@
 """Each player's chance between turns, estimated from the solution for two. It needs no training.
 
 With fresh dice, a player's odds of losing are the sum of their odds of losing to each other player
-alone. A piggyback starts a chain, in which each player in turn may add to the pot and pass it on.
-`docs/performance.md` says how good it is.
+alone, which `solo` then corrects. A piggyback starts a chain, in which each player in turn may add
+to the pot and pass it on. `docs/performance.md` says how good it is.
 """
 
 from collections.abc import Sequence
@@ -17,6 +17,7 @@ from oddsmith.race.rules.referee import Terms
 from oddsmith.race.solve.crowd.chase import Chase
 from oddsmith.race.solve.crowd.duels import Duels
 from oddsmith.race.solve.crowd.planner import Positions
+from oddsmith.race.solve.crowd.solo import Solo, SoloScratch, find_factors, solo_scratch
 from oddsmith.race.solve.crowd.turn_solver import ROUGH, TurnSolver, chosen
 from oddsmith.turn.plan import Floats, Integers
 from oddsmith.turn.until_bust import gathered
@@ -25,13 +26,12 @@ from oddsmith.turn.until_bust import gathered
 _LINKS = 4  # of a chain
 _SMALL, _LARGE = 0.15, 1.3  # a taker's two gains, as shares of the mean gathered until a bust
 _SPITE = 0.7  # how much a banker minds what the next player gets
-_KEPT = 0.93  # of their chance of overtaking, what a player keeps by rolling on to stay ahead
-# Summed odds are too kind to those behind, so modest log odds are stretched, more with more seats.
-# These two were fitted to learned chances at four and six seats.
-_SHARPER, _MODEST = 0.14, 1.5
-# With rounds, or a final round that repeats, the sum is too kind to those ahead. This was fitted to
-# simulated games of Pig, Farkle and Toss Up at three to seven seats.
-_BLUNTER = -0.07
+# These two were fitted to exact final rounds of Pig, Greed, simple Farkle and Marbles.
+_KEPT = 0.98  # of their chance of overtaking, what a player keeps by rolling on to stay ahead
+_LEAD = 0.4  # that they then take, as a share of the same mean
+# With piggyback, where going out wins at once, a lead counts for less in a crowd than between two.
+# This was fitted to games of Greed and simple Farkle with those rules.
+_BLUNTING = 0.045  # the share taken off log odds, times the logarithm of the number of opponents
 _SURE = 1e-12  # the least chance that a duel is given
 
 JUST_PASSED, PASSED, HELD = range(3)  # the rows of `Scratch.ends`: see `_final_round`
@@ -46,12 +46,14 @@ class Model(NamedTuple):
     odds: Floats  # as in `Duels`, but by whom they are against in place of the side, and last
     pairs: Integers
     levels: Floats
+    solo: Solo
     going_far: Floats  # by seat, need and option: see `TurnSolver`
     success: Floats  # by amount and stage taken: the chance of banking, playing for points
     gains: Floats  # and what is then added to the pot
     leftovers: Floats  # by stage: the chance that a bank leaves it
     small: int
     large: int
+    lead: int
 
 
 class Standing(NamedTuple):
@@ -70,40 +72,41 @@ class Scratch(NamedTuple):
     links: Floats  # by link: the chances if its offer is declined, and if it is taken and lost
     onward: Floats  # after a small gain, and after a large one
     ends: Floats  # see `_final_round`
+    solo: SoloScratch
 
 
 class Estimator:
     """The chances between turns, for each stage that might be taken and then for fresh dice."""
 
-    def __init__(self, solvers: Sequence[TurnSolver], duels: Duels) -> None:
+    def __init__(self, solvers: Sequence[TurnSolver], duels: Duels, solo: Solo) -> None:
         self.solver = solver = solvers[0]
         self._chase = Chase(solvers) if solver.terms.repeats else None
         chances = duels.bounds.mean(axis=0).clip(_SURE, 1 - _SURE)
-        against = np.log((1 - chances) / chances)
-        stretch = _BLUNTER if solver.terms.rounds or solver.terms.repeats else _SHARPER
-        against += stretch * log(len(solvers) - 1) * _MODEST * np.tanh(against / _MODEST)
+        against = (1 - chances) / chances
+        if solver.offers and not (solver.terms.final_round or solver.terms.rounds):
+            against **= 1 - _BLUNTING * log(len(solvers) - 1)
         needs = np.arange(max(len(each.going_far) for each in solvers))
         going_far = [each.going_far.take(needs, axis=0, mode="clip") for each in solvers]
         self.mean = float(np.mean([gathered(each.table)[-1] for each in solvers]))
         """The units gathered until a bust."""
         self._model = Model(
             solver.terms,
-            np.exp(np.stack([against, -against], axis=-1), order="C"),
+            np.ascontiguousarray(np.stack([against, 1 / against], axis=-1)),
             duels.pairs,
             duels.levels,
+            solo,
             np.array([far[:, [*range(solver.offers), FRESH]] for far in going_far], order="C"),
             *_taking(solver),
             small=max(round(_SMALL * self.mean), 1),
             large=max(round(_LARGE * self.mean), 2),
+            lead=max(round(_LEAD * self.mean), 1),
         )
 
     def options(self, positions: Positions) -> Floats:
         """Return the chances by position, option and player."""
         count, seats = positions.scores.shape
         options = np.empty((count, self.solver.offers + 1, seats))
-        arrays = map(np.zeros, [(_LINKS + 1, 2, seats), (2, seats), (3, seats)])
-        scratch = Scratch(np.zeros(seats, np.int64), np.zeros(_LINKS, np.int64), *arrays)
-        self.solver.run(_estimate, self._model, scratch, positions, options)
+        self.solver.run(_estimate, self._model, scratch_for(seats), positions, options)
         if self._chase:
             is_out = positions.scores.max(axis=1) >= self.solver.terms.target
             options[is_out, FRESH] = self._chase(positions.scores[is_out], positions.turn)
@@ -111,6 +114,18 @@ class Estimator:
 
     def __call__(self, positions: Positions) -> Floats:
         return chosen(self.options(positions))
+
+
+def scratch_for(seats: int) -> Scratch:
+    """Return the working arrays for so many players."""
+    return Scratch(
+        scores=np.zeros(seats, np.int64),
+        pots=np.zeros(_LINKS, np.int64),
+        links=np.zeros((_LINKS + 1, 2, seats)),
+        onward=np.zeros((2, seats)),
+        ends=np.zeros((3, seats)),
+        solo=solo_scratch(seats),
+    )
 
 
 def _taking(solver: TurnSolver) -> tuple[Floats, Floats, Floats]:
@@ -133,25 +148,24 @@ def _taking(solver: TurnSolver) -> tuple[Floats, Floats, Floats]:
 
 
 def _estimate(model: Model, scratch: Scratch, positions: Positions, options: Floats) -> None:
-    terms, last = model.terms, positions.scores.shape[1] - 1
+    terms = model.terms
     won, held, lost = scratch.ends[JUST_PASSED], scratch.ends[HELD], scratch.links[_LINKS, LOST]
     for at in range(len(options)):
         now = Standing(positions.scores[at], positions.busts[at], positions.turn)
-        pot, fresh, mark = positions.passed[at], options[at, FRESH], now.scores[last]
+        pot, fresh, mark = positions.passed[at], options[at, FRESH], max(now.scores)
         is_offered = 0 < pot <= referee.most_passed(terms, now.scores[0])
         if referee.is_out(terms, mark):
-            _final_round(model, now, last, pot, scratch.ends)
+            kept = _final_round(model, now, 0, pot, scratch.ends)
             for option in range(options.shape[1]):
                 is_taken = is_offered and option < len(model.leftovers)
                 start = (pot, option) if is_taken else (0, FRESH)
-                chance = _overtaking(model, now, 0, mark, *start) * _KEPT
-                if referee.wins_at_once(terms, (now.turn + last) % (last + 1), last + 1):
-                    chance = 0.0
+                chance = kept * _overtaking(model, now, 0, mark, *start)
                 _mix(chance, won, held, options[at, option])
             continue
-        _from_duels(model, now, 0, fresh)
+        find_factors(model.solo, terms, scratch.solo, now.scores, now.turn, 0)
+        _from_duels(model, scratch, now, 0, fresh)
         if is_offered:
-            _from_duels(model, now, 1, lost)
+            _from_duels(model, scratch, now, 1, lost)
             _chain(model, scratch, now, pot, model.small, scratch.onward[0])
             _chain(model, scratch, now, pot, model.large, scratch.onward[1])
         for stage in range(len(model.leftovers)):
@@ -177,7 +191,7 @@ def _seat(now: Standing, player: int) -> int:
 
 
 @inlined
-def _from_duels(model: Model, now: Standing, mover: int, chances: Floats) -> None:
+def _from_duels(model: Model, scratch: Scratch, now: Standing, mover: int, chances: Floats) -> None:
     """Fill in the chances with fresh dice, once `mover` more turns have been played."""
     seats, total = len(now.scores), 0.0
     for seat in range(seats):
@@ -189,7 +203,7 @@ def _from_duels(model: Model, now: Standing, mover: int, chances: Floats) -> Non
             chances[first] += odds[0]
             chances[second] += odds[1]
     for seat in range(seats):
-        chances[seat] = 1 / chances[seat]
+        chances[seat] = scratch.solo.factors[seat] / chances[seat]
         total += chances[seat]
     for seat in range(seats):
         chances[seat] *= 1 / total
@@ -203,7 +217,7 @@ def _odds(model: Model, now: Standing, first: int, second: int, turn: int) -> tu
         pair = model.pairs[_seat(now, first), _seat(now, second)]
         their_turn = int(_seat(now, first) > _seat(now, second))
     if model.terms.rounds:
-        their_turn += 2 * (turn // len(now.scores))
+        their_turn = min(their_turn + 2 * (turn // len(now.scores)), 2 * model.terms.rounds)
     odds = model.odds[pair, their_turn, now.busts[first], now.busts[second]]
     mine, theirs, last = now.scores[first], now.scores[second], odds.shape[1] - 1
     if not model.terms.rounds:
@@ -262,18 +276,18 @@ def _chain(
         pot = min(pot, referee.most_pot(terms, scores[banker]))
         scores[banker] += pot
         if referee.is_out(terms, scores[banker]):
-            _final_round(model, now, banker, pot, scratch.ends)
-            chance = _catching(model, now, taker, scores[banker], pot) * _KEPT
-            if referee.wins_at_once(terms, _seat(now, banker), seats):
-                chance = 0.0
+            kept = _final_round(model, now, taker, pot, scratch.ends)
+            chance = kept * _catching(model, now, taker, scores[banker], pot)
             _mix(chance, scratch.ends[JUST_PASSED], scratch.ends[HELD], chances)
             break
+        if not link:  # they take long to find, and serve the rarer links well enough
+            find_factors(model.solo, terms, scratch.solo, scores, now.turn, 1)
         is_last_round = terms.rounds > 0 and now.turn + link + 1 >= (terms.rounds - 1) * seats
         if link + 1 == _LINKS or is_last_round or pot > referee.most_passed(terms, scores[taker]):
-            _from_duels(model, now, link + 1, chances)
+            _from_duels(model, scratch, now, link + 1, chances)
             break
-        _from_duels(model, now, link + 1, scratch.links[link, DECLINED])
-        _from_duels(model, now, link + 2, scratch.links[link, LOST])
+        _from_duels(model, scratch, now, link + 1, scratch.links[link, DECLINED])
+        _from_duels(model, scratch, now, link + 2, scratch.links[link, LOST])
         scratch.pots[link] = pot
         mean = 0.0
         for stage in range(len(model.leftovers)):
@@ -296,26 +310,33 @@ def _chain(
 
 
 @helper
-def _final_round(model: Model, now: Standing, leader: int, pot: int, ends: Floats) -> None:
-    """Fill in roughly the chances after the next player's last turn, from the last player back.
+def _final_round(model: Model, now: Standing, first: int, pot: int, ends: Floats) -> float:
+    """Fill in roughly the chances after the last turn of `first`, from the last player back.
 
     The rows are for when the player before has just taken the lead, when someone before them has,
     and when the leader still holds. Whoever leads has the leader's place until the end.
+    It returns the share of their chance of overtaking that `first` keeps.
     """
-    terms, seats, mark = model.terms, len(now.scores), now.scores[leader]
-    first = (leader + 1) % seats
-    raised = mark + model.small
+    terms, seats = model.terms, len(now.scores)
+    waiting, leader = 0, first
+    for later in range(seats):
+        player = (first + later) % seats
+        if now.scores[player] > now.scores[leader]:
+            leader = player
+        if terms.final_round and not referee.is_out(terms, now.scores[leader]):
+            waiting += 1
+    if terms.equal_turns:
+        waiting = min(waiting, -_seat(now, first) % seats)
+    mark = now.scores[leader]
+    raised = mark + model.lead
     if referee.may_piggyback(terms, now.scores[first]):
         raised = max(raised, now.scores[first] + pot + model.small)
     for row in range(3):
         for seat in range(seats):
             ends[row, seat] = seat == leader
-    waiting = seats - 1 if terms.final_round else 0
-    if terms.equal_turns:
-        waiting -= _seat(now, leader)
-    for later in range(waiting, 1, -1):
-        player, before = (leader + later) % seats, (leader + later - 1) % seats
-        kept = _KEPT if later < waiting else 1.0
+    kept = 1.0
+    for later in range(waiting - 1, 0, -1):
+        player, before = (first + later) % seats, (first + later - 1) % seats
         passed = kept * _catching(model, now, player, raised, raised - now.scores[before])
         higher = kept * _overtaking(model, now, player, raised, 0, FRESH)
         plain = kept * _overtaking(model, now, player, mark, 0, FRESH)
@@ -325,4 +346,6 @@ def _final_round(model: Model, now: Standing, leader: int, pot: int, ends: Float
             ends[JUST_PASSED, seat] = passed * led + (1 - passed) * held
             ends[PASSED, seat] = higher * led + (1 - higher) * held
             ends[HELD, seat] = plain * led + (1 - plain) * ends[HELD, seat]
+        kept = _KEPT
     ends[JUST_PASSED, first], ends[JUST_PASSED, leader] = ends[JUST_PASSED, leader], 0.0
+    return kept if waiting else 0.0

@@ -16,6 +16,7 @@ from oddsmith.race.solve.crowd.full import Full, TrioSolver
 from oddsmith.race.solve.crowd.network import Learned, Network
 from oddsmith.race.solve.crowd.pair import Pair
 from oddsmith.race.solve.crowd.planner import Planner, Prospects
+from oddsmith.race.solve.crowd.solo import solo_of
 from oddsmith.race.solve.crowd.turn_solver import FINE, ROUGH, TurnSolver
 from oddsmith.race.solve.win import Win
 from oddsmith.store import cache
@@ -119,7 +120,8 @@ class Sources:
     @cached_property
     def estimate(self) -> Estimator:
         """The estimate from the solution for two."""
-        return Estimator(self.solvers, self.duels)
+        solvers, duels = self.solvers, self.duels
+        return Estimator(solvers, duels, solo_of(solvers, self.label("solo"), self._options))
 
     @cached_property
     def duels(self) -> Duels:
