@@ -1,7 +1,7 @@
 """Time and judge play among three to eight: `python benchmarks/crowds.py [PART]...`.
 
-The parts are `times`, `losses`, `tables`, `calibration` and `questions`, and all take about 40
-minutes. `times` starts from an empty cache folder, and the others use what it leaves there.
+The parts are `times`, `losses`, `tables`, `against`, `calibration` (or only its `held_out` rules)
+and `questions`. `times` starts from an empty cache folder, and the others use what it leaves there.
 """
 
 import os
@@ -14,17 +14,56 @@ import numpy as np
 from timing import whole_process
 
 import oddsmith
+from oddsmith.api import rules_for
 from oddsmith.model.machine import in_parallel
 from oddsmith.model.match import Player
 from oddsmith.model.rules import Options
 from oddsmith.race.play import games
 from oddsmith.race.play.context import MatchContext
-from oddsmith.race.play.lockstep import NUMBER, PASSED, STAGE
+from oddsmith.race.play.lockstep import NUMBER
 from oddsmith.race.play.match import RaceMatch
+from oddsmith.training.fitting import untrained
+from oddsmith.training.steps import errors_of, step_players
 
+PARTS = "times", "losses", "tables", "against", "calibration", "questions"
 TRIOS = {"farkle-simple": {"players": 3}, "marbles": {"players": 3, "target": 3000}}
 EIGHT = "advise marbles score={},4100,900,0,7000,9800,2500,{}"
 BATCH = 100  # games
+LEAST_STATED = 30  # times, for a band to be judged
+# The estimate's method and constants were chosen on these,
+TUNED = [
+    ("pig", {"players": 3}),
+    ("pig", {"players": 8}),
+    ("pig", {"players": 8, "target": 30}),
+    ("pig", {"players": 7, "rounds": 3}),
+    ("pig", {"players": 4, "piggyback": "anyone"}),
+    ("farkle-simple", {"players": 6}),
+    ("farkle-simple", {"players": 5, "target": 2000}),
+    ("farkle-simple", {"players": 7, "target": 5000, "piggyback": "anyone"}),
+    ("greed", {"players": 8}),
+    ("marbles", {"players": 4}),
+    ("marbles", {"players": 6}),
+    ("marbles", {"players": 5, "target": 3000}),
+    ("toss-up", {"players": 4}),
+]
+# and not on these.
+HELD_OUT = [
+    ("farkle", {"players": 3}),
+    ("farkle", {"players": 6}),
+    ("farkle", {"players": 8, "target": 3000}),
+    ("farkle", {"players": 4, "target": 1000}),
+    ("farkle", {"players": 5, "rounds": 5}),
+    ("farkle", {"players": 5, "target": 5000, "piggyback": "on-board"}),
+    ("ten-thousand", {"players": 4, "final_round": "equal-turns"}),
+    ("kingdom-come", {"players": 8}),
+    ("kingdom-come", {"players": 5, "target": 1500}),
+    ("kingdom-come", {"players": 6, "piggyback": "anyone"}),
+    ("two-dice-pig", {"players": 4}),
+    ("two-dice-pig", {"players": 7, "target": 40}),
+    ("two-dice-pig", {"players": 5, "rounds": 4}),
+    ("zilch", {"players": 5, "target": 4000}),
+    ("zombie-dice", {"players": 5}),
+]
 
 
 def times():
@@ -86,65 +125,79 @@ def losses():
             )
 
 
+def played(context, strategy, others, count):
+    """Yield batches of games in steps, with what played them. The strategy takes each seat."""
+    # Any chances would do for measuring luck, but learned ones take out more of it.
+    chances = untrained(context.sources.estimate, context.race.players, bool(others))
+    if learned := context.sources.learned(others):
+        chances = learned.prospects
+    others = others and Player(others, others)
+    players = step_players(context, Player(strategy, strategy), others, chances)
+
+    def play(batch):
+        player, random = players[batch % len(players)], np.random.default_rng([1, batch])
+        return player, *player.play(player.new_games(BATCH, random), random)
+
+    return in_parallel(play, range(count // BATCH))
+
+
 def share(strategy, others, seats, count):
-    """Return a strategy's share of wins with its 95% margin, from as many games in each seat."""
-    tables = [np.roll([strategy, *[others] * (seats - 1)], seat).tolist() for seat in range(seats)]
-    won = fmean(
-        oddsmith.simulate("marbles", table, count // seats, seed).values[seed]
-        for seed, table in enumerate(tables)
-    )
-    return f"{100 * won:.1f} ± {196 * sqrt(won * (1 - won) / count):.1f}"
+    """Return by game a strategy's share of the win in Marbles, less its luck."""
+    context = MatchContext(oddsmith.load("marbles", players=seats), Options())
+    batches = played(context, strategy, others, count)
+    shares = np.array([player.shares(steps, wins) for player, steps, wins in batches])
+    return shares.reshape(-1, seats, BATCH).mean(axis=1).ravel()
 
 
 def tables():
     for seats in (4, 6):
         for others in ("pencil", "max-points"):
-            print(
-                f"approximate among {others}, {seats} seats:",
-                share("approximate", others, seats, 6000),
-                flush=True,
-            )
+            shares = share("approximate", others, seats, 6000)
+            print(f"approximate among {others}, {seats} seats: {interval(shares)}", flush=True)
     oddsmith.learn("marbles", players=4)
-    print(f"learned among approximate, 4 seats: {share('learned', 'approximate', 4, 12_000)}")
-    oddsmith.learn("marbles", "pencil", players=4)
-    print(
-        "learned:pencil among pencil, 4 seats:",
-        share("learned:pencil", "pencil", 4, 6000),
-        flush=True,
-    )
+    shares = share("learned", "approximate", 4, 6000)
+    print(f"learned among approximate, 4 seats: {interval(shares)}", flush=True)
 
 
-def stated_and_won(match, batch):
-    """Return by tenth how often a chance was stated, and the sum of results less chances."""
-    notes, stated, numbers = match.notes(BATCH), [], []
-    for seat, live, turns in match.steps(1, range(batch * BATCH, (batch + 1) * BATCH), notes):
-        fresh = turns.rolls[turns.firsts[:-1], -1]
-        taken = turns.rolls[turns.firsts[:-1] + live[:, PASSED], live[:, STAGE]]
-        takes = (live[:, PASSED] > 0) & (taken[:, 0] > fresh[:, 0])
-        stated.append(np.roll(np.where(takes[:, None], taken, fresh), seat, axis=1))
-        numbers.append(live[:, NUMBER])
-    chances, won = np.concatenate(stated).ravel(), notes.wins[np.concatenate(numbers)].ravel()
-    tenths = np.minimum(10 * chances, 9).astype(int)
-    return np.bincount(tenths, minlength=10), np.bincount(tenths, won - chances, 10)
+def against():
+    """The goal is a gain whose whole interval is over 0."""
+    oddsmith.learn("marbles", "pencil", players=4, seed=1)
+    before, after = (share(each, "pencil", 4, 6000) for each in ("approximate", "learned:pencil"))
+    print(f"among pencil, 4 seats: approximate {interval(before)}, learned {interval(after)}")
+    print(f"gain: {interval(after - before)}", flush=True)
 
 
-def calibration():
-    for seats, count in (4, 120), (6, 100):
-        match = seated(
-            MatchContext(oddsmith.load("marbles", players=seats), Options()),
-            ["approximate"] * seats,
-        )
-        counts, gaps = np.stack(
-            list(in_parallel(lambda n, m=match: stated_and_won(m, n), range(count))), axis=1
-        )
-        gap = gaps.sum(axis=0) / counts.sum(axis=0)
-        # Positions of one game share its result, so the margin comes from whole batches.
-        margin = 1.96 * np.sqrt(((gaps - gap * counts) ** 2).sum(axis=0)) / counts.sum(axis=0)
-        print(f"{seats} seats, {count * BATCH:,} games, results less stated chances by tenth:")
-        print(
-            "  ".join(f"{100 * g:+.1f} ± {100 * m:.1f}" for g, m in zip(gap, margin, strict=True)),
-            flush=True,
-        )
+def errors_by_band(steps, wins):
+    """Return by game and tenth how often a chance was stated, and the sum of its errors."""
+    counts, totals = np.zeros((2, len(wins), 10))
+    for step, errors in zip(steps, errors_of(steps, wins), strict=True):
+        places = step.games[:, [NUMBER]], np.minimum(10 * step.stated, 9).astype(int)
+        np.add.at(counts, places, 1)
+        np.add.at(totals, places, errors)
+    return counts, totals
+
+
+def calibration(races=(*TUNED, *HELD_OUT)):
+    """The goal is every band within 2 points."""
+    print("Results less luck and stated chances, by tenth; then the worst, with its 95% margin.")
+    for name, rules in races:
+        context = MatchContext(rules_for(oddsmith.load(name, **rules)), Options())
+        batches = played(context, "approximate", None, 500)
+        counts, totals = np.hstack([errors_by_band(steps, wins) for _, steps, wins in batches])
+        stated = counts.sum(axis=0)
+        gaps = totals.sum(axis=0) / stated.clip(1)
+        # Positions of one game share their errors, so the margin comes from whole games.
+        margins = 1.96 * np.sqrt(((totals - gaps * counts) ** 2).sum(axis=0)) / stated.clip(1)
+        is_shown = stated >= LEAST_STATED
+        worst = np.argmax(np.abs(gaps) * is_shown)
+        words = " ".join([name, *(f"{key}={value}" for key, value in rules.items())])
+        bands = np.where(is_shown, [f"{100 * gap:+5.1f}" for gap in gaps], "    -")
+        summary = f"{100 * gaps[worst]:+.1f} ± {100 * margins[worst]:.1f}"
+        print(f"{words:56}{''.join(bands)}  {summary}", flush=True)
+
+
+def held_out():
+    calibration(HELD_OUT)
 
 
 def questions():
@@ -178,5 +231,5 @@ def questions():
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         os.environ.setdefault("ODDSMITH_CACHE", folder)
-        for part in sys.argv[1:] or ["times", "losses", "tables", "calibration", "questions"]:
+        for part in sys.argv[1:] or PARTS:
             globals()[part]()

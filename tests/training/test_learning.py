@@ -10,6 +10,11 @@ def own_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("ODDSMITH_CACHE", str(tmp_path))
 
 
+@pytest.fixture(autouse=True)
+def short_rounds(monkeypatch):
+    monkeypatch.setattr("oddsmith.training.learner._MOST_GAMES", 300)
+
+
 def test_learning_brings_the_estimate_near_the_full_solution():
     def errors():
         rough = oddsmith.solve("pig", full=False, **PIG)

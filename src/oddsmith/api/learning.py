@@ -48,7 +48,7 @@ def learn_rules(
     seeded = None if seed is None else typed.number("seed", seed, 0, MOST_SEED)
     options = Options(progress=progress)
     other = None if against is None else players_of(race, [against], options)[0]
-    from oddsmith.race.play.context import MatchContext  # these import Numba and scikit-learn
+    from oddsmith.race.play.context import MatchContext  # these import Numba
     from oddsmith.training.learner import Learner
 
     learner = Learner(MatchContext(race, options), other, seeded)

@@ -4,18 +4,10 @@ Each round depends only on the seed and on what the round before stored, so a ru
 and resumed ends as one that never was.
 """
 
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
-from itertools import pairwise
 from math import ceil
 
 import numpy as np
-from sklearn.neural_network import MLPRegressor
-from threadpoolctl import threadpool_limits
 
-from oddsmith.kernels.lanes import LANES
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput
 from oddsmith.model.machine import in_parallel
@@ -23,20 +15,22 @@ from oddsmith.model.match import BEST_REPLY, Player
 from oddsmith.race.play import choices
 from oddsmith.race.play.context import MatchContext
 from oddsmith.race.play.match import RaceMatch, opponent_key
-from oddsmith.race.solve.crowd.network import EVERYONE, HIDDEN, Network, inputs_for
+from oddsmith.race.solve.crowd.network import Examples, Network
 from oddsmith.race.solve.crowd.sources import LATEST, LEARNED, Source
 from oddsmith.store import cache
 from oddsmith.store.archive import Arrays
-from oddsmith.training.learning import GAMES, TURNS, Learning
+from oddsmith.training.fitting import fitted, joined, new_network
+from oddsmith.training.learning import COLUMNS, GAMES, TURNS, Learning
 from oddsmith.training.lessons import Lessons, lessons_of
-from oddsmith.turn.plan import Floats, Integers
+from oddsmith.training.steps import StepPlayer, step_players
+from oddsmith.turn.plan import Integers
 
-_SOLVED_TURNS = 60_000  # in a round, over the number of seats: a turn takes longer with more
+_SOLVED_TURNS = 60_000  # in a round: see `StepPlayer.work`
+_USUAL_TURNS = 20  # of one player in a game, until a round has shown better
 _MOST_GAMES = 3000  # in a round
 _BATCH = 32  # games
 _REMEMBERED = 300_000  # rows
-_EPOCHS = 2
-_OUTLIER = 3.0  # a larger output comes of a chance very near 0
+_FIRST_RATE = 2e-3  # of learning, which falls with each round
 
 
 class Learner:
@@ -53,18 +47,11 @@ class Learner:
         if stored := cache.recalled(self._key):
             self._state = stored
             return
-        sizes = inputs_for(self._seats), *HIDDEN, LANES
         self._state = {
-            **dict(
-                zip(
-                    Network._fields, (np.zeros((i + 1, o)) for i, o in pairwise(sizes)), strict=True
-                )
-            ),
+            **new_network(self._seats, np.random.default_rng(seed))._asdict(),
             "take_at": take_at,
             "seed": np.array(seed),
-            "history": np.zeros((0, 4)),
-            "inputs": np.zeros((0, sizes[0]), np.float32),
-            "outputs": np.zeros((0, self._seats), np.float32),
+            "history": np.zeros((0, COLUMNS)),
         }
 
     def _their_takes(self) -> Integers:
@@ -98,68 +85,45 @@ class Learner:
 
     def play_round(self) -> None:
         """Play and learn for one more round, and store the result."""
-        state, history = self._state, self._state["history"]
-        planned = 1 if self._against else self._seats
-        length = history[-1, TURNS] / history[-1, GAMES] if len(history) else self._seats * 20
-        count = min(ceil(_SOLVED_TURNS / planned / length / _BATCH), _MOST_GAMES // _BATCH)
-        first = int(history[:, GAMES].sum())
-        batches = [range(first + n * _BATCH, first + (n + 1) * _BATCH) for n in range(count)]
-        taught = list(in_parallel(self._teacher(), batches))
-        _, _, turns, surprise, solved, wins = zip(*taught, strict=True)
-        row = count * _BATCH, sum(turns), sum(surprise) / max(sum(solved), 1), sum(wins)
-        inputs = np.concatenate([state["inputs"], *(each.inputs for each in taught)])[-_REMEMBERED:]
-        outputs = np.concatenate([state["outputs"], *(each.outputs for each in taught)])[
-            -_REMEMBERED:
-        ]
+        state, seed = self._state, self._state["seed"].item()
+        players = self._players()
+
+        def teach(batch: int) -> Lessons:
+            random = np.random.default_rng([seed, self.rounds, batch])
+            return lessons_of(players[batch % len(players)], _BATCH, random)
+
+        taught = list(in_parallel(teach, range(self._batches(players))))
+        gaps = np.concatenate([each.gaps for each in taught])
+        shares = np.concatenate([each.shares for each in taught])
+        row = len(taught) * _BATCH, len(gaps), gaps.mean(), len(shares), shares.mean(), shares.var()
+        earlier = [Examples(*(state[name] for name in Examples._fields))] if self.rounds else []
+        examples = joined([*earlier, *(each.examples for each in taught)])
+        examples = Examples(*(rows[-_REMEMBERED:] for rows in examples))
+        rate = _FIRST_RATE / (1 + (self.rounds / 10) ** 2)
+        random = np.random.default_rng([seed, self.rounds, len(taught)])
         self._state = {
             **state,
-            **self._fitted(inputs, outputs.clip(-_OUTLIER, _OUTLIER))._asdict(),
-            "history": np.vstack([history, row]),
-            "inputs": inputs,
-            "outputs": outputs,
+            **fitted(players[0].learned.network, examples, rate, random)._asdict(),
+            **examples._asdict(),
+            "history": np.vstack([state["history"], row]),
         }
         self._keep(self._key, "lessons", self._state)
         self.publish()
 
-    def _teacher(self) -> partial[Lessons]:
-        context, learned = self._context, self._context.sources.learned_from(self._state)
-        mine, start = Player(LEARNED, Source(LEARNED, lambda: learned)), context.race.position({})
-        seats, table = [EVERYONE], [mine] * self._seats
-        if self._against:
-            seats, table = list(range(self._seats)), [mine, *[self._against] * (self._seats - 1)]
-        matches = [RaceMatch(context, table[-n:] + table[:-n], start) for n in range(len(seats))]
-        for match in matches:
-            match.prepare(_BATCH)
+    def _players(self) -> list[StepPlayer]:
+        """Return what plays by the network as it now is, for each seat that the learner takes."""
+        learned = self._context.sources.learned_from(self._state)
+        mine = Player(LEARNED, Source(LEARNED, lambda: learned))
+        return step_players(self._context, mine, self._against, learned)
 
-        def teach(seed: int, games: range) -> Lessons:
-            turn = games.start // _BATCH % len(seats)
-            return lessons_of(matches[turn], learned, seats[turn], seed, games)
-
-        return partial(teach, self._state["seed"].item())
-
-    def _fitted(self, inputs: Floats, outputs: Floats) -> Network:
-        """Return the network after some passes over the rows, with smaller steps each round."""
-        rounds, seed = self.rounds, self._state["seed"].item()
-        model = MLPRegressor(
-            hidden_layer_sizes=HIDDEN,
-            alpha=1e-4,
-            batch_size=min(256, len(inputs)),
-            learning_rate_init=2e-3 / (1 + (rounds / 10) ** 2),
-            random_state=np.random.RandomState(np.random.MT19937([seed, rounds])),
-        )
-        # The matrices are too small to share out. scikit-learn turns Ctrl-C into a warning.
-        with threadpool_limits(1), _interruptible():
-            model.partial_fit(inputs[:256], outputs[:256])  # which makes the weights
-            layers = list(zip(Network._fields, model.coefs_, model.intercepts_, strict=True))
-            for name, weights, biases in layers if rounds else layers[-1:]:
-                stored = self._state[name][:, : len(biases)]
-                weights[:], biases[:] = stored[:-1], stored[-1]
-            for _ in range(_EPOCHS):
-                model.partial_fit(inputs, outputs)
-        first, second, last = (
-            np.vstack([weights, biases]).astype(float) for _, weights, biases in layers
-        )
-        return Network(first, second, np.pad(last, ((0, 0), (0, LANES - self._seats))))
+    def _batches(self, players: list[StepPlayer]) -> int:
+        """Return how many make a round. The learner has each seat in as many."""
+        history = self._state["history"]
+        turns = _USUAL_TURNS * (1 if self._against else self._seats)
+        if len(history):
+            turns = history[-1, TURNS] / history[-1, GAMES]
+        games = min(_SOLVED_TURNS / players[0].work / turns, _MOST_GAMES)
+        return ceil(games / _BATCH / len(players)) * len(players)
 
     def publish(self) -> None:
         """Store the network as the strategy `learned`."""
@@ -181,13 +145,3 @@ class Learner:
                 f"What was learned cannot be kept in {cache.folder()}: {error.strerror}. "
                 "ODDSMITH_CACHE names another folder."
             ) from None
-
-
-@contextmanager
-def _interruptible() -> Iterator[None]:
-    with warnings.catch_warnings():
-        warnings.filterwarnings("error", "Training interrupted")
-        try:
-            yield
-        except UserWarning:
-            raise KeyboardInterrupt from None

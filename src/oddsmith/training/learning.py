@@ -12,8 +12,9 @@ from oddsmith.model.text import Printed, wrapped
 from oddsmith.race.rules.moves import PlayableRace
 
 ROUNDS = 30  # unless told otherwise
-ODD_STARTS = 4  # one game in so many starts at random scores, which its own play might never try
-GAMES, TURNS, SURPRISE, WINS = range(4)  # the columns of a history, which has a row a round
+# A history has a row a round: the games, the learner's turns and their mean gap, and then the
+# count, the mean and the variance of its shares of the win.
+GAMES, TURNS, GAP, SHARES, MEAN, VARIANCE, COLUMNS = range(7)
 
 
 class Learning(Printed):
@@ -30,14 +31,14 @@ class Learning(Printed):
     ) -> None:
         self.rules, self.against, self.seed, self._asked = race, against, seed, asked
         self.rounds, self.games = len(history), int(history[:, GAMES].sum())
-        self.gaps: list[float] = history[:, SURPRISE].tolist()
+        self.gaps: list[float] = history[:, GAP].tolist()
         """By round: the mean gap between a mover's estimated chance and their solved turn's."""
         late = history[len(history) // 2 :]
-        games, wins = late[:, GAMES].sum() * (1 - 1 / ODD_STARTS), late[:, WINS].sum()
-        won = Estimate(wins / games, wins / games * (1 - wins / games), int(games), True)
+        mean, variance = np.average(late[:, [MEAN, VARIANCE]], 0, late[:, SHARES]).tolist()
+        won = Estimate(mean, variance, int(late[:, SHARES].sum()), False)
         self.interval = won.interval if against else None
         self.value = won.mean if against else None
-        """Against a strategy: its share of wins in the later half of the rounds, seats averaged."""
+        """Against a strategy: its share of wins in the later half of the rounds, less its luck."""
         self.player = player
 
     def as_json(self) -> dict[str, Any]:
@@ -62,9 +63,9 @@ class Learning(Printed):
         said = said * (self.rounds > 1)
         if self.interval:
             said.append(
-                f"Of late it won {self.value:.1%} of its games (95% interval "
-                f"{self.interval[0]:.1%} to {self.interval[1]:.1%}), where an equal share is "
-                f"{1 / self.rules.players:.1%}."
+                f"Of late it won {self.value:.1%} of its games with the luck taken out (95% "
+                f"interval {self.interval[0]:.1%} to {self.interval[1]:.1%}), where an equal share "
+                f"is {1 / self.rules.players:.1%}."
             )
         said.append("It is approximate, and is kept in the cache as the strategy learned.")
         said += ["Run the same command to go on."] * bool(stopped)

@@ -1,132 +1,73 @@
 """What some games teach: positions, with better figures for their chances than the network has.
 
-A solved turn gives the mean of the chances after it, with no luck in it. So a position's figure is
-its own solved turn, plus a fading share of the surprises that later turns held (TD-lambda).
+A position's figure is what its own step was expected to bring, plus a fading share of the errors
+that later steps showed up (TD-lambda). The luck of the dice is in neither.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from oddsmith.race.play.choices import BUSTS, ROUND, SCORES
-from oddsmith.race.play.lockstep import NUMBER, PASSED, STAGE, TurnBatch
-from oddsmith.race.play.match import RaceMatch
-from oddsmith.race.rules import referee
+from oddsmith.race.play.choices import SCORES
+from oddsmith.race.play.lockstep import STAGE
 from oddsmith.race.solve.crowd.final_round import are_last_turns
-from oddsmith.race.solve.crowd.network import EVERYONE, Learned
+from oddsmith.race.solve.crowd.network import EVERYONE, Examples
 from oddsmith.race.solve.crowd.planner import Positions
-from oddsmith.training.learning import ODD_STARTS
-from oddsmith.turn.plan import Floats, Integers
+from oddsmith.training.fitting import joined
+from oddsmith.training.steps import Step, StepPlayer, errors_of, positions_of, with_each_option
+from oddsmith.turn.plan import Flags, Floats
 
-_FADE = 0.9  # of a surprise, with each turn back
-_ODD_OFFERS = 2  # a turn; good play passes on only a few kinds, and the others must be valued too
+_FADE = 0.9  # of an error, with each step back
+_RANDOM_STARTS = 4  # one game in so many starts at scores that its own play might never try
 
 
 class Lessons(NamedTuple):
     """Rows for the network to learn, and how the games went."""
 
-    inputs: Floats
-    outputs: Floats
-    turns: int
-    surprise: float  # the sum, over solved turns, of how far the mover's chance was off
-    solved: int
-    wins: float  # the learner's, in the games from the usual start
+    examples: Examples
+    gaps: Floats  # by solved turn: how far the network was off for the mover
+    shares: Floats  # by game from the usual start: the learner's share of the win, less its luck
 
 
-class _Turn(NamedTuple):
-    """One step of some games. Options are the offer made, fresh dice, and then odd offers."""
+def lessons_of(player: StepPlayer, count: int, random: np.random.Generator) -> Lessons:
+    """Play so many games, and return what they teach."""
+    learned, seats, terms = player.learned, player.seats, player.learned.scales.terms
+    games = player.new_games(count, random)
+    scores = games[::_RANDOM_STARTS, SCORES : SCORES + seats]
+    highest = learned.scales.span * np.sqrt(random.random((len(scores), 1)))
+    scores[:] = highest * random.random(scores.shape)
+    scores[scores < terms.zero + terms.opening] = terms.zero
+    steps, wins = player.play(games, random)
 
-    games: Integers
-    turn: int  # see `RacePosition.turn`
-    scores: Integers
-    busts: Integers
-    passed: Integers  # by game and option
-    stages: Integers  # likewise
-    truths: Floats | None  # by game, option and seat, if the turn was solved
-
-
-def lessons_of(
-    match: RaceMatch, learned: Learned, learner: int, seed: int, games: range
-) -> Lessons:
-    """Play some games, and return what they teach."""
-    terms, seats = learned.scales.terms, len(match.players)
-    notes, chooser = match.notes(len(games)), np.random.default_rng([seed, games.start])
-    starts = np.tile(notes.seen, (len(games), 1))
-    odd = starts[::ODD_STARTS, SCORES : SCORES + seats]
-    highest = learned.scales.span * np.sqrt(chooser.random((len(odd), 1)))
-    odd[:] = highest * chooser.random(odd.shape)
-    odd[odd < terms.zero + terms.opening] = terms.zero
-    steps = match.steps(seed, games, notes, starts)
-    turns = [_noted(step, learned, learner, seats, chooser) for step in steps]
-
-    truth, believed = notes.wins.copy(), notes.wins.copy()  # of each game's next position, by seat
-    inputs, outputs, surprise, solved = [], [], 0.0, 0
-    for turn in reversed([turn for turn in turns if len(turn.games)]):
-        (count, options), seat, taken = turn.passed.shape, turn.turn % seats, turn.stages.ravel()
-        place = learner if learner == EVERYONE else (learner - seat) % seats
-        scores, busts = (np.repeat(each, options, axis=0) for each in (turn.scores, turn.busts))
-        positions = Positions(scores, busts, turn.passed.ravel(), turn.turn)
-        estimated = learned.estimated(positions, np.full(len(taken), place))
-        beliefs = learned.corrected(estimated)[np.arange(len(taken)), taken]
-        beliefs = beliefs.reshape(count, options, -1)
-
-        later, expected = (np.roll(each[turn.games], -seat, axis=1) for each in (truth, believed))
-        faded = _FADE * (later - expected)
-        if turn.truths is None:
-            truths = (expected + faded)[:, None]
-        else:
-            faded[are_last_turns(terms, turn.scores, turn.turn)] = 0  # they are solved to the end
-            truths = turn.truths + faded[:, None]
-            surprise += np.abs(_chosen(turn.truths) - _chosen(beliefs))[:, 0].sum()
-            solved += count
-        truth[turn.games] = np.roll(_chosen(truths), seat, axis=1)
-        believed[turn.games] = np.roll(_chosen(beliefs), seat, axis=1)
-
-        is_new = np.ravel((turn.passed > 0) | (np.arange(options) == min(options - 1, 1)))
-        described, right = learned.lesson(estimated, taken, truths.reshape(len(taken), -1))
-        inputs.append(described[is_new].astype(np.float32))
-        outputs.append(right[is_new].astype(np.float32))
-    wins = np.delete(notes.wins[:, learner], np.s_[::ODD_STARTS]).sum()
-    return Lessons(
-        np.concatenate(inputs),
-        np.concatenate(outputs),
-        int(notes.lengths.sum()),
-        surprise,
-        solved,
-        wins,
-    )
+    examples, gaps = [], []
+    for step, errors in zip(steps, errors_of(steps, wins, _FADE), strict=True):
+        is_wanted = _is_ever_estimated(player, positions_of(step.games, seats))
+        if is_wanted.any():
+            wanted = Step._make(each[is_wanted] for each in step)
+            examples.append(_examples(player, wanted, errors[is_wanted]))
+            if player.learner in (EVERYONE, wanted.seat):
+                gaps.append(_gaps(player, wanted))
+    shares = np.delete(player.shares(steps, wins), np.s_[::_RANDOM_STARTS])
+    return Lessons(joined(examples), np.concatenate(gaps), shares)
 
 
-def _chosen(options: Floats) -> Floats:
-    """Return the better of the offer made and fresh dice, where both are known."""
-    offer, fresh = options[:, 0], options[:, min(options.shape[1] - 1, 1)]
-    return np.where(offer[:, :1] > fresh[:, :1], offer, fresh)
-
-
-def _noted(
-    step: TurnBatch, learned: Learned, learner: int, seats: int, chooser: np.random.Generator
-) -> _Turn:
-    terms, fresh = learned.scales.terms, learned.fresh
-    turn = int(step.games[0, ROUND]) * seats + step.seat
-    # Past the first turn of a last round, nothing is estimated.
-    earlier = step.games[:, SCORES : SCORES + seats].copy()
+def _is_ever_estimated(player: StepPlayer, positions: Positions) -> Flags:
+    """Return it by position. In self-play, a last round is exact from its second turn on."""
+    terms, earlier = player.learned.scales.terms, positions.scores.copy()
     earlier[:, -1] = terms.zero
-    is_open = ~are_last_turns(terms, earlier, turn - 1)
-    games = step.games[is_open]
-    scores, busts = games[:, SCORES : SCORES + seats], games[:, BUSTS : BUSTS + seats]
-    most = np.array([referee.most_passed(terms, score) for score in scores[:, 0].tolist()])[:, None]
-    passed, stages, truths = games[:, [PASSED]], games[:, [STAGE]], None
-    if step.turns is None or learner not in (EVERYONE, step.seat):
-        passed *= (passed <= most) & (passed >= learned.take_at.take(stages, mode="clip"))
-    else:
-        firsts = step.turns.firsts[:-1][is_open, None]
-        last_pots = np.diff(step.turns.firsts)[is_open, None] - 1
-        largest = np.minimum(scores[:, -1:], last_pots // 2 + passed) * (busts[:, -1:] == 0)
-        odd = np.ceil(chooser.random((len(games), _ODD_OFFERS)) ** 3 * largest).astype(int)
-        passed = np.column_stack([passed, np.zeros_like(passed), odd])
-        passed *= passed <= most
-        stages = np.column_stack([stages, stages, chooser.integers(fresh or 1, size=odd.shape)])
-        rows = firsts + np.minimum(passed, last_pots)
-        truths = step.turns.rolls[rows, np.where(passed, stages, -1)]
-    stages = np.where(passed, stages, fresh)
-    return _Turn(games[:, NUMBER], turn, scores, busts, passed, stages, truths)
+    return ~are_last_turns(terms, earlier, positions.turn - 1) | (player.learner != EVERYONE)
+
+
+def _examples(player: StepPlayer, step: Step, errors: Floats) -> Examples:
+    """Return a row for each option of a step, given by game and seat what later steps add."""
+    games, is_distinct = with_each_option(step.games, step.passed, step.stages)
+    truths = np.roll((step.expected + errors[:, None])[is_distinct], -step.seat, axis=1)
+    place = EVERYONE if player.learner == EVERYONE else (player.learner - step.seat) % player.seats
+    positions = positions_of(games, player.seats)
+    return player.learned.examples(positions, games[:, STAGE], place, truths)
+
+
+def _gaps(player: StepPlayer, step: Step) -> Floats:
+    """Return by game how far the network's chance for the mover is from their solved turn's."""
+    believed = player.learned.on_turn(positions_of(step.games, player.seats), step.games[:, STAGE])
+    return np.abs(step.stated[:, step.seat] - believed[:, 0])

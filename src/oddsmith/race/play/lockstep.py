@@ -26,10 +26,11 @@ _MOST_TURNS = 20_000  # in a game
 
 
 class TurnBatch(NamedTuple):
-    """A turn that one seat is about to play in some games."""
+    """A turn that one seat has played in some games."""
 
-    seat: int
-    games: Integers
+    turn: int  # counted from the first seat's
+    before: Integers
+    after: Integers
     turns: SolvedTurns | None  # if that seat solves its turns
 
 
@@ -41,22 +42,28 @@ def play_in_step(
     notes: GameResults,
     for_all: bool,
 ) -> Generator[TurnBatch, None, int]:
-    """Play a game for each row of `notes.wins`, and yield each step before it is played.
+    """Play a game for each row of `notes.wins`, and yield each turn once it is played.
 
     It returns how that went. `planners` are for the seats that solve their turns, and `by_seat` has
-    the strategies for each seat's dice.
+    the strategies for each seat's dice. Games that are under way go on from where they are, and
+    the same seat must be to move in all of them.
     """
     context, players = seating.context, len(by_seat)
     is_judged, judge, together = len(notes.mistakes) > 0, None, _MOST_TOGETHER
     if is_judged and context.plans_turns:
         judge = context.sources.planner(context.sources.best)
-    if planner := next(iter(planners.values()), judge):
+    starts = np.broadcast_to(run.start, (len(notes.wins), run.start.shape[-1]))
+    to_play = range(starts[:, SEAT].max(initial=0), run.most_turns)
+    planning = (
+        planners[turn % players] for turn in to_play[:players] if turn % players in planners
+    )
+    if planner := next(planning, judge):
         together = planner.together
     for begin in range(0, len(notes.wins), together):
         live = np.zeros((min(together, len(notes.wins) - begin), GAME_WIDTH), np.int64)
+        live[:, : starts.shape[1]] = starts[begin : begin + together]
         live[:, NUMBER] = begin + np.arange(len(live))
-        live[:, :VIEW] = run.start if run.start.ndim == 1 else run.start[live[:, NUMBER]]
-        for turn in range(run.most_turns):
+        for turn in to_play:
             seat, turns = turn % players, None
             live[:, choices.PLAN] = np.arange(len(live))
             seats = seating.tables_in_turn(by_seat[seat], live, is_judged)
@@ -65,11 +72,12 @@ def play_in_step(
                 seats = with_table(seats, choices.PLANNED, table_of(turns))
             elif judge:
                 seats = with_table(seats, choices.OPTIMAL, table_of(planned(judge, live, players)))
-            yield TurnBatch(seat, live.copy(), turns)
+            before = live.copy()
             rolls, rest = context.seated(seat).rolls, run._replace(start=live)
             ended: int = context.run(_play, context.terms, rolls, seats, rest, notes, turn)
             if ended != games.FINISHED:
                 return ended
+            yield TurnBatch(turn, before, live, turns)
             live = live[live[:, IS_OVER] == 0]
             if not len(live):
                 break
@@ -102,7 +110,7 @@ def _play(
     for game in live:
         for column in range(VIEW):
             view[column] = game[column]
-        count = game[DRAWS] if turn else first_count(seed, first + game[NUMBER])
+        count = game[DRAWS] or first_count(seed, first + game[NUMBER])
         at = seat, game[PASSED], game[STAGE], count
         played = games.play_turn(terms, rolls, seats, notes, view, kind, is_watched, at)
         game[PASSED], game[STAGE], game[DRAWS] = played
@@ -110,6 +118,8 @@ def _play(
             return games.FAULTY if game[PASSED] == FAILED else games.ENDLESS
         for column in range(VIEW):
             game[column] = view[column]
-        if view[choices.IS_WON] or games.has_ended(terms, view, players) or turn + 1 == most_turns:
+        is_over = view[choices.IS_WON] > 0 or games.has_ended(terms, view, players)
+        if is_over or turn + 1 == most_turns:
             games.note_end(terms, notes, game, players, turn + 1)
+        game[IS_OVER] = is_over  # a game that was only cut short can go on later
     return games.FINISHED

@@ -229,11 +229,11 @@ class RaceMatch:
             return self.run(seed, numbers, most_turns, **wanted)
         return notes
 
-    def steps(
-        self, seed: int, numbers: range, notes: GameResults, starts: Integers | None = None
+    def play_on(
+        self, games: Integers, notes: GameResults, until: int = MOST_MOVES
     ) -> Iterator[TurnBatch]:
-        """Play games into notes. Yield each turn first, valued for every seat if planned."""
-        run = Run(self._view if starts is None else starts, seed, numbers.start, MOST_MOVES)
+        """Play `lockstep`'s games up to some turn. Yield each, valued for every seat if planned."""
+        run = Run(games, 0, 0, until)
         return self._in_step(self._by_seat(False), run, notes, for_all=True)
 
     def _in_step(

@@ -24,7 +24,7 @@ class Estimated(NamedTuple):
     """Positions between turns, and what the estimate makes of them."""
 
     positions: Positions
-    learners: Integers  # the place in turn order of the one who learns
+    learner: int  # the place in turn order of the one who learns
     options: Floats  # see `Estimator`
 
 
@@ -44,6 +44,14 @@ class Network(NamedTuple):
     last: Floats
 
 
+class Examples(NamedTuple):
+    """Rows for a network to learn. Each output, times its leeway, should come to the error."""
+
+    inputs: Floats
+    leeways: Floats  # by row and player
+    errors: Floats  # of the estimate, likewise
+
+
 def inputs_for(seats: int) -> int:
     """Return how many inputs a network has."""
     return _A_SEAT * seats + _OTHERS
@@ -54,9 +62,9 @@ class Learned:
 
     def __init__(self, estimate: Estimator, network: Network, take_at: Integers) -> None:
         """The others piggyback from `take_at` on, by stage. In self-play it is empty."""
-        self._estimate, self._network, self.take_at = estimate, network, take_at
-        self._solver = solver = estimate.solver
-        self.fresh = solver.offers
+        self._estimate, self.network, self.take_at = estimate, network, take_at
+        self.solver = solver = estimate.solver
+        self._fresh = solver.offers
         terms, stages = solver.terms, solver.table.stages[: solver.offers]
         span = terms.zero + terms.rounds * estimate.mean / 2 if terms.rounds else terms.target
         risks = np.array([*(float(stage.risk) for stage in stages), 0.0])
@@ -65,39 +73,52 @@ class Learned:
     @property
     def key(self) -> str:
         """A digest of the weights."""
-        return key_of(*(layer.tobytes() for layer in self._network))
+        return key_of(*(layer.tobytes() for layer in self.network))
 
     def __call__(self, positions: Positions) -> Floats:
-        count, seats = positions.scores.shape
-        learner = seats - 1 if len(self.take_at) else EVERYONE
-        options = self.corrected(self.estimated(positions, np.full(count, learner)))
-        if learner == EVERYONE:
-            return chosen(options)
-        takes = positions.passed[:, None] >= np.append(self.take_at[: self.fresh], 0)
+        if not len(self.take_at):
+            return chosen(self._corrected(positions, EVERYONE))
+        options = self._corrected(positions, positions.scores.shape[1] - 1)
+        takes = positions.passed[:, None] >= np.append(self.take_at[: self._fresh], 0)
         return np.where(takes[..., None], options, options[:, -1:])
 
-    def estimated(self, positions: Positions, learners: Integers) -> Estimated:
-        """Return positions with their estimates."""
-        options = self._estimate.options(positions)
-        if len(self.take_at) and not self.take_at.any():  # whether they take it has to be learned
-            options[learners > 0] = chosen(options[learners > 0])
-        return Estimated(positions, learners, options)
+    def on_turn(self, positions: Positions, stages: Integers) -> Floats:
+        """Return the chances by position when the learner is to move, and is passed some stages."""
+        options = chosen(self._corrected(positions, 0 if len(self.take_at) else EVERYONE))
+        return options[np.arange(len(stages)), np.minimum(stages, self._fresh)]
 
-    def corrected(self, estimated: Estimated) -> Floats:
-        """Return the options of some positions as the network has them."""
-        options = np.empty_like(estimated.options)
-        layers = np.zeros((3, max(*HIDDEN, len(self._network.first))))
-        self._solver.run(_correct, self.scales, self._network, estimated, layers, options)
-        return options
-
-    def lesson(
-        self, estimated: Estimated, taken: Integers, truths: Floats
-    ) -> tuple[Floats, Floats]:
-        """Return the inputs for one option of each position, and the right outputs."""
+    def examples(
+        self, positions: Positions, stages: Integers, learner: int, truths: Floats
+    ) -> Examples:
+        """Return what there is to learn of positions in which any offer is taken up."""
+        estimated = self._estimated(positions, learner)
+        taken = np.where(positions.passed, stages, self._fresh)
         inputs = np.empty((len(taken), inputs_for(truths.shape[1])))
-        self._solver.run(_describe_all, self.scales, estimated, taken, inputs)
+        self.solver.run(_describe_all, self.scales, estimated, taken, inputs)
         chances = estimated.options[np.arange(len(taken)), taken]
-        return inputs, (truths - chances) / (_leeway(chances) + 1e-9)
+        errors = truths - chances
+        if learner != EVERYONE:  # only its own chance matters, so the others just make room
+            others = chances * (np.arange(chances.shape[1]) != learner)
+            shares = others / (others.sum(axis=1, keepdims=True) + 1e-12)
+            shares[:, learner] = -1
+            errors = -errors[:, [learner]] * shares
+        return Examples._make(
+            each.astype(np.float32) for each in (inputs, _leeway(chances), errors)
+        )
+
+    def _estimated(self, positions: Positions, learner: int) -> Estimated:
+        options = self._estimate.options(positions)
+        if learner > 0 and not self.take_at.any():  # whether the others take it has to be learned
+            options = chosen(options)
+        return Estimated(positions, learner, options)
+
+    def _corrected(self, positions: Positions, learner: int) -> Floats:
+        """Return the options of some positions as the network has them."""
+        estimated = self._estimated(positions, learner)
+        options = np.empty_like(estimated.options)
+        layers = np.zeros((3, max(*HIDDEN, len(self.network.first))))
+        self.solver.run(_correct, self.scales, self.network, estimated, layers, options)
+        return options
 
 
 @inlined
@@ -118,7 +139,7 @@ def _describe(scales: Scales, estimated: Estimated, at: int, option: int, inputs
         own[2] = 4 * np.sqrt(abs(options[-1, player])) - 2
         own[3] = not referee.on_board(terms, scores[player])
         own[4] = positions.busts[at, player] / terms.streak
-        own[5] = player == estimated.learners[at]
+        own[5] = player == estimated.learner
         own[6] = terms.has_seats and (positions.turn + player) % seats == 0
     is_taken = option < len(options) - 1
     passed = min(positions.passed[at] * scale, 2.0) if is_taken else 0.0
@@ -127,7 +148,7 @@ def _describe(scales: Scales, estimated: Estimated, at: int, option: int, inputs
     others[1] = 3 * passed
     others[2] = 3 * np.sqrt(passed)
     others[3] = 3 * scales.risks[option]
-    others[4] = referee.is_out(terms, scores[seats - 1])
+    others[4] = referee.is_out(terms, max(scores))
     others[5] = 3 * positions.turn / (terms.rounds * seats) - 1.5 if terms.rounds else 0.0
 
 
