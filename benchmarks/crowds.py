@@ -55,6 +55,7 @@ HELD_OUT = [
     ("farkle", {"players": 5, "rounds": 5}),
     ("farkle", {"players": 5, "target": 5000, "piggyback": "on-board"}),
     ("ten-thousand", {"players": 4, "final_round": "equal-turns"}),
+    ("ten-thousand", {"players": 7, "target": 2000}),
     ("kingdom-come", {"players": 8}),
     ("kingdom-come", {"players": 5, "target": 1500}),
     ("kingdom-come", {"players": 6, "piggyback": "anyone"}),
@@ -62,6 +63,7 @@ HELD_OUT = [
     ("two-dice-pig", {"players": 7, "target": 40}),
     ("two-dice-pig", {"players": 5, "rounds": 4}),
     ("zilch", {"players": 5, "target": 4000}),
+    ("zilch", {"players": 8, "target": 1500}),
     ("zombie-dice", {"players": 5}),
 ]
 
