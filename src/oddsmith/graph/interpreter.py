@@ -69,6 +69,12 @@ class _OneDrawAPool(Game):
         return ascending([faces[star - number] for number, star in enumerate(sorted(stars))])
 
 
+def override(game: Game, members: dict[str, Any]) -> None:
+    """Replace some members of one game, by giving it a subclass of its own."""
+    kind = type(game)
+    game.__class__ = type(kind.__name__, (kind,), members)
+
+
 class Interpreter:
     """Plays moves on its own copy of a game."""
 

@@ -269,7 +269,8 @@ def _mentions(code: CodeType, file: str) -> list[_Mention]:
         operands, previous = deque[Any](maxlen=3), ""
         for instruction in dis.get_instructions(part):
             line = file, (instruction.positions and instruction.positions.lineno) or 0
-            if instruction.opname == "IS_OP" and operands[-1] is not None:
+            follows_none = previous == "LOAD_CONST" and operands[-1] is None
+            if instruction.opname == "IS_OP" and not follows_none:
                 is_named = previous in ("LOAD_ATTR", "LOAD_GLOBAL")
                 may_be_boolean = not is_named or any(isinstance(each, bool) for each in operands)
                 found.append(_Mention("IS_OP", "boolean" if may_be_boolean else "", line))

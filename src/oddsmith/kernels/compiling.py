@@ -22,7 +22,12 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
 
 # Kernels allocate nothing, so they need no reference counts, which threads would fight over.
-OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+OPTIONS: dict[str, Any] = {
+    "_nrt": False,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "debug": False,  # or `NUMBA_DEBUGINFO` would forbid inlining
+}
 
 # Not yet registered with Numba, each with whether it is inlined.
 _helpers: list[tuple[Callable[..., Any], bool]] = []

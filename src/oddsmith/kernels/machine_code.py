@@ -7,7 +7,6 @@ derives from all the source involved.
 
 import pickle
 import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,20 +16,18 @@ from numba.core import serialize
 from numba.core.compiler import CompileResult
 from numba.core.compiler_lock import global_compiler_lock
 
-from oddsmith.store import archive, cache
+from oddsmith.kernels import saved_code
+from oddsmith.store import cache
 
 
 def load(dispatcher: Any, version: str) -> Any | None:
     """Return the kernel that was saved for a Numba function, if it is there and whole."""
     key, places = _key_and_places(dispatcher, version)
-    for place in places:
-        with suppress(OSError, archive.Damaged):
-            stored = archive.read(place)
-            if stored.key == key:
-                parts = pickle.loads(stored.arrays["code"].copy().tobytes())
-                with global_compiler_lock:
-                    return CompileResult._rebuild(dispatcher.targetctx, *parts).entry_point
-    return None
+    if not (code := saved_code.read(places, key)):
+        return None
+    parts = pickle.loads(code)
+    with global_compiler_lock:
+        return CompileResult._rebuild(dispatcher.targetctx, *parts).entry_point
 
 
 def save(dispatcher: Any, version: str) -> None:
@@ -38,12 +35,8 @@ def save(dispatcher: Any, version: str) -> None:
     key, places = _key_and_places(dispatcher, version)
     (result,) = dispatcher.overloads.values()
     with global_compiler_lock:
-        code = np.frombuffer(serialize.dumps(result._reduce()), np.uint8)
-    for place in places:
-        with suppress(OSError):
-            place.parent.mkdir(parents=True, exist_ok=True)
-            archive.write(place, key, dispatcher.__name__, {"code": code})
-            return
+        code = serialize.dumps(result._reduce())
+    saved_code.write(places, key, dispatcher.__name__, code)
 
 
 def _key_and_places(dispatcher: Any, version: str) -> tuple[str, list[Path]]:
@@ -53,6 +46,4 @@ def _key_and_places(dispatcher: Any, version: str) -> tuple[str, list[Path]]:
     source = Path(dispatcher.py_func.__code__.co_filename)
     if not source.is_file():
         return key, [cache.kernel_path(version, key)]
-    # The code goes beside its source, like bytecode, unless that is read-only.
-    name = cache.key_of(source.name, dispatcher.__name__, machine) + cache.KERNEL
-    return key, [source.parent / "__pycache__" / name, cache.folder() / name]
+    return key, saved_code.places_for(source, dispatcher.__name__, machine)

@@ -81,16 +81,22 @@ def _slot(memo: Memo, link: int, number: int) -> tuple[int, int]:
 
 
 @inlined
+def _follow(memo: Memo, link: int, numbers: Any) -> int:
+    """Return the link that a position takes from a node, or 0 if it has none yet."""
+    number = numbers[link & _COLUMNS - 1]
+    slot, key = _slot(memo, link, number)
+    # Another thread may just have filled the slot that was empty.
+    if memo.slots[slot] != key or abs(number) >= _LARGEST:
+        return 0
+    return int(memo.slots[slot + 1])
+
+
+@inlined
 def _walk(memo: Memo, seat: int, numbers: Any) -> int:
     """Return the leaf that a position leads to, or 0 if the tree does not reach that far."""
     link = memo.roots[seat]
     while link > 0:
-        number = numbers[link & _COLUMNS - 1]
-        slot, key = _slot(memo, link, number)
-        # Another thread may just have filled the slot that was empty.
-        if memo.slots[slot] != key or abs(number) >= _LARGEST:
-            return 0
-        link = memo.slots[slot + 1]
+        link = _follow(memo, link, numbers)
     return int(link)
 
 
@@ -106,8 +112,7 @@ def reads_only(memo: Memo, seat: int, numbers: NDArray[np.int64], columns: int) 
     """Return whether an answer is remembered, and depends only on the columns in a bit mask."""
     link = memo.roots[seat]
     while link > 0 and columns >> (link & _COLUMNS - 1) & 1:
-        slot, key = _slot(memo, link, numbers[link & _COLUMNS - 1])
-        link = memo.slots[slot + 1] if memo.slots[slot] == key else 0
+        link = _follow(memo, link, numbers)
     return bool(link < 0)
 
 

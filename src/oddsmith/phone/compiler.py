@@ -10,7 +10,6 @@ import re
 import subprocess
 import sys
 from collections.abc import Callable, Collection
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,7 +20,7 @@ import llvmlite.binding as llvm
 import numba
 import numpy as np
 
-from oddsmith.kernels import compiling
+from oddsmith.kernels import compiling, saved_code
 from oddsmith.kernels.linking import HelperCompiler
 from oddsmith.kernels.packed import Packed, signature_of, words_in
 from oddsmith.model.errors import OddsmithError
@@ -29,7 +28,7 @@ from oddsmith.model.progress import Progress
 from oddsmith.phone.kernels import function_named, leaves
 from oddsmith.phone.signatures import example_arguments
 from oddsmith.race.solve import version
-from oddsmith.store import archive, cache
+from oddsmith.store import cache
 
 _TRIPLE = "wasm32-unknown-unknown"
 _FEATURES = "+simd128,+bulk-memory,+nontrapping-fptoint,+sign-ext,+mutable-globals"
@@ -37,7 +36,7 @@ _FEATURES = "+simd128,+bulk-memory,+nontrapping-fptoint,+sign-ext,+mutable-globa
 
 def compiled_kernels(names: Collection[str], progress: Progress) -> dict[str, bytes]:
     """Return each of some `KERNELS` as a line of JSON with its types, and then its module."""
-    found = {name: _recalled(name) for name in names}
+    found = {name: saved_code.read(_places(name), _key(name)) for name in names}
     if missing := [name for name in names if not found[name]]:
         progress("Compiling for phones (first run only)", None)
         found |= _compiled_apart(missing)
@@ -51,26 +50,7 @@ def _key(name: str) -> str:
 
 
 def _places(name: str) -> list[Path]:
-    """Return where a kernel may be kept: beside its source, like bytecode, or in the cache."""
-    file = cache.key_of(_TRIPLE, name) + cache.KERNEL
-    return [Path(__file__).parent / "__pycache__" / file, cache.folder() / file]
-
-
-def _recalled(name: str) -> bytes:
-    for place in _places(name):
-        with suppress(OSError, archive.Damaged):
-            stored = archive.read(place)
-            if stored.key == _key(name):
-                return stored.arrays["code"].copy().tobytes()
-    return b""
-
-
-def _keep(name: str, code: bytes) -> None:
-    for place in _places(name):
-        with suppress(OSError):
-            place.parent.mkdir(parents=True, exist_ok=True)
-            archive.write(place, _key(name), name, {"code": np.frombuffer(code, np.uint8)})
-            return
+    return saved_code.places_for(Path(__file__), name)
 
 
 def _compiled_apart(names: list[str]) -> dict[str, bytes]:
@@ -83,7 +63,7 @@ def _compiled_apart(names: list[str]) -> dict[str, bytes]:
             raise OddsmithError(f"The solver could not be compiled for phones.\n\n{said}")
         found = {name: (Path(folder) / name).read_bytes() for name in names}
     for name, code in found.items():
-        _keep(name, code)
+        saved_code.write(_places(name), _key(name), name, code)
     return found
 
 

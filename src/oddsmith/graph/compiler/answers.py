@@ -17,7 +17,7 @@ from oddsmith.graph.arguments import is_mutable
 from oddsmith.graph.columns import NUMBER, Column
 from oddsmith.graph.compiler.kinds import ANY, GAME, Type, require
 from oddsmith.graph.compiler.layout import Objects, Reader
-from oddsmith.graph.interpreter import Interpreter
+from oddsmith.graph.interpreter import Interpreter, override
 from oddsmith.graph.reach import VERBS
 from oddsmith.graph.schema import Schema
 from oddsmith.model.dice import Die
@@ -67,7 +67,7 @@ class Answers:
         self._game = game = Interpreter(schema).game
         own: dict[str, Any] = {c.attribute: self._field(c.attribute) for c in schema.columns}
         own |= dict.fromkeys([*VERBS, "__setattr__"], _forbid)
-        game.__class__ = type(type(game).__name__, (type(game),), own)
+        override(game, own)
 
     def _field(self, name: str) -> property:
         return property(lambda _: self._fields[name] if name in self._fields else _forbid())

@@ -16,10 +16,13 @@ _LONGEST = 1_000_000  # a longer constant is left to Python
 class Uncompilable(Exception):
     """The rules use something whose compiled form is not known to agree with Python."""
 
+    construct = ""  # what it is and where, once that is known
+
     def blame(self, file: str, node: ast.expr | ast.stmt) -> None:
         """Name the construct, unless a part of it in the user's own code is named already."""
         if not self.args and is_users(file):
-            self.args = (f"{located(file, node)} cannot be compiled",)
+            self.construct = located(file, node)
+            self.args = (f"{self.construct} cannot be compiled",)
 
 
 def located(file: str, node: ast.expr | ast.stmt) -> str:

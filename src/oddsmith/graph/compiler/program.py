@@ -181,8 +181,8 @@ class Translation(ABC):
         try:
             answer = code.call(function, *given)
         except Uncompilable as error:
-            reason = str(error)
-            code.words = lambda: reason.removesuffix(" cannot be compiled") or "A move's argument"
+            construct = error.construct or "A move's argument"
+            code.words = lambda: construct
             try:
                 return code.call_back(lambda *inputs: then(function(*inputs)), given, kind)
             except Uncompilable:

@@ -11,7 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddsmith.graph.compiler.checked import fail, peek, poke, prefetch
-from oddsmith.graph.compiler.unit import ENDS_POSITION, FILLED, FUEL, KIND_WIDTH, ROW, TOP
+from oddsmith.graph.compiler.unit import (
+    ENDS_POSITION,
+    FILLED,
+    FUEL,
+    KIND_WIDTH,
+    MOST_PASSES,
+    ROW,
+    TOP,
+)
 from oddsmith.graph.graph import END, PAST_LIMIT, Indices
 from oddsmith.kernels.compiling import helper, inlined
 from oddsmith.model.game import PLAYING
@@ -23,7 +31,6 @@ POSITIONS, KINDS, NODE, MOVES, EDGES, BATCH_NODE, WIDTH, SCRATCH, IS_LIMITED, CO
 
 _BATCH = 4096  # words, unless one position needs more
 _AHEAD = 16  # how many records ahead a hash slot is prefetched
-_FUEL = 300_000_000  # passes of loops for one position
 
 
 class Store(NamedTuple):
@@ -53,7 +60,7 @@ def open_position(m: Words, counts: Words) -> bool:
         return False
     poke(m, ROW, node * peek(counts, WIDTH))
     poke(m, TOP, peek(counts, SCRATCH))
-    poke(m, FUEL, _FUEL)
+    poke(m, FUEL, MOST_PASSES)
     poke(counts, BATCH_NODE, node + 1)
     return True
 

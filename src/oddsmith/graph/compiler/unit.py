@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from functools import cached_property
 from types import FunctionType
 from typing import Any, NamedTuple, TypeVar
@@ -26,6 +27,7 @@ Result = TypeVar("Result")
 #   KIND         the `Kind` of the outcome being played
 # Then come the step that is `DUE`, and the fields.
 TOP, END, FUEL, ROW, FILLED, RANDOM, SLOTS, ASK, ANSWER, KIND = range(10)
+MOST_PASSES = 300_000_000  # of loops for one position, so that an endless one is caught
 KIND_WIDTH = len(Kind._fields)
 DUE = KIND + KIND_WIDTH
 ENDS_MOVE, ENDS_POSITION = 1, 2  # what the first word of an outcome's record can say
@@ -156,7 +158,7 @@ class Unit:
             except Uncompilable as error:
                 self._translated[key] = error
         if isinstance(translated := self._translated[key], Uncompilable):
-            raise Uncompilable(*translated.args)
+            raise copy(translated)
         return translated
 
     @property

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from oddsmith.graph.compiler.unit import FILLED, FUEL, KIND_WIDTH, RANDOM, ROW, TOP
+from oddsmith.graph.compiler.unit import FILLED, FUEL, KIND_WIDTH, MOST_PASSES, RANDOM, ROW, TOP
 from oddsmith.graph.interpreter import GameMove, Interpreter
 from oddsmith.graph.schema import DECISION, Position, Schema
 from oddsmith.kernels.compiling import inlined
@@ -41,8 +41,6 @@ COUNT_MOVES = RULE - 1  # not a move: this answer asks how many legal moves ther
 # The columns of a game that waits for a batch to be answered. Its position starts at `WAITS_AT`.
 ANSWER, DRAWS, SEAT, MOVES, STEPS, WAITS_AT = range(6)
 NOT_BEGUN, OVER = 0, -1  # in place of an answer
-
-_FUEL = 300_000_000  # the most passes of loops in one move, so that an endless one is caught
 
 
 class SeatRules(NamedTuple):
@@ -102,7 +100,8 @@ def play_games(
             seat, total = int(waiting[game, SEAT]), results[game, 0]
             moves, steps = waiting[game, MOVES], waiting[game, STEPS]
         while record[WINNERS] == PLAYING:
-            m[TOP], m[FUEL], m[FILLED] = scratch, _FUEL, 0  # each move starts with a clean memory
+            # Each move starts with a clean memory.
+            m[TOP], m[FUEL], m[FILLED] = scratch, MOST_PASSES, 0
             record[0] = seat
             if record[POSITION] == DECISION and table.ways[seat] == IN_BATCHES and not given:
                 break

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from oddsmith.graph.interpreter import GameMove, Interpreter
+from oddsmith.graph.interpreter import GameMove, Interpreter, override
 from oddsmith.graph.matches.consulting import Entries, consult, illegal
 from oddsmith.graph.moves import plain_words
 from oddsmith.graph.schema import EACH, LARGEST, NUMBER, POOL, Column, Schema
@@ -119,8 +119,7 @@ class StrategyView(Interpreter):
         self.plain = Interpreter(schema)
         self._reading: Sequence[int] = ()
         fields = {c.attribute: property(self._reader(c), _refuse_change) for c in schema.columns}
-        kind = type(self.game)
-        self.game.__class__ = type(kind.__name__, (kind,), fields)
+        override(self.game, fields)
         self.game._seat_is_hidden = False
 
     def _reader(self, column: Column) -> Callable[[Any], Any]:

@@ -38,9 +38,8 @@ class Unfolding:
 
     def __init__(self, decisions: Decisions, options: Options) -> None:
         self._decisions, self._options, self._short = decisions, options, decisions.short
-        self._edge_hashes = np.random.default_rng(0).integers(2**63, size=len(self._short.targets))
         self._deals, self._deal_numbers = list[Deal](), dict[Deal, int]()
-        self._by_hash = dict[int, int]()
+        self._deal_of_edges = dict[bytes, int]()
         self._roots = dict[int, dict[int, int]]()  # by deal and position: the history
         self.chances = dict[int, fmpq]()
         """By history that starts a stretch."""
@@ -134,23 +133,25 @@ class Unfolding:
         keys = together * (played[-1] + 1) + played
         order = np.argsort(keys, kind="stable")
         edges, starts = edges[order], np.flatnonzero(np.diff(keys[order], prepend=-1))
-        ends = np.append(starts[1:], len(edges))
-        deals = self._short.targets[edges[starts]].astype(np.int64)
-        several = np.flatnonzero(ends - starts > 1)
-        # A set of outcomes is known by the sum of their random hashes, so its deal is found once.
-        hashes, examples, which = np.unique(
-            np.add.reduceat(self._edge_hashes[edges], starts)[several], True, True
-        )
-        for hashed, example in zip(hashes.tolist(), several[examples].tolist(), strict=True):
-            if hashed not in self._by_hash:
-                self._by_hash[hashed] = self._deal(edges[starts[example] : ends[example]])
-        deals[several] = np.array([self._by_hash[hashed] for hashed in hashes.tolist()], np.int64)[
-            which
-        ]
+        deals = self._deals_of_runs(edges, starts)
         owners, agreed = together[order[starts]], np.zeros(count, np.int64)
         agreed[owners] = deals
         agreed[owners[agreed[owners] != deals]] = -1
         return np.asarray(agreed[together])
+
+    def _deals_of_runs(self, edges: Numbers, starts: Numbers) -> Numbers:
+        """Return the deal of each run of outcomes. Many runs are alike, and are dealt only once."""
+        lengths = np.diff(starts, append=len(edges))
+        deals = self._short.targets[edges[starts]].astype(np.int64)
+        for length in np.unique(lengths[lengths > 1]).tolist():
+            chosen = np.flatnonzero(lengths == length)
+            runs = np.sort(edges[starts[chosen, None] + np.arange(length)], axis=1)
+            keys = runs.view(f"V{runs.itemsize * length}").ravel().tolist()
+            for key in keys:
+                if key not in self._deal_of_edges:
+                    self._deal_of_edges[key] = self._deal(np.frombuffer(key, runs.dtype))
+            deals[chosen] = [self._deal_of_edges[key] for key in keys]
+        return deals
 
     def _deal(self, edges: Numbers) -> int:
         chances = self._decisions.chances[edges]

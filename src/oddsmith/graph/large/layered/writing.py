@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddsmith.graph.compiler.checked import peek, poke
-from oddsmith.graph.compiler.unit import FILLED, FUEL, KIND_WIDTH, ROW, TOP
+from oddsmith.graph.compiler.unit import FILLED, FUEL, KIND_WIDTH, MOST_PASSES, ROW, TOP
 from oddsmith.graph.large.edges import MOVE, ONE, OPTION, POSITION, TERM
 from oddsmith.graph.large.stored import Floats, Words
 from oddsmith.kernels.compiling import inlined
@@ -24,7 +24,6 @@ FULL, UNPACKABLE = 1, 2  # why a kernel can stop early
 GAIN, SCALE, LARGEST_PAYOFF, ENDINGS = range(4)  # the entries of `scales`
 
 RECENT = 1 << 12
-_FUEL = 300_000_000  # passes of loops for one position
 _CHANCE, _CHANCE_OVER, _GAIN, _GAIN_OVER, _TURNS, _WINNERS = range(1, 1 + KIND_WIDTH)
 _FIELDS = 1 + KIND_WIDTH
 
@@ -65,7 +64,7 @@ def open_position(m: Words, work: LayerWorkspace, width: int) -> bool:
 def _offer(m: Words, counts: Words, record: int) -> None:
     poke(m, ROW, record + _FIELDS)
     poke(m, TOP, peek(counts, SCRATCH))
-    poke(m, FUEL, _FUEL)
+    poke(m, FUEL, MOST_PASSES)
 
 
 @inlined

@@ -12,7 +12,7 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from oddsmith.graph.columns import NUMBER, Column
-from oddsmith.graph.interpreter import Interpreter, Kind
+from oddsmith.graph.interpreter import Interpreter, Kind, override
 from oddsmith.graph.large.stored import Unsuited
 from oddsmith.graph.large.turn.formula import ExpressionGraph
 from oddsmith.graph.large.turn.paths import Facts, Paths
@@ -78,7 +78,7 @@ class SymbolicGame:
         for column in self._schema.columns:
             own[column.attribute] = _Field(column.attribute, self._filler(column))
         own["_branch"] = lambda _, ways: self.paths.throw(ways)
-        game.__class__ = type(type(game).__name__, (type(game),), own)
+        override(game, own)
         game._steps = game._steps | {self._copier.copy_of(s): n for s, n in game._steps.items()}
         self._attributes = [column.attribute for column in self._schema.columns]
         self._inner: Inner = ()
