@@ -62,15 +62,16 @@ class Evaluation(Printed):
         rows = [("seat", "strategy", match.objective.words)]
         for seat, (name, value) in enumerate(zip(self.strategies, self.values, strict=True), 1):
             rows.append((str(seat), name, amount(match.objective, value, 4, self.error)))
-        length = proven(self.length or 0, self.length_error, ",.2f")
-        notes = [f"A game lasts {length} {match.length_unit} on average."] * (
-            self.length is not None
-        )
+        notes = []
+        if self.length is not None:
+            length = proven(self.length, self.length_error, ",.2f")
+            notes.append(f"A game lasts {length} {match.length_unit} on average.")
         if self.exact is not None:
             notes.insert(0, f"Exactly {ratio(self.exact)}.")
         elif self.error:
             notes.append(f"The error is at most {at_most(self.error)}.")
-            notes += ["So the values are approximate."] * self.approximate
+            if self.approximate:
+                notes.append("So the values are approximate.")
         elif self.approximate:
             notes.append(
                 "Approximate: moves that could pass a field's limit are replaced by the best."

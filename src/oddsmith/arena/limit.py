@@ -170,7 +170,9 @@ def _unsettled(
     values = listed(f"{plain_number(term.value)} at {names[0]}={term.n:,}" for term in terms[-3:])
     near = f" Its limit may be within {at_most(found.error)} of {found.value:.3g}." if found else ""
     is_growing = abs(terms[-1].value) > max(1, 1.2 * abs(terms[-3:][0].value))
-    over = f" If it grows with {names[0]}, divide it by that with gain's over." * is_growing
+    over = (
+        f" If it grows with {names[0]}, divide it by that with gain's over." if is_growing else ""
+    )
     return NoAnswer(
         f"The {last.objective.words} has not settled as far as {listed(names)} could grow in the "
         f"time: it is {values}.{near}{over} Allow more time with --seconds, or see the values "

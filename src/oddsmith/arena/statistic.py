@@ -134,7 +134,7 @@ class Statistic(Printed):
         if self.mean is None:
             named = [(str(v), c) for v, c in sorted(pairs, key=lambda pair: -pair[1])]
             others = sum(chance for _, chance in named[_MOST_ROWS:])
-            return named[:_MOST_ROWS] + [("others", others)] * (others > 0)
+            return named[:_MOST_ROWS] + ([("others", others)] if others > 0 else [])
         if len(pairs) <= _MOST_ROWS:
             return [(plain_number(value), chance) for value, chance in pairs]
         low, high = self.quantile(_TAIL), self.quantile(1 - _TAIL - self.rest)

@@ -79,21 +79,24 @@ class Sweep(Printed):
                 "length_margin",
             ],
         )
-        writer.writerow([*map(cell, self.rows[0].settings), *names, *["exact"] * self._is_exact])
+        last = ["exact"] if self._is_exact else []
+        writer.writerow([*map(cell, self.rows[0].settings), *names, *last])
         for row in self:
             settings = (spelt(setting, " ") for setting in row.settings.values())
             cells = map(cell, [*settings, *(getattr(row, name) for name in names)])
-            writer.writerow([*cells, *[ratio(row.exact)] * self._is_exact])
+            writer.writerow([*cells, ratio(row.exact)] if self._is_exact else cells)
 
     def __str__(self) -> str:
         objective, unit = self._match.objective, self._match.length_unit
         lines = [[*self.rows[0].settings, objective.words, f"{unit} a game"]]
-        lines[0] += ["exactly"] * self._is_exact
+        if self._is_exact:
+            lines[0].append("exactly")
         notes = dict[str | None, None]()
         for row in self:
             figures = _figures(row, objective.is_chance)
             lines.append([*map(spelt, row.settings.values()), *figures])
-            lines[-1] += [ratio(row.exact) or ""] * self._is_exact
+            if self._is_exact:
+                lines[-1].append(ratio(row.exact) or "")
             notes[row.problem] = None
             if row.is_length_sampled:
                 notes[f"± is a 95% margin, from {self.games:,} games with seed {self.seed}."] = None

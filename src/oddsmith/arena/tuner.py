@@ -69,9 +69,12 @@ class Tuner:
         else:
             found = self._crossings(goal, notes)
         for at, problem in sorted(self._problems.items(), key=lambda pair: pair[0])[:1]:
-            others = f" or at {len(self._problems) - 1} other values" * (len(self._problems) > 1)
+            others = (
+                f" or at {len(self._problems) - 1} other values" if len(self._problems) > 1 else ""
+            )
             notes.append(f"There is no value at {span.name}={plain_number(at)}{others}: {problem}")
-        notes += ["Approximate: the values have no proven bound."] * self._is_approximate
+        if self._is_approximate:
+            notes.append("Approximate: the values have no proven bound.")
         return Tuning(span, goal, self._last, found, notes, self._is_approximate)
 
     def _scan(self) -> None:

@@ -112,7 +112,7 @@ class Terminal:
         print(f"\n{titled(now.mover.name, self._stepper.describe(now))}")
         self._listed = list(self._stepper.moves(now))
         if not self._listed:
-            print(self._stepper.question(now) + " Press Enter." * self._is_practice)
+            print(self._stepper.question(now) + (" Press Enter." if self._is_practice else ""))
             return
         notes, is_rough = dict.fromkeys(self._listed, ""), False
         if with_hint:
@@ -234,5 +234,5 @@ class Terminal:
         if name.casefold() not in names:
             raise unknown("player", name, [now.seats[player].name for player in now.order])
         place = names.index(name.casefold())
-        table[place : place + 1] = [table[place] | {"score": score}] * (word == "score")
+        table[place : place + 1] = [table[place] | {"score": score}] if word == "score" else []
         return {"table": table}

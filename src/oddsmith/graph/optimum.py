@@ -99,7 +99,7 @@ class GameOptimum:
         """Return what the players see, and whatever makes the answer less than exact."""
         seen = [column.name for column in self._schema.columns]
         facts: dict[str, Any] = {"fields": seen}
-        lines = [f"The players see {', '.join(seen)}, and nothing else."] * bool(seen)
+        lines = [f"The players see {', '.join(seen)}, and nothing else."] if seen else []
         if self._worths(position):
             return Caveats(facts=facts, lines=lines)
         solved, node, offered = self._locate(position)

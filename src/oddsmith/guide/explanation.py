@@ -97,7 +97,7 @@ class Explanation(Printed):
         value = f"this card, your {objective.words} {verb} {shown}"
         if self.habit:
             habit = rounded(self.habit.value, self.habit.margin, objective.is_chance, decimals)
-            about = "about " * (self.habit.margin > 1e-6 * abs(self.habit.value))
+            about = "about " if self.habit.margin > 1e-6 * abs(self.habit.value) else ""
             value += f'; by "{self.habit.words}", {about}{habit}'
         others = "the best play at hand" if seats > 2 and self.approximate else "perfect play"
         start = f"Against {others}, taking turns to start, by" if seats > 1 else "By"
@@ -107,11 +107,9 @@ class Explanation(Printed):
             cost = "No play does better."
             if self.written.has_flaws and seats > 1:
                 cost = "No play does better there, but against other play the card can go wrong."
-        sampled = ", and sampled" * self.written.is_sampled
-        return (
-            f"{start} {value}. {cost}"
-            + f" These figures are approximate{sampled}." * self.approximate
-        )
+        sampled = ", and sampled" if self.written.is_sampled else ""
+        caveat = f" These figures are approximate{sampled}." if self.approximate else ""
+        return f"{start} {value}. {cost}{caveat}"
 
     @property
     def type_size(self) -> float:
@@ -154,7 +152,7 @@ class Explanation(Printed):
         blocks, parts = self.written.blocks, list[str]()
         for before, block in zip([None, *blocks], blocks, strict=False):
             is_apart = before and (block.rows or (before.rows and before.heads))
-            parts += [""] * bool(is_apart) + [str(block)]
+            parts += ["", str(block)] if is_apart else [str(block)]
         steps = [wrapped(line, "  ") for line in self.example]
         return paragraphs(
             self.title,

@@ -93,7 +93,7 @@ class Feature(NamedTuple):
             return ["yes" if first else "no" for first in firsts]
         *earlier, last = firsts
         spans = zip(earlier, (above - 1 for _, above in pairwise(firsts)), strict=True)
-        return [*(f"{a:,}" + f" to {b:,}" * (b > a) for a, b in spans), f"{last:,}+"]
+        return [*(f"{a:,} to {b:,}" if b > a else f"{a:,}" for a, b in spans), f"{last:,}+"]
 
 
 def _range(least: int, most: int, less: str) -> str:
@@ -101,7 +101,9 @@ def _range(least: int, most: int, less: str) -> str:
         return f"{most:,} or {less}"
     if most == WIDEST:
         return f"{least:,} or more"
-    return f"{least:,}" + f" {'or' if most == least + 1 else 'to'} {most:,}" * (most > least)
+    if most <= least:
+        return f"{least:,}"
+    return f"{least:,} {'or' if most == least + 1 else 'to'} {most:,}"
 
 
 def features_of(schema: Schema) -> tuple[list[Feature], int]:
@@ -180,7 +182,7 @@ def _features_of_list(column: Column) -> list[Feature]:
         total = total._replace(name=f"{name} in all", is_count=True)
     return [
         *(Feature(f"{name}[{n}]", (FieldPart(field, n),)) for n in entries),
-        *[_size_of(column)] * is_pool,
+        *([_size_of(column)] if is_pool else []),
         total,
         *(
             Feature(f"the {end} in {name}", (FieldPart(field, end),))

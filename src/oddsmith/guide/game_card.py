@@ -196,11 +196,13 @@ class CardFitter:
         if self._is_whole:
             rules = self._fitter.tidied(rules)
         is_loose = any(self._actions[rule.action].way for rule in rules)
-        notes = (
-            [_IN_ORDER] * self._fitter.overlap(rules)
-            + [_SKIP] * self._fitter.skips(rules)
-            + [_EQUALS] * is_loose
-        )
+        notes = []
+        if self._fitter.overlap(rules):
+            notes.append(_IN_ORDER)
+        if self._fitter.skips(rules):
+            notes.append(_SKIP)
+        if is_loose:
+            notes.append(_EQUALS)
         return self._draft(self._wording.rules(rules, most_lines), rules)._replace(
             note=" ".join(notes), effort=_LIST_EFFORT
         )

@@ -117,7 +117,8 @@ class GridFitter:
             joinable = (first for first in firsts[1:] if first not in self._evidence.breaks)
             fewer = [[other for other in firsts if other != first] for first in joinable]
             if not fewer:
-                yield from [[0]] * (len(firsts) > 1 and not self._evidence.keeps_breaks)
+                if len(firsts) > 1 and not self._evidence.keeps_breaks:
+                    yield [0]
                 return
             firsts = min(fewer, key=loss)
 

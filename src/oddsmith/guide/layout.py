@@ -70,14 +70,14 @@ class CardSection(NamedTuple):
         """Its plain text, without the heads of its columns."""
         rows = [f"{label or self.text}: {'; '.join(cells)}" for label, cells in self.rows]
         if len(rows) != 1:
-            rows.insert(0, self.text + ":" * bool(rows))
+            rows.insert(0, self.text + (":" if rows else ""))
         return list(map(plain, rows))
 
     def __str__(self) -> str:
         if not self.rows:
             return wrapped(plain(self.text))
-        labels = [self.across] * bool(self.heads) + [entry.label for entry in self.rows]
-        cells = [self.heads] * bool(self.heads) + [entry.cells for entry in self.rows]
+        labels = ([self.across] if self.heads else []) + [entry.label for entry in self.rows]
+        cells = ([self.heads] if self.heads else []) + [entry.cells for entry in self.rows]
         body = columns(cells, ">" * len(cells[0])).splitlines()
         room = WIDTH - 1 - 2 * len(_INDENT) - len(body[0])
         width = max((len(label) for label in labels if len(label) <= room), default=0)

@@ -120,7 +120,7 @@ class PlottedPlay:
         scores = self._scores(0)
         for left in self.dice:
             pots = [self.least_bank(self.middle, theirs, left) for theirs in scores]
-            label = f"{dice_count(left)} left{' (never)' * bool(np.isnan(pots).all())}"
+            label = f"{dice_count(left)} left{' (never)' if np.isnan(pots).all() else ''}"
             style = {
                 "color": COLOURS[(left - 1) % 8],
                 "marker": MARKERS[(left - 1) % 8],

@@ -160,9 +160,9 @@ class RaceStudy(Study):
                 ],
             ),
             ("Rolling until a bust", list(self._until_bust())),
-            *[("Which dice to keep", list(self._keeping()))] * (race.dice > 1),
+            *([("Which dice to keep", list(self._keeping()))] if race.dice > 1 else []),
             ("When to bank", list(self._banking())),
-            *[("Piggyback", list(self._piggyback()))] * (race.piggyback != "off"),
+            *([("Piggyback", list(self._piggyback()))] if race.piggyback != "off" else []),
             (
                 "Turns and games",
                 [f"These are from {GAMES:,} simulated games.", Picture("turn"), *lengths],
@@ -186,13 +186,14 @@ class RaceStudy(Study):
             c.key: c for hand in self._hands for c in hand.combinations
         }.values():
             said = words.combination(key, self._race.faces)
-            rows[f"{said} ({least:,}{f' to {most:,}' * (most > least)})"] = chance_of(key)
+            points = f"{least:,} to {most:,}" if most > least else f"{least:,}"
+            rows[f"{said} ({points})"] = chance_of(key)
         return self._by_dice(
             "chance of", rows | {"mean of the most points": lambda hand: f"{float(hand.mean):,.1f}"}
         )
 
     def _until_bust(self) -> Iterator[str | ReportTable]:
-        flood = f" A flood counts as minus the score, here {self._score:,}." * self._floods
+        flood = f" A flood counts as minus the score, here {self._score:,}." if self._floods else ""
         yield (
             f"These are the points gathered by never banking, if the bust forfeited nothing.{flood}"
         )
@@ -221,10 +222,8 @@ class RaceStudy(Study):
                 advice = self._solution.advise(**self._standing, hand=dice, roll=roll)
                 greedy = next(ranked for ranked in advice if ranked.move.keep == keeps[0][0])
                 scorers = written(self._race.faces, keeps[0][0])
-                total, row = costs.get(
-                    scorers,
-                    (0, [scorers, str(advice[0].move), f"{greedy.cost:z.2%}" * bool(greedy.cost)]),
-                )
+                cost = f"{greedy.cost:z.2%}" if greedy.cost else ""
+                total, row = costs.get(scorers, (0, [scorers, str(advice[0].move), cost]))
                 costs[scorers] = total + chance, row
         common = sorted(costs.values(), key=lambda pair: -pair[0])[:_KEEPS_SHOWN]
         yield (
@@ -316,7 +315,12 @@ class RaceStudy(Study):
     def _comparison(self) -> Iterator[str | ReportTable]:
         stop = self._hands[len(self._hands) // 2 - 1].stop_at
         stop = stop or self._race.target or int(self._best.points(self._best.top))
-        names = ["max-points", *["pencil"] * (self._race.dice == 6), f"hold:{stop}", "random"]
+        names = [
+            "max-points",
+            *(["pencil"] if self._race.dice == 6 else []),
+            f"hold:{stop}",
+            "random",
+        ]
         rows = [["optimal", "50.00%", "computed"], ["card", f"{self.card.value:.2%}", "computed"]]
         if self.card.written.is_sampled:
             rows[-1][-1] = plus_minus(self.card.margin or 0, True)

@@ -118,10 +118,10 @@ class CardWording:
             return []
         blocks = [CardSection(f"Keep {self._most}.")]
         if any(hand.early):
-            banking = "Banking one die" + ", not hot" * hand.leaves_one
+            banking = "Banking one die" + (", not hot" if hand.leaves_one else "")
             blocks = [self._keeping(hand), CardSection(f"{banking}? {_ADD}")]
         if hand.leaves_one:
-            hot = "Hot dice" + ", before a last turn" * self._has_last_turn
+            hot = "Hot dice" + (", before a last turn" if self._has_last_turn else "")
             blocks.append(CardSection(f"{hot}? {_DROP} {_NO_DROP}"))
         return blocks
 
@@ -132,11 +132,12 @@ class CardWording:
         best = "only the best die"
         if race.add_on == "off" and len(worths) == len(singles) <= _MOST_NAMED:
             first, *others = (faces_words(race, dice) for dice in singles)
-            best = f"one {first}" + f" (else {', else '.join(others)})" * bool(others)
+            best = f"one {first}" + (f" (else {', else '.join(others)})" if others else "")
         rows = {"Otherwise": keeping.later}
         if keeping.early != keeping.later:
-            last = ", or last turn" * self._terms.final_round
-            last += ", or the game's last turn" * self._has_last_round
+            last = ", or last turn" if self._terms.final_round else ""
+            if self._has_last_round:
+                last += ", or the game's last turn"
             rows = {f"Earlier pot under {keeping.small_pot:,}{last}": keeping.early, **rows}
         by_dice = enumerate(zip(*rows.values(), strict=True), 1)
         firsts = [next(run)[0] for _, run in groupby(by_dice, lambda pair: pair[1])]
@@ -175,7 +176,7 @@ class CardWording:
         if block.rows:
             block = block._replace(text="To play on")
         is_loose = any(isinstance(way, Action) and way.way for way in ways)
-        return [block, *[CardSection("Of equals, make the first listed.")] * is_loose]
+        return [block, *([CardSection("Of equals, make the first listed.")] if is_loose else [])]
 
     @staticmethod
     def _gauge_heads(moving: Moving, firsts: Sequence[int]) -> tuple[str, list[str]]:
@@ -195,7 +196,8 @@ class CardWording:
             if grid.rows[0].amounts[0] == ALWAYS:
                 return [CardSection(f"{when}Always {verb}.")]
             is_won_at_target = number == BANK and not (when or self._race.rounds)
-            return [CardSection(f"{when}Never {verb}{' short of the target' * is_won_at_target}.")]
+            where = " short of the target" if is_won_at_target else ""
+            return [CardSection(f"{when}Never {verb}{where}.")]
         entries = [
             GridEntry(self._label(situation, number == OUT), _cells(amounts, *words))
             for situation, amounts in _in_order(grid.rows)
@@ -207,10 +209,15 @@ class CardWording:
         if number == TAKE:
             return "", "Piggyback on at least"
         if number == OUT:
-            when = "Reaching the target" + ", or behind one who has" * self._terms.repeats
+            when = "Reaching the target" + (
+                ", or behind one who has" if self._terms.repeats else ""
+            )
             return "Last round? " if self._race.rounds else f"{when}? ", "Bank if you'd lead by"
         if self._race.rounds:
-            return "Before the last round? " * self._has_last_round, "Bank if the pot reaches"
+            return (
+                "Before the last round? " if self._has_last_round else "",
+                "Bank if the pot reaches",
+            )
         if self._terms.final_round:
             return "Short of the target? ", "Bank if the pot reaches"
         return "", "Bank if you can reach the target, or if the pot reaches"
@@ -256,9 +263,9 @@ class CardWording:
                 verb = "began behind" if is_past else "trail"
                 least, above = 1 - above, 1 - least if least > ALWAYS else NEVER
             ends = ALWAYS if least == 1 else least, above
-            return f"you {verb}" + f" by {self._range(ends)}" * (ends != ALL)
+            return f"you {verb}" + (f" by {self._range(ends)}" if ends != ALL else "")
         if measure == BUSTS:
-            return f"a bust would{' not' * (least == ALWAYS)} bring the penalty"
+            return f"a bust would{' not' if least == ALWAYS else ''} bring the penalty"
         if measure == ROUNDS_LEFT:
             most = min(above - 1, self._race.rounds)
             (span,) = _spans([max(least, 1)], most)
@@ -283,7 +290,9 @@ class CardWording:
 def _spans(firsts: Sequence[int], most: int) -> list[str]:
     """Return the heads of columns that start at some counts."""
     ends = pairwise([*firsts, most + 1])
-    return [f"{first:,}" + f"-{above - 1:,}" * (above > first + 1) for first, above in ends]
+    return [
+        f"{first:,}" + (f"-{above - 1:,}" if above > first + 1 else "") for first, above in ends
+    ]
 
 
 def _in_order(rows: Sequence[CardRow]) -> list[CardRow]:

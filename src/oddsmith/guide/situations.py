@@ -83,7 +83,8 @@ class Situations:
         if race.rounds:
             marks += [(ROUNDS_LEFT, ends) for left in self._rounds for ends in _bands([left])]
         elif race.players > 1:
-            late += [race.target] * terms.final_round
+            if terms.final_round:
+                late.append(race.target)
             marks += [(THEIRS, ends) for score in late for ends in _bands([score])]
             marks += [(HIGHEST, ends) for score in late for ends in _bands([score])]
             if not terms.final_round:  # then being near the target counts, whatever the lead

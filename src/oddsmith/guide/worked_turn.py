@@ -60,7 +60,8 @@ class WorkedTurn:
             return []
         mine, *others = self._start.score
         standing = f"You have {mine:,}" + (f" and they have {others[0]:,}" if others else "")
-        standing += f", in round {self._start.round + 1} of {race.rounds}" * bool(race.rounds)
+        if race.rounds:
+            standing += f", in round {self._start.round + 1} of {race.rounds}"
         steps = max(banked, key=self._merit)
         told = list(map(self._told, steps))
         if len(told) > _MOST_TOLD:
@@ -128,13 +129,12 @@ class WorkedTurn:
         """Return a roll of dice, and what its keep leaves."""
         race, rolls = self._context.race, self._context.rolls
         faces = self._context.shown[step.roll].faces
-        kept = f", keep {faces_words(race, made.keep) or 'none'}" * (made.keep != faces)
+        kept = f", keep {faces_words(race, made.keep) or 'none'}" if made.keep != faces else ""
         words = f"Roll {faces_words(race, faces)}{kept}: pot {step.pot * race.unit:,}"
         if len(self._card.bank.heads) > 1 and self._card.bank.across == HAND:
             words += f", {dice_count(rolls.counts[rolls.keeps[step.move >> 1, STAGE]])} left"
-            words += " and a set" * bool(
-                race.stages.labels[rolls.keeps[step.move >> 1, STAGE]].sets
-            )
+            if race.stages.labels[rolls.keeps[step.move >> 1, STAGE]].sets:
+                words += " and a set"
         return words
 
     def _decision(self, step: Step, moving: Moving) -> str:

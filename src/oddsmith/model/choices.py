@@ -7,7 +7,7 @@ from typing import Any
 
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, quoted, unknown
-from oddsmith.model.text import listed, spelt
+from oddsmith.model.text import first_few, listed, spelt
 
 MOST_IN_A_SET = 63  # choices, since each takes a bit of a 64-bit integer
 _MOST_LISTED = 20
@@ -24,7 +24,7 @@ class Choices(tuple[Any, ...]):
         try:
             return self.places[value]
         except (KeyError, TypeError):
-            shown = [*map(repr, self[:_MOST_LISTED]), *["others"] * (len(self) > _MOST_LISTED)]
+            shown = first_few([repr(choice) for choice in self], _MOST_LISTED)
             raise BadInput(
                 f"{name} cannot hold {quoted(value)}. Its choices are {listed(shown)}."
             ) from None

@@ -58,7 +58,7 @@ def how_often(chance: Number) -> str:
     """
     if not (near := _short(chance)):
         return f"{100 * float(chance):.3g}% of the time"
-    times = f"{_COUNTS[near.numerator]} time{'s' * (near.numerator > 1)}"
+    times = f"{_COUNTS[near.numerator]} time{'s' if near.numerator > 1 else ''}"
     return "half the time" if near.denominator == 2 else f"{times} in {_COUNTS[near.denominator]}"
 
 

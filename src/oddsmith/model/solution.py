@@ -95,7 +95,9 @@ class Solution(Printed):
             for heading, value in zip(headings, self.values, strict=True)
         ]
         if self.error:
-            rows.append(("error at most", at_most(self.error), "approximate" * self.approximate))
+            rows.append(
+                ("error at most", at_most(self.error), "approximate" if self.approximate else "")
+            )
         heading = titled(self.rules.name, self.rules.describe(self.position))
         exact = "" if self.exact is None else f"exactly {ratio(self.exact)}"
         parts = (

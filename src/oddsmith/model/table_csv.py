@@ -41,7 +41,7 @@ def _heading(first: tuple[Row, float] | RowBatch) -> str:
     else:
         fields, is_exact = list(first[0].fields), bool(ratio(first[0].value))
     names = [f"{name} (field)" if name in _OWN_COLUMNS else name for name in fields]
-    return ",".join([*names, "move", "value", *["exact"] * is_exact]) + "\n"
+    return ",".join([*names, "move", "value", *(["exact"] if is_exact else [])]) + "\n"
 
 
 def _line(row: Row) -> str:

@@ -75,6 +75,11 @@ def listed(words: Iterable[object], joiner: str = "and") -> str:
     return f"{', '.join(first)} {joiner} {last}" if first else last
 
 
+def first_few(words: Sequence[str], most: int = 8) -> list[str]:
+    """Return words to be listed, with `others` in place of those after the first `most`."""
+    return [*words[:most], "others"] if len(words) > most else list(words)
+
+
 def dice_count(count: int) -> str:
     """Return `1 die` or `3 dice`."""
     return f"{count} {'die' if count == 1 else 'dice'}"

@@ -231,7 +231,7 @@ class RaceStepper:
             deed = "rolled on"
         else:
             deed = f"piggybacked on {before.passed:,}" if move == PIGGYBACK else "started fresh"
-        kept = f"kept {written(self.race.faces, move.keep)} and " * bool(move.keep)
+        kept = f"kept {written(self.race.faces, move.keep)} and " if move.keep else ""
         moment = moment._replace(
             cause=CHOICE, said=kept + deed, move=move, step={"move": move.numbered}
         )

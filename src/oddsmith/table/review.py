@@ -158,10 +158,10 @@ class Review(Printed):
             for each in self.mistakes
         ]
         return paragraphs(
-            f"{self.rules.name}: review" + " of a game that is not over" * (not self.finished),
+            f"{self.rules.name}: review{'' if self.finished else ' of a game that is not over'}",
             wrapped_columns(self.rows(), 1, "<" + ">" * len(self.players)),
             ["Mistakes, in the order made:", *mistakes]
             if mistakes
             else "No mistakes were recorded.",
-            "These figures are approximate." * self.approximate,
+            "These figures are approximate." if self.approximate else "",
         )

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Protocol
 
 from oddsmith.model.errors import BadInput, quoted
 from oddsmith.model.rules import Move, Number, Optimum, Position, Rules
-from oddsmith.model.text import listed
+from oddsmith.model.text import first_few, listed
 from oddsmith.race.rules.moves import PlayableRace
 from oddsmith.race.rules.position import RacePosition
 from oddsmith.race.rules.settings import RaceRules
@@ -164,5 +164,5 @@ def find_move(words: object, moves: Sequence[Move], *looser: Callable[[Move], bo
     ):
         if len(found := [move for move in moves if fits(move)]) == 1:
             return found[0]
-    shown = listed([f"'{move}'" for move in moves[:8]] + ["others"] * (len(moves) > 8), "or")
+    shown = listed(first_few([f"'{move}'" for move in moves]), "or")
     raise BadInput(f"{quoted(words)} does not name one legal move. Choose {shown}.")

@@ -130,7 +130,7 @@ class Learner:
         played = {
             name: self._state[name] for name in (*Network._fields, "take_at", "history", "seed")
         }
-        what = LEARNED + f" against {self._name}" * bool(self._name)
+        what = LEARNED + (f" against {self._name}" if self._name else "")
         names = {LATEST: "the latest learned", self._opponent: what}
         if self._name:  # as in `learned:NAME`
             names.setdefault(typed.dashed(self._name), f"{LEARNED}:{self._name}")

@@ -54,7 +54,7 @@ class Learning(Printed):
 
     def __str__(self) -> str:
         how = f"against {self.against}" if self.against else "by self-play"
-        stopped = f" (stopped, of {self._asked})" * (self.rounds < self._asked)
+        stopped = f" (stopped, of {self._asked})" if self.rounds < self._asked else ""
         said = [
             f"The estimated chances differed from those of a solved turn by about "
             f"{_roughly(self.gaps[0])} on average at first, and by about "
@@ -68,11 +68,12 @@ class Learning(Printed):
                 f"is {1 / self.rules.players:.1%}."
             )
         said.append("It is approximate, and is kept in the cache as the strategy learned.")
-        said += ["Run the same command to go on."] * bool(stopped)
+        if stopped:
+            said.append("Run the same command to go on.")
         return paragraphs(
             [
                 f"{self.rules.name}: {self.rules.players} players, learned {how}",
-                f"{self.rounds} round{'s' * (self.rounds > 1)}{stopped}, "
+                f"{self.rounds} round{'s' if self.rounds > 1 else ''}{stopped}, "
                 f"{self.games:,} games, seed {self.seed}",
             ],
             wrapped(" ".join(said)),

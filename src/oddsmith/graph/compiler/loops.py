@@ -81,7 +81,7 @@ class Loops(Calls):
         function = self.outer(node.func) if isinstance(node, ast.Call) else None
         arguments = getattr(node, "args", [])
         keywords = [ast.unparse(keyword) for keyword in getattr(node, "keywords", [])]
-        is_plain = arguments and keywords in ([], ["strict=False"] * (function is zip))
+        is_plain = arguments and keywords in ([], ["strict=False"] if function is zip else [])
         if (
             function is zip
             and is_plain

@@ -92,7 +92,7 @@ def written(polynomial: fmpz_poly, name: str) -> str:
     for factor, power in factors:
         if factor[0] < 0:  # as in 1 - p
             factor, constant = -factor, constant * (-1) ** power
-        parts.append(_as_factor(_sum(factor, name)) + f"**{power}" * (power > 1))
+        parts.append(_as_factor(_sum(factor, name)) + (f"**{power}" if power > 1 else ""))
     product = {1: "", -1: "-"}.get(int(constant), f"{constant}*") + "*".join(parts)
     return product if parts and len(product) <= len(whole) else whole
 
@@ -101,8 +101,9 @@ def _sum(polynomial: fmpz_poly, name: str) -> str:
     text = ""
     for power, coefficient in enumerate(polynomial.coeffs()):
         if coefficient:
-            factors = [str(abs(coefficient))] * (abs(coefficient) != 1 or not power)
-            factors += [name + f"**{power}" * (power > 1)] * (power > 0)
+            factors = [str(abs(coefficient))] if abs(coefficient) != 1 or not power else []
+            if power > 0:
+                factors.append(name + (f"**{power}" if power > 1 else ""))
             sign = "-" if coefficient < 0 else "+"
             text += (f" {sign} " if text else sign.strip("+")) + "*".join(factors)
     return text or "0"

@@ -115,7 +115,9 @@ class Routes:
         from oddsmith.graph.large.layered.solver import solve_in_layers
 
         between, seen = between_of(survey)
-        roots = [self._first] * self._is_near_the_start(survey.root) + [survey.root]
+        roots = [survey.root]
+        if self._is_near_the_start(survey.root):
+            roots.insert(0, self._first)
 
         def solve() -> Values:
             rows = np.array(roots)

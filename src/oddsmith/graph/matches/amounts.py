@@ -72,7 +72,7 @@ def _unknown(schema: Schema, what: str) -> BadInput:
 
 
 def _figures(schema: Schema) -> list[Quantity]:
-    whose = "the first player's " * (schema.players > 1)
+    whose = "the first player's " if schema.players > 1 else ""
     total = "win (1) or loss (0)" if objective_of(schema).is_chance else "total"
     texts = (
         constant

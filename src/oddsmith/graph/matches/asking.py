@@ -40,12 +40,15 @@ class FigureSolver:
         counting = chain.counting(self._tied.chain.graph, amounts)
         played, solved = self._played(counting)
         mean, error = solved.value(0), 0.0 if self._options.exact else solved.error(0)
+        notes = list(figure.notes)
+        if self._tied.is_limited:
+            notes.append("Approximate: a field has a limit.")
         spread = Spread(
             figure.words,
             None if names else mean if self._options.exact else float(mean),
             None if names or self._tied.is_limited else error,
             self._tied.is_limited,
-            notes=[*figure.notes, *["Approximate: a field has a limit."] * self._tied.is_limited],
+            notes=notes,
         )
         if not in_full:
             return spread

@@ -12,7 +12,7 @@ from oddsmith.graph.interpreter import GameMove
 from oddsmith.graph.secrets.decisions import BestPlay
 from oddsmith.graph.secrets.views import MOVER, OTHER, columns_seen, entries_given, words_of
 from oddsmith.model.errors import BadInput, quoted
-from oddsmith.model.text import listed
+from oddsmith.model.text import first_few, listed
 
 NOTHING, UNSEEN = "nothing", "?"
 _ENTRY = re.compile(r"(.*?)\s*(?:\(([^()]*=[^()]*)\))?")
@@ -74,9 +74,7 @@ class Histories:
         meant = {move for move in legal if words == UNSEEN or move.is_called(words)}
         if not meant:
             where = f"after {quoted('; '.join(done))}" if done else "at the start"
-            names = listed(
-                [f"'{move.brief}'" for move in legal][:8] + ["others"] * (len(legal) > 8)
-            )
+            names = listed(first_few([f"'{move.brief}'" for move in legal]))
             raise BadInput(
                 f"{quoted(words)} is no move {where}, where there are {names}. Put ; between "
                 f"moves, and {UNSEEN} for one that was not seen."
@@ -125,7 +123,8 @@ class Histories:
             if case.who == MOVER:
                 # What was dealt needs no mention while it can still be seen.
                 then, now = (self._seen(each, dealt[first.who]) for each in (first, case))
-                whole = "; ".join([then.strip()] * (then != now) + list(entries)) or NOTHING
+                said = [then.strip(), *entries] if then != now else entries
+                whole = "; ".join(said) or NOTHING
                 yield case, whole, ("; ".join(entries[since:]) or NOTHING) if since else whole
             for later, entry in self._next(cases, case, only_best):
                 if only_best or later not in met:
@@ -178,4 +177,6 @@ class Histories:
 
     def _seen(self, case: Case, names: set[str]) -> str:
         columns = [c for c in columns_seen(self._schema, case.who) if c.name in names]
-        return f" ({words_of(columns, self._decisions.graph.position(case.node))})" * bool(columns)
+        return (
+            f" ({words_of(columns, self._decisions.graph.position(case.node))})" if columns else ""
+        )

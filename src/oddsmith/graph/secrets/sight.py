@@ -42,6 +42,7 @@ def sight_of(schema: Schema, fields: Mapping[str, object], like: Sight = START) 
     entries = dict(like.entries if after is None else ()) | entries_given(schema, MOVER, given)
     position = tuple(entries.get(place, 0) for place in range(schema.width))
     words = [words_of([c for c in columns_seen(schema, MOVER) if c.start in entries], position)]
-    words += [f'{name}="{after}"'] * (after is not None)
+    if after is not None:
+        words.append(f'{name}="{after}"')
     text = " ".join(words).strip() or "the first decision"
     return Sight(text, tuple(entries.items()), None if after is None else str(after))

@@ -58,8 +58,8 @@ def _typed(schema: Schema, column: Column, given: object) -> Any:
 def who_sees_what(schema: Schema) -> str:
     """Return a sentence or two on which fields the players see."""
     seen = sorted(columns_seen(schema, MOVER), key=lambda column: column.is_secret)
-    whose = "their own " * (schema.players > 1)
-    names = [whose * column.is_secret + column.name for column in seen]
+    whose = "their own " if schema.players > 1 else ""
+    names = [whose + column.name if column.is_secret else column.name for column in seen]
     unseen = [c.name for c in schema.columns if c.is_secret and c.kind != EACH]
     who = "Each player sees" if schema.players > 1 else "The player sees"
     hidden = f" Nobody sees {listed(unseen, 'or')}." if unseen else ""

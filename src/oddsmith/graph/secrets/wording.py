@@ -92,7 +92,7 @@ class Wording:
             seen[0] += f" to {self._held[0].words(self._graph.position(run[-1].node))}"
         word = len(self._held) == 1 and self._held[0].value(self._graph.position(node))
         if isinstance(word, str):
-            seen = [f"{'an' if word[:1] in 'aeiou' else 'a'} {word}", "and" * bool(fields)]
+            seen = [f"{'an' if word[:1] in 'aeiou' else 'a'} {word}", "and" if fields else ""]
         shown = " ".join(filter(None, [*seen, fields]))
         text = ", ".join(filter(None, [shown and f"with {shown}", when, mix]))
         return f"{text[0].upper()}{text[1:]}."

@@ -49,7 +49,7 @@ class Asked:
     def turns(self) -> Spread:
         """Return the length of the game."""
         computed = self._computed
-        whose = ", of all players together" * (len(self._computed.values) > 1)
+        whose = ", of all players together" if len(self._computed.values) > 1 else ""
         spread = Spread(f"turns in a game{whose}", computed.length, computed.length_error)
         if self._context.terms.repeats:
             return spread._replace(

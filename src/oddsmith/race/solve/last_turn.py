@@ -178,7 +178,8 @@ def _chasing(
 
     def by_need(seat: int, score: int) -> Floats:
         kinds = [(lead, False) for lead in reversed(range(referee.least_bank(terms, score)))]
-        kinds += [(0, True)] * terms.split_ties
+        if terms.split_ties:
+            kinds.append((0, True))
         return np.stack([solved(seat, *kind)[most::-1] for kind in kinds])
 
     for _ in _while_narrowing(chasers):

@@ -94,8 +94,10 @@ class SymbolicGame:
             return column.shown(held) if column.kind == NUMBER else list(map(column.shown, held))
 
         def unknown(place: int) -> Any:
+            if not column.choices and column.named_by is bool:
+                return Unknown(self.paths, self._columns[place], most=1)
             if not column.choices:
-                return Unknown(self.paths, self._columns[place], *[1] * (column.named_by is bool))
+                return Unknown(self.paths, self._columns[place])
             number = Unknown(self.paths, self._columns[place], len(column.choices) - 1)
             if column.is_set:
                 return UnknownSet(self.paths, column.choices, number)
