@@ -110,7 +110,8 @@ def tune_split(
     options: Options,
 ) -> Tuning | Limit:
     """Do as `tune` does."""
-    strategies, goal = listed_strategies(strategies), goal_of(wanted)
+    strategies = listed_strategies(strategies)
+    goal = goal_of(wanted)
     if objective and (of or strategies):
         raise BadInput(
             "An objective is for the best play's value. Leave it out, or the strategies and --of."

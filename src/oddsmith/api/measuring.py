@@ -221,7 +221,8 @@ def sweep_split(
     options: Options,
 ) -> Sweep:
     """Do as `sweep` does."""
-    strategies, counted = listed_strategies(strategies), _games_and_seed(games, seed or 0)
+    strategies = listed_strategies(strategies)
+    counted = _games_and_seed(games, seed or 0)
     if both := set(map(typed.plain, words)) & set(map(typed.plain, vary)):
         raise BadInput(f"{min(both)} is both given and varied. Keep one.")
 
@@ -238,7 +239,8 @@ def lineup_with(
     """Return the `lineup` with some more settings, each of a rule or of the strategies."""
     rules = dict(words)
     for name, value in settings.items():
-        before, strategies = strategies, [players.with_setting(s, name, value) for s in strategies]
+        before = strategies
+        strategies = [players.with_setting(s, name, value) for s in strategies]
         if strategies == before:
             rules[name] = value
         elif typed.plain(name) in map(typed.plain, split(game, words)[0].settings()):
@@ -248,7 +250,8 @@ def lineup_with(
 
 def lineup(game: GameLike, strategies: Strategies, words: Words, options: Options) -> Lineup:
     """Return a game with a strategy in each seat. Unless `words` say how many, they set that."""
-    seated, given = listed_strategies(strategies), set(map(typed.plain, words))
+    seated = listed_strategies(strategies)
+    given = set(map(typed.plain, words))
     rules, fields = split(game, words)
     if isinstance(rules, Race):
         if len(seated) > MOST_PLAYERS:
@@ -263,7 +266,8 @@ def lineup(game: GameLike, strategies: Strategies, words: Words, options: Option
         raise BadInput(
             f"{rules.name} takes {_seats(rules)} strategies here, one a seat, not {len(seated)}."
         )
-    start, named = rules.position(fields), players_of(rules, seated or [OPTIMAL], options)
+    start = rules.position(fields)
+    named = players_of(rules, seated or [OPTIMAL], options)
     return Lineup(rules, start, named * _seats(rules) if len(named) == 1 else named, options)
 
 

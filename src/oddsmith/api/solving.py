@@ -100,7 +100,8 @@ def _formula(game: GameLike, words: Words, wanted: str, options: Options) -> For
     declared = {typed.plain(each): rule for each, rule in rules_of(type(rules.game)).items()}
     if not (rule := declared.get(typed.plain(name))):
         raise unknown("rule", name, declared)
-    name, now = rule.name, getattr(rules.game, rule.name)
+    name = rule.name
+    now = getattr(rules.game, rule.name)
     if not isinstance(now, Fraction):
         raise BadInput(
             f"A formula is in a fractional rule, such as rule(0.5), and {name} is not one. "

@@ -29,7 +29,8 @@ class Estimate(NamedTuple):
     @classmethod
     def of_counts(cls, counts: Counter[float], is_chance: bool = False) -> "Estimate":
         """Return what counts of amounts say of their mean."""
-        ordered, samples = sorted(counts.items()), counts.total()
+        ordered = sorted(counts.items())
+        samples = counts.total()
         mean = sum(amount * times for amount, times in ordered) / samples
         variance = sum((amount - mean) ** 2 * times for amount, times in ordered) / samples
         return cls(mean, variance, samples, is_chance)
@@ -102,7 +103,8 @@ class Histogram(NamedTuple):
 
     def percentile(self, percent: float) -> float:
         """Return the least amount that so many in a hundred do not pass."""
-        amounts, wanted = sorted(self.counts), self.counts.total() * percent / 100
+        amounts = sorted(self.counts)
+        wanted = self.counts.total() * percent / 100
         so_far = accumulate(map(self.counts.__getitem__, amounts))
         return next(
             amount for amount, times in zip(amounts, so_far, strict=True) if times >= wanted

@@ -17,8 +17,11 @@ class Evaluation(Printed):
     """What each seat can expect when the given strategies play."""
 
     def __init__(self, match: Match, with_leaks: bool = True) -> None:
-        self._match, self._with_leaks, computed = match, with_leaks, match.compute()
-        self.rules, self.objective = match.rules, match.objective.name
+        self._match = match
+        self._with_leaks = with_leaks
+        computed = match.compute()
+        self.rules = match.rules
+        self.objective = match.objective.name
         self.strategies = tuple(player.name for player in match.players)
         self.values = computed.values
         """Each seat's value, in turn order."""

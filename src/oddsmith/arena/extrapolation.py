@@ -111,7 +111,8 @@ def _by(method: Method, terms: Sequence[Term]) -> Extrapolated | None:
     if known < _WINDOW + 2:
         return None
     found = [method.limit(terms[: len(terms) - back]) for back in range(known)]
-    limits, ns = [limit for limit, _ in found], [term.n for term in terms[::-1][:known]]
+    limits = [limit for limit, _ in found]
+    ns = [term.n for term in terms[::-1][:known]]
     doubt = max(doubt for _, doubt in found[:_WINDOW])
     gaps = [abs(limit - limits[0]) for limit in limits]
     if max(gaps[:_STEADY]) <= 2 * doubt:

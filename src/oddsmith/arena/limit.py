@@ -46,7 +46,9 @@ class Limit(Solution):
         self._key = key
         self._measure = last.objective
         self._decimals = found.decimals
-        self.rules, self.objective, self.largest = last.rules, last.objective.name, terms[-1].n
+        self.rules = last.rules
+        self.objective = last.objective.name
+        self.largest = terms[-1].n
         self.value = round(found.value, found.decimals) + 0.0
         """The digits that have settled."""
         self.error = found.error + abs(self.value - found.value)
@@ -105,9 +107,15 @@ def limit_of(
 ) -> Limit:
     """Return the limit of what `read` gives. Given time, the rule grows well past `scale`."""
     past = 4 * scale
-    began, terms, took = time.monotonic(), list[Term](), list[float]()
-    deadline, enough = began + (seconds or SECONDS), MOST_DIGITS if seconds else _ENOUGH
-    found, last, problem, compiled = None, None, None, set[int]()
+    began = time.monotonic()
+    terms = list[Term]()
+    took = list[float]()
+    deadline = began + (seconds or SECONDS)
+    enough = MOST_DIGITS if seconds else _ENOUGH
+    found = None
+    last = None
+    problem = None
+    compiled = set[int]()
 
     def watch(stage: str, share: float | None) -> None:
         if stage.startswith("Compiling"):
@@ -133,7 +141,8 @@ def limit_of(
         if not isfinite(last.value):
             raise NoAnswer(f"The {last.objective.words} is not finite at {names[0]}={n}.")
         terms.append(Term(n, last.value, last.error or 0))
-        found, now = estimated(terms), time.monotonic()
+        found = estimated(terms)
+        now = time.monotonic()
         if len(terms) - 1 in compiled:  # which is done only once, and so is not counted
             deadline += now - start
         else:

@@ -31,7 +31,10 @@ class Lineup:
         pinned: dict[str, Any] | None = None,
         make_match: MatchMaker | None = None,
     ) -> None:
-        self.rules, self.start, self.players, self.options = rules, start, players, options
+        self.rules = rules
+        self.start = start
+        self.players = players
+        self.options = options
         self.lock = RLock()
         self._make_match = make_match
         self._is_solved = False

@@ -29,7 +29,8 @@ class Measured(NamedTuple):
 
 def measure(lineup: Lineup, seating: Seating, seed: int, games: range, in_full: bool) -> Measured:
     """Return a seating's values. `in_full` asks for the length too, and computes even if slowly."""
-    match, computed = lineup.match(seating), None
+    match = lineup.match(seating)
+    computed = None
     excused = () if lineup.options.exact else (TooLarge,)  # a sample is never exact
     with lineup.lock, suppress(*excused):  # a cluster's worker may have several threads
         computed = match.known()

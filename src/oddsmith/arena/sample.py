@@ -31,7 +31,9 @@ class Sample(Printed):
     def __init__(
         self, rules: Rules, figures: Iterable[SampledFigure], games: int, seed: int
     ) -> None:
-        self.rules, self.games, self.seed = rules, games, seed
+        self.rules = rules
+        self.games = games
+        self.seed = seed
         self.figures = list[Sampled]()
         self.checks = list[Check]()
         for hand, name, amounts, computed, is_chance in figures:

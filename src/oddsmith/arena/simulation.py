@@ -23,16 +23,19 @@ class Simulation(Printed):
     def __init__(
         self, match: Match, tally: Tally, seed: int, computed: Computed | None, asked: int
     ) -> None:
-        self._match, self._asked = match, asked
+        self._match = match
+        self._asked = asked
         self._estimates = [
             Estimate.of_seat(tally, seat, match.objective.is_chance)
             for seat in range(len(match.players))
         ]
-        self.rules, self.objective = match.rules, match.objective.name
+        self.rules = match.rules
+        self.objective = match.objective.name
         self.strategies = tuple(player.name for player in match.players)
         self.estimated = dict(match.estimated)
         """By name, the strategies that only approximate the best play, and the method of each."""
-        self.games, self.seed = tally.games, seed
+        self.games = tally.games
+        self.seed = seed
         self.values = tuple(estimate.mean for estimate in self._estimates)
         self.intervals = tuple(estimate.interval for estimate in self._estimates)
         """Each seat's 95% interval."""
@@ -146,7 +149,8 @@ def simulate(
     lineup: Lineup, pool: WorkerPool, games: int | None, seed: int, check: bool | None
 ) -> Simulation:
     """Play games. `check` says whether to compute the value too; by default, if that is quick."""
-    match, tally = lineup.match(lineup.in_turn), Tally()
+    match = lineup.match(lineup.in_turn)
+    tally = Tally()
     games = games or match.usual_games
     try:
         computed = None if check is False else match.known() or (match.compute() if check else None)

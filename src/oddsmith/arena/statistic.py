@@ -32,7 +32,9 @@ class Statistic(Printed):
 
     def __init__(self, match: Match, what: str) -> None:
         self._match, self._spread = match, (spread := match.spread(what, in_full=True))
-        self.rules, self.what, self.words = match.rules, what, spread.words
+        self.rules = match.rules
+        self.what = what
+        self.words = spread.words
         self.strategies = tuple(player.name for player in match.players)
         self.mean = spread.mean
         """The mean, which is a `Fraction` if it is exact, and None if the figure is no number."""
@@ -138,7 +140,8 @@ class Statistic(Printed):
         if len(pairs) <= _MOST_ROWS:
             return [(plain_number(value), chance) for value, chance in pairs]
         low, high = self.quantile(_TAIL), self.quantile(1 - _TAIL - self.rest)
-        low, high = pairs[0][0] if low is None else low, pairs[-1][0] if high is None else high
+        low = pairs[0][0] if low is None else low
+        high = pairs[-1][0] if high is None else high
         is_whole = all(isinstance(value, int) for value, _ in pairs)
         width = _round_width((high - low) / (_MOST_ROWS - 2) or 1, is_whole)
         first, last = (floor(end / width + _SLACK) for end in (low, high))

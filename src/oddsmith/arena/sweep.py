@@ -45,9 +45,13 @@ class Sweep(Printed):
     """The first seat's value and the length of the game, at each point of a grid."""
 
     def __init__(self, lineup: Lineup, rows: list[Point], games: int, seed: int) -> None:
-        self._match, self.rules = lineup.match(lineup.in_turn), lineup.rules
-        self.rows, self.games, self.seed = rows, games, seed
-        self.objective, self._is_exact = self._match.objective.name, lineup.options.exact
+        self._match = lineup.match(lineup.in_turn)
+        self.rules = lineup.rules
+        self.rows = rows
+        self.games = games
+        self.seed = seed
+        self.objective = self._match.objective.name
+        self._is_exact = lineup.options.exact
 
     def __iter__(self) -> Iterator[Point]:
         return iter(self.rows)
@@ -67,18 +71,16 @@ class Sweep(Printed):
 
     def write_csv(self, file: TextIO) -> None:
         """Write a row for each point."""
-        writer, names = (
-            csv.writer(file, lineterminator="\n"),
-            [
-                "value",
-                "margin",
-                "length",
-                "approximate",
-                "is_length_sampled",
-                "problem",
-                "length_margin",
-            ],
-        )
+        writer = csv.writer(file, lineterminator="\n")
+        names = [
+            "value",
+            "margin",
+            "length",
+            "approximate",
+            "is_length_sampled",
+            "problem",
+            "length_margin",
+        ]
         last = ["exact"] if self._is_exact else []
         writer.writerow([*map(cell, self.rows[0].settings), *names, *last])
         for row in self:

@@ -38,12 +38,14 @@ class Tournament(Printed):
         games: int,
         seed: int,
     ) -> None:
-        self.rules, self.games, self.seed, self._results = lineup.rules, games, seed, results
-        self._objective, self._names = (
-            lineup.match(min(results)).objective,
-            [p.name for p in lineup.players],
-        )
-        self.objective, self.seats = self._objective.name, len(min(results))
+        self.rules = lineup.rules
+        self.games = games
+        self.seed = seed
+        self._results = results
+        self._objective = lineup.match(min(results)).objective
+        self._names = [p.name for p in lineup.players]
+        self.objective = self._objective.name
+        self.seats = len(min(results))
         self.estimated = estimated
         """By name, the strategies that only approximate the best play, and the method of each."""
         self.approximate = any(result.approximate for result in results.values())
@@ -118,7 +120,8 @@ class Tournament(Printed):
         }
 
     def __str__(self) -> str:
-        objective, names = self._objective, [standing.strategy for standing in self.ranking]
+        objective = self._objective
+        names = [standing.strategy for standing in self.ranking]
         ranking = [["", "strategy", objective.words, "95% margin", "sitting after it"]]
         for place, (name, value, margin) in enumerate(self.ranking, 1):
             after = ""
@@ -184,7 +187,8 @@ def _seatings(strategies: int, seats: int, seed: int) -> Iterable[Seating]:
     if not _are_sampled(strategies, seats):
         return product(range(strategies), repeat=seats)
     # Each sampled table is played from every seat and both ways round, which keeps it fair.
-    chooser, found = random.Random(seed), dict[Seating, None]()
+    chooser = random.Random(seed)
+    found = dict[Seating, None]()
     while (
         len(found) + 2 * seats <= MOST_SEATINGS
         or len({n for table in found for n in table}) < strategies
@@ -203,11 +207,13 @@ def tournament(
         raise BadInput("A tournament takes two or more strategies, each of them once.")
     if len(names) > MOST_STRATEGIES:
         raise TooLarge(f"A tournament takes at most {MOST_STRATEGIES} strategies. Try sweep.")
-    usual, estimated = GAMES, dict[str, str]()
+    usual = GAMES
+    estimated = dict[str, str]()
     for strategy in lineup.in_turn:  # a mistake is reported before any work
         if lineup.players[strategy].how != BEST_REPLY:
             match = lineup.match((strategy,) * seats)
-            usual, estimated = min(usual, match.usual_games), estimated | dict(match.estimated)
+            usual = min(usual, match.usual_games)
+            estimated = estimated | dict(match.estimated)
     seatings = [
         seating
         for seating in _seatings(len(names), seats, seed)

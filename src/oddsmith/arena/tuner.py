@@ -37,8 +37,12 @@ class Tuner:
         progress: Progress,
         intervals: int = _SCANNED,
     ) -> None:
-        self._read, self._span, self._progress, self._intervals = read, span, progress, intervals
-        self._values, self._problems = dict[Fraction, float](), dict[Fraction, OddsmithError]()
+        self._read = read
+        self._span = span
+        self._progress = progress
+        self._intervals = intervals
+        self._values = dict[Fraction, float]()
+        self._problems = dict[Fraction, OddsmithError]()
         self._last: Reading | None = None
         self._is_approximate = False
 
@@ -78,7 +82,9 @@ class Tuner:
         return Tuning(span, goal, self._last, found, notes, self._is_approximate)
 
     def _scan(self) -> None:
-        span, count, began = self._span, self._intervals, time.monotonic()
+        span = self._span
+        count = self._intervals
+        began = time.monotonic()
         points = (span.low + (span.high - span.low) * n / count for n in range(count + 1))
         scanned = list(dict.fromkeys(map(span.near, points)))
         for done, at in enumerate(scanned):
@@ -181,7 +187,8 @@ class Tuner:
             for left, top, right in self._peaks(sign)[:5]:
                 if side(top) == -sign and left < top < right:
                     self._try(self._climb, sign, left, top, right)
-        points, found = sorted(self._values), list[Crossing]()
+        points = sorted(self._values)
+        found = list[Crossing]()
         for is_off, run in groupby(points, lambda at: bool(side(at))):
             if is_off:
                 pairs = (pair for pair in pairwise(run) if side(pair[0]) != side(pair[1]))
@@ -232,7 +239,8 @@ class Tuner:
         def gap(at: float) -> float:
             return self._value(exact(at)) - goal
 
-        ends, near = (float(low), float(high)), 1e-13 * float(high - low)
+        ends = (float(low), float(high))
+        near = 1e-13 * float(high - low)
         root = exact(brentq(gap, *ends, xtol=near, rtol=1e-13, disp=False))
         miss = abs(self._value(root) - goal)
         if miss > _JUMP * max(self._size, abs(goal)):

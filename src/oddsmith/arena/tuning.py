@@ -34,14 +34,20 @@ class Tuning(Printed):
         notes: list[str],
         approximate: bool,
     ) -> None:
-        self._span, self._notes, self.measure = span, notes, last.objective
-        self.rules, self.rule, self.goal, self.crossings = last.rules, span.name, goal, found
+        self._span = span
+        self._notes = notes
+        self.measure = last.objective
+        self.rules = last.rules
+        self.rule = span.name
+        self.goal = goal
+        self.crossings = found
         self.approximate = approximate
         is_nearest = span.step and not isinstance(goal, str)
         best = min(
             found, key=lambda each: abs(each.value - float(goal)) if is_nearest else bool(each.note)
         )
-        self.at, self.value = best.at, best.value
+        self.at = best.at
+        self.value = best.value
 
     def as_json(self) -> dict[str, Any]:
         """Return what `--json` prints."""

@@ -42,7 +42,8 @@ def play(
     oddsmith play marbles North East South score=3200,4100,0
     oddsmith play cornhole --dice real
     """
-    adviser, (names, named) = playing.Solver(Options(progress=stages())), seated(words)
+    adviser = playing.Solver(Options(progress=stages()))
+    (names, named) = seated(words)
     if not game.lower().endswith(".json"):
         recorded = playing.start_game(game, names, named, dice, seed, record, adviser)
     elif words or dice or seed or record:

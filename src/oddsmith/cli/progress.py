@@ -27,7 +27,10 @@ def say(line: str) -> None:
 
 def stages() -> Progress:
     """Return a reporter that writes a line for each stage, and more during a long one."""
-    announced, last_stage, began, said = set[str](), "", 0.0, 0.0
+    announced = set[str]()
+    last_stage = ""
+    began = 0.0
+    said = 0.0
 
     def report(stage: str, share: float | None) -> None:
         nonlocal last_stage, began, said
@@ -75,11 +78,14 @@ def working() -> Iterator[Progress]:
                 progress.Progress(*parts, console=screen, transient=True, redirect_stdout=False)
             )
 
-        last_stage, began, in_lines = "", 0.0, stages()
+        last_stage = ""
+        began = 0.0
+        in_lines = stages()
 
         def report(stage: str, share: float | None) -> None:
             nonlocal last_stage, began
-            is_new, last_stage = stage != last_stage, stage
+            is_new = stage != last_stage
+            last_stage = stage
             if not (sys.stderr and sys.stderr.isatty()):
                 in_lines(stage, share)
                 return

@@ -42,8 +42,10 @@ class Terminal:
     """One game at a prompt. Advice comes unasked with real dice, and on request in practice."""
 
     def __init__(self, recorded: RecordedGame) -> None:
-        self._recorded, self._stepper = recorded, recorded.stepper
-        self._is_practice, self._told = recorded.record.dice == SIMULATED, len(recorded.moments)
+        self._recorded = recorded
+        self._stepper = recorded.stepper
+        self._is_practice = recorded.record.dice == SIMULATED
+        self._told = len(recorded.moments)
         self._listed: list[Move] = []
         self._doubted: Step | None = None  # the step that a yes would make
         self._round = 0  # the last that was announced
@@ -63,7 +65,8 @@ class Terminal:
             print(f"\nSaved. `{command}` opens it.")
 
     def _play(self) -> None:
-        recorded, shown = self._recorded, None
+        recorded = self._recorded
+        shown = None
         while True:
             recorded.play_on()
             self._tell()
@@ -114,14 +117,16 @@ class Terminal:
         if not self._listed:
             print(self._stepper.question(now) + (" Press Enter." if self._is_practice else ""))
             return
-        notes, is_rough = dict.fromkeys(self._listed, ""), False
+        notes = dict.fromkeys(self._listed, "")
+        is_rough = False
         if with_hint:
             try:
                 advice = self._recorded.advice(now)
             except OddsmithError as error:
                 print(f"No advice: {error}")
             else:
-                self._listed, is_rough = [ranked.move for ranked in advice], advice.approximate
+                self._listed = [ranked.move for ranked in advice]
+                is_rough = advice.approximate
                 for ranked in advice:
                     move, value, cost, _ = ranked
                     costs = f"costs {loss(advice.objective, cost)}" if cost else "best"
@@ -149,8 +154,10 @@ class Terminal:
             self._round = round_
 
     def _obey(self, line: str) -> None:
-        recorded, word = self._recorded, self._command_in(line)
-        doubted, self._doubted = self._doubted, None
+        recorded = self._recorded
+        word = self._command_in(line)
+        doubted = self._doubted
+        self._doubted = None
         answer = line.partition(" ")[0].lower()
         if doubted and answer in ("y", "yes"):
             recorded.step({**doubted, "sure": True}, recorded.record.revision)
@@ -223,7 +230,8 @@ class Terminal:
                 raise BadInput("Nothing has been passed on to this turn.")
             return {"table": table, "passed": typed.number("The amount", " ".join(rest))}
         has_score = word != "drop" and len(rest) > 1 and typed.is_numeral(rest[-1])
-        name, score = " ".join(rest[: len(rest) - has_score]), rest[-1] if has_score else 0
+        name = " ".join(rest[: len(rest) - has_score])
+        score = rest[-1] if has_score else 0
         if word == "add":
             return {
                 "table": [*table, {"name": name, "strategy": strategy_in(name), "score": score}]

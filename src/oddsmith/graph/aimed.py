@@ -20,7 +20,8 @@ class AimedOptimum(GameOptimum):
 
     def __init__(self, schema: Schema, options: Options, read: Reader, aim: Aim) -> None:
         super().__init__(schema, options._replace(exact=False), read)
-        self._options, self._aim = options, aim
+        self._options = options
+        self._aim = aim
         self._solved: dict[object, Solved] = {}
 
     @cached_property
@@ -47,7 +48,8 @@ class AimedOptimum(GameOptimum):
                 graph, _, self._needed = with_goal(own.graph, node, aim, options)
                 solved = Solved(schema, graph, options, Scoring(1))
             solved.is_limited, self._solved = own.is_limited, {key: solved}
-        solved, node = self._solved[key], node * (aim.goal is None)
+        solved = self._solved[key]
+        node = node * (aim.goal is None)
         return solved, node, solved.graph.offered(node, self._interpreter.moves(position))
 
     def _like(self, schema: Schema, options: Options) -> "AimedOptimum":

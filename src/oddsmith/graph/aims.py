@@ -45,7 +45,8 @@ class Aim(NamedTuple):
     @classmethod
     def read(cls, schema: Schema, words: str | None) -> "Aim | None":
         """Return the aim that a user has named, or None for the game's own."""
-        name, own = (words or "").strip().lower(), objective_of(schema).name
+        name = (words or "").strip().lower()
+        own = objective_of(schema).name
         threshold = _THRESHOLD.fullmatch(name)
         if name in ("", own):
             return None
@@ -98,7 +99,10 @@ class Guaranteed(Solved):
         self._sign = aim.sign
         self._gains = aim.gains(graph)
         self._sure = guarantees(graph.links, graph.kind_numbers, self._gains, options.progress)
-        self.is_limited, self.is_exact, self.is_settled, self.dead_end = False, True, True, None
+        self.is_limited = False
+        self.is_exact = True
+        self.is_settled = True
+        self.dead_end = None
         self.reached = np.logical_or.reduceat(np.diff(graph.edge_starts), graph.move_starts[:-1])
         self.answer = SweepResult(None, None, self._sure.choices, self.reached, np.array([-1]))
 
@@ -132,9 +136,11 @@ class WithGoal(NamedTuple):
 def with_goal(graph: Graph, root: int, aim: Aim, options: Options) -> WithGoal:
     """Return the game of reaching the goal from a position."""
     assert aim.goal is not None
-    gains, count = aim.gains(graph), len(graph.positions)
+    gains = aim.gains(graph)
+    count = len(graph.positions)
     scale = lcm(*(gain.denominator for gain in gains))
-    goal, bound = ceil(aim.sign * aim.goal * scale), _LARGEST_KEY // (2 * count)
+    goal = ceil(aim.sign * aim.goal * scale)
+    bound = _LARGEST_KEY // (2 * count)
     if abs(goal) > bound or max(map(abs, gains)) * scale * count > bound:
         raise TooLarge("These totals are too finely divided to count. Gain in whole numbers.")
     steps = np.array([int(gain * scale) for gain in gains])[graph.kind_numbers]
@@ -151,14 +157,19 @@ def with_goal(graph: Graph, root: int, aim: Aim, options: Options) -> WithGoal:
             "The total can both rise and fall without end, so there are endless totals to plan "
             "for. Keep it in a field with a limit, and call win() on reaching the goal."
         )
-    least, most = least.astype(np.int64), most.astype(np.int64) + 1
+    least = least.astype(np.int64)
+    most = most.astype(np.int64) + 1
 
     frontier = np.array([np.clip(goal, least[root], most[root]) * count + root])
-    numbers, levels, targets, wins = {frontier.item(): 0}, [], [], []
+    numbers = {frontier.item(): 0}
+    levels = []
+    targets = []
+    wins = []
     while len(frontier):
         needs, nodes = np.divmod(frontier, count)
         edges, sizes = graph.edges_of(nodes)
-        later, needs = graph.targets[edges], np.repeat(needs, sizes) - steps[edges]
+        later = graph.targets[edges]
+        needs = np.repeat(needs, sizes) - steps[edges]
         keys = needs.clip(least[later], most[later]) * count + later
         distinct, which = np.unique(keys[later >= 0], return_inverse=True)
         known = len(numbers)

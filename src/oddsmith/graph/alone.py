@@ -21,13 +21,17 @@ def solve_alone(loop: Loop, work: EliminationSpace, size: int, can_end: bool) ->
     """
     is_infinite = False
     for node in range(size):
-        work.ends[node], loop.policy[node] = 0, STOP
+        work.ends[node] = 0
+        loop.policy[node] = STOP
         for move in range(loop.move_starts[node], loop.move_starts[node + 1]):
             if loop.rewards[move] == inf:
-                work.ends[node], loop.policy[node], is_infinite = 1, move, True
+                work.ends[node] = 1
+                loop.policy[node] = move
+                is_infinite = True
     while not is_infinite:
         for node in range(size):
-            work.ends[node], loop.policy[node] = 0, STOP
+            work.ends[node] = 0
+            loop.policy[node] = STOP
         stuck = choose_ways_out(loop, work, size, 1) if can_end else size
         if stuck:
             stuck = _head_for_rest(loop, work, size)
@@ -49,7 +53,8 @@ def solve_alone(loop: Loop, work: EliminationSpace, size: int, can_end: bool) ->
 @helper
 def _head_for_rest(loop: Loop, work: EliminationSpace, size: int) -> int:
     """Steer positions that cannot finish to where they can rest. Return how many are doomed."""
-    ends, changed = work.ends, True
+    ends = work.ends
+    changed = True
     while changed:  # mark as 2 the positions that cannot rest
         changed = False
         for node in range(size):
@@ -72,13 +77,16 @@ def _head_for_rest(loop: Loop, work: EliminationSpace, size: int) -> int:
 @helper
 def _head_for_ends(loop: Loop, work: EliminationSpace, size: int) -> None:
     """Give the other positions moves that lead on to those marked in `ends`, and mark them too."""
-    ends, changed = work.ends, True
+    ends = work.ends
+    changed = True
     while changed:
         changed = False
         for node in range(size):
             for move in range(loop.move_starts[node], loop.move_starts[node + 1]):
                 if not ends[node] and loop.exits[move] >= 0 and leads_on(loop, ends, move, 0, 1):
-                    ends[node], loop.policy[node], changed = 1, move, True
+                    ends[node] = 1
+                    loop.policy[node] = move
+                    changed = True
 
 
 @helper
@@ -98,5 +106,6 @@ def resting_move(loop: Loop, node: int) -> int:
     best, gain = STOP, -inf
     for move in range(loop.move_starts[node], loop.move_starts[node + 1]):
         if loop.exits[move] >= 0 and advantage(loop, node, move, 0, 1) > gain:
-            best, gain = move, advantage(loop, node, move, 0, 1)
+            best = move
+            gain = advantage(loop, node, move, 0, 1)
     return best

@@ -21,7 +21,8 @@ class SavedArguments:
 
     def __init__(self, arguments: tuple[Any, ...], is_own: Callable[[str], bool]) -> None:
         self._contents = []
-        waiting, seen = list(arguments), set[int]()
+        waiting = list(arguments)
+        seen = set[int]()
         for thing in waiting:
             if isinstance(thing, _FIXED) or id(thing) in seen or len(seen) == _MOST_SAVED:
                 continue

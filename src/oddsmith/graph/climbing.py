@@ -63,17 +63,21 @@ def _climbed(
     interpreter: Interpreter, best: Position, height: Callable[[Position], float]
 ) -> Position | None:
     """Return the highest position that random play finds, unless that stops rising."""
-    chooser, deadline = Random(0), time.monotonic() + _SECONDS
-    position, since = best, 0
+    chooser = Random(0)
+    deadline = time.monotonic() + _SECONDS
+    position = best
+    since = 0
     with suppress(BadInput):  # the search will report the fault
         while since < _PATIENCE:
             if time.monotonic() > deadline or max(map(abs, best)) > LARGEST:
                 return best
-            move, since = chooser.choice(interpreter.moves(position)), since + 1
+            move = chooser.choice(interpreter.moves(position))
+            since = since + 1
             after = interpreter.sample(position, move, chooser)[1]
             if not after or interpreter.is_past_limit(after) or since % _LONGEST_DETOUR == 0:
                 after = best
             if height(after) > height(best):
-                best, since = after, 0
+                best = after
+                since = 0
             position = after
     return None

@@ -151,14 +151,16 @@ def declared_column(name: str, annotation: Annotation, field: Field, players: in
             f"{name} has one number or choice for each player, and no list or set. For a hand of "
             f"two, write `first: Each[int]` and `second: Each[int]`, or keep a bit for each card."
         )
-    choices, default = _choices(name, annotation, field), field.default
+    choices = _choices(name, annotation, field)
+    default = field.default
     kind, length = _shape(name, annotation, field, players)
     if field.limit is not None and not (isinstance(field.limit, int) and field.limit > 0):
         raise BadInput(f"The limit of {name} must be a whole number above 0.")
     if field.limit is not None and choices:
         raise BadInput(f"{name} has choices, so it cannot grow, and needs no limit.")
 
-    is_set, is_left_out = annotation.container is set, type(default) is int and default == 0
+    is_set = annotation.container is set
+    is_left_out = type(default) is int and default == 0
     if is_set and (is_left_out or isinstance(default, Collection)):
         default = set() if is_left_out else set(default)
     elif kind == POOL and is_left_out:
@@ -209,7 +211,8 @@ def _shape(name: str, annotation: Annotation, field: Field, players: int) -> tup
 
 def _choices(name: str, annotation: Annotation, field: Field) -> Choices | None:
     """Return what a field or its entries can be, unless that is any whole number."""
-    is_set, first = annotation.container is set, _first(field.default)
+    is_set = annotation.container is set
+    first = _first(field.default)
     given = annotation.choices if field.choices is None else field.choices
     if given is None and annotation.entry is None and isinstance(first, Enum):
         given = None if isinstance(first, int) and annotation.container else type(first)

@@ -41,12 +41,18 @@ def find_components(links: Links, found: Components, path: Array, cursors: Array
     Until a position's component is complete, `places` holds minus the earliest visit that it
     reaches, and it waits at the end of `order`. Then it holds 1, until the search is over.
     """
-    order, places, count = found.order, found.places, len(found.order)
-    depth, visits, done, waiting = 0, 1, 0, count
+    order = found.order
+    places = found.places
+    count = len(found.order)
+    depth = 0
+    visits = 1
+    done = 0
+    waiting = count
     path[0], cursors[0], places[0] = 1, 0, -1
     while depth >= 0:
         # The path holds each position's number plus 1, negated once it is known to loop back.
-        node, edge = abs(path[depth]) - 1, cursors[depth]
+        node = abs(path[depth]) - 1
+        edge = cursors[depth]
         end = links.edge_starts[links.move_starts[node + 1]]
         while edge < end:
             target = links.targets[edge]
@@ -80,9 +86,12 @@ def find_components(links: Links, found: Components, path: Array, cursors: Array
 @inlined
 def _complete(links: Links, found: Components, waiting: int, done: int, size: int) -> None:
     """Move a component from the end of `order` to its front, earliest finished first."""
-    order, moves, edges = found.order, 0, 0
+    order = found.order
+    moves = 0
+    edges = 0
     for step in range(size // 2):
-        first, last = waiting + step, waiting + size - 1 - step
+        first = waiting + step
+        last = waiting + size - 1 - step
         order[first], order[last] = order[last], order[first]
     for step in range(size):
         node = order[done + step] = order[waiting + step]

@@ -36,7 +36,10 @@ class Exact:
     def __init__(
         self, graph: Graph, scoring: Scoring, answer: SweepResult, barred: Flags, progress: Progress
     ) -> None:
-        self._graph, self._answer, self._barred, self._progress = graph, answer, barred, progress
+        self._graph = graph
+        self._answer = answer
+        self._barred = barred
+        self._progress = progress
         self._seats = scoring.seats
         kinds = list(map(Kind._make, graph.kinds))
         self._chances = [fmpq(kind.chance, kind.chance_over) for kind in kinds]
@@ -86,7 +89,8 @@ class Exact:
 
         The values are the same where the only contender leads there surely, with no payoff.
         """
-        graph, choices = self._graph, self._answer.choices
+        graph = self._graph
+        choices = self._answer.choices
         same = np.append(np.arange(len(choices), dtype=np.int32), np.int32(END))
         is_plain = [
             c == 1 and not (t or any(p))
@@ -109,8 +113,11 @@ class Exact:
 
     def _solve(self, root: int) -> None:
         """Solve the positions that contenders lead to from `root`."""
-        nodes, numbers, options = [root], {root: 0}, list[dict[int, Outcomes]]()
-        starts, targets = [0], list[int]()
+        nodes = [root]
+        numbers = {root: 0}
+        options = list[dict[int, Outcomes]]()
+        starts = [0]
+        targets = list[int]()
         for node in nodes:
             options.append(
                 {m: self._outcomes(m) for m in self._graph.moves(node) if self._contenders[m]}
@@ -128,7 +135,8 @@ class Exact:
             np.array(starts, np.int32),
             np.array(targets, np.int32),
         )
-        found, component = components_of(links, self._progress), dict[int, dict[int, Outcomes]]()
+        found = components_of(links, self._progress)
+        component = dict[int, dict[int, Outcomes]]()
         for place, (number, is_last) in enumerate(
             zip(found.order.tolist(), found.is_last.tolist(), strict=True)
         ):
@@ -155,11 +163,9 @@ class Exact:
         for move, outcomes in options.items():
             values = [_ZERO] * self._seats
             for target, kind, times in outcomes:
-                chance, later, turns = (
-                    self._chances[kind] * times,
-                    self._values(target),
-                    self._turns[kind],
-                )
+                chance = self._chances[kind] * times
+                later = self._values(target)
+                turns = self._turns[kind]
                 for seat, payoff in enumerate(self._payoffs[kind]):
                     values[seat] += chance * (payoff + later[seat - turns])
             if not best or (values[0], move == chosen) > (best[0], False):
@@ -171,7 +177,8 @@ class Exact:
 
         Outside values are scaled to whole numbers, so that inside, only short denominators meet.
         """
-        seats, places = self._seats, {node: place for place, node in enumerate(component)}
+        seats = self._seats
+        places = {node: place for place, node in enumerate(component)}
         every = (
             outcome
             for options in component.values()
@@ -184,19 +191,19 @@ class Exact:
         )
         whole = {node: [v.p * (scale // v.q) for v in values] for node, values in outside.items()}
 
-        loop, moves = (
-            Loop([0], [0], [], [], [], [], [], [_ZERO] * (len(places) * seats), []),
-            list[int](),
-        )
+        loop = Loop([0], [0], [], [], [], [], [], [_ZERO] * (len(places) * seats), [])
+        moves = list[int]()
         for node, options in component.items():
             chosen = self._answer.choices.item(node)
             loop.policy.extend(
                 [len(moves) + list(options).index(chosen) if chosen in options else STOP] * seats
             )
             for move, outcomes in options.items():
-                exit_chance, rewards = _ZERO, [_ZERO] * seats
+                exit_chance = _ZERO
+                rewards = [_ZERO] * seats
                 for target, kind, times in outcomes:
-                    chance, turns = self._chances[kind] * times, self._turns[kind]
+                    chance = self._chances[kind] * times
+                    turns = self._turns[kind]
                     if target in places:
                         loop.targets.append(places[target])
                         loop.chances.append(chance)

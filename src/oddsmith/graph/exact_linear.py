@@ -53,7 +53,9 @@ def _equations(loop: Loop, work: EliminationSpace, size: int, seats: int) -> dic
     """Return each unknown's row. Of two seats, the second's value is minus the first's."""
     rows = {}
     for unknown in range(0, size * seats, 2 if seats == 2 else 1):
-        move, seat, row = loop.policy[unknown], unknown % seats, defaultdict[int, fmpq](fmpq)
+        move = loop.policy[unknown]
+        seat = unknown % seats
+        row = defaultdict[int, fmpq](fmpq)
         if move != STOP and work.ends[unknown]:
             row[CONSTANT] = loop.rewards[move * seats + seat]
             for edge in range(loop.edge_starts[move], loop.edge_starts[move + 1]):
@@ -95,7 +97,8 @@ def _eliminate(rows: dict[int, Row], most_fill: float, products: float) -> dict[
     def fill(unknown: int) -> int:
         return len(users[unknown]) * len(rows[unknown])
 
-    queue, eliminated = sorted((fill(unknown), unknown) for unknown in rows), {}
+    queue = sorted((fill(unknown), unknown) for unknown in rows)
+    eliminated = {}
     while queue and queue[0][0] <= min(most_fill, products):
         expected, unknown = heapq.heappop(queue)
         if unknown not in rows or fill(unknown) != expected:

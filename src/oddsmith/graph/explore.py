@@ -53,16 +53,20 @@ class Search:
     def __init__(
         self, interpreter: Interpreter, root: Position, most: int, progress: Progress
     ) -> None:
-        self.interpreter, self.most, self.progress = interpreter, most, progress
-        self.positions, self._numbers = [root], {root: 0}
+        self.interpreter = interpreter
+        self.most = most
+        self.progress = progress
+        self.positions = [root]
+        self._numbers = {root: 0}
         self._kinds: dict[tuple[int, ...], int] = {}
-        self._move_starts, self._edge_starts = array("i", [0]), array("i", [0])
-        self._targets, self._kind_numbers = array("i"), array("i")
-        self._reported, self._watch = (
-            time.monotonic(),
-            SearchMonitor(interpreter.schema, most == MOST_POSITIONS),
-        )
-        self._before, self._estimated_outcomes = Snapshot(interpreter), 0.0
+        self._move_starts = array("i", [0])
+        self._edge_starts = array("i", [0])
+        self._targets = array("i")
+        self._kind_numbers = array("i")
+        self._reported = time.monotonic()
+        self._watch = SearchMonitor(interpreter.schema, most == MOST_POSITIONS)
+        self._before = Snapshot(interpreter)
+        self._estimated_outcomes = 0.0
         self._exceeded = 0  # the game is known to have more outcomes than this
 
     def is_tiny(self) -> bool:
@@ -140,7 +144,8 @@ class Search:
 
     def _expand(self, node: int, most: int) -> bool:
         """Add a position's moves, or return false if they have more than so many outcomes."""
-        position, played = self.positions[node], []
+        position = self.positions[node]
+        played = []
         for move in self.interpreter.moves(position):
             played.append(self.interpreter.outcomes(position, move, most + 1))
             most -= len(played[-1])
@@ -226,7 +231,8 @@ def _is_as_found(graph: Graph, interpreter: Interpreter, node: int, most: int = 
 
 def _compare(interpreter: Interpreter, graph: Graph) -> None:
     """Replay some positions in Python, and raise `Uncompilable` if the compiled graph differs."""
-    count, most = len(graph.positions), max(_CHECKED_OUTCOMES, len(graph.targets) // 5000)
+    count = len(graph.positions)
+    most = max(_CHECKED_OUTCOMES, len(graph.targets) // 5000)
     checked = 0
     widest = int(np.diff(graph.edge_starts[graph.move_starts]).argmax())
     for node in dict.fromkeys(

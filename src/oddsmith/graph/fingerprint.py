@@ -71,9 +71,11 @@ def fingerprint(schema: Schema) -> str | None:
 
 class _Digest:
     def __init__(self, schema: Schema) -> None:
-        self.hash, self._is_own = hashlib.sha256(), schema.scan.is_own
+        self.hash = hashlib.sha256()
+        self._is_own = schema.scan.is_own
         self._seen: dict[int, tuple[int, Any]] = {}
-        self._names, self._modules = set[str](), list[ModuleType]()
+        self._names = set[str]()
+        self._modules = list[ModuleType]()
 
     def _write(self, *parts: object) -> None:
         self.hash.update(repr(parts).encode(errors="surrogatepass"))
@@ -148,7 +150,8 @@ class _Digest:
         return [code.co_code, code.co_exceptiontable, code.co_consts, counts, names]
 
     def _of_function(self, function: FunctionType) -> list[Any]:
-        outer, named = vars(builtins) | outer_names(function), dict[str, Any]()
+        outer = vars(builtins) | outer_names(function)
+        named = dict[str, Any]()
         for code in codes_within(function.__code__):
             instructions = [
                 each for each in dis.get_instructions(code) if each.opname != "EXTENDED_ARG"

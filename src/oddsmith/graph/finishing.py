@@ -40,7 +40,8 @@ class _Search(NamedTuple):
 
 def finishing_of(graph: Graph, answer: SweepResult, progress: Progress) -> Finishing:
     """Return how a solved game can be finished. A move of infinite worth is left as it is."""
-    count, sizes = len(graph.positions), np.diff(graph.edge_starts)
+    count = len(graph.positions)
+    sizes = np.diff(graph.edge_starts)
     owners = np.repeat(np.arange(count), np.diff(graph.move_starts))
     moves = np.repeat(np.arange(len(owners)), sizes)
     targets = np.where(graph.targets == END, count, graph.targets)
@@ -61,7 +62,8 @@ def finishing_of(graph: Graph, answer: SweepResult, progress: Progress) -> Finis
     )
     run_kernel(_find_sure, (search,), len(targets), progress)
 
-    is_sure, can_end = search.is_sure > 0, np.append(answer.can_end > 0, True)
+    is_sure = search.is_sure > 0
+    can_end = np.append(answer.can_end > 0, True)
     risks = is_sure[owners] & has_outcome(~is_sure[targets])
     gives_up = can_end[owners] & (sizes > 0) & ~has_outcome(can_end[targets])
     is_infinite = has_outcome(np.isinf(np.append(answer.values, 0))[targets])
@@ -70,9 +72,11 @@ def finishing_of(graph: Graph, answer: SweepResult, progress: Progress) -> Finis
 
 def _find_sure(search: _Search) -> None:
     """Drop the positions from which safe moves cannot end the game, until there are none."""
-    end, stack = len(search.seen) - 1, search.stack
+    end = len(search.seen) - 1
+    stack = search.stack
     for round_ in range(1, end + 2):
-        stack[0], height = end, 1
+        stack[0] = end
+        height = 1
         while height:
             height -= 1
             node = stack[height]
@@ -84,7 +88,8 @@ def _find_sure(search: _Search) -> None:
 
         for node in range(end):
             if search.is_sure[node] and search.seen[node] != round_:
-                search.is_sure[node], stack[height] = 0, node
+                search.is_sure[node] = 0
+                stack[height] = node
                 height += 1
         if not height:
             return
@@ -97,5 +102,6 @@ def _find_sure(search: _Search) -> None:
                 search.safe_counts[owner] -= search.is_safe[move]
                 search.is_safe[move] = 0
                 if search.is_sure[owner] and not search.safe_counts[owner]:
-                    search.is_sure[owner], stack[height] = 0, owner
+                    search.is_sure[owner] = 0
+                    stack[height] = owner
                     height += 1

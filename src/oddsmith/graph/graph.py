@@ -148,7 +148,8 @@ class OverBudget(Exception):
 
 def too_many(schema: Schema, positions: NDArray[np.int64], why: str) -> TooManyPositions:
     """Return the error for a search that had to stop, naming the field that grew the most."""
-    early, growth = positions[: len(positions) // 2 + 1], {}
+    early = positions[: len(positions) // 2 + 1]
+    growth = {}
     for column in schema.columns:
         part = slice(column.start, column.start + column.length + (column.kind == POOL))
         before, after = (

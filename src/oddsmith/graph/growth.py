@@ -35,7 +35,8 @@ class _Linear:
     """The number `start + slope * t`, for every whole `t` from 0 up. The slope is never 0."""
 
     def __init__(self, start: int, slope: int) -> None:
-        self.start, self.slope = start, slope
+        self.start = start
+        self.slope = slope
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
@@ -154,8 +155,10 @@ class GrowthCheck:
     """Looks for a proof now and then during a search, in a small share of its time."""
 
     def __init__(self, schema: Schema) -> None:
-        self._schema, self._chooser = schema, Random(0)
-        self._began, self._wait = time.monotonic(), _FIRST_TRY
+        self._schema = schema
+        self._chooser = Random(0)
+        self._began = time.monotonic()
+        self._wait = _FIRST_TRY
 
     def __call__(self, found: Any) -> None:
         """Raise `TooLarge` if play from the latest positions `found` grows a field for ever."""
@@ -164,7 +167,8 @@ class GrowthCheck:
             return
         self._wait, deadline = 1.5 * elapsed, self._began + elapsed * (1 + _SHARE)
         with LOCK:
-            plain, linear = Interpreter(self._schema), _LinearInterpreter(self._schema)
+            plain = Interpreter(self._schema)
+            linear = _LinearInterpreter(self._schema)
             before = Snapshot(linear)
             try:
                 while True:
@@ -190,7 +194,8 @@ class GrowthCheck:
             for _ in range(_LONGEST_WALK):
                 moves = plain.moves(position)
                 for _ in range(_TRIES_A_MOVE):
-                    move, seed = self._chooser.choice(moves), self._chooser.getrandbits(32)
+                    move = self._chooser.choice(moves)
+                    seed = self._chooser.getrandbits(32)
                     _, after = plain.sample(position, move, Random(seed))
                     if after and not plain.is_past_limit(after):
                         yield _WalkStep(move, seed, position := after)

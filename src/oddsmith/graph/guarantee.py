@@ -48,7 +48,8 @@ def guarantees(
     links: Links, kind_numbers: Array, gains: list[Fraction], progress: Progress
 ) -> Guarantees:
     """Return the guarantees of a graph, with `gains` by kind of outcome."""
-    count, scale = len(links.move_starts) - 1, lcm(*(gain.denominator for gain in gains))
+    count = len(links.move_starts) - 1
+    scale = lcm(*(gain.denominator for gain in gains))
     is_whole = max(map(abs, gains)) * scale * count < _FLOATS_HOLD
     found = components_of(links, progress)
     by_outcome: Any = np.array([float(gain * scale) for gain in gains] if is_whole else gains)[
@@ -81,19 +82,30 @@ def _find_guarantees(links: Links, found: Components, sure: _Sure) -> None:
 def _solve_component(links: Links, found: Components, sure: _Sure, first: int, end: int) -> None:
     """Lower the upper bounds until moves that also lead out of the component can meet them."""
     zero = sure.values[-1]
-    rise, fall, lowest, highest, is_loop, has_exit = zero, zero, zero, zero, False, False
+    rise = zero
+    fall = zero
+    lowest = zero
+    highest = zero
+    is_loop = False
+    has_exit = False
     edges = 0
     for place in range(first, end):
         node = found.order[place]
         moves = links.move_starts[node], links.move_starts[node + 1]
         for edge in range(links.edge_starts[moves[0]], links.edge_starts[moves[1]]):
-            target, gain, edges = links.targets[edge], sure.gains[edge], edges + 1
+            target = links.targets[edge]
+            gain = sure.gains[edge]
+            edges = edges + 1
             if target >= 0 and found.places[target] >= first:
-                rise, fall, is_loop = max(rise, gain), min(fall, gain), True
+                rise = max(rise, gain)
+                fall = min(fall, gain)
+                is_loop = True
                 continue
-            has_exit, worth = True, gain + sure.values[target]
+            has_exit = True
+            worth = gain + sure.values[target]
             if abs(worth) < inf:
-                lowest, highest = min(lowest, worth), max(highest, worth)
+                lowest = min(lowest, worth)
+                highest = max(highest, worth)
     if not has_exit:
         return
     # A total beyond these takes a loop that can be gone round again and again.
@@ -130,14 +142,18 @@ def _raise_values(
     for place in range(first, end):
         node = found.order[place]
         for move in range(links.move_starts[node], links.move_starts[node + 1]):
-            worst, onward = sure.uppers[node], -inf
+            worst = sure.uppers[node]
+            onward = -inf
             for edge in range(links.edge_starts[move], links.edge_starts[move + 1]):
-                target, gain = links.targets[edge], sure.gains[edge]
+                target = links.targets[edge]
+                gain = sure.gains[edge]
                 # A loss that nothing wins back must lead on, or luck could repeat it at will.
                 may_loop = target >= 0 and found.places[target] >= first and (can_rise or gain >= 0)
                 worst = min(worst, gain + (sure.uppers if may_loop else sure.values)[target])
                 onward = max(onward, gain + sure.values[target])
             value = min(worst, onward)
             if value > sure.values[node] and value >= floor:
-                sure.values[node], sure.choices[node], has_risen = value, move, True
+                sure.values[node] = value
+                sure.choices[node] = move
+                has_risen = True
     return has_risen

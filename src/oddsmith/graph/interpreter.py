@@ -95,7 +95,9 @@ class Interpreter:
         self._limited = [c for c in schema.columns if c.limit < LARGEST]
         game._each = [c.name for c in self._lists if c.kind == EACH]
         game._lists = [*game._each, *(c.name for c in self._lists if c.kind != EACH)]
-        game._steps, game._seat, game._taped = schema.steps, 0, 0
+        game._steps = schema.steps
+        game._seat = 0
+        game._taped = 0
         game._seat_is_hidden = schema.players > 1 and not schema.scan.reads_seat
         game._tape, game._ways = [0] * MOST_THROWS, [0] * MOST_THROWS
         self._fixed = {n: v for n, v in vars(schema.game).items() if isinstance(v, _COMPARED)}
@@ -129,7 +131,9 @@ class Interpreter:
 
     def outcomes(self, position: Position, move: GameMove, most: int = LARGEST) -> list[Outcome]:
         """Return every way that a move can turn out, or the first `most` of them."""
-        game, outcomes, saved = self.game, list[Outcome](), self._saved(move)
+        game = self.game
+        outcomes = list[Outcome]()
+        saved = self._saved(move)
         game._taped = 0
         with self._blaming(position, move):
             outcomes.append(self._play(position, move, saved))
@@ -142,7 +146,9 @@ class Interpreter:
 
     def finals(self, position: Position, move: GameMove, column: Column) -> list[tuple[int, Any]]:
         """Return for each outcome the turns passed and a field's value, even if the game ends."""
-        game, found, saved = self.game, list[tuple[int, Any]](), self._saved(move)
+        game = self.game
+        found = list[tuple[int, Any]]()
+        saved = self._saved(move)
         game._taped = 0
         with self._blaming(position, move):
             while not found or game._turn_tape():
@@ -194,7 +200,10 @@ class Interpreter:
         The product of the ways of a random outcome's throws is, on average, the number of outcomes
         (Knuth's estimate). Capped, its mean is all but sure to stay under three times that.
         """
-        sampler, chooser, total, afters = Interpreter(self.schema), Random(0), 0, []
+        sampler = Interpreter(self.schema)
+        chooser = Random(0)
+        total = 0
+        afters = []
         sampler.play_as(_OneDrawAPool)
         for _ in range(_SAMPLES):
             afters.append(sampler.sample(position, move, chooser)[1])
@@ -344,7 +353,8 @@ class Interpreter:
         self, position: Position, move: GameMove, what: str
     ) -> tuple[list[Line], str]:
         """Replay an outcome, and return the line that made a field invalid, with the message."""
-        sound, complaint = [line_of(move.method)], [what]
+        sound = [line_of(move.method)]
+        complaint = [what]
 
         def watch(frame: FrameType) -> None:
             try:

@@ -76,9 +76,12 @@ def count_endless(loop: Loop, work: EliminationSpace, size: int, seats: int) -> 
     count = size * seats
     for unknown in range(count):
         work.ends[unknown] = 0
-    endless, before, sweeps = count, count + 1, 0
+    endless = count
+    before = count + 1
+    sweeps = 0
     while 0 < endless < before:
-        before, sweeps = endless, sweeps + 1
+        before = endless
+        sweeps = sweeps + 1
         for step in range(count):
             unknown = step if sweeps % 2 else count - 1 - step
             seat = unknown % seats if seats > 1 else 0
@@ -113,25 +116,34 @@ def _eliminate(loop: Loop, work: EliminationSpace, size: int, seats: int) -> boo
     weights, in_row, columns, earlier = work.weights, work.in_row, work.columns, work.earlier
     for row in range(size * seats):
         in_row[row] = 0
-    used, effort = 0, -work.state[ROOM]
+    used = 0
+    effort = -work.state[ROOM]
     for row in range(size * seats):
-        move, seat = loop.policy[row], row % seats if seats > 1 else 0
+        move = loop.policy[row]
+        seat = row % seats if seats > 1 else 0
         start = work.row_starts[row] = used
         if move == STOP or not work.ends[row]:
             work.constants[row], work.exits[row], work.lowest[row] = 0, 1, size * seats
             continue
-        constant, leaves, pending = loop.rewards[move * seats + seat], loop.exits[move], 0
+        constant = loop.rewards[move * seats + seat]
+        leaves = loop.exits[move]
+        pending = 0
         edge, last_edge = loop.edge_starts[move], loop.edge_starts[move + 1]
         while edge < last_edge or pending:
             if edge < last_edge:
-                column, weight = unknown_of(loop, edge, seat, seats), loop.chances[edge]
+                column = unknown_of(loop, edge, seat, seats)
+                weight = loop.chances[edge]
                 edge += 1
             else:  # the lowest first, or a row could be needed again
                 first = 0
                 for place in range(1, pending):
                     first = place if earlier[place] < earlier[first] else first
-                column, effort, pending = earlier[first], effort + pending, pending - 1
-                weight, earlier[first], in_row[column] = weights[column], earlier[pending], 0
+                column = earlier[first]
+                effort = effort + pending
+                pending = pending - 1
+                weight = weights[column]
+                earlier[first] = earlier[pending]
+                in_row[column] = 0
 
             # A row that holds only later unknowns can go in at once.
             substitutes = column < row and (edge == last_edge or work.lowest[column] >= row)
@@ -155,9 +167,11 @@ def _eliminate(loop: Loop, work: EliminationSpace, size: int, seats: int) -> boo
                     else:
                         columns[used], used = at, used + 1
 
-        pivot, lowest = leaves, size * seats
+        pivot = leaves
+        lowest = size * seats
         for entry in range(start, used):
-            pivot, lowest = pivot + weights[columns[entry]], min(lowest, columns[entry])
+            pivot = pivot + weights[columns[entry]]
+            lowest = min(lowest, columns[entry])
         if not pivot:  # so rare an exit that a float cannot hold it
             pivot = 1
         for entry in range(start, used):

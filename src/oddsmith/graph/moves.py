@@ -23,7 +23,8 @@ class GameMove(str):
         if len(said) > 1 and len(names := argument_names(method)) == len(said):
             said = [f"{name}={words}" for name, words in zip(names, said, strict=True)]
         move = super().__new__(cls, f"{method.__name__} {', '.join(said)}".rstrip())
-        move.method, move.arguments = method, arguments
+        move.method = method
+        move.arguments = arguments
         move.is_mutable = bool(arguments) and is_mutable(arguments)
         return move
 
@@ -37,7 +38,8 @@ class GameMove(str):
 
     def is_called(self, words: object) -> bool:
         """Return whether some words are this move's, with or without its arguments' names."""
-        name, given = self.method.__name__, plain_words(words)
+        name = self.method.__name__
+        given = plain_words(words)
         spellings = (
             self,
             self.brief,

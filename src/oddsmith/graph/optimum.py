@@ -28,7 +28,9 @@ class GameOptimum:
     """The best play of a `Game` for its own objective. It meets the `Optimum` protocol."""
 
     def __init__(self, schema: Schema, options: Options, read: Reader) -> None:
-        self._schema, self._options, self._read = schema, options, read
+        self._schema = schema
+        self._options = options
+        self._read = read
         self._interpreter = Interpreter(schema)
         self.solutions = Solutions(self._interpreter, options)
 
@@ -133,7 +135,8 @@ class GameOptimum:
 
     def rows(self, start: Position, fields: Mapping[str, Any]) -> Iterator[tuple[Row, float]]:
         """Yield the decisions that can follow `start` and have these fields, in order."""
-        given, columns = self._read(fields), self._schema.columns
+        given = self._read(fields)
+        columns = self._schema.columns
         wanted = {
             place: entry
             for column in columns
@@ -159,9 +162,11 @@ class GameOptimum:
         for node in map(int, nodes):
             position = solved.graph.position(node)
             move = self._interpreter.moves(position)[solved.choice(node) or 0]
-            value, error = solved.value(node), 0.0
+            value = solved.value(node)
+            error = 0.0
             if not self._options.exact:
-                value, error = float(value), solved.error(node)
+                value = float(value)
+                error = solved.error(node)
             yield Row(self._fields(position), move, value), error
 
     def _without_graph(self, start: Position) -> Lookahead | None:

@@ -38,7 +38,8 @@ class Snapshot:
         """Return whether a place is a cache, or a dictionary whose entries were only added to."""
         if place.kind != TABLE:
             return place.kind == CACHE
-        before, now = self._contents[place], place.read()
+        before = self._contents[place]
+        now = place.read()
         return len(now) > len(before) and all(map(is_, before, now))
 
     def restore(self, keep_caches: bool = False) -> None:

@@ -107,7 +107,8 @@ def of_class(kind: type) -> Place:
         return {name: value for name, value in vars(kind).items() if not name.startswith("__")}
 
     def write(contents: tuple[Any, ...]) -> None:
-        before, now = _unflattened(contents), own_attributes()
+        before = _unflattened(contents)
+        now = own_attributes()
         for name in now.keys() - before.keys():
             delattr(kind, name)
         for name, value in before.items():

@@ -43,12 +43,17 @@ def advantage(loop: Loop, node: int, move: int, seat: int, seats: int) -> Number
 def choose_ways_out(loop: Loop, work: EliminationSpace, size: int, seats: int) -> int:
     """Choose moves that leave the component in the end. Return how many positions have none."""
     for unknown in range(size * seats):
-        work.ends[unknown], loop.policy[unknown] = 0, STOP
-    stuck, before, sweeps = size, size + 1, 0
+        work.ends[unknown] = 0
+        loop.policy[unknown] = STOP
+    stuck = size
+    before = size + 1
+    sweeps = 0
     while 0 < stuck < before:
-        before, sweeps = stuck, sweeps + 1
+        before = stuck
+        sweeps = sweeps + 1
         for step in range(size):
-            node, best = step if sweeps % 2 else size - 1 - step, STOP
+            node = step if sweeps % 2 else size - 1 - step
+            best = STOP
             if work.ends[node * seats]:
                 continue
             for move in range(loop.move_starts[node], loop.move_starts[node + 1]):
@@ -57,7 +62,8 @@ def choose_ways_out(loop: Loop, work: EliminationSpace, size: int, seats: int) -
             if best != STOP:
                 stuck -= 1
                 for unknown in range(node * seats, node * seats + seats):
-                    work.ends[unknown], loop.policy[unknown] = 1, best
+                    work.ends[unknown] = 1
+                    loop.policy[unknown] = best
     return stuck
 
 
@@ -88,7 +94,8 @@ def iterate(
     that only through a loop that gains for ever, or through rounding.
     """
     is_game = together and seats > 1
-    endless, raised = count_endless(loop, work, size, seats), 0
+    endless = count_endless(loop, work, size, seats)
+    raised = 0
     for round_ in range(_MOST_ROUNDS if seats < 3 else _MOST_ROUNDS_OF_MANY):
         evaluate(loop, work, size, seats)
         for unknown in range(size * seats):
@@ -162,12 +169,16 @@ def _stall(loop: Loop, work: EliminationSpace, size: int, floor: Number) -> bool
 
     No single move shows that gain, since stalling once only puts off the same value.
     """
-    ends, stuck, before, sweeps = work.ends, size, size + 1, 0
+    ends = work.ends
+    stuck = size
+    before = size + 1
+    sweeps = 0
     for node in range(size):
         ends[2 * node] = ends[2 * node + 1] = abs(loop.values[2 * node]) <= floor
         stuck -= ends[2 * node]
     while 0 < stuck < before:
-        before, sweeps = stuck, sweeps + 1
+        before = stuck
+        sweeps = sweeps + 1
         for step in range(size):
             node = step if sweeps % 2 else size - 1 - step
             if not ends[2 * node] and _stalling_move(loop, work, node) == STOP:

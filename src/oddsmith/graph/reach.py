@@ -20,7 +20,9 @@ MUTATORS |= {"add", "discard", "update", "subtract", "setdefault", "popitem", "p
 
 def names_reached(code: CodeType, outer: Mapping[str, Any], game: type) -> set[str]:
     """Return the names that some code uses, and those of the helpers and methods that it names."""
-    names, todo, seen = set[str](), [(code, outer)], set[FunctionType]()
+    names = set[str]()
+    todo = [(code, outer)]
+    seen = set[FunctionType]()
     for each, around in todo:
         own = {name for part in codes_within(each) for name in (*part.co_names, *part.co_freevars)}
         names |= own | marks_of(each)

@@ -59,7 +59,8 @@ def check_random_games(schema: Schema) -> None:
     """Refuse a game that a few random games show to use state or chance from outside."""
     with LOCK:
         interpreter = Interpreter(schema)
-        before, results = Snapshot(interpreter), dict[Play, Replayed]()
+        before = Snapshot(interpreter)
+        results = dict[Play, Replayed]()
         _walk(interpreter, results, _SHORT_WALK)
         changed = [place for place in before.changed() if place.kind != CHANCE]
         is_suspect = not all(map(before.is_like_a_cache, changed))
@@ -71,7 +72,8 @@ def check_random_games(schema: Schema) -> None:
 
 def check_set_up(schema: Schema) -> None:
     """Refuse a game whose `__init__` or whose fields' defaults come out differently each time."""
-    game, ran = schema.game, list[Line]()
+    game = schema.game
+    ran = list[Line]()
 
     def made() -> list[Any]:
         other = type(game)(**{name: getattr(game, name) for name in rules_of(type(game))})
@@ -108,7 +110,9 @@ def check_positions(
         changed = before.changed()
         if not changed:
             return
-        after, schema, chooser = Snapshot(interpreter), interpreter.schema, Random(0)
+        after = Snapshot(interpreter)
+        schema = interpreter.schema
+        chooser = Random(0)
         whole = list(map(Play, found))
         single = [Play(chooser.choice(found), seed) for seed in range(_SAMPLED + len(found) // 10)]
         # The search serves as the first pass, which saves playing everything once more.
@@ -212,7 +216,8 @@ def _changing_lines(schema: Schema, plays: list[Play], of_chance: bool) -> dict[
     interpreter = Interpreter(schema)
     before = Snapshot(interpreter)
     watched = [place for place in before.places if (place.kind == CHANCE) == of_chance]
-    found, last_line = dict[Place, Line](), ("", 0)
+    found = dict[Place, Line]()
+    last_line = ("", 0)
 
     def watch(frame: FrameType) -> None:
         nonlocal last_line
@@ -224,7 +229,8 @@ def _changing_lines(schema: Schema, plays: list[Play], of_chance: bool) -> dict[
         last_line = frame.f_code.co_filename, frame.f_lineno
 
     # Watching every line is slow, so first find the plays that change anything.
-    changing, unchanged = [], list(watched)
+    changing = []
+    unchanged = list(watched)
     for play in plays:
         _result(interpreter, play)
         if changed := set(filter(before.has_changed, unchanged)):

@@ -26,7 +26,8 @@ class GameRules:
     """A game written as a class. It meets the `Rules` protocol."""
 
     def __init__(self, game: Game, schema: Schema | None = None) -> None:
-        self.game, self.schema = game, schema or Schema(copy.copy(game))
+        self.game = game
+        self.schema = schema or Schema(copy.copy(game))
         self.name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", type(game).__name__)
         self.players = game.players
         self.fields = [column.name for column in self.schema.columns]
@@ -68,7 +69,8 @@ class GameRules:
     def _openings(self) -> list[Position]:
         """The decisions at which play can begin. Steps that come before them are played out."""
         first = self.schema.first_position()
-        found, seen = [first], {first}
+        found = [first]
+        seen = {first}
         for position in found:
             if position[0] != DECISION and len(found) < 10_000:
                 (step,) = self._interpreter.moves(position)

@@ -61,7 +61,8 @@ class Schema:
     """A game's declarations, checked, with its rules filled in and its limits times `stretch`."""
 
     def __init__(self, game: Game, stretch: int = 1) -> None:
-        self.game, self._stretch = game, stretch
+        self.game = game
+        self._stretch = stretch
         self.players = game.players
         defined = members(type(game))
         if not isinstance(self.players, int) or not 1 <= self.players <= MOST_PLAYERS:
@@ -96,7 +97,8 @@ class Schema:
         if not file:
             try:
                 kind = type(self.game)
-                file, line = inspect.getsourcefile(kind) or "", inspect.getsourcelines(kind)[1]
+                file = inspect.getsourcefile(kind) or ""
+                line = inspect.getsourcelines(kind)[1]
             except (OSError, TypeError):
                 return LocatedError(f"{type(self.game).__name__}: {message}")
         return LocatedError(f"{file}, line {line}: {message}")
@@ -157,7 +159,8 @@ class Schema:
         ]
         if self.scan.reads_seat and self.players > 1:
             columns.append(Column("seat", NUMBER, 0, 1, LARGEST, 0))
-        start, placed = 1, {}
+        start = 1
+        placed = {}
         for column in sorted(columns, key=lambda column: column.kind != NUMBER):
             placed[column.name] = column._replace(start=start)
             start += column.length + (column.kind == POOL)

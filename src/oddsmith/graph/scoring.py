@@ -38,7 +38,8 @@ class Scoring(NamedTuple):
         More is always better, so a total to be minimised is negated. A share of the win is given
         less an equal share, so that a draw is worth 0.
         """
-        seats, winners = self.seats, kind.winners
+        seats = self.seats
+        winners = kind.winners
         if seats == 1:
             gain = kind.gain + kind.gain_over * (winners == 1)
             return [(-gain if self.minimize else gain, kind.gain_over)]
@@ -78,7 +79,9 @@ def _calls_gain(schema: Schema) -> bool:
     )
     if not (has_own or "players" in scan.attributes | rules_of(type(schema.game)).keys()):
         return True
-    interpreter, chooser, calls = Interpreter(schema), Random(0), list[object]()
+    interpreter = Interpreter(schema)
+    chooser = Random(0)
+    calls = list[object]()
     interpreter.play_as(Game, gain=lambda *given, **named: calls.append(given))
     position = first = schema.first_position()
     with suppress(BadInput):  # the search will report the fault

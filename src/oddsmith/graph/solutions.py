@@ -33,8 +33,11 @@ class Solutions:
     """
 
     def __init__(self, interpreter: Interpreter, options: Options) -> None:
-        self._interpreter, self._schema, self._options = interpreter, interpreter.schema, options
-        self.graphs, self.stored = list[Solved](), list[Lookahead]()
+        self._interpreter = interpreter
+        self._schema = interpreter.schema
+        self._options = options
+        self.graphs = list[Solved]()
+        self.stored = list[Lookahead]()
         self._needs_graph = bool(options.exact or options.max_positions or options.compile is False)
         self._routes_for: dict[str | None, Routes] = {}
         self._latest: tuple[Position, Solved, int, dict[GameMove, int]] | None = None

@@ -58,7 +58,9 @@ def solve_graph(
 
 def solve_problem(problem: Problem, progress: Progress) -> SweepResult:
     """Return each position's value, error and best move, for a graph given in floats."""
-    links, seats, count = problem.links, problem.seats, len(problem.links.move_starts) - 1
+    links = problem.links
+    seats = problem.seats
+    count = len(problem.links.move_starts) - 1
     found = components_of(links, progress)
     size, moves, edges, total = found.largest.tolist()
     unknowns = size * max(seats, 2)

@@ -38,7 +38,9 @@ class Solved:
         self, schema: Schema, graph: Graph, options: Options, scoring: Scoring | None = None
     ) -> None:
         """`scoring` takes the place of the game's own, for a graph that counts something else."""
-        self.graph, self._schema, self._progress = graph, schema, options.progress
+        self.graph = graph
+        self._schema = schema
+        self._progress = options.progress
         self.is_limited = graph.withdraw_moves_past_limits()
         if not any(map(graph.is_offered, graph.moves(0))):
             raise schema.fault(
@@ -76,7 +78,8 @@ class Solved:
             finishing = solve_graph(self.graph, self.scoring, self._progress, is_straying)
         if all(self.scoring.payoffs(Kind(*kind))[0][0] <= 0 for kind in self.graph.kinds):
             # With costs alone, the question is what it costs to finish.
-            self.answer, self.barred = finishing, is_straying
+            self.answer = finishing
+            self.barred = is_straying
             self._is_unanswered = (unchecked.can_end > 0) & ~is_sure & np.isfinite(finishing.values)
         else:
             # A dead end may be a trap, or an ending that was left unsaid. Only the author knows.
@@ -98,10 +101,12 @@ class Solved:
 
     def move_worths(self, moves: Numbers) -> Numbers:
         """Return what some moves are worth to their movers, in floats on the solver's scale."""
-        graph, kinds = self.graph, list(map(Kind._make, self.graph.kinds))
+        graph = self.graph
+        kinds = list(map(Kind._make, self.graph.kinds))
         sizes = np.diff(graph.edge_starts)[moves]
         edges = spans(graph.edge_starts[moves], sizes)
-        numbers, targets = graph.kind_numbers[edges], graph.targets[edges]
+        numbers = graph.kind_numbers[edges]
+        targets = graph.targets[edges]
         payoffs = np.array([truediv(*self.scoring.payoffs(kind)[0]) for kind in kinds])[numbers]
         turns = np.array([kind.turns for kind in kinds])[numbers]
         later = self.answer.values.reshape(-1, self.scoring.seats)[targets, -turns]
@@ -158,7 +163,8 @@ class Solved:
         """Return a move's value to each seat, and the error of the first."""
         if self.barred[move]:
             return self._shown([-inf], None), 0.0
-        seats, edges = self.scoring.seats, self.graph.edges(move)
+        seats = self.scoring.seats
+        edges = self.graph.edges(move)
         values: list[Number] = [0] * seats
         error = size = 0.0
         outcomes = list(
@@ -171,7 +177,8 @@ class Solved:
         divide: Any = Fraction if self.is_exact else int.__truediv__
         for target, number in outcomes:
             kind = Kind(*self.graph.kinds[number])
-            chance, later = divide(kind.chance, kind.chance_over), self._values(target)
+            chance = divide(kind.chance, kind.chance_over)
+            later = self._values(target)
             payoffs = [divide(*payoff) for payoff in self.scoring.payoffs(kind)]
             for seat in range(seats):
                 values[seat] += chance * (payoffs[seat] + later[seat - kind.turns])

@@ -241,9 +241,12 @@ class Scan:
             self._add(function.__name__, [options.when, *options.arguments.values()])
 
     def _find_refused_lines(self, function: FunctionType) -> None:
-        outer, found = outer_names(function), None
+        outer = outer_names(function)
+        found = None
         for operation, name, line in _mentions(function.__code__, function.__code__.co_filename):
-            module, found, reason = found, None, None
+            module = found
+            found = None
+            reason = None
             if operation in ("LOAD_GLOBAL", "LOAD_DEREF"):
                 found = outer.get(name)
                 reason = _objection(name, found)
@@ -266,7 +269,8 @@ def _mentions(code: CodeType, file: str) -> list[_Mention]:
     """
     found = []
     for part in codes_within(code):
-        operands, previous = deque[Any](maxlen=3), ""
+        operands = deque[Any](maxlen=3)
+        previous = ""
         for instruction in dis.get_instructions(part):
             line = file, (instruction.positions and instruction.positions.lineno) or 0
             follows_none = previous == "LOAD_CONST" and operands[-1] is None

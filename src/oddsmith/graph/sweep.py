@@ -85,7 +85,9 @@ def sweep(
 @inlined
 def _worth(problem: Problem, answer: SweepResult, edge: int, seat: int) -> tuple[float, float]:
     """Return an outcome's payoff to a seat, and the value to it of the position that follows."""
-    kind, target, seats = problem.kind_numbers[edge], problem.links.targets[edge], problem.seats
+    kind = problem.kind_numbers[edge]
+    target = problem.links.targets[edge]
+    seats = problem.seats
     later = seat - problem.turns[kind]
     later = later + seats if later < 0 else later
     return problem.payoffs[kind * seats + seat], answer.values[
@@ -97,21 +99,24 @@ def _worth(problem: Problem, answer: SweepResult, edge: int, seat: int) -> tuple
 def _solve_position(problem: Problem, answer: SweepResult, node: int) -> bool:
     """Solve a position whose successors are solved, or return false if it leads to itself."""
     links, seats = problem.links, problem.seats
-    best, best_value, best_error, best_can_end, highest = STOP, 0.0, 0.0, False, -inf
+    best = STOP
+    best_value = 0.0
+    best_error = 0.0
+    best_can_end = False
+    highest = -inf
     for move in range(links.move_starts[node], links.move_starts[node + 1]):
         first, last = links.edge_starts[move], links.edge_starts[move + 1]
         value = size = error = 0.0
         can_end = False
         for edge in range(first, last):
-            target, chance = links.targets[edge], problem.chances[problem.kind_numbers[edge]]
+            target = links.targets[edge]
+            chance = problem.chances[problem.kind_numbers[edge]]
             if target == node:
                 return False
             can_end |= target < 0 or answer.can_end[target] > 0
             payoff, later = _worth(problem, answer, edge, 0)
-            value, size = (
-                value + chance * (payoff + later),
-                size + chance * (abs(payoff) + abs(later)),
-            )
+            value = value + chance * (payoff + later)
+            size = size + chance * (abs(payoff) + abs(later))
             error += chance * answer.errors[target] if target >= 0 else 0.0
         if first < last:
             error = error + size * (last - first + 4) * _ROUNDING if size < inf else 0.0
@@ -174,7 +179,8 @@ def _solve_loop(
         seats > 2 or is_swept or _prove(loop, proof, work, size, seats)
     )
     for local in range(size):
-        node, move = found.order[first + local], loop.policy[local * seats]
+        node = found.order[first + local]
+        move = loop.policy[local * seats]
         if seats == 1 and move == STOP:
             move = resting_move(loop, local)
         is_lost = seats == 1 and move == STOP
@@ -185,9 +191,11 @@ def _solve_loop(
         )
         for seat in range(seats):
             answer.values[node * seats + seat] = loop.values[local * seats + seat]
-        answer.errors[node], answer.can_end[node] = 0.0 if is_proven else inf, can_end
+        answer.errors[node] = 0.0 if is_proven else inf
+        answer.can_end[node] = can_end
         if outcome == UNBOUNDED or is_lost:
-            answer.values[node], answer.errors[node] = inf if outcome == UNBOUNDED else -inf, 0.0
+            answer.values[node] = inf if outcome == UNBOUNDED else -inf
+            answer.errors[node] = 0.0
         elif is_proven and seats <= 2:
             answer.errors[node] = _MARGIN * max(
                 proof.values[2 * local], proof.values[2 * local + 1], 0.0
@@ -208,7 +216,9 @@ def _gather(
 
     The rewards of `proof` become how far each move's reward may be off.
     """
-    links, seats, can_end = problem.links, problem.seats, False
+    links = problem.links
+    seats = problem.seats
+    can_end = False
     moves = edges = 0
     for local in range(size):
         node = found.order[first + local]
@@ -220,7 +230,8 @@ def _gather(
             for seat in range(seats):
                 loop.rewards[moves * seats + seat] = 0.0
             for edge in range(start, end):
-                kind, target = problem.kind_numbers[edge], links.targets[edge]
+                kind = problem.kind_numbers[edge]
+                target = links.targets[edge]
                 chance = problem.chances[kind]
                 stays = target >= 0 and found.places[target] >= first
                 if stays:

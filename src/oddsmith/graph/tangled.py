@@ -24,7 +24,8 @@ def evaluate(loop: Loop, work: EliminationSpace, size: int, seats: int) -> None:
     """Set the values to the policy's. Iterating is far quicker where play mixes well."""
     count = size * seats
     rows = np.flatnonzero((work.ends[:count] != 0) & (loop.policy[:count] != STOP))
-    moves, row_seats = loop.policy[rows], rows % seats
+    moves = loop.policy[rows]
+    row_seats = rows % seats
     lengths = loop.edge_starts[moves + 1] - loop.edge_starts[moves]
     offsets = loop.edge_starts[moves] - np.cumsum(lengths) + lengths
     edges = np.repeat(offsets, lengths) + np.arange(lengths.sum())
@@ -47,7 +48,8 @@ def evaluate(loop: Loop, work: EliminationSpace, size: int, seats: int) -> None:
 
 def _iterate(matrix: Any, rewards: Any, values: Any) -> bool:
     """Refine `values`, and return whether every equation came to hold but for rounding."""
-    sizes, sweeps = abs(matrix), _sweeps(matrix)
+    sizes = abs(matrix)
+    sweeps = _sweeps(matrix)
     for _ in range(5):
         misses = rewards - matrix @ values
         if np.all(abs(misses) <= 2e-15 * (sizes @ abs(values) + abs(rewards))):
@@ -78,7 +80,8 @@ def _sweeps(matrix: Any) -> Any:
 def _substitute(starts: Any, columns: Any, entries: Any, values: Any) -> None:
     """Solve the lower triangle of a matrix in place."""
     for row in range(len(values)):
-        value, pivot = values[row], 0.0
+        value = values[row]
+        pivot = 0.0
         for entry in range(np.uintp(starts[row]), np.uintp(starts[row + 1])):
             if columns[entry] >= row:
                 pivot = entries[entry] * (columns[entry] == row)

@@ -18,7 +18,9 @@ class SearchMonitor:
 
     def __init__(self, schema: Schema, may_guess: bool = True) -> None:
         """With `may_guess` false, a game is refused only if it is proved to have no end."""
-        self._schema, self._may_guess, self._check_growth = schema, may_guess, GrowthCheck(schema)
+        self._schema = schema
+        self._may_guess = may_guess
+        self._check_growth = GrowthCheck(schema)
         self._due: float | None = time.monotonic() + _LONG
 
     def __call__(self, found: Any, count: int, is_long: bool = False) -> None:

@@ -48,7 +48,8 @@ def context_for(race: PlayableRace, options: Options) -> MatchContext:
     """Return a context that takes not much more memory than the race's solve."""
     if race.players != 2 or race.rounds or referee.has_piggyback(race.terms):
         return MatchContext(race, options)
-    terms, tables = race.terms.in_units(race.unit), race.tables[: 1 + race.terms.has_seats]
+    terms = race.terms.in_units(race.unit)
+    tables = race.tables[: 1 + race.terms.has_seats]
     has_room = table_bytes(terms, tables) < (_STORED if stores_rolls(terms, tables) else _UNSTORED)
     is_short = (terms.target * terms.streak) ** 2 < _FEW_TURNS
     return MatchContext(race, options, saves_memory=not (has_room or is_short))
@@ -58,7 +59,8 @@ class Valuer:
     """Values strategies in one race."""
 
     def __init__(self, context: MatchContext) -> None:
-        self._context, self._race = context, context.rules
+        self._context = context
+        self._race = context.rules
         self._start = self._race.position({})
         self.solution = Solution(context.given, None, self._start, context.options)
 
@@ -68,7 +70,8 @@ class Valuer:
 
     def value(self, player: Player, in_full: bool) -> CardValue:
         """Return a computed value if that is quick, or can be had and is wanted `in_full`."""
-        terms, first = self._context.terms, self._match(player, 0)
+        terms = self._context.terms
+        first = self._match(player, 0)
         is_large = terms.rounds or referee.has_streak(terms) or ease(self._race) < _LEAST_EASE
         if not self._context.plans_turns and (first.is_quick or (in_full and not is_large)):
             with suppress(TooLarge):
@@ -77,7 +80,8 @@ class Valuer:
 
     def _computed(self, player: Player, is_last: bool) -> CardValue:
         """Return a computed value. If it `is_last`, the best play's table is no longer wanted."""
-        view, last = self._context.translator.view(self._start), self._race.players - 1
+        view = self._context.translator.view(self._start)
+        last = self._race.players - 1
 
         def computed(seat: int, frees: bool) -> Computed:
             return RaceEvaluation(self._match(player, seat).seating, view, frees).run()
@@ -103,7 +107,8 @@ class Valuer:
         if race.players == 1:
             best = context.best_turns(self._start) if race.rounds else context.optimal
             scale = best.scale * (race.unit if self.solution.objective == SCORE.name else -1)
-            means, margin = means * scale, margin * abs(scale)
+            means = means * scale
+            margin = margin * abs(scale)
         is_estimate = race.players > 2 and context.sources.best.method != FULL
         if is_estimate or (race.players == 2 and self.solution.approximate):
             margin = max(margin, _ROUGHLY)

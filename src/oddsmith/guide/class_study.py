@@ -37,7 +37,9 @@ class ClassStudy(Study):
     """The analysis of a class, given the match of its best play."""
 
     def __init__(self, rules: GameRules, match: Match, options: Options) -> None:
-        self.rules, self._match, self._options = rules, match, options
+        self.rules = rules
+        self._match = match
+        self._options = options
 
     @cached_property
     def _played(self) -> Simulation:
@@ -74,7 +76,8 @@ class ClassStudy(Study):
         shares = list(map(float, computed.values))
         names = [f"seat {n + 1} wins" for n in range(len(shares))]
         if len(shares) == 1:
-            names, shares = ["won", "lost"], [shares[0], 1 - shares[0]]
+            names = ["won", "lost"]
+            shares = [shares[0], 1 - shares[0]]
         bars = axes.bar(range(len(names)), shares, color=COLOURS[0])
         axes.bar_label(bars, [rounded(share, computed.error, True) for share in shares])
         axes.set_xticks(range(len(names)), names)
@@ -82,7 +85,8 @@ class ClassStudy(Study):
         return figure
 
     def sections(self) -> list[Section]:
-        objective, computed = self._match.objective, self._match.compute()
+        objective = self._match.objective
+        computed = self._match.compute()
         whose = "the first player's" if len(computed.values) > 1 else "the"
         value = rounded(float(computed.values[0]), computed.error, objective.is_chance, 4)
         summary = f"With the best play, {whose} {objective.words} is {value}."
@@ -109,8 +113,10 @@ class SecretStudy(ClassStudy):
     """The analysis of a class with secrets, whose card is its whole strategy."""
 
     def __init__(self, rules: SecretRules, options: Options) -> None:
-        start, players = rules.position({}), [Player(OPTIMAL, OPTIMAL)] * rules.players
-        self._game, self._optimum = rules, rules.solve(None, start, options)
+        start = rules.position({})
+        players = [Player(OPTIMAL, OPTIMAL)] * rules.players
+        self._game = rules
+        self._optimum = rules.solve(None, start, options)
         super().__init__(rules, SecretMatch(rules, self._optimum, options, players, start), options)
 
     @cached_property

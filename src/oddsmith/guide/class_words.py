@@ -14,7 +14,8 @@ class ClassWording:
     """Writes rules that give some features and actions by their numbers."""
 
     def __init__(self, features: Sequence[Feature], actions: Sequence[Action]) -> None:
-        self._features, self._actions = features, actions
+        self._features = features
+        self._actions = actions
 
     def rules(self, rules: Sequence[ListedRule], most_lines: int = MOST_LINES) -> list[CardSection]:
         """Return a sentence for each rule, and one for all those at the end that test nothing."""

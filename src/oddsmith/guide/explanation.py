@@ -51,7 +51,9 @@ class Explanation(Printed):
     """The best short strategy that was found. It can be played, as `card`."""
 
     def __init__(self, rules: Rules, written: Written, budget: Budget) -> None:
-        self.rules, self.written, self.objective = rules, written, written.objective.name
+        self.rules = rules
+        self.written = written
+        self.objective = written.objective.name
         self.size = budget.name
         self.lines = lines_of(written.blocks)
         """All that the strategy needs, but for the heads of the columns, which `grids` has."""
@@ -59,7 +61,8 @@ class Explanation(Printed):
         self.habit = written.habit
         self.values = tuple(written.values)
         """Its value in each seat, against perfect play in the others."""
-        self.value, best = fmean(self.values), fmean(written.best_values)
+        self.value = fmean(self.values)
+        best = fmean(written.best_values)
         lost = self.value - best if written.objective.minimize else best - self.value
         self.cost = lost if abs(lost) > 1e-9 * max(abs(best), 1) else 0.0
         """What it loses beside perfect play, with the seats averaged."""
@@ -90,7 +93,8 @@ class Explanation(Printed):
     @property
     def worth(self) -> str:
         """Its value beside a habit's, and its cost, in words."""
-        objective, seats = self.written.objective, len(self.values)
+        objective = self.written.objective
+        seats = len(self.values)
         decimals = 2 if objective.is_chance or abs(self.value) >= 1 or not self.value else 6
         shown = rounded(self.value, self.margin, objective.is_chance, decimals)
         verb = "are" if objective.name == "turns" else "is"
@@ -114,7 +118,8 @@ class Explanation(Printed):
     @property
     def type_size(self) -> float:
         """The largest size of type, in points, at which it should fit on an index card."""
-        blocks, written = self.written.blocks, self.written
+        blocks = self.written.blocks
+        written = self.written
         example = " ".join(written.example)
         texts = [self.title, written.note, example, self.worth, *(block.text for block in blocks)]
         rows = sum(1.3 * (len(block.rows) + bool(block.heads)) for block in blocks)
@@ -149,7 +154,8 @@ class Explanation(Printed):
         }
 
     def __str__(self) -> str:
-        blocks, parts = self.written.blocks, list[str]()
+        blocks = self.written.blocks
+        parts = list[str]()
         for before, block in zip([None, *blocks], blocks, strict=False):
             is_apart = before and (block.rows or (before.rows and before.heads))
             parts += ["", str(block)] if is_apart else [str(block)]

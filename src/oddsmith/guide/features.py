@@ -146,7 +146,8 @@ def _is_count(name: str) -> bool:
 
 
 def _feature_of_number(schema: Schema, column: Column) -> Feature:
-    name, parts = _words(column.name), (FieldPart(column.name),)
+    name = _words(column.name)
+    parts = (FieldPart(column.name),)
     verb, _, rest = name.partition(" ")
     if column.named_by is bool and verb == "is":
         return Feature(f"it is {rest}", parts, f"it is not {rest}")
@@ -163,19 +164,23 @@ def _feature_of_number(schema: Schema, column: Column) -> Feature:
 
 
 def _feature_of_player(column: Column, player: int) -> Feature:
-    name, parts = _words(column.name), (FieldPart(column.name, player),)
+    name = _words(column.name)
+    parts = (FieldPart(column.name, player),)
     who = f"the player {player} after you"
     if player in (1, column.length - 1):
         who = "the next player" if player == 1 else "the previous player"
     if column.named_by is bool:
-        name, subject = name.removeprefix("is "), f"{who} is" if player else "you are"
+        name = name.removeprefix("is ")
+        subject = f"{who} is" if player else "you are"
         return Feature(f"{subject} {name}", parts, f"{subject} not {name}")
     whose = "your" if not player else "their" if column.length == 2 else f"{who}'s"
     return Feature(f"{whose} {name}", parts)
 
 
 def _features_of_list(column: Column) -> list[Feature]:
-    field, name, is_pool = column.name, _words(column.name), column.kind == POOL
+    field = column.name
+    name = _words(column.name)
+    is_pool = column.kind == POOL
     entries = range(0 if is_pool or column.length > _MOST_ENTRIES else column.length)
     total = Feature(f"the sum of {name}", (FieldPart(field, "sum"),))
     if _is_count(name) and not is_pool:
@@ -196,7 +201,8 @@ def _size_of(column: Column) -> Feature:
 
 
 def _features_of_choices(column: Column, choices: Choices) -> list[Feature]:
-    field, name = column.name, _words(column.name)
+    field = column.name
+    name = _words(column.name)
     if column.is_set or column.kind == POOL:
         return [_size_of(column)] + [
             Feature(

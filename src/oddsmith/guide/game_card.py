@@ -48,7 +48,8 @@ class Draft(NamedTuple):
 
 def game_card(context: GameContext, budget: Budget) -> Written:
     """Return the best card that a few fits find, each to the games of the one before."""
-    rules, start = context.rules, context.rules.position({})
+    rules = context.rules
+    start = context.rules.position({})
     best = GameMatch(context, [_PERFECT] * rules.players, start)
     full = context.optimum.solutions.whole_graph(start)
     try:
@@ -68,8 +69,11 @@ def game_card(context: GameContext, budget: Budget) -> Written:
     if not has_choice.any():
         return perfect
 
-    sign, scale = -1 if best.objective.minimize else 1, max(map(abs, best_values))
-    visits, is_strict, problem = best.computing.visits_by_node(), False, Exception()
+    sign = -1 if best.objective.minimize else 1
+    scale = max(map(abs, best_values))
+    visits = best.computing.visits_by_node()
+    is_strict = False
+    problem = Exception()
     if rules.players > 1:  # a card must serve against poor play too, which leads elsewhere
         with suppress(NoAnswer, TooLarge):
             visits = (visits + _visits(_matches(context, _PERFECT, Player(RANDOM, RANDOM)))) / 2
@@ -82,7 +86,8 @@ def game_card(context: GameContext, budget: Budget) -> Written:
         try:
             matches, values = _evaluated(context, draft.how)
         except (NoAnswer, TooLarge) as error:  # among equal moves, it took those that go nowhere
-            is_strict, problem = True, error
+            is_strict = True
+            problem = error
             continue
         written = perfect._replace(blocks=draft.blocks, how=draft.how, values=values)
         found.append((written._replace(note=draft.note, has_flaws=draft.loss > 0), writer))
@@ -114,7 +119,8 @@ def _beside(written: Written, habit: Draft, values: list[float]) -> Written:
 
 def _matches(context: GameContext, one: Player, others: Player) -> list[GameMatch]:
     """Return a match with one strategy in each seat in turn."""
-    seats, start = range(context.rules.players), context.rules.position({})
+    seats = range(context.rules.players)
+    start = context.rules.position({})
     return [
         GameMatch(context, [one if n == seat else others for n in seats], start) for seat in seats
     ]
@@ -139,15 +145,18 @@ class CardFitter:
     def __init__(
         self, rules: ClassRules, best: GameMatch, visits: Numbers, is_strict: bool
     ) -> None:
-        graph, self._schema = best.computing.graph, rules.schema
-        nodes, widths = np.flatnonzero(visits), np.diff(graph.move_starts)
+        graph = best.computing.graph
+        self._schema = rules.schema
+        nodes = np.flatnonzero(visits)
+        widths = np.diff(graph.move_starts)
         weights = visits[nodes]
         room = int(min(_MOST_POSITIONS, _MOST_CELLS / widths[nodes].mean()))
         self._is_whole = len(nodes) <= room
         if not self._is_whole:
             marks = (np.arange(room) + 0.5) / room * weights.sum()
             places, times = np.unique(np.searchsorted(weights.cumsum(), marks), return_counts=True)
-            nodes, weights = nodes[places], times * weights.sum() / room
+            nodes = nodes[places]
+            weights = times * weights.sum() / room
         self._weights = weights / rules.players
 
         self._positions = list(map(graph.position, nodes.tolist()))
@@ -176,7 +185,8 @@ class CardFitter:
 
     def best(self, budget: Budget) -> Draft:
         """Return the shortest card that loses nothing, or else the best for its length."""
-        size, price = budget.size, 0.0
+        size = budget.size
+        price = 0.0
         if budget in (BOX_LID, POCKET):  # a number of lines is filled while that gains anything
             price = _A_WORD * self._fitter.loss(self._fitter.one_test())
 

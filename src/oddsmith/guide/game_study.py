@@ -43,11 +43,9 @@ class GameStudy(ClassStudy):
     """The analysis of a class with nothing hidden."""
 
     def __init__(self, rules: GameRules, options: Options) -> None:
-        self._game, self._context, self._start = (
-            rules,
-            GameContext(rules, options),
-            rules.position({}),
-        )
+        self._game = rules
+        self._context = GameContext(rules, options)
+        self._start = rules.position({})
         self._best = GameMatch(
             self._context, [Player(OPTIMAL, OPTIMAL)] * rules.players, self._start
         )
@@ -63,15 +61,14 @@ class GameStudy(ClassStudy):
 
     def _strategy(self) -> Figure:
         """Draw the best move over the two features that tell it best."""
-        schema, graph, visits = (
-            self._game.schema,
-            self._best.computing.graph,
-            self._best.computing.visits_by_node(),
-        )
+        schema = self._game.schema
+        graph = self._best.computing.graph
+        visits = self._best.computing.visits_by_node()
         solved = self._context.optimum.solutions.locate(self._start)[0]
         nodes = np.flatnonzero((graph.positions[:, 0] == DECISION) & solved.reached)
         nodes = nodes[np.argsort(-visits[nodes], kind="stable")[:_MOST_DRAWN]].tolist()
-        interpreter, (features, plain) = Interpreter(schema), features_of(schema)
+        interpreter = Interpreter(schema)
+        (features, plain) = features_of(schema)
         best = [interpreter.moves(graph.position(node))[solved.choice(node) or 0] for node in nodes]
         common = [name for name, _ in Counter(map(str, best)).most_common()]
         names = [
@@ -119,7 +116,9 @@ class GameStudy(ClassStudy):
     @cached_property
     def _thresholds(self) -> tuple[str, str, dict[int, float]] | None:
         """For one player with two moves: a move and a field for a threshold, and its values."""
-        how, graph, schema = self.card.written.how, self._best.computing.graph, self._game.schema
+        how = self.card.written.how
+        graph = self._best.computing.graph
+        schema = self._game.schema
         if (
             not isinstance(how, RuleList)
             or len(how.actions) != 2
@@ -127,10 +126,8 @@ class GameStudy(ClassStudy):
             or len(graph.positions) > _MOST_FOR_THRESHOLDS
         ):
             return None
-        used, options = (
-            {p.field for r in how.rules for n in r.ranges for p in how.features[n].parts},
-            [],
-        )
+        used = {p.field for r in how.rules for n in r.ranges for p in how.features[n].parts}
+        options = []
         for column in schema.columns:
             leasts = np.unique(
                 graph.positions[graph.positions[:, 0] == DECISION, column.start]

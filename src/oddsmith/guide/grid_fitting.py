@@ -35,7 +35,9 @@ class GridFitter:
     """Fits grids whose amounts come from a ladder of round ones."""
 
     def __init__(self, evidence: Evidence, situations: Situations, ladder: Integers) -> None:
-        self._evidence, self._situations, self._ladder = evidence, situations, ladder
+        self._evidence = evidence
+        self._situations = situations
+        self._ladder = ladder
         losses = evidence.losses
         self._losses = (losses - losses.min(axis=-1, keepdims=True)).astype(np.float32)
         self._least = losses.min(axis=-1).sum(axis=-1)
@@ -75,7 +77,8 @@ class GridFitter:
 
     def _running(self, priced: Floats, firsts: list[int] | None) -> list[Floats]:
         """Return for each column, by its amount, the least that it and those before it can lose."""
-        slope, columns = self._evidence.slope, list(np.moveaxis(priced, -2, 0))
+        slope = self._evidence.slope
+        columns = list(np.moveaxis(priced, -2, 0))
         best = columns[:1]
         for number, column in enumerate(columns[1:], 1):
             before = best[-1].min(axis=-1, keepdims=True)
@@ -96,7 +99,8 @@ class GridFitter:
     def _best_places(self, priced: Floats, firsts: list[int] | None = None) -> Integers:
         """Return by row and column the place of the best amount."""
         *earlier, last = self._running(priced, firsts)
-        places, every = [last.argmin(axis=-1)], np.arange(len(self._ladder))
+        places = [last.argmin(axis=-1)]
+        every = np.arange(len(self._ladder))
         for column, best in reversed(list(enumerate(earlier))):
             is_against = (every - places[-1][:, None]) * self._evidence.slope > 0
             falls = self._fall * is_against * self._follows_run(column + 1, firsts)
@@ -135,7 +139,8 @@ class GridFitter:
             yield from self._bands(numbers, min(measures), own - labels, most)
             return
         for _ in range(most):
-            found, grown = dict[Chosen, float](), set[Chosen]()
+            found = dict[Chosen, float]()
+            grown = set[Chosen]()
             while waiting := sorted(set(beam) - grown):
                 for chosen in waiting:
                     found |= self._with_one_more(chosen, own)

@@ -64,8 +64,11 @@ class HandSearch:
         settled: Callable[[Card], Tried],
         loss: Callable[[Card], float],
     ) -> None:
-        self._context, self._race, self._ladder = context, context.race, ladder[1:-1]
-        self._settled, self._loss = settled, cache(loss)
+        self._context = context
+        self._race = context.race
+        self._ladder = ladder[1:-1]
+        self._settled = settled
+        self._loss = cache(loss)
 
     def cards(self, card: Card) -> list[Tried]:
         """Return cards with hands from the plainest to the best."""
@@ -91,7 +94,8 @@ class HandSearch:
         yield card, self._loss(card)
         if not any(self._little(dice) for dice in range(self._race.dice + 1)):
             return
-        keeps, none = self._context.card_tables.dice_keeps, (0,) * self._race.dice
+        keeps = self._context.card_tables.dice_keeps
+        none = (0,) * self._race.dice
         larger = self._ladder[
             self._ladder > _SMALL_POT * keeps.points[keeps.rolled == 1].max(initial=0)
         ]
@@ -116,10 +120,8 @@ class HandSearch:
 
     def _little(self, dice: int) -> list[int]:
         """Return amounts under which a roll of so many dice might count as scoring little."""
-        keeps, firsts = (
-            self._context.card_tables.dice_keeps,
-            self._context.rolls.spans[:, FIRST_KEEP],
-        )
+        keeps = self._context.card_tables.dice_keeps
+        firsts = self._context.rolls.spans[:, FIRST_KEEP]
         numbers = np.arange(len(keeps.points))
         own = (keeps.rolled == dice) & (keeps.best_die > numbers) & np.isin(numbers, firsts)
         places = np.unique(np.searchsorted(self._ladder, keeps.points[own], "right"))
@@ -129,11 +131,13 @@ class HandSearch:
         return list(amounts[amounts <= least_hot][:_MOST_AMOUNTS].tolist())
 
     def _movings(self, card: Card, race: TurnRules) -> Iterator[Tried]:
-        ways, tables = ways_to_play_on(race), self._context.card_tables
+        ways = ways_to_play_on(race)
+        tables = self._context.card_tables
         card, loss = self._settled(self._best(card, (Moving(None, ((0, way),)) for way in ways)))
         yield card, loss
         assert isinstance(card.hand, Moving)
-        tried, usual = list[Tried](), [way for _, way in card.hand.ways]
+        tried = list[Tried]()
+        usual = [way for _, way in card.hand.ways]
         for gauge in gauges_of(race):
             values = tables.hand(Moving(gauge)).values.tolist()
             if 1 < len(values) <= _MOST_VALUES:

@@ -55,7 +55,9 @@ class CardTester:
 
     def __init__(self, context: MatchContext) -> None:
         race = context.rules
-        self._context, self._race, self._sampler = context, race, TurnSampler(context)
+        self._context = context
+        self._race = race
+        self._sampler = TurnSampler(context)
         self.top = top_score(context)
         mean = max(gathered(table)[-1] for table in race.tables) * race.unit
         most = max(_MEANS * mean, 2 * referee.least_bank(race.terms, 0))
@@ -84,14 +86,16 @@ class CardTester:
 
     def settled(self, card: Card, sample: TurnSample) -> tuple[Card, float]:
         """Return a card with the best grids of one row for its hand, and what it then loses."""
-        tried, total = list[tuple[Card, float]](), np.zeros(())
+        tried = list[tuple[Card, float]]()
+        total = np.zeros(())
         while len(tried) < _MOST_FITS:
             losses, lost = self._losses(card, sample, 1)
             tried.append((card, lost))
             if len(tried) > 2 and lost <= min(loss for _, loss in tried):
                 break
             # Every column moves at once, which can overshoot, so earlier trials go on counting.
-            total, grids = _EARLIER * total + losses, [Grid()] * len(GRIDS)
+            total = _EARLIER * total + losses
+            grids = [Grid()] * len(GRIDS)
             for number in (number for number in GRIDS if card.grids[number].rows):
                 evidence = self._by_hand(card, number, total[:, number], _SMALL_LOSS * 1e-4)
                 grids[number] = GridFitter(evidence, self.situations, self.ladder).one_row()
@@ -114,13 +118,15 @@ class CardTester:
         across = ROUNDS_LEFT if self._race.rounds else THEIRS
         hands_met = np.count_nonzero(np.ptp(losses[:, BANK].sum(axis=0), axis=-1))
         if hands_met <= 1 and (self._race.rounds or self._race.players > 1):
-            values, by_kind = sample.standings[:, across], losses[:, BANK].sum(axis=1)
+            values = sample.standings[:, across]
+            by_kind = losses[:, BANK].sum(axis=1)
             findings[BANK, across] = self._by_measure(across, values, holds, by_kind, price)
         return findings, lost
 
     def _losses(self, card: Card, sample: TurnSample, kinds: int) -> tuple[Floats, float]:
         """Return what each amount would lose by kind of turn, grid and column, and the card."""
-        ladder, terms = in_units(self.ladder, self._race.unit), self._context.terms
+        ladder = in_units(self.ladder, self._race.unit)
+        terms = self._context.terms
         lost, rises = self._sampler.tried(card, sample.parts, ladder, kinds)
         losses = rises.cumsum(axis=-1) / sample.games
         if terms.final_round:  # with never in its first column, nobody might ever go out
@@ -153,8 +159,6 @@ class CardTester:
         by_band = [holds[:, bands == n] @ losses[bands == n] for n in range(len(edges) + 1)]
         down = LEAD if measure == ROUNDS_LEFT and self._race.players > 1 else SCORE
         is_allowed = np.array([each.measures == [down] for each in self.situations.all])
-        heads, slope = (
-            np.array([ALWAYS if measure == THEIRS else 1, *edges]),
-            int(measure == THEIRS),
-        )
+        heads = np.array([ALWAYS if measure == THEIRS else 1, *edges])
+        slope = int(measure == THEIRS)
         return Evidence(np.stack(by_band, axis=1), heads, measure, is_allowed, slope, price)

@@ -94,7 +94,8 @@ def grid_block(
 ) -> CardSection:
     """Return a grid, or a sentence if it has one cell. A lone row has no label."""
     if len(heads) == 1:
-        across, heads = "", ()
+        across = ""
+        heads = ()
     if len(rows) == 1 and not heads:
         return CardSection(f"{text} {rows[0].cells[0]}.")
     labelled = tuple(rows) if len(rows) > 1 else (rows[0]._replace(label=""),)

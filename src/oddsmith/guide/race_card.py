@@ -42,10 +42,8 @@ def race_card(race: Race, budget: Budget, options: Options) -> Written:
         options.cache,
     )
     found = cached.look_up(lambda tables: json.loads(tables["card"].copy().tobytes()))
-    card, wording = (
-        _read(race, found["grids"], found["hand"]),
-        CardWording(race),
-    )
+    card = _read(race, found["grids"], found["hand"])
+    wording = CardWording(race)
     values, margin, is_sampled = found["value"]
     return Written(
         blocks=run_together(wording.blocks(card), budget.size.lines),
@@ -86,8 +84,10 @@ def _tuned(race: Race, budget: Budget, options: Options) -> Arrays:
     from oddsmith.guide.worked_turn import WorkedTurn
 
     context = context_for(race, options)
-    valuer, tuner = Valuer(context), CardTuner(context, budget.size)
-    card, name = tuner.run(), f"hold:{tuner.habit}"
+    valuer = Valuer(context)
+    tuner = CardTuner(context, budget.size)
+    card = tuner.run()
+    name = f"hold:{tuner.habit}"
     habit = None
     with suppress(NoAnswer):  # it may never finish a game
         by_habit = valuer.value(Player(name, name), in_full=False)

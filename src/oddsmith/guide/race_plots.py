@@ -23,16 +23,19 @@ class PlottedPlay:
     """
 
     def __init__(self, context: MatchContext) -> None:
-        self._context, self._terms, self._unit = context, context.terms, context.unit
-        race, self._may_bank = context.race, context.rolls.may_bank
-        self._width, self.dice = len(self._may_bank), range(1, race.dice + 1)
+        self._context = context
+        self._terms = context.terms
+        self._unit = context.unit
+        race = context.race
+        self._may_bank = context.rolls.may_bank
+        self._width = len(self._may_bank)
+        self.dice = range(1, race.dice + 1)
         self._stages = {left: race.stages.of(race.hands.all[:left]) for left in self.dice}
-        self.top, self.round = (
-            context.terms.zero - (-top_score(context) // context.unit),
-            race.rounds // 2,
-        )
+        self.top = context.terms.zero - (-top_score(context) // context.unit)
+        self.round = race.rounds // 2
         self.middle = (self._terms.zero + self.top) // 2
-        self._least_pot, self._when = "least pot to bank, short of the target", ""
+        self._least_pot = "least pot to bank, short of the target"
+        self._when = ""
         if race.rounds:  # the top is half as much again as a usual final score
             self.middle = self._terms.zero + (self.top - self._terms.zero) // 3
             self._least_pot, self._when = "least pot to bank", f" in round {self.round + 1}"
@@ -71,10 +74,8 @@ class PlottedPlay:
     def least_take(self, score: int, opponent: int, left: int) -> float:
         """Return the least amount that is best piggybacked on, or NaN if none is."""
         most = min(opponent, referee.most_passed(self._terms, score))
-        rolls, fresh = (
-            self.chances(score, opponent, left)[0][1 : most + 1],
-            self.start(score, opponent),
-        )
+        rolls = self.chances(score, opponent, left)[0][1 : most + 1]
+        fresh = self.start(score, opponent)
         return (
             float((np.argmax(rolls > fresh) + 1) * self._unit) if np.any(rolls > fresh) else np.nan
         )
@@ -93,10 +94,8 @@ class PlottedPlay:
             f"Your chance of winning, as your turn starts{self._when}", "their score", "your score"
         )
         scores = self._scores(0)
-        grid, chances = (
-            self.points(np.array(scores)),
-            [[self.start(mine, theirs) for theirs in scores] for mine in scores],
-        )
+        grid = self.points(np.array(scores))
+        chances = [[self.start(mine, theirs) for theirs in scores] for mine in scores]
         shown = axes.pcolormesh(
             grid, grid, chances, cmap="cividis", vmin=0, vmax=1, rasterized=True
         )
@@ -145,10 +144,8 @@ class PlottedPlay:
             title = f"The last round, with {dice_count(left)} left. Hatched: never bank"
         figure, axes = blank(title, "their score", "your score")
         scores = self._scores(self.middle)
-        grid, pots = (
-            self.points(np.array(scores)),
-            [[self.least_bank(mine, theirs, left, True) for theirs in scores] for mine in scores],
-        )
+        grid = self.points(np.array(scores))
+        pots = [[self.least_bank(mine, theirs, left, True) for theirs in scores] for mine in scores]
         axes.patch.set(hatch="///", edgecolor="0.6")
         shown = axes.pcolormesh(
             grid,

@@ -54,11 +54,11 @@ class RaceStudy(Study):
     """Figures that depend on the scores are for both players halfway, unless they say otherwise."""
 
     def __init__(self, race: Race, options: Options) -> None:
-        self.rules, self._race, self._options = race, race, options
-        self._solution, self._context = (
-            Solution(race, None, race.position({}), options),
-            MatchContext(race, options),
-        )
+        self.rules = race
+        self._race = race
+        self._options = options
+        self._solution = Solution(race, None, race.position({}), options)
+        self._context = MatchContext(race, options)
         self._best, self._floods = PlottedPlay(self._context), self._context.race.table.floods
         self._score = int(self._best.points(self._best.middle))
         self._standing: dict[str, object] = {"score": [self._score] * 2}
@@ -116,7 +116,8 @@ class RaceStudy(Study):
         )
 
     def sections(self) -> list[Section]:
-        race, length = self._race, self._perfect.distributions[0]
+        race = self._race
+        length = self._perfect.distributions[0]
         error = self._solution.error
         first, second = (rounded(float(value), error, True) for value in self._solution.values)
         summary = (
@@ -213,7 +214,8 @@ class RaceStudy(Study):
         )
 
     def _keeping(self) -> Iterator[str | ReportTable]:
-        context, costs = self._context, dict[str, tuple[float, list[str]]]()
+        context = self._context
+        costs = dict[str, tuple[float, list[str]]]()
         first, end = context.rolls.first_rolls[-2:]
         for (dice, roll, keeps, _), chance in zip(
             context.shown[first:end], context.rolls.chances[first:end], strict=True
@@ -267,7 +269,8 @@ class RaceStudy(Study):
         yield from (Picture("banking"), Picture("end game"))
 
     def _piggyback(self) -> Iterator[str | ReportTable]:
-        middle, unit = self._best.middle, self._context.unit
+        middle = self._best.middle
+        unit = self._context.unit
         yield f"This is the least amount to piggyback on, on a score of {self._score:,}."
         yield self._by_dice("passed on", self._standings(self._best.least_take))
 
@@ -294,10 +297,8 @@ class RaceStudy(Study):
         )
 
     def _checks(self) -> Iterator[str | ReportTable]:
-        sampler, full = (
-            Sampler(self._race, self._halfway, 10 * GAMES, SEED, self._options),
-            [self._context.race.hands.count - 1],
-        )
+        sampler = Sampler(self._race, self._halfway, 10 * GAMES, SEED, self._options)
+        full = [self._context.race.hands.count - 1]
         figures = [
             *sampler.figures("rolls", full),
             *sampler.figures("until-bust", full),

@@ -72,7 +72,8 @@ class CardWording:
     """Writes the parts of one race's cards."""
 
     def __init__(self, race: PlayableRace) -> None:
-        self._race, self._terms = race, race.terms if race.players > 1 else race.terms.alone()
+        self._race = race
+        self._terms = race.terms if race.players > 1 else race.terms.alone()
 
     def blocks(self, card: Card) -> list[CardSection]:
         """Return a whole card, in the order of a turn."""
@@ -126,7 +127,8 @@ class CardWording:
         return blocks
 
     def _keeping(self, keeping: Keeping) -> CardSection:
-        race, combinations = self._race, self._race.scorer.combinations
+        race = self._race
+        combinations = self._race.scorer.combinations
         singles = sorted((d for d in combinations if len(d) == 1), key=lambda d: -combinations[d])
         worths = {combinations[dice] for dice in singles}
         best = "only the best die"

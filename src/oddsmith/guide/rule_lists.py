@@ -34,10 +34,14 @@ class Fitter:
 
     def __init__(self, features: Numbers, plain: int, costs: Numbers, weights: Numbers) -> None:
         """The first `plain` features are fields, and the others are made from them."""
-        self._features, self._plain, self._weights = features.T.copy(), plain, weights
-        self._is_legal, self._costs = ~np.isnan(costs.T), np.nan_to_num(costs.T)
+        self._features = features.T.copy()
+        self._plain = plain
+        self._weights = weights
+        self._is_legal = ~np.isnan(costs.T)
+        self._costs = np.nan_to_num(costs.T)
         distinct = [np.unique(feature, return_inverse=True) for feature in self._features]
-        self._values, self._codes = [v for v, _ in distinct], [codes for _, codes in distinct]
+        self._values = [v for v, _ in distinct]
+        self._codes = [codes for _, codes in distinct]
         # Where no rule applies, the first legal action is taken.
         self._fallback = self._costs[np.argmax(self._is_legal, axis=0), np.arange(len(weights))]
 
@@ -70,7 +74,8 @@ class Fitter:
         def fits_in_full(rules: list[ListedRule]) -> bool:
             return fits(self._completed(rules))
 
-        lasts, exact = self._lasts(), []
+        lasts = self._lasts()
+        exact = []
         if len(self._weights) <= _MOST_EXACT:
             exact = [rules for last in lasts[:_TRIED] if (rules := self._cover(last, fits_in_full))]
         if exact:
@@ -123,9 +128,11 @@ class Fitter:
 
     def tidied(self, rules: list[ListedRule]) -> list[ListedRule]:
         """Return rules that decide the same, with no range much wider than where it decides."""
-        tidy, is_open = [], np.ones(len(self._weights), bool)
+        tidy = []
+        is_open = np.ones(len(self._weights), bool)
         for rule in rules:
-            applies, ranges = self._applies(rule), dict(rule.ranges)
+            applies = self._applies(rule)
+            ranges = dict(rule.ranges)
             for feature, (least, most) in rule.ranges.items():
                 held, used = (self._features[feature][at] for at in (applies, applies & is_open))
                 values = self._values[feature]
@@ -141,7 +148,8 @@ class Fitter:
 
     def _cover(self, last: ListedRule, fits: Fits) -> list[ListedRule] | None:
         """Cover the positions where the last rule is wrong, with rules that are never wrong."""
-        rules, is_open = list[ListedRule](), np.ones(len(self._weights), bool)
+        rules = list[ListedRule]()
+        is_open = np.ones(len(self._weights), bool)
         while (wrong := np.flatnonzero(is_open & (self._paid([last]) > 0))).size:
             seeds = wrong[np.linspace(0, len(wrong) - 1, _TRIED).astype(int)]
             grown = [
@@ -256,7 +264,8 @@ class Fitter:
         self, rule: ListedRule, feature: int, gains: Numbers
     ) -> tuple[float, ListedRule]:
         others = {other: ends for other, ends in rule.ranges.items() if other != feature}
-        applies, values = self._applies(rule._replace(ranges=others)), self._values[feature]
+        applies = self._applies(rule._replace(ranges=others))
+        values = self._values[feature]
         sums = np.append(
             0, np.cumsum(np.bincount(self._codes[feature][applies], gains[applies], len(values)))
         )

@@ -60,10 +60,12 @@ class Situations:
     """The situations of one race. `top` is its `top_score`."""
 
     def __init__(self, race: PlayableRace, top: int) -> None:
-        self._race, self._floor = race, min(race.terms.floor, 0)
+        self._race = race
+        self._floor = min(race.terms.floor, 0)
         steps = (first * 10**power for power in range(13) for first in (1, 2, 5))
         step = min((s for s in steps if s >= race.unit), key=lambda s: abs(log(s * _STEPS / top)))
-        self._scores, self._top = list(range(step, top, step)), top
+        self._scores = list(range(step, top, step))
+        self._top = top
         self._leads = [1, *(step * n for n in _LEADS if 1 < step * n < top)]
         self._rounds = [left for left in _ROUNDS if left <= race.rounds]
         self.all = list(dict.fromkeys([OTHERWISE, *self._listed()]))
@@ -72,10 +74,12 @@ class Situations:
         self.apart_from = cache(self._apart_from)
 
     def _listed(self) -> Iterator[Situation]:
-        race, terms = self._race, self._race.terms
+        race = self._race
+        terms = self._race.terms
         late = [score for score in self._scores if 2 * score >= self._top]
         leads = [(ALWAYS, 1 - lead) for lead in self._leads] + [(n, NEVER) for n in self._leads]
-        leads, marks = leads * (race.players > 1), list[tuple[int, Range]]()
+        leads = leads * (race.players > 1)
+        marks = list[tuple[int, Range]]()
         if race.opening:
             marks += [(SCORE, (ALWAYS, 1)), (SCORE, (1, NEVER))]
         if terms.streak > 1:

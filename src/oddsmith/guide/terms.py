@@ -69,7 +69,9 @@ class RuleList(Picker):
     def __init__(
         self, features: list[Feature], actions: list[Action], rules: list[ListedRule]
     ) -> None:
-        self.features, self.actions, self.rules = features, actions, rules
+        self.features = features
+        self.actions = actions
+        self.rules = rules
 
     def __call__(self, game: Any, moves: Sequence[GameMove]) -> GameMove:
         for action, ranges in self._all_rules():

@@ -104,14 +104,16 @@ def _best_bands(losses: Numbers, most: int) -> Iterator[list[tuple[int, int, int
     before = np.vstack([np.zeros(losses.shape[1]), losses.cumsum(axis=0)])
     by_band = before[None] - before[:, None]
     least = np.where(np.tri(len(before), dtype=bool), np.inf, by_band.min(axis=-1))
-    so_far, starts = least[0], [np.zeros(len(before), int)]
+    so_far = least[0]
+    starts = [np.zeros(len(before), int)]
     for _ in range(min(most, len(losses)) - 1):
         totals = so_far[:, None] + least
         if totals[:, -1].min() > so_far[-1] - 1e-13 * np.abs(losses).sum():
             return
         so_far = totals.min(axis=0)
         starts.append(totals.argmin(axis=0))
-        bands, end = list[tuple[int, int, int]](), len(losses)
+        bands = list[tuple[int, int, int]]()
+        end = len(losses)
         for by_end in reversed(starts):
             first = int(by_end[end])
             bands.insert(0, (first, end, int(by_band[first, end].argmin())))

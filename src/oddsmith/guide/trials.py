@@ -89,7 +89,9 @@ class TurnSampler:
     """Samples turns from a card's games: against the best play, if that is quick to play."""
 
     def __init__(self, context: MatchContext) -> None:
-        self._context, self._race, self._played = context, context.rules, 0
+        self._context = context
+        self._race = context.rules
+        self._played = 0
         self.solves_turns = context.plans_turns or bool(self._race.rounds)
         self.tries = _TRIES if self.solves_turns else 1
 
@@ -101,18 +103,22 @@ class TurnSampler:
 
     def sample(self, card: Card, count: int) -> tuple[Integers, int]:
         """Return how about so many turns start, and of how many players' games they are."""
-        seats, found, games = self._race.players, list[Integers](), 0
+        seats = self._race.players
+        found = list[Integers]()
+        games = 0
         matches = [self._match(card, seat) for seat in range(seats)]
         matches[0].prepare(1)
         while (got := sum(map(len, found))) < count:
             size = min(ceil((count - got) * games / got / seats), _BATCH) if got else 5
             found += in_parallel(partial(self._starts, matches, size), range(seats))
-            games, self._played = games + size * seats, self._played + size * seats
+            games = games + size * seats
+            self._played = self._played + size * seats
         turns = np.concatenate(found)
         found.clear()
         turns[:, NUMBER] = self._played * 10**6 + np.arange(len(turns))
         if referee.has_piggyback(self._context.terms):
-            chooser, table = np.random.default_rng(self._played), self._race.table
+            chooser = np.random.default_rng(self._played)
+            table = self._race.table
             amounts = np.ceil(chooser.exponential(gathered(table)[-1], len(turns)))
             turns[:, ODD_OFFER] = np.minimum(amounts, turns[:, SCORES + seats - 1])
             turns[:, ODD_OFFER + 1] = chooser.choice(sorted(set(table.passes)), len(turns))
@@ -120,7 +126,8 @@ class TurnSampler:
         return turns[np.lexsort(turns[:, [SCORES + 1, SCORES]].T)], games
 
     def _starts(self, matches: list[RaceMatch], games: int, seat: int) -> Integers:
-        first, room = self._played + seat * games, np.empty((games * _ROWS, LOG_WIDTH), np.int64)
+        first = self._played + seat * games
+        room = np.empty((games * _ROWS, LOG_WIDTH), np.int64)
         notes = matches[seat].run(1, range(first, first + games), _MOST_TURNS, log=room)
         log = notes.log[: notes.state[1]]
         ends_turn = (log[:, -2] > 0) & (log[:, -1] & 1 > 0)  # a bank or a bust
@@ -129,7 +136,8 @@ class TurnSampler:
 
     def parts(self, card: Card, turns: Integers) -> Iterator[SeatTurns]:
         """Yield some turns in parts, solving each part as it is asked for."""
-        seating, context = self._match(card, 0).seating, self._context
+        seating = self._match(card, 0).seating
+        context = self._context
         when = turns[:, ROUND] * MOST_PLAYERS + turns[:, SEAT]
         together = _TRIED_TOGETHER
         if self.solves_turns:
@@ -143,7 +151,8 @@ class TurnSampler:
 
         def judged(numbers: Integers) -> SeatTurns:
             views = turns[numbers]
-            seat, seats = views.item(0, SEAT), by_seat[views.item(0, SEAT)]
+            seat = views.item(0, SEAT)
+            seats = by_seat[views.item(0, SEAT)]
             views[:, PLAN] = np.arange(len(views))
             if planner:
                 solved = planned(planner, views, self._race.players)
@@ -163,7 +172,8 @@ class TurnSampler:
         shape = len(GRIDS), cards[contexts[0]].amounts.shape[-1]
 
         def try_part(part: SeatTurns) -> tuple[float, Integers, Floats]:
-            context, turns = contexts[part.seat], part.turns.copy()
+            context = contexts[part.seat]
+            turns = part.turns.copy()
             own, turns[:, KIND] = np.unique(turns[:, KIND] * (kinds > 1), return_inverse=True)
             rises = np.zeros((len(own), *shape, len(ladder)))
             notes = TrialFindings(ladder, rises, np.zeros(shape, np.int64), np.zeros(shape))
@@ -172,7 +182,8 @@ class TurnSampler:
             kernel = compiled(try_card, arguments, _version(), context.options.progress)
             return kernel(*arguments), own, rises
 
-        total, all_rises = 0.0, np.zeros((kinds, *shape, len(ladder)))
+        total = 0.0
+        all_rises = np.zeros((kinds, *shape, len(ladder)))
         for lost, own, rises in in_parallel(try_part, parts):
             total += lost
             all_rises[own] += rises
@@ -189,7 +200,9 @@ def try_card(
             choices.turn_of(terms, seats, 0, CARD, view),
             choices.turn_of(terms, seats, 0, OPTIMAL, view),
         )
-        rises, pot, stage = notes.rises[view[KIND]], 0, len(rolls.counts) - 1
+        rises = notes.rises[view[KIND]]
+        pot = 0
+        stage = len(rolls.counts) - 1
         for offer in (ODD_OFFER, OFFER):
             passed, left = view[offer], view[offer + 1]
             if not 0 < passed <= referee.most_passed(terms, both[0].score):
@@ -198,7 +211,9 @@ def try_card(
             at = TAKE, rolls.counts[left] - 1, _place_above(notes.ladder, passed)
             rises[at] += gain if offer == OFFER else gain * _ODD_WEIGHT
             if offer == OFFER and choices.takes(terms, rolls, seats, both[0], view, passed, left):
-                lost, pot, stage = lost + max(-gain, 0.0), passed, left
+                lost = lost + max(-gain, 0.0)
+                pot = passed
+                stage = left
             elif offer == OFFER:
                 lost += max(gain, 0.0)
         for attempt in range(tries):
@@ -227,18 +242,23 @@ def _try_turn(
 ) -> float:
     """Return what the card loses in a turn, and add to its `rises`."""
     (mine, best), (pot, stage, count) = both, start
-    lost, lost_by_card, banked_at = 0.0, 0.0, (UNASKED, UNASKED)
+    lost = 0.0
+    lost_by_card = 0.0
+    banked_at = (UNASKED, UNASKED)
     for _ in range(_MOST_ROLLS):
-        roll, count = throw(rolls, stage, count), count + rolls.kinds.shape[1]
+        roll = throw(rolls, stage, count)
+        count = count + rolls.kinds.shape[1]
         if choices.first_keep(terms, rolls, mine, pot, roll) == rolls.spans[roll, END_KEEP]:
             break
         ideal = choices.best_move(terms, rolls, seats, best, pot, roll)
         lost += choices.worth_of_move(terms, rolls, seats, best, pot, ideal)
         asked = choices.look_up(terms, rolls, seats.cards, mine, pot, roll)
-        move, at = asked.otherwise, (asked.grid, asked.column)
+        move = asked.otherwise
+        at = (asked.grid, asked.column)
         if asked.grid != UNASKED:
             by_bank = lost - choices.worth_of_move(terms, rolls, seats, best, pot, asked.if_reached)
-            place, has_banked = _place_above(notes.ladder, asked.amount), banked_at[0] != UNASKED
+            place = _place_above(notes.ladder, asked.amount)
+            has_banked = banked_at[0] != UNASKED
             if place > notes.places[at] and (at == banked_at or not has_banked):
                 _note(notes, rises, at, by_bank, place)
             if at != banked_at and choices.is_reached(seats.cards, mine, asked):
@@ -247,7 +267,8 @@ def _try_turn(
                 else:
                     lost_by_card, banked_at = by_bank, at
         lost -= choices.worth_of_move(terms, rolls, seats, best, pot, move)
-        pot, stage = pot + rolls.keeps[move >> 1, POINTS], rolls.keeps[move >> 1, STAGE]
+        pot = pot + rolls.keeps[move >> 1, POINTS]
+        stage = rolls.keeps[move >> 1, STAGE]
         if move & 1:
             break
     if banked_at[0] == UNASKED:

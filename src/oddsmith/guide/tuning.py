@@ -53,21 +53,25 @@ class CardTuner:
     """Tunes the card of a race."""
 
     def __init__(self, context: MatchContext, budget: Size) -> None:
-        self._context, self._race, self._budget = context, context.rules, budget
+        self._context = context
+        self._race = context.rules
+        self._budget = budget
         self._judge, self._wording = CardTester(context), CardWording(self._race)
         self.habit = 0
         """Once it has run, the best round amount at which to bank every time."""
 
     def run(self) -> Card:
         """Return the tuned card."""
-        progress, judge = self._context.options.progress, self._judge
+        progress = self._context.options.progress
+        judge = self._judge
         progress("Tuning the card", 0)
         (card, findings), weight = self._drafted(), 1.0
         plain = self._first_card()._replace(bank=_one_amount(self.habit))
         tried = [(plain, judge.loss(plain, judge.sample(plain)))]
         for done, samples in enumerate(_SAMPLES, 1):
             progress("Tuning the card", done / (len(_SAMPLES) + 1))
-            card, weight = self._fitted(findings, [(card, 0.0)]), weight * _FADING
+            card = self._fitted(findings, [(card, 0.0)])
+            weight = weight * _FADING
             for _ in range(samples):
                 (new, loss), weight = judge.findings(card, judge.sample(card)), weight + 1
                 findings = {key: _blended(findings.get(key), new[key], 1 / weight) for key in new}
@@ -77,7 +81,8 @@ class CardTuner:
         return _best([(card, _CLEARLY * judge.loss(card, judge.sample(card))), *tried])
 
     def _first_card(self) -> Card:
-        terms, usual = self._context.terms, _one_amount(self._judge.usual)
+        terms = self._context.terms
+        usual = _one_amount(self._judge.usual)
         has_out = terms.final_round or (terms.rounds and self._race.players > 1)
         return Card(
             bank=usual,
@@ -88,7 +93,8 @@ class CardTuner:
 
     def _drafted(self) -> tuple[Card, Findings]:
         """Return a card with the best hand that fits, and what a trial of it finds."""
-        judge, card = self._judge, self._first_card()
+        judge = self._judge
+        card = self._first_card()
         sample = judge.sample(card)
         sample = sample._replace(parts=list(sample.parts))
         loss, settled = partial(judge.loss, sample=sample), partial(judge.settled, sample=sample)
@@ -120,7 +126,8 @@ class CardTuner:
 
     def _fitted(self, findings: Findings, alike: Sequence[Tried]) -> Card:
         """Return the card that loses least within the budget, with the hand of one of some."""
-        card, wording = _best(alike), self._wording
+        card = _best(alike)
+        wording = self._wording
         options = [list(self._grid_options(card, number, findings)) for number in GRIDS]
         options.append([Candidate(c.hand, loss, _size(wording.hand(c.hand))) for c, loss in alike])
         room = np.subtract(self._budget, _size(wording.ending()))
@@ -142,7 +149,8 @@ class CardTuner:
 
     def _without_idle_amounts(self, grid: Grid) -> Grid:
         """Return a grid that says never for any pot that would reach the target anyway."""
-        terms, rows = self._race.terms, []
+        terms = self._race.terms
+        rows = []
         for situation, amounts in grid.rows:
             need = terms.target - max(situation.score[0], min(terms.floor, 0))
             rows.append(CardRow(situation, tuple(NEVER if n >= need else n for n in amounts)))

@@ -38,7 +38,9 @@ class WorkedTurn:
     """Finds a short turn that shows how a card is used."""
 
     def __init__(self, context: MatchContext, card: Card) -> None:
-        self._context, self._card, race = context, card, context.race
+        self._context = context
+        self._card = card
+        race = context.race
         top = top_score(context)
         scores = (int(float(f"{top * share:.1g}")) // race.unit * race.unit for share in _SHARES)
         least = -(-max(race.opening, race.min_bank) // race.unit) * race.unit
@@ -53,7 +55,8 @@ class WorkedTurn:
 
     def lines(self) -> list[str]:
         """Return the scores, and then a line for each roll."""
-        chooser, race = np.random.default_rng(0), self._context.race
+        chooser = np.random.default_rng(0)
+        race = self._context.race
         turns = (list(self._played(chooser)) for _ in range(_TRIED))
         banked = [steps for steps in turns if steps and steps[-1].move & 1]
         if not banked:
@@ -70,8 +73,11 @@ class WorkedTurn:
         return [f"{standing}.", *told]
 
     def _played(self, chooser: np.random.Generator) -> Iterator[Step]:
-        terms, rolls, cards = self._context.terms, self._context.rolls, self._seats.cards
-        pot, stage = 0, len(rolls.counts) - 1
+        terms = self._context.terms
+        rolls = self._context.rolls
+        cards = self._seats.cards
+        pot = 0
+        stage = len(rolls.counts) - 1
         for _ in range(_MOST_ROLLS):
             first, end = rolls.first_rolls[stage : stage + 2]
             chances = rolls.chances[first:end]
@@ -90,7 +96,8 @@ class WorkedTurn:
 
     def _leaves_one(self, keep: int) -> bool:
         """Return whether the card would leave out one of hot dice, which takes long to tell."""
-        hand, tables = self._card.hand, self._context.card_tables
+        hand = self._card.hand
+        tables = self._context.card_tables
         return isinstance(hand, Keeping) and hand.leaves_one and tables.dice_keeps.is_hot[keep]
 
     def _merit(self, steps: list[Step]) -> tuple[int, ...]:
@@ -112,9 +119,11 @@ class WorkedTurn:
     def _told(self, step: Step) -> str:
         made = self._context.translator.move(step.roll, step.move)
         if isinstance(self._card.hand, Moving):
-            state, action = self._decision(step, self._card.hand), str(made)
+            state = self._decision(step, self._card.hand)
+            action = str(made)
         else:
-            state, action = self._keep(step, made), "bank" if step.move & 1 else "roll"
+            state = self._keep(step, made)
+            action = "bank" if step.move & 1 else "roll"
         if step.asked.grid == UNASKED and not step.move & 1:
             return f"{state}. That cannot be banked, so {action}."
         if step.asked.grid != BANK or (step.move & 1 and step.asked.amount < step.pot):
@@ -144,7 +153,8 @@ class WorkedTurn:
         pot = step.pot_before * unit + translator.gained(step.roll)
         if step.asked.grid == BANK:  # which counts whatever the bank itself would gain
             pot = step.asked.amount * unit
-        words, gauge = f"Pot {pot:,}", moving.gauge
+        words = f"Pot {pot:,}"
+        gauge = moving.gauge
         if not isinstance(gauge, Feature):
             return words
         value = self._context.card_tables.gauged(gauge).item(step.roll)

@@ -109,7 +109,8 @@ def pushed(_: Any, value: Any, share: Any, signs: Any) -> Any:
     """Return `value + share * signs * (1 + abs(value))`, which moves a bound past any rounding."""
 
     def make(builder: Any, values: Any, share: Any, signs: Any) -> list[Any]:
-        factor, made = splat(builder, share, _lanes(value)), []
+        factor = splat(builder, share, _lanes(value))
+        made = []
         for column, sign in zip(values, signs, strict=True):
             margin = builder.fmul(factor, sign)
             made.append(call_llvm(builder, "fmuladd", [margin, _scale(builder, column), column]))
@@ -154,7 +155,8 @@ def excess(_: Any, first: Any, second: Any, share: Any) -> Any:
     """Return the most that `abs(first - second) - share * (1 + abs(first))` is in any lane."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        factor, most = splat(builder, args[2], _lanes(first)), None
+        factor = splat(builder, args[2], _lanes(first))
+        most = None
         for one, other in zip(*(_split(builder, first, arg) for arg in args[:2]), strict=True):
             gap = call_llvm(builder, "fabs", [builder.fsub(one, other)])
             gap = builder.fsub(gap, builder.fmul(factor, _scale(builder, one)))

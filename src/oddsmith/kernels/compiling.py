@@ -66,7 +66,8 @@ def emit_prefetch(builder: Any, pointer: Any) -> None:
     """Emit the LLVM instruction that starts to bring an address into the processor's cache."""
     from llvmlite import ir
 
-    bytes_, number = ir.IntType(8).as_pointer(), ir.IntType(32)
+    bytes_ = ir.IntType(8).as_pointer()
+    number = ir.IntType(32)
     kind = ir.FunctionType(ir.VoidType(), [bytes_, number, number, number])
     function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
     builder.call(function, [builder.bitcast(pointer, bytes_), *map(number, (0, 2, 1))])

@@ -121,7 +121,8 @@ class HelperCompiler(CompilerBase):  # type: ignore[misc]
     library_class: type[_Library] = _Unlinked
 
     def define_pipelines(self) -> list[Any]:
-        state, passes = self.state, PassManager("kernel")
+        state = self.state
+        passes = PassManager("kernel")
         state.library = self.library_class(state.targetctx.codegen(), state.func_id.func_qualname)
         state.library.enable_object_caching()
         for each in _PASSES:

@@ -39,7 +39,8 @@ class TrackedPosition(Sequence[int]):
     """A position's numbers, with a record of which have been read and in what order."""
 
     def __init__(self, numbers: Sequence[int]) -> None:
-        self.numbers, self.read = numbers, dict[int, int]()
+        self.numbers = numbers
+        self.read = dict[int, int]()
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -131,7 +132,8 @@ class MemoStore:
         self.memo = Memo(np.zeros(seats, np.int64), np.zeros(2 * _SLOTS, np.int64), _Ask(self._ask))
         # Python indexes memory views far more quickly than arrays.
         self._views = Memo(self.memo.roots.data, self.memo.slots.data, None)  # type: ignore[arg-type]
-        self._branches, self._calls = 0, [0] * seats
+        self._branches = 0
+        self._calls = [0] * seats
         self.columns_read = [set[int]() for _ in range(seats)]
 
     def recall(self, seat: int, numbers: Sequence[int]) -> int:
@@ -178,14 +180,16 @@ class MemoStore:
         """Add a path to the tree, if there is room. Return False if it contradicts the tree."""
         if self._branches > _SLOTS // 2 or any(abs(n) >= _LARGEST for n in read.values()):
             return True
-        links, at = self._views.roots, seat
+        links = self._views.roots
+        at = seat
         for column, number in read.items():
             if not links[at]:
                 links[at] = (self._branches + 1) * _COLUMNS + column
             if links[at] < 0 or links[at] % _COLUMNS != column:
                 return False
             slot, key = _slot(self._views, links[at], number)
-            links, at = self._views.slots, slot + 1
+            links = self._views.slots
+            at = slot + 1
             self._branches += links[slot] != key
             links[slot] = key
         links[at] = links[at] or -1 - answer

@@ -167,7 +167,8 @@ def rank(optimum: Optimum, position: Position) -> tuple[list[RankedMove], list[B
     """Return the moves of a position, best first, and the bounds on their values."""
     moves = optimum.moves(position)
     appraised = [optimum.bounds(position, move) for move in moves]
-    best, ranked = best_bounds(optimum.objective, appraised), []
+    best = best_bounds(optimum.objective, appraised)
+    ranked = []
     for move, bounds in zip(moves, appraised, strict=True):
         require_answer(optimum.objective, bounds, f" after '{move}'" if len(moves) > 1 else "")
         cost = 0 if bounds.value == best.value else abs(best.value - bounds.value)
@@ -198,7 +199,8 @@ def are_equal(first: Bounds, second: Bounds) -> bool:
     """Return whether two values cannot be told apart."""
     if first.value == second.value:
         return True
-    gap, error = abs(first.value - second.value), first.error + second.error
+    gap = abs(first.value - second.value)
+    error = first.error + second.error
     if isinstance(gap, Fraction):
         return False
     size = abs(first.value)

@@ -22,7 +22,8 @@ class Die:
         if not isinstance(weights, Mapping):  # the faces as they are printed on it
             weights = Counter(weights)
         self.sides = len(weights)
-        self.faces, self.weights = list(weights), list(weights.values())
+        self.faces = list(weights)
+        self.weights = list(weights.values())
 
     def __repr__(self) -> str:
         if self.weights:
@@ -56,7 +57,8 @@ def subsets(items: Iterable[Any]) -> list[tuple[Any, ...]]:
     for item in sorted(items):
         # A repeat may join only the selections that hold all the copies before it.
         start = newest if item == previous else 0
-        newest, previous = len(found), item
+        newest = len(found)
+        previous = item
         found = found + [selection + (item,) for selection in found[start:]]  # noqa: RUF005
     return found
 

@@ -90,11 +90,15 @@ class Game:
                 "as their sum or the highest so far."
             )
         weights = die.weights  # empty for a die made by `d`
-        total, thrown, place, repeats = _total(weights or [die.sides]), [0] * count, 0, 0
+        total = _total(weights or [die.sides])
+        thrown = [0] * count
+        place = 0
+        repeats = 0
         possible = [side for side in range(len(weights)) if weights[side]]
         for number in range(count):
             further = self._branch((len(possible) or die.sides) - place)
-            place, repeats = place + further, 1 if further else repeats + 1
+            place = place + further
+            repeats = 1 if further else repeats + 1
             # These factors build up the number of orders in which the dice could fall.
             weight = weights[possible[place]] if weights else 1
             self._weigh(weight * (number + 1), total * repeats)
@@ -201,7 +205,8 @@ class Game:
                     f"This move throws more than {MOST_THROWS:,} times, and may never stop. "
                     "To throw until something happens, make it a step that calls for itself."
                 )
-            self._tape[throw], self._ways[throw] = 0, ways
+            self._tape[throw] = 0
+            self._ways[throw] = ways
             self._taped += 1
         return self._tape[throw]
 

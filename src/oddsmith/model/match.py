@@ -80,10 +80,8 @@ class Tally:
 
     def plus(self, other: "Tally") -> "Tally":
         """Return the tally of these games and some more."""
-        totals, counts = (
-            self.totals.copy(),
-            {name: each.copy() for name, each in self.counts.items()},
-        )
+        totals = self.totals.copy()
+        counts = {name: each.copy() for name, each in self.counts.items()}
         for (name, seat), total in other.totals.items():
             totals[name, seat] = totals.get((name, seat), 0) + total
             if name == "spread" and self.games and other.games:

@@ -22,7 +22,9 @@ class Solution(Printed):
     def __init__(
         self, rules: Rules, objective: str | None, position: Position, options: Options
     ) -> None:
-        self.rules, self.position, self._options = rules, position, options
+        self.rules = rules
+        self.position = position
+        self._options = options
         self.optimum = optimum = rules.solve(objective, position, options)
         moves = optimum.moves(position)
         appraised = [optimum.bounds(position, move) for move in moves]

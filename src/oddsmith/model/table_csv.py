@@ -37,9 +37,11 @@ def csv_text(parts: Iterator[tuple[Row, float] | RowBatch]) -> Iterator[str]:
 
 def _heading(first: tuple[Row, float] | RowBatch) -> str:
     if isinstance(first, RowBatch):
-        fields, is_exact = [*first.shared, *first.fields[0]], False
+        fields = [*first.shared, *first.fields[0]]
+        is_exact = False
     else:
-        fields, is_exact = list(first[0].fields), bool(ratio(first[0].value))
+        fields = list(first[0].fields)
+        is_exact = bool(ratio(first[0].value))
     names = [f"{name} (field)" if name in _OWN_COLUMNS else name for name in fields]
     return ",".join([*names, "move", "value", *(["exact"] if is_exact else [])]) + "\n"
 

@@ -43,7 +43,8 @@ def titled(name: str, position: str) -> str:
 
 def wrapped_columns(rows: Sequence[Sequence[str]], heads: int, align: str) -> str:
     """Return `columns`, split into tables that fit. Each repeats the first `heads` columns."""
-    strips, first = [], heads
+    strips = []
+    first = heads
     while first < len(align):
         for end in range(len(align), first, -1):
             cut = [[*row[:heads], *row[first:end]] for row in rows]
@@ -151,7 +152,9 @@ def proven(value: float | Fraction, error: float | None, style: str) -> str:
     """
     grouping, _, decimals = style[:-1].partition(".")
     unit, scale = ("%", 100) if style.endswith("%") else ("", 1)
-    size, places, error = abs(float(value)) * scale, int(decimals), (error or 0) * scale
+    size = abs(float(value)) * scale
+    places = int(decimals)
+    error = (error or 0) * scale
     if not isfinite(size):
         return figure(value, style)
     if not error < max(size, 1):

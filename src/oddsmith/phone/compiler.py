@@ -119,7 +119,9 @@ def _with_plain_maxima(code: str) -> str:
 
 def _entry(name: str, signature: tuple[Any, ...], kinds: list[str]) -> str:
     """Return the function `run`, which calls a kernel with arguments that lie 8 bytes apart."""
-    loads, given, word = "", [], 0
+    loads = ""
+    given = []
+    word = 0
     remaining = iter(kinds[2:])  # the first two are for Numba's result and exception
     for argument in signature:
         is_packed = isinstance(argument, Packed)

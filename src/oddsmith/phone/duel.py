@@ -82,7 +82,8 @@ class ExportedWin(Win):
 
     def _gains_in(self, tables: Arrays, turn: DuelTurn) -> NDArray[Any]:
         """Return the gains by the pot from 1 on, and by stage."""
-        terms, reply = self._terms, turn.after(self._terms, turn.score, 0)
+        terms = self._terms
+        reply = turn.after(self._terms, turn.score, 0)
         fresh = _fresh(tables["starts"], reply, terms).mean(axis=-1, keepdims=True)
         best = self._replies(tables, turn).mean(axis=-1)
         return np.asarray(np.rint((_angle(best) - _angle(fresh)) / _STEP).clip(0))

@@ -30,7 +30,8 @@ def roughly(array: NDArray[Any]) -> NDArray[Any]:
 
 def packed(arrays: Arrays) -> bytes:
     """Return arrays as bytes. Floats may be off by 3e-11."""
-    entries, contents = {}, []
+    entries = {}
+    contents = []
     for name, array in arrays.items():
         entry: dict[str, Any] = {"dtype": array.dtype.str, "shape": array.shape}
         whole = _in_steps(array)
@@ -49,7 +50,8 @@ def packed(arrays: Arrays) -> bytes:
 def unpacked(data: bytes) -> dict[str, NDArray[Any]]:
     """Return the arrays that were packed."""
     data = zlib.decompress(data)
-    start, arrays = data.index(b"\n") + 1, {}
+    start = data.index(b"\n") + 1
+    arrays = {}
     for name, entry in json.loads(data[:start]).items():
         content = np.frombuffer(data, np.uint8, entry["bytes"], start)
         start += entry["bytes"]

@@ -17,7 +17,8 @@ class Parts:
     """The parts that were used last, unpacked. A `fetch` that fails is tried again next time."""
 
     def __init__(self, fetch: Callable[[str], bytes]) -> None:
-        self._fetch, self._kept = fetch, dict[str, Arrays]()
+        self._fetch = fetch
+        self._kept = dict[str, Arrays]()
 
     def arrays(self, part: str) -> Arrays:
         """Return the arrays of a part by name."""
@@ -37,7 +38,8 @@ class ShippedTables(Mapping[str, NDArray[Any]]):
     """The arrays of one solution, each fetched when it is read. It takes the place of `Cached`."""
 
     def __init__(self, names: Mapping[str, str], parts: Parts) -> None:
-        self._names, self._parts = names, parts
+        self._names = names
+        self._parts = parts
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         return self._parts.arrays(self._names[name])[name]

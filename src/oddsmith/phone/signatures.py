@@ -25,10 +25,12 @@ def example_arguments() -> dict[str, tuple[Any, ...]]:
         for kind in (np.float64, np.int64, np.uint32)
     )
     race = Race.read("pig", {})
-    terms, plans = race.terms, plans_for(race.table, 1, False)
+    terms = race.terms
+    plans = plans_for(race.table, 1, False)
     single, carrying = buffers_for(*plans, 1), buffers_for(*plans, 1, CARRYING)
     mover = Mover(terms, *plans, integers[1], 0.0, True, floats[2], floats[3])
-    block, work = Block(0, 0, 0, 0, 0), work_for((mover,), 1)
+    block = Block(0, 0, 0, 0, 0)
+    work = work_for((mover,), 1)
 
     positions = Positions(integers[2], integers[2], integers[1], 0)
     turns = integers[1], integers[1], integers[1], floats[3], floats[3]

@@ -35,7 +35,8 @@ class StoredArray:
     """An array in an archive. Reading it raises `Damaged` if a checksum does not match."""
 
     def __init__(self, file: mmap.mmap, start: int, entry: dict[str, Any]) -> None:
-        self._file, self._sums = file, entry["sums"]
+        self._file = file
+        self._sums = entry["sums"]
         self._array: NDArray[Any] = np.ndarray(entry["shape"], entry["dtype"], file, start)
         self._bytes = _bytes(self._array)
         self.shape, self.nbytes = self._array.shape, self._array.nbytes
@@ -87,7 +88,8 @@ class Archive(NamedTuple):
 
 def write(path: Path, key: str, label: str, arrays: Arrays) -> None:
     """Write an archive atomically. There is no `fsync`, since checksums catch a torn write."""
-    entries, size = {}, 0
+    entries = {}
+    size = 0
     contents = [_bytes(array) for array in arrays.values()]
     for (name, array), data in zip(arrays.items(), contents, strict=True):
         sums = [_page_sum(data, page) for page in range(-(-len(data) // _PAGE))]

@@ -65,7 +65,10 @@ class Cached:
     def __init__(
         self, key: str, label: str, solve: Callable[[], Arrays], progress: Progress, use_cache: bool
     ) -> None:
-        self._key, self._label, self._solve, self._progress = key, label, solve, progress
+        self._key = key
+        self._label = label
+        self._solve = solve
+        self._progress = progress
         self._tables = self._fetch() if use_cache else solve()
 
     def look_up(self, read: Callable[[Tables], Found]) -> Found:

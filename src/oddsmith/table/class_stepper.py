@@ -35,7 +35,10 @@ class ThrowNeeded(BaseException):
     def __init__(
         self, question: str, answers: Sequence[Any], weights: Sequence[int] = (), count: int = 1
     ) -> None:
-        self.question, self.answers, self.weights, self.count = question, answers, weights, count
+        self.question = question
+        self.answers = answers
+        self.weights = weights
+        self.count = count
 
     def thrown(self, chooser: Random) -> list[int | str]:
         """Return a simulated answer."""
@@ -143,7 +146,8 @@ class ClassStepper:
     """A game written as a class, played by its own code."""
 
     def __init__(self, rules: GameRules) -> None:
-        self._rules, self._runner = rules, MoveRunner(rules.schema)
+        self._rules = rules
+        self._runner = MoveRunner(rules.schema)
 
     def start(self, seats: tuple[Seat, ...], fields: Mapping[str, Any]) -> Moment:
         return self._begun(seats, self._rules.position(fields))
@@ -190,7 +194,8 @@ class ClassStepper:
             standing, kind = self._runner.played(moment.position)
             if kind is None:
                 return moment._replace(position=standing)
-            order, turns = moment.order, kind.turns % len(moment.order)
+            order = moment.order
+            turns = kind.turns % len(moment.order)
             gained = (moment.gained + Fraction(kind.gain, kind.gain_over)) * (-1 if turns else 1)
             order = order[turns:] + order[:turns]
             moment = moment._replace(order=order, gained=gained, position=standing)

@@ -88,7 +88,8 @@ def race_of(race: Race, seating: tuple[int, ...]) -> Race:
 
 def in_turn(race: Race, moment: Moment, step: Step) -> tuple[list[SeatRow], int, int]:
     """Return a `table` step's players in turn order, and the mover's seat and round."""
-    rows, round_ = read_rows(moment, step["table"]), moment.position.round
+    rows = read_rows(moment, step["table"])
+    round_ = moment.position.round
     if race.rounds or race.terms.equal_turns:
         rows, seat, has_ended = _in_round(moment, rows)
         round_ = min(round_ + has_ended, race.rounds)
@@ -105,7 +106,8 @@ def _in_round(moment: Moment, rows: list[SeatRow]) -> tuple[list[SeatRow], int, 
 
     Return them, the mover's seat, and whether the round has ended because its last player left.
     """
-    seating, seat = moment.seating, moment.position.seat
+    seating = moment.seating
+    seat = moment.position.seat
     mover = rows[0].player if rows else None
     place = seating.index(mover) if mover in seating else seat
     has_ended = place < seat and all(row.player != moment.order[0] for row in rows)
@@ -138,7 +140,8 @@ def is_offered(moment: Moment, rows: list[SeatRow]) -> bool:
 
 def _corrected_bank(race: Race, moment: Moment, rows: list[SeatRow]) -> int | None:
     """Return the last bank adjusted by the change in the banker's score, or None to leave it."""
-    offer, before = moment.offer, _scores(moment)
+    offer = moment.offer
+    before = _scores(moment)
     if not offer:
         return None
     score = next((row.score for row in rows if row.player == offer.banker), None)

@@ -49,7 +49,9 @@ class RaceStepper:
     """A dice race. It accepts any scores, so that players can apply house rules by hand."""
 
     def __init__(self, race: Race) -> None:
-        self.race, self._terms, self._unit = race, race.terms, race.unit
+        self.race = race
+        self._terms = race.terms
+        self._unit = race.unit
         self._race_of = lru_cache(_KEPT)(partial(correction.race_of, race))
 
     def start(self, seats: tuple[Seat, ...], fields: Mapping[str, Any]) -> Moment:
@@ -133,7 +135,8 @@ class RaceStepper:
             return False
 
     def thrown(self, moment: Moment, chooser: Random) -> Step:
-        sides, weights = range(1, self.race.sides + 1), self.movers_race(moment).weights_by_die
+        sides = range(1, self.race.sides + 1)
+        weights = self.movers_race(moment).weights_by_die
         return {
             "roll": [chooser.choices(sides, weights[die - 1])[0] for die in moment.position.hand]
         }
@@ -224,7 +227,8 @@ class RaceStepper:
         return found
 
     def _moved(self, moment: Moment, move: RaceMove) -> Moment:
-        before, after = moment.position, self.rules_at(moment).play(moment.position, move)
+        before = moment.position
+        after = self.rules_at(moment).play(moment.position, move)
         if move.action == BANK:
             deed = f"banked {before.pot + move.points:,}"
         elif move.action == ROLL:
@@ -241,11 +245,13 @@ class RaceStepper:
 
     def _told_bank(self, moment: Moment, step: Step) -> Moment:
         """End a turn that is reported only by the amount banked and the dice left."""
-        pot, score = self.amount("The amount banked", step["bank"], 1), moment.position.score[0]
+        pot = self.amount("The amount banked", step["bank"], 1)
+        score = moment.position.score[0]
         given = {key: step[key] for key in ("left", "hand") if step.get(key) not in (None, [])}
         if not given and self.asks_left(moment):
             raise BadInput("Say how many dice are left, since the next player may piggyback.")
-        race, hand = self.movers_race(moment), self._position_with(moment, given).hand
+        race = self.movers_race(moment)
+        hand = self._position_with(moment, given).hand
         must_roll = bool(given) and not race.table.stages[race.stages.of(hand)].may_bank
         self.require_bank(score, pot, must_roll, len(hand))
         banking = moment.position._replace(pot=pot, hand=hand, roll=(), passed=0, sets=())
@@ -269,7 +275,9 @@ class RaceStepper:
 
     def _require_possible(self, moment: Moment, told: Step) -> None:
         """Raise `Doubtful` if no rolls from this position lead to a reported bank."""
-        race, position, pot = self.movers_race(moment), moment.position, told["bank"]
+        race = self.movers_race(moment)
+        position = moment.position
+        pot = told["bank"]
         if pot > _LARGEST_TURN * self._unit:
             raise Doubtful(f"{pot:,} is a great deal for one turn.")
         hands = hands_left_by(race, position, pot)
@@ -283,7 +291,8 @@ class RaceStepper:
             raise Doubtful(f"No rolls from here end in a bank of {pot:,}.")
 
     def _banked(self, moment: Moment, before: RacePosition, move: RaceMove) -> Moment:
-        race, offer = self.rules_at(moment), None
+        race = self.rules_at(moment)
+        offer = None
         if self.race.piggyback != "off" and len(moment.order) > 1:
             hand = race.hand_after(before, move)
             offer = Offer(moment.order[0], before.pot + move.points, hand)
@@ -291,10 +300,8 @@ class RaceStepper:
 
     def _passed_on(self, moment: Moment, after: RacePosition) -> Moment:
         """Return the moment at which the next player starts, from the position `after`."""
-        order, position = (
-            (*moment.order[1:], moment.order[0]),
-            after._replace(rolling=not after.passed),
-        )
+        order = (*moment.order[1:], moment.order[0])
+        position = after._replace(rolling=not after.passed)
         gained = turns_taken(moment, self.race)
         return self._settled(
             moment._replace(order=order, position=position, gained=gained, offer=None)
@@ -312,14 +319,16 @@ class RaceStepper:
             [row.score for row in rows], [row.given.get("busts", 0) for row in rows]
         )._replace(seat=seat, round=round_)
         # The offer outlasts a change of mover, so that changing back can restore it.
-        offer, passed = moment.offer, {}
+        offer = moment.offer
+        passed = {}
         is_same_mover = order[0] == moment.order[0]
         under_way = moment.position if is_same_mover else position
         if offer and step.get("passed") is not None:
             amount = self.amount("The amount passed on", step["passed"], 0)
             if correction.is_offered(moment, rows):
                 under_way = self._passing(under_way, offer, amount)
-            offer, passed = offer._replace(amount=amount), {"passed": amount}
+            offer = offer._replace(amount=amount)
+            passed = {"passed": amount}
         if passed or (is_same_mover and not moment.result):
             position = self._carried_on(moment._replace(order=order, position=position), under_way)
         scores = (

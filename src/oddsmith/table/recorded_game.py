@@ -45,7 +45,9 @@ class RecordedGame:
     """
 
     def __init__(self, path: Path, record: Record, stepper: Stepper, adviser: Adviser) -> None:
-        self.path, self.stepper, self._adviser = path, stepper, adviser
+        self.path = path
+        self.stepper = stepper
+        self._adviser = adviser
         self._worths: dict[int, Worth | None] = {}
         # A score card stays as it is while the others play.
         self._to_come = lru_cache(_REMEMBERED)(self._find_to_come)
@@ -59,7 +61,9 @@ class RecordedGame:
         for number, step in enumerate(record.steps, 1):
             with blaming(f"{self.path}, step {number}"):
                 moments.append(self.stepper.after(moments[-1], step))
-        self.record, self.moments, self._worths = record, moments, {}
+        self.record = record
+        self.moments = moments
+        self._worths = {}
 
     def _on_disk(self) -> tuple[int, int] | None:
         """Return the file's modification time and inode, or None if there is no file."""
@@ -135,7 +139,8 @@ class RecordedGame:
 
         def change(steps: list[Step], moments: list[Moment]) -> None:
             while steps:
-                step, _ = steps.pop(), moments.pop()
+                step = steps.pop()
+                _ = moments.pop()
                 is_implied = self.is_automatic(moments[-1]) or is_within_step(moments[-1])
                 if not (step.keys() & {"roll", "move"} and is_implied):
                     return
@@ -179,7 +184,8 @@ class RecordedGame:
                 return
             if revision not in (None, self.record.revision):
                 raise Stale("The game has moved on, so that step was not made.")
-            steps, moments = list(self.record.steps), self.moments.copy()
+            steps = list(self.record.steps)
+            moments = self.moments.copy()
             change(steps, moments)
             if len(steps) != len(self.record.steps):
                 self._save(steps, moments, receipt)
@@ -228,11 +234,9 @@ class RecordedGame:
         return self.stepper.thrown(now, self._chooser(steps))
 
     def _machine_move(self, steps: Sequence[Step], now: Moment) -> Move:
-        rules, position, moves = (
-            self.stepper.rules_at(now),
-            self.stepper.valued(now)[0],
-            self.stepper.moves(now),
-        )
+        rules = self.stepper.rules_at(now)
+        position = self.stepper.valued(now)[0]
+        moves = self.stepper.moves(now)
         if now.mover.strategy == RANDOM:
             return self._chooser(steps).choice(moves)
         if now.mover.strategy == OPTIMAL:
@@ -257,10 +261,8 @@ class RecordedGame:
         """Return whether the values at a moment are approximate."""
         if moment.result:
             return False
-        optimum, position = (
-            self._adviser.optimum(self.stepper.rules_at(moment)),
-            self.stepper.valued(moment)[0],
-        )
+        optimum = self._adviser.optimum(self.stepper.rules_at(moment))
+        position = self.stepper.valued(moment)[0]
         return self.stepper.is_rounded(moment) or optimum.caveats(position, 0.0).approximate
 
     def objective(self, moment: Moment | None = None) -> Objective:

@@ -52,12 +52,15 @@ class Review(Printed):
     """The accounts of a game's players, and their mistakes in the order made."""
 
     def __init__(self, recorded: RecordedGame) -> None:
-        self._recorded, first = recorded, recorded.comparable_from
+        self._recorded = recorded
+        first = recorded.comparable_from
         has_secrets = isinstance(recorded.stepper, SecretStepper)
         if has_secrets and not recorded.now.result:
             raise BadInput("A review would give away this game's secrets. Finish the game first.")
-        self._objective, worths = recorded.objective(), recorded.worths()
-        self.objective, self.finished = self._objective.name, recorded.now.result is not None
+        self._objective = recorded.objective()
+        worths = recorded.worths()
+        self.objective = self._objective.name
+        self.finished = recorded.now.result is not None
         self.rules = recorded.stepper.rules_at(recorded.now)
         valued = [step for step in range(first, len(worths)) if worths[step]] or [first]
         start, result = (worths[valued[n]] or recorded.worth_of(recorded.now) for n in (0, -1))
@@ -82,7 +85,8 @@ class Review(Printed):
 
     def _judge(self, step: int, before: Moment, after: Moment, best: Worth) -> Worth:
         """Enter a choice in the accounts, and return the values that it left."""
-        advice, chosen = self._recorded.advice(before), self._recorded.worth_of(before, after.move)
+        advice = self._recorded.advice(before)
+        chosen = self._recorded.worth_of(before, after.move)
         mover, *others = before.order
         self.players[mover].decisions += len(advice) > 1
         self.approximate |= advice.approximate
@@ -118,7 +122,8 @@ class Review(Printed):
             text = amount(self._objective, abs(value), 2)
             return f"{'-' if value < 0 else '+'}{text}" if text.strip("0.%") else text
 
-        sign, players = 1 if self._objective.minimize else -1, self.players
+        sign = 1 if self._objective.minimize else -1
+        players = self.players
         changes = {
             "luck": [each.luck for each in players],
             "own errors": [sign * each.errors for each in players],

@@ -31,7 +31,8 @@ class ScoreCardStepper:
     """
 
     def __init__(self, rules: GameRules) -> None:
-        self.alone, self.rules = ClassStepper(rules), rules
+        self.alone = ClassStepper(rules)
+        self.rules = rules
 
     def own(self, moment: Moment) -> Moment:
         """Return the mover's own game."""
@@ -51,7 +52,8 @@ class ScoreCardStepper:
         if "table" in step:
             return self._reseated(moment, step)
         mover, *others = moment.order
-        own, games = self.alone.after(self.own(moment), step), list(moment.position)
+        own = self.alone.after(self.own(moment), step)
+        games = list(moment.position)
         games[mover] = own
         later = own._replace(
             seats=moment.seats, order=moment.order, position=tuple(games), actor=mover, result=None

@@ -38,12 +38,14 @@ class SecretStepper(ClassStepper):
         return self._with_past(moment, _Past((), move, 0))
 
     def after(self, moment: Moment, step: Step) -> Moment:
-        later, past = super().after(moment, step), moment.position.past
+        later = super().after(moment, step)
+        past = moment.position.past
         said, actor = "", None
         if later.cause == CHOICE:
             past = past._replace(move=later.move, mover=moment.order[0])
             is_seen = later.result or self._shows(moment.position.position, later.move)
-            said, actor = later.said if is_seen else "chose in secret", later.actor
+            said = later.said if is_seen else "chose in secret"
+            actor = later.actor
         if later.result:
             said = ". ".join(filter(None, [said, self._secrets(moment)]))
         return self._with_past(later._replace(said=said, actor=actor), past)
@@ -75,7 +77,8 @@ class SecretStepper(ClassStepper):
 
     def _secrets(self, moment: Moment) -> str:
         """Return what was hidden before the last move."""
-        position, parts = moment.position.position, []
+        position = moment.position.position
+        parts = []
         for column in (column for column in self._rules.schema.columns if column.is_secret):
             if column.kind == EACH:
                 entries = list(zip(moment.order, column.value(position), strict=True))

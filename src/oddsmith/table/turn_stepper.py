@@ -41,11 +41,9 @@ class TurnStepper:
     """Each turn is played by the class's own code, and the race keeps the pot and the scores."""
 
     def __init__(self, race: TurnRace) -> None:
-        self._race, self._schema, self._runner = (
-            race,
-            race.turn.schema,
-            MoveRunner(race.turn.schema),
-        )
+        self._race = race
+        self._schema = race.turn.schema
+        self._runner = MoveRunner(race.turn.schema)
         self._scores = RaceStepper(race)  # for all that does not involve the turn's own moves
 
     def start(self, seats: tuple[Seat, ...], fields: Mapping[str, Any]) -> Moment:
@@ -110,7 +108,8 @@ class TurnStepper:
 
     def _played(self, moment: Moment, progress: TurnProgress) -> Moment:
         """Play a move and its steps on, until a throw is needed or they are over."""
-        race, (position, move, standing, gained) = self._race, progress
+        race = self._race
+        (position, move, standing, gained) = progress
         ending = PLAYING
         while ending == PLAYING and (standing.move or standing.position[0] != DECISION):
             standing, kind = self._runner.played(standing)
@@ -122,9 +121,11 @@ class TurnStepper:
         if ending == PLAYING:
             return self._arrived(moment, position._replace(state=standing.position))
         if ending == BANKED:
-            how, after = f"banked {position.pot:,}", race.play(position, BANK)
+            how = f"banked {position.pot:,}"
+            after = race.play(position, BANK)
         elif ending == WON:
-            how, after = "an outright win", race.play(position, WIN)
+            how = "an outright win"
+            after = race.play(position, WIN)
         else:
             how = "a flood" if ending == FLOODED else "a bust"
             after = race.after_loss(position, ending == FLOODED)

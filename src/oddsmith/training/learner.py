@@ -37,10 +37,14 @@ class Learner:
     """Learns for one race and number of players, in self-play or against one strategy."""
 
     def __init__(self, context: MatchContext, against: Player | None, seed: int | None) -> None:
-        self._context, self._against, self._seats = context, against, context.race.players
+        self._context = context
+        self._against = against
+        self._seats = context.race.players
         self._name = against and against.name
-        self._opponent, sources = against and opponent_key(context, against), context.sources
-        take_at, latest = self._their_takes(), cache.recalled(sources.key(LEARNED, self._opponent))
+        self._opponent = against and opponent_key(context, against)
+        sources = context.sources
+        take_at = self._their_takes()
+        latest = cache.recalled(sources.key(LEARNED, self._opponent))
         if seed is None:
             seed = latest["seed"].item() if latest else 0
         self._key = sources.key("lessons", self._opponent, seed)
@@ -85,7 +89,8 @@ class Learner:
 
     def play_round(self) -> None:
         """Play and learn for one more round, and store the result."""
-        state, seed = self._state, self._state["seed"].item()
+        state = self._state
+        seed = self._state["seed"].item()
         players = self._players()
 
         def teach(batch: int) -> Lessons:

@@ -29,8 +29,12 @@ class Learning(Printed):
         history: NDArray[np.float64],
         asked: int,
     ) -> None:
-        self.rules, self.against, self.seed, self._asked = race, against, seed, asked
-        self.rounds, self.games = len(history), int(history[:, GAMES].sum())
+        self.rules = race
+        self.against = against
+        self.seed = seed
+        self._asked = asked
+        self.rounds = len(history)
+        self.games = int(history[:, GAMES].sum())
         self.gaps: list[float] = history[:, GAP].tolist()
         """By round: the mean gap between a mover's estimated chance and their solved turn's."""
         late = history[len(history) // 2 :]

@@ -31,7 +31,9 @@ class Lessons(NamedTuple):
 
 def lessons_of(player: StepPlayer, count: int, random: np.random.Generator) -> Lessons:
     """Play so many games, and return what they teach."""
-    learned, seats, terms = player.learned, player.seats, player.learned.scales.terms
+    learned = player.learned
+    seats = player.seats
+    terms = player.learned.scales.terms
     games = player.new_games(count, random)
     scores = games[::_RANDOM_STARTS, SCORES : SCORES + seats]
     highest = learned.scales.span * np.sqrt(random.random((len(scores), 1)))
@@ -53,7 +55,8 @@ def lessons_of(player: StepPlayer, count: int, random: np.random.Generator) -> L
 
 def _is_ever_estimated(player: StepPlayer, positions: Positions) -> Flags:
     """Return it by position. In self-play, a last round is exact from its second turn on."""
-    terms, earlier = player.learned.scales.terms, positions.scores.copy()
+    terms = player.learned.scales.terms
+    earlier = positions.scores.copy()
     earlier[:, -1] = terms.zero
     return ~are_last_turns(terms, earlier, positions.turn - 1) | (player.learner != EVERYONE)
 

@@ -68,7 +68,8 @@ def errors_of(steps: list[Step], wins: Floats, fade: float = 1.0) -> list[Floats
 
     With a `fade` under 1, what later steps add to that counts for less and less.
     """
-    worths, errors = wins.copy(), []
+    worths = wins.copy()
+    errors = []
     for step in reversed(steps):
         numbers = step.games[:, NUMBER]
         errors.append(fade * (worths[numbers] - step.luck - step.stated))
@@ -83,8 +84,11 @@ class StepPlayer:
     """
 
     def __init__(self, match: RaceMatch, learned: Learned, learner: int) -> None:
-        self.match, self.learned, self.learner = match, learned, learner
-        self.seats, self._terms = len(match.players), learned.scales.terms
+        self.match = match
+        self.learned = learned
+        self.learner = learner
+        self.seats = len(match.players)
+        self._terms = learned.scales.terms
         others_solve = learner != EVERYONE and match.seating.kinds[learner - 1] == PLANNED
         self._rollouts = 1 if others_solve else _ROLLOUTS
         self.work = self.seats * (1 if learner == EVERYONE else self.seats if others_solve else 1.5)
@@ -99,7 +103,8 @@ class StepPlayer:
 
     def play(self, games: Integers, random: np.random.Generator) -> tuple[list[Step], Floats]:
         """Return the steps of some games, and by game each seat's share of the win."""
-        notes, steps = self.match.notes(len(games)), []
+        notes = self.match.notes(len(games))
+        steps = []
         for batch in self.match.play_on(games, notes):
             if batch.turns and self.learner in (EVERYONE, batch.turn % self.seats):
                 steps.append(self._solved(batch, batch.turns, random))
@@ -116,7 +121,8 @@ class StepPlayer:
 
     def _offers(self, games: Integers, random: np.random.Generator) -> tuple[Integers, Integers]:
         """Return by game and option the pot and the stage that are passed on."""
-        solver, banker = self.learned.solver, self.seats - 1
+        solver = self.learned.solver
+        banker = self.seats - 1
         offers = _RANDOM_OFFERS if solver.offers else 0
         largest = np.minimum(games[:, SCORES + banker], solver.reach(ROUGH) // 2 + games[:, PASSED])
         largest[games[:, BUSTS + banker] > 0] = 0
@@ -131,7 +137,8 @@ class StepPlayer:
     def _solved(self, batch: TurnBatch, turns: SolvedTurns, random: np.random.Generator) -> Step:
         before, after = batch.before, batch.after
         passed, stages = self._offers(before, random)
-        firsts, lasts = turns.firsts[:-1], turns.firsts[1:] - 1
+        firsts = turns.firsts[:-1]
+        lasts = turns.firsts[1:] - 1
         rows = np.minimum(firsts[:, None] + passed, lasts[:, None])
         expected = turns.rolls[rows, np.where(passed, stages, -1)]
         offered, fresh = expected[:, OFFERED], expected[:, FRESH]
@@ -167,7 +174,8 @@ class StepPlayer:
 
     def _rolled_out(self, games: Integers) -> Floats:
         """Play some games on to the learner's turn, and return each seat's chance there."""
-        notes, seat = self.match.notes(len(games)), int(games[0, SEAT])
+        notes = self.match.notes(len(games))
+        seat = int(games[0, SEAT])
         until = seat + (self.learner - seat) % self.seats
         for batch in self.match.play_on(games, notes, until):
             live = batch.after[batch.after[:, IS_OVER] == 0]
@@ -181,7 +189,8 @@ def step_players(
     context: MatchContext, strategy: Player, others: Player | None, learned: Learned
 ) -> list[StepPlayer]:
     """Return one for each seat that a strategy can take among others, or one for self-play."""
-    seats, players = context.race.players, []
+    seats = context.race.players
+    players = []
     for learner in range(seats) if others else [EVERYONE]:
         table = [others if others and seat != learner else strategy for seat in range(seats)]
         match = RaceMatch(context, table, context.race.position({}))

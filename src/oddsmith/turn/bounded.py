@@ -52,7 +52,8 @@ class BoundedTurn:
             *plans_for(table, reach, may_overshoot, (2,)), pots, (2,)
         )
         buffers.stakes[BIAS] = -1, 1
-        self.bank, self.roll = buffers.bank, buffers.roll
+        self.bank = buffers.bank
+        self.roll = buffers.roll
         self.worth = buffers.worth[buffers.plan.spare_rows :]
         self.must_roll = ~buffers.plan.may_bank
         """By stage, whether banking is forbidden."""

@@ -64,7 +64,8 @@ def dominated_left_out(table: TurnTable, most_points: int) -> tuple[TurnTable, l
             if not rivals:
                 yield choice
                 continue
-            pair, more = (choice.stage, rivals[-1].stage), rivals[-1].points - choice.points
+            pair = (choice.stage, rivals[-1].stage)
+            more = rivals[-1].points - choice.points
             margins[pair] = min(margins.get(pair, more), more)
 
     short = table.with_choices(unbeaten)

@@ -99,15 +99,19 @@ def plan_of(
     closed form. With `prunes_keeps`, the plan may have short lists, which pay only where more
     points are nearly always better.
     """
-    stages, (steps, stays) = table.stages, _steps_of(table, lists_stays, most_points > 0)
-    row, lists, claims = len(stages) * width, len(stages), list[Dominance]()
+    stages = table.stages
+    (steps, stays) = _steps_of(table, lists_stays, most_points > 0)
+    row = len(stages) * width
+    lists = len(stages)
+    claims = list[Dominance]()
     reach = min(most_points, table.most_points)
     if prunes_keeps and table.has_keeps and not may_overshoot and reach <= _MOST_PRUNED:
         short_table, claims = dominated_left_out(table, reach)
         short, short_stays = _steps_of(short_table, lists_stays, most_points > 0)
         if claims and np.array_equal(stays, short_stays):
             both = zip(steps, short._replace(lists=short.lists + lists), strict=True)
-            steps, lists = _Steps._make(map(np.concatenate, both)), 2 * lists
+            steps = _Steps._make(map(np.concatenate, both))
+            lists = 2 * lists
     tests = [(worse * width, points * row + better * width) for worse, better, points in claims]
     reads = np.minimum(steps.points, most_points) * row + steps.later * width
     has_loops = bool(np.any((steps.lists % len(stages) * width <= reads) & (reads < row)))
@@ -188,7 +192,8 @@ def _steps_of(table: TurnTable, lists_stays: bool, counts_points: bool) -> tuple
         stays[:, number] = stay, stay / (1 - stay)
 
     sure = np.flatnonzero(is_lone & ~is_stay & (not lists_stays))
-    none, outcomes = np.zeros_like(sure), offered_by[sure]
+    none = np.zeros_like(sure)
+    outcomes = offered_by[sure]
     parts: list[tuple[Any, ...]] = [
         (
             rolled_from[outcomes],
@@ -254,7 +259,8 @@ def _steps(outcomes: tuple[Outcome, ...]) -> list[_Step]:
             best = max(usable, key=lambda other: (masks[other] & missing).bit_count(), default=None)
             read: Choice | int
             if best is not None and (masks[best] & missing).bit_count() > 1:
-                read, missing = best, missing & ~masks[best]
+                read = best
+                missing = missing & ~masks[best]
             else:
                 read = choices[missing.bit_length() - 1]
                 missing &= ~bits[read]

@@ -33,7 +33,8 @@ def solve_points(
     pots = max(ceil(enough), least_bank) + 2
     turn = BoundedTurn(table, pots, table.most_points, progress)
     # Counting from the score that a flood leaves keeps every value positive, as the sweep requires.
-    amounts, (risks, gains) = np.arange(len(turn.worth))[:, None], np.array(worths).T
+    amounts = np.arange(len(turn.worth))[:, None]
+    (risks, gains) = np.array(worths).T
     lines = flood_cost + amounts * (1 - risks) + gains
     turn.worth[:] = lines[..., None] + np.outer(
         np.abs(gains) + risks * amounts[-1], [-1e-14, 1e-14]
@@ -67,7 +68,9 @@ def _large_pots(
 
     worths = [(0.0, 0.0)] * len(table.stages)
     for _ in range(_MOST_PASSES):  # stages may lead back to each other
-        enough, rolling, before = 0.0, list[Line](), worths.copy()
+        enough = 0.0
+        rolling = list[Line]()
+        before = worths.copy()
         for number, stage in enumerate(table.stages):
             risk = float(stage.risk)
             gain = -float(stage.bust * bust_cost + stage.flood * flood_cost)

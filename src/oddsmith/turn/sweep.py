@@ -105,12 +105,15 @@ def carrying() -> Value:
 @helper
 def sweep_to(buffers: Buffers, last_pot: int, zero: Value) -> None:
     """Fill `roll` and `worth` as far as a pot that stands for every larger one."""
-    plan, width = buffers.plan, size(zero)
-    stages, steady = len(plan.busts), buffers.steady[buffers.steady_plan.spare_rows]
+    plan = buffers.plan
+    width = size(zero)
+    stages = len(plan.busts)
+    steady = buffers.steady[buffers.steady_plan.spare_rows]
     if plan.may_overshoot:  # the last pot is past every lane's exact finish
         steady = buffers.bank[last_pot]
     else:
-        bank, roll = buffers.bank[last_pot:], buffers.roll[last_pot:]
+        bank = buffers.bank[last_pot:]
+        roll = buffers.roll[last_pot:]
         sweep(buffers.steady_plan, 1, buffers.stakes, bank, roll, buffers.steady, zero)
     for pot in range(last_pot, last_pot + plan.points[-1]):
         for stage in range(stages):
@@ -143,7 +146,8 @@ def sweep(
 @helper
 def is_ordered_from(plan: Plan, pots: int, stakes: Floats, worth: Floats, zero: Value) -> bool:
     """Return whether the plan has short lists, and their tests hold from `pots` upwards."""
-    row, zero = len(plan.busts) * size(zero), nothing(zero)
+    row = len(plan.busts) * size(zero)
+    zero = nothing(zero)
     end = (plan.spare_rows + pots + plan.points[-1]) * row
     gap = leading(zero)
     for test in range(len(plan.tests)):
@@ -155,7 +159,8 @@ def is_ordered_from(plan: Plan, pots: int, stakes: Floats, worth: Floats, zero: 
 @inlined
 def _is_ordered(plan: Plan, pot: int, stakes: Floats, worth: Floats, zero: Value) -> bool:
     """Return whether the plan's tests hold at a pot that has been solved."""
-    at, gap = (plan.spare_rows + pot) * len(plan.busts) * size(zero), leading(zero)
+    at = (plan.spare_rows + pot) * len(plan.busts) * size(zero)
+    gap = leading(zero)
     for test in range(np.uintp(len(plan.tests))):
         gap = maximum(gap, _violation(plan, test, worth, at, zero))
     return _largest_active(gap, stakes, zero) <= 0
@@ -191,7 +196,8 @@ def sweep_below(
 ) -> None:
     """Do the work of `sweep`, for a caller who already has the answer of `is_ordered_from`."""
     zero = nothing(zero)  # as a constant, which takes no registers
-    stages, width = len(plan.busts), size(zero)
+    stages = len(plan.busts)
+    width = size(zero)
     bias = leading(get(stakes, BIAS * width, zero))
     is_biased = is_single(zero) and largest(bias * bias) > 0
     arrays = stakes, bank, roll, worth, is_biased, _per_stake(stakes, zero)
@@ -223,8 +229,10 @@ def _solve_row(
         len(plan.busts),
         size(zero),
     )
-    row, spare = pot * stages * width, plan.spare_rows * stages * width
-    is_moving, is_start_only = False, is_single(zero) and plan.is_start_only
+    row = pot * stages * width
+    spare = plan.spare_rows * stages * width
+    is_moving = False
+    is_start_only = is_single(zero) and plan.is_start_only
     most_risk = _most_risk(plan, pot, stakes, bank, per_stake) if is_start_only else 1.0
     for stage in range(np.uintp(stages)):
         place = row + np.intp(stage) * width
@@ -245,7 +253,8 @@ def _solve_row(
             kept = get(worth, spare + row + plan.reads[at], zero)
             total = plus(total, plan.chances[at], _if_legal(plan, kept, stakes, is_plain))
         for run in range(plan.run_ends[steps - np.uintp(1)] if steps else 0, plan.run_ends[steps]):
-            step, end = end, plan.step_ends[np.uintp(run)]
+            step = end
+            end = plan.step_ends[np.uintp(run)]
             total = _add_run(plan, step, end, worth, spare + row, total, stakes, is_plain)
 
         banked = get(bank, at_bank, zero)

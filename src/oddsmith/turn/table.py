@@ -180,7 +180,8 @@ class TurnTable:
         """Return whether a turn can reach a stage that may bank with a pot of at least `least`."""
         # A larger pot than this needs a loop that scores, which can then reach any pot.
         least = min(least, len(self.stages) * self.most_points + 1)
-        most, waiting = {self.start: 0}, [self.start]
+        most = {self.start: 0}
+        waiting = [self.start]
         for number in waiting:
             if most[number] >= least and self.stages[number].may_bank:
                 return True
@@ -228,8 +229,10 @@ class TurnTable:
     @cached_property
     def reached(self) -> Flags:
         """Whether a fresh turn can come to each pot and stage, for the first few pots."""
-        pots, (_, rolled_from, offered_by, points, later) = _FIRST_POTS, self.edges
-        reached, earlier = np.zeros((pots, len(self.stages)), bool), rolled_from[offered_by]
+        pots = _FIRST_POTS
+        (_, rolled_from, offered_by, points, later) = self.edges
+        reached = np.zeros((pots, len(self.stages)), bool)
+        earlier = rolled_from[offered_by]
         reached[0, self.start] = True
         free = np.flatnonzero(points == 0)
         for pot, row in enumerate(reached):

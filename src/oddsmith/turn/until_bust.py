@@ -15,10 +15,12 @@ _DIAGONAL = 1 + 4e-16  # a little over 1, or a very rare bust would make the mat
 def gathered(table: TurnTable, flood_cost: int = 0, greedy: bool = False) -> tuple[float, ...]:
     """Return the expected units gathered from each stage, with the best keeps or the greediest."""
     chances, stages, offered_by, points, later = table.edges
-    count, ends = len(table.stages), np.cumsum(np.bincount(offered_by)) - 1
+    count = len(table.stages)
+    ends = np.cumsum(np.bincount(offered_by)) - 1
     _, floods, _ = table.endings
 
-    figures, kept = np.zeros(count), None
+    figures = np.zeros(count)
+    kept = None
     for _ in range(1 if greedy else _MOST_STEPS):
         best = ends
         if table.has_keeps:
@@ -26,7 +28,9 @@ def gathered(table: TurnTable, flood_cost: int = 0, greedy: bool = False) -> tup
         if np.array_equal(best, kept):  # type: ignore[arg-type]
             break
         gains = np.bincount(stages, chances * points[best], count) - floods * flood_cost
-        before, figures, kept = figures, _solved(stages, later[best], chances, gains), best
+        before = figures
+        figures = _solved(stages, later[best], chances, gains)
+        kept = best
         if np.allclose(figures, before, rtol=1e-13, atol=0):
             break
     return tuple(figures.tolist())

@@ -48,7 +48,8 @@ class Games:
     """Opens games by their ids, which are the names of their files."""
 
     def __init__(self, adviser: Adviser) -> None:
-        self._adviser, self._lock = adviser, Lock()
+        self._adviser = adviser
+        self._lock = Lock()
         self._open = lru_cache(_OPEN)(lambda game: _Open())
         self._summary = lru_cache(MOST_GAMES)(self._summarise)
 
@@ -84,7 +85,8 @@ class Games:
     def create(self, asked: Mapping[str, Any], rules: Rules) -> None:
         """Start a game under the id that the page chose, so that asking twice starts one."""
         rows = typed.listing("players", asked.get("players"), MOST_PLAYERS)
-        seats, start = tuple(map(records.read_seat, rows)), {}
+        seats = tuple(map(records.read_seat, rows))
+        start = {}
         if all(seat.strategy for seat in seats):
             raise BadInput("Name at least one player.")
         if isinstance(rules, Race):
@@ -110,7 +112,8 @@ class Games:
                 {"name": each["name"], "strategy": each["strategy"]}
                 for each in view.players_of(recorded.now, board)
             ]
-            rules, dice = recorded.stepper.rules_at(recorded.now), recorded.record.dice
+            rules = recorded.stepper.rules_at(recorded.now)
+            dice = recorded.record.dice
         ids = (key_of("after", game, number) for number in count())
         new = next(each for each in ids if self._is_free_or_fresh(each))
         self.create({"id": new, "players": players, "dice": dice}, rules)

@@ -22,7 +22,8 @@ class Guard:
     """Refuses other sites, and with a `secret` every address that does not start with it."""
 
     def __init__(self, app: ASGIApp, secret: str | None) -> None:
-        self._app, self._secret = app, secret
+        self._app = app
+        self._secret = secret
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:

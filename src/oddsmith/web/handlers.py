@@ -38,7 +38,8 @@ class Handlers:
     """Any request may be repeated: it changes nothing the second time."""
 
     def __init__(self, work: Work) -> None:
-        self._work, self._games = work, Games(work)
+        self._work = work
+        self._games = Games(work)
         self._routes: dict[str, Callable[[Asked], Json]] = {
             "GET home": self.home,
             "POST about": self.about,
@@ -68,7 +69,8 @@ class Handlers:
         """Return the status and the answer of a request, such as `GET games/1234abcd`."""
         parts = path.split("/")
         if len(parts) > 1:
-            asked, parts[1] = {**asked, "id": parts[1]}, "{id}"
+            asked = {**asked, "id": parts[1]}
+            parts[1] = "{id}"
         try:
             if not (handle := self._routes.get(f"{method} {'/'.join(parts)}")):
                 raise Missing("This page is out of date. Reload it.")
@@ -167,7 +169,8 @@ class Handlers:
 
     def step(self, asked: Asked) -> Json:
         """Make a step, `throw` simulated dice, or `undo`."""
-        revision, step = typed.number("revision", asked.get("revision")), asked.get("step")
+        revision = typed.number("revision", asked.get("revision"))
+        step = asked.get("step")
         receipt = typed.line("receipt", asked["receipt"]) if "receipt" in asked else ""
         with self._games.entered(asked["id"]) as (recorded, board):
             if step == "undo":
@@ -180,7 +183,8 @@ class Handlers:
     def advice(self, asked: Asked) -> Json:
         """Return the players' prospects, and the moves ranked. No step waits for this."""
         with self._games.entered(asked["id"]) as (recorded, _):
-            now, revision = recorded.now, recorded.record.revision
+            now = recorded.now
+            revision = recorded.record.revision
         return {"revision": revision, **view.advice(recorded, now)}
 
     def retitle(self, asked: Asked) -> Json:
@@ -219,7 +223,8 @@ class Handlers:
 
     def open_rules(self, asked: Asked) -> Json:
         """Return the form's answers for some rules, or for an uploaded `file`."""
-        reference, saved = asked.get("rules"), None
+        reference = asked.get("rules")
+        saved = None
         if "file" in asked:
             name, text = _uploaded(asked["file"], MOST_CHARACTERS)
             with blaming(name):

@@ -23,7 +23,8 @@ _CHART_SECONDS = 0.2
 
 def of_game(recorded: RecordedGame, board: Board) -> Json:
     """Return the score sheet, the latest steps in words, and a chart if there is advice."""
-    moments, chart = recorded.moments, None
+    moments = recorded.moments
+    chart = None
     with suppress(OddsmithError):
         chart = _chart(recorded)
     log = []
@@ -79,7 +80,9 @@ def _chart(recorded: RecordedGame) -> Json | None:
 
     Steps wait while this is worked out, so a slow chart stops early, and goes on when asked again.
     """
-    moments, first, objective = recorded.moments, recorded.comparable_from, recorded.objective()
+    moments = recorded.moments
+    first = recorded.comparable_from
+    objective = recorded.objective()
     turns = [n for n, moment in enumerate(moments) if moment.ending or moment.actor is None]
     drawn = sorted({first, *(n for n in turns if n > first), len(moments) - 1})[-_DRAWN:]
     if objective == POINTS:
@@ -103,7 +106,9 @@ def _chart(recorded: RecordedGame) -> Json | None:
 
 def review(recorded: RecordedGame, board: Board) -> Json:
     """Return for each player where their result came from, and their costliest mistakes."""
-    found, objective, now = Review(recorded), recorded.objective(), recorded.now
+    found = Review(recorded)
+    objective = recorded.objective()
+    now = recorded.now
     players = []
     for player, (seat, account) in enumerate(zip(now.seats, found.players, strict=True)):
         own = [each for each in found.mistakes if recorded.moments[each.step].actor == player]

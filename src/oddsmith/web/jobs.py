@@ -32,7 +32,9 @@ class Job:
 
     def __init__(self, kind: str, rules: Rules, finish: Callable[[], None]) -> None:
         """Start a job. Once its worker has succeeded, this process does `finish`."""
-        self.id, self.kind, self.state = secrets.token_hex(8), kind, WORKING
+        self.id = secrets.token_hex(8)
+        self.kind = kind
+        self.state = WORKING
         self.wanted_at = time.monotonic()
         self.page = ""  # in memory, so that a server leaves nothing behind however it ends
         self._said: dict[str, Any] = {"stage": "Starting", "share": None, "problem": None}

@@ -17,7 +17,8 @@ _NEXT_OUT_SHOWN = 0.005
 def players_of(moment: Moment, board: Board) -> list[Json]:
     """Return those who play, in turn order from whoever joined first."""
     first = moment.order.index(min(moment.order))
-    scores, busts = board.scores(moment), board.busts(moment)
+    scores = board.scores(moment)
+    busts = board.busts(moment)
     shares = dict(zip(moment.order, moment.result or (), strict=False))
     return [
         {
@@ -72,7 +73,8 @@ def of_turn(turn: TurnView) -> Json:
 
 def _events(recorded: RecordedGame, board: Board) -> list[Json]:
     """Return what a person's last step did, and all that has followed from it."""
-    moments, events = recorded.moments, []
+    moments = recorded.moments
+    events = []
     for step in range(len(moments) - 1, max(len(moments) - _MOST_EVENTS, 0), -1):
         before, after = moments[step - 1], moments[step]
         event = Event([after.told]) if after.actor is None else board.event(moments[: step + 1])
@@ -101,7 +103,8 @@ def advice(recorded: RecordedGame, moment: Moment) -> Json:
 
 
 def _advice(recorded: RecordedGame, moment: Moment) -> Json:
-    objective, is_rough = recorded.objective(moment), recorded.is_estimated(moment)
+    objective = recorded.objective(moment)
+    is_rough = recorded.is_estimated(moment)
     moves = []
     for move, value, cost, next_out in (
         recorded.advice(moment) if recorded.stepper.moves(moment) else ()

@@ -61,8 +61,11 @@ class Answers:
     def __init__(
         self, schema: Schema, sites: Sequence[Site], objects: Objects, reader: Reader
     ) -> None:
-        self.sites, self.objects, self._reader = sites, objects, reader
-        self.lock, self._known = Lock(), dict[tuple[int, ...], CallbackResult | None]()
+        self.sites = sites
+        self.objects = objects
+        self._reader = reader
+        self.lock = Lock()
+        self._known = dict[tuple[int, ...], CallbackResult | None]()
         self._fields: dict[str, Any] = {}
         self._game = game = Interpreter(schema).game
         own: dict[str, Any] = {c.attribute: self._field(c.attribute) for c in schema.columns}
@@ -84,13 +87,15 @@ class Answers:
         return self._known[key]
 
     def _work_out(self, site: Site, words: Iterator[int]) -> CallbackResult:
-        read, mutables = self._reader.read, list[Any]()
+        read = self._reader.read
+        mutables = list[Any]()
         given = [self._game if kind == GAME else read(words, kind, mutables) for kind in site.takes]
         self._fields = {
             c.attribute: _shown(c, read(words, kind, mutables)) for c, kind in site.fields
         }
         inputs = [each for each in (*given, *self._fields.values()) if each is not self._game]
-        before, holders = _contents(inputs), _holders(mutables)
+        before = _contents(inputs)
+        holders = _holders(mutables)
         value = site.function(*given)
         require(before == _contents(inputs) and not isinstance(value, Iterator))
         # A result that shares a list with an input would not follow later changes to that list.

@@ -112,7 +112,8 @@ class Calls(Expressions):
         return isinstance(node, ast.Call) and self.outer(node.func) in (enumerate, zip, reversed)
 
     def _built_in(self, function: Any, arguments: list[Value]) -> Value:
-        first, types = arguments[0], {argument.type for argument in arguments}
+        first = arguments[0]
+        types = {argument.type for argument in arguments}
         if function is dice.fraction:
             return self._fraction(first)
         if function in (range, dice.d):
@@ -146,7 +147,8 @@ class Calls(Expressions):
         return self.either(self.test(f"is_whole({number.code})"), whole, called_back)
 
     def _of_whole_numbers(self, function: Any, *numbers: Value) -> Value:
-        first, count = numbers[0], len(numbers)
+        first = numbers[0]
+        count = len(numbers)
         if function in (min, max) and count > 1:
             result = self.temporary(first.code)
             for other in numbers[1:]:
@@ -192,7 +194,8 @@ class Calls(Expressions):
             with self.each(self.listed(node.args[0])) as member:
                 self._set_method(owner, "add" if name == "update" else "discard", member)
             return NOTHING
-        arguments, keywords = [self.value(a) for a in node.args], self._keywords(node)
+        arguments = [self.value(a) for a in node.args]
+        keywords = self._keywords(node)
         if owner.type == GAME:
             require(name not in vars(self.unit.game))  # such a function is not passed the game
             method = getattr_static(self.unit.game, name, None)

@@ -31,7 +31,8 @@ class _Emitter:
     """An LLVM builder, with the few steps that the operations share."""
 
     def __init__(self, context: Any, builder: Any) -> None:
-        self._context, self.ir = context, builder
+        self._context = context
+        self.ir = builder
 
     def fail_if(self, first: Any, comparison: str, second: Any, signed: bool = True) -> None:
         compare = self.ir.icmp_signed if signed else self.ir.icmp_unsigned
@@ -52,7 +53,8 @@ class _Emitter:
         build = self.ir
         self.fail_if(second, "==", 0)
         self.fail_if(first, "==", UNSET)
-        quotient, rest = build.sdiv(first, second), build.srem(first, second)
+        quotient = build.sdiv(first, second)
+        rest = build.srem(first, second)
         signs_differ = build.icmp_signed("<", build.xor(rest, second), _WORD(0))
         rounded_up = build.and_(signs_differ, build.icmp_signed("!=", rest, _WORD(0)))
         quotient = build.sub(quotient, build.zext(rounded_up, _WORD))

@@ -129,12 +129,14 @@ class Expressions(Operators, ABC):
         """Return an expression converted to a type. A new list from Python stays writable."""
         if not kind.is_sequence:
             return self.converted(self.value(node), kind)
-        first_line, found = len(self.lines), self.compiled(node)
+        first_line = len(self.lines)
+        found = self.compiled(node)
         if found is None:
             return self.called_back(node, kind, **options)
         if found.type == ANY and isinstance(node, ast.Call):
             # Only Python can tell that nothing else holds the list.
-            lines, self.lines = self.lines[first_line:], self.lines[:first_line]
+            lines = self.lines[first_line:]
+            self.lines = self.lines[:first_line]
             with suppress(Uncompilable):
                 return self.called_back(node, kind, **options)
             self.lines += lines
@@ -155,7 +157,8 @@ class Expressions(Operators, ABC):
     @contextmanager
     def blaming(self, node: ast.expr | ast.stmt) -> Iterator[None]:
         """Name this node in an `Uncompilable` from within, unless a part of it is named."""
-        around, self.words = self.words, lambda: located(self.file, node)
+        around = self.words
+        self.words = lambda: located(self.file, node)
         try:
             yield
         except Uncompilable as error:
@@ -291,7 +294,9 @@ class Expressions(Operators, ABC):
         return made
 
     def _listcomp(self, node: ast.ListComp | ast.GeneratorExp) -> Value:
-        made, types, outside = self.temporary("new_list(m, 4)"), [], self.locals
+        made = self.temporary("new_list(m, 4)")
+        types = []
+        outside = self.locals
         self.locals = dict(outside)
 
         def write(clauses: Sequence[ast.comprehension | ast.expr]) -> None:

@@ -27,7 +27,8 @@ class Objects:
     """The Python objects that compiled rules refer to by index. Equal plain values share one."""
 
     def __init__(self) -> None:
-        self._held, self._words = list[Any](), dict[Any, int]()
+        self._held = list[Any]()
+        self._words = dict[Any, int]()
         self.word(None)
 
     def word(self, value: Any) -> int:
@@ -60,7 +61,9 @@ class WordLayout:
     """Lays Python values out as `words`, which are to be copied to the address `start`."""
 
     def __init__(self, objects: Objects, start: int = 0) -> None:
-        self.words, self._objects, self._start = list[int](), objects, start
+        self.words = list[int]()
+        self._objects = objects
+        self._start = start
         self.values: dict[int, Any] = {}
         """What was laid out, by its address."""
         self._addresses: dict[tuple[int, Type], int] = {}
@@ -99,7 +102,9 @@ class Reader:
     def __init__(
         self, objects: Objects, constants: Mapping[int, Any], choices: Mapping[str, Choices]
     ) -> None:
-        self._objects, self._constants, self._choices = objects, constants, choices
+        self._objects = objects
+        self._constants = constants
+        self._choices = choices
 
     def read(self, words: Iterator[int], kind: Type, mutables: list[Any]) -> Any:
         """Return the next value, and add its lists and sets to `mutables`."""

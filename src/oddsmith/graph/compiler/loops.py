@@ -31,7 +31,8 @@ class Loops(Calls):
         self, target: ast.expr, iterable: ast.expr, body: Callable[[], None], *within: ast.AST
     ) -> None:
         """Write a `for` loop, whose body is the syntax `within`."""
-        take, place = self._iterator(iterable, *within), self.temporary("-1")
+        take = self._iterator(iterable, *within)
+        place = self.temporary("-1")
         with self.block("while use_fuel(m)"):
             self.write(f"{place.code} += 1")
             self.assign(target, take(place))

@@ -43,7 +43,8 @@ def push_entries(m: Words, sequence: int) -> int:
 @helper
 def recall(m: Words, start: int) -> int:
     """Pop the key that lies from `start` to the top of the heap, and return its answer."""
-    length, mixed = peek(m, TOP) - start, 0
+    length = peek(m, TOP) - start
+    mixed = 0
     for place in range(length):
         mixed = (mixed ^ mixed >> 29 ^ peek(m, start + place)) * -0x61C8864680B583EB
     slot = mixed >> 64 - _SLOT_BITS
@@ -53,7 +54,8 @@ def recall(m: Words, start: int) -> int:
             ask(m, start, mixed)
             poke(m, TOP, start)
             return int(peek(m, ANSWER))
-        differences, slot = peek(m, entry) ^ mixed, slot + 1
+        differences = peek(m, entry) ^ mixed
+        slot = slot + 1
         for place in range(length):
             differences |= peek(m, entry + 2 + place) ^ peek(m, start + place)
         if not differences:
@@ -65,12 +67,15 @@ class KernelMemory:
     """The words that one thread's kernels work in."""
 
     def __init__(self, unit: Unit) -> None:
-        self._unit, constants = unit, unit.constants.words
+        self._unit = unit
+        constants = unit.constants.words
         self._first_answer = self._free = len(constants) + _SLOTS
         self.scratch = self._free + _ANSWER_WORDS if unit.calls_back else len(constants)
         self.words = np.zeros(self.scratch + _SCRATCH, np.int64)
         self.words[: len(constants)] = constants
-        self._ask, self._count, self._unanswered = _Ask(self._answer), 0, -1
+        self._ask = _Ask(self._answer)
+        self._count = 0
+        self._unanswered = -1
         self.words[[TOP, END, SLOTS]] = self.scratch, len(self.words), len(constants)
         self.words[ASK] = ctypes.cast(self._ask, ctypes.c_void_p).value or 0
 
@@ -99,22 +104,22 @@ class KernelMemory:
         """Return why a call-back had no answer, if that is what stopped the last kernel."""
         if self._unanswered < 0:
             return None
-        site, uncompilable = (
-            self._unit.answers.sites[self._unanswered],
-            self._unit.schema.uncompilable,
-        )
+        site = self._unit.answers.sites[self._unanswered]
+        uncompilable = self._unit.schema.uncompilable
         kind = Uncompilable if site.culprit in uncompilable else Retranslate
         return kind(uncompilable.setdefault(site.culprit, f"{site.words()} cannot be compiled"))
 
     def _answer(self, start: int, mixed: int) -> bool:
         """Answer a call-back that missed the table, and store it. Return false if it has none."""
-        key, answers = tuple(self.words[start : self.words[TOP]].tolist()), self._unit.answers
+        key = tuple(self.words[start : self.words[TOP]].tolist())
+        answers = self._unit.answers
         with answers.lock:
             self._unanswered = key[0]
             if (answer := answers.answer(key)) is None:
                 return False
             if self._free > self.scratch - _SCRATCH or 4 * self._count > 3 * _SLOTS:
-                self._free, self._count = self._first_answer, 0
+                self._free = self._first_answer
+                self._count = 0
                 self.words[self._free - _SLOTS : self._free] = 0
             layout = WordLayout(answers.objects, self._free + 2 + len(key))
             try:
@@ -125,10 +130,12 @@ class KernelMemory:
                 return False
         if answer.is_own and answer.returns.is_sequence:
             self.words[word + 2] = self.words[word]  # room, in place of `READ_ONLY`
-        slots, slot = self.words[self._first_answer - _SLOTS :], mixed >> 64 - _SLOT_BITS
+        slots = self.words[self._first_answer - _SLOTS :]
+        slot = mixed >> 64 - _SLOT_BITS
         while slots[slot % _SLOTS]:
             slot += 1
-        slots[slot % _SLOTS], self.words[ANSWER] = self._free, word
+        slots[slot % _SLOTS] = self._free
+        self.words[ANSWER] = word
         self._free, self._count, self._unanswered = self._free + len(entry), self._count + 1, -1
         return True
 
@@ -137,7 +144,8 @@ class MemoryPool:
     """Lends a `KernelMemory` to each thread. They are reused, since they hold memoised answers."""
 
     def __init__(self, unit: Unit) -> None:
-        self._unit, self._idle = unit, list[KernelMemory]()
+        self._unit = unit
+        self._idle = list[KernelMemory]()
 
     @contextmanager
     def borrow(self) -> Iterator[KernelMemory]:

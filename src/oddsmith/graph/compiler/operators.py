@@ -131,7 +131,8 @@ class Operators(Writer):
         self, test: Value, if_true: Callable[[], Value], if_false: Callable[[], Value]
     ) -> Value:
         """Return one of two values, as a type that suits both. Only that one is worked out."""
-        result, found = self.temporary("0"), []
+        result = self.temporary("0")
+        found = []
         for heading, branch in (f"if {test.code} != 0", if_true), ("else", if_false):
             with self.block(heading):
                 found.append(branch())

@@ -73,7 +73,9 @@ def part(entries: list[Any], start: int, stop: int, step: int) -> Any:
 
 
 def replace(entries: list[Any], start: int, stop: int, step: int, given: list[Any]) -> None:
-    start, stop, copied = place_in(entries, start), place_in(entries, stop), copy(given)
+    start = place_in(entries, start)
+    stop = place_in(entries, stop)
+    copied = copy(given)
     if step == 1 and len(given) != stop - start:
         rest = part(entries, max(start, stop), len(entries), 1)
         while len(entries) > start:
@@ -154,7 +156,8 @@ def span(start: int, stop: int, step: int) -> Any:
 
 def sort(entries: list[int]) -> None:
     for unsorted in range(1, len(entries)):
-        place, entry = unsorted, entries[unsorted]
+        place = unsorted
+        entry = entries[unsorted]
         while place and entries[place - 1] > entry:
             entries[place] = entries[place - 1]
             place -= 1

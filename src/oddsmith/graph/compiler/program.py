@@ -51,7 +51,8 @@ class Translation(ABC):
     """A translated game. Its source depends on no rule's value, so one compile serves them all."""
 
     def __init__(self, interpreter: Interpreter) -> None:
-        self.interpreter, self.unit = interpreter, Unit(interpreter, translate)
+        self.interpreter = interpreter
+        self.unit = Unit(interpreter, translate)
         self._code = Statements(self.unit, None)
         self._size = self._shape(1 + KIND_WIDTH + interpreter.schema.width).code
         self._write_show_and_record()
@@ -77,7 +78,8 @@ class Translation(ABC):
 
     def _write_show_and_record(self) -> None:
         """Write what copies a position into the fields, and an outcome into a record."""
-        unit, columns = self.unit, self.interpreter.schema.columns
+        unit = self.unit
+        columns = self.interpreter.schema.columns
         show, record = Statements(unit, None), Statements(unit, None)
         show.write(f"row = peek(m, {ROW})")
         record.write(f"at = peek(m, {FILLED})")
@@ -100,7 +102,8 @@ class Translation(ABC):
         unit.functions["record"] = record.source("record", ["m", "batch"])
 
     def _list_shape(self, column: Column) -> str:
-        start, room = self._shape(column.start).code, self._shape(column.length).code
+        start = self._shape(column.start).code
+        room = self._shape(column.length).code
         return f"{start}, {room}, {int(column.kind == POOL)}"
 
     def _shown(self, code: Statements, column: Column, field: Value) -> Value:
@@ -133,10 +136,8 @@ class Translation(ABC):
             code.write(f"poke(batch, {fields} + {column.start}, {number})")
         else:
             entries = code.mapped(field, place_of) if column.choices else field
-            shape, is_sorted = (
-                self._list_shape(column),
-                column.kind == POOL and not column.keeps_order,
-            )
+            shape = self._list_shape(column)
+            is_sorted = column.kind == POOL and not column.keeps_order
             code.write(
                 f"record_list(m, batch, {entries.code}, {fields} + {shape}, {int(is_sorted)})"
             )
@@ -177,7 +178,8 @@ class Translation(ABC):
         if not isinstance(option, ArgumentFunction):
             return code.temporary(*self.unit.constant(option))
         code.write("show(m, positions)")
-        function, given = option.function, [_GAME, *(code.fresh(call[at]) for at in option.takes)]
+        function = option.function
+        given = [_GAME, *(code.fresh(call[at]) for at in option.takes)]
         try:
             answer = code.call(function, *given)
         except Uncompilable as error:
@@ -228,7 +230,8 @@ class Program(Translation):
 
     def _expand(self) -> None:
         """Write the playing of one position."""
-        code, schema = self._code, self.interpreter.schema
+        code = self._code
+        schema = self.interpreter.schema
         due, before = (
             code.temporary(f"peek(positions, peek(m, {ROW}))"),
             code.temporary(f"peek(m, {FILLED})"),

@@ -38,10 +38,12 @@ def search_compiled(
 
     It is `OverBudget` once it seems sure to have more positions, or outcomes, than a `budget`.
     """
-    schema, memory = program.interpreter.schema, KernelMemory(program.unit)
+    schema = program.interpreter.schema
+    memory = KernelMemory(program.unit)
     tables = _Tables(schema, root, memory.scratch, progress)
     search = kernel_of(program, itemgetter("search"), (memory.words, tables.store, 0), progress)
-    counts, watch = tables.store.counts, SearchMonitor(schema, most == MOST_POSITIONS)
+    counts = tables.store.counts
+    watch = SearchMonitor(schema, most == MOST_POSITIONS)
 
     while counts[NODE] < counts[POSITIONS]:
         done, outcomes = counts[[NODE, EDGES]].tolist()
@@ -78,13 +80,16 @@ class _Tables:
     """A `Store` that grows. Its arrays start large, since unused pages cost nothing."""
 
     def __init__(self, schema: Schema, root: Position, scratch: int, progress: Progress) -> None:
-        self._width, self._record = len(root), 1 + KIND_WIDTH + len(root)
-        limits, counts = np.full(self._width, LARGEST), np.zeros(store.COUNTS, np.int64)
+        self._width = len(root)
+        self._record = 1 + KIND_WIDTH + len(root)
+        limits = np.full(self._width, LARGEST)
+        counts = np.zeros(store.COUNTS, np.int64)
         for column in schema.columns:
             limits[column.start + (column.kind == POOL) :][: column.length] = column.limit
         counts[store.WIDTH], counts[store.SCRATCH] = self._width, scratch
         counts[store.IS_LIMITED] = limits.min() < LARGEST
-        rows, edges = max(1024, (1 << 23) // self._width), 1 << 23
+        rows = max(1024, (1 << 23) // self._width)
+        edges = 1 << 23
         self.store = Store(
             counts=counts,
             batch=np.zeros(4096 * self._record, np.int64),
@@ -153,7 +158,8 @@ class _Tables:
 
     def graph(self) -> Graph:
         """Return the graph of a complete search."""
-        found, counts = self.store, self.store.counts
+        found = self.store
+        counts = self.store.counts
         return Graph(
             self.rows(),
             found.move_starts[: counts[NODE] + 1],

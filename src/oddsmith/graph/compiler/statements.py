@@ -55,14 +55,18 @@ class Statements(Loops):
         self, unit: Unit, function: FunctionType | None, wider: dict[str, Type] | None = None
     ) -> None:
         super().__init__(unit, function)
-        self._declared, self._wider = list[str](), {} if wider is None else wider
-        self._lists, self._arguments, self._unbroken = set[str](), set[str](), list[Value]()
+        self._declared = list[str]()
+        self._wider = {} if wider is None else wider
+        self._lists = set[str]()
+        self._arguments = set[str]()
+        self._unbroken = list[Value]()
 
     def whole_function(self, name: str, types: Mapping[str, Type]) -> tuple[str, Type]:
         """Return the function's source, and the type of its result."""
         assert self.function
         node = definition(self.function)
-        self._lists, self._arguments = self._changed_lists(node), set(types)
+        self._lists = self._changed_lists(node)
+        self._arguments = set(types)
         for own, kind in types.items():
             value = self.converted(Value(f"a_{own}", kind), self._wider.get(own, kind))
             self.locals[own] = self.temporary(value.code, value.type)
@@ -158,7 +162,8 @@ class Statements(Loops):
                 self.run(node.orelse)
 
     def _match_statement(self, node: ast.Match) -> None:
-        subject, is_open = self.value(node.subject), self.temporary("1")
+        subject = self.value(node.subject)
+        is_open = self.temporary("1")
         for case in node.cases:
             with self.block(f"if {is_open.code} != 0"):
                 matches = self._matches(case.pattern, subject)
@@ -185,7 +190,8 @@ class Statements(Loops):
                     self.assign(ast.Name(pattern.name), subject)
             return matches
         require(isinstance(pattern, ast.MatchOr | ast.MatchSequence))
-        patterns, is_or = getattr(pattern, "patterns", []), isinstance(pattern, ast.MatchOr)
+        patterns = getattr(pattern, "patterns", [])
+        is_or = isinstance(pattern, ast.MatchOr)
         if is_or or subject.type.name == "record":
             require(is_or or len(patterns) == len(subject.type.parts))
             matches = self.temporary("0" if is_or else "1")
@@ -255,7 +261,8 @@ class Statements(Loops):
         maker = self.outer(node.func) if isinstance(node, ast.Call) else None
         # Iterators have state.
         require(not (isinstance(maker, type) and issubclass(maker, Iterator)))
-        first_line, found = len(self.lines), self.value(node)
+        first_line = len(self.lines)
+        found = self.value(node)
         name = getattr(target, "id", None)
         if found.type == ANY and name in self._lists and isinstance(node, ast.Call):
             del self.lines[first_line:]
@@ -316,7 +323,8 @@ class Statements(Loops):
         elif isinstance(target, ast.Name):
             self._assign_local(target, self.as_value(value))
         elif isinstance(target, ast.Subscript) and isinstance(target.slice, ast.Slice):
-            entries, given = self.value(target.value), self.as_value(value)
+            entries = self.value(target.value)
+            given = self.as_value(value)
             require(entries.type.name == "list" and not isinstance(target.slice.step, ast.UnaryOp))
             given = self.converted(
                 given,
@@ -344,7 +352,8 @@ class Statements(Loops):
         return self.part(value, place) if is_record else self.entry(value, Value(str(place), INT))
 
     def _assign_local(self, target: ast.Name, value: Value) -> None:
-        name, is_own = target.id, target in self.own_targets
+        name = target.id
+        is_own = target in self.own_targets
         if name not in self.locals or is_own:
             self._declared.append(f"v{len(self._declared)}_{name}")
             kind = value.type if is_own else self._wider.get(name, value.type)
@@ -364,7 +373,8 @@ class Statements(Loops):
             return str(address), kind
         require(isinstance(target, ast.Subscript))
         assert isinstance(target, ast.Subscript)
-        entries, place = self.value(target.value), self.number(target.slice)
+        entries = self.value(target.value)
+        place = self.number(target.slice)
         require(entries.type.name == "list")
         return f"locate(m, writable(m, {entries.code}), {place.code})", entries.type.parts[0]
 

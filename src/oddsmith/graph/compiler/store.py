@@ -90,7 +90,8 @@ def record_list(
         poke(batch, start, length)
         start += 1
     for place in range(room):
-        entry, at = peek(m, entries + place) if place < length else 0, start + place
+        entry = peek(m, entries + place) if place < length else 0
+        at = start + place
         while is_sorted and place < length and at > start and peek(batch, at - 1) > entry:
             poke(batch, at, peek(batch, at - 1))
             at -= 1
@@ -107,12 +108,10 @@ def needs(counts: Words, outcomes: int) -> tuple[int, int, int]:
 @helper
 def add_batch(store: Store, filled: int) -> bool:
     """Add a batch to the graph, or return false if there may not be room."""
-    counts, batch, slots, width = (
-        store.counts,
-        store.batch,
-        store.position_slots,
-        store.counts[WIDTH],
-    )
+    counts = store.counts
+    batch = store.batch
+    slots = store.position_slots
+    width = store.counts[WIDTH]
     size = 1 + KIND_WIDTH + width
     positions, kinds, edges = needs(counts, filled // size)
     if positions >= len(store.move_starts) or kinds * KIND_WIDTH > len(store.kinds):
@@ -125,7 +124,10 @@ def add_batch(store: Store, filled: int) -> bool:
     ):
         return False
 
-    node, move, edge, kind = counts[NODE], counts[MOVES], counts[EDGES], 0
+    node = counts[NODE]
+    move = counts[MOVES]
+    edge = counts[EDGES]
+    kind = 0
     for record in range(-_AHEAD * size, filled, size):
         later = record + _AHEAD * size
         if later < filled:
@@ -134,13 +136,16 @@ def add_batch(store: Store, filled: int) -> bool:
             prefetch(slots, tag * len(slots) >> 31)
         if record < 0:
             continue
-        at, ends, tag = record + 1, peek(batch, record) & 3, peek(batch, record) >> 2
+        at = record + 1
+        ends = peek(batch, record) & 3
+        tag = peek(batch, record) >> 2
         if not record or _differ(batch, at, batch, at - size, KIND_WIDTH):
             kind_tag = _tag(batch, at, KIND_WIDTH)
             kind = _number(
                 batch, at, kind_tag, store.kinds, store.kind_slots, KIND_WIDTH, counts, KINDS
             )
-        at, target = at + KIND_WIDTH, END
+        at = at + KIND_WIDTH
+        target = END
         if peek(batch, at - 1) == PLAYING:
             for column in range(width if peek(counts, IS_LIMITED) else 0):
                 limit = peek(store.limits, column)
@@ -149,7 +154,8 @@ def add_batch(store: Store, filled: int) -> bool:
                 target = _number(batch, at, tag, store.positions, slots, width, counts, POSITIONS)
         store.targets[np.uintp(edge)], store.kind_numbers[np.uintp(edge)] = target, kind
         edge += 1
-        move, node = move + (ends > 0), node + (ends == ENDS_POSITION)
+        move = move + (ends > 0)
+        node = node + (ends == ENDS_POSITION)
         # To save a branch, these are written for every outcome. The last write is the right one.
         store.edge_starts[np.uintp(move + (ends == 0))] = edge
         store.move_starts[np.uintp(node + (ends != ENDS_POSITION))] = move
@@ -212,7 +218,9 @@ def _number(
 
 def find(store: Store, position: Words, add: bool) -> int:
     """Return the number of a position. A new one is added if `add`, and otherwise gives -1."""
-    rows, slots, width = store.positions, store.position_slots, len(position)
+    rows = store.positions
+    slots = store.position_slots
+    width = len(position)
     if add:
         tag = _tag(position, 0, width)
         return _number(position, 0, tag, rows, slots, width, store.counts, POSITIONS)

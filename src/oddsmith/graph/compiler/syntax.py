@@ -90,7 +90,8 @@ def _parsed(source: str) -> ast.Module:
 def _holds(node: Definition, line: int | None, column: int | None) -> bool:
     body = node.body
     assert isinstance(body, ast.expr)
-    start, end = (body.lineno, body.col_offset), (body.end_lineno or 0, body.end_col_offset or 0)
+    start = (body.lineno, body.col_offset)
+    end = (body.end_lineno or 0, body.end_col_offset or 0)
     return start <= (line or 0, column or 0) <= end
 
 

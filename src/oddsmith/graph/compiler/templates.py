@@ -31,7 +31,8 @@ class Template:
         method = getattr(node, "func", None)
         if isinstance(method, ast.Attribute) and method.attr in MUTATORS:
             require(isinstance(method.value, ast.Call))  # only a call's result is safe to change
-        self._variables, self._compiled = variables, compiled
+        self._variables = variables
+        self._compiled = compiled
         self.holes: dict[str, Value] = {}
         self._body = self._with_holes(node)
 

@@ -66,8 +66,10 @@ class Unit:
     """
 
     def __init__(self, interpreter: Interpreter, translate: Translate) -> None:
-        self.interpreter, self._translate = interpreter, translate
-        self.schema, self.game = interpreter.schema, interpreter.game
+        self.interpreter = interpreter
+        self._translate = translate
+        self.schema = interpreter.schema
+        self.game = interpreter.game
         self.functions: dict[str, str] = {}
         """The source of each translated function, by its name."""
         self.sites = list[Site]()

@@ -35,8 +35,11 @@ class Writer:
     """The part of a function's translation that knows no syntax."""
 
     def __init__(self, unit: Unit, function: FunctionType | None) -> None:
-        self.unit, self.function, self.lines = unit, function, list[str]()
-        self._depth, self._temporaries = 1, 0
+        self.unit = unit
+        self.function = function
+        self.lines = list[str]()
+        self._depth = 1
+        self._temporaries = 0
         self.words: Callable[[], str] = lambda: "A field or a move's argument"
         """Names what is being translated, for a message."""
 
@@ -211,7 +214,8 @@ class Writer:
 
         The `plain` ones are known to hold no truth values, which compiled code has as 0 and 1.
         """
-        unit, takes = self.unit, tuple(value.type for value in inputs)
+        unit = self.unit
+        takes = tuple(value.type for value in inputs)
         names = self.names_used_by(function)
         require(STEP not in takes and not (GAME in takes and names & VERBS))
         require(not unit.schema.scan.refused_lines and not self._tells_numbers_apart(names))

@@ -25,8 +25,11 @@ class Family:
     """The graphs of a game for all the values of a rule between two numbers."""
 
     def __init__(self, name: str, search: Callable[[fmpq], Graph], low: fmpq, high: fmpq) -> None:
-        self._name, self._search = name, search
-        self.points, graphs, problem = list[fmpq](), list[Graph](), None
+        self._name = name
+        self._search = search
+        self.points = list[fmpq]()
+        graphs = list[Graph]()
+        problem = None
         """The values of the rule at which the game was played."""
         for tried, at in enumerate(_spread(low, high)):
             try:
@@ -47,7 +50,9 @@ class Family:
         for graph in graphs:
             self._require_alike(graphs[0], graph)
             numbers = paired(numbers, graph.kind_numbers)[1]
-        self.chances, self.gains, kinds = list[Ratio](), list[Ratio](), list[tuple[int, ...]]()
+        self.chances = list[Ratio]()
+        self.gains = list[Ratio]()
+        kinds = list[tuple[int, ...]]()
         """By kind of outcome."""
         for edge in np.unique(numbers, return_index=True)[1].tolist():
             seen = [Kind(*graph.kinds[graph.kind_numbers[edge]]) for graph in graphs]
@@ -72,7 +77,8 @@ class Family:
 
     def check(self, value: fmpq) -> None:
         """Refuse a game that does not play as fitted at one more value of the rule."""
-        played, expected = self._search(value), self.at(value)
+        played = self._search(value)
+        expected = self.at(value)
         self._require_alike(played, expected)
         for own, other in paired(played.kind_numbers, expected.kind_numbers)[0]:
             first, second = (

@@ -54,7 +54,8 @@ class Formula(Printed):
             return float(at) if root.of else at if abs(at) < typed.LARGEST else at * inf
 
         (self.rules, self.position), self.rule = given, name
-        schema, ends = self.rules.schema, [fmpq(*each.as_integer_ratio()) for each in (low, high)]
+        schema = self.rules.schema
+        ends = [fmpq(*each.as_integer_ratio()) for each in (low, high)]
         if schema.players > 2 or schema.has_secrets:
             why = "secrets" if schema.has_secrets else "over two players"
             raise BadInput(f"No formula is found for a game with {why}. Use sweep or tune.")

@@ -34,9 +34,13 @@ class Pieces:
     """Solves a game at one value of the rule, and finds how far either way that play is best."""
 
     def __init__(self, name: str, schema: Schema, family: Family, options: Options) -> None:
-        self._name, self._schema, self._family = name, schema, family
-        self._options, self._scoring = options._replace(exact=True), Scoring.of(schema)
-        kinds, sign = list(map(Kind._make, family.graph.kinds)), -1 if schema.game.minimize else 1
+        self._name = name
+        self._schema = schema
+        self._family = family
+        self._options = options._replace(exact=True)
+        self._scoring = Scoring.of(schema)
+        kinds = list(map(Kind._make, family.graph.kinds))
+        sign = -1 if schema.game.minimize else 1
         self._rewards = [
             chance * (gain * sign + Ratio(fmpq(*self._scoring.payoffs(kind)[0])))
             for chance, gain, kind in zip(family.chances, family.gains, kinds, strict=True)
@@ -45,7 +49,8 @@ class Pieces:
 
     def between(self, low: fmpq, high: fmpq) -> list[ExactPiece]:
         """Return the pieces in order, as far as no chance is negative."""
-        family, found = self._family, list[ExactPiece]()
+        family = self._family
+        found = list[ExactPiece]()
         gaps = [self._around(family.points[0], Root(low), Root(high), set(family.chances))]
         whole = float(gaps[0][1].at - gaps[0][0].at)
         while gaps:
@@ -87,7 +92,8 @@ class Pieces:
         return low, high
 
     def _piece(self, start: Root, end: Root) -> ExactPiece:
-        attempt, graph = 0, self._family.graph
+        attempt = 0
+        graph = self._family.graph
         while True:
             at = _inside(start.at, end.at, attempt)
             choices = self._best_moves(at)
@@ -117,7 +123,8 @@ class Pieces:
         return dict(zip(nodes, solved.best_moves().tolist(), strict=True))
 
     def _row(self, move: int) -> dict[int, Ratio]:
-        graph, row = self._family.graph, {CONSTANT: Ratio()}
+        graph = self._family.graph
+        row = {CONSTANT: Ratio()}
         edges = graph.edges(move)
         for target, kind in zip(
             graph.targets[edges].tolist(), graph.kind_numbers[edges].tolist(), strict=True

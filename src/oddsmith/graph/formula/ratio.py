@@ -26,7 +26,8 @@ class Ratio:
             common = top.gcd(bottom)
             common *= bottom.leading_coefficient()
             top, bottom = top // common, bottom // common
-        self.top, self.bottom = top, bottom
+        self.top = top
+        self.bottom = bottom
 
     def __add__(self, other: "Ratio | int") -> "Ratio":
         other = _as_ratio(other)
@@ -61,7 +62,8 @@ class Ratio:
 
     def written(self, name: str) -> str:
         """Return it as Python, with whole coefficients."""
-        top, bottom = self.top.numer() * self.bottom.denom(), self.bottom.numer() * self.top.denom()
+        top = self.top.numer() * self.bottom.denom()
+        bottom = self.bottom.numer() * self.top.denom()
         common = top.gcd(bottom)
         over, under = (written(part // common, name) for part in (top, bottom))
         if under == "1":
@@ -91,7 +93,8 @@ def written(polynomial: fmpz_poly, name: str) -> str:
     parts = []
     for factor, power in factors:
         if factor[0] < 0:  # as in 1 - p
-            factor, constant = -factor, constant * (-1) ** power
+            factor = -factor
+            constant = constant * (-1) ** power
         parts.append(_as_factor(_sum(factor, name)) + (f"**{power}" if power > 1 else ""))
     product = {1: "", -1: "-"}.get(int(constant), f"{constant}*") + "*".join(parts)
     return product if parts and len(product) <= len(whole) else whole
@@ -118,7 +121,10 @@ def fitted(points: Sequence[fmpq], values: Sequence[fmpq]) -> Ratio | None:
     for at, value in zip(points, values, strict=True):
         through += product * ((value - through(at)) / product(at))
         product *= _X - at
-    earlier, top, earlier_bottom, bottom = product, through, fmpq_poly(), fmpq_poly(1)
+    earlier = product
+    top = through
+    earlier_bottom = fmpq_poly()
+    bottom = fmpq_poly(1)
     while max(top.degree(), 0) + bottom.degree() >= len(points) - _SPARE:
         if top.is_zero():
             return None

@@ -27,7 +27,8 @@ def chooser_for(interpreter: Interpreter, values: Values, progress: Progress) ->
 
 def _by_edges(interpreter: Interpreter, values: Values, progress: Progress) -> Chooser:
     assert values.between
-    expander, stored = Expander(interpreter, values.between, progress), values.stored.whole()
+    expander = Expander(interpreter, values.between, progress)
+    stored = values.stored.whole()
 
     def choose(positions: Words) -> Words:
         edges = expander.expand(positions, stored.packing)
@@ -44,9 +45,12 @@ def _by_turn(interpreter: Interpreter, values: Values, progress: Progress) -> Ch
     # A stored formula may list moves in another order, if the rules take that from a set.
     survey = Survey(interpreter, interpreter.schema.first_position()).play()
     turn = TurnRoute(survey, None, progress).turn
-    stored, run, own = values.stored.whole(), KernelRunner(progress), local()
+    stored = values.stored.whole()
+    run = KernelRunner(progress)
+    own = local()
     table = solver.table_of(stored.keys, stored.values, stored.packing, run)
-    arrays, shared = turn.arrays, solver.sweep_of(turn, stored.packing, [])
+    arrays = turn.arrays
+    shared = solver.sweep_of(turn, stored.packing, [])
     decisions = kernels.MoveArrays(
         arrays.values, arrays.move_ends, arrays.moves, stored.errors.item(0)
     )
@@ -56,7 +60,8 @@ def _by_turn(interpreter: Interpreter, values: Values, progress: Progress) -> Ch
             own.sweep = shared._replace(is_sure=shared.is_sure.copy())
             own.work = solver.workspace_for(shared)
         numbers, rows = turn.places(positions)
-        keys, places = stored.packing.pack(rows), np.empty(len(rows), np.int64)
+        keys = stored.packing.pack(rows)
+        places = np.empty(len(rows), np.int64)
         order = np.argsort(numbers)  # so that neighbouring lanes need the same nodes
         run(
             kernels.choose,

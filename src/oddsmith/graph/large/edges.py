@@ -31,9 +31,11 @@ class Edges(NamedTuple):
 
     def best_places(self, later: Floats, error: float) -> Words:
         """Return by position the first move that may be best, given the targets' values."""
-        values, ends = self.weights * later, self.ends
+        values = self.weights * later
+        ends = self.ends
         for level, join in ((OPTION, np.add), (TERM, np.maximum), (MOVE, np.add)):
-            values, ends = join.reduceat(values, _firsts(ends >= level)), ends[ends >= level]
+            values = join.reduceat(values, _firsts(ends >= level))
+            ends = ends[ends >= level]
         firsts = _firsts(ends == POSITION)
         best = np.repeat(np.maximum.reduceat(values, firsts), np.diff(firsts, append=len(values)))
         good = np.flatnonzero(values >= best - 2 * error)

@@ -26,7 +26,9 @@ class ValueCache:
     """The place in the cache for one game's rules, as they are when this is made."""
 
     def __init__(self, schema: Schema, is_wanted: bool) -> None:
-        self._schema, self._is_wanted, self._fingerprint = schema, is_wanted, fingerprint(schema)
+        self._schema = schema
+        self._is_wanted = is_wanted
+        self._fingerprint = fingerprint(schema)
         self._key = cache.key_of("class", self._fingerprint)
         self._count = 0  # of the positions that the cache holds
 
@@ -106,5 +108,6 @@ def from_tables(tables: Mapping[str, Any]) -> Values:
         turn = TurnEvaluator(
             TurnArrays(*(tables[f"turn {name}"].view() for name in TurnArrays._fields))
         )
-    root, edges = tuple(tables["root"].tolist()), tables["edges"].item()
+    root = tuple(tables["root"].tolist())
+    edges = tables["edges"].item()
     return Values(root, stored, edges, between, turn, tables.get("choices"))

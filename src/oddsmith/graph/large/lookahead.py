@@ -49,7 +49,9 @@ class Lookahead:
     """Values positions and moves by playing on until it comes to stored positions."""
 
     def __init__(self, interpreter: Interpreter, values: Values) -> None:
-        self.values, self._interpreter, self._schema = values, interpreter, interpreter.schema
+        self.values = values
+        self._interpreter = interpreter
+        self._schema = interpreter.schema
         self._scoring = Scoring.of(self._schema)
         self._turn_reader = lru_cache(maxsize=16)(self._new_turn_reader)
         self._known = lru_cache(maxsize=1 << 16)(self._looked_up)
@@ -62,7 +64,8 @@ class Lookahead:
         with LOCK:
             self._unstored = 0
             worths = self._moves(position, 0)
-        moves, best = list(worths), _best(worths.values())
+        moves = list(worths)
+        best = _best(worths.values())
         good = [m for m in moves if worths[m].value + worths[m].error >= best.value - best.error]
         index = None if self.values.choices is None else self.values.stored.index(position)
         if index is not None and (place := self.values.choices.item(index)) < len(moves):
@@ -134,7 +137,8 @@ class Lookahead:
 
     def decisions(self, root: Position, wanted: Mapping[int, int]) -> Iterator[Position]:
         """Yield the decisions that can follow a root, and have these entries at these places."""
-        values, turn = self.values, self.values.turn
+        values = self.values
+        turn = self.values.turn
         if turn:
             places = {place: n for n, place in enumerate(turn.arrays.lasting.tolist(), 1)}
             rows = self._rows({places[p]: entry for p, entry in wanted.items() if p in places}, 300)
@@ -150,9 +154,11 @@ class Lookahead:
 
     def _rows(self, wanted: Mapping[int, int], decisions_each: int) -> Words:
         """Return the stored rows that have these entries in these columns."""
-        packing, keys = self.values.stored.packing, self.values.stored.keys.view()
+        packing = self.values.stored.packing
+        keys = self.values.stored.keys.view()
         row = np.array([wanted.get(column, least) for column, least in enumerate(packing.least)])
-        key, mask = packing.pack(row), (packing.masks << packing.shifts)[list(wanted)].sum()
+        key = packing.pack(row)
+        mask = (packing.masks << packing.shifts)[list(wanted)].sum()
         blocks = (keys[first : first + _BLOCK] for first in range(0, len(keys), _BLOCK))
         fitting = np.concatenate([block[block & mask == key] for block in blocks])
         if len(fitting) * decisions_each > _MOST_ROWS:

@@ -20,15 +20,19 @@ _EDGES_A_PIECE = 1 << 17
 def settle_loop(loop: Loop, proof: Loop, size: int, seats: int, progress: Progress) -> bool:
     """Fill in the values, the policy and the errors, or return false if sweeps prove nothing."""
     moves = loop.move_starts[size]
-    exits, errors = loop.exits[:moves], proof.rewards[: 2 * moves : 2]
-    rewards, edge_starts = loop.rewards[: moves * seats : seats], loop.edge_starts[: moves + 1]
+    exits = loop.exits[:moves]
+    errors = proof.rewards[: 2 * moves : 2]
+    rewards = loop.rewards[: moves * seats : seats]
+    edge_starts = loop.edge_starts[: moves + 1]
     if not (
         np.isfinite(rewards[exits >= 0]).all() and np.isfinite(errors).all() and exits.max() > 0
     ):
         return False
-    run, values = KernelRunner(progress), np.append(1.0, np.zeros(size))
+    run = KernelRunner(progress)
+    values = np.append(1.0, np.zeros(size))
     parts = blocks(0, size, size * _EDGES_A_PIECE // int(edge_starts[-1] + moves) + 1)
-    longest, largest = np.diff(edge_starts).max(), abs(rewards[exits >= 0]).max()
+    longest = np.diff(edge_starts).max()
+    largest = abs(rewards[exits >= 0]).max()
     # The error of a move that stays is only rounding. One that leaves has its targets' errors too.
     staying = errors[exits <= 0].max(initial=0)
     leaving = (errors[exits > 0] / exits[exits > 0]).max()
@@ -55,7 +59,8 @@ def settle_loop(loop: Loop, proof: Loop, size: int, seats: int, progress: Progre
     if error > 50 * _PRECISION * max(layer.size, 1):
         return False
     list(each(choose, parts))
-    loop.values[: size * seats : seats], proof.values[: 2 * size] = values[1:], error
+    loop.values[: size * seats : seats] = values[1:]
+    proof.values[: 2 * size] = error
     return True
 
 
@@ -64,7 +69,8 @@ def _edges(loop: Loop, nodes: slice, seats: int) -> Edges:
     move_starts = loop.move_starts[nodes.start : nodes.stop + 1]
     moves = slice(move_starts[0], move_starts[-1])
     starts = loop.edge_starts[moves.start : moves.stop + 1]
-    own, lasts = slice(starts[0], starts[-1]), starts[1:] - starts[0]
+    own = slice(starts[0], starts[-1])
+    lasts = starts[1:] - starts[0]
     chances = np.where(loop.turns[own], -loop.chances[own], loop.chances[own])
     # Each move ends with its reward, which for one that is not offered rules it out.
     rewards = np.where(loop.exits[moves] >= 0, loop.rewards[::seats][moves], -1e300)

@@ -48,8 +48,11 @@ class Routes:
     def __init__(
         self, interpreter: Interpreter, fingerprint: str | None, progress: Progress
     ) -> None:
-        self._interpreter, self._fingerprint, self._progress = interpreter, fingerprint, progress
-        self._schema, self._first = interpreter.schema, interpreter.schema.first_position()
+        self._interpreter = interpreter
+        self._fingerprint = fingerprint
+        self._progress = progress
+        self._schema = interpreter.schema
+        self._first = interpreter.schema.first_position()
         self._survey = cache(self._new_survey)
 
     def best(self, root: Position, compile: bool | None) -> Graph | Values:
@@ -62,7 +65,8 @@ class Routes:
         if search.is_tiny() or not (survey := self._survey(root)):
             return search.graph(compile)
         between, stored = between_of(survey)
-        bits, layers = bits_of(stored), cache(lambda: _layers_of_loops(survey))
+        bits = bits_of(stored)
+        layers = cache(lambda: _layers_of_loops(survey))
         is_large = bits >= LARGE_BITS and bool(between.thrown)
         is_large = is_large or (bits >= SMALL_BITS and 0 < layers() < MANY_LAYERS)
         if is_large and self._is_worth_compiling(search):
@@ -143,7 +147,8 @@ class Routes:
         """Return what a solver finds, if it suits the game and agrees with plain Python."""
         before = Snapshot(self._interpreter)
         try:
-            values, survey = solve(), self._survey(root)
+            values = solve()
+            survey = self._survey(root)
             played = survey.played if survey else []
             sample = [root, *(each.after for each in played[:: len(played) // _CHECKED + 1])]
             check_positions(self._interpreter, before, sample)

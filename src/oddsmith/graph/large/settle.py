@@ -36,7 +36,9 @@ _FITTED = 4000  # positions
 
 def pieces_of(run: KernelRunner, first: int, targets: Numbers, edges: Edges) -> list[EdgeChunk]:
     """Return the edges of the positions from `first` on, given the numbers of their targets."""
-    pieces, start, listed = [], 0, np.empty(MOST_WEIGHTS)
+    pieces = []
+    start = 0
+    listed = np.empty(MOST_WEIGHTS)
     while start < len(targets):
         codes = np.zeros(len(targets) - start + RECENT, np.uint16)
         rest = edges.weights[start:], edges.ends[start:]
@@ -65,8 +67,12 @@ class Layer:
         span: slice,
         rounding: Callable[[float], float],
     ) -> None:
-        self._run, self._pieces, self._rounding = run, pieces, rounding
-        self._values, self._own, self._first = values, values[span], span.start
+        self._run = run
+        self._pieces = pieces
+        self._rounding = rounding
+        self._values = values
+        self._own = values[span]
+        self._first = span.start
         self._each: Any = each
         self.tick: Callable[[float], object] = lambda _: None
         """Is told after each sweep what share of the work seems to be done."""
@@ -91,12 +97,18 @@ class Layer:
         if all(piece.targets.max() < self._first for piece in self._pieces):
             self._pass(sweep, self._pieces, changes[0], self._first)
             return self._rounding(self.size)
-        sweeps, slack, mark, marked, size = 0, _SLACK, inf, 0, 0.0
-        chosen, may_choose = list[EdgeChunk](), len(self._own) >= _LEAST_TO_CHOOSE
+        sweeps = 0
+        slack = _SLACK
+        mark = inf
+        marked = 0
+        size = 0.0
+        chosen = list[EdgeChunk]()
+        may_choose = len(self._own) >= _LEAST_TO_CHOOSE
         while sweeps < marked + patience:
             if may_choose and sweeps and sweeps % _BETWEEN_CHOICES == 0:
                 chosen.clear()
-                chosen, is_fresh = self._chosen(), True
+                chosen = self._chosen()
+                is_fresh = True
                 # Choosing for both players at once can go round in circles.
                 may_choose = (
                     _edges_in(chosen) < _edges_in(self._pieces) / 2 and sweeps < marked + 100
@@ -106,7 +118,8 @@ class Layer:
                 is_fresh = not chosen
             kernel, pieces = (follow, chosen) if chosen else (sweep, self._pieces)
             change = self._pass(kernel, pieces, changes[sweeps % _CYCLE], self._first)
-            size, sweeps = max(self.size, 1) if sweeps % _CYCLE < 2 else size, sweeps + 1
+            size = max(self.size, 1) if sweeps % _CYCLE < 2 else size
+            sweeps = sweeps + 1
             tolerance = max(precision * size, 4 * slack * self._rounding(size))
             if not isfinite(change) or tolerance > 1e-6 * size:
                 break
@@ -152,10 +165,8 @@ class Layer:
         Lower and upper bounds start `width` from the values. The proof holds if at most `passes`
         sweeps bring every one of them strictly nearer.
         """
-        bounds, rounding = (
-            (self._own[:, None] + [-width, width]).ravel(),
-            self._rounding(self.size + width),
-        )
+        bounds = (self._own[:, None] + [-width, width]).ravel()
+        rounding = self._rounding(self.size + width)
         before = width
         for _ in range(passes):
             furthest = self._pass(enclose, self._pieces, bounds, self._first, rounding) + rounding

@@ -31,9 +31,14 @@ class Survey:
     """Random play from a position."""
 
     def __init__(self, interpreter: Interpreter, root: Position) -> None:
-        self.interpreter, self.root, self.played = interpreter, root, list[SurveyedMove]()
-        self._chooser, self._position = Random(0), root
-        self.games, self._length, self._work = 1, 0, 0.0
+        self.interpreter = interpreter
+        self.root = root
+        self.played = list[SurveyedMove]()
+        self._chooser = Random(0)
+        self._position = root
+        self.games = 1
+        self._length = 0
+        self._work = 0.0
 
     def play(self, moves: int = 600) -> "Survey":
         """Go on until about so many moves have been played."""

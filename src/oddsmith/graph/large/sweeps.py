@@ -45,7 +45,8 @@ def encode(
     as a hash table of weights. A weight that misses it is listed again, which only wastes room.
     """
     positions = edges = count = 0
-    recent, bits = codes[len(ends) :], weights.view(np.int64)
+    recent = codes[len(ends) :]
+    bits = weights.view(np.int64)
     listed[0] = 0.0
     for edge in range(len(ends)):
         slot = np.uintp((bits[edge] ^ bits[edge] >> 32) * -0x61C8864680B583EB >> 54 & RECENT - 1)
@@ -53,10 +54,12 @@ def encode(
             if count + 1 == len(listed):
                 break
             count += 1
-            listed[count], recent[slot] = weights[edge], count
+            listed[count] = weights[edge]
+            recent[slot] = count
         codes[edge] = recent[slot] << 3 | ends[edge]
         is_last = ends[edge] == POSITION
-        positions, edges = positions + is_last, edge + 1 if is_last else edges
+        positions = positions + is_last
+        edges = edge + 1 if is_last else edges
     return positions, edges, count + 1
 
 
@@ -77,33 +80,40 @@ def _added(sums: Sums, amount: float, ends: int) -> Sums:
 def sweep(piece: EdgeChunk, values: Floats, changes: NDArray[np.float32], layer: int) -> float:
     """Update each value in turn, and return the greatest change. `changes` starts at `layer`."""
     node, targets, codes, weights = piece
-    sums, greatest = (0.0, -inf, 0.0, -inf), 0.0
+    sums = (0.0, -inf, 0.0, -inf)
+    greatest = 0.0
     for edge in range(len(codes)):
         prefetch(values, targets[np.uintp(min(edge + _AHEAD, len(codes) - 1))])
-        ends, weight = codes[edge] & 7, weights[np.uintp(codes[edge] >> 3)]
+        ends = codes[edge] & 7
+        weight = weights[np.uintp(codes[edge] >> 3)]
         sums = _added(sums, weight * values[np.uintp(targets[edge])], ends)
         if ends == POSITION:
             change = sums[3] - values[np.uintp(node)]
-            values[np.uintp(node)], changes[np.uintp(node - layer)] = sums[3], change
-            node, sums, greatest = node + 1, (0.0, -inf, 0.0, -inf), larger(greatest, abs(change))
+            values[np.uintp(node)] = sums[3]
+            changes[np.uintp(node - layer)] = change
+            node = node + 1
+            sums = (0.0, -inf, 0.0, -inf)
+            greatest = larger(greatest, abs(change))
     return greatest
 
 
 def choose(piece: EdgeChunk, values: Floats, targets: Numbers, codes: Codes) -> int:
     """Copy the edges of each position's best move, with its best options, and count them."""
-    sums, done, best_end, end = (0.0, -inf, 0.0, -inf), 0, 0, 0
+    sums = (0.0, -inf, 0.0, -inf)
+    done = 0
+    best_end = 0
+    end = 0
     option_start = best_start = best_stop = 0
     for edge in range(len(piece.codes)):
         prefetch(values, piece.targets[np.uintp(min(edge + _AHEAD, len(piece.codes) - 1))])
-        ends, weight = piece.codes[edge] & 7, piece.weights[np.uintp(piece.codes[edge] >> 3)]
+        ends = piece.codes[edge] & 7
+        weight = piece.weights[np.uintp(piece.codes[edge] >> 3)]
         amount = weight * values[np.uintp(piece.targets[edge])]
         is_better = (ends >= OPTION) & (sums[0] + amount > sums[1])
         best_start, best_stop = (option_start, edge + 1) if is_better else (best_start, best_stop)
-        option_start, best, sums = (
-            edge + 1 if ends else option_start,
-            sums[3],
-            _added(sums, amount, ends),
-        )
+        option_start = edge + 1 if ends else option_start
+        best = sums[3]
+        sums = _added(sums, amount, ends)
         if ends >= TERM:
             for at in range(np.uintp(best_start), np.uintp(best_stop)):
                 targets[np.uintp(end)], codes[np.uintp(end)] = (
@@ -119,7 +129,8 @@ def choose(piece: EdgeChunk, values: Floats, targets: Numbers, codes: Codes) -> 
             end = best_end = done + count
         if ends == POSITION:
             codes[end - 1] |= POSITION
-            sums, done = (0.0, -inf, 0.0, -inf), end
+            sums = (0.0, -inf, 0.0, -inf)
+            done = end
     return done
 
 
@@ -133,7 +144,9 @@ def follow(piece: EdgeChunk, values: Floats, changes: NDArray[np.float32], layer
         if codes[edge] & 7:
             change = value - values[np.uintp(node)]
             values[np.uintp(node)], changes[np.uintp(node - layer)] = value, change
-            node, value, greatest = node + 1, 0.0, larger(greatest, abs(change))
+            node = node + 1
+            value = 0.0
+            greatest = larger(greatest, abs(change))
     return greatest
 
 
@@ -147,7 +160,8 @@ def enclose(piece: EdgeChunk, values: Floats, bounds: Floats, layer: int, roundi
     furthest = 0.0
     for edge in range(len(codes)):
         prefetch(bounds, 2 * max(targets[np.uintp(min(edge + _AHEAD, len(codes) - 1))] - layer, 0))
-        ends, weight = codes[edge] & 7, weights[np.uintp(codes[edge] >> 3)]
+        ends = codes[edge] & 7
+        weight = weights[np.uintp(codes[edge] >> 3)]
         at = 2 * (targets[edge] - layer)
         if at >= 0:
             low, high = bounds[np.uintp(at + (weight < 0))], bounds[np.uintp(at + (weight >= 0))]
@@ -155,9 +169,13 @@ def enclose(piece: EdgeChunk, values: Floats, bounds: Floats, layer: int, roundi
             low = high = values[np.uintp(targets[edge])]
         lows, highs = _added(lows, weight * low, ends), _added(highs, weight * high, ends)
         if ends == POSITION:
-            low, high, value = lows[3] - rounding, highs[3] + rounding, values[np.uintp(node)]
+            low = lows[3] - rounding
+            high = highs[3] + rounding
+            value = values[np.uintp(node)]
             at = 2 * (node - layer)
             bounds[np.uintp(at)], bounds[np.uintp(at + 1)] = low, high
             furthest = larger(furthest, larger(value - low, high - value))
-            node, lows, highs = node + 1, (0.0, -inf, 0.0, -inf), (0.0, -inf, 0.0, -inf)
+            node = node + 1
+            lows = (0.0, -inf, 0.0, -inf)
+            highs = (0.0, -inf, 0.0, -inf)
     return furthest

@@ -118,7 +118,8 @@ def amounts_of(schema: Schema, figure: Quantity, tied: StrategyChain, options: O
 
 
 def _totals(schema: Schema, chain: Chain) -> Amounts:
-    scoring, graph = Scoring.of(schema)._replace(minimize=False), chain.graph
+    scoring = Scoring.of(schema)._replace(minimize=False)
+    graph = chain.graph
 
     def total(kind: Kind, seat: int) -> Fraction:
         is_shared = scoring.shares_a_win and kind.winners != PLAYING
@@ -137,7 +138,8 @@ def _times_played(words: str, tied: StrategyChain) -> Amounts:
     ]
     if " " in words and not any(flags):
         raise BadInput(f"{quoted(words)} is never a legal move.")
-    nodes, firsts = chain.nodes[chain.graph.owners], np.cumsum([0, *map(len, lists)])
+    nodes = chain.nodes[chain.graph.owners]
+    firsts = np.cumsum([0, *map(len, lists)])
     places = firsts[which[nodes]] + chain.moves - tied.full.move_starts[nodes]
     is_decision = tied.full.positions[nodes, 0] == DECISION
     return Amounts((0, 1), np.array([*flags, 0], np.int32)[np.where(is_decision, places, -1)])
@@ -145,12 +147,16 @@ def _times_played(words: str, tied: StrategyChain) -> Amounts:
 
 def _final_values(schema: Schema, column: Column, tied: StrategyChain) -> Amounts:
     """Return a field's value at each ending. A graph lacks those, so the moves are replayed."""
-    chain, full, interpreter = tied.chain, tied.full, Interpreter(schema)
+    chain = tied.chain
+    full = tied.full
+    interpreter = Interpreter(schema)
     endings = np.flatnonzero(chain.graph.targets < 0)
     nodes = chain.nodes[chain.graph.owners[endings]]
     seats = chain.seats[chain.graph.owners[endings]]
-    values, numbers = dict[Any, int]({0: 0}), np.zeros(len(chain.edges), np.int32)
-    latest, finals = -1, list[Any]()
+    values = dict[Any, int]({0: 0})
+    numbers = np.zeros(len(chain.edges), np.int32)
+    latest = -1
+    finals = list[Any]()
     with LOCK:
         for at, node, seat, move, edge in np.column_stack(
             [endings, nodes, seats, chain.moves[endings], chain.edges[endings]]
@@ -158,7 +164,8 @@ def _final_values(schema: Schema, column: Column, tied: StrategyChain) -> Amount
             if move != latest:
                 position = full.position(node)
                 played = interpreter.moves(position)[move - full.move_starts[node]]
-                latest, finals = move, interpreter.finals(position, played, column)
+                latest = move
+                finals = interpreter.finals(position, played, column)
             turns, value = finals[edge - full.edge_starts[move]]
             value = value[-(seat + turns) % schema.players] if column.kind == EACH else value
             is_number = isinstance(value, int | float | Fraction)
@@ -199,7 +206,8 @@ class _CountingTurns(_Counting):
 def _counted(schema: Schema, figure: Quantity, full: Graph, options: Options) -> Amounts:
     """Return the turns or tallies of each outcome, by searching the game again to count them."""
     verbs = _CountingTurns if figure.kind == TURNS else _CountingTallies
-    kind, counting = type(schema.game), copy.copy(schema)
+    kind = type(schema.game)
+    counting = copy.copy(schema)
     counting.game, counting.uncompilable = copy.copy(schema.game), {}
     # The game's own verbs, if it has any, come first and call these.
     counting.game.__class__ = type(kind.__name__, (kind, verbs), {})

@@ -27,7 +27,9 @@ class FigureSolver:
     """Computes figures. Of equally good moves, it plays the first that lets the game finish."""
 
     def __init__(self, schema: Schema, tied: StrategyChain, options: Options) -> None:
-        self._schema, self._tied, self._options = schema, tied, options
+        self._schema = schema
+        self._tied = tied
+        self._options = options
 
     def spread(self, figure: Quantity, in_full: bool, may_differ: bool) -> Spread:
         """Return a figure's mean, and if `in_full`, its distribution.
@@ -39,7 +41,8 @@ class FigureSolver:
         amounts = Amounts(range(len(values)) if names else values, numbers)
         counting = chain.counting(self._tied.chain.graph, amounts)
         played, solved = self._played(counting)
-        mean, error = solved.value(0), 0.0 if self._options.exact else solved.error(0)
+        mean = solved.value(0)
+        error = 0.0 if self._options.exact else solved.error(0)
         notes = list(figure.notes)
         if self._tied.is_limited:
             notes.append("Approximate: a field has a limit.")
@@ -71,7 +74,8 @@ class FigureSolver:
 
     def _played(self, counting: Graph) -> tuple[Chain, Solved]:
         """Return the moves that are played, and the mean from each position on."""
-        tied, choices = self._tied, counting.move_starts[:-1].copy()
+        tied = self._tied
+        choices = counting.move_starts[:-1].copy()
         while True:
             played = _whole(counting)
             if len(counting.edge_starts) > len(counting.move_starts):
@@ -80,7 +84,8 @@ class FigureSolver:
             stuck = played.nodes[solved.answer.can_end == 0]
             if not len(stuck):
                 return played, solved
-            before, (moves, widths) = choices.copy(), counting.moves_of(stuck)
+            before = choices.copy()
+            (moves, widths) = counting.moves_of(stuck)
             if tied.best is not None:
                 owners = np.repeat(stuck, widths)
                 own = tied.chain.moves[counting.edge_starts[moves]]

@@ -54,13 +54,17 @@ def restrict(graph: Graph, root: int, choices: Numbers, barred: Numbers | None =
 
     def outcomes(nodes: Numbers) -> tuple[Numbers, ...]:
         """Return the moves of some positions, whose position each is, and their outcomes."""
-        chosen, plain = choices.ravel()[nodes], nodes % count
+        chosen = choices.ravel()[nodes]
+        plain = nodes % count
         widths = np.where(chosen < 0, np.diff(graph.move_starts)[plain], 1)
         moves = spans(np.where(chosen < 0, graph.move_starts[plain], chosen), widths)
-        owners, sizes = np.repeat(np.arange(len(nodes)), widths), np.diff(graph.edge_starts)[moves]
+        owners = np.repeat(np.arange(len(nodes)), widths)
+        sizes = np.diff(graph.edge_starts)[moves]
         if barred is not None:
             sizes[barred[moves] & (chosen[owners] == BEST)] = 0
-        moves, owners, sizes = moves[sizes > 0], owners[sizes > 0], sizes[sizes > 0]
+        moves = moves[sizes > 0]
+        owners = owners[sizes > 0]
+        sizes = sizes[sizes > 0]
         edges = spans(graph.edge_starts[moves], sizes)
         targets = graph.targets[edges]
         if seats > 1:
@@ -75,7 +79,8 @@ def restrict(graph: Graph, root: int, choices: Numbers, barred: Numbers | None =
     numbers[nodes] = np.arange(len(nodes))
 
     # A random choice is one move, with all the outcomes at a share of their chances.
-    is_mixed, widths = choices.ravel()[nodes] == ANY, np.bincount(owners, minlength=len(nodes))
+    is_mixed = choices.ravel()[nodes] == ANY
+    widths = np.bincount(owners, minlength=len(nodes))
     shares = np.repeat(np.where(is_mixed, widths, 1)[owners], sizes)
     pairs, kind_numbers = paired(graph.kind_numbers[edges], shares)
     kinds = [(k[0], k[1] * share, *k[2:]) for kind, share in pairs for k in [graph.kinds[kind]]]
@@ -110,7 +115,8 @@ def paired(firsts: Numbers, seconds: Numbers) -> tuple[list[tuple[int, int]], Nu
     keys = firsts.astype(np.int64) * width + seconds
     if keys.max() < 4 * len(keys):  # then counting is far quicker than sorting
         is_used = np.bincount(keys) > 0
-        distinct, which = np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[keys]
+        distinct = np.flatnonzero(is_used)
+        which = (np.cumsum(is_used) - 1)[keys]
     else:
         distinct, which = np.unique(keys, return_inverse=True)
     return [divmod(key, width) for key in distinct.tolist()], which.astype(np.int32)
@@ -162,7 +168,8 @@ def visits(chain: Chain, choices: Numbers) -> Visits:
     from scipy import sparse
     from scipy.sparse.linalg import spsolve
 
-    graph, count = chain.graph, len(chain.nodes)
+    graph = chain.graph
+    count = len(chain.nodes)
     edges, owners = _played(graph, choices)
     targets = graph.targets[edges]
     chances = graph.chances[edges]
@@ -174,7 +181,8 @@ def visits(chain: Chain, choices: Numbers) -> Visits:
         (count, count),
     )
     start = np.eye(1, count)[0]
-    here, arrivals = start, np.zeros(count)
+    here = start
+    arrivals = np.zeros(count)
     for _ in range(min(_MOST_STEPS, 1000 * count)):
         arrivals += here
         here = onward @ here

@@ -54,7 +54,9 @@ class LiveProgram(Translation):
 
     def __init__(self, interpreter: Interpreter, progress: Progress) -> None:
         super().__init__(interpreter)
-        code, schema, self._progress = self._code, interpreter.schema, progress
+        code = self._code
+        schema = interpreter.schema
+        self._progress = progress
         code.write(f"positions, skip = batch, (answer & {live.RULE - 1}) - 1")
         due = code.temporary(f"peek(batch, {POSITION})").code
         for method, number in schema.steps.items():

@@ -42,7 +42,8 @@ class GameContext:
     """A game, with the solved graph that its matches share."""
 
     def __init__(self, rules: ClassRules, options: Options) -> None:
-        self.rules, self.options = rules, options
+        self.rules = rules
+        self.options = options
         self.optimum: GameOptimum = rules.solve(None, (), options)
 
     def adopt(self, solution: Solution) -> bool:
@@ -68,8 +69,12 @@ class MatchEvaluator:
     def __init__(
         self, context: GameContext, players: Sequence[Player], start: Position, memory: MemoStore
     ) -> None:
-        self._context, self._players, self._start, self._memory = context, players, start, memory
-        self._schema, self._interpreter = context.rules.schema, Interpreter(context.rules.schema)
+        self._context = context
+        self._players = players
+        self._start = start
+        self._memory = memory
+        self._schema = context.rules.schema
+        self._interpreter = Interpreter(context.rules.schema)
 
     @cached_property
     def _full(self) -> Solved:
@@ -123,7 +128,8 @@ class MatchEvaluator:
 
     @cached_property
     def _computed(self) -> Computed:
-        solved, graph = self._solved, self._chain.graph
+        solved = self._solved
+        graph = self._chain.graph
         if not solved.answer.can_end.all():
             stuck = self._schema.describe(graph.position(int(np.argmin(solved.answer.can_end))))
             raise never_finishes(f"they can come to {stuck}, and from there none ever ends")
@@ -160,7 +166,8 @@ class MatchEvaluator:
         return np.array([self._choices(*each) for each in enumerate(faults)]), faults
 
     def _restricted(self, choices: Numbers, barred: Numbers | None = None) -> Chain:
-        graph, faults = self._full.graph, self._chosen[1]
+        graph = self._full.graph
+        faults = self._chosen[1]
         restricted = chain.restrict(graph, graph.find(self._start) or 0, choices, barred)
         for seat, node in np.column_stack([restricted.seats, restricted.nodes])[
             faults[restricted.seats, restricted.nodes]
@@ -170,8 +177,10 @@ class MatchEvaluator:
 
     def with_ties(self) -> StrategyChain:
         """Return how the strategies play, with every move that is as good for an optimal one."""
-        hows, graph = [player.how for player in self._players], self.graph
-        choices, barred = self._chosen[0].copy(), None
+        hows = [player.how for player in self._players]
+        graph = self.graph
+        choices = self._chosen[0].copy()
+        barred = None
         if self._full.is_limited:
             self._require_within_limits()
         if BEST_REPLY in hows:
@@ -190,7 +199,9 @@ class MatchEvaluator:
 
     def _choices(self, seat: int, faults: Numbers) -> Numbers:
         """Return a seat's move at each position, and mark those where it fails to give one."""
-        graph, how, best = self._full.graph, self._players[seat].how, self._best
+        graph = self._full.graph
+        how = self._players[seat].how
+        best = self._best
         is_withdrawn = np.diff(graph.edge_starts) == 0
         if how == RANDOM:
             self._is_replaced[seat] = np.logical_or.reduceat(is_withdrawn, graph.move_starts[:-1])
@@ -214,7 +225,8 @@ class MatchEvaluator:
 
     def _ask_all(self, memory: MemoStore, seat: int) -> Numbers:
         """Return a memory's answer at each decision, and 1 at each step."""
-        graph, progress = self._full.graph, self._context.options.progress
+        graph = self._full.graph
+        progress = self._context.options.progress
         answers = np.ones(len(graph.positions), np.int64)
         if len(answers) <= _ASKED_IN_PYTHON:
             for node in np.flatnonzero(graph.positions[:, 0] == DECISION).tolist():
@@ -232,15 +244,14 @@ class MatchEvaluator:
     @cached_property
     def _at_once(self) -> tuple[SimpleNamespace, list[list[GameMove]], Numbers]:
         """What `Picker.at_once` takes. The first list of moves is empty, for the steps."""
-        view, lists = StrategyView(self._schema), {tuple[GameMove, ...](): 0}
+        view = StrategyView(self._schema)
+        lists = {tuple[GameMove, ...](): 0}
 
         def number(_: int, reading: TrackedPosition) -> int:
             return 1 + lists.setdefault(tuple(view.legal(reading)), len(lists))
 
-        which, columns = (
-            self._ask_all(MemoStore(1, self._schema.width, number), 0) - 1,
-            self._full.graph.positions.T,
-        )
+        which = self._ask_all(MemoStore(1, self._schema.width, number), 0) - 1
+        columns = self._full.graph.positions.T
         fields = {
             c.name: columns[c.start] if c.kind == NUMBER else columns[c.start : c.start + c.length]
             for c in self._schema.columns
@@ -263,23 +274,24 @@ class MatchEvaluator:
     @cached_property
     def _places(self) -> Numbers:
         """By seat and position: the place of the optimal move or the best reply, or else -1."""
-        graph, hows = self._full.graph, [player.how for player in self._players]
+        graph = self._full.graph
+        hows = [player.how for player in self._players]
         places = np.tile(
             np.where(self._full.reached, self._best - graph.move_starts[:-1], -1), (len(hows), 1)
         )
         if BEST_REPLY in hows:
-            restricted, chosen = self._chain, self._solved.best_moves()
+            restricted = self._chain
+            chosen = self._solved.best_moves()
             is_replying = (restricted.seats == hows.index(BEST_REPLY)) & (chosen >= 0)
-            nodes, moves = (
-                restricted.nodes[is_replying],
-                restricted.moves[restricted.graph.edge_starts[chosen[is_replying]]],
-            )
+            nodes = restricted.nodes[is_replying]
+            moves = restricted.moves[restricted.graph.edge_starts[chosen[is_replying]]]
             places[hows.index(BEST_REPLY), nodes] = moves - graph.move_starts[nodes]
         return places.astype(np.int32)
 
     def look_up_tables(self) -> tuple[Numbers, Numbers, Numbers] | None:
         """Return the positions, their hash table and the moves, if a kernel found the graph."""
-        graph, places = self._full.graph, self._places
+        graph = self._full.graph
+        places = self._places
         return None if graph.slots is None else (graph.positions.ravel(), graph.slots, places)
 
     def place(self, seat: int, position: Position) -> int:
@@ -305,7 +317,8 @@ class MatchEvaluator:
         """Return what each move of some positions costs. If strict, all but one cost a little."""
         graph = self._full.graph
         widths = np.diff(graph.move_starts)[nodes]
-        moves, owners = spans(graph.move_starts[nodes], widths), np.repeat(nodes, widths)
+        moves = spans(graph.move_starts[nodes], widths)
+        owners = np.repeat(nodes, widths)
         costs = self._costs(owners, moves)
         is_shunned = ~np.isfinite(costs) | (np.diff(graph.edge_starts)[moves] == 0)
         costs[is_shunned] = 2 * costs[~is_shunned].max(initial=0) + 1
@@ -315,7 +328,8 @@ class MatchEvaluator:
         return np.split(costs, np.cumsum(widths)[:-1])
 
     def _costs(self, nodes: Numbers, moves: Numbers) -> Numbers:
-        full, values = self._full, self._full.answer.values.reshape(-1, len(self._players))
+        full = self._full
+        values = self._full.answer.values.reshape(-1, len(self._players))
         with np.errstate(invalid="ignore"):
             costs = values[nodes, 0] - full.move_worths(moves)
         costs[full.barred[moves]] = np.inf
@@ -323,7 +337,8 @@ class MatchEvaluator:
 
     def _cost_errors(self, nodes: Numbers) -> Numbers:
         """Return how far the cost of a move from each of some positions may be off."""
-        answer, seats = self._full.answer, len(self._players)
+        answer = self._full.answer
+        seats = len(self._players)
         sizes = abs(answer.values[nodes * seats]) + (seats > 1)
         return np.asarray(1e-11 * sizes + 2 * np.nan_to_num(answer.errors[nodes], posinf=0))
 
@@ -339,9 +354,11 @@ class MatchEvaluator:
         made, firsts, which = np.unique(
             restricted.moves[edges] * len(self._players) + restricted.seats[owners], True, True
         )
-        times, nodes = np.bincount(which, times), restricted.nodes[owners[firsts]]
+        times = np.bincount(which, times)
+        nodes = restricted.nodes[owners[firsts]]
         moves, seats = np.divmod(made, len(self._players))
-        costs, errors = self._costs(nodes, moves), self._cost_errors(nodes)
+        costs = self._costs(nodes, moves)
+        errors = self._cost_errors(nodes)
         dearest = defaultdict[tuple[int, str], float](float)
         is_judged = np.array([player.how not in (OPTIMAL, BEST_REPLY) for player in self._players])
         wrong = np.flatnonzero((costs > 0) & is_judged[seats])

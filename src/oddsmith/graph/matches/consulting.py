@@ -16,7 +16,8 @@ class Entries(Sequence[int]):
     """A list that a strategy sees, whose entries are read only as they are used."""
 
     def __init__(self, entry: Callable[[int], int], length: int) -> None:
-        self._entry, self._places = entry, range(length)
+        self._entry = entry
+        self._places = range(length)
 
     def __len__(self) -> int:
         return len(self._places)

@@ -75,19 +75,28 @@ def _merged(keys: Numbers, chances: Numbers) -> tuple[Numbers, Numbers]:
 
 def _move_by_move(graph: Graph, steps: Numbers, progress: Progress) -> tuple[Numbers, Numbers, int]:
     """Return the totals of a game with no loop, their chances, and the unit they are rounded to."""
-    nodes, totals, chances, grain = np.zeros(1, int), np.zeros(1, int), np.ones(1), 1
-    weights, ended = graph.chances, list[tuple[Numbers, Numbers]]()
+    nodes = np.zeros(1, int)
+    totals = np.zeros(1, int)
+    chances = np.ones(1)
+    grain = 1
+    weights = graph.chances
+    ended = list[tuple[Numbers, Numbers]]()
     widest = np.diff(graph.edge_starts)
     while len(nodes):
         edges, sizes = graph.edges_of(nodes)
-        nodes, totals = graph.targets[edges], np.repeat(totals, sizes) + steps[edges]
-        chances, goes_on = np.repeat(chances, sizes) * weights[edges], nodes >= 0
+        nodes = graph.targets[edges]
+        totals = np.repeat(totals, sizes) + steps[edges]
+        chances = np.repeat(chances, sizes) * weights[edges]
+        goes_on = nodes >= 0
         if not goes_on.all():
             ended.append(_merged(totals[~goes_on], chances[~goes_on]))
-            nodes, totals, chances = nodes[goes_on], totals[goes_on], chances[goes_on]
+            nodes = nodes[goes_on]
+            totals = totals[goes_on]
+            chances = chances[goes_on]
         while len(nodes) > 1:
             grains = (totals + grain // 2) // grain
-            least, width = grains.min(), np.ptp(grains) + 1
+            least = grains.min()
+            width = np.ptp(grains) + 1
             first = nodes.min()
             if int(width) * int(np.ptp(nodes)) > 2**62:
                 grain *= 4
@@ -95,7 +104,8 @@ def _move_by_move(graph: Graph, steps: Numbers, progress: Progress) -> tuple[Num
             keys, chances = _merged(
                 (nodes - first).astype(np.int64) * width + grains - least, chances
             )
-            nodes, totals = keys // width + first, (keys % width + least) * grain
+            nodes = keys // width + first
+            totals = (keys % width + least) * grain
             if widest[nodes].sum() <= max(4 * _MOST_STATES, 4 * len(weights)) or width < 1000:
                 break
             grain *= 4
@@ -144,8 +154,10 @@ class _Rounds:
 
     def run(self, progress: Progress) -> tuple[Numbers, Numbers]:
         """Return the totals and their chances."""
-        waiting, sizes = {0: np.eye(1, self._same.shape[0])[0]}, {0: 1.0}
-        totals, ended = list[int](), list[Numbers]()
+        waiting = {0: np.eye(1, self._same.shape[0])[0]}
+        sizes = {0: 1.0}
+        totals = list[int]()
+        ended = list[Numbers]()
         while self.rest > NEGLIGIBLE and len(totals) < self._most_rounds and not self.tail:
             total = min(sizes, key=lambda each: self._way * each if self._way else -sizes[each])
             arrivals = self._arrivals(waiting.pop(total))
@@ -192,7 +204,8 @@ class _Rounds:
         earlier, later = np.reshape(ended[-2 * _WINDOW :], (2, -1)).sum(axis=1)
         if not (self.is_final and self._way > 0 and later):
             return
-        rest, last = self.rest, totals[-1] + int(self._lasts[-1])
+        rest = self.rest
+        last = totals[-1] + int(self._lasts[-1])
         rate = log1p(later / rest)
         is_long = log(rest / NEGLIGIBLE) / rate * _WINDOW > _MOST_ROUNDS
         if is_long and isclose(rate, log1p(earlier / (rest + later)), rel_tol=1e-9):

@@ -83,12 +83,14 @@ def play_games(
     If a seat chooses `IN_BATCHES`, `waiting` has a row for each game. A game is put there when that
     seat is to move, and goes on when this is called again with the answer filled in.
     """
-    players, scratch = len(table.ways), m[TOP]
+    players = len(table.ways)
+    scratch = m[TOP]
     m[ROW] = POSITION
     for game in range(len(results)):
         for word in range(len(start)):
             record[POSITION + word] = start[word]
-        m[RANDOM], record[WINNERS] = first_count(seed, first + game), PLAYING
+        m[RANDOM] = first_count(seed, first + game)
+        record[WINNERS] = PLAYING
         seat, moves, steps, total = 0, 0, 0, 0.0
         given = waiting[game, ANSWER] if len(waiting) else NOT_BEGUN
         if given == OVER:
@@ -97,7 +99,8 @@ def play_games(
             for word in range(len(start)):
                 record[POSITION + word] = int(waiting[game, WAITS_AT + word])
             m[RANDOM] = int(waiting[game, DRAWS])
-            seat, total = int(waiting[game, SEAT]), results[game, 0]
+            seat = int(waiting[game, SEAT])
+            total = results[game, 0]
             moves, steps = waiting[game, MOVES], waiting[game, STEPS]
         while record[WINNERS] == PLAYING:
             # Each move starts with a clean memory.
@@ -113,7 +116,8 @@ def play_games(
                     answer = 1 + below(m[RANDOM], advance(m, record, COUNT_MOVES))
                     m[RANDOM] += 1
                 elif given:
-                    answer, given = given, 0
+                    answer = given
+                    given = 0
                 else:
                     answer = decide(table, seat, record)
             if answer == FAULT or steps > most_moves:
@@ -127,7 +131,9 @@ def play_games(
         if record[WINNERS] == PLAYING:
             for word in range(len(start)):
                 waiting[game, WAITS_AT + word] = record[POSITION + word]
-            waiting[game, DRAWS], waiting[game, SEAT], results[game, 0] = m[RANDOM], seat, total
+            waiting[game, DRAWS] = m[RANDOM]
+            waiting[game, SEAT] = seat
+            results[game, 0] = total
             waiting[game, MOVES], waiting[game, STEPS] = moves, steps
             continue
         if len(waiting):
@@ -141,7 +147,8 @@ def play_games(
 @inlined
 def _score(result: Any, winners: int, seat: int, total: float, pay: bool) -> None:
     """Fill in each seat's value of a finished game. The bits of `winners` count from `seat`."""
-    players, sharers = len(result) - 1, 0
+    players = len(result) - 1
+    sharers = 0
     for player in range(players):
         sharers += winners >> player & 1
     for player in range(players):
@@ -164,9 +171,11 @@ class Live(Game):
     _memory: Words
 
     def draw(self, weights: Sequence[int]) -> int:
-        drawn, place = self._below(_total(weights)), 0
+        drawn = self._below(_total(weights))
+        place = 0
         while drawn >= weights[place]:
-            drawn, place = drawn - weights[place], place + 1
+            drawn = drawn - weights[place]
+            place = place + 1
         return place
 
     def pool(self, count: int, die: Any) -> list[int]:

@@ -57,8 +57,12 @@ class GameMatch:
     estimated: Mapping[str, str] = {}
 
     def __init__(self, context: GameContext, players: Sequence[Player], start: Position) -> None:
-        self.rules, self.start, self.objective = context.rules, start, context.optimum.objective
-        self._context, self._schema, self.players = context, context.rules.schema, players
+        self.rules = context.rules
+        self.start = start
+        self.objective = context.optimum.objective
+        self._context = context
+        self._schema = context.rules.schema
+        self.players = players
         self._seated = [player._replace(how=self._read(player)) for player in players]
         if [player.how for player in self._seated].count(BEST_REPLY) > 1:
             raise BadInput("best-reply can take one seat at most. Against itself, it is optimal.")
@@ -98,7 +102,8 @@ class GameMatch:
 
     def spread(self, what: str, in_full: bool) -> Spread:
         """Return a figure of `ask`."""
-        figure, hows = figure_named(self._schema, what), [each.how for each in self._seated]
+        figure = figure_named(self._schema, what)
+        hows = [each.how for each in self._seated]
         # Between two players, any best move keeps the value.
         is_value = figure.kind == TOTAL and len(hows) <= 2 and all(how == OPTIMAL for how in hows)
         large = is_value and self.computing.without_graph
@@ -216,7 +221,8 @@ class GameMatch:
             waiting[going, live.ANSWER] = 1 + self._chooser(waiting[going, live.WAITS_AT :])
 
     def _check(self, ended: int, record: list[int]) -> None:
-        seat, position = record[0], tuple(record[POSITION:])
+        seat = record[0]
+        position = tuple(record[POSITION:])
         if ended == live.FAULTY:
             raise self._memory.failure(seat, position, self.players[seat])
         if ended == live.ENDLESS:

@@ -124,7 +124,8 @@ class StrategyView(Interpreter):
 
     def _reader(self, column: Column) -> Callable[[Any], Any]:
         def read(_: Any) -> Any:
-            reading, start = self._reading, column.start
+            reading = self._reading
+            start = column.start
             if column.kind == NUMBER:
                 return column.shown(reading[start])
             if column.kind == EACH:  # often only the mover's entry matters
@@ -148,7 +149,8 @@ class StrategyView(Interpreter):
 
     def choose(self, player: Player, seat: int, reading: TrackedPosition) -> tuple[int, GameMove]:
         """Return the index of a strategy's move among the legal ones, and the move."""
-        position, moves = tuple(reading.numbers), self.legal(reading)
+        position = tuple(reading.numbers)
+        moves = self.legal(reading)
         vars(self.game)["_seat"] = seat  # unless the game keeps it in a field
         if len(moves) == 1:
             return 0, moves[0]

@@ -35,11 +35,14 @@ class Beliefs:
     """The solved graph of beliefs. It meets the `BestPlay` protocol, with a belief as a state."""
 
     def __init__(self, decisions: Decisions, options: Options, aim: Aim | None) -> None:
-        self.decisions, self._options, self._views = decisions, options, decisions.views[0].tolist()
+        self.decisions = decisions
+        self._options = options
+        self._views = decisions.views[0].tolist()
         self._aim = aim if aim and aim.goal is None else None
         self._outcomes, self._least = cache(self._weighed), cache(self._least_gains)
         self._work = 0
-        graph, schema = self._searched(), decisions.schema
+        graph = self._searched()
+        schema = decisions.schema
         if self._aim:
             self._solved: Solved = Guaranteed(schema, graph, options, self._aim)
         else:
@@ -47,12 +50,14 @@ class Beliefs:
             self._solved = Solved(schema, graph, options, None if has_total else decisions.scoring)
 
     def _searched(self) -> Graph:
-        decisions, first = self.decisions, ((0, 0 if self._aim else 1),)
+        decisions = self.decisions
+        first = ((0, 0 if self._aim else 1),)
         self._beliefs = list[Belief]([first])
         numbers = dict[Belief, int]({first: 0})
         kinds = dict[tuple[int, ...], int]()
         widths, sizes, targets, kind_numbers = list[int](), list[int](), list[int](), list[int]()
-        offers, starts = decisions.offer_numbers.tolist(), decisions.short.move_starts.tolist()
+        offers = decisions.offer_numbers.tolist()
+        starts = decisions.short.move_starts.tolist()
         for belief in self._beliefs:
             node = belief[0][0]
             for other, _ in belief:
@@ -77,7 +82,8 @@ class Beliefs:
         return Graph(positions, *shape, *outcomes, list(kinds), lambda _: None)  # type: ignore[call-arg, arg-type]
 
     def _require_room(self, latest: Belief, outcomes: int) -> None:
-        options, count = self._options, len(self._beliefs)
+        options = self._options
+        count = len(self._beliefs)
         if self._work > _WORK_WITH_LOOPS / 4:
             options.progress("Finding what the player may believe", None)
             require_memory(count * 100 * len(latest) + 300 * outcomes, "Keep fewer secrets.")
@@ -105,8 +111,10 @@ class Beliefs:
 
     def _weighed(self, move: int) -> tuple[int, int, list[tuple[int, int, int]]]:
         """Return a move's denominator, its gain, and each outcome's view, target and weight."""
-        decisions, edges = self.decisions, self.decisions.short.edges(move)
-        chances, reward = decisions.chances[edges], decisions.rewards[move]
+        decisions = self.decisions
+        edges = self.decisions.short.edges(move)
+        chances = decisions.chances[edges]
+        reward = decisions.rewards[move]
         whole = lcm(int(reward.q), *(int(chance.q) for chance in chances))
         outcomes = [
             (self._views[target] if target >= 0 else END, target, int(chance * whole))
@@ -117,15 +125,18 @@ class Beliefs:
     def _updated(self, moves: list[tuple[int, int]]) -> list[Result]:
         """Return the results of one move in each position of a belief, by Bayes's rule."""
         played = [(weight, *self._outcomes(move)) for move, weight in moves]
-        scale, gain = lcm(*(each[1] for each in played)), 0
+        scale = lcm(*(each[1] for each in played))
+        gain = 0
         by_view = defaultdict[int, dict[int, int]](dict)
         for weight, whole, reward, outcomes in played:
             weight *= scale // whole
-            gain, self._work = gain + weight * reward, self._work + len(outcomes)
+            gain = gain + weight * reward
+            self._work = self._work + len(outcomes)
             for view, target, share in outcomes:
                 weights = by_view[view]
                 weights[target] = weights.get(target, 0) + weight * share
-        total, results = scale * sum(weight for _, weight in moves), list[Result]()
+        total = scale * sum(weight for _, weight in moves)
+        results = list[Result]()
         gain *= -1 if self.decisions.scoring.minimize else 1  # the solver turns it round again
         for view, weights in by_view.items():
             common = gcd(*weights.values())
@@ -139,7 +150,8 @@ class Beliefs:
     def _least_gains(self, move: int) -> dict[int, Number]:
         """Return the least that a move gains on the way to each decision, or to the end."""
         graph, is_decision = self.decisions.graph, self.decisions.is_decision
-        gains, least = self._gains, dict[int, Fraction]()
+        gains = self._gains
+        least = dict[int, Fraction]()
         todo = [(int(self.decisions.originals[move]), Fraction(), 0)]
         for each, so_far, steps in todo:
             if steps > len(is_decision):
@@ -166,7 +178,8 @@ class Beliefs:
     def _at_worst(self, moves: list[tuple[int, Number]]) -> list[Result]:
         """Return the results of a move for a guarantee, where only the least totals matter."""
         assert self._aim
-        by_view, results = defaultdict[int, dict[int, Number]](dict), list[Result]()
+        by_view = defaultdict[int, dict[int, Number]](dict)
+        results = list[Result]()
         for move, ahead in moves:
             for target, gain in self._least(move).items():
                 totals = by_view[self._views[target] if target >= 0 else END]
@@ -207,7 +220,8 @@ class Beliefs:
 
     def choice(self, state: int) -> MixedChoice:
         """Return the best play, which needs no mixing: the first best move, if that finishes."""
-        solved, is_exact = self._solved, self._options.exact
+        solved = self._solved
+        is_exact = self._options.exact
         solved.require_answer(state)
         found = [solved.move_values(move) for move in solved.graph.moves(state)]
         values = [each[0] if is_exact else float(each[0]) for each, _ in found]

@@ -65,7 +65,9 @@ class Decisions:
     """
 
     def __init__(self, schema: Schema, graph: Graph, scoring: Scoring) -> None:
-        self.schema, self.graph, self.scoring = schema, graph, scoring
+        self.schema = schema
+        self.graph = graph
+        self.scoring = scoring
         self.is_decision = graph.positions[:, 0] == DECISION
         self.views = np.array([self._views(who) for who in (MOVER, OTHER)[: schema.players]])
         """By who looks and by position: a number for what they see."""
@@ -81,7 +83,8 @@ class Decisions:
         return numbers
 
     def _list_moves(self) -> None:
-        graph, interpreter = self.graph, Interpreter(self.schema)
+        graph = self.graph
+        interpreter = Interpreter(self.schema)
         self._has_moves = self.is_decision | (np.arange(len(self.is_decision)) == 0)
         self.legal_numbers = np.zeros(len(graph.positions), np.int64)
         """By position: which of `legal_lists` it has, which include moves that are not offered."""
@@ -109,15 +112,18 @@ class Decisions:
 
     def _pass_over_steps(self) -> None:
         """Build `short`. Here a key is twice a position's number, plus 1 if the turn has passed."""
-        graph, count = self.graph, len(self.graph.positions)
+        graph = self.graph
+        count = len(self.graph.positions)
         kinds = list(map(Kind._make, graph.kinds))
         chances = np.array([fmpq(kind.chance, kind.chance_over) for kind in kinds], object)
         payoffs = np.array([fmpq(*self.scoring.payoffs(kind)[0]) for kind in kinds], object)
-        turns, end = np.array([kind.turns for kind in kinds])[graph.kind_numbers], 2 * count
+        turns = np.array([kind.turns for kind in kinds])[graph.kind_numbers]
+        end = 2 * count
         keys = np.where(graph.targets == END, end, 2 * graph.targets + turns)
 
         # By key: what is gained on the way to a decision, and which decisions those can be.
-        rewards, sizes = np.full(end + 1, fmpq(), object), np.ones(end + 1, np.int64)
+        rewards = np.full(end + 1, fmpq(), object)
+        sizes = np.ones(end + 1, np.int64)
         rows = dict(sorted(self._step_rows(keys, chances, payoffs).items()))
         for key, row in rows.items():
             rewards[key], sizes[key] = row.pop(CONSTANT), len(row)
@@ -130,7 +136,8 @@ class Decisions:
 
         counts = np.diff(graph.edge_starts)[self.originals]
         edges = spans(graph.edge_starts[self.originals], counts)
-        keys, own = keys[edges], graph.kind_numbers[edges]
+        keys = keys[edges]
+        own = graph.kind_numbers[edges]
         gains = chances[own] * (payoffs[own] + rewards[keys])
         self.rewards = np.add.reduceat(gains, starts_of(counts)[:-1])
         """By move of `short`: what it gains on average, up to the next decision."""
@@ -152,7 +159,9 @@ class Decisions:
         self, keys: Numbers, chances: Numbers, payoffs: Numbers
     ) -> dict[int, dict[int, fmpq]]:
         """Return by step the chance of each decision that it leads to, and its mean gain."""
-        graph, rows, end = self.graph, {}, 2 * len(self.graph.positions)
+        graph = self.graph
+        rows = {}
+        end = 2 * len(self.graph.positions)
         for node in np.flatnonzero(~self.is_decision).tolist():
             edges = graph.edges(graph.moves(node)[0])
             outcomes = list(
@@ -192,7 +201,8 @@ class Decisions:
     @cached_property
     def has_loops(self) -> bool:
         """Whether play can come back to a decision."""
-        found, short = components_of(self.short.links, silent), self.short
+        found = components_of(self.short.links, silent)
+        short = self.short
         return bool(found.largest[0] > 1 or np.any(short.targets == short.owners))
 
     def describe(self, node: int) -> str:

@@ -24,10 +24,12 @@ class Equilibrium:
     """A solved game for two. It meets the `BestPlay` protocol, with a history as a state."""
 
     def __init__(self, decisions: Decisions, options: Options, tree: Tree | None = None) -> None:
-        self.decisions, self._options = decisions, options
+        self.decisions = decisions
+        self._options = options
         self.tree = tree = tree or Tree(decisions, options)
         self._stretches = stretches = Stretches(decisions, tree, options)
-        self._replies, self._error = stretches.replies, _ROUNDING * stretches.replies.size
+        self._replies = stretches.replies
+        self._error = _ROUNDING * stretches.replies.size
         in_floats = None
         if options.exact and any(group.is_loop for group in tree.groups):
             in_floats = Equilibrium(decisions, options._replace(exact=False), tree)._stretches
@@ -91,7 +93,8 @@ class Equilibrium:
         """Return the best play, with each move's worth against the other's best play."""
         if self._unrefined and self.decisions.is_decision[self.tree.nodes[state]]:
             self._refine()
-        replies, situation = self._replies, self.situation(state)
+        replies = self._replies
+        situation = self.situation(state)
         own = slice(*self.tree.sequence_starts[situation : situation + 2])
         error = 0.0 if self._options.exact else max(self._gain, 0) + self._error
         chances = list(map(as_fraction, replies.policy[own]))

@@ -30,7 +30,9 @@ class Histories:
     """The histories of a solved game."""
 
     def __init__(self, best: BestPlay) -> None:
-        self._best, self._decisions, self._schema = best, best.decisions, best.decisions.schema
+        self._best = best
+        self._decisions = best.decisions
+        self._schema = best.decisions.schema
         self._views = self._decisions.views.tolist()
         self._moves: dict[int, list[GameMove]] = {}
 
@@ -97,7 +99,8 @@ class Histories:
 
     def shortest(self) -> Iterator[tuple[int, str]]:
         """Yield each situation once, with a short history that tells it from those alike."""
-        told, taken = set[int](), set[tuple[int, str]]()
+        told = set[int]()
+        taken = set[tuple[int, str]]()
         for case, whole, latest in self._known(only_best=False):
             if (situation := self._best.situation(case.state)) not in told:
                 view = self._views[MOVER][case.node]
@@ -114,7 +117,8 @@ class Histories:
         """Yield what a mover can know, with its history in whole and since the round began."""
         fresh = {state for state, _ in self._best.fresh()}
         groups = list(map(frozenset, self._by_view((case, "") for case in self.openings())))
-        queue, met = [(cases, tuple[str, ...](), 0, min(cases)) for cases in groups], set(groups)
+        queue = [(cases, tuple[str, ...](), 0, min(cases)) for cases in groups]
+        met = set(groups)
         firsts = [[min(each) for each in groups if min(each).who == who] for who in (MOVER, OTHER)]
         dealt = list(map(self._differing, firsts))
         for cases, entries, since, first in queue:

@@ -26,11 +26,14 @@ _SETTLED, _GOOD, _ENDLESS = 1e-12, 1e-10, 1e12
 
 def solve_loop(stretches: Stretches, group: Group) -> float:
     """Find a loop's policy. Return how much more its best replies might gain than they seem to."""
-    replies, sequences = stretches.replies, stretches.tree.parts(group.nodes)[3]
-    least, best = inf, replies.policy[sequences].copy()
+    replies = stretches.replies
+    sequences = stretches.tree.parts(group.nodes)[3]
+    least = inf
+    best = replies.policy[sequences].copy()
     for _ in _policies(stretches, group):
         if (gap := _gap(stretches, group) + _unseen_gain(stretches, group)) < least:
-            least, best = gap, replies.policy[sequences].copy()
+            least = gap
+            best = replies.policy[sequences].copy()
         if gap < _GOOD * replies.size:
             return _unseen_gain(stretches, group)
     replies.policy[sequences] = best
@@ -58,7 +61,8 @@ def _policies(stretches: Stretches, group: Group) -> Iterator[None]:
         for discount in discounts:
             replies.values[group.nodes] = values
             _settle(stretches, group, discount)
-            values, policy = replies.values[group.nodes].copy(), replies.policy.copy()
+            values = replies.values[group.nodes].copy()
+            policy = replies.policy.copy()
             replies.evaluate(group, policy)
             programme = stretches.programme(group)
             # Of the policies that keep these values, some may never end the game.
@@ -79,7 +83,9 @@ def _policies(stretches: Stretches, group: Group) -> Iterator[None]:
 
 
 def _settle(stretches: Stretches, group: Group, discount: float) -> None:
-    replies, roots, before = stretches.replies, group.layers[0], np.zeros(1)
+    replies = stretches.replies
+    roots = group.layers[0]
+    before = np.zeros(1)
     for _ in range(_ROUNDS):
         stretches.follow(group, stretches.programme(group).plans(ANY))
         replies.evaluate(group, replies.policy, discount)
@@ -111,11 +117,9 @@ def _unseen_gain(stretches: Stretches, group: Group) -> float:
 
 def solve_loop_exactly(stretches: Stretches, group: Group, in_floats: Stretches) -> None:
     """Guess the values from their floats, and see whether solving gives the same again."""
-    replies, roots, sequences = (
-        stretches.replies,
-        group.layers[0],
-        stretches.tree.parts(group.nodes)[3],
-    )
+    replies = stretches.replies
+    roots = group.layers[0]
+    sequences = stretches.tree.parts(group.nodes)[3]
     guessed = np.array(list(map(nearest, in_floats.replies.bounds(roots)[1])), object)
     replies.values[roots] = guessed[:, None] * [1, -1]
     programme = stretches.programme(group)

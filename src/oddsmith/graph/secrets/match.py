@@ -63,7 +63,9 @@ class SecretMatch:
         self.players = players
         self.start = start
         self.objective = optimum.objective
-        self._optimum, self._options, self._schema = optimum, options, rules.schema
+        self._optimum = optimum
+        self._options = options
+        self._schema = rules.schema
         self._hows = [self._read(player) for player in players]
         if self._hows.count(BEST_REPLY) > 1:
             raise BadInput("best-reply can take one seat at most. Against itself, it is optimal.")
@@ -84,7 +86,8 @@ class SecretMatch:
 
     def _mix(self, seat: int, state: int, node: int) -> Sequence[Number]:
         """Return the chance of each move that a position offers."""
-        how, decisions = self._hows[seat], self._optimum.decisions
+        how = self._hows[seat]
+        decisions = self._optimum.decisions
         width = len(decisions.short.moves(node))
         if width == 1 or how == RANDOM:
             return [Fraction(1, width)] * width
@@ -95,7 +98,8 @@ class SecretMatch:
             return [int(place == best) for place in range(width)]
         key = seat, decisions.views[MOVER, node], decisions.offer_numbers[node]
         if key not in self._by_view:
-            player, position = self.players[seat]._replace(how=how), decisions.graph.position(node)
+            player = self.players[seat]._replace(how=how)
+            position = decisions.graph.position(node)
             self._by_view[key] = self._strategy_view.mix(
                 player, seat, position, decisions.moves(node)
             )
@@ -104,7 +108,8 @@ class SecretMatch:
     @cached_property
     def _best_replies(self) -> Numbers:
         best: Equilibrium = self._optimum.best  # type: ignore[assignment]
-        seat, policy = 1 - self._hows.index(BEST_REPLY), list[Number]()
+        seat = 1 - self._hows.index(BEST_REPLY)
+        policy = list[Number]()
         for state, node in zip(*(each.tolist() for each in best.examples()), strict=True):
             try:
                 policy += self._mix(seat, state, node)
@@ -145,10 +150,8 @@ class SecretMatch:
 
     def choices_of(self, seat: int) -> list[tuple[int, int]]:
         """Return the states and positions in which a seat comes to choose among several moves."""
-        decision_points, short = (
-            self._played(True).decision_points.values(),
-            self._optimum.decisions.short,
-        )
+        decision_points = self._played(True).decision_points.values()
+        short = self._optimum.decisions.short
         return [
             (s.state, s.node)
             for s in decision_points
@@ -192,7 +195,8 @@ class SecretMatch:
         leaks = defaultdict[tuple[int, str], Numbers](lambda: np.zeros(2))
         for number, point in played.decision_points.items():
             if point.seat in judged:
-                moves, costs = self._optimum.decisions.moves(point.node), self._costs(point.state)
+                moves = self._optimum.decisions.moves(point.node)
+                costs = self._costs(point.state)
                 for move, chance, cost in zip(moves, self._mix(*point), costs, strict=True):
                     if chance and cost:
                         words = mistake_words(move, moves[costs.index(0)])
@@ -232,9 +236,11 @@ class SecretMatch:
 
     def log(self, seed: int, game: int) -> Iterator[dict[str, object]]:
         """Yield a game's decisions and steps, each with all the fields before it."""
-        played, full = self._played(self._needs_best), self._optimum.decisions.graph
+        played = self._played(self._needs_best)
+        full = self._optimum.decisions.graph
         for _, (here,), (edge,) in played.games(seed, range(game, game + 1)):
             node = played.chain.nodes[here]
-            position, place = full.position(node), played.chain.moves[edge] - full.move_starts[node]
+            position = full.position(node)
+            place = played.chain.moves[edge] - full.move_starts[node]
             move = self._strategy_view.plain.moves(position)[place]
             yield log_row(self._schema, int(played.chain.seats[here]), position, move)

@@ -30,7 +30,9 @@ class SecretOptimum(Mixing):
     """Meets the `Optimum` protocol. The whole game is solved, whichever position is asked about."""
 
     def __init__(self, schema: Schema, options: Options, aim: Aim | None) -> None:
-        self._schema, self._options, self._aim = schema, options, aim
+        self._schema = schema
+        self._options = options
+        self._aim = aim
         self.objective = aim.objective if aim else objective_of(schema)
         self._columns = columns_seen(schema, MOVER)
 
@@ -56,9 +58,11 @@ class SecretOptimum(Mixing):
     @cached_property
     def decisions(self) -> Decisions:
         """The game from one decision to the next."""
-        graph, scoring = self._graph[0], Scoring.of(self._schema)
+        graph = self._graph[0]
+        scoring = Scoring.of(self._schema)
         if self._aim and self._aim.goal is not None:
-            graph, scoring = with_goal(graph, 0, self._aim, self._options).graph, Scoring(1)
+            graph = with_goal(graph, 0, self._aim, self._options).graph
+            scoring = Scoring(1)
         return Decisions(self._schema, graph, scoring)
 
     @cached_property
@@ -116,7 +120,8 @@ class SecretOptimum(Mixing):
 
     def caveats(self, position: Sight, value: Number) -> Caveats:
         """Return the best play in words, what the players see, and what makes it inexact."""
-        schema, (_, state, node) = self._schema, self._situations.find(position)
+        schema = self._schema
+        (_, state, node) = self._situations.find(position)
         facts: dict[str, Any] = {
             "fields": [column.name for column in self._columns],
             "secrets": [column.name for column in schema.columns if column.is_secret],
@@ -155,7 +160,8 @@ class SecretOptimum(Mixing):
         histories = self._situations.telling_histories()
         for number in numbers.tolist():
             state, node = int(states[number]), int(nodes[number])
-            choice, seen = self._situations.choice(state), self._fields(node)
+            choice = self._situations.choice(state)
+            seen = self._fields(node)
             if histories:
                 seen[after_word(self._schema)] = histories[number]
             value = sum(c * v for c, v in zip(choice.chances, choice.values, strict=True) if c)

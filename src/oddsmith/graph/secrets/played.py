@@ -39,11 +39,15 @@ class PlayedGame:
     """The chain of some strategies. Each position has one move, which merges those of its mix."""
 
     def __init__(self, decisions: Decisions, best: BestPlay | None, mixes: Mixes) -> None:
-        self._decisions, self._following = decisions, best and cache(best.following)
-        full, first = decisions.graph, DecisionPoint(0, 0, 0)
+        self._decisions = decisions
+        self._following = best and cache(best.following)
+        full = decisions.graph
+        first = DecisionPoint(0, 0, 0)
         self._found: list[DecisionPoint | _Between] = [first]
         self._numbers: dict[DecisionPoint | _Between, int] = {first: 0}
-        kinds, sizes, rows = dict[tuple[int, ...], int](), list[int](), list[tuple[int, ...]]()
+        kinds = dict[tuple[int, ...], int]()
+        sizes = list[int]()
+        rows = list[tuple[int, ...]]()
         for here in self._found:
             before = len(rows)
             for move, chance, last in self._moves(here, mixes):
@@ -103,7 +107,8 @@ class PlayedGame:
 
     def games(self, seed: int, games: range) -> Iterator[tuple[Numbers, Numbers, Numbers]]:
         """Play games side by side. Yield those still going, with their positions and outcomes."""
-        graph, going = self.chain.graph, np.arange(len(games))
+        graph = self.chain.graph
+        going = np.arange(len(games))
         with np.errstate(over="ignore"):
             counts: Any = first_count(seed, going + games.start)  # type: ignore[arg-type]
         here: Numbers = 0 * going
@@ -112,4 +117,6 @@ class PlayedGame:
             edges = np.minimum(edges, graph.edge_starts[here + 1] - 1)
             yield going, here, edges
             goes_on = graph.targets[edges] >= 0
-            going, here, counts = going[goes_on], graph.targets[edges][goes_on], counts[goes_on] + 1
+            going = going[goes_on]
+            here = graph.targets[edges][goes_on]
+            counts = counts[goes_on] + 1

@@ -48,8 +48,10 @@ class Programme:
     """The linear programme. Its unknowns are the plans, and a bound on each situation's value."""
 
     def __init__(self, form: SequenceForm, progress: Progress) -> None:
-        self._form, self._progress = form, progress
-        self._count, sets = len(form.situations), len(form.sides)
+        self._form = form
+        self._progress = progress
+        self._count = len(form.situations)
+        sets = len(form.sides)
         entries = np.repeat([1.0, -1.0], [self._count, sets - 2])
         places = (
             np.append(form.situations, np.arange(2, sets)),
@@ -72,7 +74,8 @@ class Programme:
     @cached_property
     def _optimal(self) -> Numbers:
         """The unknowns, as solved for side 0. The other's are the duals."""
-        is_first, sets = self._form.sides[self._form.situations] == 0, self._form.sides == 0
+        is_first = self._form.sides[self._form.situations] == 0
+        sets = self._form.sides == 0
         used = np.append(is_first, ~sets)
         gains = np.eye(1, len(used), self._count + 1)[0]
         found = self._run(gains, used, ~is_first, np.zeros_like(is_first), sets)
@@ -100,8 +103,10 @@ class Programme:
 
         A plan stays optimal if it plays only best replies, and keeps the other's so too.
         """
-        optimal, sets = self._optimal, np.ones(len(self._totals), bool)
-        is_played, is_best = optimal[: self._count] > _ZERO, self._limits @ optimal > -_TIGHT
+        optimal = self._optimal
+        sets = np.ones(len(self._totals), bool)
+        is_played = optimal[: self._count] > _ZERO
+        is_best = self._limits @ optimal > -_TIGHT
         used = np.append(is_best, sets)
         found = self._run(np.append(gains, 0 * sets), used, ~is_played, is_played, sets)
         if not found.success:
@@ -112,7 +117,8 @@ class Programme:
 
     def _matrix(self, payoffs: Numbers) -> Any:
         """Return what each sequence gets against each of the other side's."""
-        places, shape = (self._form.own, self._form.other), (self._count, self._count)
+        places = (self._form.own, self._form.other)
+        shape = (self._count, self._count)
         as_movers = sparse.csr_array((payoffs.astype(float), places), shape)
         return as_movers - as_movers.T
 
@@ -172,7 +178,8 @@ _ONE = -1  # in place of an unknown, for an equation's constant term
 
 def _solved(equations: list[dict[int, Any]], near: Numbers) -> dict[int, fmpq]:
     """Solve linear equations whose terms each add up to 0. A free unknown stays near its float."""
-    pivots, ranks = dict[int, dict[int, fmpq]](), dict[int, int]()
+    pivots = dict[int, dict[int, fmpq]]()
+    ranks = dict[int, int]()
     for equation in sorted(equations, key=len):
         row = {unknown: fmpq(entry) for unknown, entry in equation.items() if entry}
         while known := [unknown for unknown in row if unknown in pivots]:
@@ -183,7 +190,8 @@ def _solved(equations: list[dict[int, Any]], near: Numbers) -> dict[int, fmpq]:
                     if not row[other]:
                         del row[other]
         if (pivot := max(row, default=_ONE)) != _ONE:
-            weight, ranks[pivot] = -row.pop(pivot), len(ranks)
+            weight = -row.pop(pivot)
+            ranks[pivot] = len(ranks)
             pivots[pivot] = {unknown: entry / weight for unknown, entry in row.items()}
     values = {_ONE: fmpq(1)}
     for pivot, row in reversed(pivots.items()):

@@ -25,7 +25,9 @@ class Replies:
     """What each player could get, in floats or fractions, if the other kept to `policy`."""
 
     def __init__(self, decisions: Decisions, tree: Tree, is_exact: bool) -> None:
-        self._tree, graph, kind = tree, tree.graph, object if is_exact else float
+        self._tree = tree
+        graph = tree.graph
+        kind = object if is_exact else float
         zero: Any = fmpq() if is_exact else 0.0
         self._zero = zero
         self.chances = decisions.chances.astype(kind)[graph.kind_numbers]
@@ -85,7 +87,8 @@ class Replies:
             self._sweep_layer(layer)
 
     def _sweep_layer(self, nodes: slice) -> None:
-        tree, graph = self._tree, self._tree.graph
+        tree = self._tree
+        graph = self._tree.graph
         moves, edges, situations, sequences = tree.parts(nodes)
         later = self.values[graph.targets[edges, None], tree.turned[edges, None] ^ [0, 1]]
         worths = np.add.reduceat(
@@ -123,21 +126,25 @@ class Replies:
         return sums
 
     def _as_policy(self, group: Group) -> Numbers:
-        situations, policy = self._tree.parts(group.nodes)[2], np.zeros(len(self.policy))
+        situations = self._tree.parts(group.nodes)[2]
+        policy = np.zeros(len(self.policy))
         policy[self._tree.sequence_starts[situations] + self.best[situations]] = 1
         return policy
 
     def evaluate(self, group: Group, replying: Numbers, discount: float = UNDISCOUNTED) -> None:
         """Set a loop's values to those of a policy against `policy`, with each round discounted."""
-        tree, nodes = self._tree, group.nodes
+        tree = self._tree
+        nodes = group.nodes
         moves, edges, _, _ = tree.parts(nodes)
         sizes = np.diff(tree.graph.edge_starts[moves.start : moves.stop + 1])
         made = np.column_stack([each[tree.sequences[moves]] for each in (replying, self.policy)])
         owners = 2 * (tree.movers[moves, None] - nodes.start) + [0, 1]
         count = 2 * (nodes.stop - nodes.start)
-        targets, columns = tree.graph.targets[edges], tree.turned[edges, None] ^ [0, 1]
+        targets = tree.graph.targets[edges]
+        columns = tree.turned[edges, None] ^ [0, 1]
         weights = np.repeat(made, sizes, axis=0) * self.chances[edges, None]
-        rows, stays = np.repeat(owners, sizes, axis=0), (targets >= 0) & (targets < nodes.stop)
+        rows = np.repeat(owners, sizes, axis=0)
+        stays = (targets >= 0) & (targets < nodes.stop)
         constants = np.bincount(
             owners.ravel(), (made * self.rewards[moves, None] * [1, -1]).ravel(), count
         )

@@ -34,14 +34,19 @@ class InformationSets:
     """The situations of a solved game."""
 
     def __init__(self, best: BestPlay) -> None:
-        self._best, self._decisions, self._schema = best, best.decisions, best.decisions.schema
-        self._columns, self.histories = columns_seen(self._schema, MOVER), Histories(best)
-        self.find, self.choice = cache(self._found), cache(best.choice)
+        self._best = best
+        self._decisions = best.decisions
+        self._schema = best.decisions.schema
+        self._columns = columns_seen(self._schema, MOVER)
+        self.histories = Histories(best)
+        self.find = cache(self._found)
+        self.choice = cache(best.choice)
 
     def _found(self, sight: Sight) -> InformationSet:
         if sight.path is not None:
             return self._followed(sight.path)
-        graph, (states, nodes) = self._decisions.graph, self._best.examples()
+        graph = self._decisions.graph
+        (states, nodes) = self._best.examples()
         numbers = self.matching(sight)
         if not len(numbers):
             raise BadInput(
@@ -65,15 +70,18 @@ class InformationSets:
     def _followed(self, path: tuple[Step, ...]) -> InformationSet:
         state = node = 0
         for move, position, turned in path:
-            moves, later = self._decisions.moves(node), self._decisions.graph.find(position)
+            moves = self._decisions.moves(node)
+            later = self._decisions.graph.find(position)
             if move not in moves or later is None:
                 raise BadInput(f"'{move}' is outside what was solved, so it has no value.")
-            state, node = self._best.following(state, node, moves.index(move))[later, turned], later
+            state = self._best.following(state, node, moves.index(move))[later, turned]
+            node = later
         return InformationSet(self._best.situation(state), state, node)
 
     def matching(self, sight: Sight) -> Numbers:
         """Return the situations that fit what is given."""
-        nodes, decisions = self._best.examples()[1], self._decisions
+        nodes = self._best.examples()[1]
+        decisions = self._decisions
         fits = decisions.is_decision[nodes]
         for place, entry in sight.entries:
             fits &= decisions.graph.positions[nodes, place] == entry
@@ -83,7 +91,8 @@ class InformationSets:
 
     def _as_at_the_start(self, numbers: Numbers) -> Numbers:
         """Keep the situations whose other fields are as at the start, if there are any."""
-        positions, nodes = self._decisions.graph.positions, self._best.examples()[1]
+        positions = self._decisions.graph.positions
+        nodes = self._best.examples()[1]
         openings = positions[[case.node for case in self.histories.openings()]]
         for places in map(places_of, self._columns):
             fits = (positions[nodes[numbers]][:, places] == openings[0, places]).all(axis=1)

@@ -51,7 +51,8 @@ class SecretStrategyView(StrategyView):
         self, player: Player, seat: int, position: Position, moves: list[GameMove]
     ) -> list[Fraction]:
         """Return the chance that a strategy makes each of some moves."""
-        self._reading, vars(self.game)["_seat"] = TrackedPosition(position), seat
+        self._reading = TrackedPosition(position)
+        vars(self.game)["_seat"] = seat
         where = words_of(columns_seen(self.schema, MOVER), position) or "the start"
         self._calls += 1
         first, *again = (

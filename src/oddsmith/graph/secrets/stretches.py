@@ -20,10 +20,13 @@ class Stretches:
     """Solves groups one at a time, in floats or in fractions. The results are in `replies`."""
 
     def __init__(self, decisions: Decisions, tree: Tree, options: Options) -> None:
-        self.decisions, self.tree, self.options = decisions, tree, options
+        self.decisions = decisions
+        self.tree = tree
+        self.options = options
         self.replies = Replies(decisions, tree, options.exact)
         widths = np.diff(tree.sequence_starts)
-        evenly, self._at_random = np.repeat(1 / widths, widths), np.ones(widths.sum() + 1)
+        evenly = np.repeat(1 / widths, widths)
+        self._at_random = np.ones(widths.sum() + 1)
         for group in tree.groups:
             self.replies.plans_of(group, evenly, self._at_random)
 
@@ -35,10 +38,12 @@ class Stretches:
         def local(lasts: Numbers, sides: Numbers) -> Numbers:
             return np.where(lasts < 0, sides, lasts - sequences.start + 2)
 
-        movers, firsts = tree.movers[moves], tree.firsts[situations]
+        movers = tree.movers[moves]
+        firsts = tree.firsts[situations]
         widths = np.diff(tree.sequence_starts[situations.start : situations.stop + 1])
         payoffs, in_loop = self._payoffs(group)
-        scales, others = self._scales(movers, payoffs), 1 - tree.sides[movers]
+        scales = self._scales(movers, payoffs)
+        others = 1 - tree.sides[movers]
         form = SequenceForm(
             situations=np.repeat(np.arange(len(widths) + 2), [1, 1, *widths]),
             parents=local(tree.lasts[firsts, tree.sides[firsts]], tree.sides[firsts]),
@@ -54,11 +59,14 @@ class Stretches:
 
     def _payoffs(self, group: Group) -> tuple[Numbers, Numbers]:
         """Return by move what it adds to its stretch's value, and the part from the same group."""
-        tree, replies, graph = self.tree, self.replies, self.tree.graph
+        tree = self.tree
+        replies = self.replies
+        graph = self.tree.graph
         moves, edges, _, _ = tree.parts(group.nodes)
         targets = np.where(tree.is_cut[edges], graph.targets[edges], -1)
         later = replies.values[targets, 0] * replies.chances[edges] * (1 - 2 * tree.turned[edges])
-        starts, reach = graph.edge_starts[moves] - edges.start, replies.reach[tree.movers[moves]]
+        starts = graph.edge_starts[moves] - edges.start
+        reach = replies.reach[tree.movers[moves]]
         in_loop = np.add.reduceat(later * (targets < group.nodes.stop).astype(int), starts)
         return (replies.rewards[moves] + np.add.reduceat(later, starts)) * reach, in_loop * reach
 
@@ -74,7 +82,8 @@ class Stretches:
 
     def follow(self, group: Group, plans: Numbers) -> None:
         """Take a group's policy from its plans, and go once through the best replies to that."""
-        tree, plans = self.tree, plans[2:]
+        tree = self.tree
+        plans = plans[2:]
         _, _, situations, sequences = tree.parts(group.nodes)
         starts = tree.sequence_starts[situations] - sequences.start
         totals = np.add.reduceat(plans, starts)

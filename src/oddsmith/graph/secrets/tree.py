@@ -74,7 +74,8 @@ class Tree:
         """By situation: its first history."""
         self.situations = np.searchsorted(self.firsts, firsts)[which]
         """By history."""
-        offers, alike = decisions.offer_numbers, self.nodes[self.firsts][self.situations]
+        offers = decisions.offer_numbers
+        alike = self.nodes[self.firsts][self.situations]
         for odd in np.flatnonzero(offers[self.nodes] != offers[alike])[:1]:
             raise decisions.unseen_legality(alike[odd], self.nodes[odd])
         self.sequence_starts = starts_of(widths[self.firsts])
@@ -85,7 +86,8 @@ class Tree:
 
     def _trace(self, decisions: Decisions, dealt: dict[int, fmpq], order: Numbers) -> None:
         """Note how each history came about."""
-        graph, count = self.graph, len(order)
+        graph = self.graph
+        count = len(order)
         self.turned = decisions.turned[graph.kind_numbers]
         """By outcome."""
         self.is_cut = np.append(self.depths == 0, False)[graph.targets]
@@ -101,22 +103,26 @@ class Tree:
         inner = inner[np.argsort(self.depths[graph.targets[inner]], kind="stable")]
         deeper = np.flatnonzero(np.diff(self.depths[graph.targets[inner]])) + 1
         for edges in np.split(inner, deeper):
-            parents, children = self.movers[moves[edges]], graph.targets[edges]
+            parents = self.movers[moves[edges]]
+            children = graph.targets[edges]
             self.lasts[children] = self.lasts[parents]
             self.lasts[children, self.sides[parents]] = self.sequences[moves[edges]]
             self.descents.append((edges, parents))
 
     def parts(self, nodes: slice) -> tuple[slice, slice, slice, slice]:
         """Return the moves, outcomes, situations and sequences of some whole layers."""
-        graph, ends = self.graph, [nodes.start, nodes.stop]
-        moves, situations = graph.move_starts[ends], np.searchsorted(self.firsts, ends)
+        graph = self.graph
+        ends = [nodes.start, nodes.stop]
+        moves = graph.move_starts[ends]
+        situations = np.searchsorted(self.firsts, ends)
         found = moves, graph.edge_starts[moves], situations, self.sequence_starts[situations]
         return tuple(slice(*each.tolist()) for each in found)  # type: ignore[return-value]
 
 
 def _batches(graph: Graph, found: Level, options: Options) -> tuple[Numbers, Numbers]:
     """Return by stretch the number of its group, and whether it lies on a loop."""
-    count, is_cut = found.stretches.max() + 1, np.append(found.depths == 0, False)[graph.targets]
+    count = found.stretches.max() + 1
+    is_cut = np.append(found.depths == 0, False)[graph.targets]
     pairs = found.stretches[graph.owners[is_cut]] * count + found.stretches[graph.targets[is_cut]]
     sources, targets = np.divmod(np.unique(pairs), count)
     starts = starts_of(np.bincount(sources, minlength=count))

@@ -37,8 +37,11 @@ class Unfolding:
     """Finds the histories, a move at a time in all the stretches that are known so far."""
 
     def __init__(self, decisions: Decisions, options: Options) -> None:
-        self._decisions, self._options, self._short = decisions, options, decisions.short
-        self._deals, self._deal_numbers = list[Deal](), dict[Deal, int]()
+        self._decisions = decisions
+        self._options = options
+        self._short = decisions.short
+        self._deals = list[Deal]()
+        self._deal_numbers = dict[Deal, int]()
         self._deal_of_edges = dict[bytes, int]()
         self._roots = dict[int, dict[int, int]]()  # by deal and position: the history
         self.chances = dict[int, fmpq]()
@@ -47,7 +50,8 @@ class Unfolding:
 
     def run(self) -> tuple[Level, Numbers]:
         """Return the histories, and where each of their outcomes leads."""
-        levels, targets = [self._started([0])], []
+        levels = [self._started([0])]
+        targets = []
         while len(levels[-1].nodes):
             level, later = self._after(levels[-1])
             levels.append(level)
@@ -72,12 +76,14 @@ class Unfolding:
 
     def _started(self, deals: list[int]) -> Level:
         """Return the first histories of new stretches. A deal of one position has its number."""
-        positions, rows = len(self._short.positions), list[tuple[int, int]]()
+        positions = len(self._short.positions)
+        rows = list[tuple[int, int]]()
         for deal in deals:
             chances = self._deals[deal - positions] if deal >= positions else ((deal, fmpq(1)),)
             self._roots[deal] = {}
             for node, chance in chances:
-                self._roots[deal][node], self.chances[self._count] = self._count, chance
+                self._roots[deal][node] = self._count
+                self.chances[self._count] = chance
                 rows.append((node, len(self._roots) - 1))
                 self._count += 1
         nodes, stretches = np.array(rows, np.int64).reshape(-1, 2).T
@@ -87,7 +93,8 @@ class Unfolding:
         return Level(nodes, stretches, 0 * nodes, 0 * nodes, *knows)
 
     def _after(self, level: Level) -> tuple[Level, Numbers]:
-        short, views = self._short, self._decisions.views
+        short = self._short
+        views = self._decisions.views
         moves, widths = short.moves_of(level.nodes)
         sizes = short.edge_starts[moves + 1] - short.edge_starts[moves]
         if self._count + sizes.sum() / 4 > (most := self._options.max_positions or MOST_HISTORIES):
@@ -96,10 +103,12 @@ class Unfolding:
         targets = short.targets[edges].astype(np.int64)
         live = np.flatnonzero(targets >= 0)
         played = np.repeat(np.arange(len(moves)), sizes)[live]
-        edges, nodes = edges[live], targets[live]
+        edges = edges[live]
+        nodes = targets[live]
         parents = np.repeat(np.arange(len(widths)), widths)[played]
         places = moves[played] - short.move_starts[level.nodes[parents]]
-        sides, knows = level.sides[parents] ^ self._decisions.turned[edges], []
+        sides = level.sides[parents] ^ self._decisions.turned[edges]
+        knows = []
         for side, known in enumerate(level[-2:]):
             done = (level.sides[parents] == side) * (places + 1)
             seen = 2 * views[np.where(sides == side, MOVER, OTHER), nodes] + (sides == side)
@@ -132,9 +141,11 @@ class Unfolding:
         together = together[first].astype(np.int64)
         keys = together * (played[-1] + 1) + played
         order = np.argsort(keys, kind="stable")
-        edges, starts = edges[order], np.flatnonzero(np.diff(keys[order], prepend=-1))
+        edges = edges[order]
+        starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
         deals = self._deals_of_runs(edges, starts)
-        owners, agreed = together[order[starts]], np.zeros(count, np.int64)
+        owners = together[order[starts]]
+        agreed = np.zeros(count, np.int64)
         agreed[owners] = deals
         agreed[owners[agreed[owners] != deals]] = -1
         return np.asarray(agreed[together])

@@ -26,8 +26,11 @@ class Wording:
     """Says the best play of a solved game."""
 
     def __init__(self, best: BestPlay) -> None:
-        self._best, self._decisions, self._graph = best, best.decisions, best.decisions.graph
-        seen, nodes = columns_seen(best.decisions.schema, MOVER), best.examples()[1]
+        self._best = best
+        self._decisions = best.decisions
+        self._graph = best.decisions.graph
+        seen = columns_seen(best.decisions.schema, MOVER)
+        nodes = best.examples()[1]
         positions = self._graph.positions[nodes[best.decisions.is_decision[nodes]]]
         # A secret that is always the same when its owner chooses only holds a simultaneous move.
         self._held = [c for c in seen if c.is_secret and len(set(positions[:, c.start])) > 1]

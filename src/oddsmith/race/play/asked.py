@@ -27,12 +27,15 @@ class Asked:
         evaluation: Callable[[], RaceEvaluation],
         in_full: bool,
     ) -> None:
-        self._context, self._computed = context, computed
-        self._evaluation, self._in_full = evaluation, in_full
+        self._context = context
+        self._computed = computed
+        self._evaluation = evaluation
+        self._in_full = in_full
 
     def win(self) -> Spread:
         """Return the first player's share of the win."""
-        terms, share = self._context.terms, self._computed.values[0]
+        terms = self._context.terms
+        share = self._computed.values[0]
         spread = Spread("the first player's win (1) or loss (0)", share, self._computed.error)
         tie = None if terms.rounds or (terms.split_ties and terms.final_round) else 0.0
         if tie is None and self._in_full and len(self._computed.values) == 2:
@@ -68,18 +71,22 @@ class Asked:
         """Add the chances of a figure that the evaluation counts in some unit, from some zero."""
         if not self._in_full:
             return spread
-        mean, evaluation = float(spread.mean or 0) / unit + zero, self._evaluation()
+        mean = float(spread.mean or 0) / unit + zero
+        evaluation = self._evaluation()
         # A slow wave dies down by the variance. Its time tells what all the others would take.
-        began, slow = time.monotonic(), 0.03 / max(mean, 1)
+        began = time.monotonic()
+        slow = 0.03 / max(mean, 1)
         sd = sqrt(max(-2 * log(abs(evaluation.wave(slow, is_of_score))), 0)) / slow
         each = time.monotonic() - began
-        size, waves = 8 * int((mean + 10 * sd) / 8 + 1), {0.0: 1 + 0j}
+        size = 8 * int((mean + 10 * sd) / 8 + 1)
+        waves = {0.0: 1 + 0j}
         while size / 2 * each < _MOST_SECONDS:
             shares = [n / size for n in range(size // 2 + 1)]
             for done, share in enumerate(shares):
                 self._context.options.progress("Finding the chances", done / len(shares))
                 waves[share] = waves.get(share) or evaluation.wave(2 * pi * share, is_of_score)
-            chances, values = np.fft.irfft(np.conj([waves[s] for s in shares])), np.arange(size)
+            chances = np.fft.irfft(np.conj([waves[s] for s in shares]))
+            values = np.arange(size)
             # A value past the size is counted as a smaller one, which shows in the mean.
             if mean - chances @ values < 1e-9 * size + (spread.error or 0) / unit:
                 kept = np.flatnonzero(chances > _NOISE)

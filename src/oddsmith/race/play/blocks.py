@@ -137,7 +137,8 @@ def _top(graph: LinkedTurns, keys: Integers) -> int:
 def _follow(graph: LinkedTurns, work: BlockArrays, keys: Integers) -> None:
     most_passed = 0
     for lane in range(NARROW):
-        turn, unread = graph.turns[keys[lane]], work.follower.unread[lane]
+        turn = graph.turns[keys[lane]]
+        unread = work.follower.unread[lane]
         unread[0], unread[1] = turn.first_change, turn.end_change
         most_passed = max(most_passed, turn.most_passed)
     seat = graph.turns[keys[0]].seat
@@ -163,7 +164,8 @@ def _fill_stakes(graph: LinkedTurns, pass_: PassTables, stakes: Floats, keys: In
         stakes[WIN, WINS, lane] = _ending(pass_, turn.seat, 1.0)
         if graph.is_loop and turn.seat == pass_.replier:
             # Start from the last pass, moved as far as the least bank has moved since.
-            bust, near = pass_.earlier[turn.after_bust, WINS], turn.after_bust + 1
+            bust = pass_.earlier[turn.after_bust, WINS]
+            near = turn.after_bust + 1
             if near <= turn.last_bank:
                 bust += pass_.starts[near, WINS] - pass_.earlier[near, WINS]
             stakes[BUST, WINS, lane] = min(max(bust, 0.0), _BEST_BUST)
@@ -189,8 +191,11 @@ def _fill_banks(
     game: SeatedRace, graph: LinkedTurns, pass_: PassTables, work: BlockArrays, keys: Integers
 ) -> bool:
     """Fill in what each bank is worth, legal or not. Return whether the strategies worked."""
-    terms, seat = game.terms, graph.turns[keys[0]].seat
-    stages, banks, offers = graph.stages[seat], work.values[seat, BANK], pass_.offers
+    terms = game.terms
+    seat = graph.turns[keys[0]].seat
+    stages = graph.stages[seat]
+    banks = work.values[seat, BANK]
+    offers = pass_.offers
     wins_at_once = referee.wins_at_once(terms, seat, len(graph.stages))
     has_piggyback = len(graph.offered) > 0
     filled = stages if has_piggyback else 1  # otherwise the stage makes no difference
@@ -198,7 +203,9 @@ def _fill_banks(
         row = pot * stages * WIDTH
         for lane in range(NARROW):
             turn = graph.turns[np.uintp(keys[lane])]
-            banked, wins, turns = min(pot, turn.last_pot), _ending(pass_, seat, 1.0), 0.0
+            banked = min(pot, turn.last_pot)
+            wins = _ending(pass_, seat, 1.0)
+            turns = 0.0
             if not referee.is_out(terms, turn.score + banked):
                 key = np.uintp(min(max(turn.banks + banked, 0), turn.last_bank))
                 if has_piggyback and banked <= graph.turns[key].most_passed:
@@ -238,8 +245,10 @@ def _go_out(
 ) -> bool:
     """Fill in a lane's banks of a pot that starts a final round. Return as `_fill_banks` does."""
     terms, rolls, seats, _ = game
-    seat, table = 1 - turn.seat, graph.last_turns[1 - turn.seat]
-    short, behind = referee.least_bank(terms, turn.their_score), turn.score + pot - turn.their_score
+    seat = 1 - turn.seat
+    table = graph.last_turns[1 - turn.seat]
+    short = referee.least_bank(terms, turn.their_score)
+    behind = turn.score + pot - turn.their_score
     last = table.shape[1] - 1
     fresh, turns = table[short, min(behind + 1, last), graph.stages[seat] - 1]
     if not referee.may_piggyback(terms, turn.their_score):
@@ -264,7 +273,8 @@ def _go_out(
 @helper
 def _strike_out(terms: Terms, graph: LinkedTurns, buffers: Buffers, keys: Integers) -> None:
     """Mark the replier's banks that are not legal."""
-    may_bank, is_plain = buffers.plan.may_bank, not terms.exact_finish
+    may_bank = buffers.plan.may_bank
+    is_plain = not terms.exact_finish
     for stage in range(len(may_bank)):
         for lane in range(NARROW):
             score = graph.turns[keys[lane]].score
@@ -283,9 +293,11 @@ def _close_loop(graph: LinkedTurns, spin: complex, work: BlockArrays) -> None:
     players = len(graph.stages)
     for seat in range(players):
         for lane in range(NARROW):
-            shift, carried = 0j, 1 + 0j
+            shift = 0j
+            carried = 1 + 0j
             for step in range(players):
-                this, later = (seat + step) % players, (seat + step + 1) % players
+                this = (seat + step) % players
+                later = (seat + step + 1) % players
                 fresh = work.values[later, ROLL][(graph.stages[later] - 1) * WIDTH + lane :]
                 wins, turns = _a_turn_before(spin, fresh[0], fresh[NARROW])
                 stakes = work.stakes[this, BUST]
@@ -301,7 +313,8 @@ def _close_loop(graph: LinkedTurns, spin: complex, work: BlockArrays) -> None:
 @inlined
 def _is_settled(pass_: PassTables, work: BlockArrays) -> bool:
     """Return whether the replier's busts were near enough to their stakes. If not, move those."""
-    shifts, stakes = work.shifts[pass_.replier, WINS], work.stakes[pass_.replier]
+    shifts = work.shifts[pass_.replier, WINS]
+    stakes = work.stakes[pass_.replier]
     miss = 0.0
     for lane in range(NARROW):
         miss = max(miss, abs(shifts[lane]))
@@ -317,15 +330,19 @@ def _is_settled(pass_: PassTables, work: BlockArrays) -> bool:
 @helper
 def _write_reply(graph: LinkedTurns, pass_: PassTables, work: BlockArrays, keys: Integers) -> None:
     """Write the replier's table, and note which offers it takes."""
-    buffers, stages, takes = work.buffers, graph.stages[pass_.replier], work.takes[pass_.replier]
-    first_bank, bank_count = 0, len(graph.offer_of) or 1
+    buffers = work.buffers
+    stages = graph.stages[pass_.replier]
+    takes = work.takes[pass_.replier]
+    first_bank = 0
+    bank_count = len(graph.offer_of) or 1
     while not (
         len(graph.offer_of) or buffers.plan.may_bank[first_bank] or first_bank + 1 == stages
     ):
         first_bank += 1
     for lane in range(NARROW):
         turn = graph.turns[keys[lane]]
-        at, fresh = turn.place, buffers.roll[0, stages - 1, WINS, lane]
+        at = turn.place
+        fresh = buffers.roll[0, stages - 1, WINS, lane]
         for pot in range(turn.last_pot + 1):
             for part, first, count in (
                 (buffers.roll, 0, stages),
@@ -346,8 +363,12 @@ def _write_reply(graph: LinkedTurns, pass_: PassTables, work: BlockArrays, keys:
 @helper
 def _publish(graph: LinkedTurns, pass_: PassTables, work: BlockArrays, keys: Integers) -> None:
     """Write the starts of solved turns, and what they make of each offer."""
-    seat, top, most = graph.turns[keys[0]].seat, _top(graph, keys), 0
-    stages, rolls, shifts = graph.stages[seat], work.values[seat, ROLL], work.shifts[seat]
+    seat = graph.turns[keys[0]].seat
+    top = _top(graph, keys)
+    most = 0
+    stages = graph.stages[seat]
+    rolls = work.values[seat, ROLL]
+    shifts = work.shifts[seat]
     for lane in range(NARROW):
         start = pass_.starts[keys[lane]]
         start[WINS], start[TURNS] = _shifted(pass_.spin, rolls, (stages - 1) * WIDTH, shifts, lane)
@@ -355,11 +376,14 @@ def _publish(graph: LinkedTurns, pass_: PassTables, work: BlockArrays, keys: Int
     for passed in range(1, most + 1):
         row = min(passed, top) * stages
         for lane in range(NARROW):
-            turn, start = graph.turns[np.uintp(keys[lane])], pass_.starts[np.uintp(keys[lane])]
+            turn = graph.turns[np.uintp(keys[lane])]
+            start = pass_.starts[np.uintp(keys[lane])]
             if passed > turn.most_passed:
                 continue
             prefetch(pass_.offers, _offer(graph, turn, min(passed + _AHEAD, turn.most_passed)))
-            at, fresh_wins, fresh_turns = _offer(graph, turn, passed), start[WINS], start[TURNS]
+            at = _offer(graph, turn, passed)
+            fresh_wins = start[WINS]
+            fresh_turns = start[TURNS]
             for stage in graph.offered:
                 wins, turns = _shifted(pass_.spin, rolls, (row + stage) * WIDTH, shifts, lane)
                 takes = work.takes[seat, np.uintp((row + stage) * NARROW + lane)]

@@ -70,8 +70,10 @@ class CardTables:
     """Makes the arrays of cards for one set of dice."""
 
     def __init__(self, translator: Translator, terms: Terms) -> None:
-        self._translator, self._terms = translator, terms
-        self._race, self._rolls = translator.race, translator.rolls
+        self._translator = translator
+        self._terms = terms
+        self._race = translator.race
+        self._rolls = translator.rolls
         self.hand = lru_cache(16)(self._hand)
         self.gauged, self._picked = lru_cache(64)(self._gauge), lru_cache(64)(self._pick)
 
@@ -126,7 +128,8 @@ class CardTables:
         """What a card makes of each keep."""
         rows = list[tuple[int, ...]]()
         for roll in self._translator.shown:
-            sizes, rolled = [len(faces) for faces, _ in roll.keeps], len(roll.faces)
+            sizes = [len(faces) for faces, _ in roll.keeps]
+            rolled = len(roll.faces)
             for place, size in enumerate(sizes):
                 later = sizes[place:]
                 found = (
@@ -139,7 +142,8 @@ class CardTables:
         return DiceKeeps(rolled, points, is_hot > 0, best_die, all_but_one)
 
     def _keeping(self, keeping: Keeping) -> Hand:
-        keeps, picks = self.dice_keeps, self._plain_picks()
+        keeps = self.dice_keeps
+        picks = self._plain_picks()
         has_sets = np.array([bool(label.sets) for label in self._race.stages.labels])
         by_stage = self._rolls.counts - 1 + self._race.dice * has_sets
         columns = by_stage[self._rolls.keeps[:, STAGE]]
@@ -174,7 +178,8 @@ class CardTables:
         turn = self._turn.race.turn
 
         def place(decision: int) -> int:
-            moves, options = turn.moves(decision), turn.options[decision]
+            moves = turn.moves(decision)
+            options = turn.options[decision]
             onward = {
                 moves[move]: keep
                 for keep, move in enumerate(self._turn.places(decision))
@@ -186,9 +191,11 @@ class CardTables:
         return self._rolls.spans[:, FIRST_KEEP] + self._turn.by_roll(place)
 
     def _moving(self, moving: Moving) -> Hand:
-        spans, picks = self._rolls.spans, self._plain_picks()
+        spans = self._rolls.spans
+        picks = self._plain_picks()
         (rolls,) = np.nonzero(spans[:, END_KEEP] > spans[:, FIRST_KEEP])
-        firsts, gauged = spans[rolls, FIRST_KEEP], self.gauged(moving.gauge)[rolls]
+        firsts = spans[rolls, FIRST_KEEP]
+        gauged = self.gauged(moving.gauge)[rolls]
         values, picks[:, firsts, COLUMN] = np.unique(gauged, return_inverse=True)
         for least, way in moving.ways:
             applies = (gauged >= least) | (least == moving.ways[0][0])

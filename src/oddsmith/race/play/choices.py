@@ -118,24 +118,31 @@ class TurnContext(NamedTuple):
 @inlined
 def turn_of(terms: Terms, seats: Seats, seat: int, kind: int, view: Integers) -> TurnContext:
     """Return a seat's turn at the scores in a view, for a kind of strategy."""
-    players, mark = len(seats.kinds), -NEVER
+    players = len(seats.kinds)
+    mark = -NEVER
     for other in range(1, players):
         mark = max(mark, view[np.uintp(SCORES + other)])
     is_closing = players > 1 and view[SEAT] + 1 == players and view[ROUND] + 1 == terms.rounds
     is_last = is_closing or referee.is_out(terms, mark)
     at_once = referee.wins_at_once(terms, view[SEAT], players)
     rounds_left = terms.rounds - view[ROUND] if terms.rounds else 0
-    worths, last_pot, bank_step = seats.worths[0][:0], 0, 0
+    worths = seats.worths[0][:0]
+    last_pot = 0
+    bank_step = 0
     if kind <= MAX_POINTS and (seats.strides[kind, PLAN] or not is_last):
         key = view[PLAN] * seats.strides[kind, PLAN] + view[SEAT] * seats.strides[kind, SEAT]
         for player in range(players):
             key += view[SCORES + player] * seats.strides[kind, SCORES + player]
             key += view[BUSTS + player] * seats.strides[kind, BUSTS + player]
         place, last_pot = seats.turns[kind][key, 0], seats.turns[kind][key, 1]
-        worths, bank_step = seats.worths[kind][place:], seats.bank_steps[kind]
-    score, busts, rows = view[SCORES], view[BUSTS], (UNASKED, UNASKED, UNASKED)
+        worths = seats.worths[kind][place:]
+        bank_step = seats.bank_steps[kind]
+    score = view[SCORES]
+    busts = view[BUSTS]
+    rows = (UNASKED, UNASKED, UNASKED)
     if kind == CARD:
-        grids, theirs = seats.cards.situations[seat], mark if players > 1 else score
+        grids = seats.cards.situations[seat]
+        theirs = mark if players > 1 else score
         at = score, theirs, max(score, theirs), score - theirs, busts, rounds_left
         rows = _row_of(grids[BANK], at), _row_of(grids[OUT], at), _row_of(grids[TAKE], at)
     standing = score, busts, mark, is_last, at_once, rounds_left
@@ -171,7 +178,8 @@ def worth(
         place = row + (stages + stage * turn.bank_step if banks else stage)
         return float(turn.worths[np.uintp(place)]) * (1 / RESOLUTION)
     # A last turn has no rows in the table, since only the gap between the scores matters.
-    overtakes, lead = seats.overtakes[int(turn.kind == BEST_REPLY)], turn.score + pot - turn.mark
+    overtakes = seats.overtakes[int(turn.kind == BEST_REPLY)]
+    lead = turn.score + pot - turn.mark
     if not banks:
         return _overtaking(terms, overtakes, turn.score, turn.mark, pot, stage)
     chances = seats.last_banks[int(turn.kind == BEST_REPLY)]
@@ -267,15 +275,20 @@ def best_move(
     terms: Terms, rolls: RollTable, seats: Seats, turn: TurnContext, pot: int, roll: int
 ) -> int:
     """Return the best move by a table. Among equals it banks, then keeps the most points."""
-    roller, banker, rolled, banked = BUST, BUST, -1.0, -1.0
+    roller = BUST
+    banker = BUST
+    rolled = -1.0
+    banked = -1.0
     for keep in range(first_keep(terms, rolls, turn, pot, roll), rolls.spans[roll, END_KEEP]):
         # No processor could predict these comparisons, so they select values and do not branch.
         value = worth_of_move(terms, rolls, seats, turn, pot, 2 * keep)
         value = value if may_roll(terms, rolls, turn, pot, keep) else -1.0
-        roller, rolled = 2 * keep if value > rolled else roller, max(value, rolled)
+        roller = 2 * keep if value > rolled else roller
+        rolled = max(value, rolled)
         value = worth_of_move(terms, rolls, seats, turn, pot, 2 * keep + 1)
         value = value if may_bank(terms, rolls, turn, pot, keep) else -1.0
-        banker, banked = 2 * keep + 1 if value > banked else banker, max(value, banked)
+        banker = 2 * keep + 1 if value > banked else banker
+        banked = max(value, banked)
     return banker if banked >= rolled else roller
 
 
@@ -303,7 +316,8 @@ def look_up(
         return LookUp(UNASKED, 0, 0, BUST, onward)
 
     bank = 2 * (banked if may_bank(terms, rolls, turn, pot, banked) else looked) + 1
-    amount, column = pot + rolls.keeps[looked, POINTS], picks[COLUMN]
+    amount = pot + rolls.keeps[looked, POINTS]
+    column = picks[COLUMN]
     is_closing = turn.is_last or turn.rounds_left == 1 or turn.score + amount >= terms.target
     if is_closing and turn.rows[OUT] != UNASKED:
         return LookUp(OUT, column, turn.score + amount - turn.mark, bank, onward)
@@ -335,12 +349,14 @@ def choose(
     roll: int,
 ) -> int:
     """Return a strategy's move for a roll."""
-    most, seat = first_keep(terms, rolls, turn, pot, roll), np.uintp(turn.seat)
+    most = first_keep(terms, rolls, turn, pot, roll)
+    seat = np.uintp(turn.seat)
     if most == rolls.spans[np.uintp(roll), END_KEEP]:
         return BUST
     if turn.kind == RANDOM:
         return ANY
-    gathered, left = pot + rolls.keeps[np.uintp(most), POINTS], rolls.keeps[np.uintp(most), STAGE]
+    gathered = pot + rolls.keeps[np.uintp(most), POINTS]
+    left = rolls.keeps[np.uintp(most), STAGE]
     is_legal = may_bank(terms, rolls, turn, pot, most)
     if turn.kind == CARD:
         asked = look_up(terms, rolls, seats.cards, turn, pot, roll)

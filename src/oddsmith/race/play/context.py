@@ -46,8 +46,11 @@ class MatchContext:
         self.plans_turns = race.players > 2 or saves_memory
         if race.rounds and race.players == 1:  # who plays for the score, and so cannot win outright
             race = race.for_points
-        self.rules, race = race, race.seated(seat)
-        self.race, self.options, self.unit = race, options, race.unit
+        self.rules = race
+        race = race.seated(seat)
+        self.race = race
+        self.options = options
+        self.unit = race.unit
         self._by_dice = {race.weights: self}
         terms = race.terms.in_units(self.unit)
         self.terms = terms if race.players > 1 else terms.alone()
@@ -56,7 +59,8 @@ class MatchContext:
         self.card_tables = CardTables(self.translator, self.terms)
         self.sources = Sources(self.rules, options, pinned)
         """What the best play goes by, if it `plans_turns`."""
-        self._best_turns, self._gains = dict[RacePosition, tables.BestTurns](), list[Floats]()
+        self._best_turns = dict[RacePosition, tables.BestTurns]()
+        self._gains = list[Floats]()
         self.opponent_keys = list[tuple[Player, str]]()
         """The results of `match.opponent_key`, each of which took some games to find."""
         self.functions = list[Player]()
@@ -110,10 +114,13 @@ class MatchContext:
 
     def at_end(self, seat: int) -> tuple[Floats, Floats]:
         """Return `overtakes` and `last_banks` for the best play in a seat. See `Seats`."""
-        terms, banks = self.terms, [0, 0.5 * self.terms.split_ties, 1]
+        terms = self.terms
+        banks = [0, 0.5 * self.terms.split_ties, 1]
         if terms.repeats:  # the old leader is on the board, whatever its score
-            chasers, score = self.last_turns[seat - 1].overtakes[..., -1], terms.zero + 1
-            leads, last = range(1, chasers.shape[1]), chasers.shape[1] - 1
+            chasers = self.last_turns[seat - 1].overtakes[..., -1]
+            score = terms.zero + 1
+            leads = range(1, chasers.shape[1])
+            last = chasers.shape[1] - 1
             places = (referee.last_place(terms, score, score + lead, 0) for lead in leads)
             banks[2:] = [1 - chasers[table, min(need, last)] for table, need in places]
         return self.last_turns[seat % 2].overtakes, np.array(banks, float)

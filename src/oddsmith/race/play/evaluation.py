@@ -55,7 +55,9 @@ class _Found(NamedTuple):
 
 def is_quick(seating: Seating) -> bool:
     """Return whether an evaluation takes no more than a second or two."""
-    terms, table, kinds = seating.context.terms, seating.context.race.table, seating.kinds
+    terms = seating.context.terms
+    table = seating.context.race.table
+    kinds = seating.kinds
     if terms.far_lead or (len(kinds) > 2 and (terms.final_round or terms.rounds)):
         return False
     steps = 4 + sum(len(stage.outcomes) for stage in table.stages) / len(table.stages) / 2
@@ -71,13 +73,16 @@ class RaceEvaluation:
     """The evaluation of one seating from one start. It gives the seating any best reply."""
 
     def __init__(self, seating: Seating, start: Integers, frees_optimal: bool = False) -> None:
-        self._seating, self._context, self._terms = seating, seating.context, seating.context.terms
+        self._seating = seating
+        self._context = seating.context
+        self._terms = seating.context.terms
         if self._terms.far_lead:
             raise TooLarge(
                 "A final round that repeats is not computed with piggyback.",
                 "Use simulate instead, or add final_round=true.",
             )
-        self._policies, self._players = Policies(seating, frees_optimal), len(seating.kinds)
+        self._policies = Policies(seating, frees_optimal)
+        self._players = len(seating.kinds)
         kind = InRounds if self._terms.rounds else ToTarget
         self._layout = layout = kind(seating, start, self._policies.write)
         openers = layout.layers[:1] if self._terms.rounds else layout.layers[:2]
@@ -89,7 +94,8 @@ class RaceEvaluation:
         self._threads = machine.threads()
         offers = layout.offers * len(self._graph.offered) * 2
         machine.require_memory(8 * offers, MEND)
-        self._offers, self._reply = np.zeros(offers), np.zeros(0, np.uint32)
+        self._offers = np.zeros(offers)
+        self._reply = np.zeros(0, np.uint32)
         self._replier = NOBODY
         if BEST_REPLY in seating.kinds:
             self._replier = seating.kinds.index(BEST_REPLY)
@@ -115,7 +121,8 @@ class RaceEvaluation:
         if self._players == 1 and not self._terms.rounds:
             return Computed((turns,), turns_error, turns, length_error=turns_error)
         if self._players == 1:
-            score, unit = value - self._terms.zero, self._context.unit
+            score = value - self._terms.zero
+            unit = self._context.unit
             return Computed((score * unit,), error * unit, turns, length_error=turns_error)
         values = np.zeros(self._players)
         values[heroes] = *(each.value for each in found), 1 - sum(each.value for each in found)
@@ -139,7 +146,8 @@ class RaceEvaluation:
 
     def with_ties_won(self) -> float:
         """Return the first of two seats' chance of not losing. It must have been `run`."""
-        values, graph = self._layout.first_values(0), self._graph
+        values = self._layout.first_values(0)
+        graph = self._graph
         values[:, WINS] = np.ceil(values[:, WINS]) if self._terms.rounds else values[:, WINS]
         ends = last_turns(self._seating, self._policies, self._most_behind, tied_to=0)
         self._graph = graph._replace(last_turns=ends)
@@ -151,7 +159,8 @@ class RaceEvaluation:
 
     def wave(self, angle: float, is_of_score: bool) -> complex:
         """Return the mean of exp(i angle x), for x the turns or a lone player's score in rounds."""
-        layout, spin = self._layout, 1 + 0j if is_of_score else cmath.rect(1, angle)
+        layout = self._layout
+        spin = 1 + 0j if is_of_score else cmath.rect(1, angle)
         ends = np.exp(1j * angle * layout.first_values(0)[:, WINS if is_of_score else TURNS])
         pass_ = self._first_pass(0, np.column_stack([ends.real, ends.imag]))._replace(spin=spin)
         guesses = pass_.starts[len(layout.turns) :]
@@ -187,7 +196,8 @@ class RaceEvaluation:
 
     def _room_for_reply(self, seat: int) -> PolicyTable:
         """Return an empty table for the best reply. With `rounds`, it has the layout's keys."""
-        turns, has_offers = self._layout.turns, len(self._graph.offered) > 0
+        turns = self._layout.turns
+        has_offers = len(self._graph.offered) > 0
         stages = self._graph.stages[seat]
         sizes = (turns["last_pot"] + 1) * (turns["seat"] == seat)
         sizes = sizes * (stages + (stages if has_offers else 1)).astype(np.int64)
@@ -200,7 +210,8 @@ class RaceEvaluation:
             strides = strides_of(self._terms, self._players)
             keys = layer.scores @ strides[choices.SCORES :][: self._players]
             keys += layer.busts @ strides[choices.BUSTS :][: self._players]
-            own, index = index[turns["seat"] == seat], np.zeros((keys.max() + 1, 2), np.int64)
+            own = index[turns["seat"] == seat]
+            index = np.zeros((keys.max() + 1, 2), np.int64)
             index[keys] = own
         return PolicyTable(np.zeros(sizes.sum(), np.uint32), index, strides, int(has_offers))
 
@@ -225,17 +236,23 @@ class RaceEvaluation:
 
     def _settle(self, pass_: PassTables, goal: float = _GOAL) -> _Found:
         """Make passes until the guesses are right."""
-        layout, starts, is_replying = self._layout, pass_.starts, pass_.replier != NOBODY
-        guesses, is_alone = starts[len(layout.turns) :], self._players == 1
+        layout = self._layout
+        starts = pass_.starts
+        is_replying = pass_.replier != NOBODY
+        guesses = starts[len(layout.turns) :]
+        is_alone = self._players == 1
         weights = np.array([[1.0], [1.0 if is_alone else _TURNS_WEIGHT]])
-        guesser, found = Guesser(guesses.T * weights, 1 if is_replying else 2), list[Floats]()
-        stage, miss = "Finding the best reply" if is_replying else "Evaluating", float(len(guesses))
+        guesser = Guesser(guesses.T * weights, 1 if is_replying else 2)
+        found = list[Floats]()
+        stage = "Finding the best reply" if is_replying else "Evaluating"
+        miss = float(len(guesses))
         while True:
             tolerance = min(miss, 0.1) / 10 if miss > _ROUGH_MISS else _FINEST
             round_ = f", round {len(found) + 1}" if found else ""
             self._play(pass_._replace(tolerance=tolerance), stage + round_)
             found.append(starts[self._starts].T * weights)
-            start, results = found[-1], starts[layout.guessed].T
+            start = found[-1]
+            results = starts[layout.guessed].T
             is_endless = results[TURNS] >= _MOST_TURNS
             if len(guesses):
                 misses = np.abs(results - guesses.T).max(axis=1)
@@ -244,7 +261,8 @@ class RaceEvaluation:
                 if np.any(is_endless > (guesses[:, TURNS] >= _MOST_TURNS)):
                     miss = 1.0
                 elif not (is_replying or is_endless.any()) and guesser.mixed_miss < miss:
-                    start, miss = guesser.mixed(found), guesser.mixed_miss
+                    start = guesser.mixed(found)
+                    miss = guesser.mixed_miss
             (value, second), (turns, second_turns) = (start / weights).tolist()
             # Each turn can bring in one guess that misses, and its own rounding.
             longest = float(starts[:, TURNS].max(where=starts[:, TURNS] < _MOST_TURNS, initial=1))

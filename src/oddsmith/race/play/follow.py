@@ -92,7 +92,8 @@ def _read_changes(
         while end > first and changes[np.uintp(end - 1)]["where"] >= (pot + 1) * slots:
             end -= 1
             change = changes[np.uintp(end)]
-            slot, weight = np.uintp(change["where"] % np.uint32(slots)), change["weight"]
+            slot = np.uintp(change["where"] % np.uint32(slots))
+            weight = change["weight"]
             before = follower.users[slot]
             users = before & ~(1 << lane) | (weight > 0) << lane
             follower.users[slot], follower.weights[slot, lane] = users, weight
@@ -105,8 +106,10 @@ def _read_changes(
 @inlined
 def _list(dice: SlotTable, follower: Follower, slot: int, is_used: bool, part: int) -> None:
     """Add a move to those of its stage that are used, or put the last of them in its place."""
-    stage, used = dice.table[slot, OWNER], follower.used
-    move, end = slot - dice.firsts[stage] - MOVES, follower.used_ends[stage]
+    stage = dice.table[slot, OWNER]
+    used = follower.used
+    move = slot - dice.firsts[stage] - MOVES
+    end = follower.used_ends[stage]
     if move < 0:
         return
     follower.used_ends[stage] += 1 if is_used else -1
@@ -125,16 +128,23 @@ def _follow_pot(
     dice: SlotTable, follower: Follower, turns: TurnValues, pot: int, top: int, is_loop: bool
 ) -> bool:
     """Follow each stage at one pot. Return whether that must be done again, because of a loop."""
-    stages, values, zero, none = len(dice.floods), turns.values, carrying(), spread_narrow(0.0)
-    part, row, is_moving = values.shape[1], stages * WIDTH, False
+    stages = len(dice.floods)
+    values = turns.values
+    zero = carrying()
+    none = spread_narrow(0.0)
+    part = values.shape[1]
+    row = stages * WIDTH
+    is_moving = False
     for stage in range(stages):
-        first, here = dice.firsts[stage], pot * row + stage * WIDTH
+        first = dice.firsts[stage]
+        here = pot * row + stage * WIDTH
         total = plus(zero, dice.floods[stage], get(turns.stakes, FLOOD * WIDTH, zero))
         if dice.wins[stage]:
             total = plus(total, dice.wins[stage], get(turns.stakes, WIN * WIDTH, zero))
         busts = get(follower.weights, (first + BUSTS) * NARROW, none)
         total = _add(total, busts, get(turns.stakes, BUST * WIDTH, zero))
-        end, can_stay = follower.used_ends[stage], False
+        end = follower.used_ends[stage]
+        can_stay = False
         for at in range(np.uintp(first), np.uintp(end)):
             used = follower.used[at]
             place = min(pot + used[_POINTS], top) * row + used[_READS]

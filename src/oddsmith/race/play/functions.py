@@ -14,8 +14,10 @@ class RaceQuestion:
     """What a function sees at any decision of a race."""
 
     def __init__(self, race: PlayableRace, view: Sequence[int]) -> None:
-        self.rules, self.target = race, race.terms.target
-        self._view, self._unit = view, race.unit
+        self.rules = race
+        self.target = race.terms.target
+        self._view = view
+        self._unit = race.unit
 
     @property
     def seat(self) -> int:

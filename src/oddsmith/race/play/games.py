@@ -59,7 +59,9 @@ def play_games(terms: Terms, rolls: RollTable, seats: Seats, run: Run, notes: Ga
     A strategy's table is far larger than the processor's cache. So a few games are under way at
     once, and the others are played while one waits for its turn's part of a table.
     """
-    live, started, playing = notes.live, 0, 1
+    live = notes.live
+    started = 0
+    playing = 1
     for place in range(len(live)):
         live[place, IS_OVER] = 1
     while playing:
@@ -92,15 +94,18 @@ def _play_on(
     terms: Terms, rolls: RollTable, seats: Seats, run: Run, notes: GameResults, game: Integers
 ) -> int:
     """Play a game until it is over, or comes to a turn that needs a table. Return how that went."""
-    view, players = game[:VIEW], len(seats.kinds)
+    view = game[:VIEW]
+    players = len(seats.kinds)
     is_watched = len(notes.mistakes) + len(notes.log) > 0
     last_count = first_count(run.seed, run.first + game[NUMBER]) + MOST_MOVES * rolls.kinds.shape[1]
     passed, stage, count, turns = game[PASSED], game[PASSED_STAGE], game[DRAWS], game[TURNS]
-    seat, has_reached = view[SEAT], terms.rounds > 0
+    seat = view[SEAT]
+    has_reached = terms.rounds > 0
     for player in range(players):
         has_reached |= referee.is_out(terms, view[np.uintp(SCORES + player)])
     while True:
-        kind, at = seats.kinds[np.uintp(seat)], (seat, passed, stage, count)
+        kind = seats.kinds[np.uintp(seat)]
+        at = (seat, passed, stage, count)
         # With a constant kind, the inlined turn is compiled without the other kinds' code.
         if kind == choices.THRESHOLDS and not is_watched:
             played = play_turn(terms, rolls, seats, notes, view, choices.THRESHOLDS, False, at)
@@ -114,7 +119,8 @@ def _play_on(
         if passed == FAILED or count > last_count:
             notes.state[0] = seat
             return FAULTY if passed == FAILED else ENDLESS
-        seat, turns = (seat + 1) * (seat + 1 < players), turns + 1
+        seat = (seat + 1) * (seat + 1 < players)
+        turns = turns + 1
         has_reached |= referee.is_out(terms, view[np.uintp(SCORES + players - 1)])
         has_to_stop = view[IS_WON] > 0 or turns == run.most_turns
         if has_to_stop or (has_reached and has_ended(terms, view, players)):
@@ -139,8 +145,11 @@ def has_ended(terms: Terms, view: Integers, players: int) -> bool:
 @inlined
 def note_end(terms: Terms, notes: GameResults, game: Integers, players: int, turns: int) -> None:
     """Note that a game is over, and how it ended."""
-    scores, seat, number = game[SCORES : SCORES + players], turns % players, game[NUMBER]
-    game[IS_OVER], notes.lengths[number] = 1, turns
+    scores = game[SCORES : SCORES + players]
+    seat = turns % players
+    number = game[NUMBER]
+    game[IS_OVER] = 1
+    notes.lengths[number] = turns
     for player in range(players):
         notes.scores[number, seat] = scores[player]
         share = referee.share_of_win(terms, scores, player)
@@ -166,22 +175,27 @@ def play_turn(
     seat, pot, stage, count = at
     full = len(rolls.counts) - 1
     turn = choices.turn_of(terms, seats, seat, kind, view)
-    is_offered, is_taken = 0 < pot <= referee.most_passed(terms, turn.score), False
+    is_offered = 0 < pot <= referee.most_passed(terms, turn.score)
+    is_taken = False
     if is_offered:
         halves = choices.takes(terms, rolls, seats, turn, view, pot, stage)
         if halves == FAILED:
             return FAILED, 0, 0
-        is_taken, count = below(count, 2) < halves, count + 1
+        is_taken = below(count, 2) < halves
+        count = count + 1
         if is_watched:
             _watch(terms, rolls, seats, notes, view, (seat, pot, stage, 0, int(is_taken)))
     if not is_taken:
-        pot, stage = 0, full
+        pot = 0
+        stage = full
 
     while True:
         if full:
-            roll, count = throw(rolls, stage, count), count + rolls.counts[np.uintp(stage)]
+            roll = throw(rolls, stage, count)
+            count = count + rolls.counts[np.uintp(stage)]
         else:  # with one stage, the processor can throw before it knows the last keep
-            roll, count = throw(rolls, 0, count), count + 1
+            roll = throw(rolls, 0, count)
+            count = count + 1
         move = choices.choose(terms, rolls, seats, turn, view, pot, roll)
         if move == FAILED:
             return FAILED, 0, 0
@@ -195,13 +209,17 @@ def play_turn(
             ending = rolls.spans[np.uintp(roll), ENDING]
             score, busts = referee.after_bust(terms, turn.score, view[BUSTS], ending == FLOOD)
             if ending == WIN:
-                score, busts, view[IS_WON] = turn.score, 0, 1
+                score = turn.score
+                busts = 0
+                view[IS_WON] = 1
             pot = 0
             break
         keep = np.uintp(move >> 1)
-        pot, stage = pot + rolls.keeps[keep, POINTS], rolls.keeps[keep, STAGE]
+        pot = pot + rolls.keeps[keep, POINTS]
+        stage = rolls.keeps[keep, STAGE]
         if move & 1:
-            score, busts = turn.score + pot, 0
+            score = turn.score + pot
+            busts = 0
             break
     _note_gain(seat, score - turn.score, notes)
     choices.pass_turn(view, len(seats.kinds), score, busts)
@@ -253,7 +271,8 @@ def _watch(
         more = best_left * (best_left < dice) - left * (left < dice)
         mistake = KEEPS_MORE if more > 0 else KEEPS_FEWER if more < 0 else KEEPS_OTHERS
         if (move ^ best) & 1:
-            mistake, dice = BANKS if move & 1 else ROLLS_ON, left
+            mistake = BANKS if move & 1 else ROLLS_ON
+            dice = left
         pot += rolls.keeps[move >> 1, POINTS]
     else:
         gain = choices.gain_of_taking(terms, rolls, seats, turn, pot, stage)
@@ -274,7 +293,8 @@ def throw_many(
     seed, first, times = batch
     count = first_count(seed, first)
     for time in range(times):
-        held, gathered = stage, 0
+        held = stage
+        gathered = 0
         while True:
             roll = np.uintp(throw(rolls, held, count))
             count += rolls.kinds.shape[1]

@@ -31,7 +31,8 @@ def goes_by_lead(seating: Seating) -> bool:
 
 def positions_in_rounds(seating: Seating) -> float:
     """Return about the most positions that any strategies of these kinds could come to."""
-    context, players = seating.context, len(seating.kinds)
+    context = seating.context
+    players = len(seating.kinds)
     scores = float(context.most_gained(context.terms.rounds) * context.terms.streak)
     standings = scores**players
     if goes_by_lead(seating) and choices.FUNCTION not in seating.kinds:
@@ -46,7 +47,8 @@ class InRounds(Layout):
     def _layers(self) -> list[Standings]:
         if self.players > 2:
             raise TooLarge("Rounds are computed for two players at most.", "Use simulate instead.")
-        by_lead, layers = goes_by_lead(self._seating), list[Standings]()
+        by_lead = goes_by_lead(self._seating)
+        layers = list[Standings]()
         for layer in self._grown(by_lead):
             if by_lead and not goes_by_lead(self._seating):  # a function has just read a score
                 return self._layers()
@@ -55,8 +57,10 @@ class InRounds(Layout):
 
     def _grown(self, by_lead: bool) -> Iterator[Standings]:
         terms, context, players = self._terms, self._context, self.players
-        first, end = int(self._start[ROUND]) * players, terms.rounds * players
-        starts, tops = self._start[SCORES:][:players], np.zeros(players, np.int64)
+        first = int(self._start[ROUND]) * players
+        end = terms.rounds * players
+        starts = self._start[SCORES:][:players]
+        tops = np.zeros(players, np.int64)
         highest, most = starts.copy(), starts.copy()  # by seat: the scores so far, and a bound
         lowest = starts if context.plain_score is not None else 0 * starts
         positions = 0.0
@@ -110,7 +114,8 @@ class InRounds(Layout):
         return np.array([pots, len(pots) + pots]) * width, 2 * len(pots) * width
 
     def first_values(self, hero: int) -> Floats:
-        values, end = np.zeros((len(self.turns), 2)), self.layers[-1]
+        values = np.zeros((len(self.turns), 2))
+        end = self.layers[-1]
         values[end.first :, 0] = end.scores[:, 0]
         if self.players == 2:
             leads = end.scores[:, hero] - end.scores[:, 1 - hero]

@@ -28,7 +28,8 @@ def last_turns(
     behind, by the stage, and by which of the two it is. A tie that would be split is instead
     `tied_to` a seat, if one is given, though it is played for as before.
     """
-    context, terms = seating.context, seating.context.terms
+    context = seating.context
+    terms = seating.context.terms
     if not terms.final_round:
         return np.zeros((0,) * 5)
     needs = len(context.last_turns[0].overtakes[0]) + 1
@@ -60,16 +61,17 @@ def _settle(
     tied_to: int | None,
 ) -> None:
     """Fill both seats' tables. Where the round repeats, they need each other's `chasers`."""
-    context, guesser = seating.context, Guesser(chasers[1].T.copy(), rows=2)
+    context = seating.context
+    guesser = Guesser(chasers[1].T.copy(), rows=2)
     games, view = list(map(policies.game, range(2))), np.zeros(1, np.int64)  # no view is read
     for _ in range(_MOST_LEADS):
         before = tables.copy()
         for seat, game in enumerate(games):
             theirs = chasers[0] if seat else guesser.guess.T
             wins = np.array([float(stage.win) for stage in context.rules.tables[seat].stages])
-            writer, banks = (
-                writer_for(game.slots, 0, 1),
-                _banks(context.terms, theirs, 0.5 if tied_to is None else float(seat == tied_to)),
+            writer = writer_for(game.slots, 0, 1)
+            banks = _banks(
+                context.terms, theirs, 0.5 if tied_to is None else float(seat == tied_to)
             )
             context.run(_follow, game, writer, view, seat, leads, banks, wins, tables[seat])
         if not context.terms.repeats or np.allclose(tables, before, rtol=_SETTLED, atol=_SETTLED):
@@ -88,7 +90,8 @@ def _banks(terms: Terms, chasers: Floats, tie: float = 0.5) -> Floats:
 
 def _by_need(terms: Terms, shares: Floats, leads: int) -> Floats:
     """Return one seat's shares of a final round that repeats, laid out as `LastTurn.overtakes`."""
-    least, needs = len(shares) - 1, np.arange(leads - 1)
+    least = len(shares) - 1
+    needs = np.arange(leads - 1)
     tables = [shares[0, leads - needs]]
     for forced_lead in reversed(range(least)):
         tables.append(shares[needs.clip(max=least), (leads + needs - 1 - forced_lead).clip(0)])
@@ -109,13 +112,16 @@ def _follow(
 ) -> None:
     """Fill a table whose first rows are for so many leads. `banks` go by 1 more than the lead."""
     terms, _, seats, slots = game
-    kind, no_table, least = seats.kinds[seat], seats.worths[0][:0], len(worths) - 1
+    kind = seats.kinds[seat]
+    no_table = seats.worths[0][:0]
+    least = len(worths) - 1
     score = terms.zero if terms.opening else terms.target  # any score that has the same least bank
     for short in range(least + 1):
         pot = least - short
         first_row = max(leads - pot - 1, 0) if short else 0
         for row in range(first_row, worths.shape[1]):
-            behind, change = row - leads, 1.0
+            behind = row - leads
+            change = 1.0
             standing = score, 0, score + pot + behind, True, False, 0
             # A card goes by its grids here only if the round repeats, and then they have one row.
             turn = TurnContext(seat, kind, *standing, no_table, 0, 0, (0, 0, 0))
@@ -151,7 +157,8 @@ def _rolled(
 ) -> float:
     """Return one entry of the table, by the weights that the strategy has just given."""
     (short, row, stage, column), slots = at, game.slots
-    total, stays = win * (1 - column), 0.0
+    total = win * (1 - column)
+    stays = 0.0
     for slot in range(slots.firsts[stage] + MOVES, slots.firsts[stage + 1], 2):
         points, later = slots.table[slot, POINTS], slots.table[slot, NEXT]
         lead = points + leads - row

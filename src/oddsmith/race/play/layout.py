@@ -38,7 +38,9 @@ class Standings:
 
     def __init__(self, turn: int, standings: Integers, counts: int, level: int | None) -> None:
         """Take standings in any order. Only the lead matters if no score is under the `level`."""
-        self.turn, self.players, self._level = turn, standings.shape[1] // 2, level
+        self.turn = turn
+        self.players = standings.shape[1] // 2
+        self._level = level
         self.first = 0
         """The key of the first."""
         self._highest = int(standings[:, self.players :].max())
@@ -95,8 +97,12 @@ class Layout:
     def __init__(
         self, seating: Seating, start: Integers, write: Callable[[Standings], None]
     ) -> None:
-        self._seating, self._context, self._terms = seating, seating.context, seating.context.terms
-        self._start, self._write, self.players = start, write, len(seating.kinds)
+        self._seating = seating
+        self._context = seating.context
+        self._terms = seating.context.terms
+        self._start = start
+        self._write = write
+        self.players = len(seating.kinds)
         self.layers = self._layers()
         self.turns: NDArray[Any] = np.concatenate([layer.turns for layer in self.layers])
         first = 0
@@ -105,7 +111,8 @@ class Layout:
             first += len(layer.turns)
         self.guessed = self._link()
         """The turns that floods and penalties lead back to. Their guesses have the next keys."""
-        self.offer_rows, self.offers = np.zeros((0, 0), np.int64), 0
+        self.offer_rows = np.zeros((0, 0), np.int64)
+        self.offers = 0
         if referee.has_piggyback(self._terms):
             self.offer_rows, self.offers = self._place_offers()
 
@@ -127,10 +134,12 @@ class Layout:
 
     def _link(self) -> Integers:
         """Fill in where each turn leads, and return the keys that have to be guessed."""
-        terms, guessed = self._terms, [np.zeros(0, np.int64)]
+        terms = self._terms
+        guessed = [np.zeros(0, np.int64)]
         later = self.layers[1:] if terms.rounds else [*self.layers[1:], self.layers[0]]
         for layer, following in zip(self.layers, later, strict=False):
-            turns, scores = layer.turns, layer.scores[:, 0]
+            turns = layer.turns
+            scores = layer.scores[:, 0]
             own, which = np.unique(scores * terms.streak + layer.busts[:, 0], return_inverse=True)
             states = [divmod(state, terms.streak) for state in own.tolist()]
             floods = self._context.seated(layer.turn % self.players).race.table.floods

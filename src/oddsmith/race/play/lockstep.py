@@ -48,8 +48,11 @@ def play_in_step(
     the strategies for each seat's dice. Games that are under way go on from where they are, and
     the same seat must be to move in all of them.
     """
-    context, players = seating.context, len(by_seat)
-    is_judged, judge, together = len(notes.mistakes) > 0, None, _MOST_TOGETHER
+    context = seating.context
+    players = len(by_seat)
+    is_judged = len(notes.mistakes) > 0
+    judge = None
+    together = _MOST_TOGETHER
     if is_judged and context.plans_turns:
         judge = context.sources.planner(context.sources.best)
     starts = np.broadcast_to(run.start, (len(notes.wins), run.start.shape[-1]))
@@ -64,7 +67,8 @@ def play_in_step(
         live[:, : starts.shape[1]] = starts[begin : begin + together]
         live[:, NUMBER] = begin + np.arange(len(live))
         for turn in to_play:
-            seat, turns = turn % players, None
+            seat = turn % players
+            turns = None
             live[:, choices.PLAN] = np.arange(len(live))
             seats = seating.tables_in_turn(by_seat[seat], live, is_judged)
             if seat in planners:
@@ -73,7 +77,8 @@ def play_in_step(
             elif judge:
                 seats = with_table(seats, choices.OPTIMAL, table_of(planned(judge, live, players)))
             before = live.copy()
-            rolls, rest = context.seated(seat).rolls, run._replace(start=live)
+            rolls = context.seated(seat).rolls
+            rest = run._replace(start=live)
             ended: int = context.run(_play, context.terms, rolls, seats, rest, notes, turn)
             if ended != games.FINISHED:
                 return ended
@@ -104,8 +109,10 @@ def _play(
 ) -> int:
     """Play one turn of each game in `run.start`, and return how that went."""
     live, seed, first, most_turns = run
-    view, players = notes.seen, len(seats.kinds)
-    seat, is_watched = turn % players, len(notes.mistakes) + len(notes.log) > 0
+    view = notes.seen
+    players = len(seats.kinds)
+    seat = turn % players
+    is_watched = len(notes.mistakes) + len(notes.log) > 0
     notes.state[0], kind = seat, seats.kinds[seat]
     for game in live:
         for column in range(VIEW):

@@ -58,7 +58,9 @@ class RaceMatch:
     def __init__(
         self, context: MatchContext, players: Sequence[Player], start: RacePosition
     ) -> None:
-        self.rules, self.players, self.start = context.given, players, start
+        self.rules = context.given
+        self.players = players
+        self.start = start
         self.objective = usual_objective(self.rules, len(players))
         if start.pot or start.roll or start.passed or start.state or start.left < self.rules.dice:
             raise BadInput(
@@ -70,7 +72,8 @@ class RaceMatch:
             raise BadInput(f"Each score must be under the target of {self.rules.target:,}.")
         if context.options.exact:
             raise BadInput("Strategies in a race are computed in floats. Leave --exact out.")
-        self._context, self.seating = context, Seating(context, players, start)
+        self._context = context
+        self.seating = Seating(context, players, start)
         self._view, self._by_seat = context.translator.view(start), cache(self._each_seat)
         self._sources = {
             seat: self._source_of(players[seat].how)
@@ -116,7 +119,8 @@ class RaceMatch:
     @property
     def usual_games(self) -> int:
         """How many games take about ten seconds, if turns have to be solved."""
-        planned, terms = len(self._sources), self._context.terms
+        planned = len(self._sources)
+        terms = self._context.terms
         if not planned:
             return GAMES
         scores = terms.rounds * _SCORES_A_ROUND or terms.target
@@ -197,7 +201,8 @@ class RaceMatch:
 
     def play(self, seed: int, games: range) -> Tally:
         """Play games by their numbers."""
-        notes, unit = self.run(seed, games), self._context.unit
+        notes = self.run(seed, games)
+        unit = self._context.unit
         scores = (notes.scores - self._context.terms.zero) * unit
         values = {"win": notes.wins, "turns": notes.lengths[:, None], "score": scores}
         tally = totalled(values[self.objective.name])
@@ -211,8 +216,10 @@ class RaceMatch:
         self, seed: int, numbers: range, most_turns: int = MOST_MOVES + 1, **wanted: Any
     ) -> GameResults:
         """Return the notes of some games, with more of them if `wanted` gives room."""
-        context, notes = self._context, self.notes(len(numbers), **wanted)
-        run, is_judged = Run(self._view, seed, numbers.start, most_turns), len(notes.mistakes) > 0
+        context = self._context
+        notes = self.notes(len(numbers), **wanted)
+        run = Run(self._view, seed, numbers.start, most_turns)
+        is_judged = len(notes.mistakes) > 0
         seats = self._by_seat(is_judged)
         has_tables = is_judged or min(self.seating.kinds) <= choices.MAX_POINTS
         is_planned = self._planners or (is_judged and context.plans_turns)

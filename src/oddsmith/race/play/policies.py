@@ -76,9 +76,11 @@ class SeatedRace(NamedTuple):
 
 def writer_for(slots: Slots, last_pot: int, room: int) -> PolicyWorkspace:
     """Return the arrays for turns that go up to a pot, with room for so many changes."""
-    stages, pots = len(slots.firsts) - 1, last_pot + 1
+    stages = len(slots.firsts) - 1
+    pots = last_pot + 1
     width = pots + min(slots.most_points, 2 * pots) + LANES
-    points, later = slots.table[slots.choices, POINTS], slots.table[slots.choices, NEXT] * width
+    points = slots.table[slots.choices, POINTS]
+    later = slots.table[slots.choices, NEXT] * width
     return PolicyWorkspace(
         options=np.column_stack([slots.choices, later + points, later + width - LANES]),
         changes=np.empty(room, CHANGE),
@@ -101,7 +103,8 @@ def write_policies(
 ) -> int:
     """Write the policies of some turns. Return how many, which is too few if a function fails."""
     for number in range(len(views)):
-        view, job = views[number], jobs[number]
+        view = views[number]
+        job = jobs[number]
         kind = game.seats.kinds[view[SEAT]]
         turn = choices.turn_of(game.terms, game.seats, view[SEAT], kind, view)
         if not (_mark(game, writer, turn, view, job) and _write(game, writer, turn, view, job)):
@@ -116,7 +119,8 @@ def _mark(
 ) -> bool:
     """Mark the pots and stages that a turn is known to roll, and set `TOP` to the highest pot."""
     terms, rolls, seats, _ = game
-    stages, marks = len(rolls.counts), writer.marks
+    stages = len(rolls.counts)
+    marks = writer.marks
     for mark in marks[: (job[LAST_POT] + 1) * stages]:
         mark[_IS_ROLLED] = mark[_BANKS] = mark[_HALVES] = 0
     top = _rank(game, writer, turn, job[LAST_POT]) if turn.kind <= PLANNED else 0
@@ -131,7 +135,8 @@ def _mark(
                 if halves:
                     entry = np.uintp(passed * stages + stage)
                     marks[entry, _IS_ROLLED], marks[entry, _HALVES] = 1, halves
-                    top, job[EVER_TAKES] = max(top, passed), 1
+                    top = max(top, passed)
+                    job[EVER_TAKES] = 1
     job[TOP] = top
     return True
 
@@ -140,10 +145,14 @@ def _mark(
 def _rank(game: SeatedRace, writer: PolicyWorkspace, turn: TurnContext, last_pot: int) -> int:
     """Rank a table's keeps as `best_move` does. Return the highest pot at which it rolls on."""
     terms, rolls, seats, _ = game
-    stages, top, end = len(rolls.counts), 0, writer.ranks.shape[1]
+    stages = len(rolls.counts)
+    top = 0
+    end = writer.ranks.shape[1]
     last_ranked = min(max(last_pot, turn.last_pot) + 1, end - 1)  # larger pots all rank alike
     for stage in range(stages):
-        ranks, must_roll, rank = writer.ranks[stage], not rolls.may_bank[stage], _ILLEGAL
+        ranks = writer.ranks[stage]
+        must_roll = not rolls.may_bank[stage]
+        rank = _ILLEGAL
         for pot in range(last_ranked + 1):
             is_legal = referee.may_bank(terms, turn.score, pot, must_roll)
             rolled = choices.worth(terms, rolls, seats, turn, pot, stage, 0)
@@ -168,13 +177,17 @@ def _write(
     game: SeatedRace, writer: PolicyWorkspace, turn: TurnContext, view: Integers, job: Integers
 ) -> bool:
     """Write the changes of a turn whose marks are made. Return whether the strategy worked."""
-    slots, stages, last_pot = game.slots, len(game.rolls.counts), job[LAST_POT]
-    last_rolled, pot = job[TOP], 0
+    slots = game.slots
+    stages = len(game.rolls.counts)
+    last_pot = job[LAST_POT]
+    last_rolled = job[TOP]
+    pot = 0
     for stage in range(stages):
         writer.due[stage] = -1
     while pot <= min(last_rolled, last_pot):
         for stage in range(stages):
-            first, marks = slots.firsts[stage], writer.marks[np.uintp(pot * stages + stage)]
+            first = slots.firsts[stage]
+            marks = writer.marks[np.uintp(pot * stages + stage)]
             _set(writer, first + BANKS, pot, float(marks[_BANKS]))
             _set(writer, first + TAKES, pot, marks[_HALVES] / 2)
             # Where a pot leads to itself, any of its stages may be rolled if one is.
@@ -229,7 +242,8 @@ def _ask_again(
     """Give a stage's slots their weights at a pot. Return whether the strategy worked."""
     if not ask(game, writer, turn, view, pot, stage):
         return False
-    first, since = game.slots.firsts[stage], 0 if writer.due[stage] < 0 else pot
+    first = game.slots.firsts[stage]
+    since = 0 if writer.due[stage] < 0 else pot
     for slot in range(first + BUSTS, game.slots.firsts[stage + 1]):
         _set(writer, slot, since, writer.wanted[slot])
     writer.due[stage] = 0
@@ -252,7 +266,8 @@ def ask(
     for slot in range(slots.firsts[stage], slots.firsts[stage + 1]):
         writer.wanted[slot] = 0.0
     for roll in range(rolls.first_rolls[stage], rolls.first_rolls[stage + 1]):
-        move, count = choices.choose(terms, rolls, seats, turn, view, pot, roll), 1
+        move = choices.choose(terms, rolls, seats, turn, view, pot, roll)
+        count = 1
         if move == FAILED:
             return False
         if move == BUST:
@@ -271,7 +286,8 @@ def ask(
 @inlined
 def _mark_onward(slots: Slots, writer: PolicyWorkspace, pot: int, stage: int, job: Integers) -> int:
     """Mark where a stage's moves roll on, and raise the top. Return the highest pot so marked."""
-    stages, last_rolled = len(writer.due), 0
+    stages = len(writer.due)
+    last_rolled = 0
     for slot in range(slots.firsts[stage] + MOVES, slots.firsts[stage + 1]):
         if writer.weights[slot]:
             later = min(pot + slots.table[slot, POINTS], job[LAST_POT])
@@ -293,8 +309,10 @@ def _choose_again(
 ) -> None:
     """Move each outcome in which a table or a card may now choose otherwise to its new slot."""
     slots = game.slots
-    is_new, busts = writer.due[stage] < 0, slots.firsts[stage] + BUSTS
-    since, due = 0 if is_new else pot, _EVERY_POT
+    is_new = writer.due[stage] < 0
+    busts = slots.firsts[stage] + BUSTS
+    since = 0 if is_new else pot
+    due = _EVERY_POT
     if is_new:
         _set(writer, busts, since, slots.busts[stage])
     first, end = slots.first_outcomes[stage], slots.first_outcomes[stage + 1]
@@ -308,9 +326,11 @@ def _choose_again(
                 ]
                 best, holds_to = _best_keep(writer, options, pot, last_pot)
                 winner = options[best, _SLOT] if best >= 0 else -1
-            winner, loser = winner if winner >= 0 else busts, writer.winners[outcome]
+            winner = winner if winner >= 0 else busts
+            loser = writer.winners[outcome]
             writer.holds_to[outcome] = holds_to
-            chance, writer.winners[outcome] = slots.chances[outcome], winner
+            chance = slots.chances[outcome]
+            writer.winners[outcome] = winner
             if is_new or winner != loser:
                 _set(writer, winner, since, writer.weights[winner] + chance)
                 if not is_new:
@@ -357,7 +377,9 @@ def _best_keep(
 
     Larger pots are compared several at a time, one in each vector lane.
     """
-    winner, best, ranks = -1, 0.0, writer.ranks
+    winner = -1
+    best = 0.0
+    ranks = writer.ranks
     for option in range(len(options)):
         rank = ranks.flat[np.uintp(_place(options, option, pot))]
         if rank > best:

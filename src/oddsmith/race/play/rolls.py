@@ -57,8 +57,12 @@ def roll_table(race: PlayableRace) -> tuple[RollTable, list[Roll]]:
     kinds = [hands.number((die,)) for die in hands.all]
     kind_of = {die: sorted(set(kinds)).index(kind) for die, kind in enumerate(kinds, 1)}
     weights = {kind_of[die]: each for die, each in enumerate(race.weights_by_die, 1)}
-    shown, spans, keeps = [Roll((), (), [])], [(0, 0, 0)], list[tuple[int, int]]()
-    throws, chances, first_rolls = {tuple[tuple[int, int], ...](): 0}, [0.0], [1]
+    shown = [Roll((), (), [])]
+    spans = [(0, 0, 0)]
+    keeps = list[tuple[int, int]]()
+    throws = {tuple[tuple[int, int], ...](): 0}
+    chances = [0.0]
+    first_rolls = [1]
     counts = [len(stages.dice(stage)) for stage in range(len(stages.labels))]
     in_hand, shifts = np.zeros((len(counts), race.dice), np.int64), np.zeros(len(counts), np.int64)
     for stage, (hand, _, sets) in enumerate(stages.labels):
@@ -117,7 +121,8 @@ def throw(rolls: RollTable, stage: int, count: int) -> int:
     """Throw each die of a stage, using the draws from `count` on, and return the roll."""
     thrown, held = np.uintp(0), np.uintp(stage)
     for die in range(rolls.counts[held]):
-        kind, drawn = np.uintp(rolls.kinds[held, np.uintp(die)]), share(count + die)
+        kind = np.uintp(rolls.kinds[held, np.uintp(die)])
+        drawn = share(count + die)
         face = int(drawn * rolls.limits.shape[1]) if rolls.is_fair else 0
         while not rolls.is_fair and drawn >= rolls.limits[kind, face]:
             face += 1

@@ -37,7 +37,9 @@ class Sampler:
         self._context = MatchContext(self._race, options)
         if position.pot or position.passed or position.roll or position.sets:
             raise BadInput("A sample starts with an empty pot. Give only score, busts and left.")
-        self._position, self._times, self._seed = position._replace(seat=0, round=0), times, seed
+        self._position = position._replace(seat=0, round=0)
+        self._times = times
+        self._seed = seed
         self._odds = odds_of(self._race, self._position, options)
 
     def figures(self, what: str, hands: list[int] | None) -> Iterator[SampledFigure]:
@@ -60,17 +62,21 @@ class Sampler:
         ]
 
     def _throw(self, hand: int, onward: Integers, size: int, batch: range) -> Integers:
-        totals, stage = np.zeros(size, np.int64), self._race.stages.of(self._race.hands.dice(hand))
+        totals = np.zeros(size, np.int64)
+        stage = self._race.stages.of(self._race.hands.dice(hand))
         numbers = self._seed, batch.start, len(batch)
         self._context.run(throw_many, self._context.rolls, stage, onward, totals, numbers)
         return totals
 
     def _rolls(self, hand: int) -> Iterator[SampledFigure]:
         """Yield the chances and the mean of one roll of a hand."""
-        race, shown, odds = self._race, self._context.shown, self._odds.hands[hand]
+        race = self._race
+        shown = self._context.shown
+        odds = self._odds.hands[hand]
         throw = partial(self._throw, hand, np.zeros(0, np.int64), len(shown))
         thrown = sum(in_parallel(throw, self._batches(hand)), np.zeros(len(shown), int))
-        events, points = Counter[str](), Counter[float]()
+        events = Counter[str]()
+        points = Counter[float]()
         for (_, faces, keeps, _), times in zip(shown, thrown.tolist(), strict=True):
             if times:
                 roll = tuple(sorted(faces))
@@ -91,7 +97,9 @@ class Sampler:
 
     def _until_bust(self, hand: int) -> Iterator[SampledFigure]:
         """Yield the points gathered from a hand, keeping the most points and keeping the best."""
-        race, rolls, odds = self._race, self._context.rolls, self._odds.hands[hand]
+        race = self._race
+        rolls = self._context.rolls
+        odds = self._odds.hands[hand]
         score = self._position.score[0]
         flood_cost = score - referee.after_flood(race.terms, score)
         best = np.array(gathered(race.table, flood_cost // race.unit))
@@ -118,7 +126,8 @@ class Sampler:
 
     def _turn(self) -> SampledFigure:
         """Return the points of a turn that is played for the most of them."""
-        race, options = self._race, self._context.options
+        race = self._race
+        options = self._context.options
         start = RacePosition(self._position.score[:1], self._position.busts[:1], race.hands.all)
         # The target plays no part.
         alone = race.changed(players=1, finish="reach", rounds=0, target=race.unit * 2**50)

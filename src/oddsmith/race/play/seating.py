@@ -37,7 +37,9 @@ class Seating:
     def __init__(
         self, context: MatchContext, players: Sequence[Player], start: RacePosition
     ) -> None:
-        self.context, self.players, self._start = context, players, start
+        self.context = context
+        self.players = players
+        self._start = start
         self._by_dice = cache(self._plain_seats)
         self.reply = NO_TABLE
         """The best reply's table, once an evaluation has found it."""
@@ -59,7 +61,8 @@ class Seating:
         ]
 
     def _read(self, player: Player) -> tuple[int, Thresholds | None]:
-        race, how = self.context.race, player.how
+        race = self.context.race
+        how = player.how
         if isinstance(how, Mapping):
             with blaming(player.name):
                 return choices.THRESHOLDS, thresholds.read_thresholds(how, race.dice)
@@ -95,7 +98,8 @@ class Seating:
         return _KINDS[name], None
 
     def _solves_this(self, solution: Solution) -> bool:
-        race, other = self.context.given, solution.rules
+        race = self.context.given
+        other = solution.rules
         is_same_goal = solution.objective != ("win" if race.players == 1 else "turns")
         is_crowd = max(race.players, len(solution.values)) > 2 and solution.objective == "win"
         return (
@@ -170,7 +174,8 @@ class Seating:
         """Return the strategies for a seat's dice."""
         by_kind = [NO_TABLE] * (choices.MAX_POINTS + 1)
         context = self.context.seated(mover)
-        rolls, shape = context.rolls, (len(self.kinds), len(context.rolls.counts))
+        rolls = context.rolls
+        shape = (len(self.kinds), len(context.rolls.counts))
         bank_at, take_at = np.full(shape, NEVER), np.full(shape, NEVER)
         usual = np.tile(rolls.spans[:, FIRST_KEEP], (len(self.kinds), 1))
         for seat, given in enumerate(self._thresholds):

@@ -38,14 +38,21 @@ class Slots(NamedTuple):
 
 def slots_of(rolls: RollTable, table: TurnTable) -> Slots:
     """Return the slots of the stages that these rolls are of."""
-    rows, options = list[tuple[int, int, int]](), list[int]()
-    firsts, first_options, first_outcomes = [0], [0, 0], [0]
-    choices, first_choices, chances = list[int](), [0], list[float]()
+    rows = list[tuple[int, int, int]]()
+    options = list[int]()
+    firsts = [0]
+    first_options = [0, 0]
+    first_outcomes = [0]
+    choices = list[int]()
+    first_choices = [0]
+    chances = list[float]()
     outcomes = np.full(len(rolls.spans), -1)
-    keeps, spans = list(map(tuple, rolls.keeps.tolist())), rolls.spans.tolist()
+    keeps = list(map(tuple, rolls.keeps.tolist()))
+    spans = rolls.spans.tolist()
     for stage in range(len(rolls.counts)):
         rows += [(0, stage, stage)] * MOVES
-        slots, alike = dict[tuple[int, int], int](), defaultdict[tuple[int, ...], list[int]](list)
+        slots = dict[tuple[int, int], int]()
+        alike = defaultdict[tuple[int, ...], list[int]](list)
         for roll in range(*rolls.first_rolls[stage : stage + 2]):
             first, end, _ = spans[roll]
             for keep in keeps[first:end]:

@@ -45,7 +45,8 @@ class PolicyTable(NamedTuple):
 
 def strides_of(terms: Terms | None = None, players: int = 0) -> Integers:
     """Return the strides of keys that count some players' busts, then scores, or else by `PLAN`."""
-    strides, powers = np.zeros(VIEW, np.int64), np.arange(players)[::-1]
+    strides = np.zeros(VIEW, np.int64)
+    powers = np.arange(players)[::-1]
     strides[PLAN] = terms is None
     if terms:
         strides[SCORES : SCORES + players] = terms.target**powers
@@ -64,7 +65,8 @@ NO_TABLE = PolicyTable(np.zeros(1, np.uint32), np.zeros((1, 2), np.int64), 0 * s
 
 def with_table(seats: Seats, kind: int, table: PolicyTable) -> Seats:
     """Return strategies with the table of one kind put in."""
-    strides, bank_steps = seats.strides.copy(), seats.bank_steps.copy()
+    strides = seats.strides.copy()
+    bank_steps = seats.bank_steps.copy()
     strides[kind], bank_steps[kind] = table.strides, table.bank_step
     return seats._replace(
         worths=(*seats.worths[:kind], table.worths, *seats.worths[kind + 1 :]),
@@ -89,7 +91,8 @@ def optimal(race: PlayableRace, options: Options) -> PolicyTable:
 
 
 def _fewest_turns(race: PlayableRace, options: Options) -> PolicyTable:
-    terms, tables = race.terms.in_units(race.unit), Turns(race, options).tables()
+    terms = race.terms.in_units(race.unit)
+    tables = Turns(race, options).tables()
     rolls, places = tables["rolls"], tables["places"]
     starts = np.append(rolls[0, places[:-1], -1], np.zeros(len(rolls[0])))
     turns = [
@@ -108,8 +111,11 @@ class OnDemand:
     scale = 1.0
 
     def __init__(self, players: int, plain_score: int | None) -> None:
-        self._players, self._plain_score = players, plain_score
-        self._known, self._size, self._lock = dict[tuple[int, ...], PolicyTable](), 0, Lock()
+        self._players = players
+        self._plain_score = plain_score
+        self._known = dict[tuple[int, ...], PolicyTable]()
+        self._size = 0
+        self._lock = Lock()
 
     def standings(self, views: Integers) -> Integers:
         """Return some players' busts and scores, with those that play alike made the same."""
@@ -126,12 +132,14 @@ class OnDemand:
 
     def at(self, views: Integers) -> PolicyTable:
         """Return a table for views of one turn of the game, whose keys are their numbers."""
-        turn, standings = self._turn(views[0]), self.standings(views)
+        turn = self._turn(views[0])
+        standings = self.standings(views)
         firsts, which = distinct(standings)
         keys = [(turn, *standing) for standing in standings[firsts].tolist()]
         with self._lock:
             if self._size > _MOST_KEPT:
-                self._known, self._size = {}, 0
+                self._known = {}
+                self._size = 0
             new = [key for key in keys if key not in self._known]
             for first in range(0, len(new), _SOLVED_TOGETHER):
                 some = new[first : first + _SOLVED_TOGETHER]
@@ -148,7 +156,8 @@ class PointsTurns(OnDemand):
     def __init__(self, race: PlayableRace, options: Options) -> None:
         race = race.changed(player={})
         self._terms = terms = race.terms.in_units(race.unit)
-        self._points, self._progress = Points(race, options._replace(cache=False)), options.progress
+        self._points = Points(race, options._replace(cache=False))
+        self._progress = options.progress
         self._stages = race.stages_for_points
         # From this score on, a turn costs and allows the same at every score.
         plain_score = max(terms.zero + 1, terms.floor + terms.penalty)
@@ -163,7 +172,8 @@ class PointsTurns(OnDemand):
 
     def to_target(self) -> PolicyTable:
         """Return the table for every score and busts, which banks on reaching the target."""
-        terms, turns = self._terms, list[Floats]()
+        terms = self._terms
+        turns = list[Floats]()
         for busts, score in product(range(terms.streak), range(terms.target)):
             share = len(turns) / (terms.streak * terms.target)
             self._progress("Finding the most points a turn", share)
@@ -183,7 +193,9 @@ class BestTurns(OnDemand):
         scale: float,
     ) -> None:
         super().__init__(race.players, plain_score)
-        self._solved, self._pots, self.scale = solved, pots, scale
+        self._solved = solved
+        self._pots = pots
+        self.scale = scale
         self._bank_step = int(race.players > 1 and referee.has_piggyback(race.terms))
 
     def _turn(self, view: Integers) -> int:
@@ -192,12 +204,14 @@ class BestTurns(OnDemand):
     def _solve(self, turn: int, standings: Integers) -> list[PolicyTable]:
         busts, scores = np.hsplit(standings, 2)
         rolls, banks = self._solved.turns(turn, scores, busts, self._pots)
-        rolls, banks = rolls[..., LOW] + rolls[..., HIGH], banks[..., LOW] + banks[..., HIGH]
+        rolls = rolls[..., LOW] + rolls[..., HIGH]
+        banks = banks[..., LOW] + banks[..., HIGH]
         if not self._bank_step:
             banks = banks.max(axis=-1, keepdims=True)
         worths = np.concatenate([rolls, banks], axis=-1).reshape(len(standings), -1)
         whole = ((worths / (2 * self.scale)).clip(0, 1) * RESOLUTION + 0.5).astype(np.uint32)
-        turns, strides = np.array([[0, self._pots - 1]]), strides_of()
+        turns = np.array([[0, self._pots - 1]])
+        strides = strides_of()
         return [PolicyTable(each, turns, strides, self._bank_step) for each in whole]
 
 
@@ -211,7 +225,8 @@ def joined(tables: list[PolicyTable]) -> PolicyTable:
 
 def _packed(turns: list[Floats], strides: Integers) -> PolicyTable:
     worths = np.concatenate(turns)
-    least, scale = worths.min(), float(np.ptp(worths)) or 1.0
+    least = worths.min()
+    scale = float(np.ptp(worths)) or 1.0
     pots = np.array(list(map(len, turns)))
     index = np.column_stack([(np.cumsum(pots) - pots) * worths.shape[1], pots - 1])
     whole = np.rint((worths.ravel() - least) / scale * RESOLUTION).astype(np.uint32)

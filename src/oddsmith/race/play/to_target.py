@@ -19,7 +19,8 @@ from oddsmith.turn.until_bust import gathered
 
 def positions_to_target(context: MatchContext) -> float:
     """Return about how many positions all the seats have."""
-    terms, tables = context.terms, context.rules.tables
+    terms = context.terms
+    tables = context.rules.tables
     pots = max(terms.target / 2, terms.min_bank) + 200 * terms.final_round
     stages = sum(len(table.stages) for table in tables)
     return float(terms.target * terms.streak) ** len(tables) * pots * stages
@@ -52,7 +53,8 @@ class ToTarget(Layout):
         return layers
 
     def steps(self) -> Iterator[Integers]:
-        players, first = self.players, self.layers[0]
+        players = self.players
+        first = self.layers[0]
         scores = first.scores[: len(self._scores) ** players]
         scores = scores[np.argsort(-scores.sum(axis=1), kind="stable")]
         members = []
@@ -65,8 +67,13 @@ class ToTarget(Layout):
 
     def _place_offers(self) -> tuple[Integers, int]:
         """An offer is read as many steps later as its pot, so each pot has a ring of steps."""
-        target, counts, players = self._terms.target, self._terms.streak, self.players
-        sums, pots, rows, size = np.arange(players * target)[:, None], np.arange(target), [], 0
+        target = self._terms.target
+        counts = self._terms.streak
+        players = self.players
+        sums = np.arange(players * target)[:, None]
+        pots = np.arange(target)
+        rows = []
+        size = 0
         sizes = [target] * (players - 1) + [counts] * (players - 1)
         others = target ** (players - 2) * counts ** (players - 1)  # standings for a banker's score
         for seat, layer in enumerate(self.layers):
@@ -82,7 +89,8 @@ class ToTarget(Layout):
         return np.concatenate(rows), size
 
     def first_values(self, hero: int) -> Floats:
-        table, values = self._context.race.table, []
+        table = self._context.race.table
+        values = []
         turns_alone = self._terms.target / gathered(table)[table.start]
         for seat, layer in enumerate(self.layers):
             shares = layer.scores / self._terms.target
@@ -93,9 +101,12 @@ class ToTarget(Layout):
 
     def _last_pots(self, layer: Standings) -> Integers:
         """Return for each of a seat's turns a pot that can stand for all the larger ones."""
-        terms, seat, seats = self._terms, layer.turn, self._seating.without_tables(layer.turn)
+        terms = self._terms
+        seat = layer.turn
+        seats = self._seating.without_tables(layer.turn)
         goals = np.array([referee.pot_to_go_out(terms, score) for score in range(terms.target)])
-        kind, goals = seats.kinds[seat], goals[layer.scores[:, 0]]
+        kind = seats.kinds[seat]
+        goals = goals[layer.scores[:, 0]]
         if terms.exact_finish:
             return np.asarray(goals)
         has_forced_rolls = self._context.seated(seat).race.table.has_forced_rolls
@@ -108,7 +119,8 @@ class ToTarget(Layout):
             steady = np.maximum(goals, _largest(seats.cards.amounts[seat, card.TAKE], NEVER))
         if not referee.wins_at_once(terms, seat, self.players):
             taken_from, is_taken = self._always_taken(seats, layer)
-            steady, is_steady = np.maximum(steady, taken_from), is_steady & is_taken
+            steady = np.maximum(steady, taken_from)
+            is_steady = is_steady & is_taken
         if np.all(is_steady):
             return np.asarray(steady)
         # A table's pots are all ranked, so they stop once both factors of `NEGLECTED` are small.
@@ -118,15 +130,21 @@ class ToTarget(Layout):
 
     def _card_settles(self, seats: Seats, layer: Standings) -> Integers:
         """Return for each of a card's turns the pot from which its moves change no more."""
-        cards, seat, (mine, *others) = seats.cards, layer.turn, layer.scores.T
+        cards = seats.cards
+        seat = layer.turn
+        (mine, *others) = layer.scores.T
         behind = np.max(others, axis=0) - mine if others else 0 * mine
         lead = _largest(cards.amounts[seat, card.OUT], NEVER)
         return np.asarray(np.maximum((behind + lead) * (lead > 0), cards.small_pots[seat]))
 
     def _always_taken(self, seats: Seats, layer: Standings) -> tuple[Integers, Integers]:
         """Return from which pots on the opponent piggybacks on every bank, and whether they do."""
-        terms, seat, (mine, theirs) = self._terms, layer.turn, layer.scores.T
-        scores, other, pots = range(terms.target), 1 - seat, [np.zeros_like(mine)]
+        terms = self._terms
+        seat = layer.turn
+        (mine, theirs) = layer.scores.T
+        scores = range(terms.target)
+        other = 1 - seat
+        pots = [np.zeros_like(mine)]
         is_taken = np.array([referee.may_piggyback(terms, score) for score in scores])[theirs]
         if not is_taken.any():
             return pots[0], is_taken

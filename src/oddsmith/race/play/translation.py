@@ -38,7 +38,9 @@ class Translator:
     }
 
     def __init__(self, race: PlayableRace, terms: Terms) -> None:
-        self.race, self._terms, self._unit = race, terms, race.unit
+        self.race = race
+        self._terms = terms
+        self._unit = race.unit
         self.rolls, self.shown = self._roll_table()
 
     def _roll_table(self) -> tuple[RollTable, list[Roll]]:
@@ -46,7 +48,8 @@ class Translator:
 
     def view(self, position: RacePosition) -> Integers:
         """Return the view of a position's scores and busts."""
-        view, players = np.zeros(VIEW, np.int64), len(position.score)
+        view = np.zeros(VIEW, np.int64)
+        players = len(position.score)
         view[SCORES:][:players] = np.array(position.score) // self._unit + self._terms.zero
         view[BUSTS:][:players] = position.busts
         view[SEAT] = position.seat
@@ -60,13 +63,15 @@ class Translator:
 
     def _asking(self, seats: Seats, position: RacePosition) -> Asking:
         """Return the first arguments of the kernels by which the mover chooses."""
-        view, seat = self.view(position), position.seat
+        view = self.view(position)
+        seat = position.seat
         turn = choices.turn_of(self._terms, seats, seat, seats.kinds[seat], view)
         return self._terms, self.rolls, seats, turn, view
 
     def choice(self, seats: Seats, position: RacePosition) -> RaceMove:
         """Return the mover's move after a roll or an offer, by its kernels in plain Python."""
-        race, asking = self.race, self._asking(seats, position)
+        race = self.race
+        asking = self._asking(seats, position)
         if position.passed:
             offer = position.passed // self._unit, race.stage_of(position)
             return PIGGYBACK if choices.takes(*asking, *offer) else FRESH
@@ -77,7 +82,8 @@ class Translator:
             (move.action, move.keep, race.stage_of(race.kept(position, move))): move
             for move in reversed(race.moves(position))
         }
-        made, after = self.move(roll, chosen), self.rolls.keeps[chosen >> 1, STAGE]
+        made = self.move(roll, chosen)
+        after = self.rolls.keeps[chosen >> 1, STAGE]
         stage = race.stages.of(race.stages.dice(after), race.stages.labels[after].sets)
         return by_effect[made.action, made.keep, stage]
 
@@ -105,7 +111,8 @@ class Translator:
 
     def answer(self, player: Player, view: TrackedPosition) -> int:
         """Return a function's move as kernels take it, having read all that it depends on."""
-        race, question = self.race, self._question(view)
+        race = self.race
+        question = self._question(view)
         move = self._consult(player, question, view)
         words = move_in_numbers(race.faces, move).lower() if isinstance(move, str) else None
         if race.piggyback != "off" and question.passed:

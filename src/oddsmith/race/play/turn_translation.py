@@ -42,7 +42,8 @@ class TurnTranslator(Translator):
         turn = self.race.turn
         sides = max(map(len, turn.ways))
         require_memory(12 * len(turn.ways) * sides, "Throw fewer dice in one move.")
-        limits, chances = np.ones((len(turn.ways), sides)), [0.0]
+        limits = np.ones((len(turn.ways), sides))
+        chances = [0.0]
         self._results = [(0, -BUSTED)]
         """By roll, what it gains and where it leads."""
         for stage, ways in enumerate(turn.ways):
@@ -58,7 +59,8 @@ class TurnTranslator(Translator):
         """By decision, a roll of no stage that leads there, for asking a strategy."""
         self._results += [(0, decision) for decision in turn.options]
 
-        keeps, spans = list[tuple[int, int]](), dict[Result, tuple[int, int, int]]()
+        keeps = list[tuple[int, int]]()
+        spans = dict[Result, tuple[int, int, int]]()
         for gained, after in dict.fromkeys(self._results):
             first = len(keeps)
             for place in self.places(after) if after >= 0 else ():
@@ -85,7 +87,8 @@ class TurnTranslator(Translator):
 
         A bank that shares the stage of another move is not a keep of its own.
         """
-        options, stages = self.race.turn.options[decision], self.race.table.stages
+        options = self.race.turn.options[decision]
+        stages = self.race.table.stages
         return sorted(
             (
                 n
@@ -112,7 +115,8 @@ class TurnTranslator(Translator):
         return self.move(roll, chosen)
 
     def move(self, roll: int, number: int) -> RaceMove:
-        turn, (_, decision) = self.race.turn, self._results[roll]
+        turn = self.race.turn
+        (_, decision) = self._results[roll]
         options = turn.options[decision]
         place = self.places(decision)[number // 2 - self.rolls.spans.item(roll, FIRST_KEEP)]
         if options[place].banks and not number & 1:
@@ -123,7 +127,8 @@ class TurnTranslator(Translator):
 
     def _number(self, roll: int, move: RaceMove) -> int:
         _, decision = self._results[roll]
-        options, keep = self.race.turn.options[decision], 0
+        options = self.race.turn.options[decision]
+        keep = 0
         if isinstance(move, TurnMove):
             keep = [options[place][:2] for place in self.places(decision)].index(move.option[:2])
         keep += self.rolls.spans.item(roll, FIRST_KEEP)
@@ -131,7 +136,8 @@ class TurnTranslator(Translator):
 
     def answer(self, player: Player, view: TrackedPosition) -> int:
         question = self._question(view)
-        legal, roll = question.moves, view[choices.ROLL]
+        legal = question.moves
+        roll = view[choices.ROLL]
         move = legal[0] if len(legal) == 1 else self._legal_move(player, question, view)
         return choices.SAYS_MOVE + self._number(roll, move)
 
@@ -158,7 +164,8 @@ class TurnTranslator(Translator):
 
     def _played(self, pot: int, stage: int, roll: int, move: int) -> dict[str, object]:
         """Return a decision's pot, fields and move, or how the turn ended with no decision."""
-        turn, (gained, decision) = self.race.turn, self._results[roll]
+        turn = self.race.turn
+        (gained, decision) = self._results[roll]
         if move == choices.BUST:
             return {"pot": pot, "position": "", "move": ENDINGS[self.rolls.spans[roll, ENDING]]}
         fields = turn.schema.describe(turn.position(decision)) if turn.game.fields else ""
@@ -170,7 +177,8 @@ class TurnQuestion(RaceQuestion):
 
     def __init__(self, race: TurnRules, results: list[Result], view: Sequence[int]) -> None:
         super().__init__(race, view)
-        self._results, self._turn = results, race.turn
+        self._results = results
+        self._turn = race.turn
 
     @cached_property
     def _result(self) -> Result:

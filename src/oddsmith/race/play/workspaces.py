@@ -52,11 +52,9 @@ def workspace_for(
     context: MatchContext, graph: LinkedTurns, replier: int, threads: int
 ) -> BlockArrays:
     """Return the arrays of one of so many threads."""
-    players, pots, slots = (
-        len(graph.stages),
-        int(graph.turns["top"].max()) + 1,
-        graph.tables.shape[1],
-    )
+    players = len(graph.stages)
+    pots = int(graph.turns["top"].max()) + 1
+    slots = graph.tables.shape[1]
     entries = pots * int(graph.stages.max())
     require_memory(8 * WIDTH * entries * (4 * players + 5) * threads, MEND)
     stakes, values = aligned(players, STAKES, *CARRYING), aligned(players, 3, entries * WIDTH)

@@ -45,13 +45,15 @@ class Policies:
     def __init__(self, seating: Seating, frees_optimal: bool) -> None:
         """If it `frees_optimal`, the best play's table is given up once its policy is written."""
         self._frees_optimal = frees_optimal
-        self._seating, self._terms = seating, seating.context.terms
+        self._seating = seating
+        self._terms = seating.context.terms
         self.changes = np.zeros(0, CHANGE)
         self._room = 1 << 16  # for the changes of a batch
 
     def game(self, seat: int, with_tables: bool = False) -> SeatedRace:
         """Return what kernels need to ask a seat. Some need tables, but for a last turn."""
-        context, seating = self._seating.context.seated(seat), self._seating
+        context = self._seating.context.seated(seat)
+        seating = self._seating
         seats = seating.seats(seat=seat) if with_tables else seating.without_tables(seat)
         return SeatedRace(self._terms, context.rolls, seats, context.slots)
 
@@ -66,7 +68,9 @@ class Policies:
 
     def write(self, layer: Standings) -> None:
         """Give a layer's turns their policies and tops. A best reply has none until it is found."""
-        seating, seat, turns = self._seating, layer.turn % layer.players, layer.turns
+        seating = self._seating
+        seat = layer.turn % layer.players
+        turns = layer.turns
         if seating.kinds[seat] == choices.BEST_REPLY and seating.reply is NO_TABLE:
             turns["top"] = turns["last_pot"] + self._terms.exact_finish
             return
@@ -88,7 +92,8 @@ class Policies:
 
     def _groupings(self, layer: Standings, seat: int) -> Iterator[tuple[Integers, set[int]]]:
         """Yield ever finer ways to tell turns apart, each with what a function must not read."""
-        terms, kind = self._terms, self._seating.kinds[seat]
+        terms = self._terms
+        kind = self._seating.kinds[seat]
         is_closing = layer.players > 1 and layer.turn + 1 == terms.rounds * layer.players
         own = np.column_stack([layer.busts[:, 0], layer.scores[:, 0]])
         by_lead = terms.rounds > 0 and goes_by_lead(self._seating)
@@ -107,9 +112,11 @@ class Policies:
 
     def _seen_by_card(self, layer: Standings, seat: int) -> Integers:
         """Return for each turn all that a card makes of the other scores."""
-        cards, views = self.game(seat).seats.cards, layer.views(np.arange(len(layer.turns)), False)
+        cards = self.game(seat).seats.cards
+        views = layer.views(np.arange(len(layer.turns)), False)
         measures = measures_of(self._terms, views, layer.players)
-        rows, theirs = np.zeros((len(card.GRIDS), len(views)), np.int64), measures[:, card.THEIRS]
+        rows = np.zeros((len(card.GRIDS), len(views)), np.int64)
+        theirs = measures[:, card.THEIRS]
         for grid, situations in enumerate(cards.situations[seat]):
             for row, (least, above) in reversed(list(enumerate(situations.transpose(0, 2, 1)))):
                 rows[grid, ((least <= measures) & (measures < above)).all(axis=1)] = row
@@ -119,7 +126,8 @@ class Policies:
         return np.column_stack([*rows, np.maximum(theirs, harmless[rows[card.OUT]])])
 
     def _require_few_questions(self, layer: Standings, seat: int) -> None:
-        player, count = self._seating.players[seat], self.game(seat).rolls.first_rolls[-1]
+        player = self._seating.players[seat]
+        count = self.game(seat).rolls.first_rolls[-1]
         layers = max(self._terms.rounds - layer.turn // layer.players, 1)
         asked = float(layer.turns["top"].sum(dtype=np.int64) + len(layer.turns)) * count * layers
         # A solution of other rules reads the whole position, so no answer serves twice.
@@ -155,10 +163,8 @@ class Policies:
         self, game: SeatedRace, layer: Standings, rows: Integers, jobs: Integers, batch: Integers
     ) -> NDArray[Any]:
         """Fill in some jobs, and return their changes."""
-        views, jobs = (
-            layer.views(rows[batch], self._terms.rounds > 0),
-            jobs[batch[0] : batch[-1] + 1],
-        )
+        views = layer.views(rows[batch], self._terms.rounds > 0)
+        jobs = jobs[batch[0] : batch[-1] + 1]
         game = game._replace(seats=self._seating.tables_in_turn(game.seats, views))
         while True:
             writer = writer_for(game.slots, int(jobs[:, LAST_POT].max()), self._room)

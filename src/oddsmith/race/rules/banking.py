@@ -33,7 +33,8 @@ def why_not(race: PlayableRace, score: int, pot: int, left: int) -> str:
 def banks_left_out(race: PlayableRace, position: RacePosition) -> list[str]:
     """Return a sentence for each reason that takes a bank out of a position's moves."""
     race = race.seated(position.seat)
-    moves, score = race.moves(position), position.score[0]
+    moves = race.moves(position)
+    score = position.score[0]
     if isinstance(race, TurnRules):
         return [
             f"'{move}' is not offered: {why_not(race, score, position.pot + move.points, 0)}."

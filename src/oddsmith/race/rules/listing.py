@@ -27,10 +27,12 @@ def turns_with(
     rules: RaceRules, unit: int, fields: Given, scores: Iterable[tuple[int, ...]], top: int
 ) -> Iterator[ListedTurn]:
     """Yield by turn the positions that have some fields. Pots go as far as the score `top`."""
-    given, scores = by_plain_name(fields), iter(scores)
+    given = by_plain_name(fields)
+    scores = iter(scores)
     first = next(scores)
     examples = _example_by_seat(rules, unit, given, first)
-    example, streak = examples[0], rules.streak_in_force
+    example = examples[0]
+    streak = rules.streak_in_force
     rounds = [example.round] if "round" in given else range(rules.rounds or 1)
     counts = list(product(range(streak.busts or 1), repeat=len(example.score)))
     has_pot = "pot" in given or "passed" in given

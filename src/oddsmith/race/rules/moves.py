@@ -57,7 +57,10 @@ class RaceMove(str):
         words = f"keep {written(names, keep)}{which}, {action}" if keep else action
         move = super().__new__(cls, words)
         move.names = names
-        move.action, move.keep, move.points, move.dice = action, keep, points, dice
+        move.action = action
+        move.keep = keep
+        move.points = points
+        move.dice = dice
         return move
 
     def __getnewargs__(self) -> tuple[str, Dice, int, Numbers, Names]:  # type: ignore[override]
@@ -223,7 +226,8 @@ class PlayableRace(RaceRules, ABC):
 
     def words(self, position: RacePosition) -> str:
         """Return a position's fields in words."""
-        parts, are_alike = [position.standing()], self.seated(position.seat).hands.are_alike
+        parts = [position.standing()]
+        are_alike = self.seated(position.seat).hands.are_alike
         dice = dice_count(position.left) if are_alike else which_dice(position.hand)
         if position.passed:
             parts.append(f"{position.passed:,} passed on with {dice}")
@@ -250,7 +254,9 @@ class PlayableRace(RaceRules, ABC):
 
     def moves(self, position: RacePosition) -> list[RaceMove]:
         """Return the legal moves: banking or fresh dice first, then more points, then more dice."""
-        terms, score, pot = self.terms, position.score[0], position.pot
+        terms = self.terms
+        score = position.score[0]
+        pot = position.pot
         own = self.seated(position.seat)
         if position.passed:
             may_take = position.passed <= referee.most_passed(terms, score)
@@ -339,7 +345,8 @@ class PlayableRace(RaceRules, ABC):
 
     def kept(self, position: RacePosition, move: RaceMove) -> RacePosition:
         """Return the position once a move's dice are kept, and before it banks or rolls on."""
-        pot, hand = position.pot + position.passed + move.points, self.hand_after(position, move)
+        pot = position.pot + position.passed + move.points
+        hand = self.hand_after(position, move)
         is_hot = len(hand) == self.dice
         sets = () if is_hot else self.scorer.sets_after(position.sets, move.keep)
         return position._replace(
@@ -353,7 +360,8 @@ class PlayableRace(RaceRules, ABC):
 
     def hand_after(self, position: RacePosition, move: RaceMove) -> Numbers:
         """Return the dice that a move leaves in hand."""
-        hands, hand = self.seated(position.seat).hands, position.hand
+        hands = self.seated(position.seat).hands
+        hand = position.hand
         if not move.keep:
             return hand
         return hands.left(hand, move.dice or hands.takings(hand, position.roll, move.keep)[0])
@@ -365,10 +373,12 @@ class PlayableRace(RaceRules, ABC):
 
     def next_turn(self, position: RacePosition, score: int, busts: int) -> RacePosition:
         """Return the next player's position, once the mover is left with a score and busts."""
-        scores, counts = (*position.score[1:], score), (*position.busts[1:], busts)
+        scores = (*position.score[1:], score)
+        counts = (*position.busts[1:], busts)
         round_, seat = divmod(position.turn + 1, len(scores)) if self.has_seats else (0, 0)
         if len(scores) == 1:  # a lone player keeps their seat, and so their dice
-            round_, seat = position.round + 1, position.seat
+            round_ = position.round + 1
+            seat = position.seat
         round_ = round_ if self.rounds else 0
         return RacePosition(scores, counts, self.hands.all, seat=seat, round=round_)
 

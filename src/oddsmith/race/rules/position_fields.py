@@ -201,7 +201,8 @@ def require_pot(rules: RaceRules, fields: Given, position: RacePosition) -> None
 
 
 def _read_busts(rules: RaceRules, value: object, players: int, has_score: bool) -> tuple[int, ...]:
-    busts, most = typed.numbers("busts", typed.with_commas(value)), rules.streak_in_force.busts
+    busts = typed.numbers("busts", typed.with_commas(value))
+    most = rules.streak_in_force.busts
     if any(busts) and not most:
         raise BadInput(
             "These rules do not count busts. Leave busts out, "
@@ -220,7 +221,8 @@ def _read_busts(rules: RaceRules, value: object, players: int, has_score: bool) 
 
 def _read_hand(hands: Hands, given: Given, rolled: int, is_under_way: bool) -> Numbers:
     """Return the dice in hand, on which `hand`, `left` and the length of `roll` must agree."""
-    dice, counts = len(hands.all), {"roll": rolled} if rolled else {}
+    dice = len(hands.all)
+    counts = {"roll": rolled} if rolled else {}
     if "left" in given:
         counts["left"] = typed.number("left", given["left"]) or dice
     hand = typed.numbers("hand", given["hand"]) if "hand" in given else ()

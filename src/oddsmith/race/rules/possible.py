@@ -18,7 +18,8 @@ _LEASTS = "an opening or a min_bank"
 
 def _rolls_holding(rules: RaceRules, key: str) -> Iterator[Dice]:
     """Yield the rolls, of any hand, that hold the dice of a `[points]` key and would score them."""
-    worth, seats = rules.points.get(key, 1), rules.every_seat
+    worth = rules.points.get(key, 1)
+    seats = rules.every_seat
     for first, dice in keys.ways_to_show(key, rules.possible_faces, rules.wild):
         if worth if isinstance(worth, int) else worth[first - 1]:
             for more in range(rules.dice - len(dice) + 1):
@@ -29,7 +30,8 @@ def _rolls_holding(rules: RaceRules, key: str) -> Iterator[Dice]:
 
 def why_never_rolled(rules: RaceRules, key: str) -> str | None:
     """Return why the dice cannot show a key, as the end of a sentence, or None if they can."""
-    key, seats = key.rstrip("+"), rules.every_seat
+    key = key.rstrip("+")
+    seats = rules.every_seat
     if len(key) > rules.dice:
         return f"needs {len(key)} dice, and this game has {dice_count(rules.dice)}"
     if key.isalpha() and len(set(key)) > rules.sides:

@@ -94,7 +94,8 @@ def read(game: str | Path | RaceRules, changes: Mapping[str, object]) -> RaceRul
 
 def from_settings(settings: Mapping[str, object], name: str = "House rules") -> RaceRules:
     """Return the rules that some settings give. They open no file: `extends` names a built-in."""
-    draft, rest = _Draft(), dict(settings)
+    draft = _Draft()
+    rest = dict(settings)
     for key in [key for key in rest if typed.plain(key) == "extends"]:
         base = built_in_named(typed.line("extends", rest.pop(key)))
         if not base:
@@ -111,7 +112,9 @@ class _Draft:
     """Rules being gathered, each file or set of changes laid over those before."""
 
     def __init__(self) -> None:
-        self.origin, self._dice_origin, self._steps = "", "", 0
+        self.origin = ""
+        self._dice_origin = ""
+        self._steps = 0
         self._values: dict[str, _Entry] = {}
         self._tables: dict[str, dict[str, _Entry]] = {table: {} for table in _TABLES}
 

@@ -33,7 +33,8 @@ class TurnMove(RaceMove):
 
     def __new__(cls, made: GameMove, option: MoveEffect) -> Self:
         move = str.__new__(cls, made)
-        move.made, move.option = made, option
+        move.made = made
+        move.option = option
         move.action, move.points = BANK if option.banks else ROLL, option.points
         move.keep = move.dice = move.names = ()
         return move
@@ -158,7 +159,8 @@ class TurnRules(PlayableRace):
 
     def moves(self, position: RacePosition) -> list[RaceMove]:
         """Return the legal moves: those that bank, and then the others as they are written."""
-        score, pot = position.score[0], position.pot
+        score = position.score[0]
+        pot = position.pot
         legal = [
             move
             for move in self.written_moves(position)

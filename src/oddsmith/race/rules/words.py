@@ -277,7 +277,8 @@ def alike(count: int, face: int, names: Names) -> str:
 
 def losing_dice(key: str, names: Names) -> str:
     """Return a `[lose]` key in words."""
-    count, face = keys.size(key), int(key[0])
+    count = keys.size(key)
+    face = int(key[0])
     if key.endswith("+"):
         return f"{_COUNTS[count]} or more {_plural(face, names)}"
     return f"exactly {alike(count, face, names)}"

@@ -38,9 +38,14 @@ class RaceGame(Game):
         banked where it may be. `hopeless` is a pot that nobody is taken to overtake.
         """
         super().__init__()
-        self.terms, self.cut, self.hopeless = terms, cut, hopeless
-        offsets, stages = dict[TurnTable, int](), list[Stage]()
-        self.keeps, self.passes, self.banks_large_pots = [], [], []
+        self.terms = terms
+        self.cut = cut
+        self.hopeless = hopeless
+        offsets = dict[TurnTable, int]()
+        stages = list[Stage]()
+        self.keeps = []
+        self.passes = []
+        self.banks_large_pots = []
         for table in dict.fromkeys(tables):
             offsets[table] = offset = len(stages)
             stages += table.stages
@@ -68,7 +73,9 @@ class RaceGame(Game):
                 self.terms, self.score[0], self.busts[0], self.rolled == _FLOOD
             )
             self.busts[0] = busts
-            self.rolled, self.pot, self.stage = 0, 0, 0
+            self.rolled = 0
+            self.pot = 0
+            self.stage = 0
             self.finish_turn(left_with)
 
     def choices(self) -> list[Choice]:
@@ -89,7 +96,8 @@ class RaceGame(Game):
 
     @move(choice=lambda g: g.choices())
     def keep(self, choice: Choice) -> None:
-        self.rolled, self.stage = 0, choice.stage
+        self.rolled = 0
+        self.stage = choice.stage
         self.add(choice.points)
 
     @move(when=lambda g: not g.rolled and g.may_bank())
@@ -192,7 +200,8 @@ class Duel(Contest):
     @move(when=lambda g: g.is_open() and g.may_roll())
     def roll(self) -> None:
         if self.is_last and self.is_offered:
-            self.need, self.pot = max(self.need - self.pot, 0), 0
+            self.need = max(self.need - self.pot, 0)
+            self.pot = 0
         self.is_offered = False
         self.then(self.throw_dice)
 

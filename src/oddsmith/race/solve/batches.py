@@ -46,14 +46,17 @@ class RowBatcher:
     def __init__(
         self, optimum: RaceOptimum, race: PlayableRace, rolling: Valuer, banking: Valuer
     ) -> None:
-        self._optimum, self._race = optimum, race
+        self._optimum = optimum
+        self._race = race
         self._valuers = {_ROLLS: rolling, _BANKS: banking}
         self._effect = cache(self._effect_of)  # which is the same at every score
 
     def batches(self, turns: Iterable[ListedTurn]) -> Iterator[RowBatch]:
         """Yield the rows of each turn."""
         for _, same_score in groupby(turns, lambda turn: turn.standing.score[0]):
-            layouts, waiting, rows = dict[int, _Layout](), list[RacePosition](), 0
+            layouts = dict[int, _Layout]()
+            waiting = list[RacePosition]()
+            rows = 0
             for standing, positions in same_score:
                 if standing.seat not in layouts:
                     layouts[standing.seat] = self._layout(list(positions))
@@ -62,7 +65,8 @@ class RowBatcher:
                     rows += count
                 if rows >= _ROWS:
                     yield from self._in_order(waiting, layouts)
-                    waiting, rows = [], 0
+                    waiting = []
+                    rows = 0
             yield from self._in_order(waiting, layouts)
 
     def _layout(self, positions: list[RacePosition]) -> _Layout:
@@ -86,7 +90,8 @@ class RowBatcher:
         if move.action != BANK:
             after = race.play(position, move)
             return _ROLLS, after.pot // race.unit, race.stage_of(after)
-        kept, stages = race.kept(position, move), race.seated(position.seat).table.stages
+        kept = race.kept(position, move)
+        stages = race.seated(position.seat).table.stages
         passed = stages[race.stage_of(kept)].passes if race.piggyback != "off" else 0
         return _BANKS, kept.pot // race.unit, passed
 
@@ -126,7 +131,8 @@ def _clearly_best(low: Floats, high: Floats) -> tuple[Integers, Floats, Floats]:
 
     The value is NaN unless each move is clearly worse than the best, or has the very same bounds.
     """
-    best_low, best_high = low.max(axis=1, keepdims=True), high.max(axis=1, keepdims=True)
+    best_low = low.max(axis=1, keepdims=True)
+    best_high = high.max(axis=1, keepdims=True)
     is_best = (low == best_low) & (high == best_high)
     errors = (high - low).max(axis=1) / 2
     is_clear = (is_best | (high + _CLEARLY < best_low)).all(axis=1) & (errors <= MEANINGLESS)

@@ -45,7 +45,9 @@ class DuelReader:
     def __init__(
         self, terms: Terms, turns: TurnTables, replay: Callable[[DuelTurn], Floats]
     ) -> None:
-        self._terms, self._turns, self._replay = terms, turns, replay
+        self._terms = terms
+        self._turns = turns
+        self._replay = replay
         scores = range(terms.target)
         self._may_piggyback = np.array([referee.may_piggyback(terms, each) for each in scores])
         self._most_passed = np.array([referee.most_passed(terms, each) for each in scores])
@@ -67,7 +69,8 @@ class DuelReader:
 
     def reply(self, tables: Tables, turn: DuelTurn, pot: Numbers, passed: Numbers) -> Bounds:
         """Return the chance of an opponent who is not out, after a bank that passes a stage on."""
-        terms, reply = self._terms, turn.after(self._terms, turn.score + pot, 0)
+        terms = self._terms
+        reply = turn.after(self._terms, turn.score + pot, 0)
         has_lost = referee.is_out(terms, reply.opponent) & referee.wins_at_once(terms, turn.seat, 2)
         return either(has_lost, _no_chance, self._best_start, tables, reply, pot, passed)
 
@@ -93,7 +96,8 @@ class DuelReader:
         return either(is_start, self._at_start, self._under_way, tables, turn, pot, stage)
 
     def _at_start(self, tables: Tables, turn: DuelTurn, *_: Numbers) -> Bounds:
-        at, error = (*turn.states(self._terms), turn.score, turn.opponent), self._error(tables)
+        at = (*turn.states(self._terms), turn.score, turn.opponent)
+        error = self._error(tables)
         low, high = (entries(tables["starts"], side, *at) for side in (0, 1))
         return Bounds(low - error, high + error)
 
@@ -109,7 +113,8 @@ class DuelReader:
         return (self._stored if is_stored else self._replayed)(tables, turn, pot, stage)
 
     def _stored(self, tables: Tables, turn: DuelTurn, pot: Numbers, stage: Numbers) -> Bounds:
-        rolls, row = tables["rolls"], pot * len(self._turns[turn.seat].stages) + stage
+        rolls = tables["rolls"]
+        row = pot * len(self._turns[turn.seat].stages) + stage
         place = entries(tables["places"], turn.seat, turn.score, turn.opponent)
         place = place + row * tables["stride"].item()
         sides = [entries(rolls, s, turn.busts, place) / RESOLUTION for s in range(rolls.shape[0])]
@@ -117,7 +122,8 @@ class DuelReader:
         return Bounds(sides[0] - error, sides[-1] + error)
 
     def _replayed(self, tables: Tables, turn: DuelTurn, pot: Numbers, stage: Numbers) -> Bounds:
-        target, error = self._terms.target, self._error(tables)
+        target = self._terms.target
+        error = self._error(tables)
         pairs, which = np.unique(turn.score * target + turn.opponent, return_inverse=True)
         solved = [
             self._replay(turn._replace(score=pair // target, opponent=pair % target))
@@ -131,7 +137,8 @@ class DuelReader:
         self, tables: Tables, turn: DuelTurn, pot: Numbers, stage: Numbers
     ) -> Bounds:
         """So large a pot is banked after this roll, which is all that can lose it."""
-        terms, (holds, *chances) = self._terms, self._odds[turn.seat][stage].T
+        terms = self._terms
+        (holds, *chances) = self._odds[turn.seat][stage].T
         if not referee.wins_at_once(terms, turn.seat, 2):
             need = ruled(referee.pot_to_overtake, terms, turn.opponent, turn.score + pot)
             need = np.minimum(need, tables[f"overtakes {turn.seat}"].shape[1] - 1)

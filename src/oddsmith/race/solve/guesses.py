@@ -26,13 +26,17 @@ class Guesser:
 
     def __init__(self, guess: Floats, rows: int = 1) -> None:
         self._rows = rows
-        self.guess, self.miss, self.rounds = guess, np.inf, 0
+        self.guess = guess
+        self.miss = np.inf
+        self.rounds = 0
         self.next_miss = np.inf
         """By about how much the guess will miss, if the misses go on falling as they have."""
         self._memory = min(max(_MOST_REMEMBERED // (guess.size or 1), _LEAST_MEMORY), _MOST_MEMORY)
         self._results: list[Floats] = []
         self._misses: list[Floats] = []
-        self._least_miss, self._stalled, self._mix = np.inf, 0, np.zeros(0)
+        self._least_miss = np.inf
+        self._stalled = 0
+        self._mix = np.zeros(0)
 
     @property
     def is_stuck(self) -> bool:
@@ -46,7 +50,8 @@ class Guesser:
             *self._misses[1 - self._memory :],
             (result - self.guess).reshape(self._rows, -1),
         ]
-        before, self.miss = self.miss, float(np.abs(self._misses[-1]).max())
+        before = self.miss
+        self.miss = float(np.abs(self._misses[-1]).max())
         self.next_miss = self.miss * (
             min(max(self.miss / before, 0.03), 1) if 0 < before < np.inf else 1
         )
@@ -62,7 +67,8 @@ class Guesser:
             self.guess = result
         self.rounds, self._stalled = self.rounds + 1, self._stalled + 1
         if self.miss < 0.9 * self._least_miss:
-            self._least_miss, self._stalled = self.miss, 0
+            self._least_miss = self.miss
+            self._stalled = 0
 
     def mixed(self, by_round: list[Floats]) -> Floats:
         """Return a mix of arrays, one from each round, with the weights of the current guess."""

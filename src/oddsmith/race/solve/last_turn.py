@@ -88,15 +88,18 @@ def last_turns(terms: Terms, tables: Sequence[TurnTable], progress: Progress) ->
     """Return the end-game tables of each of two seats, or of one that stands for both."""
     if len(tables) > 1 and tables[0] == tables[1]:
         return last_turns(terms, tables[:1], progress) * 2
-    overtakes, error = [np.zeros((1, 1, len(table.stages))) for table in tables], 0.0
+    overtakes = [np.zeros((1, 1, len(table.stages))) for table in tables]
+    error = 0.0
     if terms.final_round:
         overtakes, error = _overtaking(terms, tables, progress)
-    ends, needs = [], overtakes[0].shape[1]
+    ends = []
+    needs = overtakes[0].shape[1]
     for seat, table in enumerate(tables):
         turn = BoundedTurn(table, needs, needs, progress)
         turn.bank[:] = 1 - overtakes[seat - 1][-1, :, -1, None, None]
         turn.solve_to(needs - 1)
-        holds, (rolling, doubt) = middle(turn.worth[:needs])[0], middle(turn.roll)
+        holds = middle(turn.worth[:needs])[0]
+        (rolling, doubt) = middle(turn.roll)
         ends.append(LastTurn(overtakes[seat], holds, rolling, error + doubt))
     return ends
 
@@ -161,14 +164,17 @@ def _chasing(
     `hopeless` has each seat's bounds on winning from `most` or more points behind.
     """
     turns = [BoundedTurn(table, 2 * most + 1, 2 * most + 1, progress) for table in tables]
-    on_board, leads, seats = terms.zero + 1, range(most + 1), range(len(tables))
+    on_board = terms.zero + 1
+    leads = range(most + 1)
+    seats = range(len(tables))
     needs = [min(referee.pot_to_overtake(terms, on_board, on_board + n), most) for n in leads]
     kinds = [referee.last_table(terms, on_board, on_board + lead) for lead in leads]
     chasers = np.tile([0.0, 1.0], (len(tables), most + 1, 1))  # with fresh dice, by how far behind
 
     def solved(seat: int, forced_lead: int, can_tie: bool) -> Floats:
         """Return rolling by pot, where the pot `most` is the least that overtakes."""
-        turn, ahead = turns[seat], np.minimum(np.arange(most + 1) + 1 + forced_lead, most)
+        turn = turns[seat]
+        ahead = np.minimum(np.arange(most + 1) + 1 + forced_lead, most)
         turn.bank[:most], turn.bank[most:] = ILLEGAL, 1 - chasers[seat - 1, ahead, None, ::-1]
         if can_tie:
             turn.bank[most - 1] = 0.5

@@ -185,7 +185,8 @@ def odds_of(
     """Return the odds for the mover's dice, score, busts and sets, and of reaching a pot."""
     race = with_dice_of(asked, position.seat).for_points
     points = Points(race, options)
-    unit, score = race.scorer.unit, position.score[0]
+    unit = race.scorer.unit
+    score = position.score[0]
     flood_cost = (score - referee.after_flood(race.terms, score)) // unit
     greedy, best = (gathered(race.table, flood_cost, greedy) for greedy in (True, False))
     reach = points.reaching(pot) if pot else None
@@ -227,7 +228,8 @@ def _mean(stage: Stage) -> Fraction:
 
 def combinations_in(race: PlayableRace, roll: Dice) -> dict[str, set[int]]:
     """Return the keys of the combinations in a roll that is not lost, each with its points."""
-    scorer, found = race.scorer, defaultdict[str, set[int]](set)
+    scorer = race.scorer
+    found = defaultdict[str, set[int]](set)
     for dice in scorer.combinations.keys() & subsets(roll):
         found[scorer.key_of[dice]].add(scorer.combinations[dice])
     if not found and race.nothing and len(roll) == race.dice and scorer.keeps(roll):
@@ -236,7 +238,9 @@ def combinations_in(race: PlayableRace, roll: Dice) -> dict[str, set[int]]:
 
 
 def _combinations(race: PlayableRace, hand: int) -> list[Combination]:
-    total, ways_by_key, points_by_key = 0, Counter[str](), defaultdict[str, set[int]](set)
+    total = 0
+    ways_by_key = Counter[str]()
+    points_by_key = defaultdict[str, set[int]](set)
     for _, faces, _, ways in race.hands.rolls(hand):
         total += ways
         for key, points in combinations_in(race, tuple(sorted(faces))).items():

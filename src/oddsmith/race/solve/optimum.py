@@ -57,7 +57,9 @@ class RaceOptimum(ABC):
     objective: Objective
 
     def __init__(self, race: PlayableRace, options: Options) -> None:
-        self._race, self._options, self._progress = race, options, options.progress
+        self._race = race
+        self._options = options
+        self._progress = options.progress
         self._unit = race.unit
         self._terms = race.terms.in_units(self._unit)
         self._number = Fraction if options.exact else float
@@ -148,7 +150,8 @@ class RaceOptimum(ABC):
             game = self._as_game(fields, tables)
         fields["stage"] += game.offsets[position.turn % len(tables)]
         if (key := (game.cut, tables)) not in self._general:
-            rules, options = GameRules(game), self._options
+            rules = GameRules(game)
+            options = self._options
             if options.exact and not options.max_positions:
                 options = options._replace(max_positions=_MOST_EXACT)
             self._general[key] = rules, rules.solve(None, (), options)
@@ -175,7 +178,8 @@ class RaceOptimum(ABC):
 
     def _cached(self, solve: Callable[[], Arrays], *meaning: object) -> Cached:
         """Return what is solved for a meaning, which must include the tables of the turns."""
-        name, race = self.objective.name, self._race
+        name = self.objective.name
+        race = self._race
         goal = "" if race.rounds else f" to {race.target:,}"
         return solved_tables(name, meaning, f"{race.name}{goal} ({name})", solve, self._options)
 

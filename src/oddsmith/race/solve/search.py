@@ -37,8 +37,12 @@ SEARCH = np.dtype([(field.name, np.float64) for field in fields(RootSearch)], al
 @helper
 def begin(search: RootSearch, guess: float, fall: float, most: float) -> None:
     """Start a search afresh."""
-    search.guess, search.fall, search.most = min(max(guess, 0.0), most), fall, most
-    search.low, search.high, search.tries = 0.0, most, 0.0
+    search.guess = min(max(guess, 0.0), most)
+    search.fall = fall
+    search.most = most
+    search.low = 0.0
+    search.high = most
+    search.tries = 0.0
 
 
 @helper
@@ -61,7 +65,8 @@ def settled(search: RootSearch, result: float, bias: float, tolerance: float) ->
     exhausted = search.tries >= _MOST_TRIES
     if (bias * (guess - result) >= 0 or guess == safest) and (abs(miss) <= tolerance or exhausted):
         return True
-    search.last_guess, search.last_miss = guess, miss
+    search.last_guess = guess
+    search.last_miss = miss
     search.tries += 1
     if not is_bracketed or (search.tries > _SECANT_TRIES and search.tries % 2):
         step = (search.low + search.high) / 2

@@ -67,7 +67,8 @@ class Turns(Tabled):
         return Bounds(1 + low, 1 + high)
 
     def _rolling(self, position: RacePosition) -> Bounds:
-        score, busts = self._steps(position)[0], position.busts[0]
+        score = self._steps(position)[0]
+        busts = position.busts[0]
         pot = min(position.pot // self._unit, referee.pot_to_go_out(self._terms, score))
 
         def read(tables: Tables) -> Bounds:
@@ -144,7 +145,8 @@ class Points(Tabled):
         The opening and the floor matter only at low scores, which the long run leaves behind.
         That is not so where the whole score can be lost, and then there is no such figure.
         """
-        table, terms = self._race.table, self._terms
+        table = self._race.table
+        terms = self._terms
         if not terms.penalty or self._race.streak_in_force.penalty == WHOLE_SCORE or table.floods:
             return None
         rules = terms.min_bank, terms.streak, terms.penalty
@@ -177,7 +179,8 @@ class Points(Tabled):
         return Bounds(low * self._unit, high * self._unit)
 
     def _rolling(self, position: RacePosition) -> Bounds:
-        pot, stage = position.pot // self._unit, self._race.stage_of(position)
+        pot = position.pot // self._unit
+        stage = self._race.stage_of(position)
 
         def read(tables: Tables) -> Bounds:
             row = min(pot, tables["rolls"].shape[0] - 1)

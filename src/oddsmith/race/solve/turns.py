@@ -60,7 +60,9 @@ class _TurnsSolver:
     """The tables of one player's race, filled in a turn at a time."""
 
     def __init__(self, terms: Terms, table: TurnTable, progress: Progress) -> None:
-        self.terms, self.table, self.progress = terms, table, progress
+        self.terms = terms
+        self.table = table
+        self.progress = progress
         self._goals = [referee.pot_to_go_out(terms, score) for score in range(terms.target)]
         self.places = np.cumsum([0, *(goal + 1 for goal in self._goals)])
         self.rolls = np.empty((terms.streak, self.places[-1], len(table.stages)))
@@ -87,7 +89,8 @@ class _TurnsSolver:
         if referee.after_flood(self.terms, score) == score:
             flooded = busted
         # Negating turns into worth swaps the lower and the upper bound.
-        bust, flood = -busted[::-1], -flooded[::-1]
+        bust = -busted[::-1]
+        flood = -flooded[::-1]
         self._turn.solve_to(self._goals[score] + self.terms.exact_finish, bust, flood)
         return 1 - self._turn.roll[0, self.table.start, ::-1]
 
@@ -103,7 +106,8 @@ class _TurnsSolver:
 
 def _solve(solver: _TurnsSolver) -> None:
     """Fill in the solver's tables for a race with no streak rule."""
-    searches, needed = (RootSearch(), RootSearch()), solver.needed[0]
+    searches = (RootSearch(), RootSearch())
+    needed = solver.needed[0]
 
     def sweep(flooded: Floats) -> Floats:
         for score in solver.scores():
@@ -121,7 +125,9 @@ def _solve(solver: _TurnsSolver) -> None:
 
 def _solve_streak(solver: _TurnsSolver) -> bool:
     """Guess the turns needed after each flood and penalty, and return whether a guess held."""
-    terms, needed, counts = solver.terms, solver.needed, range(solver.terms.streak)
+    terms = solver.terms
+    needed = solver.needed
+    counts = range(solver.terms.streak)
     setbacks = [referee.after_bust(terms, s, counts[-1], False) for s in range(terms.target)]
     setbacks += [referee.after_bust(terms, terms.zero, busts, True) for busts in counts]
     left_with, busts_left = np.transpose(setbacks)
@@ -146,7 +152,9 @@ def _solve_streak(solver: _TurnsSolver) -> bool:
         return np.where(is_guessed, results, 0)
 
     for is_anchored in (~is_doomed[0, 1:-1], np.zeros(terms.target, bool)):
-        play, guesser, turns = partial(sweep, is_anchored), Guesser(np.zeros(len(setbacks))), 1.0
+        play = partial(sweep, is_anchored)
+        guesser = Guesser(np.zeros(len(setbacks)))
+        turns = 1.0
         for goal in (1e-3, _STREAK_WIDTH):
             guesser.refine(partial(_middle_of, play), goal * turns)
             turns = needed[~is_doomed].max(initial=1)

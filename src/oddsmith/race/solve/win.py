@@ -74,7 +74,8 @@ class Win(Tabled):
         return value, 1 - value
 
     def _as_game(self, fields: dict[str, Any], tables: TurnTables) -> RaceGame:
-        terms, (score, opponent) = self._terms, fields["score"]
+        terms = self._terms
+        (score, opponent) = fields["score"]
         if referee.is_out(terms, opponent):
             need = max(referee.pot_to_overtake(terms, score, opponent) - fields["pot"], 0)
             can_tie = referee.can_tie(terms, score, opponent)
@@ -152,7 +153,8 @@ class Win(Tabled):
         from oddsmith.race.solve.duel.blocks import Block
         from oddsmith.race.solve.duel.replay import replay
 
-        terms, mover = self._terms, self._movers[turn.seat]
+        terms = self._terms
+        mover = self._movers[turn.seat]
         block = Block(turn.score + turn.opponent, turn.score, 0, 1, turn.seat)
 
         def solve(tables: Tables) -> NDArray[np.float64]:

@@ -31,7 +31,8 @@ def lone_game(turn: Turn) -> GameRules:
 
 
 def _check_declarations(schema: Schema) -> None:
-    defined, used = members(type(schema.game)), schema.scan.attributes
+    defined = members(type(schema.game))
+    used = schema.scan.attributes
     fields = [column.name for column in schema.columns]
     for name in VERBS:
         if name in fields or defined[name] is not getattr(Turn, name):

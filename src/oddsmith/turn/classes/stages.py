@@ -67,7 +67,8 @@ class TurnStages:
     """The stages of a class's turn, numbered as in its `table`. Amounts are in points."""
 
     def __init__(self, turn: Turn) -> None:
-        self.turn, self.game = turn, lone_game(turn)
+        self.turn = turn
+        self.game = lone_game(turn)
         self.schema = self.game.schema
         self._interpreter = Interpreter(self.schema)
         self._graph = graph_of(self.schema)
@@ -134,7 +135,8 @@ class TurnStages:
         first other move, as banking and rolling do with dice. Any other banking move gets a stage
         of its own, whose roll is a sure bust.
         """
-        count, starts = len(ways.starts) - 1, ways.starts[:-1]
+        count = len(ways.starts) - 1
+        starts = ways.starts[:-1]
         is_decision = np.append(self._graph.positions[self._stops, 0] == DECISION, False)
         firsts = self._firsts  # the start of a turn comes last, as if at a step of its own
         stops = np.repeat(np.arange(len(firsts)), np.diff(firsts, append=count))
@@ -147,7 +149,8 @@ class TurnStages:
         for move in np.flatnonzero(has_bank & ~banks)[::-1][:1]:
             self._refuse_bank(stops[move], move - firsts[stops[move]])
         bank_points = np.where(banks, ways.points[starts], -1)
-        best_bank, numbers = by_stop(np.maximum, bank_points), np.arange(count)
+        best_bank = by_stop(np.maximum, bank_points)
+        numbers = np.arange(count)
         first_other = by_stop(np.minimum, np.where(banks, count, numbers))
         is_shared = (first_other < count) & (by_stop(np.add, 1 * banks) == 1) & (best_bank == 0)
         may_bank = banks | (is_shared & (numbers == first_other))
@@ -174,10 +177,12 @@ class TurnStages:
 
     def _stages(self, moves: _Moves) -> tuple[Integers, Integers]:
         """Return the stage number of each move, and one move that represents each stage."""
-        ways, alike = moves.ways, dict[tuple[bytes, bool, int], int]()
+        ways = moves.ways
+        alike = dict[tuple[bytes, bool, int], int]()
         results = numbered(ways.points, ways.after, ways.weights)[0]
         starts = (ways.starts * results.itemsize).tolist()
-        joined, rules = results.tobytes(), (moves.may_bank.tolist(), moves.rolls.tolist())
+        joined = results.tobytes()
+        rules = (moves.may_bank.tolist(), moves.rolls.tolist())
         keys = zip((joined[start:end] for start, end in pairwise(starts)), *rules, strict=True)
         same = np.array([alike.setdefault(key, move) for move, key in enumerate(keys)])
         same = same[moves.shares]
@@ -207,9 +212,11 @@ class TurnStages:
         ways = moves.ways.of(kept)
         is_free = (ways.points == 0) & (ways.after >= 0)
         starts, offered = spans(self._firsts, np.searchsorted(self._stops, ways.after[is_free]))
-        earlier, later = np.repeat(ways.moves[is_free], np.diff(starts)), stages[offered]
+        earlier = np.repeat(ways.moves[is_free], np.diff(starts))
+        later = stages[offered]
         is_free = (moves.points[offered] == 0) & (earlier != later) & (later != stages[-1])
-        earlier, later = earlier[is_free], later[is_free]
+        earlier = earlier[is_free]
+        later = later[is_free]
         depths = np.zeros(len(kept), np.int64)
         while len(earlier):  # each pass takes off the stages that lead to no other
             is_waiting = np.bincount(earlier, minlength=len(kept)) > 0
@@ -217,7 +224,8 @@ class TurnStages:
                 depths += is_waiting * np.arange(len(kept), 0, -1)
                 break
             depths += is_waiting
-            earlier, later = earlier[is_waiting[later]], later[is_waiting[later]]
+            earlier = earlier[is_waiting[later]]
+            later = later[is_waiting[later]]
         depths[stages[-1]] = depths.max() + 1
         return np.argsort(depths, kind="stable")
 
@@ -236,7 +244,8 @@ class TurnStages:
             starts, (points + least_at[after]) // self.unit, menu_at[after], weights
         ).merged()
 
-        stages, totals = ways.moves, ways.totals[ways.moves]
+        stages = ways.moves
+        totals = ways.totals[ways.moves]
         kinds, firsts = numbered(ways.weights, totals)
         fractions = map(Fraction, ways.weights[firsts].tolist(), totals[firsts].tolist())
         chances = np.fromiter(fractions, object)[kinds]

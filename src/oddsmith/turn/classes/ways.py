@@ -97,7 +97,8 @@ class StepPlayer:
     """
 
     def __init__(self, graph: Graph, check_size: Callable[[int], None]) -> None:
-        self._graph, self._check_size = graph, check_size
+        self._graph = graph
+        self._check_size = check_size
         kinds = list(map(Kind._make, graph.kinds))
         self._chances = np.array([kind[:2] for kind in kinds], object)
         self._gains = np.array([kind.gain // kind.gain_over for kind in kinds])
@@ -123,7 +124,8 @@ class StepPlayer:
                 break
             played = self.played(graph.move_starts[ready].astype(np.int64))
             self._rows[ready] = len(self._known.starts) - 1 + np.arange(len(ready))
-            self._known, is_waiting[ready] = self._known.beside(played), False
+            self._known = self._known.beside(played)
+            is_waiting[ready] = False
         return np.flatnonzero(is_decision | is_waiting[:-BANKED])
 
     def opening(self) -> Ways:
@@ -133,9 +135,11 @@ class StepPlayer:
     def played(self, moves: Integers) -> Ways:
         """Return how some of the graph's moves turn out."""
         starts, edges = spans(self._graph.edge_starts, moves)
-        kinds, rows = self._graph.kind_numbers[edges], self._rows[self._after[edges]]
+        kinds = self._graph.kind_numbers[edges]
+        rows = self._rows[self._after[edges]]
         self._check_size(int(np.diff(self._known.starts)[rows].sum()))
-        later, (chances, overs) = self._known.of(rows), self._chances[kinds].T
+        later = self._known.of(rows)
+        (chances, overs) = self._chances[kinds].T
         overs = overs * later.totals.astype(object)
         wholes = np.lcm.reduceat(overs, starts[:-1])
         times = chances * np.repeat(wholes, np.diff(starts)) // overs

@@ -24,7 +24,8 @@ class Hands:
         self.all: Numbers = tuple(range(1, len(weights) + 1))
         self._weights = dict(zip(self.all, weights, strict=True))
         self._kinds = [[n for n in self.all if self._weights[n] == w] for w in Counter(weights)]
-        self._values, value = dict[int, int](), 1
+        self._values = dict[int, int]()
+        value = 1
         for kind in self._kinds:
             self._values |= dict.fromkeys(kind, value)
             value *= len(kind) + 1

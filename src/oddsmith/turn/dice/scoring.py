@@ -50,7 +50,8 @@ class Scorer:
         self._best_split: dict[Dice, int] = {}
 
     def _named_by(self, key: str) -> dict[Dice, int]:
-        worth, named = self._rules.points[key], dict[Dice, int]()
+        worth = self._rules.points[key]
+        named = dict[Dice, int]()
         for first, dice in keys.named_dice(key, self._rules.possible_faces, self._rules.wild):
             points = worth if isinstance(worth, int) else worth[first - 1]
             named[dice] = max(points, named.get(dice, 0))  # either pair of AABB may be the A

@@ -46,7 +46,9 @@ class Stages:
     """The stages that a race's turn can come to, numbered as in its `table`."""
 
     def __init__(self, rules: DiceRules, scorer: Scorer) -> None:
-        self._rules, self._hands, self._scorer = rules, rules.hands, scorer
+        self._rules = rules
+        self._hands = rules.hands
+        self._scorer = scorer
         rolled = self._explore()
         start = self._plain(rules.hands.count - 1)
         self.labels = sorted(rolled, key=lambda label: (label == start, label))
@@ -93,7 +95,8 @@ class Stages:
     def _explore(self) -> dict[Label, Rolled]:
         """Return the rolls of every hand, and of each stage that those can lead to."""
         found = dict.fromkeys(map(self._plain, range(self._hands.count)), Rolled())
-        waiting, known = list(found), dict[tuple[int, Dice], Rolled]()
+        waiting = list(found)
+        known = dict[tuple[int, Dice], Rolled]()
         for label in waiting:
             if (key := (label.hand, label.sets)) not in known:
                 known[key] = self._rolled(*key)
@@ -118,7 +121,8 @@ class Stages:
         return ways
 
     def _stage(self, label: Label, ways: Rolled) -> Stage:
-        total, unit = ways.total(), self._scorer.unit
+        total = ways.total()
+        unit = self._scorer.unit
         outcomes = [
             Outcome(
                 Fraction(weight, total),

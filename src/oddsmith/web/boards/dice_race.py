@@ -48,7 +48,8 @@ class DiceBoard(RaceBoard):
         return self.race(moment).sentences()
 
     def corrections(self, moment: Moment) -> Corrections:
-        race, offer = self._stepper.movers_race(moment), moment.offer
+        race = self._stepper.movers_race(moment)
+        offer = moment.offer
         left = list(map(str, race.hands.all)) if self._stepper.asks_left(moment) else []
         if left and race.hands.are_alike:
             left[-1] = "All"
@@ -81,7 +82,8 @@ class DiceBoard(RaceBoard):
 
     def _aside(self, moments: Moments) -> list[Json]:
         """Return the dice that the mover has kept, since the turn began or the dice were hot."""
-        now, aside = moments[-1], list[Json]()
+        now = moments[-1]
+        aside = list[Json]()
         missing = self.race(now).dice - now.position.left
         for step in range(len(moments) - 1, 0, -1):
             before, after = moments[step - 1], moments[step]
@@ -93,8 +95,10 @@ class DiceBoard(RaceBoard):
         return aside if len(aside) <= missing else []
 
     def turn(self, moments: Moments) -> TurnView:
-        now, position = moments[-1], self.position(moments[-1])
-        race, moves = self._stepper.movers_race(now), self._stepper.moves(now)
+        now = moments[-1]
+        position = self.position(moments[-1])
+        race = self._stepper.movers_race(now)
+        moves = self._stepper.moves(now)
         turn = TurnView(self._stepper.question(now), position.pot, self._aside(moments))
         if position.rolling:
             due = [
@@ -119,14 +123,16 @@ class DiceBoard(RaceBoard):
         )
 
     def _option(self, moment: Moment, move: RaceMove) -> Option:
-        race, position = self.race(moment), self.position(moment)
+        race = self.race(moment)
+        position = self.position(moment)
         after = race.play(position, move) if move == FRESH else race.kept(position, move)
         places = self._places(position, move)
         if move.action == BANK:
             total = f"for a score of {position.score[0] + after.pot:,}"
             return Option(move, "Bank", f"Bank {after.pot:,}", places, None, total, move.points)
         risks = self._stepper.movers_race(moment).table.risks
-        risk, dice = f"{percent(risks[race.stage_of(after)])} to bust", dice_count(after.left)
+        risk = f"{percent(risks[race.stage_of(after)])} to bust"
+        dice = dice_count(after.left)
         if move == FRESH:
             return Option(move, None, f"Start fresh with {dice}", detail=risk)
         if move == PIGGYBACK:
@@ -134,7 +140,8 @@ class DiceBoard(RaceBoard):
         return Option(move, "Roll", f"Roll {dice}", places, None, risk, move.points)
 
     def _refused_banks(self, moment: Moment, moves: list[RaceMove]) -> list[Option]:
-        race, position = self._stepper.movers_race(moment), self.position(moment)
+        race = self._stepper.movers_race(moment)
+        position = self.position(moment)
         banks = {(move.keep, move.dice) for move in moves if move.action == BANK}
         refused = []
         for move in moves:
@@ -155,7 +162,8 @@ class DiceBoard(RaceBoard):
         return self.tell_ending(event, before, after) if after.ending else event
 
     def _rolled(self, before: Moment, after: Moment) -> Event:
-        race, position = self._stepper.movers_race(before), self.position(before)
+        race = self._stepper.movers_race(before)
+        position = self.position(before)
         roll = tuple(after.step["roll"])
         event = Event([], self._dice(before, roll), pot=position.pot, is_roll=True)
         losers = sorted(
@@ -177,7 +185,9 @@ class DiceBoard(RaceBoard):
         return event
 
     def _moved(self, before: Moment, after: Moment) -> Event:
-        race, position, name = self.race(before), self.position(before), before.mover.name
+        race = self.race(before)
+        position = self.position(before)
+        name = before.mover.name
         move: RaceMove = after.move
         event = Event([], pot=after.position.pot)
         if position.roll:
@@ -188,7 +198,8 @@ class DiceBoard(RaceBoard):
         if not move.keep:
             event.sentences.append(f"{after.told.removesuffix('.')}, with {dice}.")
         elif len(move.keep) == position.left and race.dice > 1:
-            event.headline, event.tone = "Hot dice!", GOOD
+            event.headline = "Hot dice!"
+            event.tone = GOOD
             event.sentences.append(f"Every die has scored, so {name} rolls all {race.dice} again.")
         else:
             kept = f"{written(race.faces, move.keep)} for {move.points:,}"

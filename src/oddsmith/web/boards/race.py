@@ -34,7 +34,8 @@ class RaceBoard(Board):
         return dict(zip(moment.order, self.position(moment).busts, strict=True))
 
     def goal(self, moment: Moment) -> str:
-        race, position = self.race(moment), self.position(moment)
+        race = self.race(moment)
+        position = self.position(moment)
         if race.rounds:
             return f"Round {min(position.round + 1, race.rounds)} of {race.rounds}"
         if race.finish == "exact":
@@ -57,9 +58,11 @@ class RaceBoard(Board):
         )
 
     def notes(self, moment: Moment) -> list[str]:
-        terms, position = self.race(moment).terms, self.position(moment)
+        terms = self.race(moment).terms
+        position = self.position(moment)
         score, *others = position.score
-        mark, notes = max(others, default=0), []
+        mark = max(others, default=0)
+        notes = []
         is_last_round = bool(others) and position.round == terms.rounds - 1
         if (referee.is_out(terms, mark) or is_last_round) and mark >= score:
             notes.append(f"Last turn: bank more than {mark - score:,} to take the lead.")
@@ -76,7 +79,8 @@ class RaceBoard(Board):
     def tell_ending(self, event: Event, before: Moment, after: Moment) -> Event:
         """Add to an event how its step ended the turn."""
         if after.ending == WON:
-            event.headline, event.tone = "An outright win!", GOOD
+            event.headline = "An outright win!"
+            event.tone = GOOD
         elif after.ending == BANKED:
             self._tell_bank(event, before, after)
         else:
@@ -84,8 +88,10 @@ class RaceBoard(Board):
         return event
 
     def _tell_bank(self, event: Event, before: Moment, after: Moment) -> None:
-        terms, name = self.race(before).terms, before.mover.name
-        was, score = self.position(before).score[0], self.scores(after)[before.order[0]]
+        terms = self.race(before).terms
+        name = before.mover.name
+        was = self.position(before).score[0]
+        score = self.scores(after)[before.order[0]]
         how = "is on the board" if not referee.on_board(terms, was) else f"has {score:,}"
         event.pot = score - was
         event.sentences.append(f"{name} banked {score - was:,}, and {how}.")
@@ -101,13 +107,18 @@ class RaceBoard(Board):
         who = listed(after.seats[player].name for player in waiting)
         who = "Everyone else" if len(waiting) == len(after.order) - 1 > 1 else who
         verb = "have" if 1 < len(waiting) < len(after.order) - 1 else "has"
-        event.headline, event.tone = "Final round!", GOOD
+        event.headline = "Final round!"
+        event.tone = GOOD
         event.sentences.append(f"{who} {verb} one more turn to beat it.")
 
     def _tell_loss(self, event: Event, before: Moment, after: Moment) -> None:
-        terms, position, name = self.race(before).terms, self.position(before), before.mover.name
-        is_flood, score = after.ending == FLOODED, position.score[0]
-        event.headline, event.tone = "Flood!" if is_flood else "Bust!", BAD
+        terms = self.race(before).terms
+        position = self.position(before)
+        name = before.mover.name
+        is_flood = after.ending == FLOODED
+        score = position.score[0]
+        event.headline = "Flood!" if is_flood else "Bust!"
+        event.tone = BAD
 
         lost = [f"the pot of {position.pot:,}"] if position.pot else []
         if is_flood and (left := referee.after_flood(terms, score)) < score:
@@ -117,7 +128,8 @@ class RaceBoard(Board):
 
         if not referee.has_streak(terms):
             return
-        count, penalty = position.busts[0] + 1, score - self.scores(after)[before.order[0]]
+        count = position.busts[0] + 1
+        penalty = score - self.scores(after)[before.order[0]]
         if count < terms.streak:
             event.sentences.append(
                 f"That is bust {count} of the {terms.streak} that bring a penalty."

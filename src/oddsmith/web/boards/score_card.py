@@ -51,7 +51,8 @@ class ScoreCardBoard(Board):
     """Players keep dice and roll again, or choose a box and score."""
 
     def __init__(self, stepper: ScoreCardStepper) -> None:
-        self._stepper, self._schema = stepper, stepper.rules.schema
+        self._stepper = stepper
+        self._schema = stepper.rules.schema
         self._interpreter = Interpreter(self._schema)
         (column,) = (column for column in self._schema.columns if column.name == "open")
         self._boxes: list[str] = list(column.choices.places) if column.choices else []
@@ -100,14 +101,17 @@ class ScoreCardBoard(Board):
         return sum(card.get(box, 0) for box in self._boxes[:_UPPER_BOXES])
 
     def turn(self, moments: Moments) -> TurnView:
-        now, fields = moments[-1], self._fields(moments[-1])
-        roll, buttons = fields["dice"], ("Roll", "Score")
+        now = moments[-1]
+        fields = self._fields(moments[-1])
+        roll = fields["dice"]
+        buttons = ("Roll", "Score")
         if not self._stepper.moves(now):
             due = [list(map(die, range(1, 7)))] * (_DICE - len(roll))
             prompt = f"Roll {dice_count(len(due))}."
             return TurnView(prompt, aside=list(map(die, roll)), due=due, buttons=buttons)
 
-        card, options = self._cards(moments)[now.order[0]], []
+        card = self._cards(moments)[now.order[0]]
+        options = []
         boxes = {box: {"box": box, "points": card.get(box)} for box in self._boxes}
         for move in self._stepper.moves(now):
             if box := box_of(move):
@@ -151,7 +155,8 @@ class ScoreCardBoard(Board):
             points, bonus = self._points(before, after.move)
             event.sentences.append(f"{name} scored {points} in {box}.")
             if bonus:
-                event.headline, event.tone = "Bonus!", GOOD
+                event.headline = "Bonus!"
+                event.tone = GOOD
                 event.sentences.append(f"That earns a bonus of {bonus}.")
         else:
             (kept,) = after.move.arguments
@@ -163,7 +168,8 @@ class ScoreCardBoard(Board):
         return event
 
     def sheet(self, moments: Moments) -> list[Json]:
-        cards, scores = self._cards(moments), self.scores(moments[-1])
+        cards = self._cards(moments)
+        scores = self.scores(moments[-1])
 
         def row(label: str, points: dict[int, int | None]) -> Json:
             cells = {player: {"text": f"{n:,}"} for player, n in points.items() if n is not None}

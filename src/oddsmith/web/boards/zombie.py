@@ -72,13 +72,15 @@ class ZombieBoard(RaceBoard):
 
     def _fields(self, moment: Moment) -> dict[str, Any]:
         """Return the class's fields: the dice in the cup, the footprints and the shotguns."""
-        schema, progress = self.race(moment).turn.schema, moment.position
+        schema = self.race(moment).turn.schema
+        progress = moment.position
         state = progress.standing.position or progress.position.state or schema.first_position()
         return schema.fields(state)
 
     def _colours_due(self, moment: Moment) -> list[int | None]:
         """Return the colour of each die that is still to be thrown, or None if it is in the cup."""
-        throws, colours = moment.position.standing.throws, _each_die(self._fields(moment)["feet"])
+        throws = moment.position.standing.throws
+        colours = _each_die(self._fields(moment)["feet"])
         if _is_throwing(moment.position):
             return list(colours[sum(map(len, throws)) :])
         colours += [pile - 1 for (pile,) in throws]
@@ -100,16 +102,15 @@ class ZombieBoard(RaceBoard):
             return [step]
         if self._stepper.moves(moment) and not start:
             raise BadInput("The dice cannot be rolled yet. Choose a move first.")
-        due, dice = self._colours_due(moment), _read_dice(step["roll"])
+        due = self._colours_due(moment)
+        dice = _read_dice(step["roll"])
         if len(dice) != len(due) or any(
             c not in (None, d[0]) for c, d in zip(due, dice, strict=True)
         ):
             raise BadInput("Those are not the dice that are to be rolled.")
 
-        steps, later = (
-            start.copy(),
-            self._stepper.after(moment, start[0] or {}) if start else moment,
-        )
+        steps = start.copy()
+        later = self._stepper.after(moment, start[0] or {}) if start else moment
         for colour, _ in dice[len(due) - due.count(None) :]:
             if not later.position.standing.ask.weights[colour]:
                 raise BadInput(f"The cup does not hold that many {_COLOURS[colour]} dice.")
@@ -141,10 +142,12 @@ class ZombieBoard(RaceBoard):
         return dice
 
     def turn(self, moments: Moments) -> TurnView:
-        now, position = moments[-1], self.position(moments[-1])
+        now = moments[-1]
+        position = self.position(moments[-1])
         shotguns = [_die(colour, SHOTGUN) for colour in _each_die(self._fields(now)["shotguns"])]
         if now.position.move or self._is_first_roll(now):
-            colours, in_cup = self._colours_due(now), self._colours_in_cup(now)
+            colours = self._colours_due(now)
+            in_cup = self._colours_in_cup(now)
             due = [
                 [
                     _die(each, face)
@@ -157,7 +160,9 @@ class ZombieBoard(RaceBoard):
             prompt = "Roll 3, footprints first." if has_order else "Roll 3 dice."
             return TurnView(prompt, position.pot, shotguns, due=due)
 
-        race, dice, options = self.race(now), self._last_roll(moments), []
+        race = self.race(now)
+        dice = self._last_roll(moments)
+        options = []
         for shown in dice:
             if shown in shotguns:
                 shotguns.remove(shown)
@@ -179,7 +184,8 @@ class ZombieBoard(RaceBoard):
 
     def event(self, moments: Moments) -> Event | None:
         before, after = moments[-2:]
-        name, pot = before.mover.name, self.position(before).pot
+        name = before.mover.name
+        pot = self.position(before).pot
         if after.cause == LUCK and (after.ending or not after.position.move):
             event = Event([], self._last_roll(moments), pot=pot, is_roll=True)
             if after.ending:

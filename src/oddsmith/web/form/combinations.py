@@ -89,8 +89,10 @@ def ask_points(form: Form, dice: RaceRules) -> dict[str, Points]:
 
 def _pattern(form: Form, key: str, dice: RaceRules, listed: list[str], more: Json) -> Points | None:
     """Ask what a pattern of letters is worth, as one amount or by its first face."""
-    name, count = f"points.{key}", key.count(key[0])
-    is_alike, by_face = count == len(key), f"{name}.by_face"
+    name = f"points.{key}"
+    count = key.count(key[0])
+    is_alike = count == len(key)
+    by_face = f"{name}.by_face"
     points: Points | None
     if not form.answers.get(by_face):
         points = form.number(name, _is_worth(key, dice.faces), if_empty="nothing", **more)
@@ -118,7 +120,8 @@ def _pattern(form: Form, key: str, dice: RaceRules, listed: list[str], more: Jso
 
 def ask_losses(form: Form, dice: RaceRules) -> dict[str, str]:
     """Return the `[lose]` table."""
-    dice, table = replace(dice, wild="off"), {}
+    dice = replace(dice, wild="off")
+    table = {}
     for key in filter(_LOSE_KEY.fullmatch, form.entries("lose")):
         is_possible = not why_never_rolled(dice, key)
         label = f"A roll with {words.losing_dice(key, dice.faces)}"
@@ -140,7 +143,8 @@ def ask_losses(form: Form, dice: RaceRules) -> dict[str, str]:
 
 def ask_list(form: Form, table: str, dice: RaceRules, ending: str, label: str) -> list[str]:
     """Return a list of combinations. Each is shown as a sentence with this `ending`."""
-    listed, possible = _entries(form, table), []
+    listed = _entries(form, table)
+    possible = []
     for key in listed:
         note = _LEFT_OUT if why_never_rolled(dice, key) else ""
         form.add(

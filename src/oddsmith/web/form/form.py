@@ -85,7 +85,8 @@ class Form:
         **more: object,
     ) -> int | None:
         """Ask for a whole number. It may be left out if there are words to show `if_empty`."""
-        text, (least, most) = self.answers.get(key, usual), limits
+        text = self.answers.get(key, usual)
+        (least, most) = limits
         kind = "signed" if least < 0 else "number"
         field = self.add(kind, key, label, within, value=text, if_empty=if_empty, **more)
         if not text.strip() and if_empty is not None:

@@ -33,7 +33,8 @@ def between_of(survey: Survey) -> tuple[Between, Words]:
     best, stored = NOWHERE, afters
     for column in range(len(survey.root)):
         for entry, _ in Counter(befores[:, column].tolist()).most_common(2):
-            is_between, leads_between = befores[:, column] == entry, afters[:, column] == entry
+            is_between = befores[:, column] == entry
+            leads_between = afters[:, column] == entry
             is_inner = is_between & ~leads_between & ~passes
             if not is_inner.any() or len(afters) - is_inner.sum() >= len(stored):
                 continue

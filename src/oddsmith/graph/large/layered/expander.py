@@ -35,8 +35,10 @@ class Expander:
     """Turns positions into edges."""
 
     def __init__(self, interpreter: Interpreter, between: Between, progress: Progress) -> None:
-        self.schema, self._between = interpreter.schema, between
-        self._program, self._works = EdgesProgram(interpreter), list[LayerWorkspace]()
+        self.schema = interpreter.schema
+        self._between = between
+        self._program = EdgesProgram(interpreter)
+        self._works = list[LayerWorkspace]()
         self._record = 1 + KIND_WIDTH + self.schema.width
         self._idle = [(memory, work)] = [self._new_thread_state()]
         self._kernel = kernel_of(
@@ -103,9 +105,11 @@ class Expander:
 
     def _new_thread_state(self) -> tuple[KernelMemory, LayerWorkspace]:
         """Return the memory of the rules and a workspace, for one more thread."""
-        memory, counts = KernelMemory(self._program.unit), np.zeros(writing.COUNTS, np.int64)
+        memory = KernelMemory(self._program.unit)
+        counts = np.zeros(writing.COUNTS, np.int64)
         counts[: writing.DONE] = memory.scratch, self._between.column, self._between.entry
-        batch, room = np.zeros(_FIRST_RECORDS * self._record, np.int64), 2 * _EDGES_A_CALL
+        batch = np.zeros(_FIRST_RECORDS * self._record, np.int64)
+        room = 2 * _EDGES_A_CALL
         work = LayerWorkspace(
             counts=counts,
             scales=self._scales(),

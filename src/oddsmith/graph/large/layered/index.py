@@ -29,19 +29,22 @@ def _locate(
     A slot holds a number plus 1 in its low `bits`, and more of the key's hash above that. Each key
     is visited three times: to prefetch its slot, to prefetch the key there, and to compare.
     """
-    low, size = (1 << bits) - 1, len(wanted)
+    low = (1 << bits) - 1
+    size = len(wanted)
     for place in range(-2 * _AHEAD, size):
         if place + 2 * _AHEAD < size:
             prefetch(slots, peek(wanted, place + 2 * _AHEAD) * _MIXER >> 64 - bits & low)
         if 0 <= place + _AHEAD < size:
             mixed = peek(wanted, place + _AHEAD) * _MIXER
-            slot, tag = mixed >> 64 - bits & low, mixed >> 32 << bits & 0xFFFFFFFF
+            slot = mixed >> 64 - bits & low
+            tag = mixed >> 32 << bits & 0xFFFFFFFF
             held, second = slots[np.uintp(slot)] ^ tag, slots[np.uintp(slot + 1 & low)] ^ tag
             prefetch(keys, ((held if held <= low else second) & low) - 1)
         if place < 0:
             continue
         key = peek(wanted, place)
-        slot, tag = key * _MIXER >> 64 - bits & low, key * _MIXER >> 32 << bits & 0xFFFFFFFF
+        slot = key * _MIXER >> 64 - bits & low
+        tag = key * _MIXER >> 32 << bits & 0xFFFFFFFF
         while True:
             held = slots[np.uintp(slot)]
             number = (held ^ tag) - 1
@@ -52,7 +55,8 @@ def _locate(
         if not held:
             number = MISSING
             if is_adding:
-                number, count = count, count + 1
+                number = count
+                count = count + 1
                 keys[number], slots[slot] = key, tag | count
         numbers[np.uintp(place)] = number
     return count
@@ -63,7 +67,8 @@ class Index:
 
     def __init__(self, run: KernelRunner, keys: Words, room: int = 0) -> None:
         """Number some different keys. With no `room` for more, their array is not copied."""
-        self._run, self.count = run, 0
+        self._run = run
+        self.count = 0
         self._bits = (max(len(keys), room) * 8 // 5).bit_length()
         self._slots = np.zeros(1 << self._bits, np.uint32)
         self._keys = np.empty(len(self._slots) * 5 // 8, np.int64) if room else keys
@@ -89,5 +94,6 @@ class Index:
         self.count = self._locate(wanted, True)[1]
 
     def _locate(self, wanted: Words, is_adding: bool) -> tuple[Numbers, int]:
-        numbers, table = np.empty(len(wanted), np.int32), (self._slots, self._bits, self._keys)
+        numbers = np.empty(len(wanted), np.int32)
+        table = (self._slots, self._bits, self._keys)
         return numbers, self._run(_locate, *table, self.count, wanted, numbers, is_adding)

@@ -23,17 +23,20 @@ _MOST_EXPONENT = 24
 
 def measures_of(schema: Schema, befores: Words, afters: Words) -> tuple[list[Measure], Words]:
     """Return measures that never fall in lexicographic order, and the edges that change none."""
-    candidates, chosen = list(_candidates(schema, afters)), list[Measure]()
+    candidates = list(_candidates(schema, afters))
+    chosen = list[Measure]()
     level = np.arange(len(befores))
     while len(level):
         few = level[:: len(level) // _FIRST_TRIED + 1]
         samples = [np.asfortranarray(np.vstack([befores[s], afters[s]])) for s in (few, level)]
-        best, stays = None, np.ones(len(level), bool)
+        best = None
+        stays = np.ones(len(level), bool)
         for measure in candidates:
             if _direction(_changes(measure, samples[0])):
                 changes = _changes(measure, samples[1])
                 if (sign := _direction(changes)) and (changes == 0).sum() < stays.sum():
-                    best, stays = partial(_times, sign, measure), changes == 0
+                    best = partial(_times, sign, measure)
+                    stays = changes == 0
         if best is None:
             break
         chosen.append(best)

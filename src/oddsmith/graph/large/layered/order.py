@@ -24,9 +24,11 @@ class Order:
     """An order that suits a sample of edges."""
 
     def __init__(self, schema: Schema, packing: Packing, rows: Words, edges: Edges) -> None:
-        goes_on, self._packing = edges.targets != ONE, packing
+        goes_on = edges.targets != ONE
+        self._packing = packing
         befores = np.repeat(rows, np.diff(edges.starts()), axis=0)[goes_on]
-        afters, chances = packing.unpack(edges.targets[goes_on]), abs(edges.weights[goes_on])
+        afters = packing.unpack(edges.targets[goes_on])
+        chances = abs(edges.weights[goes_on])
         self._players = schema.players
         self._measures, level = measures_of(schema, befores, afters)
         # What no move within a layer changes, such as the lead in pieces home, splits it further.
@@ -40,7 +42,8 @@ class Order:
         """Rearrange keys in place, and return where each layer ends."""
         self._sort_nearby(keys)
         place_bits = len(keys).bit_length()
-        ranks, room = np.zeros(len(keys), np.int64), 1 << KEY_BITS - 1 - place_bits
+        ranks = np.zeros(len(keys), np.int64)
+        room = 1 << KEY_BITS - 1 - place_bits
         for measure in self._measures:
             if not (stages := self._extend(ranks, keys, measure, room, False)):
                 break
@@ -52,7 +55,8 @@ class Order:
             )
         fill(ranks, lambda b: ranks[b] << place_bits | np.arange(b.start, b.stop))
         sort(ranks)
-        ends, width = [0], stages << place_bits
+        ends = [0]
+        width = stages << place_bits
         while ends[-1] < len(keys):
             last = ranks.item(min(ends[-1] + _SMALLEST_LAYER, len(keys)) - 1)
             ends.append(int(np.searchsorted(ranks, last // width * width + width - 1, "right")))
@@ -118,10 +122,12 @@ def _fitted(changes: Floats, chances: Floats) -> Measure | None:
     moves = changes.any(axis=1)
     if not chances[moves].any():
         return None
-    changes, chances = changes[moves], chances[moves] / chances[moves].sum()
+    changes = changes[moves]
+    chances = chances[moves] / chances[moves].sum()
     # Only the sign of a change matters, so a rare long step back counts for no more than any other.
     directions = changes / np.linalg.norm(changes, axis=1, keepdims=True)
-    weights, momentum = chances @ directions, np.zeros(changes.shape[1])
+    weights = chances @ directions
+    momentum = np.zeros(changes.shape[1])
     for done in np.linspace(0, 1, _FITTING_STEPS):
         rises = directions @ weights
         rises /= chances @ abs(rises) * (1 - 0.8 * done) + 1e-300

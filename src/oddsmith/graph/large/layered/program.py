@@ -11,7 +11,8 @@ class EdgesProgram(Program):
         return self.unit.constant(number)  # so that short lists are copied with no loops
 
     def _write_kernel(self) -> str:
-        code, width = self._code, self.interpreter.schema.width
+        code = self._code
+        width = self.interpreter.schema.width
         code.write("positions = batch = work.batch")
         with code.block(f"while open_position(m, work, {width})"), code.block("while True"):
             self._expand()

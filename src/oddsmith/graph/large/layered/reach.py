@@ -22,12 +22,16 @@ class Reach:
     """The keys of the positions that can follow a root, after a first key that is `ONE`."""
 
     def __init__(self, expander: Expander, root: Words, seen: Words, run: KernelRunner) -> None:
-        self._expander, self._run, self._schema = expander, run, expander.schema
+        self._expander = expander
+        self._run = run
+        self._schema = expander.schema
         self._extremes = _extremes(root, seen)
         self.packing = _roomy(self._extremes)
         self._index = Index(run, np.append(ONE, self.packing.pack(root)), _FIRST_ROOM)
-        self._done, self._checked = 1, 0
-        watch, rounds = SearchMonitor(self._schema), 0
+        self._done = 1
+        self._checked = 0
+        watch = SearchMonitor(self._schema)
+        rounds = 0
         while self._done < self._index.count:
             try:
                 self._play_round()
@@ -65,7 +69,8 @@ class Reach:
     def _require_memory(self) -> None:
         """Refuse a game as soon as the positions that are known could not be solved."""
         keys = self._index.keys
-        self._checked, held = len(keys), 14 * len(keys)
+        self._checked = len(keys)
+        held = 14 * len(keys)
         if (
             len(keys) > MOST_KEYS // 2
             or _BYTES_A_POSITION * len(keys) > machine.free_memory() + held

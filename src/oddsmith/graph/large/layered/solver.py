@@ -34,7 +34,8 @@ def solve_in_layers(
 
     `seen` is a sample of positions, from which the first packing of keys is chosen.
     """
-    run, expander = KernelRunner(progress), Expander(interpreter, between, progress)
+    run = KernelRunner(progress)
+    expander = Expander(interpreter, between, progress)
     reach = Reach(expander, root, seen, run)
     solver = _LayeredSolver(expander, reach, run)
     del reach
@@ -45,7 +46,9 @@ class _LayeredSolver:
     """Positions are numbered in the order in which they are solved. Number 0 is `ONE`."""
 
     def __init__(self, expander: Expander, reach: Reach, run: KernelRunner) -> None:
-        self._expander, self._run, self._packing = expander, run, reach.packing
+        self._expander = expander
+        self._run = run
+        self._packing = reach.packing
         self.keys = keys = reach.take_keys()
         count = int(_SAMPLED / expander.edges_each) + 1
         sample = self._packing.unpack(keys[Random(0).choices(range(1, len(keys)), k=count)])
@@ -59,7 +62,10 @@ class _LayeredSolver:
         self._values[0] = 1
 
     def solve(self) -> Stored:
-        first, error, largest, errors = 1, 0.0, 0.0, list[float]()
+        first = 1
+        error = 0.0
+        largest = 0.0
+        errors = list[float]()
         while first < len(self.keys):
             pieces, end = self._linked(first)
             if self._expander.schema.players == 1 and first > 1:
@@ -69,7 +75,8 @@ class _LayeredSolver:
             layer.tick = partial(self._report, first, end, _LINKING, 1 - _LINKING)
             error += layer.settle(_PRECISION / len(self._ends), _PATIENCE)
             errors += [error] * (bisect_right(self._ends, end) - len(errors))
-            first, largest = end, max(largest, layer.size)
+            first = end
+            largest = max(largest, layer.size)
             del layer, pieces
         return self._stored(errors)
 
@@ -82,7 +89,9 @@ class _LayeredSolver:
 
     def _linked(self, first: int) -> tuple[list[EdgeChunk], int]:
         """Return the next layer's edges and its end. Unsolved layers that it leads to join it."""
-        pieces, done, furthest = list[EdgeChunk](), first, first
+        pieces = list[EdgeChunk]()
+        done = first
+        furthest = first
         while done <= furthest:
             end = self._ends[bisect_right(self._ends, furthest)]
             each_needs = (

@@ -47,7 +47,8 @@ class LayerWorkspace(NamedTuple):
 @inlined
 def open_position(m: Words, work: LayerWorkspace, width: int) -> bool:
     """Set the next position out for the rules to play, and return whether there is one."""
-    counts, row = work.counts, peek(work.counts, DONE) * width
+    counts = work.counts
+    row = peek(work.counts, DONE) * width
     if peek(counts, STOP) or row == len(work.rows):
         return False
     for column in range(width):
@@ -71,20 +72,27 @@ def _offer(m: Words, counts: Words, record: int) -> None:
 def write_edges(m: Words, work: LayerWorkspace, width: int) -> bool:
     """Write edges for what was played. Return true if an inner position must be played first."""
     counts, batch, shares, ends = work.counts, work.batch, work.shares, work.ends
-    size, filled, edge = _FIELDS + width, peek(m, FILLED), peek(counts, EDGES)
+    size = _FIELDS + width
+    filled = peek(m, FILLED)
+    edge = peek(counts, EDGES)
     if 2 * filled > (len(ends) - edge) * size:
         poke(counts, STOP, FULL)
         return False
-    record, start, scale = peek(counts, OWN_END), edge, work.scales[SCALE]
+    record = peek(counts, OWN_END)
+    start = edge
+    scale = work.scales[SCALE]
     if not record:
-        record, scale = size, 1.0
+        record = size
+        scale = 1.0
         poke(counts, OWN_END, filled)
     _merge(work, record, filled, size)
-    own_end, column = peek(counts, OWN_END), _FIELDS + peek(counts, COLUMN)
+    own_end = peek(counts, OWN_END)
+    column = _FIELDS + peek(counts, COLUMN)
     has_inner = column >= _FIELDS and peek(batch, column) == peek(counts, ENTRY)
 
     while True:
-        chance, is_own = shares[np.uintp(record + _CHANCE)], record < own_end
+        chance = shares[np.uintp(record + _CHANCE)]
+        is_own = record < own_end
         if chance:
             turns = peek(batch, record + _TURNS)
             is_inner = is_own and has_inner and not turns
@@ -92,7 +100,8 @@ def write_edges(m: Words, work: LayerWorkspace, width: int) -> bool:
             if is_inner and _is_only_thrown(work, record + _FIELDS, width):
                 if edge > peek(counts, MOVE_START):
                     ends[np.uintp(edge - 1)] = TERM
-                work.scales[SCALE], shares[np.uintp(record + _CHANCE)] = chance, 0.0
+                work.scales[SCALE] = chance
+                shares[np.uintp(record + _CHANCE)] = 0.0
                 poke(counts, RESUME, record)
                 poke(counts, EDGES, edge)
                 poke(m, FILLED, own_end)
@@ -108,7 +117,8 @@ def write_edges(m: Words, work: LayerWorkspace, width: int) -> bool:
             payoff = shares[np.uintp(record + _GAIN)]
             if payoff or edge == (peek(counts, MOVE_START) if is_own else start):
                 edge = _write(work, edge, ONE, scale * payoff)
-            ends[np.uintp(edge - 1)], start = MOVE if is_own else OPTION, edge
+            ends[np.uintp(edge - 1)] = MOVE if is_own else OPTION
+            start = edge
             if is_own:
                 poke(counts, MOVE_START, edge)
         record += size
@@ -126,7 +136,10 @@ def write_edges(m: Words, work: LayerWorkspace, width: int) -> bool:
 def _merge(work: LayerWorkspace, first: int, end: int, size: int) -> None:
     """Fill `shares`. Of a move's outcomes that lead to one position, the first takes the chance."""
     batch, shares, scales = work.batch, work.shares, work.scales
-    record, payoff, magnitude, outcomes = first, 0.0, 0.0, 0
+    record = first
+    payoff = 0.0
+    magnitude = 0.0
+    outcomes = 0
     while record < end:
         chance = peek(batch, record + _CHANCE) / peek(batch, record + _CHANCE_OVER)
         winners, is_last = peek(batch, record + _WINNERS), peek(batch, record)
@@ -144,14 +157,18 @@ def _merge(work: LayerWorkspace, first: int, end: int, size: int) -> None:
             if magnitude > scales[LARGEST_PAYOFF] or outcomes > peek(work.counts, LONGEST):
                 scales[LARGEST_PAYOFF] = max(scales[LARGEST_PAYOFF], magnitude)
                 poke(work.counts, LONGEST, max(peek(work.counts, LONGEST), outcomes))
-            first, payoff, magnitude, outcomes = record + size, 0.0, 0.0, 0
+            first = record + size
+            payoff = 0.0
+            magnitude = 0.0
+            outcomes = 0
         record += size
 
 
 @inlined
 def _earlier(work: LayerWorkspace, first: int, record: int, size: int) -> int:
     """Return a record from `first` on with the same turns and position, which may be this one."""
-    batch, mixed = work.batch, 0
+    batch = work.batch
+    mixed = 0
     for word in range(_TURNS, size):
         mixed = (mixed + peek(batch, record + word)) * -0x61C8864680B583EB
     slot = mixed >> 50 & RECENT - 1
@@ -188,5 +205,7 @@ def _packed(work: LayerWorkspace, row: int, width: int) -> int:
 @inlined
 def _write(work: LayerWorkspace, edge: int, target: int, weight: float) -> int:
     at = np.uintp(edge)
-    work.targets[at], work.weights[at], work.ends[at] = target, weight, 0
+    work.targets[at] = target
+    work.weights[at] = weight
+    work.ends[at] = 0
     return edge + 1

@@ -97,7 +97,8 @@ def find_later(sweep: FormulaArrays, work: Workspace, keys: Words, found: Words)
     Return how many of `keys` were done, and how many were found. The latter is -1 if the next key
     leads to a fault, or to a position that does not fit a key.
     """
-    count, shift = 0, 64 - int(np.log2(len(work.recent)))
+    count = 0
+    shift = 64 - int(np.log2(len(work.recent)))
     for first in range(0, len(keys), LANES):
         if count + LANES * len(sweep.conditional) > len(found):
             return first, count
@@ -149,7 +150,8 @@ def choose(
             sweep.is_sure[decisions.values[numbers[first + lane]]] |= 1 << lane
         work_out(sweep, work, keys, first, table)
         for lane in range(count):
-            number, place = numbers[first + lane], 0
+            number = numbers[first + lane]
+            place = 0
             sweep.is_sure[decisions.values[number]] = 0
             least = work.lanes[decisions.values[number] * LANES + lane] - 2 * decisions.error
             for move in range(decisions.move_ends[number], decisions.move_ends[number + 1]):
@@ -182,13 +184,16 @@ def work_out(
 ) -> None:
     """Fill in every node that the turns of some keys need, from the `first` key on."""
     _start(sweep, work, keys, first)
-    lanes, operands = work.lanes, sweep.operands
+    lanes = work.lanes
+    operands = sweep.operands
     for signed in sweep.values:
         node = np.uintp(signed)
         needed = work.needed[node]
         if not needed:
             continue
-        kind, start, end = sweep.kinds[node], sweep.ends[node], sweep.ends[node + np.uintp(1)]
+        kind = sweep.kinds[node]
+        start = sweep.ends[node]
+        end = sweep.ends[node + np.uintp(1)]
         value = load(lanes, operands[np.uintp(start)])
         if kind == BEST:
             for at in range(np.uintp(start + 1), np.uintp(end)):
@@ -213,7 +218,9 @@ def work_out(
 @helper
 def _start(sweep: FormulaArrays, work: Workspace, keys: Words, first: int) -> None:
     """Work out the numbers of some turns, and which nodes they need. Spare lanes repeat a key."""
-    lanes, needed, operands = work.lanes, work.needed, sweep.operands
+    lanes = work.lanes
+    needed = work.needed
+    operands = sweep.operands
     for lane in range(LANES):
         key = keys[min(first + lane, len(keys) - 1)]
         work.keys[lane] = key
@@ -234,7 +241,8 @@ def _start(sweep: FormulaArrays, work: Workspace, keys: Words, first: int) -> No
     for node in sweep.conditional:
         if not needed[np.uintp(node)] or sweep.kinds[np.uintp(node)] == LATER:
             continue
-        mine, start = needed[np.uintp(node)], sweep.ends[np.uintp(node)]
+        mine = needed[np.uintp(node)]
+        start = sweep.ends[np.uintp(node)]
         if sweep.kinds[np.uintp(node)] == IF:
             holds = _holds(work, operands[np.uintp(start)])
             needed[operands[np.uintp(start + 1)] // np.uint32(LANES)] |= mine & holds
@@ -295,9 +303,11 @@ def make_keys(sweep: FormulaArrays, work: Workspace, node: int) -> None:
 
     The third vector is over 0 in the lanes whose position does not fit a key.
     """
-    keys, excess = load(work.keys, 0), spread(0.0)
+    keys = load(work.keys, 0)
+    excess = spread(0.0)
     for at in range(np.uintp(sweep.ends[node]), np.uintp(sweep.ends[node + 1])):
-        column, entries = np.uintp(sweep.weights[at]), load(work.lanes, sweep.operands[at])
+        column = np.uintp(sweep.weights[at])
+        entries = load(work.lanes, sweep.operands[at])
         change = entries - load(work.lanes, np.intp(column) * LANES)
         keys = multiply_add(change, spread(float(1 << sweep.shifts[column])), keys)
         above = entries - spread(float(sweep.least[column]))

@@ -61,8 +61,10 @@ class Paths:
     """
 
     def __init__(self, formula: ExpressionGraph, state: Callable[[], object]) -> None:
-        self.formula, self._state = formula, state
-        self._runs, self._count = list[_Run](), 0
+        self.formula = formula
+        self._state = state
+        self._runs = list[_Run]()
+        self._count = 0
         self._before: list[object] = []  # for each inner run, the state at its first fork
 
     def through(self, code: Callable[[], object], facts: Facts) -> list[Path]:
@@ -93,7 +95,8 @@ class Paths:
         return found
 
     def _all(self, code: Callable[[], object], facts: Facts) -> list[Path]:
-        found, pending = [], [list[Fork]()]
+        found = []
+        pending = [list[Fork]()]
         while pending:
             run = _Run(pending.pop(), facts.copy(), pending)
             self._runs.append(run)
@@ -125,7 +128,8 @@ class Paths:
     def facts_of(self, test: int, holds: bool = True) -> Facts:
         """Return what is known once a test has come out some way."""
         test, is_negated = self._without_not(test)
-        holds, node = holds != is_negated, self.formula.nodes[test]
+        holds = holds != is_negated
+        node = self.formula.nodes[test]
         facts = {test: holds}
         if node.kind == (AND if holds else OR):
             for part in node.operands:
@@ -133,9 +137,12 @@ class Paths:
         return facts
 
     def _without_not(self, test: int) -> tuple[int, bool]:
-        nodes, zero, is_negated = self.formula.nodes, self.formula.zero, False
+        nodes = self.formula.nodes
+        zero = self.formula.zero
+        is_negated = False
         while nodes[test].kind == EQUAL and nodes[test].operands[1] == zero:
-            test, is_negated = nodes[test].operands[0], not is_negated
+            test = nodes[test].operands[0]
+            is_negated = not is_negated
         return test, is_negated
 
     # Conditions are nodes that are 0 or 1.

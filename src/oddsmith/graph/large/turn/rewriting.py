@@ -41,12 +41,17 @@ class _Comprehension:
     """The entries of a generator expression, which are worked out as they are asked for."""
 
     def __init__(self, paths: Paths, things: Any, wanted: Any, element: Any) -> None:
-        self._paths, self._things, self._wanted, self._element = paths, things, wanted, element
+        self._paths = paths
+        self._things = things
+        self._wanted = wanted
+        self._element = element
         self.may_be_over = False
         """Whether the consumer, such as `any`, might have stopped by now in real play."""
 
     def entries(self) -> Iterator[Entry]:
-        paths, one, zero = self._paths, self._paths.formula.one, self._paths.formula.zero
+        paths = self._paths
+        one = self._paths.formula.one
+        zero = self._paths.formula.zero
         is_plain = type(self._things) not in (UnknownList, UnknownSet)
         for there, thing in ((one, t) for t in self._things) if is_plain else self._things.entries:
             found = paths.within(partial(self._item, thing), there == one and not self.may_be_over)
@@ -66,7 +71,8 @@ class _Builtins:
     """Python's own functions, for arguments that may be unknown."""
 
     def __init__(self, paths: Paths) -> None:
-        self._paths, self._one = paths, paths.formula.one
+        self._paths = paths
+        self._one = paths.formula.one
 
     def by_name(self) -> dict[str, Any]:
         return {
@@ -115,7 +121,8 @@ class _Builtins:
         return self._as_list(sorted(self._entries(things), key=by_item, reverse=reverse))
 
     def _some_is(self, truth: bool, things: Any) -> Any:
-        paths, found = self._paths, self._paths.formula.zero
+        paths = self._paths
+        found = self._paths.formula.zero
         for there, item in self._entries(things):
             is_true = as_condition(paths, item)
             is_found = paths.both(there, is_true if truth else paths.negation(is_true))
@@ -140,7 +147,8 @@ class Copier:
     """Makes the copies of some functions. They call each other, and share copies of globals."""
 
     def __init__(self, paths: Paths, functions: Iterable[FunctionType]) -> None:
-        own, spaces = vars(builtins) | _Builtins(paths).by_name(), dict[int, dict[str, Any]]()
+        own = vars(builtins) | _Builtins(paths).by_name()
+        spaces = dict[int, dict[str, Any]]()
         self._copies: dict[int, FunctionType] = {}
         for function in functions:
             if id(function.__globals__) not in spaces:
@@ -205,7 +213,8 @@ def _rewritten(function: FunctionType) -> CodeType:
 
 class _Rewriter(ast.NodeTransformer):
     def __init__(self, consumers: set[str]) -> None:
-        self._consumers, self.has_changed = consumers, False
+        self._consumers = consumers
+        self.has_changed = False
 
     def visit_ListComp(self, node: ast.ListComp) -> ast.expr:
         self.generic_visit(node)
@@ -242,7 +251,8 @@ def _function_of(target: ast.expr, body: ast.expr) -> ast.expr:
     """Return `lambda thing: [body for target in [thing]][0]`, which unpacks as a loop does."""
     made: Any = ast.parse("lambda thing: [0 for _ in [thing]][0]", mode="eval").body
     made.args.args[0].arg = made.body.value.generators[0].iter.elts[0].id = "<thing>"
-    made.body.value.elt, made.body.value.generators[0].target = body, target
+    made.body.value.elt = body
+    made.body.value.generators[0].target = target
     return made  # type: ignore[no-any-return]
 
 

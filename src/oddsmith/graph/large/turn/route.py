@@ -28,7 +28,9 @@ class TurnRoute:
     def __init__(
         self, survey: Survey, fingerprint: str | None, progress: Progress, keeps_gains: bool = False
     ) -> None:
-        self._survey, self._progress, self._keeps_gains = survey, progress, keeps_gains
+        self._survey = survey
+        self._progress = progress
+        self._keeps_gains = keeps_gains
         self._split = split = split_of(survey.interpreter.schema.columns, survey)
         self._seen = np.insert(survey.afters[:, places_of(split.lasting)], 0, 0, axis=1)
         if survey.has_loops or bits_of(self._seen) < LEAST_BITS:
@@ -53,7 +55,8 @@ class TurnRoute:
         return turn
 
     def _traced(self, split: Split) -> TurnEvaluator:
-        interpreter, scan = self._survey.interpreter, self._survey.interpreter.schema.scan
+        interpreter = self._survey.interpreter
+        scan = self._survey.interpreter.schema.scan
         has_named = any(column.named_by for column in split.lasting)
         if scan.asks_types or scan.compares_booleans or (scan.compares_identity and has_named):
             raise Unsuited("The rules could tell an unknown from a number.")
@@ -72,7 +75,8 @@ class TurnRoute:
 
     def solve(self, root: Position) -> Values:
         """Return the values from a position on."""
-        turn, edges = self.turn, len(self.turn.arrays.operands)
+        turn = self.turn
+        edges = len(self.turn.arrays.operands)
         if not (place := turn.place(root)):
             if edges << bits_of(self._seen) < _HOPELESS:
                 raise Unsuited("No turn comes to that position.")

@@ -63,7 +63,8 @@ def solve_turns(
 
 def sweep_of(turn: TurnEvaluator, packing: Packing, roots: list[int]) -> FormulaArrays:
     """Return what kernels need to work out some nodes."""
-    arrays, is_sure = turn.arrays, np.zeros(len(turn.nodes), np.int64)
+    arrays = turn.arrays
+    is_sure = np.zeros(len(turn.nodes), np.int64)
     is_sure[roots] = EVERY_LANE
     for number in reversed(range(len(turn.nodes))):
         if is_sure[number] and turn.nodes[number].kind in (SUM, BEST):
@@ -97,7 +98,8 @@ def workspace_for(sweep: FormulaArrays) -> Workspace:
 
 def table_of(keys: Words, values: Floats, packing: Packing, run: KernelRunner) -> ValueTable:
     """Return a table with a slot for each key. If every key can have its own, none is hashed."""
-    bits, key_bits = (2 * len(keys)).bit_length(), max(int(packing.bits.sum()), 1)
+    bits = (2 * len(keys)).bit_length()
+    key_bits = max(int(packing.bits.sum()), 1)
     bits, mix = (key_bits, 1 << 64 - key_bits) if 1 < key_bits <= bits else (bits, _MIX)
     table = ValueTable(np.full((1 << bits, 2), EMPTY), mix, 64 - bits)
     run(kernels.fill_table, table, keys, values)
@@ -106,8 +108,11 @@ def table_of(keys: Words, values: Floats, packing: Packing, run: KernelRunner) -
 
 class _Solver:
     def __init__(self, turn: TurnEvaluator, packing: Packing, progress: Progress) -> None:
-        self._turn, self._root, self._progress = turn, int(turn.arrays.root[0]), progress
-        self._run, self._own = KernelRunner(progress), local()
+        self._turn = turn
+        self._root = int(turn.arrays.root[0])
+        self._progress = progress
+        self._run = KernelRunner(progress)
+        self._own = local()
         self._use(packing)
 
     def _use(self, packing: Packing) -> None:
@@ -118,7 +123,8 @@ class _Solver:
         layers = self._layers(_distinct([self._packing.pack(first_rows)]))
         keys = _distinct(layers)
         table = table_of(keys, np.zeros(len(keys)), self._packing, self._run)
-        total, done = sum(map(len, layers)), 0
+        total = sum(map(len, layers))
+        done = 0
 
         def solve(some: Words) -> int:
             self._run(kernels.solve_turns, self._sweep, self._workspace(), some, table, self._root)
@@ -140,7 +146,8 @@ class _Solver:
 
     def _layers(self, keys: Words) -> list[Words]:
         """Return the keys that can come up after each number of turns."""
-        layers, total = list[Words](), 0
+        layers = list[Words]()
+        total = 0
         while len(keys):
             layers.append(keys)
             total += len(keys)
@@ -161,14 +168,18 @@ class _Solver:
                 found = [_distinct([*found, some])] if len(found) > 64 else [*found, some]
                 self._progress("Finding the positions", None)
         except _Outgrown as outgrown:
-            old, self._own = self._packing, local()
+            old = self._packing
+            self._own = local()
             self._use(old.widened(outgrown.args[0]))
             layers[:] = [self._packing.pack(old.unpack(keys)) for keys in layers]
             return self._next_layer(layers)
         return _distinct(found)
 
     def _later_keys(self, keys: Words) -> Words:
-        work, found, sweep, packing = self._workspace(), list[Words](), self._sweep, self._packing
+        work = self._workspace()
+        found = list[Words]()
+        sweep = self._sweep
+        packing = self._packing
         work.recent[:] = EMPTY
         while len(keys):
             room = np.empty(16 * _BATCH + 2 * LANES * len(self._sweep.conditional), np.int64)

@@ -50,7 +50,8 @@ def split_of(columns: list[Column], survey: Survey) -> Split:
 def _is_good(split: Split, survey: Survey) -> bool:
     if any(column.kind == POOL for column in split.lasting):
         return False
-    inner, outer = [0, *places_of(split.short_lived)], places_of(split.lasting)
+    inner = [0, *places_of(split.short_lived)]
+    outer = places_of(split.lasting)
     ends = [
         after
         for _, _, passes_turn, before, after in survey.played

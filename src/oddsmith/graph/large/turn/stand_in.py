@@ -50,7 +50,8 @@ class _Field:
     """A field that is filled in when it is first read, which shows what some code depends on."""
 
     def __init__(self, name: str, fill: Callable[[], Any]) -> None:
-        self._name, self._fill = name, fill
+        self._name = name
+        self._fill = fill
 
     def __get__(self, game: Any, _: object) -> Any:
         return vars(game).setdefault(self._name, self._fill())
@@ -67,7 +68,8 @@ class SymbolicGame:
     """A copy of a game. Column 0 of its formula is kept for the way in which a turn starts."""
 
     def __init__(self, interpreter: Interpreter, split: Split) -> None:
-        self._schema, self._split = interpreter.schema, split
+        self._schema = interpreter.schema
+        self._split = split
         self._columns = {place: n for n, place in enumerate(places_of(split.lasting), 1)}
         self.formula = ExpressionGraph(1 + len(self._columns))
         self.paths = Paths(self.formula, self._state)
@@ -130,7 +132,8 @@ class SymbolicGame:
         for read, answers in by_read.items():
             if (answer := answers.get(_picked(inner, read))) is not None:
                 return answer
-        game, copied = self._game, self._copier.copy_of(function)
+        game = self._game
+        copied = self._copier.copy_of(function)
 
         def run() -> Any:
             for name in self._attributes:
@@ -138,7 +141,8 @@ class SymbolicGame:
             game._begin()
             return result(copied(game, *(list(a) if type(a) is _Listed else a for a in call)))
 
-        self._inner, self._read = inner, set()
+        self._inner = inner
+        self._read = set()
         answer = digest(self.paths.through(run, facts))
         read = tuple(sorted(self._read))
         by_read.setdefault(read, {})[_picked(inner, read)] = answer
@@ -166,15 +170,15 @@ class SymbolicGame:
 
     def _ending(self) -> Ending:
         game = self._game
-        chance, gain = (
-            (int(game._chance), int(game._chance_over)),
-            (game._gain, int(game._gain_over)),
-        )
+        chance = (int(game._chance), int(game._chance_over))
+        gain = (game._gain, int(game._gain_over))
         kind = Kind(*chance, *gain, game._turns, int(game._winners))
         return Ending(kind, *self._changes()) if game._winners == PLAYING else Ending(kind, (), ())
 
     def _changes(self) -> tuple[Changes, Changes]:
-        held, inner, lasting = vars(self._game), [(0, self._game._next)], []
+        held = vars(self._game)
+        inner = [(0, self._game._next)]
+        lasting = []
         for column in self._split.short_lived:
             if column.attribute in held:
                 inner += enumerate(column.entries(held[column.attribute]), column.start)
@@ -198,7 +202,8 @@ class SymbolicGame:
 
     def _state(self) -> object:
         """Return all that the code has changed so far, with no fork."""
-        game, found = self._game, list[Any]()
+        game = self._game
+        found = list[Any]()
         for name in ("_gain", "_turns", "_winners", "_next"):
             found.append(_plain(getattr(game, name)))
         for column in self._schema.columns:

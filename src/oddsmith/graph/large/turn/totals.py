@@ -59,12 +59,15 @@ def totals_of(
 
     `turn` must have been traced with `keeps_gains`.
     """
-    run, own, packing = KernelRunner(progress), local(), stored.packing
+    run = KernelRunner(progress)
+    own = local()
+    packing = stored.packing
     table = solver.table_of(stored.keys, stored.values, packing, run)
     is_gain = np.array([n.kind == SUM and not n.weights[0] for n in turn.nodes])
     keys = packing.pack([row])
     totals = Totals(np.zeros(1, int), np.ones(1, int), np.zeros(1, int), np.ones(1))
-    done, finals = 0, list[tuple[Words, Floats]]()
+    done = 0
+    finals = list[tuple[Words, Floats]]()
     while len(keys):
         sweep = solver.sweep_of(turn, packing, [node])
 
@@ -98,7 +101,8 @@ def totals_of(
             finals.append((totals.least[0] + np.arange(len(chances)), chances))
         goes_on = (slots != OVER) & (totals.starts < totals.ends)
         totals = Totals._make([*(array[goes_on] for array in totals[:3]), totals.chances])
-        keys, node = table.slots[slots[goes_on], KEY].astype(np.int64), int(turn.arrays.root[0])
+        keys = table.slots[slots[goes_on], KEY].astype(np.int64)
+        node = int(turn.arrays.root[0])
         progress("Finding the chances", min(done / stored.count, 1))
     return tuple(map(np.concatenate, zip(*finals, strict=True)))  # type: ignore[return-value]
 
@@ -108,7 +112,8 @@ def _handed_on(
 ) -> tuple[Words, Totals]:
     """Return the slots that some turns lead to, in order, and the totals so far in each."""
     is_used = np.bincount(endings.slots + 1, minlength=size + 1) > 0
-    slots, places = np.flatnonzero(is_used) - 1, (np.cumsum(is_used) - 1)[endings.slots + 1]
+    slots = np.flatnonzero(is_used) - 1
+    places = (np.cumsum(is_used) - 1)[endings.slots + 1]
     lows = totals.least[endings.sources] + endings.gains.astype(np.int64)
     least, beyond = np.full(len(slots), lows.max()), np.full(len(slots), lows.min())
     np.minimum.at(least, places, lows)
@@ -128,7 +133,8 @@ def _handed_on(
 def _add_totals(totals: Totals, endings: Endings, later: Totals, thread: int, threads: int) -> None:
     """Hand on the totals for one thread's share of the later positions, and trim their tails."""
     for ending in range(len(endings.slots)):
-        source, place = endings.sources[ending], endings.slots[ending]
+        source = endings.sources[ending]
+        place = endings.slots[ending]
         if place % threads == thread:
             own = totals.chances[totals.starts[source] : totals.ends[source]]
             chance = endings.chances[ending]
@@ -142,7 +148,8 @@ def _add_totals(totals: Totals, endings: Endings, later: Totals, thread: int, th
             for at in range(len(own)):
                 theirs[at] += chance * own[at]
     for place in range(thread, len(later.starts), threads):
-        start, end = later.starts[place], later.ends[place]
+        start = later.starts[place]
+        end = later.ends[place]
         while end > start and later.chances[end - 1] < _NEGLIGIBLE:
             end -= 1
         while start < end and later.chances[start] < _NEGLIGIBLE:
@@ -190,8 +197,12 @@ def _follow_turns(
 @inlined
 def _share_out(sweep: FormulaArrays, lanes: Floats, shares: Floats, node: int) -> None:
     """Pass the chance of coming to a node on to its operands. Of equal moves, the first has it."""
-    kind, start, end = sweep.kinds[node], sweep.ends[node], sweep.ends[node + 1]
-    left, value, none = load(shares, node * LANES), load(lanes, node * LANES), spread(0.0)
+    kind = sweep.kinds[node]
+    start = sweep.ends[node]
+    end = sweep.ends[node + 1]
+    left = load(shares, node * LANES)
+    value = load(lanes, node * LANES)
+    none = spread(0.0)
     for at in range(np.uintp(start + (kind == IF)), np.uintp(end)):
         operand = sweep.operands[at]
         if kind == SUM:
@@ -224,7 +235,9 @@ def _list_endings(
     found: Endings,
     count: int,
 ) -> int:
-    start, end, later = sweep.ends[node], sweep.ends[node + 1], node
+    start = sweep.ends[node]
+    end = sweep.ends[node + 1]
+    later = node
     if sweep.kinds[node] == SUM:
         later = sweep.operands[start + 1] // LANES
     goes_on = sweep.kinds[later] == LATER

@@ -46,7 +46,9 @@ class Tracer:
     def __init__(
         self, interpreter: Interpreter, split: Split, keeps_gains: bool, progress: Progress
     ) -> None:
-        self._schema, self._keeps_gains, self._progress = interpreter.schema, keeps_gains, progress
+        self._schema = interpreter.schema
+        self._keeps_gains = keeps_gains
+        self._progress = progress
         self._game = SymbolicGame(interpreter, split)
         self.formula, self._paths = self._game.formula, self._game.paths
         self._scoring = Scoring.of(self._schema)
@@ -83,13 +85,16 @@ class Tracer:
 
     def _decision(self, inner: Inner) -> int:
         formula, paths = self.formula, self._paths
-        moves, by_rule, is_faulty = list[tuple[int, int]](), [], formula.zero
+        moves = list[tuple[int, int]]()
+        by_rule = []
+        is_faulty = formula.zero
         for rule in self._schema.moves:
             calls, fails = self._calls(rule, inner)
             own = [(legal, self._move(rule.method, call, inner, legal)) for legal, call in calls]
             # The moves of one rule are often worth the same whatever another rule's fields hold.
             by_rule.append(formula.best([formula.either(*move, formula.not_legal) for move in own]))
-            moves, is_faulty = moves + own, paths.either(is_faulty, fails)
+            moves = moves + own
+            is_faulty = paths.either(is_faulty, fails)
         self.moves[inner] = moves
         has_move = reduce(paths.either, (legal for legal, _ in moves), formula.zero)
         is_faulty = paths.either(is_faulty, paths.negation(has_move))
@@ -97,8 +102,10 @@ class Tracer:
 
     def _calls(self, rule: MoveRule, inner: Inner) -> tuple[list[tuple[int, Call]], int]:
         """Return a move's calls, each with its condition, and the condition that listing fails."""
-        paths, zero = self._paths, self.formula.zero
-        calls, is_faulty = [(self.formula.one, Call())], zero
+        paths = self._paths
+        zero = self.formula.zero
+        calls = [(self.formula.one, Call())]
+        is_faulty = zero
 
         def ask(how: Any, option: ArgumentFunction, digest: Any, legal: int, call: Call) -> Any:
             nonlocal is_faulty
@@ -142,11 +149,13 @@ class Tracer:
 
         Return its entries with their conditions, and the condition that the listing fails.
         """
-        zero, order = self.formula.zero, list[Any]()
+        zero = self.formula.zero
+        order = list[Any]()
         lists = [path.result for path in found if path.result is not Failure]
         by_list: dict[int, dict[int, int]] = {}  # the conditions, by place in the order
         for entries in sorted(lists, key=len, reverse=True):
-            by_list[id(entries)], place = {}, 0
+            by_list[id(entries)] = {}
+            place = 0
             for condition, value in entries:
                 if value not in order[place:]:
                     order.append(value)
@@ -191,8 +200,11 @@ class Tracer:
         """Return what one path adds to the value of a move."""
         if not isinstance(ending, Ending):
             return [(self.formula.fault, 1, 1)]
-        kind, terms = ending.kind, list[Term]()
-        chance, out_of, gain = kind.chance, kind.chance_over, cast(object, kind.gain)
+        kind = ending.kind
+        terms = list[Term]()
+        chance = kind.chance
+        out_of = kind.chance_over
+        gain = cast(object, kind.gain)
         if type(gain) is Unknown:
             sign = -1 if self._scoring.minimize else 1
             terms = [(gain.node, sign * chance, out_of * kind.gain_over)]
@@ -234,7 +246,9 @@ def traced(
     """Return the turn of a game, from a position on. If it `keeps_gains`, each has its own node."""
     tracer = Tracer(interpreter, split, keeps_gains, progress)
     tracer.trace(root)
-    formula, starts, inner = tracer.formula, tracer.starts, list(tracer.values)
+    formula = tracer.formula
+    starts = tracer.starts
+    inner = list(tracer.values)
     if not starts:
         raise Unsuited("The game has only one turn.")
     whole = tracer.values[starts[0]]
@@ -243,10 +257,8 @@ def traced(
         whole = formula.either(is_it, tracer.values[start], whole)
     moves = [tracer.moves.get(each, []) for each in inner]
     listed = [node for own in moves for move in own for node in move]
-    links, places = (
-        [tracer.links[each] for each in inner],
-        {each: n for n, each in enumerate(inner)},
-    )
+    links = [tracer.links[each] for each in inner]
+    places = {each: n for n, each in enumerate(inner)}
     tests = [test for own in links for test, _ in own]
     nodes, numbers = in_order(formula.nodes, [whole, *tracer.values.values(), *listed, *tests])
     afters = np.array([places[after] for own in links for _, after in own], np.int64)

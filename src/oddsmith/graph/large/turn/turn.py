@@ -51,7 +51,8 @@ class TurnEvaluator:
     """Works a formula out in Python, for one position at a time."""
 
     def __init__(self, arrays: TurnArrays) -> None:
-        self.arrays, self._lasting = arrays, arrays.lasting.tolist()
+        self.arrays = arrays
+        self._lasting = arrays.lasting.tolist()
 
     @cached_property
     def nodes(self) -> list[Node]:
@@ -95,7 +96,8 @@ class TurnEvaluator:
 
     def reader(self, row: Row, later: Callable[[Row], float]) -> Callable[[int], Any]:
         """Return a function that lazily evaluates a node for one row. `later` values next rows."""
-        nodes, known = self.nodes, dict[int, Any](enumerate(row))
+        nodes = self.nodes
+        known = dict[int, Any](enumerate(row))
 
         def value(node: int) -> Any:
             if node not in known:
@@ -128,10 +130,12 @@ class TurnEvaluator:
 
     def decisions(self, start: Position, wanted: Mapping[int, int]) -> Iterator[Position]:
         """Yield the decisions of a turn from a position on, that have these entries."""
-        arrays, (number, row) = self.arrays, self.place(start) or (0, ())
+        arrays = self.arrays
+        (number, row) = self.place(start) or (0, ())
         if any(start[place] != wanted.get(place, start[place]) for place in self._lasting):
             return
-        value, reached = self.reader(row, lambda _: 0.0), {number}
+        value = self.reader(row, lambda _: 0.0)
+        reached = {number}
         for each in (todo := [number]):
             links = arrays.links[arrays.link_ends[each] : arrays.link_ends[each + 1]].tolist()
             found = {after for test, after in links if after not in reached and value(test)}

@@ -67,7 +67,9 @@ class Unknown:
     denominator = 1
 
     def __init__(self, paths: Paths, node: int, most: int = _MOST_TRIED) -> None:
-        self.paths, self.node, self.most = paths, node, most
+        self.paths = paths
+        self.node = node
+        self.most = most
 
     @property
     def numerator(self) -> "Unknown":
@@ -76,7 +78,8 @@ class Unknown:
 
     def apply(self, kind: int, other: Any) -> Any:
         """Return the result of an operation, with this on its left."""
-        formula, left = self.paths.formula, self.node
+        formula = self.paths.formula
+        left = self.node
         if type(other) is not Unknown:
             inner = formula.nodes[left]
             if kind == AND == inner.kind and formula.nodes[inner.operands[1]].kind == CONSTANT:
@@ -180,7 +183,8 @@ class _Quotient:
     __class__ = Fraction  # type: ignore[assignment]
 
     def __init__(self, numerator: Unknown, denominator: int) -> None:
-        self.numerator, self.denominator = numerator, denominator
+        self.numerator = numerator
+        self.denominator = denominator
 
     def __getattr__(self, name: str) -> Any:
         return getattr(int(self.numerator) / self.denominator, name)
@@ -243,7 +247,8 @@ class UnknownList(UserList[Any]):
     """A list whose entries are there on conditions. Most uses fork on each of those."""
 
     def __init__(self, paths: Paths, entries: list[Entry]) -> None:
-        self._paths, self._entries = paths, entries
+        self._paths = paths
+        self._entries = entries
 
     @cached_property
     def data(self) -> list[Any]:  # type: ignore[override]
@@ -258,7 +263,8 @@ class UnknownList(UserList[Any]):
         return self._entries
 
     def __bool__(self) -> bool:
-        paths, conditions = self._paths, (condition for condition, _ in self.entries)
+        paths = self._paths
+        conditions = (condition for condition, _ in self.entries)
         return bool(as_number(paths, reduce(paths.either, conditions, paths.formula.zero)))
 
     def __contains__(self, wanted: object) -> bool:
@@ -282,7 +288,9 @@ class UnknownSet(MutableSet[Any]):
     """A set of choices, with a bit for each."""
 
     def __init__(self, paths: Paths, choices: Choices, mask: Any) -> None:
-        self._paths, self.choices, self.mask = paths, choices, mask
+        self._paths = paths
+        self.choices = choices
+        self.mask = mask
 
     @property
     def entries(self) -> list[Entry]:
@@ -296,7 +304,8 @@ class UnknownSet(MutableSet[Any]):
 
     def _mask_of(self, members: Iterable[Any], must_fit: bool = False) -> Any:
         """Return the bits of some members. What is no choice is left out, if it may be."""
-        places, mask = self.choices.places, 0
+        places = self.choices.places
+        mask = 0
         if type(members) is UnknownSet and members.choices == self.choices:
             return members.mask
         for member in members:

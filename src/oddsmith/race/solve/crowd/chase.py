@@ -34,7 +34,8 @@ class Chase:
         gaps = np.minimum(scores.max(axis=1, keepdims=True) - scores, self._widest)
         leaders_so_far = np.cumsum(gaps == 0, axis=1)
         overtakes = self._overtakes[seats, gaps] * (leaders_so_far == 0)
-        chances, holds = np.zeros(scores.shape), np.ones((len(scores), 1))
+        chances = np.zeros(scores.shape)
+        holds = np.ones((len(scores), 1))
         for player in range(players - 1):
             lead = self._leads[seats[player], gaps[:, [player]]]
             wins = self._wins[seats, np.minimum(gaps + lead, self._widest)]

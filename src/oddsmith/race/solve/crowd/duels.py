@@ -52,7 +52,8 @@ class Duels(NamedTuple):
 
 def duels_of(race: PlayableRace, options: Options) -> Duels:
     """Return a race's duels. Pairs of seats with the same dice share one."""
-    seats, options = race.players, options._replace(exact=False, engine=None)
+    seats = race.players
+    options = options._replace(exact=False, engine=None)
     dice = [race.seated(seat).weights for seat in range(seats)]
     matches = list(dict.fromkeys(combinations(dice, 2)))
     pairs = np.zeros((seats, seats), np.int64)
@@ -79,7 +80,8 @@ def duels_of(race: PlayableRace, options: Options) -> Duels:
 
 def _levels_and_leads(race: PlayableRace, pairs: int) -> tuple[Integers, Integers]:
     """Return the lower scores and the leads at which rounds are looked up."""
-    terms, mean = race.terms.in_units(race.unit), mean_gain(race.tables)
+    terms = race.terms.in_units(race.unit)
+    mean = mean_gain(race.tables)
     levels = np.array([0, 1])
     if terms.opening or referee.has_streak(terms) or any(table.floods for table in race.tables):
         above = np.geomspace(1, 2 * mean * terms.rounds, _LEVELS).astype(int)

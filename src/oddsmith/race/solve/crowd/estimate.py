@@ -132,8 +132,10 @@ def _taking(solver: TurnSolver) -> tuple[Floats, Floats, Floats]:
     """Return what comes of piggybacking, for one who wants points and to pass on poor dice."""
     if not solver.offers:
         return np.zeros((1, 0)), np.zeros((1, 0)), np.zeros(0)
-    stages, reach = solver.stages, solver.reach(ROUGH)
-    pots, columns = np.arange(3 * reach)[:, None], 3 + stages
+    stages = solver.stages
+    reach = solver.reach(ROUGH)
+    pots = np.arange(3 * reach)[:, None]
+    columns = 3 + stages
     risks = np.array([float(stage.risk) for stage in solver.table.stages])
     banks = np.ones((len(pots), stages, columns))  # the second column is the chance of banking
     banks[..., 0] = pots * (1 - (1 - risks) * _SPITE)
@@ -149,10 +151,14 @@ def _taking(solver: TurnSolver) -> tuple[Floats, Floats, Floats]:
 
 def _estimate(model: Model, scratch: Scratch, positions: Positions, options: Floats) -> None:
     terms = model.terms
-    won, held, lost = scratch.ends[JUST_PASSED], scratch.ends[HELD], scratch.links[_LINKS, LOST]
+    won = scratch.ends[JUST_PASSED]
+    held = scratch.ends[HELD]
+    lost = scratch.links[_LINKS, LOST]
     for at in range(len(options)):
         now = Standing(positions.scores[at], positions.busts[at], positions.turn)
-        pot, fresh, mark = positions.passed[at], options[at, FRESH], max(now.scores)
+        pot = positions.passed[at]
+        fresh = options[at, FRESH]
+        mark = max(now.scores)
         is_offered = 0 < pot <= referee.most_passed(terms, now.scores[0])
         if referee.is_out(terms, mark):
             kept = _final_round(model, now, 0, pot, scratch.ends)
@@ -193,7 +199,8 @@ def _seat(now: Standing, player: int) -> int:
 @inlined
 def _from_duels(model: Model, scratch: Scratch, now: Standing, mover: int, chances: Floats) -> None:
     """Fill in the chances with fresh dice, once `mover` more turns have been played."""
-    seats, total = len(now.scores), 0.0
+    seats = len(now.scores)
+    total = 0.0
     for seat in range(seats):
         chances[seat] = 1.0
     for one in range(seats):
@@ -219,7 +226,9 @@ def _odds(model: Model, now: Standing, first: int, second: int, turn: int) -> tu
     if model.terms.rounds:
         their_turn = min(their_turn + 2 * (turn // len(now.scores)), 2 * model.terms.rounds)
     odds = model.odds[pair, their_turn, now.busts[first], now.busts[second]]
-    mine, theirs, last = now.scores[first], now.scores[second], odds.shape[1] - 1
+    mine = now.scores[first]
+    theirs = now.scores[second]
+    last = odds.shape[1] - 1
     if not model.terms.rounds:
         found = odds[min(mine, last), min(theirs, last)]
         return found[0], found[1]
@@ -265,12 +274,16 @@ def _chain(
     model: Model, scratch: Scratch, start: Standing, pot: int, gain: int, chances: Floats
 ) -> None:
     """Fill in the chances once the mover has taken a pot, added a gain, and banked."""
-    terms, scores, seats, link = model.terms, scratch.scores, len(chances), 0
+    terms = model.terms
+    scores = scratch.scores
+    seats = len(chances)
+    link = 0
     now = Standing(scores, start.busts, start.turn)
     for seat in range(seats):
         scores[seat] = start.scores[seat]
     while True:
-        banker, taker = link % seats, (link + 1) % seats
+        banker = link % seats
+        taker = (link + 1) % seats
         least = referee.least_bank(terms, scores[banker])
         pot = max(pot + gain, least + model.small if least > pot else least)
         pot = min(pot, referee.most_pot(terms, scores[banker]))
@@ -317,8 +330,10 @@ def _final_round(model: Model, now: Standing, first: int, pot: int, ends: Floats
     and when the leader still holds. Whoever leads has the leader's place until the end.
     It returns the share of their chance of overtaking that `first` keeps.
     """
-    terms, seats = model.terms, len(now.scores)
-    waiting, leader = 0, first
+    terms = model.terms
+    seats = len(now.scores)
+    waiting = 0
+    leader = first
     for later in range(seats):
         player = (first + later) % seats
         if now.scores[player] > now.scores[leader]:
@@ -336,7 +351,8 @@ def _final_round(model: Model, now: Standing, first: int, pot: int, ends: Floats
             ends[row, seat] = seat == leader
     kept = 1.0
     for later in range(waiting - 1, 0, -1):
-        player, before = (first + later) % seats, (first + later - 1) % seats
+        player = (first + later) % seats
+        before = (first + later - 1) % seats
         passed = kept * _catching(model, now, player, raised, raised - now.scores[before])
         higher = kept * _overtaking(model, now, player, raised, 0, FRESH)
         plain = kept * _overtaking(model, now, player, mark, 0, FRESH)

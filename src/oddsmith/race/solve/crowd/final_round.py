@@ -57,8 +57,10 @@ class FinalRound:
     """The tables of a last round. Each has the chances of those to play, then a leader's share."""
 
     def __init__(self, solvers: Sequence[TurnSolver]) -> None:
-        self._solvers, self._terms = solvers, solvers[0].terms
-        self._offers, self._passes = solvers[0].offers, solvers[0].passes
+        self._solvers = solvers
+        self._terms = solvers[0].terms
+        self._offers = solvers[0].offers
+        self._passes = solvers[0].passes
         self._table = lru_cache(_REMEMBERED)(self._solve)
         self._by_gap = lru_cache(_REMEMBERED)(self._solve_by_gap)
 
@@ -69,7 +71,8 @@ class FinalRound:
 
         Before anybody is out, the mark is the target. Marks past the last pot count as that one.
         """
-        terms, seats = self._terms, len(scores)
+        terms = self._terms
+        seats = len(scores)
         count = next((n for n, score in enumerate(scores) if referee.is_out(terms, score)), seats)
         if terms.equal_turns or terms.rounds:
             count = seats - turn % seats
@@ -155,7 +158,9 @@ class FinalRound:
         self, waiting: Waiting, banker: int, marks: range, sharers: int, reached: range
     ) -> Floats:
         """Return the table for the marks that the first player has reached before their turn."""
-        player, held, columns = waiting[0], np.array(reached), len(waiting) + 1
+        player = waiting[0]
+        held = np.array(reached)
+        columns = len(waiting) + 1
         finals = np.arange(player.score, marks.stop)
         banks = self._ended(waiting, marks, sharers, finals, marks.start)[:, self._passes]
         lost = self._ended(waiting, marks, sharers, self._losses(player), held[:, None])
@@ -178,7 +183,9 @@ class FinalRound:
         self, player: Contender, marks: range, over: Floats, tied: Floats, bankers: range
     ) -> Banked:
         """Return a player's last turns, given the tables that follow overtaking and tying."""
-        terms, solver, later = self._terms, self._solvers[player.seat], over.shape[-1] - 1
+        terms = self._terms
+        solver = self._solvers[player.seat]
+        later = over.shape[-1] - 1
         bankers = bankers if referee.may_piggyback(terms, player.score) else bankers[:0]
         columns = 1 + later + terms.split_ties
         if columns == 1:  # the last player has only to gather enough
@@ -227,7 +234,8 @@ def _sweep_marks(
     """
     plan, stakes, bank = buffers.plan, buffers.stakes, buffers.bank
     score, lowest, first_banker, column = at
-    marks, stages = worths.shape[1], len(plan.may_bank)
+    marks = worths.shape[1]
+    stages = len(plan.may_bank)
     last_pot = lowest + marks + NARROW - score
     for lane in range(NARROW):
         for ending in range(WIN + 1):

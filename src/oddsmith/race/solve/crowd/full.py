@@ -41,7 +41,8 @@ class Full:
     """The chances between turns, read from the tables."""
 
     def __init__(self, solver: TurnSolver, tables: Arrays) -> None:
-        self._solver, self._trio = solver, Trio(*(tables[name] for name in Trio._fields))
+        self._solver = solver
+        self._trio = Trio(*(tables[name] for name in Trio._fields))
         self.gains = tables["gains"]
         """By the mover's seat and the scores, the most that changing one move there gains."""
         self.miss = tables["miss"].item()
@@ -58,9 +59,12 @@ class TrioSolver:
     """Solves the final round, and then every group of scores from the highest sum down."""
 
     def __init__(self, solvers: Sequence[TurnSolver]) -> None:
-        self._solvers, self._terms = solvers, solvers[0].terms
-        self._run, self._progress = solvers[0].run, solvers[0].progress
-        terms, target = self._terms, self._terms.target
+        self._solvers = solvers
+        self._terms = solvers[0].terms
+        self._run = solvers[0].run
+        self._progress = solvers[0].progress
+        terms = self._terms
+        target = self._terms.target
         self._seats = seats = 3 if terms.has_seats else 1
         beyond = int(terms.exact_finish)
         if terms.final_round:
@@ -82,7 +86,9 @@ class TrioSolver:
 
     def solve(self) -> Arrays:
         """Return the tables, and by how much those that were found by iterating `miss`."""
-        terms, trio, miss = self._terms, self._context.trio, 0.0
+        terms = self._terms
+        trio = self._context.trio
+        miss = 0.0
         if terms.repeats:
             miss = _iterated(self._play_chase, trio.chase, _CHASE_PATIENCE)
         if referee.has_streak(terms) or any(solver.table.floods for solver in self._solvers):
@@ -138,7 +144,8 @@ class TrioSolver:
             is_open &= gains > tolerance * _RARELY
             if passes > _CYCLING:
                 is_open &= ~np.isclose(gains, least, rtol=1e-6, atol=0)
-            groups, least = groups[is_open], np.minimum(least, gains)[is_open]
+            groups = groups[is_open]
+            least = np.minimum(least, gains)[is_open]
             if not len(groups):
                 return
             if passes < _CYCLING - 2:  # the first passes are no part of a cycle
@@ -158,7 +165,8 @@ class TrioSolver:
 
     def _play_chase(self, guesses: Floats, tolerance: float, number: int) -> None:
         """Play each turn of a final round that repeats, by the gaps and as if all had opened."""
-        chase, terms = self._context.trio.chase, self._terms
+        chase = self._context.trio.chase
+        terms = self._terms
         context = self._context._replace(terms=terms._replace(streak=1, penalty=0))
         chase[:] = guesses
         mark = terms.target + chase.shape[2]
@@ -181,7 +189,9 @@ class TrioSolver:
 def _iterated(play: Callable[[Floats, float, int], None], results: Floats, patience: int) -> float:
     """Play rounds until a guess at some results comes true, and return how far off it is."""
     guesser = Guesser(results.flatten())
-    least, stalled, miss = np.inf, 0, 1.0
+    least = np.inf
+    stalled = 0
+    miss = 1.0
     for number in count(1):
         tolerance = min(miss / 10, 1e-3)
         play(guesser.guess.reshape(results.shape), tolerance, number)
@@ -200,7 +210,9 @@ def _final_round(
     solvers: Sequence[TurnSolver], seats: int, marks: range
 ) -> tuple[Floats, Whole, Integers, Floats]:
     """Return the last four tables of a `Trio`."""
-    terms, offers, final = solvers[0].terms, solvers[0].offers, FinalRound(solvers)
+    terms = solvers[0].terms
+    offers = solvers[0].offers
+    final = FinalRound(solvers)
     scores = range(terms.target if terms.final_round and not terms.repeats else 0)
     fresh = np.zeros((seats, len(scores), len(scores), len(marks), 3))
     lasts = np.zeros((seats, len(scores), len(marks)))
@@ -223,7 +235,8 @@ def _final_round(
         whole = np.rint(turns.taken[:kept, ..., :columns] * RESOLUTION).astype(np.uint32)
         return whole.reshape(len(whole), len(scores), offers, columns)
 
-    taken, stored = [np.zeros((0, len(scores), offers, columns), np.uint32)], 0
+    taken = [np.zeros((0, len(scores), offers, columns), np.uint32)]
+    stored = 0
     for last, seat in product(scores, range(terms.equal_turns, seats)):
         solvers[0].progress("Solving the final round", last / len(scores))
         tables = [last_player(Contender((seat + 1) % 3, last), n) for n in range(1, columns)]

@@ -62,10 +62,13 @@ class Learned:
 
     def __init__(self, estimate: Estimator, network: Network, take_at: Integers) -> None:
         """The others piggyback from `take_at` on, by stage. In self-play it is empty."""
-        self._estimate, self.network, self.take_at = estimate, network, take_at
+        self._estimate = estimate
+        self.network = network
+        self.take_at = take_at
         self.solver = solver = estimate.solver
         self._fresh = solver.offers
-        terms, stages = solver.terms, solver.table.stages[: solver.offers]
+        terms = solver.terms
+        stages = solver.table.stages[: solver.offers]
         span = terms.zero + terms.rounds * estimate.mean / 2 if terms.rounds else terms.target
         risks = np.array([*(float(stage.risk) for stage in stages), 0.0])
         self.scales = Scales(terms, float(span), risks)
@@ -130,8 +133,12 @@ def _leeway(chance: Floats) -> Floats:
 
 @inlined
 def _describe(scales: Scales, estimated: Estimated, at: int, option: int, inputs: Floats) -> None:
-    terms, positions, options = scales.terms, estimated.positions, estimated.options[at]
-    scores, seats, scale = positions.scores[at], options.shape[1], 1 / scales.span
+    terms = scales.terms
+    positions = estimated.positions
+    options = estimated.options[at]
+    scores = positions.scores[at]
+    seats = options.shape[1]
+    scale = 1 / scales.span
     for player in range(seats):
         own = inputs[_A_SEAT * player :]
         own[0] = 3 * min(scores[player] * scale, 2.0) - 1.5
@@ -164,7 +171,8 @@ def _hidden(weights: Floats, inputs: Floats, outputs: Floats) -> None:
     one, two, three = load(biases, 0), load(biases, LANES), load(biases, 2 * LANES)
     for row in range(len(weights) - 1):
         if inputs[np.uintp(row)]:
-            times, at = spread(inputs[np.uintp(row)]), 3 * LANES * row
+            times = spread(inputs[np.uintp(row)])
+            at = 3 * LANES * row
             one = multiply_add(times, load(weights, at), one)
             two = multiply_add(times, load(weights, at + LANES), two)
             three = multiply_add(times, load(weights, at + 2 * LANES), three)
@@ -176,7 +184,9 @@ def _hidden(weights: Floats, inputs: Floats, outputs: Floats) -> None:
 def _correct(
     scales: Scales, network: Network, estimated: Estimated, layers: Floats, options: Floats
 ) -> None:
-    positions, fresh, seats = estimated.positions, options.shape[1] - 1, options.shape[2]
+    positions = estimated.positions
+    fresh = options.shape[1] - 1
+    seats = options.shape[2]
     for at in range(len(options)):
         most_passed = referee.most_passed(scales.terms, positions.scores[at, 0])
         for option in range(fresh, -1, -1):

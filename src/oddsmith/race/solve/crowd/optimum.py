@@ -85,8 +85,10 @@ class Crowd(RaceOptimum):
 
     def _within_reach(self, position: RacePosition) -> tuple[tuple[int, ...], int]:
         """Return the scores and the pot, with gaps that nobody could close cut down to size."""
-        scores, pot = self._steps(position), (position.pot + position.passed) // self._unit
-        terms, reach = self._terms, self._sources.reach
+        scores = self._steps(position)
+        pot = (position.pot + position.passed) // self._unit
+        terms = self._terms
+        reach = self._sources.reach
         widest = 2 * reach(OUT_OF_REACH) + (terms.rounds * reach(_USUAL) or 2 * terms.target)
         totals = sorted({0, *scores, scores[0] + pot})
         gaps = (min(higher - lower, terms.zero + widest) for lower, higher in pairwise(totals))
@@ -115,7 +117,8 @@ class Crowd(RaceOptimum):
 
     def caveats(self, position: RacePosition, value: Number) -> Caveats:
         facts: dict[str, Any] = {"method": FULL, "gain": 0.0, "settled": True}
-        terms, scores = self._terms, self._within_reach(position)[0]
+        terms = self._terms
+        scores = self._within_reach(position)[0]
         if are_last_turns(terms, np.array([scores]), position.turn).all():
             words = f"The {'last' if terms.rounds else 'final'} round is solved in full."
             return Caveats(False, False, facts, [words])

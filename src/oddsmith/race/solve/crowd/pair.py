@@ -17,7 +17,8 @@ class Pair:
     """The chances of a solved race to a target, which has no piggyback."""
 
     def __init__(self, solver: TurnSolver, solved: Arrays) -> None:
-        self._solver, self._starts = solver, solved["starts"].mean(axis=0)
+        self._solver = solver
+        self._starts = solved["starts"].mean(axis=0)
         seats = 0, int(solver.terms.has_seats)
         self._last_turns = [solved[f"overtakes {seat}"][..., -1].copy() for seat in seats]
 
@@ -34,7 +35,8 @@ def _read(
     """Fill in the mover's chances."""
     seat = positions.turn % 2 * terms.has_seats
     for at in range(len(chances)):
-        scores, busts = positions.scores[at], positions.busts[at]
+        scores = positions.scores[at]
+        busts = positions.busts[at]
         if referee.is_over(terms, scores, seat):
             chances[at] = referee.share_of_win(terms, scores, 0)
         elif referee.is_out(terms, scores[1]):

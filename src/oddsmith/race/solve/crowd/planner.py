@@ -42,7 +42,8 @@ class Planner:
 
     def __init__(self, solvers: Sequence[TurnSolver], prospects: Prospects, rarity: float) -> None:
         """There is a solver for each seat."""
-        self._solvers, self._prospects = solvers, prospects
+        self._solvers = solvers
+        self._prospects = prospects
         self._terms = solvers[0].terms
         self._reach = max(solver.reach(rarity) for solver in solvers)
         self._final = FinalRound(solvers)
@@ -65,7 +66,8 @@ class Planner:
         `turn` is as `RacePosition.turn`. If they are `to_go_out`, the final round that a bank would
         start is solved exactly.
         """
-        terms, (count, seats) = self._terms, scores.shape
+        terms = self._terms
+        (count, seats) = scores.shape
         solver = self._solvers[turn % seats]
         last_pots = self._last_pots(scores, pots)
         firsts = np.append(0, np.cumsum(last_pots + 1))
@@ -98,7 +100,9 @@ class Planner:
 
     def _last_pots(self, scores: Integers, pots: Integers) -> Integers:
         """Return for each turn the pot that is to stand for all larger ones."""
-        terms, mine, marks = self._terms, scores[:, 0], scores.max(axis=1)
+        terms = self._terms
+        mine = scores[:, 0]
+        marks = scores.max(axis=1)
         if terms.exact_finish:
             return terms.target - mine + 1
         opening, least = (referee.least_bank(terms, terms.zero + more) for more in (0, 1))
@@ -127,7 +131,8 @@ def _list_endings(
     terms: Terms, scores: Integers, busts: Integers, last_pots: Integers, after: Positions
 ) -> None:
     """Fill in the position after each turn's bust and flood, and then after each of their banks."""
-    last, next_bank = scores.shape[1] - 1, 2 * len(scores)
+    last = scores.shape[1] - 1
+    next_bank = 2 * len(scores)
     for at in range(len(scores)):
         for pot in range(-2, last_pots[at] + 1):  # the two below 0 stand for the losses
             if pot < 0:

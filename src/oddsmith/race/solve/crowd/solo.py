@@ -62,7 +62,8 @@ class SoloScratch(NamedTuple):
 
 def solo_of(solvers: Sequence[TurnSolver], label: str, options: Options) -> Solo:
     """Return the tables for these seats."""
-    terms, distinct = solvers[0].terms, list(dict.fromkeys(solvers))
+    terms = solvers[0].terms
+    distinct = list(dict.fromkeys(solvers))
     tables = [_cached(solver, label, options) for solver in distinct]
     levels = max(table.shape[1] for table in tables) + 2 * _MARGIN
     short = np.zeros((len(tables), len(tables[0]), levels))
@@ -96,7 +97,8 @@ def _cached(solver: TurnSolver, label: str, options: Options) -> Floats:
 
 def _to_target(solver: TurnSolver) -> Floats:
     """Return by score and number of turns the least chance of not yet having reached the target."""
-    terms, scores = solver.terms, np.arange(solver.terms.target)
+    terms = solver.terms
+    scores = np.arange(solver.terms.target)
     losses = [
         [referee.after_bust(terms, s, 0, flood)[0] for flood in (False, True)]
         for s in range(len(scores))
@@ -131,7 +133,8 @@ def _turn_before(
     Each place on the track has a score for the referee, and the places that a bust and a flood
     lead to.
     """
-    terms, end = solver.terms, len(scores)
+    terms = solver.terms
+    end = len(scores)
     least = np.array([referee.least_bank(terms, score) for score in scores.tolist()])
     needs = end - np.arange(end)
     last_pots = np.minimum(np.maximum(needs, least), least + solver.reach(_RARE))
@@ -169,9 +172,11 @@ def find_factors(
     solo: Solo, terms: Terms, scratch: SoloScratch, scores: Integers, turn: int, mover: int
 ) -> None:
     """Fill in `factors`, once `mover` more turns have been played since that of the first score."""
-    seats, top = len(scores), max(scores)
+    seats = len(scores)
+    top = max(scores)
     for place in range(seats):
-        own, score = scratch.players[place], scores[(mover + place) % seats]
+        own = scratch.players[place]
+        score = scores[(mover + place) % seats]
         round_, seat = divmod(turn + mover + place, seats)
         own[DICE] = solo.dice[seat]
         own[ROW] = max(terms.rounds - round_, 0) if terms.rounds else min(score, terms.target - 1)
@@ -195,14 +200,17 @@ def _odds(solo: Solo, terms: Terms, first: Integers, second: Integers) -> float:
     odds = solo.odds[first[DICE], second[DICE]]
     if not terms.rounds:
         return float(odds[first[ROW], second[ROW]])
-    lead, last = second[DELAY] - first[DELAY], odds.shape[1] - 1
+    lead = second[DELAY] - first[DELAY]
+    last = odds.shape[1] - 1
     return float(odds[first[ROW] + second[ROW], min(max(last // 2 + lead, 0), last)])
 
 
 @inlined
 def _add_up_wins(solo: Solo, scratch: SoloScratch) -> None:
     """Fill in each player's chance of the best result, as parts that lanes have added up."""
-    players, lanes, seats = scratch.players, scratch.lanes, len(scratch.players)
+    players = scratch.players
+    lanes = scratch.lanes
+    seats = len(scratch.players)
     level = solo.short.shape[2]
     for place in range(seats):
         own = players[place]
@@ -210,7 +218,9 @@ def _add_up_wins(solo: Solo, scratch: SoloScratch) -> None:
         store(lanes, (WINS * seats + place) * LANES, spread(0.0))
     undecided = 1.0
     while undecided > _NEGLIGIBLE:
-        undecided, later, earlier = 1.0, spread(1.0), spread(1.0)
+        undecided = 1.0
+        later = spread(1.0)
+        earlier = spread(1.0)
         for place in range(seats - 1, -1, -1):
             at = _address(solo, players[place], level)
             short = load(solo.short, at + 1)
@@ -219,7 +229,8 @@ def _add_up_wins(solo: Solo, scratch: SoloScratch) -> None:
             later = later * multiply_add(spread(solo.edge), exactly, short)
             undecided *= solo.short.flat[at + LANES]
         for place in range(seats):
-            at, total = _address(solo, players[place], level), (WINS * seats + place) * LANES
+            at = _address(solo, players[place], level)
+            total = (WINS * seats + place) * LANES
             beats_later = load(lanes, (LATER * seats + place) * LANES)
             store(lanes, total, multiply_add(earlier, beats_later, load(lanes, total)))
             short = load(solo.short, at + 1)

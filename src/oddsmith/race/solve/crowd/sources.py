@@ -36,7 +36,8 @@ class Source:
     """A method, with the chances that it gives. Those can take minutes, so they are made late."""
 
     def __init__(self, method: str, make: Callable[[], Prospects]) -> None:
-        self.method, self._make = method, make
+        self.method = method
+        self._make = make
 
     @cached_property
     def prospects(self) -> Prospects:
@@ -59,14 +60,16 @@ class Sources:
     def __init__(
         self, race: PlayableRace, options: Options, pinned: dict[str, Any] | None = None
     ) -> None:
-        self._race, self._options = race, options
+        self._race = race
+        self._options = options
         self._terms = race.terms.in_units(race.unit)
         self.pinned = {} if pinned is None else pinned
 
     @cached_property
     def solvers(self) -> list[TurnSolver]:
         """By seat, what solves its turns. Seats with the same dice share one."""
-        tables, progress = self._race.tables, self._options.progress
+        tables = self._race.tables
+        progress = self._options.progress
         solvers = {table: TurnSolver(self._terms, table, progress) for table in set(tables)}
         return [solvers[table] for table in tables]
 
@@ -180,7 +183,8 @@ class Sources:
         return seconds is not None and seconds * machine.threads() <= _QUICK
 
     def _full_size(self) -> float:
-        terms, seats = self._terms, self._race.players
+        terms = self._terms
+        seats = self._race.players
         scores = float(terms.target) ** seats * (seats if terms.has_seats else 1)
         marks = self.reach(FINE) if terms.final_round else 0
         starts = scores * terms.streak**seats * 8 * (80 if referee.has_streak(terms) else 1)

@@ -106,7 +106,8 @@ def _chances(
 
 def read(terms: Terms, trio: Trio, positions: Positions, chances: Floats) -> None:
     """Fill in each player's chance in some positions, by the option passed on."""
-    seat, fresh = _seat(terms, positions.turn), chances.shape[1] - 1
+    seat = _seat(terms, positions.turn)
+    fresh = chances.shape[1] - 1
     for at in range(len(chances)):
         scores = _rotated(positions.scores, at, 0)
         layer = _layer(terms, seat, _rotated(positions.busts, at, 0))
@@ -148,7 +149,8 @@ def play_groups(context: Context, buffers: TurnBuffers, groups: Integers, misses
 
     `misses` gets how far off that was. No move gains more, since it only trades banks for busts.
     """
-    terms, counts = context.terms, context.terms.streak
+    terms = context.terms
+    counts = context.terms.streak
     for first in range(0, len(groups), NARROW):
         block = groups[first : first + NARROW]
         for total in range(3 * (counts - 1), -1, -1):  # a bust leads to more busts in a row
@@ -178,7 +180,8 @@ def measure_gains(context: Context, buffers: TurnBuffers, groups: Integers, gain
     for first in range(0, len(groups), LANES):
         block = groups[first : first + LANES]
         for turn in range(3):
-            roll, layer = buffers[turn].roll, _layer(terms, turn, NO_BUSTS)
+            roll = buffers[turn].roll
+            layer = _layer(terms, turn, NO_BUSTS)
             last_pot = _sweep(context, buffers[turn], block, turn, NO_BUSTS, single())
             for lane in range(len(block)):
                 scores = _rotated(block, lane, turn)
@@ -215,8 +218,11 @@ def _sweep(
     context: Context, buffers: Buffers, block: Integers, turn: int, busts: Three, zero: Value
 ) -> int:
     """Solve one rotation of each group by what the tables now say, and return its last pot."""
-    terms, trio, bank = context.terms, context.trio, buffers.bank
-    seat, layer = _seat(terms, turn + 1), _layer(terms, turn + 1, (busts[1], busts[2], 0))
+    terms = context.terms
+    trio = context.trio
+    bank = buffers.bank
+    seat = _seat(terms, turn + 1)
+    layer = _layer(terms, turn + 1, (busts[1], busts[2], 0))
     last_pot = 0
     for lane in range(len(block)):
         last_pot = max(last_pot, _last_pot(context, _rotated(block, lane, turn)))
@@ -243,7 +249,8 @@ def _sweep(
         plain = 0
         is_special = is_chasing or terms.piggyback_on_board or terms.exact_finish
         if bank.shape[1] == 1 and not is_special:
-            plain, least = terms.target - score, referee.least_bank(terms, score)
+            plain = terms.target - score
+            least = referee.least_bank(terms, score)
             row = trio.starts[layer, second, third, score:]
             for pot in range(np.uintp(plain)):
                 own = 1 - row[pot, 0] - row[pot, 1]
@@ -286,8 +293,10 @@ def _close_loop(
 
     miss = 0.0
     for turn in range(2, -1, -1):
-        roll, scores = buffers[turn].roll, _rotated(block, lane, turn)
-        fresh, layer = roll[0, -1], _layer(terms, turn, busts)
+        roll = buffers[turn].roll
+        scores = _rotated(block, lane, turn)
+        fresh = roll[0, -1]
+        layer = _layer(terms, turn, busts)
         # With a streak, a bust leads to another layer and there is no loop.
         shifts = (0.0, 0.0) if referee.has_streak(terms) else _shifts(buffers[turn], lane, start)
         miss = max(miss, abs(shifts[0]), abs(shifts[1]))

@@ -39,7 +39,9 @@ class TurnSolver:
                 "With piggyback, a final round that repeats is solved for two players. For more, "
                 "add final_round=true, or simulate strategies such as max-points."
             )
-        self.terms, self.table, self.progress = terms, table, progress
+        self.terms = terms
+        self.table = table
+        self.progress = progress
         self.stages = len(table.stages)
         self.steps = sum(2 * len(stage.outcomes) + 6 for stage in table.stages)
         """Roughly how many a sweep takes at each pot."""

@@ -61,7 +61,9 @@ def fill_banks(
     mover: Mover, block: Block, starts: Floats, offers: Offers, work: BlockWorkspace
 ) -> None:
     """Fill in a block's banks from the opponent's tables."""
-    terms, score, one = mover.terms, block.first_score, spread(1.0)
+    terms = mover.terms
+    score = block.first_score
+    one = spread(1.0)
     for pot in range(1, terms.target - score - block.first_lane):
         fresh = load(starts[block.diagonal + pot], score + pot + LANES)
         if not referee.has_piggyback(terms):
@@ -87,7 +89,8 @@ def make_offers(
     banker = block.diagonal - block.first_score - (LANES - 1)
     for passed in range(1, min(banker + LANES, terms.target)):
         offer = _offer_place(mover, offers, block.diagonal - passed, banker - passed, passed)
-        takes, later = maximum(most - spread(passed - 1), spread(0.0)), passed + _AHEAD
+        takes = maximum(most - spread(passed - 1), spread(0.0))
+        later = passed + _AHEAD
         _prefetch(mover, offers, block.diagonal - later, banker - later, later)
         for stage in range(len(mover.passes)):
             taken = load(roll, place_of(mover, min(passed, pots), mover.plan.passes[stage]))

@@ -99,7 +99,9 @@ def pots_needed(mover: Mover, block: Block, stakes: Floats, safety: float) -> in
     are not simply banked, where the opponent's chance stops falling. A `safety` below 1 leaves room
     for the stakes to change.
     """
-    terms, overtakes, pots = mover.terms, mover.overtakes[-1], 1
+    terms = mover.terms
+    overtakes = mover.overtakes[-1]
+    pots = 1
     last = len(overtakes) - 1
     for lane in range(block.first_lane, block.end_lane):
         score = block.first_score + lane
@@ -127,7 +129,8 @@ def pots_needed(mover: Mover, block: Block, stakes: Floats, safety: float) -> in
 @inlined
 def set_bank(mover: Mover, work: BlockWorkspace, pot: int, column: int, worth: Lanes) -> None:
     """Set what a bank is worth, in the lanes where it is legal and short of the target."""
-    here, at = spread(float(pot)), bank_place(mover, pot, column)
+    here = spread(float(pot))
+    at = bank_place(mover, pot, column)
     room = minimum(
         here - load(work.limits, LEAST * LANES) + spread(1.0), load(work.limits, OUT * LANES) - here
     )
@@ -142,7 +145,8 @@ def fill_ends(mover: Mover, block: Block, pots: int, work: BlockWorkspace) -> No
     for column in range(len(mover.passes)):
         for pot in range(pots + 1 if mover.passes[column] < 0 else referee.least_bank(terms, 0)):
             store(work.bank, bank_place(mover, min(pot, pots), column), spread(ILLEGAL))
-    is_final, is_held = referee.wins_at_once(terms, block.seat, 2), False
+    is_final = referee.wins_at_once(terms, block.seat, 2)
+    is_held = False
     for lane in range(LANES):
         is_idle = not block.first_lane <= lane < block.end_lane
         work.stakes[IDLE, lane] = work.limits[STEADY, lane] = is_idle
@@ -150,7 +154,8 @@ def fill_ends(mover: Mover, block: Block, pots: int, work: BlockWorkspace) -> No
             _fill_going_out(mover, block, lane, pots, work)
             is_held |= not work.limits[STEADY, lane]
 
-    first, end = plan.spare_rows + pots, plan.spare_rows + pots + plan.points[-1]
+    first = plan.spare_rows + pots
+    end = plan.spare_rows + pots + plan.points[-1]
     if is_final:
         for at in range(place_of(mover, first, 0), place_of(mover, end, 0) * is_held, LANES):
             store(work.worth, at, spread(OVERSHOT if terms.exact_finish else 1.0))
@@ -160,7 +165,8 @@ def fill_ends(mover: Mover, block: Block, pots: int, work: BlockWorkspace) -> No
             need = referee.pot_to_overtake(
                 terms, block.diagonal - score, score + row - plan.spare_rows
             )
-            holds, at = mover.holds[min(need, len(mover.holds) - 1)], place_of(mover, row, 0) + lane
+            holds = mover.holds[min(need, len(mover.holds) - 1)]
+            at = place_of(mover, row, 0) + lane
             for stage in range(np.uintp(len(holds))):
                 work.worth[np.uintp(at + stage * LANES)] = holds[stage]
     work.state[FILLED], work.state[IS_ORDERED] = pots, -1
@@ -169,9 +175,12 @@ def fill_ends(mover: Mover, block: Block, pots: int, work: BlockWorkspace) -> No
 @inlined
 def _fill_going_out(mover: Mover, block: Block, lane: int, pots: int, work: BlockWorkspace) -> None:
     """Fill in one lane's limits, and its banks from the target on."""
-    terms, overtakes, last = mover.terms, mover.overtakes, mover.overtakes.shape[1] - 1
+    terms = mover.terms
+    overtakes = mover.overtakes
+    last = mover.overtakes.shape[1] - 1
     score = block.first_score + lane
-    opponent, is_final = block.diagonal - score, referee.wins_at_once(terms, block.seat, 2)
+    opponent = block.diagonal - score
+    is_final = referee.wins_at_once(terms, block.seat, 2)
     takes = referee.may_piggyback(terms, opponent)
     out = max(min(referee.pot_to_go_out(terms, score), referee.most_bank(terms, score) + 1), 0)
     work.limits[LEAST, lane], work.limits[OUT, lane] = referee.least_bank(terms, score), out
@@ -182,7 +191,8 @@ def _fill_going_out(mover: Mover, block: Block, lane: int, pots: int, work: Bloc
         if takes:
             table, row = referee.last_place(terms, opponent, score + pot, pot)
         taking = overtakes[table, min(row, last)]
-        is_legal, at = referee.may_bank(terms, score, pot, False), bank_place(mover, pot, 0) + lane
+        is_legal = referee.may_bank(terms, score, pot, False)
+        at = bank_place(mover, pot, 0) + lane
         refused = OVERSHOT if pot > referee.most_pot(terms, score) else ILLEGAL
         for column, passed in enumerate(mover.passes):
             worth = 1.0 if is_final else 1 - max(fresh, taking[passed] if takes else 0.0)
@@ -200,10 +210,12 @@ def has_steady_row(mover: Mover) -> bool:
 @helper
 def play(mover: Mover, pots: int, work: BlockWorkspace, roll: Floats) -> None:
     """Solve the turn for the stakes and the banks that have been filled in."""
-    plan, stakes = mover.plan, work.stakes
+    plan = mover.plan
+    stakes = work.stakes
     if has_steady_row(mover):
         # Solve the one row that stands for every pot from `pots` on.
-        bank, last = work.bank[bank_place(mover, pots, 0) :], roll[place_of(mover, pots, 0) :]
+        bank = work.bank[bank_place(mover, pots, 0) :]
+        last = roll[place_of(mover, pots, 0) :]
         sweep_below(mover.steady_plan, 1, stakes, bank, last, work.steady, single(), False)
         _fill_steady(mover, pots, work)
     if has_steady_row(mover) or work.state[IS_ORDERED] < 0:
@@ -216,7 +228,8 @@ def play(mover: Mover, pots: int, work: BlockWorkspace, roll: Floats) -> None:
 @inlined
 def _fill_steady(mover: Mover, pots: int, work: BlockWorkspace) -> None:
     """Copy the steady row to the pots past the sweep, in the lanes that are steady."""
-    is_steady, first = load(work.limits, STEADY * LANES), mover.plan.spare_rows + pots
+    is_steady = load(work.limits, STEADY * LANES)
+    first = mover.plan.spare_rows + pots
     for stage in range(len(mover.plan.busts)):
         steady = load(work.steady, place_of(mover, mover.steady_plan.spare_rows, stage))
         for row in range(first, first + mover.plan.points[-1]):
@@ -246,7 +259,9 @@ def mover_of(terms: Terms, table: TurnTable, ends: list[LastTurn], spares: bool)
         passes = -np.arange(plan.bank_columns)
         if spares and not plan.has_loops:
             plan = for_start_only(plan, table)
-    risk, holds, overtakes = table.least_risk, ends[0].holds, ends[-1].overtakes
+    risk = table.least_risk
+    holds = ends[0].holds
+    overtakes = ends[-1].overtakes
     return Mover(terms, plan, steady, passes, risk, table.banks_large_pots, holds, overtakes)
 
 

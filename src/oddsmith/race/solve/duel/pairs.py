@@ -41,23 +41,28 @@ def sweep_pairs(
     guesses the leader's start. That gives what the trailer's bust is worth, and so the trailer's
     start, which gives the leader's bust, and so the leader's start again.
     """
-    terms, last_side = movers[0].terms, len(tables.starts) - 1
+    terms = movers[0].terms
+    last_side = len(tables.starts) - 1
     for diagonal in range(top, bottom - 1, -1):
         for seat in range(1 + terms.has_seats):
             blocks = blocks_of(terms, band, diagonal, seat)
             begin_blocks(worker)
             for side in range(last_side + 1):
-                sides, behind = (side, last_side - side), blocks[BEHIND]
+                sides = (side, last_side - side)
+                behind = blocks[BEHIND]
                 for lane in range(behind.first_lane, behind.end_lane):
                     _begin(terms.target, tables, worker.searches[lane], behind, lane, sides[AHEAD])
-                step, starts = 0, worker.spare
+                step = 0
+                starts = worker.spare
                 while True:
                     place = step % 2
-                    block, their_seat = blocks[place], blocks[1 - place].seat
+                    block = blocks[place]
+                    their_seat = blocks[1 - place].seat
                     slot = Slot(band, place, sides[place], block.seat, their_seat)
                     _set_stakes(terms, tables, worker, block, slot, starts)
                     start = play_block(movers[block.seat], tables, worker, block, slot, step < 2)
-                    step, starts = step + 1, worker.rolls[slot.side, place, start:]
+                    step = step + 1
+                    starts = worker.rolls[slot.side, place, start:]
                     if place == AHEAD and _settled(terms, tables, worker, behind, slot, starts):
                         break
                 for place, block in enumerate(blocks):
@@ -73,7 +78,8 @@ def _set_stakes(
 
     A trailer's bust comes from the search's guess, and a leader's from the `trailers`' starts.
     """
-    stakes, theirs = worker.works[slot.place].stakes, len(tables.starts) - 1 - slot.side
+    stakes = worker.works[slot.place].stakes
+    theirs = len(tables.starts) - 1 - slot.side
     floods = tables.floods[theirs, slot.state, slot.their_state]
     for lane in range(block.first_lane, block.end_lane):
         score = block.first_score + lane
@@ -88,9 +94,11 @@ def _settled(
     terms: Terms, tables: Pass, worker: Worker, behind: Block, slot: Slot, leaders: Floats
 ) -> bool:
     """Advance each search with its leader's new start, and return whether all have converged."""
-    is_settled, bias = True, float(2 * slot.side + 1 - len(tables.starts))
+    is_settled = True
+    bias = float(2 * slot.side + 1 - len(tables.starts))
     for lane in range(behind.first_lane, behind.end_lane):
-        search, score = worker.searches[lane], behind.first_score + lane
+        search = worker.searches[lane]
+        score = behind.first_score + lane
         tolerance = tables.tolerance
         if score == terms.zero:
             tolerance = max(tolerance * _FINER, min(tolerance, TOLERANCE))
@@ -105,10 +113,12 @@ def _begin(
     target: int, tables: Pass, search: RootSearch, behind: Block, lane: int, side: int
 ) -> None:
     """Start a search at the last pass's root, shifted as the roots at higher scores have been."""
-    diagonal, trailer = behind.diagonal, behind.first_score + lane
+    diagonal = behind.diagonal
+    trailer = behind.first_score + lane
     at = trailer + LANES
     room = trailer + 1 < target, diagonal - trailer + 1 < target  # for a higher score, by seat
-    earlier, falls = tables.earlier[behind.seat], tables.falls[behind.seat]
+    earlier = tables.earlier[behind.seat]
+    falls = tables.falls[behind.seat]
     guess = _extrapolated(tables.roots[side, behind.seat], diagonal, at, room)
     guess += earlier[diagonal, at] - _extrapolated(earlier, diagonal, at, room)
     fall = falls[diagonal, at] or _extrapolated(falls, diagonal, at, room)

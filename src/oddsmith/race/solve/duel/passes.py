@@ -87,11 +87,9 @@ def stores_rolls(terms: Terms, tables: Sequence[TurnTable]) -> bool:
 
 def require_room(terms: Terms, tables: Sequence[TurnTable]) -> None:
     """Refuse a race whose tables would not fit, before any work is done."""
-    scores, states, positions = (
-        terms.target + LANES,
-        referee.states(terms),
-        _positions(terms, tables),
-    )
+    scores = terms.target + LANES
+    states = referee.states(terms)
+    positions = _positions(terms, tables)
     rolls = stores_rolls(terms, tables) * terms.streak * positions * 4
     offers = referee.has_piggyback(terms) * 2 * scores**3 / 6 * len(tables[0].stages) * 8
     guesses = referee.has_streak(terms) * states * 1500 * scores**2
@@ -129,7 +127,9 @@ class Passes:
         With `guesses_busts`, the chance after every bust is guessed as it is after a penalty, so
         there is no root search and `rolls` are not stored.
         """
-        self._terms, self._progress, target = terms, progress, terms.target
+        self._terms = terms
+        self._progress = progress
+        target = terms.target
         stores = stores_rolls(terms, tables) and not guesses_busts
         spares = not (stores or guesses_busts)
         movers = [
@@ -138,9 +138,12 @@ class Passes:
         ]
         self._movers = movers[0], movers[-1]
         self._stages = np.array([len(table.stages) for table in tables])
-        states, seats, stages = referee.states(terms), len(tables), self._stages.max()
+        states = referee.states(terms)
+        seats = len(tables)
+        stages = self._stages.max()
 
-        self._bands, self._diagonals = -(-target // LANES), 2 * target - 1
+        self._bands = -(-target // LANES)
+        self._diagonals = 2 * target - 1
         block_steps = target * len(movers[0].plan.reads) * max(1, states**2 // 3)
         self._threads = min(machine.threads(), self._bands)
         self._batch = max(1, min(_STEPS_A_TASK // block_steps, _WINDOW // self._threads))
@@ -185,7 +188,8 @@ class Passes:
 
         Anchored guesses start at 0, which says that a penalty costs nothing.
         """
-        anchors, target = self._pass.anchors, self._terms.target
+        anchors = self._pass.anchors
+        target = self._terms.target
         mover, loser = np.indices(anchors.shape[:2])
         # A little more for each player puts the anchor on a diagonal that is already solved.
         mover, loser = np.minimum(mover + 2, target - 1), np.minimum(loser + 1, target - 1)
@@ -277,7 +281,8 @@ class Passes:
         leader: int = 0,
     ) -> Floats:
         """Make a pass, or the part from the trailer's `first_band` and the `leader`'s score up."""
-        last, sides = self._pass, len(guesses)
+        last = self._pass
+        sides = len(guesses)
         floods, penalties = np.hsplit(guesses, [last.floods[0].size])
         self._pass = tables = last._replace(
             tolerance=tolerance,
@@ -287,13 +292,16 @@ class Passes:
             floods=floods.copy().reshape(sides, *last.floods.shape[1:]),
             penalties=penalties.copy().reshape(sides, *last.penalties.shape[1:]),
         )
-        target, diagonals = self._terms.target, self._diagonals - leader - first_band * LANES
-        batches, bands = -(-diagonals // self._batch), self._bands - first_band
+        target = self._terms.target
+        diagonals = self._diagonals - leader - first_band * LANES
+        batches = -(-diagonals // self._batch)
+        bands = self._bands - first_band
         for worker in self._workers:
             worker.widest[:] = 0
 
         def task(batch: int, column: int) -> None:
-            band, top = self._bands - 1 - column, self._diagonals - 1 - batch * self._batch
+            band = self._bands - 1 - column
+            top = self._diagonals - 1 - batch * self._batch
             bottom = max(top - self._batch + 1, band * LANES + max(band * LANES, leader))
             top = min(top, target - 1 + band * LANES + LANES - 1)
             if top >= bottom:
@@ -308,7 +316,8 @@ class Passes:
 
     def _results(self, starts: Floats) -> Floats:
         """Return the new values of the guesses, read from one side's `starts`."""
-        terms, anchors = self._terms, self._pass.anchors
+        terms = self._terms
+        anchors = self._pass.anchors
         floods = []
         states = np.arange(referee.states(terms))
         for state in states.tolist():

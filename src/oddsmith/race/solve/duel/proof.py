@@ -78,8 +78,10 @@ def every_turn(
 
     These are `Pass.worths` and `Pass.turns`.
     """
-    tables, states = tables[: 1 + terms.has_seats], referee.states(terms)
-    ends, last_pots = unnamed(solved, len(tables)), solved["pots"].astype(np.int64)
+    tables = tables[: 1 + terms.has_seats]
+    states = referee.states(terms)
+    ends = unnamed(solved, len(tables))
+    last_pots = solved["pots"].astype(np.int64)
     sizes = np.zeros((states, states, *last_pots.shape[1:]), np.int64)
     for seat, table in enumerate(tables):
         if table.banks_large_pots and not referee.wins_at_once(terms, seat, 2):
@@ -133,7 +135,8 @@ def _prove_with_streak(passes: Passes, anchored: Floats) -> Proof | None:
     Anchored guesses are tried first, since they converge sooner wherever scores tend to rise.
     """
     for is_anchored in (True, False):
-        guess, width = anchored if is_anchored else passes.first_guess(), _STREAK_WIDTH
+        guess = anchored if is_anchored else passes.first_guess()
+        width = _STREAK_WIDTH
         guesser = Guesser(reduce(passes.presolve_endgame, _FIRST_ENDGAMES, guess))
         while guesser.refine(partial(_presolve_and_estimate, passes, guesser), width / 2):
             guess = passes.presolve_endgame(guesser.guess, _ENDGAME)
@@ -166,7 +169,8 @@ def _narrow_from_extremes(passes: Passes) -> Proof:
     """
     results = widened(np.full_like(passes.first_guess(), 0.5), 0.5)
     for _ in range(_MOST_CLOSING_ROUNDS):
-        bounds, results = results, passes.bound(results, TOLERANCE).clip(0, 1)
+        bounds = results
+        results = passes.bound(results, TOLERANCE).clip(0, 1)
         if np.abs(results - bounds).max() <= 1e-5 * passes.gap + TOLERANCE:
             break
     return bounds, TOLERANCE

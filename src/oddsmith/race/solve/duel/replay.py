@@ -28,7 +28,8 @@ def replay(
 
     The turn is the block's first lane.
     """
-    work, roll = work_for((mover,), pots + 1), aligned(place_of(mover, pots + 1, 0))
+    work = work_for((mover,), pots + 1)
+    roll = aligned(place_of(mover, pots + 1, 0))
     sides = []
     for side, bias in ((LOW, -1), (HIGH, 1)):
         work.stakes[[BUST, FLOOD, BIAS], 0] = *losses[:, side], bias

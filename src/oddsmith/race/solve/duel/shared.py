@@ -97,10 +97,12 @@ class Slot(NamedTuple):
 @helper
 def blocks_of(terms: Terms, band: int, diagonal: int, seat: int) -> tuple[Block, Block]:
     """Return a band's two blocks on a diagonal: the trailer's, who has `seat`, and the leader's."""
-    lowest, highest = band * LANES, terms.target - 1
+    lowest = band * LANES
+    highest = terms.target - 1
     first = max(0, diagonal - lowest - highest)
     end = min(LANES - 1, highest - lowest, diagonal - 2 * lowest) + 1
-    leader, other_seat = diagonal - lowest - (LANES - 1), terms.has_seats - seat
+    leader = diagonal - lowest - (LANES - 1)
+    other_seat = terms.has_seats - seat
     ahead = Block(diagonal, leader, LANES - end, LANES - first, other_seat)
     return Block(diagonal, lowest, first, end, seat), ahead
 
@@ -177,7 +179,9 @@ def _record(
     place: int,
 ) -> None:
     """Write a block's bounds to `Pass.rolls`, and note the widest gap between them."""
-    lows, highs, widest = worker.rolls[LOW, place], worker.rolls[HIGH, place], spread(0.0)
+    lows = worker.rolls[LOW, place]
+    highs = worker.rolls[HIGH, place]
+    widest = spread(0.0)
     for at in range(0, size, LANES):
         low, high = load(lows, at), load(highs, at)
         widest = maximum(widest, high - low)

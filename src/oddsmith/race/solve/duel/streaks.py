@@ -71,7 +71,8 @@ def _solve_block(mover: Mover, tables: Pass, worker: Worker, block: Block, both:
 def _set_stakes(terms: Terms, tables: Pass, stakes: Floats, block: Block, slot: Slot) -> None:
     """Set what a bust and a flood are worth to the movers of a block."""
     theirs = len(tables.starts) - 1 - slot.side
-    starts, no_busts = tables.starts[theirs, slot.their_state], block.seat * terms.streak
+    starts = tables.starts[theirs, slot.their_state]
+    no_busts = block.seat * terms.streak
     for lane in range(block.first_lane, block.end_lane):
         score = block.first_score + lane
         opponent = block.diagonal - score
@@ -92,7 +93,8 @@ def _set_stakes(terms: Terms, tables: Pass, stakes: Floats, block: Block, slot: 
 @inlined
 def _write_turns(mover: Mover, tables: Pass, worker: Worker, block: Block, slot: Slot) -> None:
     """Write each lane's turn on its own: by pot, rolling each stage and then banking."""
-    rolls, banks = worker.rolls[0, slot.place], worker.works[slot.place].bank
+    rolls = worker.rolls[0, slot.place]
+    banks = worker.works[slot.place].bank
     stages = len(mover.plan.busts)
     columns = stages if referee.has_piggyback(mover.terms) else 1
     for lane in range(block.first_lane, block.end_lane):

@@ -75,7 +75,8 @@ def grid_for(
     With `is_rough`, only grids that interpolate are tried. Otherwise `is_full` takes the finest
     grid, however long that takes.
     """
-    turns, mean = 2 * terms.rounds, mean_gain(tables)
+    turns = 2 * terms.rounds
+    mean = mean_gain(tables)
     steps = max(sum(len(stage.outcomes) + 1 for stage in table.stages) for table in tables)
     most_points = max(table.most_points for table in tables)
     for grid in _ROUGH_GRIDS if is_rough else _FULL_GRIDS + _ROUGH_GRIDS:
@@ -87,7 +88,8 @@ def grid_for(
             top += ceil(horizon)
         levels = top + 1 if grid.spacing == 1 else len(grid.levels(terms, top))
         standings = 2 * terms.streak**2 * levels * 2 * horizon  # on both sides
-        size, work = standings * 8, turns * standings / LANES * pots * (steps + _LOOK_UP_STEPS)
+        size = standings * 8
+        work = turns * standings / LANES * pots * (steps + _LOOK_UP_STEPS)
         if passed:
             size *= pots * len(set(tables[0].passes))
         else:

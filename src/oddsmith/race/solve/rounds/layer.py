@@ -125,7 +125,8 @@ def _fill_losses(sweeper: Sweeper, later: RoundLayer, batch: Batch, first: int, 
     """Fill in the stakes. The opponent's low bound makes the mover's high one."""
     replies = later.chances[1 - batch.side, batch.their_busts]
     for lane in range(lanes):
-        score, theirs = batch.scores[first + lane], batch.theirs[first + lane]
+        score = batch.scores[first + lane]
+        theirs = batch.theirs[first + lane]
         for stake in (BUST, FLOOD):
             left_with, busts = referee.after_bust(sweeper.terms, score, batch.busts, stake == FLOOD)
             reply = _fresh(later, replies[busts], theirs, left_with)
@@ -141,7 +142,8 @@ def _fill_banks(
     That is where the chance of gathering the pot, times all that more points could add, is within
     the tolerance. For the upper bound, its bank is given the worth of an unlimited pot.
     """
-    bank, reach = sweeper.buffers.bank, sweeper.reach
+    bank = sweeper.buffers.bank
+    reach = sweeper.reach
     replies = later.chances[1 - batch.side, batch.their_busts, 0]
     best = 0.0
     for n in range(first, first + lanes):
@@ -150,7 +152,8 @@ def _fill_banks(
     for pot in range(last_pot + 1):
         worst = 1.0
         for lane in range(lanes):
-            score, theirs = batch.scores[first + lane], batch.theirs[first + lane]
+            score = batch.scores[first + lane]
+            theirs = batch.theirs[first + lane]
             banked = batch.first_pots[first + lane] + pot
             worth = 1 - _fresh(later, replies, theirs, score + banked)
             if banked < referee.least_bank(sweeper.terms, score):
@@ -172,7 +175,8 @@ def _fill_banks(
 @inlined
 def _copy_to_stages(sweeper: Sweeper, pot: int) -> None:
     """Give the first stage's bank to each stage that may bank."""
-    bank, may_bank = sweeper.buffers.bank, sweeper.buffers.plan.may_bank
+    bank = sweeper.buffers.bank
+    may_bank = sweeper.buffers.plan.may_bank
     row = pot * len(may_bank) * LANES
     worth = load(bank, row)
     for stage in range(len(may_bank)):
@@ -187,16 +191,20 @@ def _fill_piggybacked(
 
     Where the layer has no value for piggybacking, it counts as 0 or 1, whichever keeps the bound.
     """
-    terms, bank = sweeper.terms, sweeper.buffers.bank
+    terms = sweeper.terms
+    bank = sweeper.buffers.bank
     replies = later.chances[1 - batch.side, batch.their_busts, 0]
-    may_bank, unknown = sweeper.buffers.plan.may_bank, 1.0 if batch.side == LOW else 0.0
+    may_bank = sweeper.buffers.plan.may_bank
+    unknown = 1.0 if batch.side == LOW else 0.0
     for pot in range(last_pot + 1):
         for lane in range(lanes):
-            score, theirs = batch.scores[first + lane], batch.theirs[first + lane]
+            score = batch.scores[first + lane]
+            theirs = batch.theirs[first + lane]
             banked = batch.first_pots[first + lane] + pot
             is_legal = banked >= referee.least_bank(terms, score)
             if pot == last_pot and batch.side == HIGH:
-                banked, is_legal = _LARGEST_POT, True
+                banked = _LARGEST_POT
+                is_legal = True
             place = _place(later, theirs, score + banked)
             fresh = _read(replies, place, 0, replies.shape[2] - 1)
             is_offered = referee.may_piggyback(terms, theirs)

@@ -65,7 +65,8 @@ class WinInRounds(_Replayed, Win):
         self._solution = lru_cache(maxsize=4)(self._solve)
 
     def solved_from(self, position: RacePosition) -> "TwoPlayers":
-        terms, passed = self._terms, 0
+        terms = self._terms
+        passed = 0
         if terms.piggyback_on_board:
             passed = ceil(_USUAL_POT * mean_gain(self._tables))
             while passed * self._unit < position.pot + position.passed:
@@ -86,7 +87,8 @@ class WinInRounds(_Replayed, Win):
 
     def _rolling(self, position: RacePosition) -> Bounds:
         low, high = super()._rolling(position)
-        bounds, grid = Bounds(max(low, 0.0), min(high, 1.0)), self.solved_from(position).grid
+        bounds = Bounds(max(low, 0.0), min(high, 1.0))
+        grid = self.solved_from(position).grid
         if grid.spacing > 1 and bounds.error <= grid.error:  # `caveats` reports this much error
             return Bounds.around(bounds.value)
         return bounds
@@ -118,7 +120,8 @@ class Score(_Replayed):
         self._solution = lru_cache(maxsize=4)(self._solve)
 
     def solved_from(self, position: RacePosition) -> "OnePlayer":
-        race, score = self._race.seated(position.seat), self._steps(position)[0]
+        race = self._race.seated(position.seat)
+        score = self._steps(position)[0]
         bands = {score // _BAND, (score + position.pot // self._unit) // _BAND} - {0}
         if not can_be_wiped_out(self._terms, (race.table,)):
             bands = set()

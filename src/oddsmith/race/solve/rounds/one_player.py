@@ -38,7 +38,8 @@ class OnePlayer:
     def __init__(
         self, name: str, terms: Terms, table: TurnTable, scores: list[range], options: Options
     ):
-        self._terms, self._progress = terms, options.progress
+        self._terms = terms
+        self._progress = options.progress
         self._table = table = table.without_smaller_keeps()
         self._most_gained = 1.001 * mean_gain((table,))  # on average, in a turn
         self._pots = 2 * len(horizon(terms, table, _RARE, options.progress))
@@ -79,7 +80,8 @@ class OnePlayer:
         self, turn: int, scores: Integers, busts: Integers, pots: int, first_pot: Integers | int = 0
     ) -> TurnBounds:
         """Return bounds on the expected final score, for so many pots."""
-        scores, busts = np.asarray(scores)[:, 0], np.asarray(busts)[:, 0]
+        scores = np.asarray(scores)[:, 0]
+        busts = np.asarray(busts)[:, 0]
         first_pots = np.zeros_like(scores) + first_pot
         solved = np.empty((2, len(scores), pots, len(self._table.stages), 2))
         for first in range(0, len(scores), _BLOCK):
@@ -104,10 +106,13 @@ class OnePlayer:
         self, turn: int, scores: Integers, busts: Integers, first_pots: Integers, kept: int
     ) -> TurnBounds:
         """Return what is still to gain in a block of turns, for the first few pots."""
-        terms, lanes, pots = self._terms, slice(2 * len(scores)), self._pots + kept
+        terms = self._terms
+        lanes = slice(2 * len(scores))
+        pots = self._pots + kept
         if len(self._buffers.bank) < pots:
             self._buffers = self._buffers_for(pots)
-        buffers, standings = self._buffers, list(zip(scores.tolist(), busts.tolist(), strict=True))
+        buffers = self._buffers
+        standings = list(zip(scores.tolist(), busts.tolist(), strict=True))
         losses = np.empty((2, len(scores), 2))
         for loss, is_flood in enumerate((False, self._table.floods)):
             after = [referee.after_bust(terms, *standing, is_flood) for standing in standings]

@@ -71,7 +71,8 @@ class TwoPlayers:
             tables = tuple(table.without_smaller_keeps() for table in tables)
         self.grid, size = grid_for(terms, tables, passed, is_rough, bool(options.full))
         self._solver = _RoundsSolver(terms, tables, passed, self.grid.error, options)
-        self._turns, self._progress = 2 * terms.rounds, options.progress
+        self._turns = 2 * terms.rounds
+        self._progress = options.progress
         self._stride = ceil(self._turns * size / _MOST_STORED)
         self._layer = lru_cache(maxsize=max(2, int(_MOST_HELD / size)))(self._find_layer)
         require_memory(min(self._turns * size, _MOST_STORED) + 2 * size, "Play fewer rounds.")
@@ -86,7 +87,8 @@ class TwoPlayers:
 
     def starts(self, turn: int, scores: Integers, busts: Integers) -> Floats:
         """Return bounds by standing on the mover's chance with fresh dice."""
-        layer, bounds = self._layer(turn), np.empty((len(scores), 2))
+        layer = self._layer(turn)
+        bounds = np.empty((len(scores), 2))
         for batch, chosen in _batches(scores, busts, 0):
             bounds[chosen, batch.side] = self._solver.look_up(layer, batch)
         return bounds
@@ -158,9 +160,12 @@ class _RoundsSolver:
     def __init__(
         self, terms: Terms, tables: TurnTables, passed: int, error: float, options: Options
     ):
-        self.terms, self.tables, self._passed = terms, tables, passed
+        self.terms = terms
+        self.tables = tables
+        self._passed = passed
         self._tolerance = error / (2 * terms.rounds)  # since each turn's error adds to the next's
-        self._progress, self._own = options.progress, local()
+        self._progress = options.progress
+        self._own = local()
         self._busts = list(product(range(terms.streak), repeat=2))
         shape = (2, terms.streak, terms.streak, 1, 1, 1, 3)
         self.end = RoundLayer(np.zeros(shape) + np.array([0, 0.5, 1]), np.zeros(1), -1)
@@ -184,10 +189,13 @@ class _RoundsSolver:
         self, turn: int, later: RoundLayer, levels: Integers, leads: dict[int, Integers]
     ) -> Floats:
         """Return the `chances` of a layer, for some sides and the leads of each."""
-        table, streak = self.tables[turn % 2], self.terms.streak
-        stages, pots = np.array([table.start]), 1
+        table = self.tables[turn % 2]
+        streak = self.terms.streak
+        stages = np.array([table.start])
+        pots = 1
         if self._passed and turn:
-            stages, pots = np.unique(table.passes), len(self._reaches[0]) + self._passed
+            stages = np.unique(table.passes)
+            pots = len(self._reaches[0]) + self._passed
         columns = max(map(len, leads.values()))
         chances = np.empty((len(leads), streak, streak, len(levels), pots, len(stages), columns))
         tasks = [
@@ -245,7 +253,8 @@ class _RoundsSolver:
 
     def _sweeper(self, seat: int, sure_pots: int) -> Sweeper:
         """Return a seat's sweeper, of which each thread has its own."""
-        table, reach = self.tables[seat], self._reaches[seat]
+        table = self.tables[seat]
+        reach = self._reaches[seat]
         pots = len(reach) + sure_pots + 1
         own: dict[int, Sweeper] = vars(self._own).setdefault("sweepers", {})
         if seat not in own or len(own[seat].buffers.bank) < pots:
@@ -264,7 +273,8 @@ class _RoundsSolver:
 
     def difference(self, layer: RoundLayer, other: RoundLayer) -> float:
         """Return the most by which two layers differ, at the standings of the first."""
-        leads, most = layer.least_lead + np.arange(layer.chances.shape[-1]), 0.0
+        leads = layer.least_lead + np.arange(layer.chances.shape[-1])
+        most = 0.0
         for busts, level in product(self._busts, np.flatnonzero(layer.rows % 1 == 0).tolist()):
             batches = [_level_batch(side, busts, level, False, leads) for side in (LOW, HIGH)]
             gaps = sum(self.look_up(layer, b) - self.look_up(other, b) for b in batches)
