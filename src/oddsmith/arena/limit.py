@@ -1,4 +1,9 @@
-"""A figure of a game as a whole-number rule grows without end."""
+"""A figure of a game as a whole-number rule grows without end.
+
+The game is solved for larger and larger values `n` of the rule, and `extrapolation` estimates the
+limit. A game can look settled until `n` outgrows its other numbers, so `n` is taken past those and
+their denominators if time allows. If it does not, even a perfect fit is trusted only to about 1/n.
+"""
 
 import time
 from collections.abc import Callable

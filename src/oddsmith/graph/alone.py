@@ -3,6 +3,10 @@
 The player should finish the game if they can. To rest is to go round the loop for ever by moves
 that gain nothing. A position is doomed if the player can neither finish nor rest from it, and a
 value is infinite where play gains or loses for ever.
+
+Policy iteration has no discount here. It starts from a policy that finishes, and switches moves
+only for a strict gain, so the policy goes on finishing unless it has found a loop that gains for
+ever.
 """
 
 from math import inf

@@ -2,6 +2,10 @@
 
 State that is kept elsewhere is harmless if it is only a cache or a log, so a change to it is no
 fault in itself. Instead, moves are played again in other orders, and must come out the same.
+
+A few random games are checked first: the outside state is put back as it was, and their moves are
+repeated backwards and then shuffled. If a search later changes that state, its positions are
+replayed too. On a difference, the moves are traced to find the line that made the change.
 """
 
 from collections.abc import Callable, Sequence

@@ -1,4 +1,8 @@
-"""Finding the syntax tree of a function that has already been defined."""
+"""Finding the syntax tree of a function that has already been defined.
+
+A function's text is used only if it compiles to the very code that is in memory. Otherwise a file
+that was edited after it was loaded could make compiled play differ from Python's.
+"""
 
 import __future__
 

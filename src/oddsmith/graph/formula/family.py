@@ -1,6 +1,10 @@
 """A game's graph with each chance and gain as a ratio of polynomials in one rule.
 
 The game's code runs on plain fractions, at more and more values of the rule, until a ratio fits.
+
+A fit must also pass through two spare points, and is checked at one more in each piece of the final
+formula. So the rule may be used in any arithmetic, but may not change which moves and positions
+there are.
 """
 
 from collections.abc import Callable, Iterator

@@ -2,6 +2,9 @@
 
 It can be solved as a graph, by a formula for one turn (`turn`), or a layer of positions at a time
 (`layered`). The choice is guessed from a `Survey`, which is a few random games.
+
+A solver that finds the game unsuited hands it on to another. Values that are found without a graph
+are checked by playing a sample of positions in plain Python, and are dropped if they disagree.
 """
 
 import logging

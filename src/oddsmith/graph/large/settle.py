@@ -2,6 +2,9 @@
 
 A sweep updates each position once, in place. A piece is the edges of a run of positions, which one
 thread sweeps. `docs/proofs.md` says why the proof holds.
+
+The sweeps are Gauss-Seidel, with an Anderson extrapolation after every few. Threads read each
+other's newest values, so the last digits can differ from run to run, within the proven error.
 """
 
 from collections.abc import Callable

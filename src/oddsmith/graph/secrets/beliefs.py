@@ -1,6 +1,10 @@
 """Solving a lone player's game with secrets, as a game whose positions are the player's beliefs.
 
 A belief is the positions that the game may be in, given all that the player has seen.
+
+Each of those positions has a whole-number weight, in lowest terms, so that equal beliefs merge. For
+the objective `worst`, a belief keeps only what is possible and the least total so far. There are
+then often few beliefs, even where the chances never repeat.
 """
 
 from collections import defaultdict

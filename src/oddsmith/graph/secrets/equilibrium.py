@@ -2,6 +2,12 @@
 
 A stretch is a subgame: the histories between two points at which the past stops mattering. A group
 is the stretches that are solved as one linear programme.
+
+A game often has many optimal strategies. Before a move is advised, a second programme picks those
+that win most from an opponent who plays at random, so that a blunder is punished. Groups that form
+a loop get no second programme. The error comes from each player's best reply to the other's
+strategy, and so does not rest on the accuracy of the programmes. In fractions, those replies must
+gain nothing at all.
 """
 
 import numpy as np

@@ -3,6 +3,9 @@
 Each round solves their linear programmes, and then gives the stretches the values of that policy
 (Newton's method). That can fail where a player may stall, so it is then tried with discounts that
 rise towards 1.
+
+In a few games no strategy is best, since waiting longer always pays a little more. The best policy
+found is then kept with a wider error, or the game is refused if that error is too wide.
 """
 
 from collections.abc import Iterator

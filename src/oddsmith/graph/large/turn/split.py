@@ -1,6 +1,9 @@
 """Telling the fields that live within a turn from those that outlast it, by random play.
 
 Any split gives right answers. A good one gives a small turn, and few positions between turns.
+
+The short-lived fields must start each turn in one of a few ways, as when the dice are cleared and
+then thrown in a step. No lasting field may be a list whose length varies.
 """
 
 from itertools import combinations
