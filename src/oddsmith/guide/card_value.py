@@ -1,4 +1,9 @@
-"""What a strategy is worth in a race, in each seat, against the best play in the others."""
+"""What a strategy is worth in a race, in each seat, against the best play in the others.
+
+The value is computed unless that would take much more time or memory than the solve, as it can with
+streaks, many rounds, a crowd or a large turn. It is then the best play's value less the cost of the
+strategy's moves in sampled games, which leaves out most of the luck.
+"""
 
 from collections import Counter
 from contextlib import suppress

@@ -1,4 +1,9 @@
-"""The card of a `Game`: a few rules or a table, fitted to its solution and then evaluated."""
+"""The card of a `Game`: a few rules or a table, fitted to its solution and then evaluated.
+
+A card that loses nothing anywhere is sought first. Failing that, rules or rows are added by how
+much they save, with each position weighed by how often it comes up times what a wrong move costs
+there. A game with no short description gets the best card found, and its true cost.
+"""
 
 from collections import Counter
 from collections.abc import Iterator

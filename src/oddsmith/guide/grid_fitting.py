@@ -1,4 +1,8 @@
-"""Fitting grids of every size to what each amount would lose in each situation and column."""
+"""Fitting grids of every size to what each amount would lose in each situation and column.
+
+Amounts rise with the dice left, or for piggybacking fall, unless going against that saves a great
+deal. Each number must also save a set share of what the card loses, to earn its place.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -3,6 +3,10 @@
 Keeping a single 1 from four 1s is nearly always worse than keeping more, but with piggyback it can
 be right. So each pruned keep rests on a `Dominance` claim. The sweep tests the claims at each pot,
 and uses the pruned table only while they hold. Its values are then exactly those of the full table.
+
+A typical claim is that five dice are never worth more than three dice and 500 more points. With
+piggyback the claims fail too often to repay their tests, so the two-player solver then prunes
+nothing.
 """
 
 from collections import defaultdict

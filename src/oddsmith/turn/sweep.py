@@ -7,6 +7,10 @@ in each vector lane.
 
 With two players a value is one column of lanes, since the other's chance is 1 less the mover's.
 With more, two further columns hold other seats' chances under the mover's choices.
+
+One pass is enough, because a turn never lowers the pot. A roll that changes nothing is summed in
+closed form, and stages that lead round to each other at one pot are repeated until they settle. The
+speed is limited by the number of maxima and multiply-adds, which `plan` and `dominance` reduce.
 """
 
 from math import prod

@@ -1,4 +1,7 @@
-"""Solves, cards and reports that are under way or done, and advice that does not wait for them."""
+"""Solves, cards and reports that are under way or done, and advice that does not wait for them.
+
+Each job is a new process and never a fork, since the server has threads and Windows cannot fork.
+"""
 
 import json
 import secrets

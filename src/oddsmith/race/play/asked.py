@@ -1,4 +1,9 @@
-"""The figures of `ask` for a race. Chances come from an evaluation's waves, by Fourier's method."""
+"""The figures of `ask` for a race. Chances come from an evaluation's waves, by Fourier's method.
+
+A wave is the mean of exp(i angle x) for a figure x, which is its characteristic function at one
+angle. Each takes an evaluation of the whole game, and one is needed for every two values of x.
+Where that would take over a minute, only the mean and the standard deviation are given.
+"""
 
 import time
 from collections.abc import Callable

@@ -3,6 +3,10 @@
 The strategies are written down once, and then followed through every turn from the end of the game
 back. Floods and penalties lead the other way, so their worths are guessed and improved, as in the
 solver. A best reply is found first, by the same passes, and is then followed like any table.
+
+The error is the largest miss of those guesses times the floods and penalties that a game can
+expect, plus a small amount a turn for rounding and for pots so large that they are merged. Where
+nothing is guessed, one pass is enough.
 """
 
 import cmath

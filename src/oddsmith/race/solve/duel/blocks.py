@@ -6,6 +6,11 @@ score `first_score + n` against `diagonal - first_score - n`.
 The sum is called the diagonal. A block sweeps only so many pots. A lane is steady if all larger
 pots are worth the same, so that one extra row, solved with keeps that score nothing, stands for
 them all.
+
+With a final round the pot has no upper bound. Advice still answers for any pot, because a block is
+swept up to one beyond which the values are known: see `pots_needed`. Where the opponent's chance of
+overtaking is less than what the safest roll risks, the mover banks every hand that can bust, and
+the value depends only on the lead.
 """
 
 from typing import NamedTuple

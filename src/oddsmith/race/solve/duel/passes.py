@@ -3,6 +3,10 @@
 A pass solves every pair of scores once, from the highest sum down. A start is the mover's chance
 with fresh dice. An anchor is a start at slightly higher scores, and a guess at the chance after a
 penalty can be given as a difference from it. See `shared` for bands and sides.
+
+An anchor is solved earlier in the same pass, so passes have only to learn what the penalty costs,
+and converge much sooner. Where penalties outweigh scoring, anchored guesses diverge and plain ones
+are used instead.
 """
 
 from collections.abc import Sequence

@@ -1,6 +1,10 @@
 """The objectives of a race with a fixed number of rounds: the chance to win, and the score.
 
 The solvers, which load Numba, are imported only once a valid question has been asked.
+
+With a streak penalty, two players' chances depend on the lead alone only while no penalties can
+bring a score down to the floor or the opening. So a position near the floor takes a second and much
+slower solution. So does a piggyback on an unusually large pot.
 """
 
 from abc import abstractmethod
