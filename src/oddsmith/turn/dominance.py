@@ -5,8 +5,8 @@ be right. So each pruned keep rests on a `Dominance` claim. The sweep tests the 
 and uses the pruned table only while they hold. Its values are then exactly those of the full table.
 
 A typical claim is that five dice are never worth more than three dice and 500 more points. With
-piggyback the claims fail too often to repay their tests, so the two-player solver then prunes
-nothing.
+piggyback the claims fail too often to repay their tests, so the two-player solver then does not
+use them.
 """
 
 from collections import defaultdict

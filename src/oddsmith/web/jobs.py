@@ -1,7 +1,4 @@
-"""Solves, cards and reports that are under way or done, and advice that does not wait for them.
-
-Each job is a new process and never a fork, since the server has threads and Windows cannot fork.
-"""
+"""Solves, cards and reports that are under way or done, and advice that does not wait for them."""
 
 import json
 import secrets

@@ -3,7 +3,7 @@
 An answer is remembered under its inputs, so it must depend on them alone and change nothing. Where
 that does not hold there is no answer, and the rules are translated again or left uncompiled.
 
-So there is no answer if the code reads a field that is not among its inputs, throws or otherwise
+There is no answer if the code reads a field that is not among its inputs, throws or otherwise
 acts on the game, changes an input, or returns an iterator or something that holds an input's list.
 Compiled code holds truth values as 0 and 1, so code that makes text of an input that might be one
 is run both ways, and must give the same answer.

@@ -2,9 +2,8 @@
 
 A belief is the positions that the game may be in, given all that the player has seen.
 
-Each of those positions has a whole-number weight, in lowest terms, so that equal beliefs merge. For
-the objective `worst`, a belief keeps only what is possible and the least total so far. There are
-then often few beliefs, even where the chances never repeat.
+Equal beliefs merge, which is why their weights are kept in lowest terms. A belief for the objective
+`worst` has no weights, so there are often few of those even where the chances never repeat.
 """
 
 from collections import defaultdict

@@ -2,9 +2,9 @@
 
 The solvers, which load Numba, are imported only once a valid question has been asked.
 
-With a streak penalty, two players' chances depend on the lead alone only while no penalties can
-bring a score down to the floor or the opening. So a position near the floor takes a second and much
-slower solution. So does a piggyback on an unusually large pot.
+With a streak penalty, two players' chances depend on the lead alone as long as penalties cannot
+bring a score down to the floor or the opening. A position from which they can needs a separate and
+much slower solution. A piggyback on an unusually large pot also needs a solution of its own.
 """
 
 from abc import abstractmethod
