@@ -119,7 +119,7 @@ class Learner:
         """Return what plays by the network as it now is, for each seat that the learner takes."""
         learned = self._context.sources.learned_from(self._state)
         mine = Player(LEARNED, Source(LEARNED, lambda: learned))
-        return step_players(self._context, mine, self._against, learned)
+        return step_players(self._context, mine, self._against, learned, teaches=True)
 
     def _batches(self, players: list[StepPlayer]) -> int:
         """Return how many make a round. The learner has each seat in as many."""

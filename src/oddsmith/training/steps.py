@@ -26,6 +26,7 @@ from oddsmith.turn.sweep import BUST, FLOOD, WIN
 OFFERED, FRESH = range(2)  # a step's first two options
 _RANDOM_OFFERS = 2  # good play passes on only a few kinds, and the others must be valued too
 _ROLLOUTS = 32  # of each option
+_MEASURING_ROLLOUTS = 96  # what noise is left in a figure comes mostly from these
 
 
 class Step(NamedTuple):
@@ -80,17 +81,19 @@ def errors_of(steps: list[Step], wins: Floats, fade: float = 1.0) -> list[Floats
 class StepPlayer:
     """Plays a match in which the learner's seat solves its turns, or `EVERYONE` does.
 
-    `learned` values the positions that the opponents' turns lead to.
+    `learned` values the positions that the opponents' turns lead to. One that `teaches` also values
+    offers that were not made, and one that only measures spends that time on more rollouts.
     """
 
-    def __init__(self, match: RaceMatch, learned: Learned, learner: int) -> None:
+    def __init__(self, match: RaceMatch, learned: Learned, learner: int, teaches: bool) -> None:
         self.match = match
         self.learned = learned
         self.learner = learner
         self.seats = len(match.players)
         self._terms = learned.scales.terms
         others_solve = learner != EVERYONE and match.seating.kinds[learner - 1] == PLANNED
-        self._rollouts = 1 if others_solve else _ROLLOUTS
+        self._rollouts = 1 if others_solve else _ROLLOUTS if teaches else _MEASURING_ROLLOUTS
+        self._random_offers = _RANDOM_OFFERS if teaches and learned.solver.offers else 0
         self.work = self.seats * (1 if learner == EVERYONE else self.seats if others_solve else 1.5)
         """Roughly what a turn of the learner's takes. With more seats, more chances are carried."""
 
@@ -123,7 +126,7 @@ class StepPlayer:
         """Return by game and option the pot and the stage that are passed on."""
         solver = self.learned.solver
         banker = self.seats - 1
-        offers = _RANDOM_OFFERS if solver.offers else 0
+        offers = self._random_offers
         largest = np.minimum(games[:, SCORES + banker], solver.reach(ROUGH) // 2 + games[:, PASSED])
         largest[games[:, BUSTS + banker] > 0] = 0
         pots = np.ceil(random.random((len(games), offers)) ** 3 * largest[:, None]).astype(int)
@@ -186,7 +189,11 @@ class StepPlayer:
 
 
 def step_players(
-    context: MatchContext, strategy: Player, others: Player | None, learned: Learned
+    context: MatchContext,
+    strategy: Player,
+    others: Player | None,
+    learned: Learned,
+    teaches: bool = False,
 ) -> list[StepPlayer]:
     """Return one for each seat that a strategy can take among others, or one for self-play."""
     seats = context.race.players
@@ -195,7 +202,7 @@ def step_players(
         table = [others if others and seat != learner else strategy for seat in range(seats)]
         match = RaceMatch(context, table, context.race.position({}))
         match.prepare(1)
-        players.append(StepPlayer(match, learned, learner))
+        players.append(StepPlayer(match, learned, learner, teaches))
     return players
 
 
