@@ -1,5 +1,6 @@
 import os
 import signal
+from collections import Counter
 
 import pytest
 from hypothesis import settings
@@ -12,6 +13,22 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 # A shell's background job ignores Ctrl-C, and so would every process that a test starts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_collection_modifyitems(config, items):
+    """Leave out slow tests, and most of each test's random games, unless all are asked for."""
+    if os.environ.get("ODDSMITH_ALL_TESTS"):
+        return
+    seeds_so_far = Counter()
+    kept, left_out = [], []
+    for item in items:
+        is_wanted = not item.get_closest_marker("slow")
+        if hasattr(item, "callspec") and "seed" in item.callspec.params:
+            is_wanted &= seeds_so_far[item.function] % 3 == 0
+            seeds_so_far[item.function] += 1
+        (kept if is_wanted else left_out).append(item)
+    items[:] = kept
+    config.hook.pytest_deselected(items=left_out)
 
 
 @pytest.fixture(autouse=True, scope="session")

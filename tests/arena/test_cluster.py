@@ -123,6 +123,7 @@ def test_whether_a_seating_is_computed_does_not_depend_on_the_order(pig_class, m
         assert not any(seating["simulated"] for seating in found["seatings"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("who_learned", ["the user", "the workers"])
 def test_a_crowd_plays_by_the_users_cache(shared, tmp_path, monkeypatch, who_learned):
     shutil.rmtree(shared.cache, ignore_errors=True)
@@ -331,6 +332,7 @@ def long_run(progress=silent, **where):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [psutil.Process.kill, psutil.Process.suspend])
 def test_losing_one_worker_costs_only_time(tmp_path, monkeypatch, how):
     monkeypatch.setattr(cluster, "_SILENCE", 5)
@@ -341,6 +343,7 @@ def test_losing_one_worker_costs_only_time(tmp_path, monkeypatch, how):
     assert found.as_json() == long_run().as_json()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [psutil.Process.kill, psutil.Process.suspend])
 @pytest.mark.parametrize(("who", "message"), [(0, "scheduler .* went away"), (1, "No worker")])
 def test_losing_the_scheduler_or_every_worker_is_an_error(tmp_path, monkeypatch, how, who, message):

@@ -133,6 +133,7 @@ def test_whole_games_with_the_server_stopped(phone, tmp_path):
     expect(page.locator(".pot")).to_have_text("Pot 100")
 
 
+@pytest.mark.slow
 def test_a_second_tab_a_full_disk_and_an_update_lose_nothing(phone, tmp_path):
     host, open_tab = phone
     page = open_tab()
@@ -166,7 +167,7 @@ def test_a_second_tab_a_full_disk_and_an_update_lose_nothing(phone, tmp_path):
         }"""
     )
     tell(page, "2")
-    expect(page.locator("dialog .problem")).to_contain_text("no room")
+    expect(page.locator("dialog[open] .problem")).to_contain_text("no room")
     expect(scores(page)).to_have_text(["4", "3"])
     tap(page, "Bank")
     expect(scores(page)).to_have_text(["6", "3"])

@@ -34,6 +34,7 @@ class MostPoints(Solver):
 
 
 @pytest.mark.skipif(not shutil.which("npm"), reason="Pyodide comes by npm, and runs in Node")
+@pytest.mark.slow
 def test_advice_and_machines_are_those_of_the_library(tmp_path):
     """It is one test since Pyodide takes seconds to start."""
     chooser, exports, cases, advisers = Random(0), [], [], []

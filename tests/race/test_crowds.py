@@ -174,7 +174,7 @@ def test_the_estimate_is_near_the_full_solution(target):
 
 def test_simulation_bears_out_a_short_game_of_eight():
     rules = {"players": 8, "target": 20}
-    played = oddsmith.simulate("pig", ["approximate"] * 8, games=5000, seed=1, **rules)
+    played = oddsmith.simulate("pig", ["approximate"] * 8, games=20_000, seed=1, **rules)
     assert oddsmith.solve("pig", **rules).values == pytest.approx(played.values, abs=0.015)
 
 

@@ -18,7 +18,8 @@ def close(value, figure):
         ("pig", {}, "0.53059272527"),  # 0.5306 in Neller and Presser, 2004
         ("farkle-simple", {}, "0.53695303181"),
         ("farkle-simple", {"score": (0, 200)}, "0.50400219"),
-        ("farkle-facebook", {}, "0.5348702618"),  # 53.487% in Busche, 2016
+        # Busche, 2016, has 53.487%.
+        pytest.param("farkle-facebook", {}, "0.5348702618", marks=pytest.mark.slow),
         ("two-dice-pig", {}, "0.51955889386"),
         ("kingdom-come", {}, "0.55711704622"),
         ("greed", {}, "0.54066001887"),

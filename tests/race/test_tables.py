@@ -19,7 +19,7 @@ SLICES = [
     ("marbles", {"target": 400, "opening": 0, "streak": STREAK}, {"left": 2}),
     ("farkle", {"target": 600, "final_round": "equal-turns"}, {}),
     ("farkle", {"target": 600, "final_round": False}, {"roll": "1,1,5"}),
-    ("pig", {"target": 12, "finish": "exact"}, {"roll": "3"}),
+    ("farkle-simple", {"target": 600, "finish": "exact"}, {"roll": "1,5,5"}),
     ("pig", {"target": 12}, {"roll": "1"}),
 ]
 

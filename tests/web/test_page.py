@@ -76,11 +76,11 @@ def test_eight_players_by_totals_and_corrections(visit, server):
     names = ["A", "B", "C", "D", "E", "Forty letters of name, with none to spar", "G"]
     page = at_game(visit, server, SHORT, names, color_scheme="dark")
     tell(page, "300", "2")
-    expect(page.locator("dialog .problem")).to_contain_text("the least is 700")
+    expect(page.locator("dialog[open] .problem")).to_contain_text("the least is 700")
     page.get_by_label("Banked").fill("750000")
     page.keyboard.press("Enter")
     page.get_by_role("dialog", name="Is that right?").get_by_role("button", name="Cancel").tap()
-    expect(page.locator("dialog .problem")).to_contain_text("Nothing was recorded")
+    expect(page.locator("dialog[open] .problem")).to_contain_text("Nothing was recorded")
     page.get_by_label("Banked").fill("750")
     page.get_by_role("radio", name="5").check()
     tap(page, "Bank")

@@ -82,7 +82,7 @@ def test_a_slow_save_stays_open_until_it_is_answered(visit, server):
     page.wait_for_timeout(100)
     (request,) = held
     request.continue_()
-    expect(page.locator("dialog .problem")).to_contain_text("the least is 700")
+    expect(page.locator("dialog[open] .problem")).to_contain_text("the least is 700")
 
 
 def test_quick_undos_on_a_slow_link_all_count_and_outlast_a_reload(visit, server):
@@ -163,7 +163,7 @@ def test_a_step_waits_for_a_server_that_has_stopped(visit, own_server):
     page.wait_for_selector(".felt")
     server.kill()
     tell(page, "1000", "2")
-    expect(page.locator("dialog .problem")).to_contain_text("Nothing is lost")
+    expect(page.locator("dialog[open] .problem")).to_contain_text("Nothing is lost")
     server.start()
     expect(scores(page)).to_have_text(["1,000", "0"])
     expect(page.locator("dialog")).to_have_count(0)

@@ -23,6 +23,7 @@ from oddsmith.turn.sweep import CARRYING, COLUMNS, ILLEGAL, OVERSHOT, WIN, Buffe
 from oddsmith.turn.table import TurnTable
 
 # How rare the points past a horizon are. What happens there matters about as little again.
+# Advice is `FINE`, and simulated games that go by an estimate are `ROUGH`.
 FINE, ROUGH, OUT_OF_REACH = 2e-5, 1e-2, 1e-12
 
 
