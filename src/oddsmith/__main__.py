@@ -1,5 +1,6 @@
 """The `oddsmith` command, also run as `python -m oddsmith`."""
 
+import gc
 import os
 
 _INTERRUPTED = 130
@@ -17,6 +18,8 @@ def main() -> None:
         if stop.code == _INTERRUPTED:
             os._exit(_INTERRUPTED)
         raise
+    finally:
+        gc.freeze()  # or Python would go through all of Numba's objects again before it exits
 
 
 if __name__ == "__main__":
