@@ -29,9 +29,9 @@ _SPITE = 0.7  # how much a banker minds what the next player gets
 # These two were fitted to exact final rounds of Pig, Greed, simple Farkle and Marbles.
 _KEPT = 0.98  # of their chance of overtaking, what a player keeps by rolling on to stay ahead
 _LEAD = 0.4  # that they then take, as a share of the same mean
-# With piggyback, where going out wins at once, a lead counts for less in a crowd than between two.
-# This was fitted to games of Greed and simple Farkle with those rules.
-_BLUNTING = 0.045  # the share taken off log odds, times the logarithm of the number of opponents
+# A lead counts for less in a crowd than between two: see `_blunting`. These were fitted to games of
+# Greed, simple Farkle and Pig.
+_WITH_PIGGYBACK, _WITH_FINAL_ROUND = 0.045, 0.08
 _SURE = 1e-12  # the least chance that a duel is given
 
 JUST_PASSED, PASSED, HELD = range(3)  # the rows of `Scratch.ends`: see `_final_round`
@@ -82,13 +82,12 @@ class Estimator:
         self.solver = solver = solvers[0]
         self._chase = Chase(solvers) if solver.terms.repeats else None
         chances = duels.bounds.mean(axis=0).clip(_SURE, 1 - _SURE)
-        against = (1 - chances) / chances
-        if solver.offers and not (solver.terms.final_round or solver.terms.rounds):
-            against **= 1 - _BLUNTING * log(len(solvers) - 1)
-        needs = np.arange(max(len(each.going_far) for each in solvers))
-        going_far = [each.going_far.take(needs, axis=0, mode="clip") for each in solvers]
         self.mean = float(np.mean([gathered(each.table)[-1] for each in solvers]))
         """The units gathered until a bust."""
+        sharpness = 1 - _blunting(solver, self.mean) * log(len(solvers) - 1)
+        against = ((1 - chances) / chances) ** sharpness
+        needs = np.arange(max(len(each.going_far) for each in solvers))
+        going_far = [each.going_far.take(needs, axis=0, mode="clip") for each in solvers]
         self._model = Model(
             solver.terms,
             np.ascontiguousarray(np.stack([against, 1 / against], axis=-1)),
@@ -126,6 +125,18 @@ def scratch_for(seats: int) -> Scratch:
         ends=np.zeros((3, seats)),
         solo=solo_scratch(seats),
     )
+
+
+def _blunting(solver: TurnSolver, mean: float) -> float:
+    """Return the share to take off log odds, for each unit of the logarithm of the opponents.
+
+    Anyone may overtake in a final round, and that matters more as one turn is more of the game.
+    Where going out wins at once, it is piggyback that lets anyone catch up.
+    """
+    terms = solver.terms
+    if terms.final_round:
+        return _WITH_FINAL_ROUND * mean / (mean + terms.target)
+    return _WITH_PIGGYBACK if solver.offers and not terms.rounds else 0.0
 
 
 def _taking(solver: TurnSolver) -> tuple[Floats, Floats, Floats]:

@@ -24,7 +24,7 @@ from oddsmith.turn.until_bust import gathered
 
 # Solo play knows nothing of a final round or piggyback. These two were fitted to games with them.
 _FINAL_EDGE = 0.75  # with a final round, going out first does not settle it: see `Solo.edge`
-_PART = 0.5  # of the correction, which applies where players act on each other in those ways
+_PART = 0.7  # of the correction, which applies where players act on each other in those ways
 
 _RARE = 1e-3  # larger pots are left out, and smaller chances are hardly corrected
 _NEGLIGIBLE = 1e-5
