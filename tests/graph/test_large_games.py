@@ -32,7 +32,8 @@ from oddsmith.graph import solutions, sweep
 from oddsmith.graph.climbing import require_bounded_fields
 from oddsmith.graph.interpreter import Interpreter
 from oddsmith.graph.large import loop, routes
-from oddsmith.graph.large.layered import order
+from oddsmith.graph.large.layered import order, reach
+from oddsmith.graph.large.layered.between import between_of
 from oddsmith.graph.large.turn import route
 from oddsmith.graph.schema import Schema
 
@@ -148,6 +149,135 @@ def test_a_score_card_is_solved_by_its_turn(game, all_are_large):
     check_against_the_graph(game, "turn")
 
 
+class Marks(Game):
+    """A card whose boxes pay what a subclass makes of the lasting fields."""
+
+    dice: Pool = pool_field(1)
+    open: set[int] = field([1, 2, 3])
+    lead: int
+
+    def start(self):
+        self.then(self.deal)
+
+    @step
+    def deal(self):
+        self.dice = self.pool(1, d(2))
+
+    @move(when=lambda g: g.dice == [2])
+    def lower(self):
+        self.dice = [1]
+
+    @move(box=lambda g: g.open)
+    def fill(self, box):
+        self.gain(self.pay(box))
+        self.lead += box if self.dice == [2] else -box
+        self.open.remove(box)
+        self.dice = []
+        self.then(self.deal) if self.open else self.end()
+
+
+def digits(*numbers):
+    """Return one number, which changes if any of these does."""
+    return sum(number * 3**place for place, number in enumerate(numbers))
+
+
+def divides(g, box):
+    return digits(*divmod(g.lead, 2), *divmod(g.lead, -box), g.lead << box, ~g.lead, abs(g.lead))
+
+
+def compares(g, box):
+    return digits(g.lead != box, g.lead <= -1, g.lead <= g.lead * box, g.lead != "none")
+
+
+def reads_a_list(g, box):
+    others = [other for other in g.open if other != box]
+    return digits(len(others), 2 in others, others[-1] if others else 7, *others[:1], *others)
+
+
+def joins_lists(g, box):
+    others = [other for other in g.open if other != box]
+    return digits(*([4] + others + [5] + others))  # noqa: RUF005
+
+
+def changes_a_list(g, box):
+    boxes = list(g.open)
+    boxes.remove(box)
+    boxes += [4]
+    return digits(len(boxes), sum(boxes), *boxes)
+
+
+def sorts(g, box):
+    by_nearness = sorted(g.open, key=lambda other: abs(other - box), reverse=True)
+    return digits(*by_nearness, *sorted(-other for other in g.open))
+
+
+def reads_a_list_in_a_comprehension(g, box):
+    first = [other for other in g.open if other == 1]
+    return sum(first.count(n) + (5 if 1 in g.open else 0) for n in (1, 2)) + len(first)
+
+
+def combines_sets(g, box):
+    made = g.open & {1, 2, 9}, g.open | {2}, g.open - {box, 9}, {1, 2} - g.open, g.open ^ {1}
+    return digits(*map(len, made), *(sum(each) for each in made), *g.open)
+
+
+def compares_sets(g, box):
+    some = {1, 2}
+    with_plain = g.open <= some, g.open >= some, g.open == some, g.open < some, some != g.open
+    return digits(*with_plain, g.open == g.open - {2}, g.open == dict.fromkeys(some).keys())
+
+
+def compares_with_what_is_no_choice(g, box):
+    return digits(g.open >= {1, 9}, g.open == {1, 9}, g.open.isdisjoint([2, 9]))
+
+
+def changes_a_set(g, box):
+    more, fewer, other = g.open.copy(), g.open.copy(), g.open.copy()
+    more.add(2)
+    other.clear()
+    other.update(g.open - {1})
+    return digits(sum(more), fewer.pop(), sum(fewer), sum(other))
+
+
+def extends_a_list_with_two_names(g, box):
+    found = same = [box]
+    found += [other for other in g.open if other != box]
+    found *= len(g.open)
+    return digits(len(same), sum(same))
+
+
+def changes_sets_with_two_names(g, box):
+    made = more, fewer, shared, apart = {1}, {1, 2}, {2, 3}, {1, 3}
+    more |= g.open
+    fewer -= g.open
+    shared &= g.open
+    apart ^= g.open
+    return digits(*(sum(each) for each in made))
+
+
+@pytest.mark.parametrize(
+    "pay",
+    [
+        divides,
+        compares,
+        reads_a_list,
+        joins_lists,
+        changes_a_list,
+        sorts,
+        reads_a_list_in_a_comprehension,
+        combines_sets,
+        compares_sets,
+        compares_with_what_is_no_choice,
+        changes_a_set,
+        extends_a_list_with_two_names,
+        changes_sets_with_two_names,
+    ],
+)
+def test_python_means_the_same_in_the_formula_of_a_turn(pay, all_are_large, monkeypatch):
+    monkeypatch.setattr("oddsmith.graph.explore._SMALL_ONCE_LOADED", 0)
+    check_against_the_graph(type("Paid", (Marks,), {"pay": pay}), "turn", sampled=10)
+
+
 class PaysLate(Game):
     """Gains within a comprehension over the open boxes, in a branch that is seldom taken."""
 
@@ -249,6 +379,16 @@ class TwoDicePig(Game):
 def test_a_game_is_solved_in_layers(game, all_are_large, monkeypatch):
     monkeypatch.setattr("oddsmith.graph.large.layered.solver._SAMPLED", 60)
     check_against_the_graph(game, "between")
+
+
+@pytest.mark.slow
+def test_keys_are_packed_again_for_what_a_sample_of_play_missed(all_are_large, monkeypatch):
+    widened, widen = [], reach.Reach._widen
+    monkeypatch.setattr(reach, "_roomy", reach.Packing.of)
+    monkeypatch.setattr(reach.Reach, "_widen", lambda *a: widened.append(widen(*a)))
+    monkeypatch.setattr(routes, "between_of", lambda s: (between_of(s)[0], s.afters[:1]))
+    check_against_the_graph(TwoDicePig, "between", sampled=10)
+    assert widened
 
 
 def test_a_game_that_can_last_for_ever_is_left_to_the_graph(all_are_large, caplog):

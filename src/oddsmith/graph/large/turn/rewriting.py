@@ -63,9 +63,6 @@ class _Comprehension:
     def _item(self, thing: Any) -> Any:
         return self._element(thing) if self._wanted(thing) else _LEFT_OUT
 
-    def __iter__(self) -> Iterator[Any]:
-        return (item for there, item in self.entries() if as_number(self._paths, there))
-
 
 class _Builtins:
     """Python's own functions, for arguments that may be unknown."""

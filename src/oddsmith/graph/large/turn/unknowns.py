@@ -4,11 +4,14 @@ Arithmetic on them makes nodes of the formula. Whatever needs a real answer, suc
 the path: the code is run again for each answer.
 """
 
+import dis
 import operator
+import sys
 from collections import UserList
-from collections.abc import Callable, Iterable, Iterator, MutableSet
+from collections.abc import Callable, Iterable, Iterator, MutableSet, Set
 from fractions import Fraction
-from functools import cached_property, reduce
+from functools import cache, reduce
+from types import CodeType
 from typing import Any
 
 from oddsmith.graph.large.stored import Unsuited
@@ -56,6 +59,30 @@ def _once_known(plain: Callable[..., Any], is_reflected: bool = False) -> Any:
     return lambda self, *others: plain(int(self), *others)
 
 
+@cache
+def _augmented_assignments(code: CodeType) -> set[int]:
+    """Return the offsets of the operators such as `+=` in some code."""
+    operators = (each for each in dis.get_instructions(code) if each.opname == "BINARY_OP")
+    return {each.offset for each in operators if each.argrepr.endswith("=")}
+
+
+def _or_in_place(reflected: Any, in_place: Any, known: Callable[[Any], Any]) -> Any:
+    """Return a reflected method that lets a plain list or set on its left change in place.
+
+    Python calls `__radd__` for `plain += unknown` too. If that made a new list, any other name for
+    the plain one would miss the change.
+    """
+
+    def method(self: Any, other: Any) -> Any:
+        if isinstance(other, list | set):
+            caller = sys._getframe(1)
+            if caller.f_lasti in _augmented_assignments(caller.f_code):
+                return in_place(other, known(self))
+        return reflected(self, other)
+
+    return method
+
+
 class Unknown:
     """A symbolic whole number. `isinstance` takes it for an `int`.
 
@@ -95,6 +122,7 @@ class Unknown:
     __add__, __radd__ = _operators(ADD, operator.add)
     __sub__, __rsub__ = _operators(SUBTRACT, operator.sub)
     __mul__, __rmul__ = _operators(MULTIPLY, operator.mul)
+    __rmul__ = _or_in_place(__rmul__, operator.imul, int)
     __and__, __rand__ = _operators(AND, operator.and_)
     __or__, __ror__ = _operators(OR, operator.or_)
     __xor__, __rxor__ = _operators(XOR, operator.xor)
@@ -249,18 +277,29 @@ class UnknownList(UserList[Any]):
     def __init__(self, paths: Paths, entries: list[Entry]) -> None:
         self._paths = paths
         self._entries = entries
+        self._as_read = list[Any]()  # the items that were there when it was last read
+        self._data = list[Any]()  # the same, with any changes that the game has made since
 
-    @cached_property
-    def data(self) -> list[Any]:  # type: ignore[override]
-        """The list on this path."""
-        return [item for condition, item in self._entries if as_number(self._paths, condition)]
+    @property
+    def data(self) -> list[Any]:
+        """The list on this path. A comprehension may read one list on several paths."""
+        there = [item for condition, item in self._entries if as_number(self._paths, condition)]
+        if not _are_same(there, self._as_read):
+            if not _are_same(self._data, self._as_read):
+                raise Unsuited("A comprehension changes a list after a test of a field.")
+            self._as_read, self._data = there, there.copy()
+        return self._data
+
+    @data.setter
+    def data(self, items: list[Any]) -> None:
+        self._data = items
 
     @property
     def entries(self) -> list[Entry]:
         """The entries, each with its condition."""
-        if "data" in vars(self):  # which the game may have changed
-            return entries_of(self._paths, self.data)
-        return self._entries
+        if _are_same(self._data, self._as_read):
+            return self._entries
+        return entries_of(self._paths, self.data)
 
     def __bool__(self) -> bool:
         paths = self._paths
@@ -280,8 +319,15 @@ class UnknownList(UserList[Any]):
     def __add__(self, other: Any) -> Any:
         return UnknownList(self._paths, self.entries + entries_of(self._paths, other))
 
-    def __radd__(self, other: Any) -> Any:
+    def _after(self, other: Any) -> Any:
         return UnknownList(self._paths, entries_of(self._paths, other) + self.entries)
+
+    __radd__ = _or_in_place(_after, operator.iadd, list)
+
+
+def _are_same(some: list[Any], others: list[Any]) -> bool:
+    """Return whether two lists hold the same objects, with no fork."""
+    return len(some) == len(others) and all(map(operator.is_, some, others))
 
 
 class UnknownSet(MutableSet[Any]):
@@ -356,21 +402,27 @@ class UnknownSet(MutableSet[Any]):
     def __sub__(self, other: Any) -> "UnknownSet":
         return self._with(self.mask & ~self._mask_of(other))
 
-    def __rsub__(self, other: Any) -> "UnknownSet":
+    def _taken_from(self, other: Any) -> "UnknownSet":
         return self._with(~self.mask & self._mask_of(other, must_fit=True))
 
     def __le__(self, other: Any) -> bool:
         return not self - other
 
     def __ge__(self, other: Any) -> bool:
-        return not self.__rsub__(other)
+        if type(other) is UnknownSet and other.choices == self.choices:
+            return other <= self
+        members = list(other)
+        are_choices = all(each in self.choices.places for each in members)
+        return are_choices and not self._taken_from(members)
 
     def __eq__(self, other: Any) -> bool:
-        is_set = isinstance(other, set | frozenset | UnknownSet)
-        return is_set and bool(self.mask == self._mask_of(other, must_fit=True))
+        return isinstance(other, Set) and self <= other and self >= other
 
-    __rand__ = intersection = __and__
-    __ror__ = union = __or__
+    __rand__ = _or_in_place(__and__, operator.iand, set)
+    __ror__ = _or_in_place(__or__, operator.ior, set)
+    __rsub__ = _or_in_place(_taken_from, operator.isub, set)
+    __rxor__ = _or_in_place(MutableSet.__xor__, operator.ixor, set)
+    intersection, union = __and__, __or__
     difference, issubset, issuperset = __sub__, __le__, __ge__
     __hash__ = None  # type: ignore[assignment]
 
