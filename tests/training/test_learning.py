@@ -1,6 +1,10 @@
+import json
+import re
+
 import pytest
 
 import oddsmith
+from oddsmith import cli
 
 PIG = {"players": 3, "target": 20}
 
@@ -102,3 +106,49 @@ def test_a_card_is_tuned_again_once_more_is_learned():
     oddsmith.learn("pig", players=4, target=10, rounds=8)
     after = oddsmith.explain("pig", players=4, target=10).written.best_values
     assert before != after == pytest.approx(oddsmith.solve("pig", players=4, target=10).values)
+
+
+@pytest.fixture
+def command(monkeypatch, capsys):
+    """Run `oddsmith learn` in this process, where rounds are short, and return what it prints."""
+
+    def run(words, status=0):
+        monkeypatch.setattr("sys.argv", f"oddsmith learn pig players=3 target=20 {words}".split())
+        with pytest.raises(SystemExit) as stop:
+            cli.main()
+        assert (stop.value.code or 0) == status
+        return " ".join(capsys.readouterr().out.split())
+
+    return run
+
+
+def test_the_command_says_what_self_play_came_to(command):
+    said, found = command("--rounds 2 --seed 4"), json.loads(command("--rounds 2 --json"))
+    assert f"3 players, learned by self-play 2 rounds, {found['games']:,} games, seed 4" in said
+    shown = [float(gap) for gap in re.findall(r"about ([\d.]+)%", said)]
+    assert shown == [float(f"{100 * gap:.1g}") for gap in found["gaps"]]
+    assert (found["value"], found["interrupted"], found["rules"]["target"]) == (None, False, 20)
+
+
+def test_the_command_says_how_often_it_beat_a_strategy(command):
+    words = "--against hold:3 --rounds 2 --seed 1"
+    said, found = command(words), json.loads(command(f"{words} --json"))
+    low, high = found["interval"]
+    assert f"won {found['value']:.1%} of its games" in said
+    assert f"{low:.1%} to {high:.1%}), where an equal share is 33.3%" in said
+    # The learner takes each seat in turn.
+    seatings = [["learned" if n == seat else "hold:3" for n in range(3)] for seat in range(3)]
+    played = [oddsmith.simulate("pig", each, 4000, 1, check=False, **PIG) for each in seatings]
+    share = sum(each.values[seat] for seat, each in enumerate(played)) / 3
+    assert low < found["value"] == pytest.approx(share, abs=0.03)
+
+
+def test_the_command_prints_what_it_has_when_it_is_stopped(command, monkeypatch):
+    def stop_in_round_two(stage, share):
+        if "round 2 of" in stage:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr("oddsmith.cli.progress.stages", lambda: stop_in_round_two)
+    said = command("--rounds 3", status=130)
+    assert "1 round (stopped, of 3)" in said
+    assert said.endswith("Run the same command to go on.")
