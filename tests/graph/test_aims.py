@@ -112,6 +112,11 @@ def test_a_goal_counts_from_the_position_and_shows_in_the_table():
     assert {"left": 1, "face": 1, "still to gain": 2} in [row.fields for row in solution.table()]
 
 
+def test_the_table_of_guarantees():
+    rows = list(solve("paid-reroll", "worst", sides=4).table())
+    assert [(row.move, row.value) for row in rows] == [("take", face) for face in (1, 2, 3, 4)]
+
+
 def test_other_aims_are_not_taken_for_the_best_play():
     assert evaluate("cash-king", [solve("cash-king", "worst", moves=5)], moves=5).value == 5
     with pytest.raises(BadInput, match="goes by the total so far"):

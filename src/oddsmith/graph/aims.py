@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oddsmith.graph.components import Links
-from oddsmith.graph.graph import END, MOST_POSITIONS, Graph, Indices, Numbers, over_the_limit
+from oddsmith.graph.graph import END, MOST_POSITIONS, Graph, Numbers, over_the_limit
 from oddsmith.graph.guarantee import guarantees
 from oddsmith.graph.interpreter import Kind
 from oddsmith.graph.schema import Schema
@@ -117,9 +117,6 @@ class Guaranteed(Solved):
 
     def error(self, node: int) -> float:
         return 0.0
-
-    def best_moves(self) -> Indices:
-        return np.asarray(self._sure.choices)
 
     def choice(self, node: int) -> int:
         return int(self._sure.choices[node]) - self.graph.moves(node).start
