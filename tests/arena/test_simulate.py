@@ -187,3 +187,65 @@ def test_rare_and_huge_gains():
     assert simulate(Lottery(), games=100, seed=1).agrees is None
     small, huge = (simulate(Lottery(base=base, odds=2), games=500, seed=1) for base in (0, 10**12))
     assert huge.interval[1] - huge.value == pytest.approx(small.interval[1] - small.value, rel=1e-6)
+
+
+def logged(game, strategies, **rules):
+    """Return a simulation of 40 games, and the rows of each game's log."""
+    log, games = io.StringIO(), {}
+    played = simulate(game, strategies, games=40, seed=1, check=False, **rules)
+    played.write_log(log)
+    for row in csv.DictReader(io.StringIO(log.getvalue())):
+        games.setdefault(row["game"], []).append(row)
+    return played, list(games.values())
+
+
+@pytest.mark.parametrize("strategy", ["optimal", "random", "take:face:5"])
+def test_the_log_of_a_class_adds_up_to_its_simulation(strategy):
+    played, games = logged("paid-reroll", [strategy], sides=6)
+    totals = []
+    for first, *rows in games:
+        rerolls = len(rows) // 2 - 1
+        assert first["move"] == "(start)"
+        assert [row["move"] for row in rows] == [*["(land)", "reroll"] * rerolls, "(land)", "take"]
+        totals.append(int(rows[-1]["face"]) - rerolls)
+    assert sum(totals) / 40 == pytest.approx(played.value)
+
+
+@pytest.mark.parametrize("strategies", [["optimal", "optimal"], ["random", "best-reply"]])
+def test_the_log_of_a_game_with_secrets_adds_up_to_its_simulation(strategies):
+    played, games = logged("kuhn-poker", strategies)
+    total = 0
+    for *_, last in games:
+        mine, theirs = map(["jack", "queen", "king"].index, last["card"].split())
+        won = {"check": 1, "call": 2}.get(last["move"], 0) * (1 if mine > theirs else -1) or -1
+        total += won if last["seat"] == "1" else -won
+    assert total / 40 == pytest.approx(played.value)
+
+
+@pytest.mark.parametrize("game", ["pig", "piglet"])
+def test_a_strategy_may_use_the_scores_as_a_list(game):
+    def with_lists(g):
+        mine, theirs = plain = g.score.copy()
+        assert g.score == plain == g.score
+        assert g.score != [mine + 1, theirs]
+        assert {(mine, theirs): True}[g.score]
+        assert [9] + g.score + (g.score + [8]) == [9, *plain, *plain, 8]  # noqa: RUF005
+        return plainly(g)
+
+    def plainly(g):
+        return moves[g.pot > 0 and g.score[0] + g.pot > g.score[1]]
+
+    moves = ("roll", "bank") if game == "pig" else ("flip", "hold")
+    one, other = (oddsmith.evaluate(game, [s, s], target=4) for s in (with_lists, plainly))
+    assert one.value == other.value
+
+
+def test_a_strategy_sees_the_sets_that_are_down():
+    def watcher(g):
+        seen.add(tuple(g.sets))
+        return g.moves[0]
+
+    seen = set()
+    simulate("marbles", [watcher], 100, 1, check=False, dice=4, target=2000, add_on=100)
+    assert seen > {()}
+    assert all(sets in ((), sets[:1] * 3) for sets in seen)

@@ -109,10 +109,18 @@ def test_a_table_holds_the_choices_themselves():
     assert printed["position"] == {"open": ["twos", "ones"], "face": 2, "mood": "bold"}
 
 
+def test_a_die_is_shown_as_it_is_written():
+    assert (repr(d(6)), repr(Die(["hit", "miss", "hit"]))) == ("d(6)", "Die({'hit': 2, 'miss': 1})")
+
+
 def test_a_set_keeps_the_order_of_its_choices():
     members = Choices(BOXES).members(0b111)
     for same in (members - set(), copy.copy(members), pickle.loads(pickle.dumps(members))):
         assert tuple(same) == BOXES
+    emptied = members.copy()
+    assert tuple(emptied.pop() for _ in BOXES) == BOXES
+    with pytest.raises(KeyError):
+        emptied.pop()
 
     class Plain(Card):
         @move(box=lambda g: set(g.open), mood=Mood)

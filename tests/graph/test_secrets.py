@@ -362,6 +362,24 @@ def test_strategies_see_only_what_the_mover_sees():
         evaluate(Hands, [lambda g: (g.show, random.randrange(3)), "optimal"], again=0)
 
 
+def test_an_object_that_chooses_is_shown_only_what_the_mover_sees():
+    class Honest:
+        def choose(self, fields):
+            shown.append(fields)
+            is_bet = fields["stake"][1] == 2
+            return ("check", "fold", "bet", "call")[is_bet + 2 * (fields["card"] == "king")]
+
+    shown = []
+    # It wins the ante with a king, loses it with a jack, and is bluffed out of it with a queen.
+    assert evaluate("kuhn-poker", [Honest(), "best-reply"], exact=True).value == Fraction(-1, 3)
+    assert {fields["card"] for fields in shown} == {"jack", "queen", "king"}
+
+
+def test_a_strategy_that_makes_its_move_is_told_to_return_it():
+    with pytest.raises(BadInput, match=r"as in `return g\.bet`, and does not make it"):
+        evaluate("kuhn-poker", [lambda g: g.bet(), "optimal"])
+
+
 def test_tallies_and_final_fields_see_through_secrets():
     assert ask(EXAMPLES / "monty_hall.py", "car").distribution == [
         (door, pytest.approx(1 / 3)) for door in (1, 2, 3)
