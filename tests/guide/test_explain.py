@@ -148,3 +148,37 @@ def test_a_card_names_every_move_that_it_relies_on():
     assert len(card.lines) == 1
     assert "call 7" in card.lines[0].lower()
     assert "collect" in card.lines[0].lower()
+
+
+class Hand(Game):
+    """Two dice are held twice, in a list and in a pool. Keep them, or take a sure prize."""
+
+    by = oddsmith.rule("sum", choices=["sum", "lowest", "highest", "second"])
+    row: list[int] = oddsmith.field(0, length=2)
+    dice: oddsmith.Pool = oddsmith.pool_field(2)
+
+    def start(self):
+        self.row = [self.throw(d(6)), self.throw(d(6))]
+        self.dice = sorted(self.row)
+
+    @move
+    def keep(self):
+        ways = {"sum": sum(self.row) - 4, "lowest": min(self.row), "highest": max(self.row)}
+        self.gain(ways.get(self.by, self.row[1]))
+        self.end()
+
+    @move
+    def swap(self):
+        self.gain(7, over=2)
+        self.end()
+
+
+@pytest.mark.parametrize(
+    ("by", "words"),
+    [("sum", "sum of"), ("lowest", "lowest in"), ("highest", "highest in"), ("second", "row[1]")],
+)
+def test_a_card_finds_what_matters_about_a_list(by, words):
+    card = explain(Hand(by=by))
+    assert words in " ".join(card.lines)
+    assert card.cost == pytest.approx(0)
+    assert evaluate(Hand(by=by), [card]).value == pytest.approx(solve(Hand(by=by)).value)

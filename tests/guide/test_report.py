@@ -76,6 +76,12 @@ def test_plots_are_labelled(game):
         assert figure.axes[0].get_ylabel()
 
 
+def test_a_game_with_secrets(tmp_path):
+    text = Page(report("kuhn-poker", tmp_path / "kuhn.html")).text
+    assert "is -0.0556" in text  # Kuhn found -1/18
+    assert "Theory beside simulation" in text
+
+
 def test_a_failed_run_leaves_the_old_report(tmp_path):
     class Broken(Game):
         @move

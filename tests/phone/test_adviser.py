@@ -107,3 +107,15 @@ def test_arrays_come_back_from_packing():
     assert np.abs(found.pop("smooth") - smooth).max() < 3e-11
     for name, array in found.items():
         np.testing.assert_array_equal(array, arrays[name], strict=True)
+
+
+def test_a_class_is_advised_from_its_shipped_values():
+    rules = rules_for(oddsmith.load("cash-king", moves=5))
+    manifest, parts = export(rules, Options())
+    adviser = ShippedAdviser([json.loads(json.dumps(manifest))], parts.__getitem__)
+    solution = oddsmith.solve("cash-king", moves=5)
+    for row in solution.table():
+        ours, theirs = advice(adviser, rules, **row.fields), solution.advise(**row.fields)
+        assert {m.move: m.value for m in ours} == pytest.approx({m.move: m.value for m in theirs})
+    with pytest.raises(oddsmith.NoAnswer, match="no game comes to it"):
+        advice(adviser, rules, left=9, face=3)

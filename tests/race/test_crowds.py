@@ -1,6 +1,7 @@
 """Three to eight players: against the general engine, published figures and simulation."""
 
 import json
+import pickle
 from itertools import product
 
 import numpy as np
@@ -238,3 +239,12 @@ def test_rules_with_no_answer_for_two_get_none_for_more(players):
 def test_a_huge_combination_starts_no_long_final_round(small):
     race = small(final_round=True, weights=[1, 1, 30], points={"22": 100_000})
     assert Sources(race, Options()).full_seconds() > 100
+
+
+def test_a_pickled_crowd_gives_the_same_advice():
+    solution = oddsmith.solve("pig", players=3, target=20, full=False)
+    one, other = (
+        [(each.move, each.value) for each in s.advise(score=(3, 8, 12), pot=6)]
+        for s in (solution, pickle.loads(pickle.dumps(solution)))
+    )
+    assert one == other

@@ -300,3 +300,32 @@ def test_a_bad_record_is_named(tmp_path, change, message):
     )
     with pytest.raises(oddsmith.BadInput, match=message):
         oddsmith.review(tmp_path / "bad.json")
+
+
+def test_a_lone_score_card_asks_for_dice_and_ends_with_its_total():
+    recorded = sit("yahtzee", "Ann", dice="real")
+    assert "5" in recorded.stepper.question(recorded.now)
+    while not recorded.now.result:
+        make(recorded, {"roll": "1 1 2 2 4"})
+        moves = recorded.stepper.moves(recorded.now)
+        make(recorded, {"move": next(str(m) for m in moves if str(m).startswith("score"))})
+    # Ones, twos and fours score 2, 4 and 4, and chance scores 10.
+    assert recorded.outcome() == "Ann ended with 20."
+
+
+def test_a_lone_player_of_a_turn_class_is_told_the_turns():
+    class Plods(oddsmith.Turn):
+        target = 6
+
+        @oddsmith.move
+        def plod(self):
+            self.gain(2)
+            self.bank()
+
+    assert played(Plods, "random", players=1).outcome().endswith(" went out in 3 turns.")
+
+
+def test_the_throws_of_a_class_are_made_for_a_person():
+    recorded = played("paid-reroll", "Ann", dice="simulated", sides=6)
+    make(recorded, {"move": "reroll"})
+    assert list(map(str, recorded.stepper.moves(recorded.now))) == ["take", "reroll"]

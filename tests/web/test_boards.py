@@ -198,3 +198,10 @@ def test_every_machine_that_is_offered_can_play(direct, rules):
         game = direct.new_game(rules, seats, dice="simulated", seed=1)
         assert game["events"][-1]["ends_turn"]
     assert len(machines) >= 2
+
+
+def test_zombie_dice_say_how_to_play_to_any_target(direct):
+    about = direct.ask("about", {"rules": "zombie-dice", "target": 7})
+    assert "7" in about["sentences"][0]
+    assert "shotgun" in " ".join(about["sentences"])
+    assert not about["caveat"]
