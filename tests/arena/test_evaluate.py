@@ -212,3 +212,9 @@ def test_a_points_solution_plays_as_max_points():
         evaluate(race, [seat, "pencil"]).value for seat in (solve(race, "points"), "max-points")
     ]
     assert values[0] == values[1]
+
+
+def test_thresholds_mean_the_same_in_a_large_class(monkeypatch):
+    monkeypatch.setattr("oddsmith.graph.matches.computing._ASKED_IN_PYTHON", 0)
+    # Taking a 5 or a 6 brings 5.5, after two rerolls on average that cost 1 each.
+    assert evaluate("paid-reroll", ["take:face:5"], sides=6).value == pytest.approx(3.5)

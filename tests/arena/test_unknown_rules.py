@@ -134,6 +134,24 @@ def test_tuning_finds_every_crossing_and_the_extremes():
     assert tune("gambler", start=1, target=4, heads="0..1", for_="16%").at == 0.4
 
 
+def test_tuning_as_another_rule_grows(monkeypatch):
+    monkeypatch.setattr("oddsmith.graph.rules.check_random_games", lambda *_: None)  # for speed
+    monkeypatch.setattr("oddsmith.arena.limit._PATIENCE", 0)  # which is spent on the first terms
+    monkeypatch.setattr("oddsmith.arena.limit.SECONDS", 60)
+
+    class Shrinks(Game):
+        n = rule(2)
+        p = rule(0.5)
+
+        @move
+        def play(self):
+            self.gain(self.chance(self.p) * (2 * self.n + 1), over=self.n)
+            self.end()
+
+    # The value is 1 where p is n / (2n + 1).
+    assert tune(Shrinks, n="inf", p="0..1", for_=1).value == pytest.approx(0.5, abs=1e-6)
+
+
 def test_tuning_whole_numbers():
     values = [
         row.value for row in sweep("pig", vary={"score": [(0, n) for n in range(14)]}, target=20)

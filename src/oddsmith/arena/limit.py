@@ -23,6 +23,7 @@ _ENOUGH = 8  # digits, unless a time is given
 _LARGEST = 10**9
 _LEAST_SECONDS = 0.5  # since a game may change its ways only once the rule is large
 _PATIENCE = 2  # seconds, for a sequence that shows no sign of settling
+_FEWEST = 16  # terms, before which even a plain sequence may show no such sign
 _EARLY = 12  # terms
 _TRIED = 1000  # the largest rule that is tried, if no smaller one makes a game
 
@@ -155,7 +156,8 @@ def limit_of(
         if n > _LARGEST or now + _next_time(took) > deadline:
             break
         has_waited = now > began + (_LEAST_SECONDS if found else seconds or _PATIENCE)
-        if n > past and has_waited and (not found or found.digits >= enough):
+        is_judged = found.digits >= enough if found else len(terms) >= _FEWEST
+        if n > past and has_waited and is_judged:
             break
     if not last:
         assert problem
