@@ -230,6 +230,9 @@ def test_a_strategy_may_use_the_scores_as_a_list(game):
         assert g.score != [mine + 1, theirs]
         assert {(mine, theirs): True}[g.score]
         assert [9] + g.score + (g.score + [8]) == [9, *plain, *plain, 8]  # noqa: RUF005
+        same = plain
+        plain += g.score
+        assert same == [mine, theirs] * 2
         return plainly(g)
 
     def plainly(g):
@@ -240,6 +243,7 @@ def test_a_strategy_may_use_the_scores_as_a_list(game):
     assert one.value == other.value
 
 
+@pytest.mark.slow
 def test_a_strategy_sees_the_sets_that_are_down():
     def watcher(g):
         seen.add(tuple(g.sets))

@@ -1,9 +1,11 @@
 """Asking a user's strategy for its move, in a class or a race, and saying what went wrong."""
 
+import operator
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from oddsmith.graph.in_place import or_in_place
 from oddsmith.graph.source import is_users
 from oddsmith.model.errors import BadInput, OddsmithError, quoted
 from oddsmith.model.match import Player
@@ -38,8 +40,10 @@ class Entries(Sequence[int]):
     def __add__(self, other: Sequence[int]) -> list[int]:
         return [*self, *other]
 
-    def __radd__(self, other: Sequence[int]) -> list[int]:
+    def _after(self, other: Sequence[int]) -> list[int]:
         return [*other, *self]
+
+    __radd__ = or_in_place(_after, operator.iadd, list)
 
     def __repr__(self) -> str:
         return repr(self[:])

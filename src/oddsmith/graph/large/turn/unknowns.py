@@ -4,16 +4,14 @@ Arithmetic on them makes nodes of the formula. Whatever needs a real answer, suc
 the path: the code is run again for each answer.
 """
 
-import dis
 import operator
-import sys
 from collections import UserList
 from collections.abc import Callable, Iterable, Iterator, MutableSet, Set
 from fractions import Fraction
-from functools import cache, reduce
-from types import CodeType
+from functools import reduce
 from typing import Any
 
+from oddsmith.graph.in_place import or_in_place
 from oddsmith.graph.large.stored import Unsuited
 from oddsmith.graph.large.turn.formula import (
     ADD,
@@ -59,30 +57,6 @@ def _once_known(plain: Callable[..., Any], is_reflected: bool = False) -> Any:
     return lambda self, *others: plain(int(self), *others)
 
 
-@cache
-def _augmented_assignments(code: CodeType) -> set[int]:
-    """Return the offsets of the operators such as `+=` in some code."""
-    operators = (each for each in dis.get_instructions(code) if each.opname == "BINARY_OP")
-    return {each.offset for each in operators if each.argrepr.endswith("=")}
-
-
-def _or_in_place(reflected: Any, in_place: Any, known: Callable[[Any], Any]) -> Any:
-    """Return a reflected method that lets a plain list or set on its left change in place.
-
-    Python calls `__radd__` for `plain += unknown` too. If that made a new list, any other name for
-    the plain one would miss the change.
-    """
-
-    def method(self: Any, other: Any) -> Any:
-        if isinstance(other, list | set):
-            caller = sys._getframe(1)
-            if caller.f_lasti in _augmented_assignments(caller.f_code):
-                return in_place(other, known(self))
-        return reflected(self, other)
-
-    return method
-
-
 class Unknown:
     """A symbolic whole number. `isinstance` takes it for an `int`.
 
@@ -122,7 +96,7 @@ class Unknown:
     __add__, __radd__ = _operators(ADD, operator.add)
     __sub__, __rsub__ = _operators(SUBTRACT, operator.sub)
     __mul__, __rmul__ = _operators(MULTIPLY, operator.mul)
-    __rmul__ = _or_in_place(__rmul__, operator.imul, int)
+    __rmul__ = or_in_place(__rmul__, operator.imul, int)
     __and__, __rand__ = _operators(AND, operator.and_)
     __or__, __ror__ = _operators(OR, operator.or_)
     __xor__, __rxor__ = _operators(XOR, operator.xor)
@@ -322,7 +296,7 @@ class UnknownList(UserList[Any]):
     def _after(self, other: Any) -> Any:
         return UnknownList(self._paths, entries_of(self._paths, other) + self.entries)
 
-    __radd__ = _or_in_place(_after, operator.iadd, list)
+    __radd__ = or_in_place(_after, operator.iadd, list)
 
 
 def _are_same(some: list[Any], others: list[Any]) -> bool:
@@ -418,10 +392,10 @@ class UnknownSet(MutableSet[Any]):
     def __eq__(self, other: Any) -> bool:
         return isinstance(other, Set) and self <= other and self >= other
 
-    __rand__ = _or_in_place(__and__, operator.iand, set)
-    __ror__ = _or_in_place(__or__, operator.ior, set)
-    __rsub__ = _or_in_place(_taken_from, operator.isub, set)
-    __rxor__ = _or_in_place(MutableSet.__xor__, operator.ixor, set)
+    __rand__ = or_in_place(__and__, operator.iand, set)
+    __ror__ = or_in_place(__or__, operator.ior, set)
+    __rsub__ = or_in_place(_taken_from, operator.isub, set)
+    __rxor__ = or_in_place(MutableSet.__xor__, operator.ixor, set)
     intersection, union = __and__, __or__
     difference, issubset, issuperset = __sub__, __le__, __ge__
     __hash__ = None  # type: ignore[assignment]
