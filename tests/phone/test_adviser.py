@@ -109,6 +109,7 @@ def test_arrays_come_back_from_packing():
         np.testing.assert_array_equal(array, arrays[name], strict=True)
 
 
+@pytest.mark.slow
 def test_a_class_is_advised_from_its_shipped_values():
     rules = rules_for(oddsmith.load("cash-king", moves=5))
     manifest, parts = export(rules, Options())

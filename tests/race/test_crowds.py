@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import oddsmith
+from oddsmith.model.advice import advise
 from oddsmith.model.rules import Options
 from oddsmith.race.solve.crowd.sources import Sources
 
@@ -243,8 +244,7 @@ def test_a_huge_combination_starts_no_long_final_round(small):
 
 def test_a_pickled_crowd_gives_the_same_advice():
     solution = oddsmith.solve("pig", players=3, target=20, full=False)
-    one, other = (
-        [(each.move, each.value) for each in s.advise(score=(3, 8, 12), pot=6)]
-        for s in (solution, pickle.loads(pickle.dumps(solution)))
-    )
-    assert one == other
+    race, sent = solution.rules, pickle.loads(pickle.dumps(solution.optimum))
+    ours = advise(race, sent, race.position({"score": (3, 8, 12), "pot": 6}))
+    theirs = solution.advise(score=(3, 8, 12), pot=6)
+    assert [(m.move, m.value) for m in ours] == [(m.move, m.value) for m in theirs]
