@@ -14,7 +14,9 @@ Fields = Mapping[str, Any]
 
 _OWN_COLUMNS = ("move", "value", "exact")
 _SPECIAL = re.compile(r'[",\r\n]')
-_REMEMBERED = 2  # lists of fields; each seat of a race has its own
+# What a spreadsheet would work out as a formula. Numbers, and lists of them, are left alone.
+_FORMULA = re.compile(r"(?![-\d ./]+\Z)\s*[-+=@]")
+_REMEMBERED = 2  # batches share a list of fields, one for each seat, which is spelt only once
 
 
 def csv_text(parts: Iterator[tuple[Row, float] | RowBatch]) -> Iterator[str]:
@@ -43,7 +45,7 @@ def _heading(first: tuple[Row, float] | RowBatch) -> str:
         fields = list(first[0].fields)
         is_exact = bool(ratio(first[0].value))
     names = [f"{name} (field)" if name in _OWN_COLUMNS else name for name in fields]
-    return ",".join([*names, "move", "value", *(["exact"] if is_exact else [])]) + "\n"
+    return "".join(map(_cell, names)) + ("move,value,exact\n" if is_exact else "move,value\n")
 
 
 def _line(row: Row) -> str:
@@ -61,8 +63,8 @@ def _lines(batch: RowBatch, cells: list[str]) -> str:
 
 
 def _decimals(values: list[float]) -> list[str]:
-    """Return the `repr` of each value. That would take longer than all the rest of its row."""
-    import orjson  # which a phone does without
+    """Return what `repr` gives for each value. `repr` itself would take half of a table's time."""
+    import orjson  # not at the top, since the phone app loads this module and has no orjson
 
     text = orjson.dumps(values).decode()
     # JSON has no infinity, and Python writes exponents in its own way.
@@ -77,5 +79,7 @@ def _cells(fields: Fields) -> str:
 
 @lru_cache(maxsize=4096)
 def _cell(text: str) -> str:
-    """Return some text with the comma that follows it, and in quotes if it needs them."""
+    """Return some text with its comma, in quotes if it needs them, and never as a formula."""
+    if _FORMULA.match(text):
+        text = f"'{text}"
     return '"{}",'.format(text.replace('"', '""')) if _SPECIAL.search(text) else f"{text},"
