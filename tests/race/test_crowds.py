@@ -238,3 +238,14 @@ def test_rules_with_no_answer_for_two_get_none_for_more(players):
 def test_a_huge_combination_starts_no_long_final_round(small):
     race = small(final_round=True, weights=[1, 1, 30], points={"22": 100_000})
     assert Sources(race, Options()).full_seconds() > 100
+
+
+def test_a_seat_may_never_get_a_turn():
+    played = oddsmith.simulate("pig", ["hold:2"] * 8, games=5, seed=1, target=1)
+    assert "points a turn" in str(played)
+    json.dumps(played.as_json(), allow_nan=False)
+
+
+def test_seats_hardly_matter_in_a_game_of_thousands_of_turns():
+    best = oddsmith.solve("pig", players=8, target=20, opening=150)
+    assert best.values == pytest.approx([1 / 8] * 8, abs=0.002)

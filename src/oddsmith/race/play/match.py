@@ -209,7 +209,8 @@ class RaceMatch:
         tally.counts["turns in a game", None] = counted(notes.lengths)
         for seat in range(len(self.players)):
             tally.counts["final score", seat] = counted(scores[:, seat])
-            tally.counts["points a turn", seat] = gains_of(notes, seat, unit)
+            if gains := gains_of(notes, seat, unit):  # short games may never reach a late seat
+                tally.counts["points a turn", seat] = gains
         return tally
 
     def run(

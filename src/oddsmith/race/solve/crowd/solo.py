@@ -19,18 +19,19 @@ from oddsmith.race.rules import referee
 from oddsmith.race.rules.referee import Terms
 from oddsmith.race.solve import solved_tables
 from oddsmith.race.solve.crowd.turn_solver import TurnSolver
-from oddsmith.turn.plan import Floats, Integers
+from oddsmith.turn.plan import Flags, Floats, Integers
 from oddsmith.turn.until_bust import gathered
 
 # Solo play knows nothing of a final round or piggyback. These two were fitted to games with them.
-_FINAL_EDGE = 0.75  # with a final round, going out first does not settle it: see `Solo.edge`
-_PART = 0.7  # of the correction, which applies where players act on each other in those ways
+_FINAL_EDGE = 0.75  # `Solo.edge` with a final round, in which going out first does not settle it
+_PART = 0.7  # `Solo.weight` with a final round or piggyback
 
 _RARE = 1e-3  # larger pots are left out, and smaller chances are hardly corrected
 _NEGLIGIBLE = 1e-5
 _UNFINISHED = 0.02  # turns are followed until the chance of needing more is under this
 _MOST_TURNS = 1000
-_MEANS = 8  # with rounds, nobody gains so many more times the mean until a bust than once a round
+# With rounds, gains are followed up to the mean gathered until a bust, times (rounds + _MEANS).
+_MEANS = 8
 _MARGIN = LANES + 1  # levels at each end of a row, so that lanes can be read past it
 
 DICE, ROW, DELAY = range(3)  # the columns of `SoloScratch.players`
@@ -74,12 +75,19 @@ def solo_of(solvers: Sequence[TurnSolver], label: str, options: Options) -> Solo
 
     edge = 0.5 if terms.rounds else _FINAL_EDGE if terms.final_round else 1.0
     weight = _PART if terms.final_round or referee.has_piggyback(terms) else 1.0
+    if not terms.rounds and any(table[terms.zero, -1] > _UNFINISHED for table in tables):
+        weight = 0.0  # games that outlast the table would all count as ties for the first seat
     beating = _by_lead if terms.rounds else _by_scores
     wins = np.array([[beating(first, second, edge) for second in short] for first in short])
     wins = wins.clip(_NEGLIGIBLE**2, 1 - _NEGLIGIBLE**2)
     firsts = np.argmax(short < 1 - _NEGLIGIBLE, axis=-1) - 1
     dice = np.array([distinct.index(solver) for solver in solvers])
     return Solo(short, firsts, (1 - wins) / wins, dice, edge, weight)
+
+
+def are_dead_ends(solo: Solo, scores: Integers) -> Flags:
+    """Return for scores by game and seat whether solo play never reaches the target from them."""
+    return np.asarray(solo.firsts[solo.dice, scores] >= _MOST_TURNS)
 
 
 def solo_scratch(seats: int) -> SoloScratch:
