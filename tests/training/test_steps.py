@@ -39,3 +39,15 @@ def test_a_share_without_luck_is_the_same_and_steadier(rules):
     plain = oddsmith.simulate(race, ["approximate", "hold:8", "hold:8"], games=4000, seed=1)
     assert shares.mean() == pytest.approx(plain.value, abs=0.025)
     assert shares.std() < wins[:, 0].std() / 3
+
+
+@pytest.mark.parametrize(
+    ("rules", "against"),
+    [
+        ({"target": 1, "players": 5}, "hold:2"),  # the last seat seldom gets a turn
+        ({"target": 3, "players": 3, "finish": "exact"}, None),  # nobody can finish from 2
+    ],
+)
+def test_learning_in_a_tiny_game(rules, against, monkeypatch):
+    monkeypatch.setattr("oddsmith.training.learner._MOST_GAMES", 300)
+    assert np.isfinite(oddsmith.learn("pig", against, rounds=2, seed=1, **rules).gaps).all()

@@ -11,11 +11,12 @@ import numpy as np
 from oddsmith.race.play.choices import SCORES
 from oddsmith.race.play.lockstep import STAGE
 from oddsmith.race.solve.crowd.final_round import are_last_turns
-from oddsmith.race.solve.crowd.network import EVERYONE, Examples
+from oddsmith.race.solve.crowd.network import EVERYONE, Examples, Learned
 from oddsmith.race.solve.crowd.planner import Positions
+from oddsmith.race.solve.crowd.solo import are_dead_ends
 from oddsmith.training.fitting import joined
 from oddsmith.training.steps import Step, StepPlayer, errors_of, positions_of, with_each_option
-from oddsmith.turn.plan import Flags, Floats
+from oddsmith.turn.plan import Flags, Floats, Integers
 
 _FADE = 0.9  # of an error, with each step back
 _RANDOM_STARTS = 4  # one game in so many starts at scores that its own play might never try
@@ -31,17 +32,14 @@ class Lessons(NamedTuple):
 
 def lessons_of(player: StepPlayer, count: int, random: np.random.Generator) -> Lessons:
     """Play so many games, and return what they teach."""
-    learned = player.learned
     seats = player.seats
-    terms = player.learned.scales.terms
     games = player.new_games(count, random)
-    scores = games[::_RANDOM_STARTS, SCORES : SCORES + seats]
-    highest = learned.scales.span * np.sqrt(random.random((len(scores), 1)))
-    scores[:] = highest * random.random(scores.shape)
-    scores[scores < terms.zero + terms.opening] = terms.zero
+    starts = games[::_RANDOM_STARTS, SCORES : SCORES + seats]
+    starts[:] = _random_scores(player.learned, len(starts), seats, random)
     steps, wins = player.play(games, random)
 
-    examples, gaps = [], []
+    examples = []
+    gaps = [np.zeros(0)]  # short games may all end before the learner's first turn
     for step, errors in zip(steps, errors_of(steps, wins, _FADE), strict=True):
         is_wanted = _is_ever_estimated(player, positions_of(step.games, seats))
         if is_wanted.any():
@@ -53,8 +51,24 @@ def lessons_of(player: StepPlayer, count: int, random: np.random.Generator) -> L
     return Lessons(joined(examples), np.concatenate(gaps), shares)
 
 
+def _random_scores(
+    learned: Learned, count: int, seats: int, random: np.random.Generator
+) -> Integers:
+    """Return scores by game and seat, from which every player can still finish."""
+    terms = learned.scales.terms
+    highest = learned.scales.span * np.sqrt(random.random((count, 1)))
+    scores = (highest * random.random((count, seats))).astype(np.int64)
+    scores[scores < terms.zero + terms.opening] = terms.zero
+    if terms.exact_finish and not terms.rounds:
+        scores[are_dead_ends(learned.estimate.solo, scores)] = terms.zero
+    return scores
+
+
 def _is_ever_estimated(player: StepPlayer, positions: Positions) -> Flags:
-    """Return it by position. In self-play, a last round is exact from its second turn on."""
+    """Return by position whether play asks the network about it, so that it is worth learning.
+
+    In self-play it does not from the second turn of a last round on, since those are exact.
+    """
     terms = player.learned.scales.terms
     earlier = positions.scores.copy()
     earlier[:, -1] = terms.zero

@@ -27,8 +27,9 @@ _LINKS = 4  # of a chain
 _SMALL, _LARGE = 0.15, 1.3  # a taker's two gains, as shares of the mean gathered until a bust
 _SPITE = 0.7  # how much a banker minds what the next player gets
 # These two were fitted to exact final rounds of Pig, Greed, simple Farkle and Marbles.
-_KEPT = 0.98  # of their chance of overtaking, what a player keeps by rolling on to stay ahead
-_LEAD = 0.4  # that they then take, as a share of the same mean
+# A player who has overtaken, with others still to play, risks a little more to build a lead.
+_KEPT = 0.98  # the share of their chance of overtaking that is left after that risk
+_LEAD = 0.4  # the lead, as a share of the mean gathered until a bust
 # A lead counts for less in a crowd than between two: see `_blunting`. These were fitted to games of
 # Greed, simple Farkle and Pig.
 _WITH_PIGGYBACK, _WITH_FINAL_ROUND = 0.045, 0.08
@@ -43,7 +44,7 @@ class Model(NamedTuple):
     """What the estimate knows of a race."""
 
     terms: Terms
-    odds: Floats  # as in `Duels`, but by whom they are against in place of the side, and last
+    odds: Floats  # as `Duels.bounds` less its sides, and then against the mover and the other
     pairs: Integers
     levels: Floats
     solo: Solo
@@ -80,6 +81,7 @@ class Estimator:
 
     def __init__(self, solvers: Sequence[TurnSolver], duels: Duels, solo: Solo) -> None:
         self.solver = solver = solvers[0]
+        self.solo = solo
         self._chase = Chase(solvers) if solver.terms.repeats else None
         chances = duels.bounds.mean(axis=0).clip(_SURE, 1 - _SURE)
         self.mean = float(np.mean([gathered(each.table)[-1] for each in solvers]))
@@ -304,7 +306,7 @@ def _chain(
             chance = kept * _catching(model, now, taker, scores[banker], pot)
             _mix(chance, scratch.ends[JUST_PASSED], scratch.ends[HELD], chances)
             break
-        if not link:  # they take long to find, and serve the rarer links well enough
+        if not link:  # factors are slow to find, so the later and rarer links reuse these
             find_factors(model.solo, terms, scratch.solo, scores, now.turn, 1)
         is_last_round = terms.rounds > 0 and now.turn + link + 1 >= (terms.rounds - 1) * seats
         if link + 1 == _LINKS or is_last_round or pot > referee.most_passed(terms, scores[taker]):

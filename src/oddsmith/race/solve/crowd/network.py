@@ -62,7 +62,7 @@ class Learned:
 
     def __init__(self, estimate: Estimator, network: Network, take_at: Integers) -> None:
         """The others piggyback from `take_at` on, by stage. In self-play it is empty."""
-        self._estimate = estimate
+        self.estimate = estimate
         self.network = network
         self.take_at = take_at
         self.solver = solver = estimate.solver
@@ -110,7 +110,7 @@ class Learned:
         )
 
     def _estimated(self, positions: Positions, learner: int) -> Estimated:
-        options = self._estimate.options(positions)
+        options = self.estimate.options(positions)
         if learner > 0 and not self.take_at.any():  # whether the others take it has to be learned
             options = chosen(options)
         return Estimated(positions, learner, options)
