@@ -59,9 +59,9 @@ def fitted(
 
 
 def _gradient(layers: Sequence[Floats], examples: Examples) -> Floats:
-    """Return that of the squared error of the outputs, with the layers end to end.
+    """Return the gradient of the outputs' squared errors, with the layers end to end.
 
-    Each is weighted by its leeway. Otherwise the noise in chances near 0 would drown the rest.
+    Each error is weighted by its leeway, or the noise in chances near 0 would drown the rest.
     """
     values = [examples.inputs]
     for layer in layers[:-1]:

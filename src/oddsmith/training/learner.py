@@ -29,7 +29,7 @@ _SOLVED_TURNS = 60_000  # in a round: see `StepPlayer.work`
 _USUAL_TURNS = 20  # of one player in a game, until a round has shown better
 _MOST_GAMES = 3000  # in a round
 _BATCH = 32  # games
-_REMEMBERED = 300_000  # rows
+_REMEMBERED = 300_000  # the latest examples, which are fitted again in each round
 _FIRST_RATE = 2e-3  # of learning, which falls with each round
 
 
@@ -122,7 +122,7 @@ class Learner:
         return step_players(self._context, mine, self._against, learned, teaches=True)
 
     def _batches(self, players: list[StepPlayer]) -> int:
-        """Return how many make a round. The learner has each seat in as many."""
+        """Return how many batches make a round, with an equal number for each of `players`."""
         history = self._state["history"]
         turns = _USUAL_TURNS * (1 if self._against else self._seats)
         if len(history):

@@ -95,7 +95,7 @@ class StepPlayer:
         self._rollouts = 1 if others_solve else _ROLLOUTS if teaches else _MEASURING_ROLLOUTS
         self._random_offers = _RANDOM_OFFERS if teaches and learned.solver.offers else 0
         self.work = self.seats * (1 if learner == EVERYONE else self.seats if others_solve else 1.5)
-        """Roughly what a turn of the learner's takes. With more seats, more chances are carried."""
+        """The rough cost of a learner's turn, in turns that are solved for one seat's chance."""
 
     def new_games(self, count: int, random: np.random.Generator) -> Integers:
         """Return games at the start, each with dice of its own."""
@@ -165,7 +165,7 @@ class StepPlayer:
         copies, is_distinct = with_each_option(games, passed, stages)
         copies = copies.repeat(self._rollouts, axis=0)
         copies[:, DRAWS] = _draws(len(copies), random)
-        # The games themselves keep their dice, so they come to just what they will in the match.
+        # The real games keep their draws, so rolling them out foretells what the match will do.
         worths = self._rolled_out(np.concatenate([games, copies]))
         real, samples = worths[: len(games)], worths[len(games) :]
 

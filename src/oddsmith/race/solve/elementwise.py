@@ -1,4 +1,4 @@
-"""What lets one function read a table for one position, or for an array of positions at once.
+"""Helpers that let one function read a table for one position, or for an array of them.
 
 Each number of a position may be a flat array. Plain numbers stay plain, which keeps advice quick.
 """
