@@ -248,3 +248,14 @@ def test_a_pickled_crowd_gives_the_same_advice():
     ours = advise(race, sent, race.position({"score": (3, 8, 12), "pot": 6}))
     theirs = solution.advise(score=(3, 8, 12), pot=6)
     assert [(m.move, m.value) for m in ours] == [(m.move, m.value) for m in theirs]
+
+
+def test_a_seat_may_never_get_a_turn():
+    played = oddsmith.simulate("pig", ["hold:2"] * 8, games=5, seed=1, target=1)
+    assert "points a turn" in str(played)
+    json.dumps(played.as_json(), allow_nan=False)
+
+
+def test_seats_hardly_matter_in_a_game_of_thousands_of_turns():
+    best = oddsmith.solve("pig", players=8, target=20, opening=150)
+    assert best.values == pytest.approx([1 / 8] * 8, abs=0.002)

@@ -8,11 +8,11 @@ from oddsmith.arena.estimates import PERCENTILES, Estimate, Histogram
 from oddsmith.arena.lineup import Lineup, Seating
 from oddsmith.arena.precision import rounded_within, with_margin
 from oddsmith.arena.verdict import Check, all_agree, verdict
-from oddsmith.arena.wording import amount, cell, estimates, heading, paragraphs
+from oddsmith.arena.wording import amount, estimates, heading, paragraphs
 from oddsmith.arena.worker_pool import WorkerPool
 from oddsmith.model.errors import TooLarge
 from oddsmith.model.match import Computed, Match, Tally
-from oddsmith.model.text import Printed, columns, wrapped
+from oddsmith.model.text import Printed, cell, columns, wrapped
 
 _LEAST_BATCH, _MOST_BATCH = 32, 1 << 15
 

@@ -13,12 +13,12 @@ from oddsmith.arena.lineup import Lineup
 from oddsmith.arena.measure import Measured, measure
 from oddsmith.arena.players import as_number
 from oddsmith.arena.precision import rounded, with_margin
-from oddsmith.arena.wording import cell, paragraphs
+from oddsmith.arena.wording import paragraphs
 from oddsmith.arena.worker_pool import WorkerPool
 from oddsmith.model import typed
 from oddsmith.model.errors import BadInput, NoAnswer, TooLarge, quoted
 from oddsmith.model.progress import Progress
-from oddsmith.model.text import Printed, columns, ratio, spelt, wrapped
+from oddsmith.model.text import Printed, cell, columns, ratio, spelt, wrapped
 from oddsmith.race.race import Race
 
 MOST_POINTS = 10_000

@@ -41,13 +41,3 @@ def estimates(methods: Mapping[str, str]) -> str:
 def paragraphs(*parts: str | Sequence[str]) -> str:
     """Return the parts that are not empty, with blank lines between them."""
     return "\n\n".join(filter(None, (p if isinstance(p, str) else "\n".join(p) for p in parts)))
-
-
-def cell(value: object) -> object:
-    """Return a value for a CSV file, in which text must not pass for a formula."""
-    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-    return (
-        f"'{value}"
-        if is_formula and not str(value).lstrip("-").replace(" ", "").replace("-", "").isdecimal()
-        else value
-    )

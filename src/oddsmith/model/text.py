@@ -14,6 +14,8 @@ from typing import Any, TypeGuard
 WIDTH = 80  # columns
 _DIGITS = 10  # significant ones, at most, in a printed value
 _FLOAT_HOLDS = 10**8  # up to here, a float has all the digits that are shown
+# What a spreadsheet would work out as a formula. Numbers, and lists of them, are left alone.
+_FORMULA = re.compile(r"(?![-\d ./]+\Z)\s*[-+=@]")
 
 
 class Printed:
@@ -79,6 +81,11 @@ def listed(words: Iterable[object], joiner: str = "and") -> str:
 def first_few(words: Sequence[str], most: int = 8) -> list[str]:
     """Return words to be listed, with `others` in place of those after the first `most`."""
     return [*words[:most], "others"] if len(words) > most else list(words)
+
+
+def cell(value: Any) -> Any:
+    """Return a value for a CSV file, in which text must not pass for a formula."""
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
 
 def dice_count(count: int) -> str:
