@@ -124,10 +124,9 @@ def losses():
                 notes = match.run(1, numbers, mistakes=room)
                 return notes.mistakes[seat, ..., 1].sum() / BATCH
 
-            print(
-                f"{name}, {strategy}: {interval(list(in_parallel(lost, range(30))))} under a third",
-                flush=True,
-            )
+            costs = list(in_parallel(lost, range(30)))
+            assert any(costs), "No move was judged."
+            print(f"{name}, {strategy}: {interval(costs)} under a third", flush=True)
 
 
 def played(context, strategy, others, count):

@@ -257,7 +257,7 @@ def _watch(
             row[VIEW + column] = made[column]
         notes.state[1] += 1
         return
-    if move == BUST or seats.kinds[seat] <= choices.PLANNED:
+    if move == BUST or seats.kinds[seat] <= choices.BEST_REPLY:
         return
     turn = choices.turn_of(terms, seats, seat, choices.OPTIMAL, view)
     dice = rolls.counts[stage]

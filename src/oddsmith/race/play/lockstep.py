@@ -73,7 +73,10 @@ def play_in_step(
             seats = seating.tables_in_turn(by_seat[seat], live, is_judged)
             if seat in planners:
                 turns = planned(planners[seat], live, players, for_all)
-                seats = with_table(seats, choices.PLANNED, table_of(turns))
+                table = table_of(turns)
+                seats = with_table(seats, choices.PLANNED, table)
+                if judge:  # which knows no better than the seat's own solved turn
+                    seats = with_table(seats, choices.OPTIMAL, table)
             elif judge:
                 seats = with_table(seats, choices.OPTIMAL, table_of(planned(judge, live, players)))
             before = live.copy()
