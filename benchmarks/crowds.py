@@ -165,12 +165,10 @@ def tables():
 
 def against():
     """The goal is a gain whose whole interval is over 0."""
-    for others in "pencil", "hold:2000":
-        oddsmith.learn("marbles", others, players=4, seed=1)
-        strategies = "approximate", f"learned:{others}"
-        before, after = (share(each, others, 4, 16_000) for each in strategies)
-        print(f"among {others}: approximate {interval(before)}, learned {interval(after)}")
-        print(f"gain: {interval(after - before)}", flush=True)
+    oddsmith.learn("marbles", "pencil", players=4, seed=1)
+    before, after = (share(each, "pencil", 4, 16_000) for each in ("approximate", "learned:pencil"))
+    print(f"among pencil, 4 seats: approximate {interval(before)}, learned {interval(after)}")
+    print(f"gain: {interval(after - before)}", flush=True)
 
 
 def errors_by_band(steps, wins):

@@ -2,8 +2,8 @@
 
 A solved turn gives the mean of the chances after it. The turns of opponents who are learned against
 are played many times over instead. A step's luck is the chance that it left, less that mean. Luck
-averages 0 however poor the chances are, so a result less its luck is an unbiased figure with far
-less noise (a control variate).
+averages 0 however poor the chances are, so a result less its luck is an unbiased figure (a control
+variate). The better the chances are, the less noise it has.
 """
 
 from typing import NamedTuple
