@@ -148,12 +148,15 @@ def advice():
 def vector_instructions():
     import numba
 
-    from oddsmith.kernels.compiling import register_helpers
+    from oddsmith.kernels.compiling import OPTIONS, register_helpers
+    from oddsmith.kernels.linking import KernelCompiler
     from oddsmith.turn.sweep import buffers_for, plans_for, single, sweep_to
 
     register_helpers()
-    kernel = numba.njit(lambda buffers: sweep_to(buffers, 0, single()))
-    kernel(buffers_for(*plans_for(oddsmith.load("pig").table, 6, False), 1))
+    as_kernel = numba.njit(pipeline_class=KernelCompiler, **OPTIONS)
+    kernel = as_kernel(lambda buffers: sweep_to(buffers, 0, single()))
+    buffers = buffers_for(*plans_for(oddsmith.load("pig").table, 6, False), 1)
+    kernel.compile((numba.typeof(buffers),))
     code = kernel.inspect_asm(kernel.signatures[0])
     arithmetic = re.findall(
         r"^\s+(?:fmaxnm|fmla|fmadd|v?max[sp]d|vfmadd\w+)\s.*", code, re.MULTILINE

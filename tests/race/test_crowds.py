@@ -9,7 +9,11 @@ import pytest
 
 import oddsmith
 from oddsmith.model.advice import advise
+from oddsmith.model.match import Player
 from oddsmith.model.rules import Options
+from oddsmith.race.play.context import MatchContext
+from oddsmith.race.play.games import MISTAKES
+from oddsmith.race.play.match import RaceMatch
 from oddsmith.race.solve.crowd.sources import Sources
 
 # Two dice with three faces: 1s and pairs of 2s score, and a pair of 3s may flood.
@@ -172,6 +176,16 @@ def test_the_estimate_is_near_the_full_solution(target):
         full, rough = (oddsmith.solve("pig", full=f, **question) for f in (True, False))
         assert rough.approximate
         assert rough.values == pytest.approx(full.values, abs=0.005)
+
+
+def test_an_estimates_moves_are_judged_by_the_full_solution():
+    context = MatchContext(oddsmith.load("pig", players=3, target=50), Options(full=True))
+    players = [Player(name, name) for name in ("approximate", "optimal", "optimal")]
+    match = RaceMatch(context, players, context.race.position({}))
+    room = np.zeros((3, 2, MISTAKES, 2, 2))
+    costs = match.run(1, range(500), mistakes=room).mistakes[..., 1].sum(axis=(1, 2, 3)) / 500
+    assert 0 < costs[0] < 0.01
+    assert not costs[1:].any()
 
 
 def test_simulation_bears_out_a_short_game_of_eight():

@@ -73,12 +73,11 @@ def play_in_step(
             seats = seating.tables_in_turn(by_seat[seat], live, is_judged)
             if seat in planners:
                 turns = planned(planners[seat], live, players, for_all)
-                table = table_of(turns)
-                seats = with_table(seats, choices.PLANNED, table)
-                if judge:  # which knows no better than the seat's own solved turn
-                    seats = with_table(seats, choices.OPTIMAL, table)
-            elif judge:
-                seats = with_table(seats, choices.OPTIMAL, table_of(planned(judge, live, players)))
+                seats = with_table(seats, choices.PLANNED, table_of(turns))
+            if judge:
+                is_best = seat in planners and planners[seat].prospects is judge.prospects
+                best = turns if turns and is_best else planned(judge, live, players)
+                seats = with_table(seats, choices.OPTIMAL, table_of(best))
             before = live.copy()
             rolls = context.seated(seat).rolls
             rest = run._replace(start=live)

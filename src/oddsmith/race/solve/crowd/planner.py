@@ -43,7 +43,7 @@ class Planner:
     def __init__(self, solvers: Sequence[TurnSolver], prospects: Prospects, rarity: float) -> None:
         """There is a solver for each seat."""
         self._solvers = solvers
-        self._prospects = prospects
+        self.prospects = prospects
         self._terms = solvers[0].terms
         self._reach = max(solver.reach(rarity) for solver in solvers)
         self._final = FinalRound(solvers)
@@ -123,7 +123,7 @@ class Planner:
         moved_scores, moved_busts = np.empty((2, rows, seats), np.int64)
         after = Positions(moved_scores, moved_busts, np.zeros(rows, np.int64), turn + 1)
         self._solvers[0].run(_list_endings, self._terms, scores, busts, last_pots, after)
-        chances = np.roll(self._prospects(after), 1, axis=-1)
+        chances = np.roll(self.prospects(after), 1, axis=-1)
         return chances[2 * count :], chances[: 2 * count, -1].reshape(count, 2, seats)
 
 
