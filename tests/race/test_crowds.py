@@ -178,14 +178,23 @@ def test_the_estimate_is_near_the_full_solution(target):
         assert rough.values == pytest.approx(full.values, abs=0.005)
 
 
-def test_an_estimates_moves_are_judged_by_the_full_solution():
-    context = MatchContext(oddsmith.load("pig", players=3, target=50), Options(full=True))
-    players = [Player(name, name) for name in ("approximate", "optimal", "optimal")]
+def costs_against_the_full_solution(strategies, **rules):
+    """Return by seat the chance of winning that its moves give up in a game of Pig to 50."""
+    context = MatchContext(oddsmith.load("pig", players=3, target=50, **rules), Options(full=True))
+    players = [Player(name, name) for name in strategies]
     match = RaceMatch(context, players, context.race.position({}))
     room = np.zeros((3, 2, MISTAKES, 2, 2))
-    costs = match.run(1, range(500), mistakes=room).mistakes[..., 1].sum(axis=(1, 2, 3)) / 500
+    return match.run(1, range(500), mistakes=room).mistakes[..., 1].sum(axis=(1, 2, 3)) / 500
+
+
+def test_an_estimates_moves_are_judged_by_the_full_solution():
+    costs = costs_against_the_full_solution(["approximate", "optimal", "optimal"])
     assert 0 < costs[0] < 0.01
     assert not costs[1:].any()
+
+
+def test_the_estimate_knows_that_a_piggybacker_may_roll_on_to_go_out():
+    assert costs_against_the_full_solution(["approximate"] * 3, piggyback="anyone").max() < 0.001
 
 
 def test_simulation_bears_out_a_short_game_of_eight():

@@ -2,7 +2,7 @@
 
 With fresh dice, a player's odds of losing are the sum of their odds of losing to each other player
 alone, which `solo` then corrects. A piggyback starts a chain, in which each player in turn may add
-to the pot and pass it on. `docs/performance.md` says how good it is.
+to the pot and pass it on, or roll on to go out. `docs/performance.md` says how good it is.
 """
 
 from collections.abc import Sequence
@@ -69,7 +69,7 @@ class Scratch(NamedTuple):
     """Working arrays."""
 
     scores: Integers
-    pots: Integers  # by link
+    pots: Integers  # by link: what is banked
     links: Floats  # by link: the chances if its offer is declined, and if it is taken and lost
     onward: Floats  # after a small gain, and after a large one
     ends: Floats  # see `_final_round`
@@ -196,6 +196,11 @@ def _estimate(model: Model, scratch: Scratch, positions: Positions, options: Flo
             share = min(max((gain - model.small) / (model.large - model.small), 0.0), 1.0)
             _mix(share, scratch.onward[1], scratch.onward[0], taken)
             _mix(_success(model, now.scores[0], pot, stage), taken, lost, taken)
+            out = _going_out(model, now, 0, pot, stage)
+            if out + (1 - out) * lost[0] > taken[0]:
+                for seat in range(len(taken)):
+                    taken[seat] = (1 - out) * lost[seat]
+                taken[0] += out
 
 
 @inlined
@@ -264,6 +269,17 @@ def _success(model: Model, score: int, pot: int, stage: int) -> float:
 
 
 @inlined
+def _going_out(model: Model, now: Standing, player: int, pot: int, stage: int) -> float:
+    """Return the chance of winning outright by taking a pot and rolling on to the target."""
+    terms = model.terms
+    seat = _seat(now, player)
+    if terms.rounds or terms.exact_finish or not referee.wins_at_once(terms, seat, len(now.scores)):
+        return 0.0
+    need = referee.pot_to_go_out(terms, now.scores[player]) - pot
+    return _gathering(model, seat, max(need, 1), stage)
+
+
+@inlined
 def _overtaking(
     model: Model, now: Standing, player: int, mark: int, pot: int, option: int
 ) -> float:
@@ -301,6 +317,7 @@ def _chain(
         pot = max(pot + gain, least + model.small if least > pot else least)
         pot = min(pot, referee.most_pot(terms, scores[banker]))
         scores[banker] += pot
+        scratch.pots[link] = pot
         if referee.is_out(terms, scores[banker]):
             kept = _final_round(model, now, taker, pot, scratch.ends)
             chance = kept * _catching(model, now, taker, scores[banker], pot)
@@ -314,25 +331,32 @@ def _chain(
             break
         _from_duels(model, scratch, now, link + 1, scratch.links[link, DECLINED])
         _from_duels(model, scratch, now, link + 2, scratch.links[link, LOST])
-        scratch.pots[link] = pot
         mean = 0.0
         for stage in range(len(model.leftovers)):
             mean += model.leftovers[stage] * model.gains[min(pot, len(model.gains) - 1), stage]
         gain = int(mean + 0.5)
         link += 1
 
+    # From the last offer back, each taker declines, banks the usual gain, or rolls on to go out.
     for back in range(link - 1, -1, -1):
         taker = (back + 1) % seats
         declined, lost = scratch.links[back, DECLINED], scratch.links[back, LOST]
-        banks = takes = 0.0
+        banks = takes = wins = 0.0
+        scores[taker] -= scratch.pots[back + 1]
         for stage in range(len(model.leftovers)):
             success = _success(model, start.scores[taker], scratch.pots[back], stage)
-            if success * chances[taker] + (1 - success) * lost[taker] > declined[taker]:
+            usual = success * chances[taker] + (1 - success) * lost[taker]
+            out = _going_out(model, now, taker, scratch.pots[back], stage)
+            if out + (1 - out) * lost[taker] > max(usual, declined[taker]):
+                wins += model.leftovers[stage] * out
+                takes += model.leftovers[stage]
+            elif usual > declined[taker]:
                 banks += model.leftovers[stage] * success
                 takes += model.leftovers[stage]
         for seat in range(seats):
-            otherwise = (takes - banks) * lost[seat] + (1 - takes) * declined[seat]
+            otherwise = (takes - banks - wins) * lost[seat] + (1 - takes) * declined[seat]
             chances[seat] = banks * chances[seat] + otherwise
+        chances[taker] += wins
 
 
 @helper
