@@ -171,6 +171,7 @@ def test_refusals(game, what, strategies, error, message):
         ("pig", {"target": 12, "players": 1}),
     ],
 )
+@pytest.mark.slow
 def test_a_race_s_turns_against_simulation(game, rules):
     found = ask(game, "turns", **rules)
     sample = simulate(game, games=200_000, seed=1, **rules).distributions[0]

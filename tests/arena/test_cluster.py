@@ -100,6 +100,7 @@ def test_an_unreachable_scheduler_is_named():
     assert "No Dask scheduler answered" in done.stderr
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_same_results(shared, shipped, pig_class):
     def jobs(**where):
         chase = shipped("functions.py:chase")

@@ -70,6 +70,7 @@ def test_simulated_figures_stand_beside_margins():
     assert all(figures)
 
 
+@pytest.mark.slow
 def test_margins_allow_for_a_sample_of_the_seatings(monkeypatch):
     def ranking(seed):
         entered = [f"hold:{least}" for least in (1, 3, 5, 7, 9)]

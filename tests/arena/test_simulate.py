@@ -27,6 +27,7 @@ CARDS = ("yahtzee", "yatzy")  # a few games are played uncompiled, which is quic
 
 
 @pytest.mark.parametrize("name", oddsmith.game_names())
+@pytest.mark.slow
 def test_optimal_play_gets_the_solved_value(name):
     game = load(name, **SMALLER.get(name, {}))
     # A lone player's turns depend far more on the scoring than the first seat's edge does.

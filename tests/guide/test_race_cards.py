@@ -100,6 +100,7 @@ def test_the_worked_turn_follows_the_card():
     assert move.action == "bank"
 
 
+@pytest.mark.slow
 def test_more_lines_are_never_too_many_and_do_no_worse():
     race = load("greed", target=1500)
     cards = [explain(race, lines) for lines in (1, 2, 3)]

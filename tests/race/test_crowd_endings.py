@@ -81,6 +81,7 @@ def by_recursion(race, scores, busts, turn, most_turns, most_pot=11):
     ],
     ids=json.dumps,
 )
+@pytest.mark.slow
 def test_seats_that_differ_agree_with_the_general_engine(small, rules):
     race = small(**rules)
     best, general = oddsmith.solve(race, full=True), oddsmith.solve(race, engine="general")

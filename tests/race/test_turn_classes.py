@@ -224,6 +224,7 @@ def test_optimal_play_gets_the_solved_value_despite_forced_banks(final_round):
     [["optimal", "random"], ["hold:3", "max-points"], ["random"], ["optimal"] * 3],
     ids=str,
 )
+@pytest.mark.slow
 def test_simulation_agrees_with_evaluation(strategies):
     rules = {"min_bank": 4, "final_round": True}
     assert simulate(Medley, strategies, 40_000, 1, check=True, **rules).agrees

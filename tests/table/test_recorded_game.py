@@ -87,6 +87,7 @@ def test_every_class_is_played_recorded_and_reviewed(game):
 
 
 @pytest.mark.parametrize("seats", [1, 3, 5])
+@pytest.mark.slow
 def test_other_numbers_of_players_add_up_too(seats):
     review = Review(
         played("marbles", "pencil", *["optimal"] * (seats - 1), players=seats, target=1000)
